@@ -1,0 +1,1 @@
+"""Source text, locations, findings and memoisation. Knows nothing of August."""

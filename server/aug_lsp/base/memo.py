@@ -1,0 +1,128 @@
+"""Memoised queries that know what they read, so that a change recomputes only what it reaches.
+
+A changed input marks its readers stale, and their readers doubtful. A doubtful result is kept when everything it read
+comes out equal. So a query whose value leaves out positions and bodies shields its readers from edits to those.
+"""
+
+from collections.abc import Callable, Hashable
+from enum import Enum
+from functools import wraps
+from typing import Any, Concatenate, ParamSpec, TypeVar, cast
+
+Arguments = ParamSpec("Arguments")
+Result = TypeVar("Result")
+Owner = TypeVar("Owner", bound="Database")
+
+_UNSET: Any = object()
+
+
+class _State(Enum):
+    FRESH = 0
+    DOUBTFUL = 1
+    STALE = 2
+    RUNNING = 3
+
+
+class _Memo:
+    __slots__ = ("arguments", "function", "read", "readers", "state", "value")
+
+    def __init__(self, function: Callable[..., Any], arguments: tuple[Hashable, ...]) -> None:
+        self.function = function
+        self.arguments = arguments
+        self.value = _UNSET
+        self.state = _State.STALE
+        # Kept in order: a later read may only make sense while the earlier ones still hold.
+        self.read: dict[_Memo, None] = {}
+        self.readers: set[_Memo] = set()
+
+
+class QueryCycle(RuntimeError):
+    """A query needs its own result. Queries over graphs that users write must walk them in a loop instead."""
+
+
+class Database:
+    """The results of queries. One thread uses it at a time."""
+
+    def __init__(self) -> None:
+        self._memos: dict[tuple[Callable[..., Any], tuple[Hashable, ...]], _Memo] = {}
+        self._running: _Memo | None = None
+        self.before_computing: Callable[[str, tuple[Hashable, ...]], None] | None = None
+        """Told the name and arguments of each query that has to run. It may raise, to cancel; no work is lost."""
+
+    def invalidate(self, changed: Callable[..., Any], *arguments: Hashable) -> None:
+        """Say that a query which reads the outside world may now answer differently."""
+        memo = self._memos.get((changed.__wrapped__, arguments))  # type: ignore[attr-defined]
+        if memo is None:
+            return
+        memo.state = _State.STALE
+        pending = [memo]
+        while pending:
+            for reader in pending.pop().readers:
+                if reader.state is _State.FRESH:
+                    reader.state = _State.DOUBTFUL
+                    pending.append(reader)
+
+    def previous_result(self) -> Any | None:
+        """What the running query returned last time, for those that can reuse parts of it."""
+        running = self._running
+        return None if running is None or running.value is _UNSET else running.value
+
+    def _fetch(self, function: Callable[..., Any], arguments: tuple[Hashable, ...]) -> Any:
+        memo = self._memos.get((function, arguments))
+        if memo is None:
+            memo = self._memos[function, arguments] = _Memo(function, arguments)
+        if memo.state is not _State.FRESH:
+            self._update(memo)
+        reader = self._running
+        if reader is not None:
+            reader.read[memo] = None
+            memo.readers.add(reader)
+        return memo.value
+
+    def _update(self, memo: _Memo) -> None:
+        if memo.state is _State.RUNNING:
+            raise QueryCycle(f"{memo.function.__name__}{memo.arguments}")
+        for earlier in memo.read:
+            if memo.state is _State.STALE:
+                break
+            if earlier.state is not _State.FRESH:
+                self._update(earlier)
+        if memo.state is _State.STALE:
+            self._compute(memo)
+        memo.state = _State.FRESH
+
+    def _compute(self, memo: _Memo) -> None:
+        if self.before_computing is not None:
+            self.before_computing(memo.function.__name__, memo.arguments)
+        for earlier in memo.read:
+            earlier.readers.discard(memo)
+        memo.read = {}
+        caller, self._running = self._running, memo
+        memo.state = _State.RUNNING
+        try:
+            value = memo.function(self, *memo.arguments)
+        finally:
+            self._running = caller
+            memo.state = _State.STALE
+        if memo.value is _UNSET or memo.value != value:
+            memo.value = value
+            for reader in memo.readers:
+                if reader.state is _State.DOUBTFUL:
+                    reader.state = _State.STALE
+
+
+def query(
+    function: Callable[Concatenate[Owner, Arguments], Result],
+) -> Callable[Concatenate[Owner, Arguments], Result]:
+    """Memoise a function of a database and hashable, positional arguments.
+
+    It must be pure apart from the queries it calls, and nobody may change its result. An equal result keeps the old
+    object, so callers can detect change by identity. Arguments are remembered for good: pass paths and names, never
+    values that differ with each edit.
+    """
+
+    @wraps(function)
+    def memoised(database: Database, *arguments: Hashable) -> Any:
+        return database._fetch(function, arguments)
+
+    return cast("Callable[Concatenate[Owner, Arguments], Result]", memoised)

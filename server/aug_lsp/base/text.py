@@ -1,0 +1,135 @@
+"""A file's bytes, and the one place where byte offsets become lines and columns."""
+
+import re
+from bisect import bisect_right
+from enum import StrEnum
+from functools import cached_property
+from pathlib import Path
+from typing import Protocol
+
+from msgspec import Struct
+
+BOM = b"\xef\xbb\xbf"
+
+
+class Span(Protocol):
+    """Anything that covers the bytes from `start` up to `end`."""
+
+    @property
+    def start(self) -> int: ...
+    @property
+    def end(self) -> int: ...
+
+
+class Location(Struct, frozen=True, order=True):
+    path: Path
+    start: int
+    end: int
+
+
+class Position(Struct, frozen=True, order=True):
+    """Both count from 0."""
+
+    line: int
+    column: int
+
+
+class Unit(StrEnum):
+    """What a column counts. The values are LSP's names."""
+
+    BYTES = "utf-8"
+    UTF16 = "utf-16"
+    CODE_POINTS = "utf-32"
+
+
+class Lines:
+    """A line index. A byte order mark takes no column, and no position lies inside a line break."""
+
+    def __init__(self, data: bytes, line_break: bytes) -> None:
+        self._data = data
+        self._starts = [len(BOM) if data.startswith(BOM) else 0]
+        self._starts += [found.end() for found in re.finditer(line_break, data)]
+
+    def __len__(self) -> int:
+        return len(self._starts)
+
+    def line_at(self, offset: int) -> int:
+        return max(bisect_right(self._starts, offset) - 1, 0)
+
+    def start(self, line: int) -> int:
+        """Where a line begins; the end of the file for a line past the last."""
+        return self._starts[line] if line < len(self._starts) else len(self._data)
+
+    def end(self, line: int) -> int:
+        """Where a line's text ends, before its line break."""
+        start, end = self.start(line), self.start(line + 1)
+        if line + 1 >= len(self._starts):
+            return end
+        return end - 2 if self._data.endswith(b"\r\n", start, end) else end - 1
+
+    def text(self, line: int) -> str:
+        return self._data[self.start(line) : self.end(line)].decode("utf-8", "replace")
+
+    def position(self, offset: int, unit: Unit = Unit.CODE_POINTS) -> Position:
+        line = self.line_at(offset)
+        before = self._data[self.start(line) : min(offset, self.end(line))]
+        if unit is Unit.BYTES or before.isascii():
+            return Position(line, len(before))
+        text = before.decode("utf-8", "replace")
+        return Position(line, len(text) if unit is Unit.CODE_POINTS else len(text.encode("utf-16-le")) // 2)
+
+    def offset(self, position: Position, unit: Unit = Unit.CODE_POINTS) -> int:
+        """A column past the end of its line means that end."""
+        start, end = self.start(position.line), self.end(position.line)
+        offset, column = start, 0
+        for character in self._data[start:end].decode("utf-8", "surrogateescape"):
+            if column >= position.column:
+                break
+            size = len(character.encode("utf-8", "surrogateescape"))
+            offset += size
+            column += size if unit is Unit.BYTES else 2 if unit is Unit.UTF16 and size == 4 else 1
+        return offset
+
+
+class Source:
+    """The exact bytes of one file, saved or not."""
+
+    def __init__(self, path: Path, data: bytes) -> None:
+        self.path = path
+        self.data = data
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Source) and self.data == other.data and self.path == other.path
+
+    def __hash__(self) -> int:
+        return hash((self.path, self.data))
+
+    def __repr__(self) -> str:
+        return f"Source({str(self.path)!r}, {len(self.data)} bytes)"
+
+    @cached_property
+    def lines(self) -> Lines:
+        """Lines as the August compiler, git and the command line count them: only LF starts one."""
+        return Lines(self.data, b"\n")
+
+    @cached_property
+    def editor_lines(self) -> Lines:
+        """Lines as LSP counts them: a lone CR starts one too."""
+        has_lone_cr = self.data.count(b"\r") != self.data.count(b"\r\n")
+        return Lines(self.data, b"\r\n?|\n") if has_lone_cr else self.lines
+
+    @cached_property
+    def newline(self) -> str:
+        """The line end that inserted text should use."""
+        return "\r\n" if 2 * self.data.count(b"\r\n") > self.data.count(b"\n") else "\n"
+
+    def text(self, span: Span) -> str:
+        return self.data[span.start : span.end].decode("utf-8", "replace")
+
+    def locate(self, span: Span) -> Location:
+        return Location(self.path, span.start, span.end)
+
+    def indentation(self, offset: int) -> str:
+        """The spaces and tabs that begin the line which holds `offset`."""
+        line = self.lines.text(self.lines.line_at(offset))
+        return line[: len(line) - len(line.lstrip(" \t"))]

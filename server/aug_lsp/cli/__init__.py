@@ -1,0 +1,1 @@
+"""Arguments, output formats and exit status."""

@@ -1,0 +1,80 @@
+"""What a descriptor says, without positions: two equal entries mean the same, however they are formatted."""
+
+from typing import Literal, TypeAlias
+
+from msgspec import Struct
+
+from aug_lsp.contract.kinds import Kind, Ownership
+
+Pointer: TypeAlias = tuple[str | int, ...]
+"""The keys and indices that lead to a JSON value."""
+
+
+class View(Struct, frozen=True, gc=False):
+    """A parameter or a result."""
+
+    kind: Kind
+    name: str = ""
+    """Empty for a result."""
+    resource: str | None = None
+    ownership: Ownership | None = None
+    release: str | None = None
+    release_length: bool = False
+    minimum: int | None = None
+    maximum: int | None = None
+    faulty: frozenset[str] = frozenset()
+    """JSON keys that are missing or wrong here. Their fields hold placeholders, from which nothing may be concluded."""
+
+
+class ResourceEntry(Struct, frozen=True):
+    index: int
+    module: str
+    name: str
+    release: str
+    faulty: frozenset[str] = frozenset()
+
+    @property
+    def identity(self) -> str:
+        return f"{self.module}.{self.name}"
+
+    @property
+    def pointer(self) -> Pointer:
+        return ("resources", self.index)
+
+
+class FunctionEntry(Struct, frozen=True):
+    index: int
+    module: str
+    name: str
+    symbol: str
+    params: tuple[View, ...]
+    result: View
+    status: Literal["i32", "direct"]
+    error: str | None = None
+    uses: tuple[str, ...] = ()
+    changes: tuple[str, ...] = ()
+    worker_safe: bool = False
+    faulty: frozenset[str] = frozenset()
+    """As in a view. "params" means that the list itself is wrong; a fault inside one view is recorded in that view."""
+
+    @property
+    def identity(self) -> str:
+        return f"{self.module}.{self.name}"
+
+    @property
+    def pointer(self) -> Pointer:
+        return ("functions", self.index)
+
+    @property
+    def is_sound(self) -> bool:
+        """Whether every field can be relied on."""
+        return not (self.faulty or self.result.faulty or any(param.faulty for param in self.params))
+
+
+class Entries(Struct, frozen=True):
+    """The entries whose module and name could be read. Of two with one identity, only the first is here."""
+
+    resources: tuple[ResourceEntry, ...] = ()
+    functions: tuple[FunctionEntry, ...] = ()
+    complete: bool = True
+    """False when some entry could not be identified, so that a declaration without one proves nothing."""

@@ -1,0 +1,1 @@
+"""Writes August declarations, descriptor entries and C prototypes, for fixes, hover and `generate`."""

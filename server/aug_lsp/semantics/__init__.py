@@ -1,0 +1,1 @@
+"""What names mean, and how each extern compares with its entry. Words no message."""
