@@ -1,0 +1,24 @@
+// The extension module `aug_lsp.syntax._grammar`, built against the limited API.
+
+#include <Python.h>
+
+typedef struct TSLanguage TSLanguage;
+
+const TSLanguage *tree_sitter_august(void);
+
+static PyObject *language(PyObject *Py_UNUSED(module), PyObject *Py_UNUSED(arguments)) {
+    return PyCapsule_New((void *)tree_sitter_august(), "tree_sitter.Language", NULL);
+}
+
+static PyMethodDef methods[] = {
+    {"language", language, METH_NOARGS, "The August grammar, for `tree_sitter.Language`."},
+    {NULL, NULL, 0, NULL},
+};
+
+static struct PyModuleDef definition = {
+    .m_base = PyModuleDef_HEAD_INIT,
+    .m_name = "aug_lsp.syntax._grammar",
+    .m_methods = methods,
+};
+
+PyMODINIT_FUNC PyInit__grammar(void) { return PyModuleDef_Init(&definition); }

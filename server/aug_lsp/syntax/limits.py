@@ -1,0 +1,10 @@
+"""Code that nests deeper is refused with one problem, so whatever walks the nodes may recurse."""
+
+MAX_NESTING = 200
+"""Blocks, brackets and elements inside one another. The scanner's state has room for no more."""
+
+MAX_DEPTH = 1000
+"""Levels of the syntax tree. Each operator of a chain is a level; the branches of an `if` are not."""
+
+RECURSION_LIMIT = 20_000
+"""Enough Python frames to walk the deepest tree."""

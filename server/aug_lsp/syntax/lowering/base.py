@@ -1,0 +1,80 @@
+"""What every part of lowering shares: children without comments, names, types and problems."""
+
+from collections.abc import Callable, Mapping
+from operator import attrgetter
+
+from tree_sitter import Node as Tree
+
+from aug_lsp.base.edits import Edit
+from aug_lsp.base.text import Source, Span
+from aug_lsp.syntax import nodes as n
+from aug_lsp.syntax.words import unescape
+
+
+class NeedsDiagnosis(Exception):
+    """The grammar accepted something that the compiler may not."""
+
+
+def _without_comments(tree: Tree) -> list[Tree]:
+    return [child for child in tree.named_children if not child.is_extra]
+
+
+class BaseLowering:
+    def __init__(self, source: Source, has_comments: bool, broken: Mapping[int, n.Broken] | None) -> None:
+        """`broken` has the node for each `skipped` token by its offset, and is None until the text is diagnosed."""
+        self.source = source
+        self.broken = broken
+        self.problems: list[n.Problem] = []
+        # One character per byte, so that a word is a plain slice.
+        self.text = source.data.decode("latin-1")
+        self.parts: Callable[[Tree], list[Tree]] = _without_comments if has_comments else attrgetter("named_children")
+
+    def report(self, span: Span, message: str, fix_title: str | None = None, *edits: Edit) -> None:
+        self.problems.append(n.Problem("invalid", span.start, span.end, message, fix_title, edits))
+
+    def name(self, tree: Tree) -> n.Name:
+        start, end = tree.byte_range
+        return n.Name(start, end, self.text[start:end])
+
+    def names(self, trees: list[Tree]) -> tuple[n.Name, ...]:
+        return tuple([self.name(tree) for tree in trees])
+
+    def bound_name(self, tree: Tree) -> n.Name:
+        """A name in a place that refuses `start` and `wait`, which the grammar takes for plain names."""
+        name = self.name(tree)
+        if name.text in ("start", "wait"):
+            self.report(name, f"`{name.text}` is a reserved word, so it cannot be a name here")
+        return name
+
+    def keyword(self, tree: Tree) -> n.Name:
+        """The first token of a construct."""
+        return self.name(tree.children[0])
+
+    def string_value(self, start: int, end: int) -> str:
+        return unescape(self.source.data[start + 1 : end - 1].decode("utf-8", "replace"))
+
+    def word_or_string(self, tree: Tree) -> n.Name:
+        if tree.type != "string":
+            return self.name(tree)
+        start, end = tree.byte_range
+        return n.Name(start, end, self.string_value(start, end))
+
+    def skipped(self, tree: Tree) -> n.Broken:
+        if self.broken is None or tree.start_byte not in self.broken:
+            raise NeedsDiagnosis
+        return self.broken[tree.start_byte]
+
+    def type(self, tree: Tree) -> n.TypeName:
+        start, end = tree.byte_range
+        kind = tree.type
+        if kind == "type_identifier":
+            return n.TypeName(start, end, n.Name(start, end, self.text[start:end]))
+        if kind == "generic_type":
+            name, arguments = self.parts(tree)
+            return n.TypeName(start, end, self.name(name), self.types(arguments))
+        plain = self.type(self.parts(tree)[0])
+        words = [child.type for child in tree.children]
+        return n.TypeName(start, end, plain.name, plain.arguments, "optional" in words, "immutable" in words)
+
+    def types(self, tree: Tree) -> tuple[n.TypeName, ...]:
+        return tuple([self.type(part) for part in self.parts(tree) if part.type != "status_clause"])

@@ -1,0 +1,39 @@
+"""Walking over nodes."""
+
+from collections.abc import Iterator
+
+from msgspec.structs import astuple
+
+from aug_lsp.syntax.nodes import Module, Node
+
+
+def children(node: Node | Module) -> list[Node]:
+    """The nodes directly inside, in the order they are written."""
+    if isinstance(node, Module):
+        return list(node.items)
+    found = []
+    for value in astuple(node)[2:]:
+        if isinstance(value, Node):
+            found.append(value)
+        elif isinstance(value, tuple):
+            found += [item for item in value if isinstance(item, Node)]
+    if len(found) > 1:
+        found.sort(key=lambda child: child.start)
+    return found
+
+
+def walk(node: Node | Module) -> Iterator[Node]:
+    """The node and all inside it, each before its children, in the order they are written."""
+    pending = children(node)[::-1] if isinstance(node, Module) else [node]
+    while pending:
+        current = pending.pop()
+        yield current
+        pending += children(current)[::-1]
+
+
+def nodes_at(module: Module, offset: int) -> list[Node]:
+    """The nodes around a cursor, outermost first. A cursor at the end of a node is in it, unless another begins there."""
+    path: list[Node] = []
+    while touching := [node for node in children(path[-1] if path else module) if node.start <= offset <= node.end]:
+        path.append(touching[-1])
+    return path
