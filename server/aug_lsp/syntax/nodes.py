@@ -542,7 +542,7 @@ Item: TypeAlias = Import | Export | Implement | Include | Declaration | TestSuit
 class Problem(Struct, frozen=True):
     """A syntax error."""
 
-    kind: Literal["invalid", "indentation", "foreign-spelling", "too-deep"]
+    kind: Literal["invalid", "indentation", "foreign-spelling", "too-deep", "encoding"]
     start: int
     end: int
     message: str
