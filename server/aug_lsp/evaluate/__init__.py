@@ -1,0 +1,1 @@
+"""The interpreter and the test runner. It knows nothing of processes or findings."""

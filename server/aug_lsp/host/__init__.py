@@ -1,0 +1,1 @@
+"""What changes over time: scheduling, cancelling, consent and the evaluation child."""
