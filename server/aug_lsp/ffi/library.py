@@ -1,0 +1,47 @@
+"""A loaded library, and the way from an entry to a function that can be called."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Self
+
+from aug_lsp.base.wording import listing
+from aug_lsp.contract.entries import Entries, FunctionEntry
+from aug_lsp.contract.kinds import Kind
+from aug_lsp.ffi.calls import Binder, NativeFunction
+from aug_lsp.ffi.loading import LoadedCode
+from aug_lsp.ffi.plain import bind_plain
+from aug_lsp.ffi.watching import Watch, Watcher
+
+
+def open_library(paths: Sequence[Path]) -> "Library":
+    """Load the files of one package, which runs their code. Raises `Unavailable`."""
+    return Library(LoadedCode(paths))
+
+
+class Library:
+    is_bundled = False
+
+    def __init__(self, code: LoadedCode, watchers: Sequence[Watcher] = ()) -> None:
+        self.code = code
+        self._watchers = tuple(watchers)
+        self._watch = Watch(self._watchers) if watchers else None
+
+    @property
+    def paths(self) -> tuple[Path, ...]:
+        return self.code.paths
+
+    @property
+    def name(self) -> str:
+        return listing(path.name for path in self.paths)
+
+    def watched_by(self, *watchers: Watcher) -> Self:
+        """The same code, for binding functions that report to these watchers as well."""
+        return type(self)(self.code, (*self._watchers, *watchers))
+
+    def bind(self, entry: FunctionEntry, entries: Entries) -> NativeFunction:
+        """A function that takes the entry's arguments by position. Raises `Unavailable`."""
+        return Binder(self.code, entries, self._watch).bind(entry)
+
+    def bind_plain(self, name: str, params: Sequence[Kind], result: Kind) -> NativeFunction:
+        """An extern without an entry, from this library or else the system's. Raises `Unavailable`."""
+        return bind_plain(name, params, result, None if self.is_bundled else self.code)

@@ -1,0 +1,90 @@
+"""Loads shared libraries and finds their own functions."""
+
+import ctypes
+import itertools
+import os
+import sys
+from collections.abc import Callable, Sequence
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+from aug_lsp.base.wording import code_listing
+from aug_lsp.ffi.errors import Unavailable
+from aug_lsp.ffi.runtime import load_runtime
+from aug_lsp.ffi.unloadable import refuse_unloadable, why_loading_failed
+
+
+class LoadedCode:
+    """The files of one package. They stay loaded, since unloading would pull the code from under live handles."""
+
+    def __init__(self, paths: Sequence[Path]) -> None:
+        self.paths = tuple(paths)
+        self.handle_numbers = itertools.count(1)
+        self._files = _load_all(self.paths)
+
+    def find(self, symbol: str, result: type | None) -> Callable[..., Any] | None:
+        for file in self._files:
+            function = exported_function(file, symbol, result)
+            if function is not None and _is_defined_in(file, function):
+                return function
+        return None
+
+    def function(self, symbol: str, result: type | None) -> Callable[..., Any]:
+        function = self.find(symbol, result)
+        if function is None:
+            files = code_listing((path.name for path in self.paths), "or")
+            raise Unavailable(f"`{symbol}` is not exported by the library {files}")
+        return function
+
+
+def exported_function(file: ctypes.CDLL, symbol: str, result: type | None) -> Callable[..., Any] | None:
+    """A function of the file or of anything it depends on, else None."""
+    try:
+        # Indexing makes a new object each time, so two entries of one symbol do not share a result type.
+        function = file[symbol]
+    except AttributeError:
+        return None
+    function.restype = result
+    return function
+
+
+def _load_all(paths: Sequence[Path]) -> list[ctypes.CDLL]:
+    """One file may need another of them, so those that fail are tried again for as long as that helps."""
+    for path in paths:
+        refuse_unloadable(path)
+    load_runtime()
+    loaded: dict[Path, ctypes.CDLL] = {}
+    while waiting := [path for path in dict.fromkeys(paths) if path not in loaded]:
+        failures = {}
+        for path in waiting:
+            try:
+                loaded[path] = ctypes.CDLL(os.path.abspath(path), mode=ctypes.RTLD_LOCAL)
+            except (OSError, UnicodeError) as error:
+                failures[path] = error
+        if len(failures) == len(waiting):
+            raise Unavailable(why_loading_failed(waiting[0], failures[waiting[0]]))
+    return [loaded[path] for path in paths]
+
+
+class _AddressInfo(ctypes.Structure):
+    _fields_ = (("file", ctypes.c_char_p), *((name, ctypes.c_void_p) for name in ("base", "symbol", "address")))
+
+
+def _is_defined_in(file: ctypes.CDLL, function: Any) -> bool:
+    """dlsym searches a library's dependencies too, where a descriptor could name `system`."""
+    if sys.platform == "win32":
+        return True
+    loader = _loader()
+    info = _AddressInfo()
+    if not loader.dladdr(function, ctypes.byref(info)) or not info.file:
+        return False
+    owner = loader.dlopen(info.file, os.RTLD_LAZY | os.RTLD_NOLOAD)
+    return bool(owner == file._handle)
+
+
+@cache
+def _loader() -> ctypes.CDLL:
+    process = ctypes.CDLL(None)
+    process.dlopen.restype = ctypes.c_void_p
+    return process
