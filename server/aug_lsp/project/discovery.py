@@ -1,0 +1,127 @@
+"""Finding the projects under a folder, without what git ignores and what the settings exclude."""
+
+import os
+from collections.abc import Iterable
+from functools import cache
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from msgspec import Struct
+
+from aug_lsp.base.memo import query
+from aug_lsp.base.text import Source
+from aug_lsp.project.layout import MAIN, MANIFEST, SETTINGS, is_skipped
+from aug_lsp.project.packages import Package, enclosing_package, package_of
+from aug_lsp.project.settings import settings_file
+from aug_lsp.project.snapshot import FileKind, Snapshot, exists, names_in, read
+
+if TYPE_CHECKING:
+    from pathspec import GitIgnoreSpec
+
+
+class Patterns(Struct, frozen=True):
+    """Lines as in .gitignore, about the paths under `folder`."""
+
+    folder: Path
+    lines: tuple[str, ...]
+
+    def verdict(self, path: Path, is_folder: bool = False) -> bool | None:
+        """True to skip the path, False where a `!` line keeps it, None where no line speaks of it."""
+        if not self.lines or path == self.folder or not path.is_relative_to(self.folder):
+            return None
+        relative = path.relative_to(self.folder).as_posix()
+        return _compiled(self.lines).check_file(relative + "/" * is_folder).include
+
+
+@query
+def packages_under(snapshot: Snapshot, top: Path, excluded: tuple[Patterns, ...] = ()) -> tuple[Package, ...]:
+    """The projects at and under a folder, the one whose sources it holds, and its files outside any project."""
+    found: dict[Package, None] = {}
+    outer = enclosing_package(snapshot, top)
+    inherited = [patterns for folder in _folders_above(snapshot, top) for patterns in _ignores(snapshot, folder)]
+    pending = [(top, _not_covering(top, inherited), _not_covering(top, [*excluded, *_excludes_above(snapshot, top)]))]
+    while pending:
+        folder, ignores, excludes = pending.pop()
+        listing = names_in(snapshot, folder)
+        if ".gitignore" in listing or ".git" in listing:
+            ignores = [*ignores, *_ignores(snapshot, folder)]
+        if SETTINGS in listing:
+            excludes = [*excludes, Patterns(folder, settings_file(snapshot, folder).settings.exclude)]
+        if (MANIFEST in listing or MAIN in listing) and (package := enclosing_package(snapshot, folder)):
+            found[package] = None
+        for name, kind in listing.items():
+            is_folder = kind is FileKind.FOLDER
+            if is_skipped(name) or not (is_folder or name.endswith(".aug")):
+                continue
+            path = folder / name
+            if _is_ignored(path, is_folder, ignores) or any(item.verdict(path, is_folder) for item in excludes):
+                continue
+            if is_folder:
+                pending.append((path, ignores, excludes))
+            else:
+                found[package_of(snapshot, path)] = None
+    if not found and outer is not None:
+        found[outer] = None
+    return tuple(sorted(found, key=lambda package: package.only or package.root))
+
+
+def exclusions(snapshot: Snapshot, root: Path) -> list[Patterns]:
+    """The `exclude` settings that reach a project's files. Those that exclude the whole project were overruled."""
+    own = Patterns(root, settings_file(snapshot, root).settings.exclude)
+    return _not_covering(root, [*_excludes_above(snapshot, root), own])
+
+
+def _is_ignored(path: Path, is_folder: bool, ignores: list[Patterns]) -> bool:
+    verdicts = (patterns.verdict(path, is_folder) for patterns in reversed(ignores))
+    return next((verdict for verdict in verdicts if verdict is not None), False)
+
+
+def _not_covering(named: Path, candidates: Iterable[Patterns]) -> list[Patterns]:
+    """A path named outright is checked, so the lines that would skip all of it are set aside."""
+    kept = []
+    for patterns in candidates:
+        lines = patterns.lines
+        if patterns.verdict(named, is_folder=True):
+            lines = tuple(line for line in lines if not Patterns(patterns.folder, (line,)).verdict(named, True))
+        kept += [Patterns(patterns.folder, lines)] if lines else []
+    return kept
+
+
+def _folders_above(snapshot: Snapshot, folder: Path) -> list[Path]:
+    """From the top of the git work tree down to the folder's parent; none outside a work tree."""
+    for depth, above in enumerate([folder, *folder.parents]):
+        if exists(snapshot, above / ".git"):
+            return list(reversed(folder.parents[:depth]))
+    return []
+
+
+def _excludes_above(snapshot: Snapshot, folder: Path) -> list[Patterns]:
+    return [Patterns(up, settings_file(snapshot, up).settings.exclude) for up in _folders_above(snapshot, folder)]
+
+
+def _ignores(snapshot: Snapshot, folder: Path) -> list[Patterns]:
+    """The weakest first."""
+    paths = [folder / ".gitignore"]
+    if exists(snapshot, folder / ".git"):
+        user_folder = os.environ.get("XDG_CONFIG_HOME") or os.path.expanduser("~/.config")
+        paths = [Path(user_folder, "git/ignore"), folder / ".git/info/exclude", *paths]
+    sources = (read(snapshot, path) for path in paths)
+    texts = (source.data.decode("utf-8-sig", "replace") for source in sources if isinstance(source, Source))
+    return [Patterns(folder, tuple(line for line in text.splitlines() if line and line[0] != "#")) for text in texts]
+
+
+@cache
+def _compiled(lines: tuple[str, ...]) -> "GitIgnoreSpec":
+    import re
+
+    from pathspec import GitIgnoreSpec
+
+    def is_valid(line: str) -> bool:
+        try:
+            GitIgnoreSpec.from_lines([line], backend="simple")
+        except (ValueError, re.error):
+            return False
+        return True
+
+    # Like git, pass over a line that is no pattern.
+    return GitIgnoreSpec.from_lines(filter(is_valid, lines), backend="simple")

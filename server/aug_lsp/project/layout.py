@@ -1,0 +1,20 @@
+"""The names that give a folder its shape."""
+
+from pathlib import Path
+
+MANIFEST = "aug-package.json"
+DESCRIPTOR = "native.abi.json"
+MAIN = "main.aug"
+EXPORT = "export.aug"
+CONFIGURATION = "main.yaml"
+LOCK = "aug.lock.json"
+INSTALLED = ".aug-packages"
+SETTINGS = "aug-lsp.toml"
+
+STANDARD_LIBRARY = Path(__file__).resolve().with_name("august")
+"""Our own August sources for the parts of the standard library that we know."""
+
+
+def is_skipped(name: str) -> bool:
+    """Whether the compiler passes over a file or folder of this name."""
+    return name.startswith(".") or name in ("node_modules", "dist")

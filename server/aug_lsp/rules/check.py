@@ -1,0 +1,55 @@
+"""Runs every check on a package. The server and the command line both call this, so they cannot disagree."""
+
+from collections.abc import Callable, Iterable
+from pathlib import Path
+from typing import Any
+
+from msgspec import structs
+
+from aug_lsp.base.diagnostics import Diagnostic, Severity
+from aug_lsp.base.memo import query
+from aug_lsp.project.dependencies import installed_packages
+from aug_lsp.project.layout import INSTALLED
+from aug_lsp.project.packages import Package, source_tree
+from aug_lsp.project.snapshot import Snapshot
+from aug_lsp.rules import contract, declarations, native, source, uses
+from aug_lsp.rules.selection import selected
+
+_GROUPS = (source.CHECKS, contract.CHECKS, declarations.CHECKS, uses.CHECKS, native.CHECKS)
+
+
+@query
+def check_package(snapshot: Snapshot, package: Package) -> tuple[Diagnostic, ...]:
+    """What the user should see: the findings in a project and the errors in what it installed, by file and place."""
+    if not package.is_editable:
+        return ()
+    found = list(all_findings(snapshot, package))
+    for installed in installed_packages(snapshot, package):
+        found += (item for item in all_findings(snapshot, installed) if item.severity is Severity.ERROR)
+    kept = dict.fromkeys(map(_without_edits_to_installed, selected(snapshot, package, found)))
+    return tuple(sorted(kept, key=lambda item: (item.location, item.code, item.message)))
+
+
+@query
+def all_findings(snapshot: Snapshot, package: Package) -> tuple[Diagnostic, ...]:
+    """A package's own findings, before any setting or comment silences one."""
+    found = [item for group in _GROUPS for check in group.of_package for item in _run(snapshot, check, package)]
+    found += (item for path in source_tree(snapshot, package).modules for item in module_findings(snapshot, path))
+    return tuple(found)
+
+
+@query
+def module_findings(snapshot: Snapshot, path: Path) -> tuple[Diagnostic, ...]:
+    return tuple(item for group in _GROUPS for check in group.of_module for item in _run(snapshot, check, path))
+
+
+@query
+def _run(
+    snapshot: Snapshot, check: Callable[[Snapshot, Any], Iterable[Diagnostic]], subject: Path | Package
+) -> tuple[Diagnostic, ...]:
+    return tuple(check(snapshot, subject))
+
+
+def _without_edits_to_installed(finding: Diagnostic) -> Diagnostic:
+    fixes = tuple(fix for fix in finding.fixes if not any(INSTALLED in edit.path.parts for edit in fix.edits))
+    return structs.replace(finding, fixes=fixes)

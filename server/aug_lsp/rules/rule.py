@@ -1,0 +1,50 @@
+"""What a rule is, and what a check looks like."""
+
+from collections.abc import Callable, Iterable
+from pathlib import Path
+from typing import TypeAlias
+
+from msgspec import Struct
+
+from aug_lsp.base.diagnostics import Diagnostic, Fix, Note, Severity
+from aug_lsp.base.text import Location
+from aug_lsp.project.packages import Package
+from aug_lsp.project.snapshot import Snapshot
+
+
+class Rule(Struct, frozen=True):
+    """One code with its manual page, which is Markdown and opens with a one-line summary.
+
+    A page's example is one or more `diff` blocks, each starting with `--- path`, about the files of examples/tensor.
+    The `-` side has the fault and the `+` side mends it, and the tests try both: where the `+` side's lines occur in
+    the file, the `-` side's replace them; otherwise each side is appended to the file, which may be a new one.
+    """
+
+    code: str
+    severity: Severity
+    manual: str
+
+    def at(
+        self,
+        location: Location,
+        message: str,
+        *,
+        related: Iterable[Note] = (),
+        fixes: Iterable[Fix | None] = (),
+        help: str | None = None,
+        severity: Severity | None = None,
+    ) -> Diagnostic:
+        """A finding of this rule. A fix that turned out not to exist may be given as None."""
+        offered = tuple(fix for fix in fixes if fix is not None and fix.edits)
+        return Diagnostic(self.code, severity or self.severity, location, message, tuple(related), offered, help)
+
+
+ModuleCheck: TypeAlias = Callable[[Snapshot, Path], Iterable[Diagnostic]]
+PackageCheck: TypeAlias = Callable[[Snapshot, Package], Iterable[Diagnostic]]
+
+
+class Checks(Struct, frozen=True):
+    """Each check is memoised on its own, and runs again only when something that it read has changed."""
+
+    of_module: tuple[ModuleCheck, ...] = ()
+    of_package: tuple[PackageCheck, ...] = ()

@@ -1,0 +1,77 @@
+"""What silences a finding: `select`, `ignore`, `exclude` and ignore comments."""
+
+import re
+from bisect import bisect_left
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+
+from msgspec import Struct
+
+from aug_lsp.base.diagnostics import Diagnostic
+from aug_lsp.base.memo import query
+from aug_lsp.base.text import Location
+from aug_lsp.project.discovery import exclusions
+from aug_lsp.project.packages import Package, module
+from aug_lsp.project.settings import settings
+from aug_lsp.project.snapshot import Snapshot
+from aug_lsp.syntax import nodes
+
+_IGNORE = re.compile(r"(?://|#)\s*aug-lsp:\s*ignore\[([^\]]*)\]")
+
+
+class IgnoreComment(Struct, frozen=True):
+    location: Location
+    selectors: tuple[str, ...]
+    start: int
+    end: int
+    """With `start`, the bytes that it silences."""
+
+
+def selected(snapshot: Snapshot, package: Package, findings: Iterable[Diagnostic]) -> Iterator[Diagnostic]:
+    chosen = settings(snapshot, package.root)
+    excluded = exclusions(snapshot, package.root)
+    for finding in findings:
+        if (chosen.select and not matches(finding, chosen.select)) or matches(finding, chosen.ignore):
+            continue
+        path = finding.location.path
+        is_named = path in chosen.named_files or path == package.only
+        if not is_named and any(patterns.verdict(path) for patterns in excluded):
+            continue
+        if path.suffix != ".aug" or not any(_silences(item, finding) for item in ignore_comments(snapshot, path)):
+            yield finding
+
+
+def matches(finding: Diagnostic, selectors: tuple[str, ...]) -> bool:
+    return finding.code in selectors or finding.family in selectors
+
+
+@query
+def ignore_comments(snapshot: Snapshot, path: Path) -> tuple[IgnoreComment, ...]:
+    """A comment after code silences its line; one on a line of its own, the declaration or statement under it."""
+    parsed = module(snapshot, path)
+    marked = [(comment, found) for comment in parsed.comments if (found := _IGNORE.search(comment.text))]
+    if not marked:
+        return ()
+    source, lines = parsed.source, parsed.source.lines
+    units = _units(parsed)
+    comments = []
+    for comment, found in marked:
+        line = lines.line_at(comment.start)
+        start, end = lines.start(line), lines.end(line)
+        below = bisect_left(units, comment.end, key=lambda unit: unit.start)
+        if not source.data[start : comment.start].strip() and below < len(units):
+            end = max(units[below].end, lines.end(lines.line_at(units[below].start)))
+        selectors = tuple(part.strip() for part in found[1].split(","))
+        comments.append(IgnoreComment(source.locate(comment), selectors, start, end))
+    return tuple(comments)
+
+
+def _units(parsed: nodes.Module) -> list[nodes.Node]:
+    """Every node by its start, the largest first among those that start together."""
+    from aug_lsp.syntax.walk import walk
+
+    return sorted((node for item in parsed.items for node in walk(item)), key=lambda node: (node.start, -node.end))
+
+
+def _silences(comment: IgnoreComment, finding: Diagnostic) -> bool:
+    return comment.start <= finding.location.start <= comment.end and matches(finding, comment.selectors)

@@ -1,0 +1,5 @@
+"""Syntax, names and imports."""
+
+from aug_lsp.rules.rule import Checks
+
+CHECKS = Checks()

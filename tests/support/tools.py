@@ -1,0 +1,54 @@
+"""Real programs and libraries that some tests need."""
+
+import importlib.util
+import os
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+REPOSITORY = Path(__file__).resolve().parents[2]
+AUG_LSP = shutil.which("aug-lsp", path=Path(sys.executable).parent)
+
+
+def unavailable(reason):
+    """Skip the test, or fail it where everything should have been installed."""
+    if os.environ.get("AUG_LSP_REQUIRE_TOOLS") == "1":
+        pytest.fail(reason)
+    pytest.skip(reason)
+
+
+def require(program):
+    """The path of a program on PATH."""
+    return shutil.which(program) or unavailable(f"{program} is not on PATH")
+
+
+def require_module(name):
+    if importlib.util.find_spec(name) is None:
+        unavailable(f"the Python package {name} is not installed")
+
+
+def run_cli(*arguments, cwd, env=None, **options):
+    """Run the installed command. No input may end in a traceback."""
+    done = subprocess.run(
+        [AUG_LSP, *map(str, arguments)],
+        cwd=cwd,
+        env={**os.environ, **(env or {})},
+        stdin=subprocess.DEVNULL,
+        capture_output=True,
+        encoding="utf-8",
+        errors="replace",
+        timeout=120,
+        **options,
+    )
+    assert "Traceback" not in done.stderr, done.stderr
+    assert "internal error" not in done.stderr, done.stderr
+    return done
+
+
+def git(*arguments, cwd):
+    identity = ["-c", "user.name=Test", "-c", "user.email=test@example.org", "-c", "commit.gpgsign=false"]
+    command = [require("git"), *identity, *map(str, arguments)]
+    return subprocess.run(command, cwd=cwd, check=True, capture_output=True, text=True).stdout
