@@ -1,0 +1,2 @@
+export ContextError from context
+export errorContext from context

@@ -1,0 +1,3 @@
+export folder collections
+export folder errors
+export folder io
