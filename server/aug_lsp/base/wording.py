@@ -5,11 +5,11 @@ from collections.abc import Iterable
 
 def closest(word: str, choices: Iterable[str]) -> str | None:
     """The choice that `word` is probably a misspelling of."""
-    from difflib import get_close_matches
+    from rapidfuzz import fuzz, process
 
-    by_folded = {choice.lower(): choice for choice in sorted(choices) if choice != word}
-    matches = get_close_matches(word[:200].lower(), by_folded, n=1, cutoff=0.7)
-    return by_folded[matches[0]] if matches else None
+    others = [choice for choice in choices if choice != word]
+    matches = process.extract(word[:200], others, scorer=fuzz.ratio, processor=str.lower, score_cutoff=70, limit=None)
+    return min(matches, key=lambda match: (-match[1], match[0]))[0] if matches else None
 
 
 def did_you_mean(suggestion: str | None) -> str:
@@ -29,3 +29,7 @@ def code_listing(items: Iterable[str], conjunction: str = "and") -> str:
 
 def counted(count: int, noun: str, plural: str | None = None) -> str:
     return f"{count:,} {noun if count == 1 else plural or noun + 's'}"
+
+
+def with_article(noun: str) -> str:
+    return f"{'an' if noun[0] in 'aeiou' else 'a'} {noun}"

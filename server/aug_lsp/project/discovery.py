@@ -2,44 +2,24 @@
 
 import os
 from collections.abc import Iterable
-from functools import cache
 from pathlib import Path
-from typing import TYPE_CHECKING
-
-from msgspec import Struct
 
 from aug_lsp.base.memo import query
 from aug_lsp.base.text import Source
 from aug_lsp.project.layout import MAIN, MANIFEST, SETTINGS, is_skipped
 from aug_lsp.project.packages import Package, enclosing_package, package_of
-from aug_lsp.project.settings import settings_file
+from aug_lsp.project.patterns import Patterns
+from aug_lsp.project.settings import settings, settings_file
 from aug_lsp.project.snapshot import FileKind, Snapshot, exists, names_in, read
-
-if TYPE_CHECKING:
-    from pathspec import GitIgnoreSpec
-
-
-class Patterns(Struct, frozen=True):
-    """Lines as in .gitignore, about the paths under `folder`."""
-
-    folder: Path
-    lines: tuple[str, ...]
-
-    def verdict(self, path: Path, is_folder: bool = False) -> bool | None:
-        """True to skip the path, False where a `!` line keeps it, None where no line speaks of it."""
-        if not self.lines or path == self.folder or not path.is_relative_to(self.folder):
-            return None
-        relative = path.relative_to(self.folder).as_posix()
-        return _compiled(self.lines).check_file(relative + "/" * is_folder).include
 
 
 @query
-def packages_under(snapshot: Snapshot, top: Path, excluded: tuple[Patterns, ...] = ()) -> tuple[Package, ...]:
+def packages_under(snapshot: Snapshot, top: Path) -> tuple[Package, ...]:
     """The projects at and under a folder, the one whose sources it holds, and its files outside any project."""
     found: dict[Package, None] = {}
     outer = enclosing_package(snapshot, top)
     inherited = [patterns for folder in _folders_above(snapshot, top) for patterns in _ignores(snapshot, folder)]
-    pending = [(top, _not_covering(top, inherited), _not_covering(top, [*excluded, *_excludes_above(snapshot, top)]))]
+    pending = [(top, _not_covering(top, inherited), _not_covering(top, _excludes_above(snapshot, top)))]
     while pending:
         folder, ignores, excludes = pending.pop()
         listing = names_in(snapshot, folder)
@@ -96,7 +76,8 @@ def _folders_above(snapshot: Snapshot, folder: Path) -> list[Path]:
 
 
 def _excludes_above(snapshot: Snapshot, folder: Path) -> list[Patterns]:
-    return [Patterns(up, settings_file(snapshot, up).settings.exclude) for up in _folders_above(snapshot, folder)]
+    from_files = [Patterns(up, settings_file(snapshot, up).settings.exclude) for up in _folders_above(snapshot, folder)]
+    return [*from_files, *settings(snapshot, folder).excluded_outright]
 
 
 def _ignores(snapshot: Snapshot, folder: Path) -> list[Patterns]:
@@ -108,20 +89,3 @@ def _ignores(snapshot: Snapshot, folder: Path) -> list[Patterns]:
     sources = (read(snapshot, path) for path in paths)
     texts = (source.data.decode("utf-8-sig", "replace") for source in sources if isinstance(source, Source))
     return [Patterns(folder, tuple(line for line in text.splitlines() if line and line[0] != "#")) for text in texts]
-
-
-@cache
-def _compiled(lines: tuple[str, ...]) -> "GitIgnoreSpec":
-    import re
-
-    from pathspec import GitIgnoreSpec
-
-    def is_valid(line: str) -> bool:
-        try:
-            GitIgnoreSpec.from_lines([line], backend="simple")
-        except (ValueError, re.error):
-            return False
-        return True
-
-    # Like git, pass over a line that is no pattern.
-    return GitIgnoreSpec.from_lines(filter(is_valid, lines), backend="simple")

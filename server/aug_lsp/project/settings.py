@@ -1,5 +1,6 @@
 """aug-lsp.toml. A key that is wrong keeps its default, and the others still count."""
 
+import os
 import re
 from collections.abc import Callable, Mapping
 from pathlib import Path
@@ -11,7 +12,10 @@ from aug_lsp.base.memo import query
 from aug_lsp.base.text import BOM, Location, Position, Source
 from aug_lsp.base.wording import closest, did_you_mean
 from aug_lsp.project.layout import SETTINGS
+from aug_lsp.project.patterns import Patterns
 from aug_lsp.project.snapshot import Snapshot, read, setting_overrides
+
+MAX_TIMEOUT = 86_400
 
 
 class Settings(Struct, frozen=True):
@@ -32,6 +36,8 @@ class Settings(Struct, frozen=True):
     """Entries, by identity or C symbol, whose calls the audit must not repeat."""
     named_files: tuple[Path, ...] = ()
     """Not a key of the file: those named on the command line, which `exclude` does not reach."""
+    excluded_outright: tuple[Patterns, ...] = ()
+    """Not a key of the file: `--exclude`."""
 
 
 class SettingsFile(Struct, frozen=True):
@@ -103,9 +109,7 @@ def _texts(value: Any, _: Path) -> tuple[str, ...]:
 
 
 def _paths(value: Any, folder: Path) -> tuple[Path, ...]:
-    from os.path import realpath
-
-    return tuple(Path(realpath(folder / text)) for text in _texts(value, folder))
+    return tuple(Path(os.path.realpath(folder / text)) for text in _texts(value, folder))
 
 
 def _defines(value: Any, folder: Path) -> tuple[str, ...]:
@@ -141,8 +145,6 @@ def _viewers(value: Any, _: Path) -> dict[str, str]:
             raise _WrongValue('a table of lines such as "bindings.Book" = "api.report"')
     return viewers
 
-
-MAX_TIMEOUT = 86_400
 
 # The keys are spelt as the command line's options are.
 _KEYS: dict[str, tuple[str, Callable[[Any, Path], Any]]] = {

@@ -1,0 +1,107 @@
+"""`aug-lsp --check`."""
+
+import argparse
+import sys
+from collections.abc import Sequence
+
+from aug_lsp.base.diagnostics import Diagnostic
+from aug_lsp.base.wording import counted, listing
+from aug_lsp.cli import options
+from aug_lsp.cli.errors import CLEAN, FAILED, CannotRun
+from aug_lsp.cli.report import Report, fails, print_report, tally
+from aug_lsp.cli.terminal import printable
+from aug_lsp.project.layout import DESCRIPTOR
+from aug_lsp.project.native import entries, is_native
+from aug_lsp.project.packages import Package, source_tree
+from aug_lsp.project.settings import settings
+from aug_lsp.project.snapshot import Snapshot
+from aug_lsp.rules.check import check_package
+from aug_lsp.rules.native import count_checked
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("paths", nargs="*", metavar="PATH", help="folders or files (default: .)")
+    options.add_report_options(parser)
+    options.add_search_options(parser)
+    options.add_native_options(parser)
+    parser.add_argument("--fix", action="store_true", help="apply the safe fixes")
+    parser.add_argument("--unsafe-fixes", action="store_true", help="apply the other fixes too; review the result")
+    parser.add_argument("--diff", action="store_true", help="only show what fixing would change")
+
+
+def run(arguments: argparse.Namespace) -> int:
+    snapshot = options.open_snapshot(arguments)
+    packages = options.select_packages(snapshot, arguments, arguments.paths)
+    if arguments.diff:
+        return _show_diff(snapshot, packages, arguments)
+    preface = _fix(snapshot, packages, arguments.unsafe_fixes) if arguments.fix or arguments.unsafe_fixes else ""
+    # Two projects can share a file, such as a header named on the command line.
+    found = list(dict.fromkeys(item for package in packages for item in check_package(snapshot, package)))
+    summary = f"{preface}{_fixable(found)}{_what_was_checked(snapshot, packages, found)}"
+    print_report(Report(snapshot, found, summary), arguments.format)
+    return _status(snapshot, packages)
+
+
+def _status(snapshot: Snapshot, packages: Sequence[Package]) -> int:
+    failed = any(fails(check_package(snapshot, item), settings(snapshot, item.root).strict) for item in packages)
+    return FAILED if failed else CLEAN
+
+
+def _fix(snapshot: Snapshot, packages: Sequence[Package], unsafe: bool) -> str:
+    from aug_lsp.cli.files import write_files
+    from aug_lsp.cli.fixing import fix_in_buffers
+
+    fixed = fix_in_buffers(snapshot, packages, unsafe=unsafe)
+    write_files(fixed.after, expected=fixed.before)
+    if not fixed.after:
+        return ""
+    return f"Applied {counted(fixed.count, 'fix', 'fixes')} to {counted(len(fixed.after), 'file')}.\n"
+
+
+def _show_diff(snapshot: Snapshot, packages: Sequence[Package], arguments: argparse.Namespace) -> int:
+    from aug_lsp.cli.fixing import diff, fix_in_buffers
+
+    if arguments.format != "full":
+        raise CannotRun("--diff prints a patch, so it cannot be combined with --format")
+    status = _status(snapshot, packages)
+    fixed = fix_in_buffers(snapshot, packages, unsafe=arguments.unsafe_fixes)
+    patch = "".join(diff(fixed))
+    if sys.stdout.isatty():
+        sys.stdout.write(printable(patch.replace("\r\n", "\n"), keep_lines=True))
+    else:
+        sys.stdout.buffer.write(patch.encode("utf-8", "surrogateescape"))
+    sys.stdout.flush()
+    left = [item for package in packages for item in check_package(snapshot, package)]
+    outcome = f"Would apply {counted(fixed.count, 'fix', 'fixes')} to {counted(len(fixed.after), 'file')}"
+    print(f"{_fixable(left)}{outcome}, leaving {tally(left) or 'no problems'}.", file=sys.stderr)
+    return status
+
+
+def _fixable(found: Sequence[Diagnostic]) -> str:
+    safe = sum(any(fix.safe for fix in item.fixes) for item in found)
+    unsafe = sum(bool(item.fixes) for item in found) - safe
+    ways = [f"{count:,} with {option}" for count, option in ((safe, "--fix"), (unsafe, "--unsafe-fixes")) if count]
+    return f"Fixable: {listing(ways)}.\n" if ways else ""
+
+
+def _what_was_checked(snapshot: Snapshot, packages: Sequence[Package], found: Sequence[Diagnostic]) -> str:
+    projects = [package for package in packages if package.kind != "loose"]
+    native = [package for package in projects if is_native(snapshot, package.root)]
+    sources = sum(len(source_tree(snapshot, package).modules) for package in packages)
+    descriptors = sum(package.only is not None and package.only.name == DESCRIPTOR for package in packages)
+    if not (projects or sources or descriptors):
+        return "Found no August project or source file to check."
+    parts = [counted(sources, "source file")] if projects or sources else []
+    parts += [counted(descriptors, "descriptor")] if descriptors else []
+    if native:
+        described = [entries(snapshot, package.root) for package in native]
+        headers, libraries = map(sum, zip(*(count_checked(snapshot, package) for package in native), strict=True))
+        parts += [
+            counted(sum(len(item.functions) for item in described), "native function"),
+            counted(sum(len(item.resources) for item in described), "resource"),
+            counted(headers, "header") if headers else "no header",
+            counted(libraries, "library", "libraries") if libraries else "no library",
+        ]
+    inventory = ", ".join(parts)
+    subject = f"{counted(len(projects), 'project')} ({inventory})" if projects else f"{inventory} outside any project"
+    return f"Checked {subject}: {tally(found) or 'no problems'}."

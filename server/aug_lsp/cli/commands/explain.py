@@ -1,0 +1,78 @@
+"""`aug-lsp explain`, and the rule reference that is made from the same text."""
+
+import argparse
+import sys
+from collections.abc import Iterator
+
+from aug_lsp.base.wording import closest, did_you_mean
+from aug_lsp.cli.errors import CLEAN, CannotRun
+from aug_lsp.cli.terminal import Palette
+from aug_lsp.rules import catalogue
+from aug_lsp.rules.families import FAMILIES
+from aug_lsp.rules.rule import Rule
+
+_INTRODUCTION = """\
+# Rules
+
+<!-- Written by `make docs` from the pages in server/aug_lsp/rules. Edit those. -->
+
+An **error** is rejected by the August compiler or by `aug bind header`, or is certain to fail at link or run time. A
+**warning** compiles and is probably a mistake. An **info** says that something could not be checked, and never fails
+a run. `aug-lsp explain CODE` prints any of these pages.
+
+The examples are changes to [examples/tensor](../examples/tensor): the `-` lines have the fault, and the `+` lines
+mend it.
+"""
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("code", nargs="?", metavar="CODE", help="a code or a family; without one, lists every rule")
+    parser.add_argument("--all", action="store_true", help="print every page, as one Markdown document")
+
+
+def run(arguments: argparse.Namespace) -> int:
+    rules = catalogue.all_rules()
+    if arguments.all:
+        lines = _reference()
+    elif arguments.code in rules:
+        lines = _page(rules[arguments.code])
+    elif arguments.code is None or arguments.code in FAMILIES:
+        lines = _index([rule for family in FAMILIES if arguments.code in (None, family) for rule in _of(family)])
+    else:
+        same_name = next((code for code in rules if code.endswith(f"/{arguments.code}")), None)
+        advice = did_you_mean(same_name or closest(arguments.code, catalogue.selectors()))
+        raise CannotRun(f"there is no rule `{arguments.code}`{advice or '; `aug-lsp explain` lists them'}")
+    print(*lines, sep="\n")
+    return CLEAN
+
+
+def _page(rule: Rule) -> Iterator[str]:
+    palette = Palette(sys.stdout)
+    yield f"{palette.paint('bold', rule.code)} ({rule.severity})\n"
+    in_example = False
+    for line in catalogue.page(rule).splitlines():
+        if line.startswith("```"):
+            in_example = not in_example
+        elif in_example:
+            style = "bold" if line.startswith("--- ") else {"-": "red", "+": "green"}.get(line[:1])
+            yield f"    {palette.paint(style, line) if style else line}".rstrip()
+        else:
+            yield line
+
+
+def _index(rules: list[Rule]) -> Iterator[str]:
+    width = max((len(rule.code) for rule in rules), default=0)
+    return (f"{rule.code:<{width}}  {rule.severity:<7}  {catalogue.summary(rule)}" for rule in rules)
+
+
+def _reference() -> Iterator[str]:
+    yield _INTRODUCTION
+    yield "| Family | About |\n|---|---|"
+    yield from (f"| [{family}](#{family}) | {about} |" for family, about in FAMILIES.items())
+    for family in FAMILIES:
+        yield f"\n## {family}"
+        yield from (f"\n### {rule.code}\n\n*{rule.severity.title()}.* {catalogue.page(rule)}" for rule in _of(family))
+
+
+def _of(family: str) -> list[Rule]:
+    return [rule for code, rule in catalogue.all_rules().items() if code.startswith(f"{family}/")]

@@ -1,0 +1,69 @@
+"""`--fix` and `--diff`. Fixes are tried on unsaved buffers, and only the outcome reaches the disk."""
+
+from collections.abc import Iterator, Sequence
+from difflib import unified_diff
+from pathlib import Path
+
+from msgspec import Struct
+
+from aug_lsp.base.edits import Edit, apply_edits
+from aug_lsp.base.text import Source
+from aug_lsp.cli.terminal import shown_path
+from aug_lsp.project.packages import Package
+from aug_lsp.project.snapshot import Snapshot, read
+from aug_lsp.rules.check import check_package
+from aug_lsp.rules.fixing import compatible_fixes, edits_of
+from aug_lsp.rules.repin import with_repin
+
+_MAX_ROUNDS = 100
+
+
+class Fixed(Struct):
+    count: int = 0
+    before: dict[Path, bytes] = {}
+    after: dict[Path, bytes] = {}
+
+
+def fix_in_buffers(snapshot: Snapshot, packages: Sequence[Package], *, unsafe: bool) -> Fixed:
+    """One fix can uncover another, so this goes on until a round finds nothing new."""
+    fixed = Fixed()
+    for package in packages:
+        seen: set[tuple[Edit, ...]] = set()
+        for _ in range(_MAX_ROUNDS):
+            fixes = compatible_fixes(check_package(snapshot, package), unsafe=unsafe)
+            edits = edits_of(fixes)
+            if not edits or edits in seen:
+                break
+            seen.add(edits)
+            fixed.count += len(fixes)
+            _apply(snapshot, with_repin(snapshot, edits), fixed)
+    for path in [path for path, data in fixed.after.items() if data == fixed.before[path]]:
+        del fixed.before[path], fixed.after[path]
+    return fixed
+
+
+def diff(fixed: Fixed) -> Iterator[str]:
+    """As `git apply` and `patch -p1` take it."""
+    for path, after in sorted(fixed.after.items()):
+        name = shown_path(path)
+        ending = "\t" if " " in name else ""
+        for line in unified_diff(_lines(fixed.before[path]), _lines(after), f"a/{name}{ending}", f"b/{name}{ending}"):
+            yield line if line.endswith("\n") else f"{line}\n\\ No newline at end of file\n"
+
+
+def _apply(snapshot: Snapshot, edits: Sequence[Edit], fixed: Fixed) -> None:
+    by_path: dict[Path, list[Edit]] = {}
+    for edit in edits:
+        by_path.setdefault(edit.path, []).append(edit)
+    for path, own in by_path.items():
+        source = read(snapshot, path)
+        if isinstance(source, Source):
+            fixed.before.setdefault(path, source.data)
+            fixed.after[path] = apply_edits(source.data, own)
+            snapshot.set_buffer(path, fixed.after[path])
+
+
+def _lines(data: bytes) -> list[str]:
+    """`str.splitlines` would also split at a form feed."""
+    *whole, last = data.decode("utf-8", "surrogateescape").split("\n")
+    return [f"{line}\n" for line in whole] + ([last] if last else [])

@@ -1,0 +1,89 @@
+"""SARIF 2.1.0, for code scanning."""
+
+import json
+import os
+import re
+from collections.abc import Iterator
+from pathlib import Path
+from urllib.parse import quote
+
+from aug_lsp import __version__
+from aug_lsp.base.diagnostics import Diagnostic, Fix, Severity
+from aug_lsp.base.text import Location
+from aug_lsp.cli.report import Report
+from aug_lsp.cli.terminal import shown_path
+from aug_lsp.rules import catalogue
+from aug_lsp.rules.repin import with_repin
+
+_LEVELS = {Severity.ERROR: "error", Severity.WARNING: "warning", Severity.INFO: "note"}
+_MAX_WITH_FIXES = 500
+"""A fix that edits the descriptor hashes all of it, so only the first results carry theirs."""
+
+
+def render(report: Report) -> Iterator[str]:
+    codes = sorted({finding.code for finding in report.diagnostics})
+    results = [
+        _result(report, finding, with_fixes=index < _MAX_WITH_FIXES) | {"ruleIndex": codes.index(finding.code)}
+        for index, finding in enumerate(report.diagnostics)
+    ]
+    run = {
+        "tool": {"driver": {"name": "aug-lsp", "version": __version__, "rules": [_rule(code) for code in codes]}},
+        "columnKind": "unicodeCodePoints",
+        "results": results,
+    }
+    schema = "https://json.schemastore.org/sarif-2.1.0.json"
+    yield json.dumps({"$schema": schema, "version": "2.1.0", "runs": [run]}, indent=2)
+
+
+def _rule(code: str) -> dict[str, object]:
+    rule = catalogue.all_rules()[code]
+    return {
+        "id": code,
+        "shortDescription": {"text": catalogue.summary(rule)},
+        "help": {"text": catalogue.page(rule), "markdown": catalogue.page(rule)},
+        "defaultConfiguration": {"level": _LEVELS[rule.severity]},
+    }
+
+
+def _result(report: Report, finding: Diagnostic, with_fixes: bool) -> dict[str, object]:
+    related = [
+        {"id": number, "message": _message(note.message), **_location(report, note.location)}
+        for number, note in enumerate(finding.related, 1)
+    ]
+    return {
+        "ruleId": finding.code,
+        "level": _LEVELS[finding.severity],
+        "message": _message(f"{finding.message}\n{finding.help}" if finding.help else finding.message),
+        "locations": [_location(report, finding.location)],
+        "relatedLocations": related,
+        "fixes": [_fix(report, fix) for fix in finding.fixes if with_fixes],
+    }
+
+
+def _fix(report: Report, fix: Fix) -> dict[str, object]:
+    replacements: dict[Path, list[object]] = {}
+    for edit in with_repin(report.snapshot, fix.edits):
+        region = _region(report, Location(edit.path, edit.start, edit.end))
+        replacements.setdefault(edit.path, []).append({"deletedRegion": region, "insertedContent": {"text": edit.text}})
+    changes = [{"artifactLocation": _artifact(path), "replacements": items} for path, items in replacements.items()]
+    return {"description": _message(fix.title), "artifactChanges": changes}
+
+
+def _message(text: str) -> dict[str, str]:
+    """In SARIF's plain text `[a](b)` is a link and `{0}` a placeholder, so users' text must make neither."""
+    if "](" in text:
+        text = re.sub(r"[\[\]\\]", r"\\\g<0>", text)
+    return {"text": text.replace("{", "{{").replace("}", "}}")}
+
+
+def _location(report: Report, location: Location) -> dict[str, object]:
+    return {"physicalLocation": {"artifactLocation": _artifact(location.path), "region": _region(report, location)}}
+
+
+def _artifact(path: Path) -> dict[str, str]:
+    return {"uri": quote(os.fsencode(shown_path(path)))}
+
+
+def _region(report: Report, location: Location) -> dict[str, int]:
+    start, end = report.ends(location)
+    return {"startLine": start.line, "startColumn": start.column, "endLine": end.line, "endColumn": end.column}

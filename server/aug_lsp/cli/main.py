@@ -1,0 +1,106 @@
+"""The `aug-lsp` command: picks a command and imports that one alone."""
+
+import argparse
+import gc
+import io
+import os
+import sys
+from importlib import import_module
+
+from aug_lsp import __version__
+from aug_lsp.cli.errors import COULD_NOT_RUN, CannotRun
+from aug_lsp.cli.terminal import printable
+
+COMMANDS = {
+    "check": "check every project under a folder, or the project that holds a file",
+    "explain": "show a rule's manual page",
+    "eval": "run statements in the scope of a module and show the last value",
+    "test": "run test cases and `// >>>` examples",
+    "run": "run an application's main.aug",
+    "generate": "write externs, descriptor entries or a C header from another side",
+    "breaking": "compare the descriptor with an earlier one",
+    "trace": "record the native calls that some code makes, as a program",
+    "serve": "be a language server on standard input and output",
+}
+_INTERRUPTED = 130
+_RECURSION_LIMIT = 20_000
+
+
+def main() -> int:
+    _prepare_process()
+    try:
+        status = _dispatch(sys.argv[1:])
+        sys.stdout.flush()
+    except CannotRun as reason:
+        print(f"aug-lsp: {printable(str(reason), keep_lines=True)}", file=sys.stderr)
+        return COULD_NOT_RUN
+    except KeyboardInterrupt:
+        return _INTERRUPTED
+    except OSError as error:
+        if not isinstance(error, BrokenPipeError):
+            print(f"aug-lsp: {printable(str(error))}", file=sys.stderr)
+        # Python would fail once more when it flushes at exit.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return COULD_NOT_RUN
+    except Exception as error:
+        if os.environ.get("AUG_LSP_DEBUG"):
+            raise
+        advice = "Please report it; AUG_LSP_DEBUG=1 shows where it happened."
+        print(f"aug-lsp: internal error: {printable(repr(error))}\n{advice}", file=sys.stderr)
+        return COULD_NOT_RUN
+    return status
+
+
+def _dispatch(words: list[str]) -> int:
+    if words and words[0] in COMMANDS:
+        name, rest = words[0], words[1:]
+    elif "--check" in words:
+        name, rest = "check", [word for word in words if word != "--check"]
+    elif not words or "--stdio" in words:
+        name, rest = "serve", words
+    else:
+        return _answer_without_command(words)
+    # A command that ends soon gains nothing from collecting its many small, long-lived values.
+    if name != "serve":
+        gc.set_threshold(200_000, 50, 100)
+    command = import_module(f"aug_lsp.cli.commands.{name}")
+    parser = argparse.ArgumentParser(f"aug-lsp {name}", description=_sentence(COMMANDS[name]), allow_abbrev=False)
+    command.add_arguments(parser)
+    status: int = command.run(parser.parse_args(rest) if name == "serve" else parser.parse_intermixed_args(rest))
+    gc.freeze()
+    return status
+
+
+def _answer_without_command(words: list[str]) -> int:
+    """Shows the help or the version, or says what is wrong."""
+    parser = argparse.ArgumentParser(
+        "aug-lsp",
+        usage="aug-lsp [--stdio] | --check [PATH...] | COMMAND [--help]",
+        description="Holds an August package's extern declarations, descriptor, C header and library to each other.",
+        epilog="commands:\n" + "\n".join(f"  {name:<10}{purpose}" for name, purpose in COMMANDS.items()),
+        formatter_class=argparse.RawDescriptionHelpFormatter,
+        allow_abbrev=False,
+    )
+    parser.add_argument("--version", action="version", version=f"aug-lsp {__version__}")
+    parser.add_argument("--check", action="store_true", help="the same as the command `check`")
+    parser.add_argument("--stdio", action="store_true", help="the same as the command `serve`, and as no argument")
+    parser.parse_known_args(words)
+
+    from aug_lsp.base.wording import closest, did_you_mean
+
+    suggestion = closest(words[0], [*COMMANDS, "--check", "--stdio"])
+    if suggestion is None and os.path.exists(words[0]):
+        suggestion = f"aug-lsp --check {words[0]}"
+    raise CannotRun(f"`{words[0]}` is not a command{did_you_mean(suggestion) or '; see `aug-lsp --help`'}")
+
+
+def _prepare_process() -> None:
+    sys.setrecursionlimit(_RECURSION_LIMIT)
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            # What a program reads is UTF-8 in every locale; a terminal keeps its own encoding.
+            stream.reconfigure(encoding=stream.encoding if stream.isatty() else "utf-8", errors="backslashreplace")
+
+
+def _sentence(purpose: str) -> str:
+    return f"{purpose[0].upper()}{purpose[1:]}."

@@ -1,0 +1,52 @@
+"""What a command found, and printing it in the chosen format."""
+
+import sys
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from importlib import import_module
+from pathlib import Path
+
+from msgspec import Struct
+
+from aug_lsp.base.diagnostics import Diagnostic, Severity
+from aug_lsp.base.text import Location, Position, Source
+from aug_lsp.base.wording import counted, listing
+from aug_lsp.project.snapshot import Snapshot, read
+
+
+class Report(Struct, frozen=True):
+    snapshot: Snapshot
+    diagnostics: Sequence[Diagnostic]
+    summary: str
+    """The closing line or lines, which say what was checked and how it went."""
+    extra: Mapping[str, object] = {}
+    """Further keys of the JSON report, such as `cases`."""
+
+    def source(self, path: Path) -> Source:
+        """A file that cannot be read has one empty line."""
+        found = read(self.snapshot, path)
+        return found if isinstance(found, Source) else Source(path, b"")
+
+    def ends(self, location: Location) -> tuple[Position, Position]:
+        """Where a location starts and ends, counting lines and code points from 1."""
+        lines = self.source(location.path).lines
+        start, end = lines.position(location.start), lines.position(location.end)
+        return Position(start.line + 1, start.column + 1), Position(end.line + 1, end.column + 1)
+
+
+def print_report(report: Report, format_name: str) -> None:
+    """Each format is a module with `render(report)`, which yields lines."""
+    for line in import_module(f"aug_lsp.cli.formats.{format_name}").render(report):
+        sys.stdout.write(line + "\n")
+
+
+def tally(diagnostics: Sequence[Diagnostic]) -> str:
+    """Such as "2 errors and 1 warning". Empty when there is no finding."""
+    counts = Counter(item.severity for item in diagnostics)
+    nouns = {Severity.ERROR: "error", Severity.WARNING: "warning", Severity.INFO: "note"}
+    return listing(counted(counts[severity], noun) for severity, noun in nouns.items() if counts[severity])
+
+
+def fails(diagnostics: Sequence[Diagnostic], strict: bool) -> bool:
+    failing = (Severity.ERROR, Severity.WARNING) if strict else (Severity.ERROR,)
+    return any(item.severity in failing for item in diagnostics)
