@@ -48,7 +48,7 @@ enum Token {
     DOUBLE_QUOTED_TEXT,
     SINGLE_QUOTED_TEXT,
     MARKUP_TEXT,
-    SKIPPED,        // U+001A, which a tool may put in place of an item or a body that it could not parse
+    SKIPPED,        // a run of U+001A, which a tool may put in place of an item or a body that it could not parse
     MISPLACED,      // a break or a prefix that is not allowed; in no rule, so valid only during error recovery
     NEVER,
 };
@@ -245,9 +245,9 @@ static bool scan_gap(Scan *scan, bool has_comments) {
     bool leaves_block = block && closes;
     if (block && reader->saw_break && !at_end(reader)) {
         Prefix base = load(block[-1].anchor);
-        bool outside = (prefix & WIDTH) <= (base & WIDTH);
+        bool outside = prefix == 0 || begins_with(base, prefix);
         leaves_block |= outside;
-        misplaced = c != SUBSTITUTE && !(outside ? begins_with(base, prefix) : begins_with(prefix, load(block->inner)));
+        misplaced = c != SUBSTITUTE && !outside && !begins_with(prefix, load(block->inner));
     }
     if (may_end && (leaves_block || closes)) return emit(scan, END);
     if (leaves_block && (!misplaced || scan->recovering)) return emit_dedent(scan);
@@ -409,7 +409,9 @@ static bool scan_token(Scan *scan) {
         case '/': return take(reader, '/') && scan_element_end(scan, ELEMENT_SELF_CLOSE);
         case '<': return !scan->recovering && scan_less_than(scan);
         case ':': return !scan->recovering && scan->valid[INDENT] && scan_indent(scan);
-        case SUBSTITUTE: return take(reader, SUBSTITUTE) && emit_text(scan, SKIPPED);
+        case SUBSTITUTE:
+            while (take(reader, SUBSTITUTE)) continue;
+            return emit_text(scan, SKIPPED);
         default: return is_letter(c) && !scan->recovering && scan_word(scan);
     }
 }

@@ -1,45 +1,107 @@
-"""Parses one file."""
+"""Parses one file. Any bytes give a `Module`."""
 
-import re
 import sys
+from collections.abc import Mapping
+from itertools import pairwise
 
-from tree_sitter import Language, Parser, Tree
+from msgspec.structs import replace
+from tree_sitter import Tree
 
 from aug_lsp.base.text import Source
-from aug_lsp.syntax import _grammar
 from aug_lsp.syntax import nodes as n
-from aug_lsp.syntax.limits import RECURSION_LIMIT
+from aug_lsp.syntax import trees
+from aug_lsp.syntax.encoding import encoding_problem
+from aug_lsp.syntax.limits import MAX_DEPTH, RECURSION_LIMIT
 from aug_lsp.syntax.lowering.base import NeedsDiagnosis
 from aug_lsp.syntax.lowering.items import ItemLowering
+from aug_lsp.syntax.words import words_in
 
-_LANGUAGE = Language(_grammar.language())
+# The grammar takes a run of this byte for a `skipped` item or body.
+_MASK = b"\x1a"
 
 
 def parse(source: Source, previous: n.Module | None = None, *, keep_tree: bool = False) -> n.Module:
-    sys.setrecursionlimit(max(sys.getrecursionlimit(), RECURSION_LIMIT))
-    tree = Parser(_LANGUAGE).parse(source.data)
-    comments = _comments(source, tree)
-    lowering = ItemLowering(source, bool(comments), {})
+    """With `keep_tree`, the result can speed up parsing the next version as `previous`. It never changes the result."""
+    if sys.getrecursionlimit() < RECURSION_LIMIT:
+        sys.setrecursionlimit(RECURSION_LIMIT)
+    problem = encoding_problem(source.data)
+    if problem and problem.kind == "encoding":
+        return n.Module(source, (n.Broken(0, len(source.data), None, frozenset()),), (), (problem,))
+    module = _parse_valid(source, previous) or _parse_faulty(source)
+    problems = [*module.problems, problem] if problem else module.problems
+    if len(problems) > 1:
+        problems = sorted({problem.start: problem for problem in problems}.values(), key=lambda problem: problem.start)
+    return replace(module, problems=tuple(problems), tree=module.tree if keep_tree else None)
+
+
+def _parse_valid(source: Source, previous: n.Module | None) -> n.Module | None:
+    old = None
+    if previous and isinstance(previous.tree, Tree):
+        old = trees.edited(previous.tree, previous.source.data, source.data)
+    tree = trees.sound_tree(source.data, old)
+    if tree is None and old is not None:
+        tree = trees.sound_tree(source.data)
+    try:
+        return _lower(source, tree, None) if tree else None
+    except NeedsDiagnosis:
+        return None
+
+
+def _parse_faulty(source: Source) -> n.Module:
+    from aug_lsp.syntax.diagnosis.items import diagnose
+
+    problems, broken = diagnose(source)
+    tree = trees.sound_tree(_masked(source.data, broken))
+    if tree is None:
+        # The grammar refuses something that diagnosis let pass, so no part of the file can be trusted.
+        whole = _unreadable(source, n.Node(0, len(source.data)))
+        return n.Module(source, (whole,), (), tuple(problems) or (_unexplained(n.Node(0, 0)),))
+    module = _lower(source, tree, {part.start: part for part in broken})
+    return replace(module, problems=(*module.problems, *problems), tree=None)
+
+
+def _masked(data: bytes, broken: list[n.Broken]) -> bytes:
+    masked = bytearray(data)
+    for part in broken:
+        masked[part.start : part.end] = _MASK * (part.end - part.start)
+    return bytes(masked)
+
+
+def _lower(source: Source, tree: Tree, broken: Mapping[int, n.Broken] | None) -> n.Module:
+    """`broken` is None until the text is diagnosed, and only until then may this ask for a diagnosis."""
+    comments = trees.comments(source, tree)
+    lowering = ItemLowering(source, bool(comments), broken)
     items: list[n.Item] = []
     for part in lowering.parts(tree.root_node):
+        if part.descendant_count > MAX_DEPTH and trees.is_too_deep(part):
+            message = f"this holds an expression more than {MAX_DEPTH:,} levels deep; split it into smaller parts"
+            lowering.problems.append(n.Problem("too-deep", part.start_byte, part.start_byte + 1, message))
+            items.append(_unreadable(source, n.Node(*part.byte_range)))
+            continue
         try:
-            if part.has_error:
-                raise NeedsDiagnosis
             items.append(lowering.item(part))
         except NeedsDiagnosis:
-            items.append(
-                n.Broken(*part.byte_range, None, frozenset(re.findall(r"\w+", source.text(n.Node(*part.byte_range)))))
-            )
-    if tree.root_node.has_error or any(isinstance(item, n.Broken) for item in items):
-        at = next((item.start for item in items if isinstance(item, n.Broken)), 0)
-        lowering.report(n.Node(at, at + 1), "this does not parse")
-    return n.Module(source, tuple(items), comments, tuple(lowering.problems))
+            if broken is None:
+                raise
+            items.append(_unreadable(source, n.Node(*part.byte_range)))
+            lowering.problems.append(_unexplained(items[-1]))
+    if broken is None and any(_lacks_colon(source, *pair) for pair in pairwise(items)):
+        raise NeedsDiagnosis
+    return n.Module(source, tuple(items), comments, tuple(lowering.problems), tree)
 
 
-def _comments(source: Source, tree: Tree) -> tuple[n.Comment, ...]:
-    comments = []
-    for found in re.finditer(rb"#|/[/*]", source.data):
-        token = tree.root_node.descendant_for_byte_range(found.start(), found.start() + 1)
-        if token and token.type == "comment" and token.start_byte == found.start():
-            comments.append(n.Comment(*token.byte_range, source.text(n.Node(*token.byte_range))))
-    return tuple(comments)
+def _lacks_colon(source: Source, item: n.Item, following: n.Item) -> bool:
+    """A header above indented lines parses as two items, which no file may hold together."""
+    if isinstance(item, n.Evaluate):
+        is_header = isinstance(item.value, n.Call) and not item.value.arguments
+    else:
+        is_header = isinstance(item, n.Function) and item.body is None
+    return is_header and len(source.indentation(following.start)) > len(source.indentation(item.start))
+
+
+def _unreadable(source: Source, span: n.Node) -> n.Broken:
+    return n.Broken(span.start, span.end, None, words_in(source.text(span)))
+
+
+def _unexplained(span: n.Node) -> n.Problem:
+    return n.Problem("invalid", span.start, min(span.start + 1, span.end), "this is not valid August syntax")

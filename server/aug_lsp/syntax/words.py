@@ -23,6 +23,10 @@ def is_name(text: str) -> bool:
     return is_word(text) and text not in RESERVED
 
 
+def words_in(text: str) -> frozenset[str]:
+    return frozenset(re.findall(r"[A-Za-z_][A-Za-z0-9_]*", text))
+
+
 def unescape(text: str, *, interpolated: bool = False) -> str:
     """The value of what stands between a string's quotes."""
     if "\\" not in text and not interpolated:

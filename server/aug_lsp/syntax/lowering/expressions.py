@@ -6,6 +6,7 @@ from typing import Any, ClassVar, TypeGuard
 from tree_sitter import Node as Tree
 
 from aug_lsp.base.edits import replace
+from aug_lsp.base.text import Source
 from aug_lsp.syntax import nodes as n
 from aug_lsp.syntax.lowering.base import BaseLowering, NeedsDiagnosis
 from aug_lsp.syntax.words import unescape
@@ -161,9 +162,7 @@ class ExpressionLowering(BaseLowering):
         names = [tag.child_by_field_name("name") for tag in (opening, closing)]
         opened, closed = [self.name(name).text if name else "" for name in names]
         if opened != closed:
-            tag, wanted = n.Node(*closing.byte_range), f"</{opened}>"
-            message = f"expected `{wanted}` to close `<{opened}>`, found `</{closed}>`"
-            self.report(tag, message, f"Change to `{wanted}`", replace(self.source, tag, wanted))
+            self.problems.append(wrong_closing_tag(self.source, n.Node(*closing.byte_range), opened, closed))
 
     def _member(self, tree: Tree) -> n.Member:
         start, end = tree.byte_range
@@ -227,6 +226,12 @@ class ExpressionLowering(BaseLowering):
         "wait_expression": lambda self, tree: n.Wait(*tree.byte_range, self.expressions(self.parts(tree))),
         "binary_expression": _binary,
     }
+
+
+def wrong_closing_tag(source: Source, tag: n.Node, opened: str, closed: str) -> n.Problem:
+    wanted = f"</{opened}>"
+    message = f"expected `{wanted}` to close `<{opened}>`, found `</{closed}>`"
+    return n.Problem("invalid", tag.start, tag.end, message, f"Change to `{wanted}`", (replace(source, tag, wanted),))
 
 
 def _is_number(value: object) -> TypeGuard[int | float]:

@@ -1,0 +1,418 @@
+"""Top-level items, and the entry point."""
+
+from collections.abc import Callable
+from typing import ClassVar
+
+from aug_lsp.base.edits import Edit
+from aug_lsp.base.text import Source
+from aug_lsp.syntax.diagnosis.blocks import Holds
+from aug_lsp.syntax.diagnosis.cursor import Failure
+from aug_lsp.syntax.diagnosis.statements import StatementReader
+from aug_lsp.syntax.diagnosis.tokens import ASSIGNS, EOF, FUNCTION_NAMES, NAME, STRING, Token
+from aug_lsp.syntax.diagnosis.wording import quote
+from aug_lsp.syntax.nodes import Broken, Node, Problem
+
+_CLAUSE_OR = "`returns`, `unless`, `uses`, `changes` or "
+_BUILT_IN_RESULTS = ("int", "float", "bool", "string", "c_int")
+
+
+def diagnose(source: Source) -> tuple[list[Problem], list[Broken]]:
+    """The problems of a text, and the ranges without which it parses."""
+    reader = ItemReader(source)
+    while reader.kind != EOF:
+        reader.item(reader.top_level_item, Holds.DECLARATIONS)
+    return reader.problems, reader.broken
+
+
+class ItemReader(StatementReader):
+    def top_level_item(self) -> None:
+        annotation = self.token if self.tokens.sees_annotations(self.token) else None
+        if annotation:
+            self._annotations()
+        token = self.token
+        read = self._ITEMS.get(token.kind) or self._contextual_item()
+        if annotation and read and (token.kind not in ("extern", "endpoint") or self._sees_resource()):
+            self.invalid(annotation, "annotations belong on functions, methods and classes, not on this declaration")
+        if read and (token.kind == NAME or self.peek().kind not in ("=", ".")):
+            read(self)
+        elif self.tokens.sees_declaration(token) or self._sees_unfinished_function():
+            self._function_or_class()
+        else:
+            self.statement()
+
+    def _sees_resource(self) -> bool:
+        return self.tokens.after(self.peek()).text == "resource"
+
+    def _contextual_item(self) -> Callable[["ItemReader"], None] | None:
+        word = self.token.text
+        if word not in ("error", "choice", "internal", "forward") or self.peek().kind != NAME:
+            return None
+        third = self.tokens.after(self.peek())
+        if word != "error" and third.kind != ("to" if word == "forward" else "from"):
+            return None
+        return self._CONTEXTUAL[word]
+
+    def _sees_unfinished_function(self) -> bool:
+        """A header without its `)` or its `:`, in a file where it could not be a call."""
+        path, opener = self.source.path, self.peek()
+        if self.kind != NAME or opener.kind != "(" or path.suffix != ".aug" or path.name == "main.aug":
+            return False
+        following = self.tokens.after_brackets(opener)
+        if following is None:
+            return True
+        indented = following.after_break and following.kind != EOF and self.tokens.prefix(following.start)
+        return bool(indented) and self.tokens.after(opener).kind == ")" and not self.tokens.prefix(self.token.start)
+
+    # Modules and bindings
+
+    def _import(self) -> None:
+        self.advance()
+        self._imported_names()
+        self.expect("from", "`and` or `from`" if self.previous.kind == NAME else None)
+        self._module_path()
+        self.end()
+
+    def _imported_names(self) -> None:
+        if self.kind == "*":
+            self.respell("August spells `*` as `everything`", "everything")
+        elif not self.take("everything"):
+            self.name("a name to import, or `everything`")
+            commas = []
+            while separator := self.take("and", ","):
+                commas += [separator] if separator.kind == "," else []
+                self.name("a name to import")
+            if commas:
+                edits = [self.respelling(comma, "and") for comma in commas]
+                self.foreign(commas[0], "imported names are joined with `and`, not `,`", "Change to `and`", *edits)
+
+    def _module_path(self) -> None:
+        self.name("a module", (NAME, STRING))
+        while self.take("."):
+            self.name("a module")
+
+    def _from_import(self) -> None:
+        """`from module import a, b`."""
+        keyword, start, before = self.advance(), self.token.start, len(self.problems)
+        self._module_path()
+        module = self.written(start, self.previous.end)
+        self.expect("import")
+        start = self.token.start
+        self._imported_names()
+        del self.problems[before:]
+        names = " and ".join(name.strip() for name in self.written(start, self.previous.end).split(","))
+        wanted = f"import {names.replace('*', 'everything')} from {module}"
+        edit = self.edit(keyword.start, self.previous.end, wanted)
+        self.foreign(keyword, f"the names come first: write {quote(wanted)}", f"Change to {quote(wanted)}", edit)
+        self.end()
+
+    def _export(self) -> None:
+        keyword = self.advance()
+        if keyword.kind == "export" and self.take("folder"):
+            self.name("the name of a folder")
+        else:
+            self.name("a name to export, or `folder`")
+            self.expect("from")
+            self.name("a module in this folder")
+        self.end()
+
+    def _binding(self) -> None:
+        if self.kind not in ("implement", "bind"):
+            raise self.expected("`implement`")
+        keyword = self.advance()
+        self.name("a type")
+        self.type_arguments()
+        if keyword.kind == "bind":
+            edits = [self.respelling(keyword, "implement")]
+            edits += [self.respelling(self.token, "with")] if self.kind == "to" else []
+            message = "a binding is written `implement Key with Implementation`"
+            self.foreign(keyword, message, "Change to `implement … with`", *edits)
+        if not (keyword.kind == "bind" and self.take("to")):
+            self.expect("with")
+        self.type()
+        self.take("shared", "fresh", "scoped")
+        self.take("mutable")
+        self.end()
+
+    def _include(self) -> None:
+        self.advance()
+        self.name("the name of a composition")
+        self.end()
+
+    def _composition(self) -> None:
+        anchor = self.advance()
+        self.name()
+        self.body(anchor, self._binding, Holds.PARTS)
+
+    # Functions
+
+    def _annotations(self) -> None:
+        while self.kind == "[":
+            outside = self.open("[")
+            self.name("the name of an interceptor")
+            self.type_arguments()
+            if self.kind == "(":
+                self.commas("(", self._annotation_argument)
+            self.close(outside)
+
+    def _annotation_argument(self) -> None:
+        self.name("a label")
+        self.assign_sign()
+        if self.at_word() and self.kind not in ("missing", "true", "false", "null"):
+            self.advance()
+        else:
+            self.expression()
+
+    def _function_or_class(self) -> None:
+        keyword = self.token.kind
+        self._drop_extra_words()
+        if keyword == "class" or self.tokens.sees_class(self.token):
+            self._class()
+        else:
+            self._function()
+
+    def _drop_extra_words(self) -> None:
+        """Passes the `def` of `def f(`, the `int` of `int f(` and their kin."""
+        first, name = self.token, self.tokens.name_after_extra_words(self.token)
+        if name is None:
+            return
+        extra = self.written(first.start, name.start).rstrip()
+        span, edits = Node(first.start, first.start + len(extra.encode(errors="surrogateescape"))), list[Edit]()
+        message = f"remove {quote(extra)}: a declaration begins with its name"
+        title = f"Remove {quote(extra)}"
+        edits.append(self.edit(first.start, name.start, ""))
+        opener = self.tokens.after_angles(self.tokens.after(name), declaring=True)
+        closed = self.tokens.partners.get(opener.start) if opener else None
+        result = extra.split(" ", 1)[-1] if extra.startswith(("static ", "public ", "private ")) else extra
+        if first.kind == "class":
+            message += ", and a class is known by its `implements`"
+        elif result[0].isupper() or result.startswith("optional ") or result in _BUILT_IN_RESULTS:
+            message += ", and its result type goes after `returns`"
+            if closed and self.tokens.at(closed).kind != "returns":
+                title = f"Move {quote(result)} after `returns`"
+                edits.append(self.edit(closed, closed, f" returns {result}"))
+        self.foreign(span, message, title, *edits)
+        self.previous = first
+        self.seek(span.end)
+
+    def _header(self, *, endpoint: bool = False) -> Token:
+        self._annotations()
+        self._drop_extra_words()
+        name = self.name("the name of a function", FUNCTION_NAMES)
+        self.type_parameters()
+        self.parameters("endpoint" if endpoint else "function")
+        self.clauses(endpoint=endpoint)
+        return name
+
+    def _function(self, *, endpoint: bool = False) -> None:
+        name = self._header(endpoint=endpoint)
+        if self.kind == ":" and self._sees_result_after_colon():
+            self.respell("the result type follows `returns`, not `:`", "returns")
+            self.type()
+            self.clauses()
+        if self.kind in ("{", ":") or (self.is_indented_under(name) and self._sees_statement()):
+            self.block(name, of_declaration=True)
+        else:
+            self.end(f"`:`, `{{`, {_CLAUSE_OR}")
+
+    def _sees_result_after_colon(self) -> bool:
+        first = self.peek()
+        following = None if first.after_break else self.tokens.after_type(first)
+        return following is not None and following.kind in ("{", ":")
+
+    def _sees_statement(self) -> bool:
+        """Under a header without `:`. Declarations may be indented in any way, and so may members in braces."""
+        if self.nesting == 0:
+            return self.token.text != "internal" and not self.sees_declaration()
+        return self.layout is not None or (self.kind in self._BY_KEYWORD and self.kind != "pass")
+
+    def _fixture(self) -> None:
+        self.advance()
+        self._function()
+
+    def _forward(self) -> None:
+        self.advance()
+        self.name()
+        self.expect("to")
+        self.name("the name of a function")
+        if self.kind == ";":
+            semicolon = self.advance()
+            message = "a `forward` line ends with its line, not with `;`"
+            self.invalid(semicolon, message, "Remove `;`", self.edit(semicolon.start, semicolon.end, ""))
+        else:
+            self.end()
+
+    def _extern(self) -> None:
+        self.advance()
+        if self.token.text in ('"C"', "c"):
+            self.respell("a C declaration begins with `extern C`", "C")
+        else:
+            self.expect("C")
+        if self.take_word("resource"):
+            self.name("the name of a resource")
+            self.end()
+            return
+        if self.take_word("value"):
+            self.take("pure")
+        self._header()
+        if self.kind in ("{", ":") and not self.token.after_break:
+            raise self.failure(self.token, "an extern function has no body; its code is in the C library")
+        self.end(_CLAUSE_OR)
+
+    def _endpoint(self) -> None:
+        self.advance()
+        self.name("an HTTP method such as `GET`")
+        self.expect(STRING, "a path in quotes")
+        self.expect("as")
+        self._function(endpoint=True)
+
+    # Classes and their kin
+
+    def _type_header(self, *, needs_fields: bool = False) -> Token:
+        name = self.name()
+        self.type_parameters()
+        if needs_fields or self.kind == "(":
+            self.parameters("fields")
+        return name
+
+    def _class(self) -> None:
+        name = self._type_header()
+        self.errors()
+        if self.kind == "=>":
+            message = "a constructor's code goes in an `initialize` block in the class's body, not after `=>`"
+            raise Failure(Problem("foreign-spelling", self.token.start, self.token.end, message))
+        self.expect("implements", "`implements` and an interface")
+        self.separated(self.type, ",")
+        self.body(name, self._member, Holds.DECLARATIONS, of_declaration=True)
+
+    def _member(self) -> None:
+        opener = self.tokens.after_angles(self.peek(), declaring=True)
+        if self.kind in ("initialize", "pass"):
+            self._record_member()
+        elif self.kind == "[" or (opener and opener.kind == "(") or self.tokens.name_after_extra_words(self.token):
+            self._function()
+        elif self.kind == NAME and self.peek().kind == ":":
+            self.name_before_type()
+            if self.take(*ASSIGNS):
+                self.expression()
+            self.end()
+        elif self.kind in (NAME, "mutable", "optional", "immutable"):
+            self.take("mutable")
+            self.variable()
+        else:
+            raise self.expected("a field, a method or `initialize`")
+
+    def _record_member(self) -> None:
+        if self.kind == "initialize":
+            self.block(self.advance(), of_declaration=True)
+        else:
+            self.expect("pass", "`initialize` or `pass`, since a record has no methods")
+            self.end()
+
+    def _method(self) -> None:
+        if self.take("pass"):
+            self.end()
+        else:
+            self._function()
+
+    def _record(self) -> None:
+        anchor = self.advance()
+        self._type_header(needs_fields=True)
+        self.errors()
+        if self.kind in ("{", ":"):
+            self.body(anchor, self._record_member, Holds.DECLARATIONS, of_declaration=True)
+        else:
+            self.end("`unless`, `:`, `{` or ")
+
+    def _error(self) -> None:
+        self.advance()
+        self._type_header(needs_fields=True)
+        self.end()
+
+    def _choice(self) -> None:
+        self.advance()
+        self.name()
+        self.expect("from")
+        self.separated(self.type, "and")
+        self.end()
+
+    def _interface(self) -> None:
+        anchor = self.advance()
+        self.name()
+        self.type_parameters()
+        if self.take("extends"):
+            self.separated(self.type, ",")
+        self.body(anchor, self._method, Holds.DECLARATIONS, of_declaration=True)
+
+    def _interceptor(self) -> None:
+        anchor = self.advance()
+        self._type_header()
+        self.body(anchor, self._method, Holds.DECLARATIONS, of_declaration=True)
+
+    # Tests
+
+    def _suite(self) -> None:
+        anchor = self.advance()
+        endpoint = self.take("endpoint")
+        self.type()
+        if endpoint:
+            self.name("a name for the client")
+        else:
+            self.take(NAME)
+        self.body(anchor, self._group, Holds.PARTS)
+
+    def _group(self) -> None:
+        anchor = self.expect("when", "a `when` group")
+        self._title()
+        self.body(anchor, self._group_item, of_declaration=True)
+
+    def _title(self) -> None:
+        if not self.take(STRING):
+            self.word("a title: one word, or a string")
+
+    def _group_item(self) -> None:
+        if self.kind in ("implement", "bind"):
+            self._binding()
+        elif self.kind == "include":
+            self._include()
+        elif self.kind == "it":
+            self._case()
+        else:
+            self.statement()
+
+    def _case(self) -> None:
+        anchor = self.advance()
+        self._title()
+        if self.take("for"):
+            if self.kind == "(":
+                outside = self.open("(")
+                self.separated(self.name, ",")
+                self.close(outside, "`,` or ")
+            else:
+                self.name()
+            self.expect("in")
+            self.expression()
+        self.block(anchor, of_declaration=True)
+
+    _ITEMS: ClassVar[dict[str, Callable[["ItemReader"], None]]] = {
+        "import": _import,
+        "from": _from_import,
+        "export": _export,
+        "implement": _binding,
+        "bind": _binding,
+        "include": _include,
+        "composition": _composition,
+        "fixture": _fixture,
+        "extern": _extern,
+        "endpoint": _endpoint,
+        "record": _record,
+        "interface": _interface,
+        "capability": _interface,
+        "interceptor": _interceptor,
+        "test": _suite,
+    }
+    _CONTEXTUAL: ClassVar[dict[str, Callable[["ItemReader"], None]]] = {
+        "error": _error,
+        "choice": _choice,
+        "internal": _export,
+        "forward": _forward,
+    }

@@ -1,0 +1,123 @@
+"""Tokens of ordinary code, read on demand from any offset."""
+
+import re
+from functools import cached_property
+
+from msgspec import Struct
+
+from aug_lsp.base.text import Source
+from aug_lsp.syntax.words import RESERVED
+
+NAME, NUMBER, STRING, INTERPOLATION = "<name>", "<number>", "<string>", "<interpolation>"
+OPEN_STRING, OPEN_COMMENT, STRAY, EOF = "<open string>", "<open comment>", "<stray>", "<eof>"
+
+CLOSERS = {"(": ")", "[": "]", "{": "}"}
+ASSIGNS = ("=", "to")
+FUNCTION_NAMES = (NAME, "start", "wait")
+
+# The text has one character per byte, so wider characters appear in their UTF-8 form.
+_SPACE = r"[ \t-\r]|\xc2\xa0|\xe1\x9a\x80|\xe2\x80[\x80-\x8a\xa8\xa9\xaf]|\xe2\x81\x9f|\xe3\x80\x80|\xef\xbb\xbf"
+_COMMENT = r"(?:\#|//)[^\n]*+|/\*.*?\*/"
+_TOKEN = re.compile(
+    rf"""(?:{_SPACE}|{_COMMENT})*+
+    (?: (?P<word>[A-Za-z_][A-Za-z0-9_]*)
+      | (?P<number>[0-9]+(?:\.[0-9]+)?)
+      | (?P<string>"(?:[^"\\]|\\.)*+"|'(?:[^'\\]|\\.)*+')
+      | (?P<open_string>["'][^\r\n]*)
+      | (?P<open_comment>/\*.*)
+      | (?P<interpolation>\$["'])
+      | (?P<symbol>[=!<>]=|[=-]>|&&|\|\||\?\?|[-+*/%=<>!?{{}}()\[\],;:.])
+      | (?P<stray>[\xc2-\xf4][\x80-\xbf]{{1,3}}|.)
+      | (?P<eof>) )""",
+    re.VERBOSE | re.DOTALL,
+)
+_KINDS = {
+    "number": NUMBER, "string": STRING, "open_string": OPEN_STRING, "open_comment": OPEN_COMMENT,
+    "interpolation": INTERPOLATION, "stray": STRAY, "eof": EOF,
+}  # fmt: skip
+_PREFIX = re.compile(r"[ \t]*")
+
+
+class Token(Struct, frozen=True, gc=False):
+    kind: str
+    """The text itself for a symbol or a reserved word."""
+    text: str
+    start: int
+    end: int
+    after_break: bool
+
+    @property
+    def is_word(self) -> bool:
+        return self.kind == NAME or self.kind in RESERVED
+
+
+class Tokens:
+    def __init__(self, source: Source) -> None:
+        self.source = source
+        self.text = source.data.decode("latin-1")
+        self.limit = len(self.text)
+        """Where the text is taken to end."""
+
+    def at(self, offset: int) -> Token:
+        """The first token from `offset` on."""
+        found = _TOKEN.match(self.text, offset, self.limit)
+        assert found
+        group = found.lastgroup
+        assert group
+        text = found[group]
+        start, end = found.span(group)
+        kind = (text if text in RESERVED else NAME) if group == "word" else _KINDS.get(group, text)
+        return Token(kind, text, start, end, offset == 0 or self.text.find("\n", offset, start) >= 0)
+
+    def after(self, token: Token) -> Token:
+        return self.at(token.end)
+
+    def prefix(self, offset: int) -> str:
+        """The spaces and tabs that begin the line of `offset`."""
+        lines = self.source.lines
+        found = _PREFIX.match(self.text, lines.start(lines.line_at(offset)))
+        assert found
+        return found[0]
+
+    def line_number(self, offset: int) -> int:
+        return self.source.lines.line_at(offset) + 1
+
+    def line_end(self, offset: int) -> int:
+        return max(offset, self.source.lines.end(self.source.lines.line_at(offset)))
+
+    def is_runaway(self, string: Token) -> bool:
+        """Whether a string that spans lines has probably lost its closing quote, and taken the next string's first."""
+        if string.kind != STRING or "\n" not in string.text:
+            return False
+        rest = re.sub(r"\\.", "", self.text[string.end : min(self.line_end(string.end), string.end + 1000)])
+        return rest[:1].isalnum() or rest.count(string.text[0]) % 2 == 1
+
+    def skim(self, offset: int) -> Token:
+        """Like `at`, for code that is known to be broken: a runaway string ends with its line."""
+        token = self.at(offset)
+        if token.kind == INTERPOLATION:
+            string = self.at(token.start + 1)
+            token = Token(string.kind, string.text, token.start, string.end, token.after_break)
+        if self.is_runaway(token):
+            return Token(OPEN_STRING, token.text[0], token.start, self.line_end(token.start), token.after_break)
+        return token
+
+    @cached_property
+    def partners(self) -> dict[int, int]:
+        """For each bracket that is closed, where the closing one ends."""
+        limit, self.limit = self.limit, len(self.text)
+        partners: dict[int, int] = {}
+        waiting: dict[str, list[int]] = {")": [], "]": [], "}": []}
+        token = self.skim(0)
+        while token.kind != EOF:
+            if token.kind in CLOSERS:
+                waiting[CLOSERS[token.kind]].append(token.start)
+            elif waiting.get(token.kind):
+                opener = waiting[token.kind].pop()
+                partners[opener] = token.end
+                for openers in waiting.values():
+                    while openers and openers[-1] > opener:
+                        openers.pop()
+            token = self.skim(token.end)
+        self.limit = limit
+        return partners

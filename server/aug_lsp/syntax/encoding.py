@@ -1,0 +1,31 @@
+"""Files that are not UTF-8 text."""
+
+import codecs
+import re
+
+from aug_lsp.syntax.nodes import Problem
+
+_SAMPLE = 4096
+
+
+def encoding_problem(data: bytes) -> Problem | None:
+    """Of kind "encoding" if the file is not worth parsing, and "invalid" if only some bytes are wrong."""
+    if data.isascii() and b"\0" not in data:
+        return None
+    if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)) or re.match(
+        rb"(?:[\t-~]\0){4}|(?:\0[\t-~]){4}", data
+    ):
+        return Problem("encoding", 0, 0, "this file is saved as UTF-16; save it as UTF-8")
+    sample = data[:_SAMPLE].decode("utf-8", "replace")
+    controls, undecoded = len(re.findall(r"[\x00-\x08\x0e-\x1f]", sample)), sample.count("\ufffd")
+    if controls > 1 and 10 * (controls + undecoded) > len(sample):
+        return Problem("encoding", 0, 0, "this file holds binary data, not August source")
+    try:
+        data.decode()
+    except UnicodeDecodeError as error:
+        return Problem("invalid", error.start, error.end, invalid_byte(data[error.start]))
+    return None
+
+
+def invalid_byte(byte: int) -> str:
+    return f"the byte 0x{byte:02X} is not valid UTF-8; save the file as UTF-8"

@@ -1,0 +1,88 @@
+"""Running tree-sitter."""
+
+import re
+
+from tree_sitter import Language, Node, Parser, Tree
+
+from aug_lsp.base.text import Source
+from aug_lsp.syntax import _grammar
+from aug_lsp.syntax.limits import MAX_DEPTH
+from aug_lsp.syntax.nodes import Comment
+
+LANGUAGE = Language(_grammar.language())
+
+_CHUNK = 1 << 16
+
+
+def sound_tree(data: bytes, old: Tree | None = None) -> Tree | None:
+    """None if the text has an error. Parsing stops at the first one: recovery is slow on junk, and not used."""
+    parser = Parser(LANGUAGE)
+    view = memoryview(data)
+
+    def read(offset: int, _point: object) -> memoryview:
+        return view[offset : offset + _CHUNK]
+
+    try:
+        if old is None:
+            tree = parser.parse(read, progress_callback=_stop_at_error)
+        else:
+            tree = parser.parse(read, old, progress_callback=_stop_at_error)
+    except ValueError:
+        return None
+    return None if tree.root_node.has_error else tree
+
+
+def _stop_at_error(_offset: int, has_error: bool) -> bool:
+    return has_error
+
+
+def edited(tree: Tree, old: bytes, new: bytes) -> Tree:
+    """A copy of the tree of `old` that knows which part differs in `new`."""
+    start = _common_prefix(old, new)
+    suffix = _common_prefix(old[start:][::-1], new[start:][::-1])
+    old_end, new_end = len(old) - suffix, len(new) - suffix
+    copy = tree.copy()
+    copy.edit(start, old_end, new_end, _point(old, start), _point(old, old_end), _point(new, new_end))
+    return copy
+
+
+def _common_prefix(first: bytes, second: bytes) -> int:
+    low, high = 0, min(len(first), len(second))
+    while low < high:
+        middle = (low + high + 1) // 2
+        if first[low:middle] == second[low:middle]:
+            low = middle
+        else:
+            high = middle - 1
+    return low
+
+
+def _point(data: bytes, offset: int) -> tuple[int, int]:
+    return data.count(b"\n", 0, offset), offset - data.rfind(b"\n", 0, offset) - 1
+
+
+def comments(source: Source, tree: Tree) -> tuple[Comment, ...]:
+    """Asks the tree about each comment marker, which is much cheaper than walking it."""
+    found, offset, root = [], 0, tree.root_node
+    marker = re.compile(rb"#|/[/*]")
+    while candidate := marker.search(source.data, offset):
+        start = candidate.start()
+        token = root.descendant_for_byte_range(start, start + 1)
+        offset = start + 1
+        if token and token.type in ("comment", "string", "string_text", "markup_text", "skipped"):
+            offset = max(offset, token.end_byte)
+            if token.type == "comment":
+                written = source.data[start:offset].removesuffix(b"\r")
+                found.append(Comment(start, start + len(written), written.decode("utf-8", "replace")))
+    return tuple(found)
+
+
+def is_too_deep(item: Node) -> bool:
+    pending = [(item, 0)]
+    while pending:
+        node, depth = pending.pop()
+        if depth > MAX_DEPTH:
+            return True
+        if depth + node.descendant_count > MAX_DEPTH:
+            pending += [(child, depth + 1) for child in node.named_children]
+    return False
