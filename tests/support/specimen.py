@@ -1,10 +1,12 @@
 """Builds tests/ffi/specimen.c, and describes its functions."""
 
+import ctypes
 import subprocess
 import sys
 
 from aug_lsp.contract.entries import Entries, FunctionEntry, ResourceEntry, View
 from aug_lsp.contract.kinds import Kind, Ownership
+from aug_lsp.ffi.bundled import bundled_library
 from support.tools import REPOSITORY, require
 
 SOURCE = REPOSITORY / "tests/ffi/specimen.c"
@@ -38,6 +40,11 @@ def bind(library, *signature):
 
 def counter(library, symbol):
     return bind(library, symbol, (), "i64", "direct")()
+
+
+def live_exports():
+    """How many DLPack exports of the bundled library have not been deleted."""
+    return bundled_library().code.function("aug_probe_live_exports_v1", ctypes.c_int64)()
 
 
 BOX = view("resource", resource="api.Box")

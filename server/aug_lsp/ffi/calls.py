@@ -9,7 +9,7 @@ from aug_lsp.contract.entries import Entries, FunctionEntry, ResourceEntry, View
 from aug_lsp.contract.kinds import BUFFER_KINDS, Kind, Ownership
 from aug_lsp.ffi import inputs, results
 from aug_lsp.ffi.cells import ERROR_OFFSET, LENGTH_OFFSET, SCALAR_TYPES, Cells
-from aug_lsp.ffi.errors import NativeContractError, NativeError, Unavailable
+from aug_lsp.ffi.errors import NativeContractError, NativeError, Unavailable, WrongArgument
 from aug_lsp.ffi.handles import Handle, Releaser
 from aug_lsp.ffi.loading import LoadedCode
 from aug_lsp.ffi.watching import Watch
@@ -119,7 +119,7 @@ def _preparation(entry: FunctionEntry, lowerers: Sequence[inputs.Lower]) -> _Pre
 
     def lower_all(arguments: tuple[Any, ...]) -> list[object]:
         if len(arguments) != arity:
-            raise NativeContractError(f"`{entry.name}` takes {counted(arity, 'argument')}, not {len(arguments)}")
+            raise WrongArgument(f"`{entry.name}` takes {counted(arity, 'argument')}, not {len(arguments)}")
         lowered: list[object] = []
         position = 0
         try:
@@ -132,7 +132,7 @@ def _preparation(entry: FunctionEntry, lowerers: Sequence[inputs.Lower]) -> _Pre
                 raise NativeContractError(str(refusal)) from None
             raise NativeError(OUT_OF_BOUNDS, str(refusal), entry) from None
         except inputs.WRONG_VALUE as cause:
-            raise NativeContractError(inputs.wrong_value(entry.params[position], arguments[position], cause)) from None
+            raise WrongArgument(inputs.wrong_value(entry.params[position], arguments[position], cause)) from None
         return lowered
 
     def lower_and_hand_over(arguments: tuple[Any, ...]) -> list[object]:

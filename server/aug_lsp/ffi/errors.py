@@ -1,4 +1,4 @@
-"""The three ways in which a native call can end without a result."""
+"""The ways in which a native call can end without a result."""
 
 from aug_lsp.contract.entries import FunctionEntry
 
@@ -18,6 +18,10 @@ class NativeError(Exception):
 
 class NativeContractError(Exception):
     """An argument or a result broke the calling contract, such as a released handle or text that is not UTF-8."""
+
+
+class WrongArgument(NativeContractError, TypeError):
+    """A value is not of its parameter's kind, which the compiler would not have let through."""
 
 
 class Unavailable(Exception):

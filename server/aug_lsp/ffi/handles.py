@@ -30,6 +30,11 @@ class Handle:
     def alive(self) -> bool:
         return self.pointer is not None
 
+    @property
+    def fate(self) -> str:
+        """What became of a handle that is not alive."""
+        return "moved" if self.moved else "released"
+
     def release(self) -> None:
         """Does nothing once the handle is released or moved."""
         pointer, self.pointer = self.pointer, None
@@ -42,5 +47,5 @@ class Handle:
         self.moved = True
 
     def __repr__(self) -> str:
-        state = "" if self.alive else ", moved" if self.moved else ", released"
+        state = "" if self.alive else f", {self.fate}"
         return f"<{self.resource.name} #{self.number}{state}>"

@@ -4,7 +4,7 @@ Each argument is made as a ctypes object or as bytes. That is faster than `argty
 """
 
 from array import array
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from ctypes import c_char_p, c_double, c_int32, c_int64, c_uint8, c_uint64, c_void_p, cast
 from typing import Any, NamedTuple, TypeAlias
 
@@ -109,8 +109,8 @@ def _address(lent: bytes | c_void_p) -> int | None:
 
 
 def _items(value: Any) -> Any:
-    # Both are sequences, and `array` would take the bytes for packed floats.
-    if isinstance(value, (str, bytes, bytearray)):
+    # Text and bytes are sequences too, and `array` would take bytes for packed floats.
+    if value.__class__ is not list and (not isinstance(value, Sequence) or isinstance(value, str | bytes | bytearray)):
         raise TypeError
     return value
 
@@ -122,8 +122,7 @@ def lower_handle(param: View, resource: ResourceEntry, origin: object) -> Lower:
         if value.origin is not origin:
             raise NativeContractError(f"`{param.name}` is a `{resource.name}` of another library")
         if value.pointer is None:
-            fate = "moved" if value.moved else "released"
-            raise NativeContractError(f"`{param.name}` is a `{resource.name}` that was already {fate}")
+            raise NativeContractError(f"`{param.name}` is a `{resource.name}` that was already {value.fate}")
         return (value.pointer,)
 
     return lower

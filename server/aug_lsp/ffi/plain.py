@@ -10,7 +10,7 @@ from aug_lsp.contract.kinds import FORMS, Kind
 from aug_lsp.ffi import inputs
 from aug_lsp.ffi.calls import NativeFunction
 from aug_lsp.ffi.cells import SCALAR_TYPES
-from aug_lsp.ffi.errors import NativeContractError, Unavailable
+from aug_lsp.ffi.errors import Unavailable, WrongArgument
 from aug_lsp.ffi.loading import LoadedCode, exported_function
 from aug_lsp.ffi.runtime import system_libraries
 
@@ -26,13 +26,13 @@ def bind_plain(name: str, params: Sequence[Kind], result: Kind, code: LoadedCode
 
     def call(*arguments: Any) -> Any:
         if len(arguments) != len(views):
-            raise NativeContractError(f"`{name}` takes {counted(len(views), 'argument')}, not {len(arguments)}")
+            raise WrongArgument(f"`{name}` takes {counted(len(views), 'argument')}, not {len(arguments)}")
         lowered: list[object] = []
         for position, lower in enumerate(lowerers):
             try:
                 lowered += lower(arguments[position])
             except inputs.WRONG_VALUE as cause:
-                raise NativeContractError(inputs.wrong_value(views[position], arguments[position], cause)) from None
+                raise WrongArgument(inputs.wrong_value(views[position], arguments[position], cause)) from None
         return function(*lowered)
 
     return call

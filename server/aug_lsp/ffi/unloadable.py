@@ -1,14 +1,79 @@
 """Why a file cannot be loaded, and what to do about it."""
 
+import platform
+import re
+import struct
+import sys
 from pathlib import Path
 
+from aug_lsp.base.wording import listing
 from aug_lsp.ffi.errors import Unavailable
+
+_ELF_64 = b"\x7fELF\x02\x01"
+_ELF_SECTION_TABLE = struct.Struct("<40xQ10xHH2x")
 
 
 def refuse_unloadable(path: Path) -> None:
-    if not path.is_file():
-        raise Unavailable(f"the library `{path}` {'is not a file' if path.exists() else 'does not exist'}")
+    """Catch what the system's loader does not survive: it waits on a pipe, and crashes on a file that is cut short."""
+    try:
+        if not path.is_file():
+            raise Unavailable(f"the library `{path}` {'is not a file' if path.exists() else 'does not exist'}")
+        with path.open("rb") as file:
+            head = file.read(_ELF_SECTION_TABLE.size)
+        size = path.stat().st_size
+    except OSError as error:
+        raise Unavailable(f"the library `{path}` cannot be read: {error.strerror}") from None
+    # Linkers write the section table last. The full reader takes longer to import than a test case takes to run.
+    if head.startswith(_ELF_64) and len(head) == _ELF_SECTION_TABLE.size:
+        offset, entry_size, count = _ELF_SECTION_TABLE.unpack(head)
+        if offset + entry_size * count > size:
+            raise Unavailable(f"the library `{path}` is cut short; build or download it again")
 
 
 def why_loading_failed(path: Path, error: Exception) -> str:
-    return f"the library `{path}` cannot be loaded: {error}"
+    return f"the library `{path}` {_wrong_kind_of_file(path) or _loader_complaint(str(error))}"
+
+
+def _wrong_kind_of_file(path: Path) -> str | None:
+    from aug_lsp.contract.binary.model import Linkage
+    from aug_lsp.contract.binary.reader import read_binary
+
+    binary = read_binary(path)
+    if binary.problem:
+        return binary.problem
+    machine = {"x86_64": "x64", "amd64": "x64", "aarch64": "arm64"}.get(platform.machine().lower(), platform.machine())
+    here = ({"darwin": "macos", "win32": "windows"}.get(sys.platform, "linux"), machine)
+    native = [image for image in binary.images if not image.os or (image.os, image.arch) == here]
+    if not native:
+        return (
+            f"is built for {listing(image.target for image in binary.images)} and cannot run on this machine; "
+            f"build one here, as with `{_build_command()}`, and name it with --library"
+        )
+    if native[0].linkage is Linkage.IMPORT:
+        return "is an import library, which holds no code; name its DLL with --library"
+    if native[0].linkage is Linkage.STATIC:
+        return (
+            "is a static archive, which cannot be loaded; build its sources as a shared library, "
+            f"as with `{_build_command()}`, and name that with --library"
+        )
+    return None
+
+
+def _build_command() -> str:
+    if sys.platform == "win32":
+        return "cl /LD adapter.c"
+    if sys.platform == "darwin":
+        return "cc -dynamiclib -undefined dynamic_lookup adapter.c -o libadapter.dylib"
+    return "cc -shared -fPIC adapter.c -o libadapter.so"
+
+
+def _loader_complaint(text: str) -> str:
+    """In English, glibc, musl and macOS each have their own words. Any others are passed on."""
+    if found := re.search(r"(?:^(.+?): cannot open shared|loading shared library (.+?):|not loaded: (.+))", text):
+        return (
+            f"needs `{found[found.lastindex or 0]}`, which was not found; "
+            "name that with --library too, or link with -Wl,-rpath and its folder"
+        )
+    if found := re.search(r"(?:undefined symbol: ([^\s,]+)|: (\S+): symbol not found|flat namespace '_(\S+)')", text):
+        return f"uses `{found[found.lastindex or 0]}`, which nothing defines; link it with the library that does"
+    return f"cannot be loaded: {text}"
