@@ -33,7 +33,7 @@ def compiled(kind: type[Extension], name: str, sources: list[str], include_dirs:
 
 
 GRAMMAR = ["grammar/bindings/python/binding.c", "grammar/src/parser.c", "grammar/src/scanner.c"]
-TENSOR = ["native/src/tensor.c", "native/src/kernels.c", "native/src/export.c"]
+TENSOR = ["native/src/tensor.c", "native/src/storage.c", "native/src/kernels.c", "native/src/export.c"]
 NATIVE_HEADERS = ["native/include", "native/src"]
 
 setup(

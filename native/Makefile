@@ -1,6 +1,6 @@
 # The bundled library's own tests. The wheel builds the library itself, from ../setup.py.
 
-SOURCES := src/tensor.c src/kernels.c src/export.c
+SOURCES := src/tensor.c src/storage.c src/kernels.c src/export.c
 HEADERS := $(wildcard include/*.h src/*.h)
 STRICT := -std=c11 -Iinclude -Isrc -Wall -Wextra -Wpedantic -Wconversion -Wshadow -Werror
 SANITIZE ?= -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer

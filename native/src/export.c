@@ -1,4 +1,6 @@
 /* Tensors as DLPack. The deleters are plain C, so a consumer may run them on any thread and at any time. */
+#include <stdlib.h>
+
 #include "dlpack_abi.h"
 #include "storage.h"
 

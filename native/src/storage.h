@@ -2,9 +2,6 @@
 #ifndef AUG_STORAGE_H
 #define AUG_STORAGE_H
 
-#include <stdlib.h>
-#include <string.h>
-
 #include "aug_tensor.h"
 #include "counter.h"
 
@@ -14,29 +11,11 @@ struct aug_tensor {
     double items[];
 };
 
-/* With one owner and items that are not yet set. Null when memory runs out. */
-static inline aug_tensor *storage_new(uint64_t count) {
-    if (count > (PTRDIFF_MAX - sizeof(aug_tensor)) / sizeof(double)) return NULL;
-    aug_tensor *tensor = malloc(sizeof(aug_tensor) + (size_t)count * sizeof(double));
-    if (!tensor) return NULL;
-    counter_set(&tensor->owners, 1);
-    tensor->count = count;
-    return tensor;
-}
+/* Both give a tensor with one owner, or null when memory runs out. The items of a new one are not yet set. */
+aug_tensor *storage_new(uint64_t count);
+aug_tensor *storage_copy(const double *items, uint64_t count);
 
-static inline aug_tensor *storage_copy(const double *items, uint64_t count) {
-    aug_tensor *tensor = storage_new(count);
-    if (tensor && count) memcpy(tensor->items, items, (size_t)count * sizeof(double));
-    return tensor;
-}
-
-static inline aug_tensor *storage_share(aug_tensor *tensor) {
-    counter_add(&tensor->owners, 1);
-    return tensor;
-}
-
-static inline void storage_drop(aug_tensor *tensor) {
-    if (counter_add(&tensor->owners, -1) == 0) free(tensor);
-}
+aug_tensor *storage_share(aug_tensor *tensor);
+void storage_drop(aug_tensor *tensor);
 
 #endif
