@@ -70,6 +70,16 @@ class FunctionEntry(Struct, frozen=True):
         """Whether every field can be relied on."""
         return not (self.faulty or self.result.faulty or any(param.faulty for param in self.params))
 
+    @property
+    def has_sound_c_signature(self) -> bool:
+        """Whether the C prototype that is due can be relied on, whatever is wrong with threads, labels or effects."""
+        unlowered = {"name", "minimum", "maximum"}
+        return not (
+            self.faulty & {"symbol", "params", "result", "status"}
+            or self.result.faulty - unlowered
+            or any(param.faulty - unlowered for param in self.params)
+        )
+
 
 class Entries(Struct, frozen=True):
     """The entries whose module and name could be read. Of two with one identity, only the first is here."""

@@ -1,0 +1,160 @@
+"""What the compiler rejects in a descriptor: the schema's faults, and those between one value and another."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from msgspec import structs
+
+from aug_lsp.base.diagnostics import Fix, Note
+from aug_lsp.base.wording import closest, code_listing, did_you_mean
+from aug_lsp.contract.entries import Pointer
+from aug_lsp.contract.json_document import JsonDocument
+from aug_lsp.contract.json_edits import add_members, remove, set_value
+from aug_lsp.contract.json_faults import Fault, change_to, objects_in, shown, syntax_faults, text_at
+from aug_lsp.contract.kinds import FORMS
+from aug_lsp.contract.schema_faults import schema_faults
+
+_CODE_OF_KEY = {
+    "thread": "thread/entry",
+    "workerSafe": "thread/entry",
+    "ownership": "ownership/entry",
+    "retainsInputs": "ownership/entry",
+    "status": "error/entry",
+    "error": "error/entry",
+}
+_MOST_SUGGESTED = 3
+
+
+def descriptor_faults(document: JsonDocument) -> tuple[Fault, ...]:
+    faults = list(syntax_faults(document, "descriptor"))
+    if document.has_value:
+        of_schema = schema_faults(document, "descriptor")
+        errors = _error_classes(document) if of_schema else []
+        faults += (_refined(document, fault, errors) for fault in of_schema)
+    if isinstance(document.value, dict):
+        faults += _cross_faults(document, {pointer for fault in faults for pointer in fault.about})
+    return tuple(faults)
+
+
+def _refined(document: JsonDocument, fault: Fault, errors: list[str]) -> Fault:
+    """Gives a fault about a thread, an owner or an error its own family, and the fixes that need other entries."""
+    if fault.cause is not None and fault.cause[-1] == "status":
+        function = fault.cause[:-1]
+        about = (fault.cause, (*function, "error"))
+        fixes = (*_status_fixes(document, function, errors), *fault.fixes)
+        return structs.replace(fault, code="error/entry", about=about, fixes=fixes)
+    if len(fault.about) != 1 or not fault.about[0]:
+        return fault
+    pointer = fault.about[0]
+    if pointer[-1] == "error" and isinstance(name := document.get(pointer), str):
+        qualified = [error for error in errors if error.endswith(f".{name}")]
+        fixes = tuple(change_to(document, pointer, error) for error in qualified[:_MOST_SUGGESTED])
+        fault = structs.replace(fault, fixes=fixes or fault.fixes)
+    return structs.replace(fault, code=_CODE_OF_KEY.get(str(pointer[-1]), fault.code))
+
+
+def _error_classes(document: JsonDocument) -> list[str]:
+    written = (text_at(function, "error") for _, function in objects_in(document.get(("functions",))))
+    return list(dict.fromkeys(error for error in written if error and "." in error))
+
+
+def _status_fixes(document: JsonDocument, pointer: Pointer, errors: list[str]) -> Iterator[Fix]:
+    function, status = document.get(pointer), (*pointer, "status")
+    if "error" in function:
+        yield change_to(document, status, "i32")
+        return
+    is_direct = function["status"] == "direct"
+    for error in errors[:_MOST_SUGGESTED]:
+        if is_direct:
+            # Not behind `status`, whose value changes too: edits must not touch.
+            edits = set_value(document, status, "i32") + add_members(document, pointer, {"error": error}, "result")
+            yield Fix(f"Use status `i32` with the error {shown(error)}", edits)
+        else:
+            yield Fix(f"Add the error {shown(error)}", add_members(document, pointer, {"error": error}, "status"))
+    scalars = [kind for kind, forms in FORMS.items() if forms.c_direct]
+    if not is_direct and document.get((*pointer, "result", "kind")) in scalars:
+        yield change_to(document, status, "direct")
+
+
+def _cross_faults(document: JsonDocument, faulty: set[Pointer]) -> Iterator[Fault]:
+    yield from _duplicates(document, "resources", faulty)
+    yield from _duplicates(document, "functions", faulty)
+    listed = [identity for _, identity in _identities(document, "resources", faulty)]
+    items = document.value.get("resources")
+    resources = set(listed) if isinstance(items, list) and len(listed) == len(items) else None
+    for index, function in objects_in(document.value.get("functions")):
+        labels: dict[str, Pointer] = {}
+        for position, view in objects_in(function.get("params")):
+            pointer: Pointer = ("functions", index, "params", position)
+            label = view.get("name")
+            if isinstance(label, str) and (first := labels.setdefault(label, pointer)) is not pointer:
+                yield _repeated_label(document, (*pointer, "name"), (*first, "name"))
+            yield from _view_faults(document, view, pointer, resources, faulty)
+        if isinstance(result := function.get("result"), dict):
+            yield from _view_faults(document, result, ("functions", index, "result"), resources, faulty)
+
+
+def _identities(document: JsonDocument, key: str, faulty: set[Pointer]) -> Iterator[tuple[int, str]]:
+    for index, item in objects_in(document.value.get(key)):
+        if (key, index, "module") not in faulty and (key, index, "name") not in faulty:
+            yield index, f"{item['module']}.{item['name']}"
+
+
+def _duplicates(document: JsonDocument, key: str, faulty: set[Pointer]) -> Iterator[Fault]:
+    first: dict[str, int] = {}
+    for index, identity in _identities(document, key, faulty):
+        if (earlier := first.setdefault(identity, index)) != index:
+            is_copy = document.get((key, index)) == document.get((key, earlier))
+            yield Fault(
+                "descriptor/duplicate",
+                document.locate((key, index, "name")),
+                f"`{identity}` is listed twice in `{key}`",
+                related=(Note(document.locate((key, earlier, "name")), "first listed here"),),
+                fixes=(Fix("Remove the second entry", remove(document, (key, index)), safe=is_copy),),
+            )
+
+
+def _repeated_label(document: JsonDocument, pointer: Pointer, first: Pointer) -> Fault:
+    message = f"two parameters are called {shown(document.get(pointer))}"
+    related = (Note(document.locate(first), "the first one"),)
+    return Fault("descriptor/duplicate", document.locate(pointer), message, (pointer, first), related)
+
+
+def _view_faults(
+    document: JsonDocument, view: dict[str, Any], pointer: Pointer, resources: set[str] | None, faulty: set[Pointer]
+) -> Iterator[Fault]:
+    """`resources` is None when one of them could not be identified, so that any identity may be right."""
+    identity = view.get("resource")
+    is_unlisted = isinstance(identity, str) and resources is not None and identity not in resources
+    if is_unlisted and (*pointer, "resource") not in faulty:
+        yield _unknown_resource(document, (*pointer, "resource"), resources or set())
+    if "minimum" in view and "maximum" in view:
+        low, high = (*pointer, "minimum"), (*pointer, "maximum")
+        if low not in faulty and high not in faulty and view["minimum"] > view["maximum"]:
+            swapped = set_value(document, low, view["maximum"]) + set_value(document, high, view["minimum"])
+            yield Fault(
+                "descriptor/value",
+                document.locate(low),
+                f"the minimum {view['minimum']} is above the maximum {view['maximum']}, so no value fits",
+                (low, high),
+                (Note(document.locate(high), "the maximum"),),
+                (Fix("Swap the bounds", swapped),),
+            )
+
+
+def _unknown_resource(document: JsonDocument, pointer: Pointer, resources: set[str]) -> Fault:
+    identity = document.get(pointer)
+    name = identity.rpartition(".")[2]
+    by_name = {listed.rpartition(".")[2]: listed for listed in sorted(resources)}
+    # Names are compared without their modules, which most identities share.
+    meant = by_name.get(name) or by_name.get(closest(name, by_name) or "")
+    return Fault(
+        "descriptor/unknown-resource",
+        document.locate(pointer),
+        f"{shown(identity)} is not listed in `resources`{did_you_mean(meant)}",
+        (pointer,),
+        fixes=(change_to(document, pointer, meant),) if meant else (),
+        help=f"the descriptor lists {code_listing(sorted(resources))}"
+        if not meant and 0 < len(resources) < 9
+        else None,
+    )
