@@ -1,0 +1,56 @@
+"""`// >>>` examples: code in comments, with the value it should give in the comment below."""
+
+import re
+from typing import TypeAlias
+
+from msgspec import Struct, structs
+
+from aug_lsp.base.text import Location, Source
+from aug_lsp.syntax.nodes import Module
+
+_PROMPT = re.compile(rb"//[ \t]*>>>(?: |$)")
+_EXPECTED = re.compile(rb"//[ \t]*(?=\S)(?!aug-lsp:)")
+_BLANK = bytes(byte if byte == ord("\n") else ord(" ") for byte in range(256))
+
+
+class ExampleLine(Struct, frozen=True):
+    code: Location
+    """From after the prompt to the end of the line."""
+    expected: Location | None = None
+    """The text of the comment below, without its marker."""
+
+
+ExampleLines: TypeAlias = tuple[ExampleLine, ...]
+"""Adjacent lines, which share a scope."""
+
+
+def examples_in(parsed: Module) -> list[ExampleLines]:
+    source = parsed.source
+    if b">>>" not in source.data:
+        return []
+    runs: list[list[ExampleLine]] = []
+    next_line = -1
+    for comment in parsed.comments:
+        line = source.lines.line_at(comment.start)
+        if source.data[source.lines.start(line) : comment.start].strip():
+            continue
+        text = source.data[comment.start : comment.end].rstrip()
+        end = comment.start + len(text)
+        if prompt := _PROMPT.match(text):
+            if line != next_line:
+                runs.append([])
+            runs[-1].append(ExampleLine(Location(source.path, comment.start + prompt.end(), end)))
+            next_line = line + 1
+        elif line == next_line and runs[-1][-1].expected is None and (marker := _EXPECTED.match(text)):
+            expected = Location(source.path, comment.start + marker.end(), end)
+            runs[-1][-1] = structs.replace(runs[-1][-1], expected=expected)
+            next_line = line + 1
+    return [tuple(run) for run in runs]
+
+
+def example_source(source: Source, lines: ExampleLines) -> Source:
+    """The example's code alone, each byte at the offset it has in the file."""
+    data = bytearray(source.data[: lines[-1].code.end].translate(_BLANK))
+    for line in lines:
+        data[line.code.start : line.code.end] = source.data[line.code.start : line.code.end]
+    return Source(source.path, bytes(data))
