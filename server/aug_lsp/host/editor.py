@@ -1,0 +1,28 @@
+"""What the host can tell the editor, whatever the protocol."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Protocol
+
+from aug_lsp.base.diagnostics import Diagnostic, Severity
+from aug_lsp.evaluate.cases import Case
+from aug_lsp.host.libraries import Status
+
+
+class Editor(Protocol):
+    def publish(self, path: Path, findings: Sequence[Diagnostic]) -> None:
+        """They replace the file's earlier ones."""
+
+    def show(self, severity: Severity, message: str) -> None: ...
+
+    def show_progress(self, text: str | None) -> None:
+        """None ends it."""
+
+    def refresh_hints(self) -> None:
+        """They have changed, though their file may not have."""
+
+    def refresh_lenses(self) -> None: ...
+
+    def announce_status(self, status: Status) -> None: ...
+
+    def announce_cases(self, path: Path, cases: Sequence[Case]) -> None: ...

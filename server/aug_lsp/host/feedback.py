@@ -1,0 +1,74 @@
+"""What the editor was told, so that it hears only of changes, and nothing is left behind or said twice."""
+
+import logging
+import traceback
+from collections.abc import Hashable, Iterable, Sequence
+from pathlib import Path
+
+from aug_lsp.base.diagnostics import Diagnostic, Severity
+from aug_lsp.host.editor import Editor
+from aug_lsp.host.workspace import Workspace
+
+MAX_FINDINGS_PER_FILE = 500
+
+_log = logging.getLogger(__name__)
+
+
+class Feedback:
+    def __init__(self, editor: Editor, workspace: Workspace) -> None:
+        self._editor = editor
+        self._workspace = workspace
+        self._told: dict[Path, object] = {}
+        self._said: set[Hashable] = set()
+
+    def publish(self, findings: Iterable[Diagnostic], complete: bool = True) -> None:
+        """Unless they are `complete`, files that have none of these findings are left as they are."""
+        workspace = self._workspace
+        by_file: dict[Path, list[Diagnostic]] = {}
+        for finding in findings:
+            by_file.setdefault(finding.location.path, []).append(finding)
+        if complete:
+            # An open file is told even that it is clean: clients and their tests wait for that.
+            for path in filter(workspace.belongs, workspace.documents):
+                by_file.setdefault(path, [])
+            for path in [path for path in self._told if path not in by_file]:
+                del self._told[path]
+                self._editor.publish(path, ())
+        for path in sorted(by_file, key=lambda path: path in workspace.documents):
+            state = self._state(path, by_file[path])
+            if self._told.get(path) != state:
+                self._editor.publish(path, self._capped(path, by_file[path]))
+                self._told[path] = state
+
+    def say_once(self, severity: Severity, message: str, key: Hashable = None) -> None:
+        if (key := key or message) not in self._said:
+            self._said.add(key)
+            self._editor.show(severity, message)
+
+    def report_failure(self, error: Exception, doing: str = "working") -> None:
+        """A fault of our own. It tends to recur with each keystroke, so each place in the code is reported once."""
+        frames = traceback.extract_tb(error.__traceback__)
+        key: Hashable = (type(error).__name__, *((frame.filename, frame.lineno) for frame in frames[-1:]))
+        if key not in self._said:
+            _log.error("internal error while %s", doing, exc_info=error)
+        text = f"aug-lsp had an internal error while {doing}: {type(error).__name__}: {error}. Its log has the details."
+        self.say_once(Severity.ERROR, text, key)
+
+    def _state(self, path: Path, findings: list[Diagnostic]) -> object:
+        """Everything that the published form depends on. Equal offsets are other lines once the text differs."""
+        workspace = self._workspace
+        paths = {path, *(note.location.path for finding in findings for note in finding.related)}
+        document = workspace.documents.get(path)
+        return findings, {each: workspace.source(each) for each in paths}, document, document and document.version
+
+    def _capped(self, path: Path, findings: list[Diagnostic]) -> Sequence[Diagnostic]:
+        findings = list(dict.fromkeys(findings))
+        if len(findings) <= MAX_FINDINGS_PER_FILE:
+            return findings
+        message = (
+            f"{path.name} has {len(findings):,} findings. The editor shows {MAX_FINDINGS_PER_FILE} for a file, "
+            "errors first; `aug-lsp --check` lists them all."
+        )
+        self.say_once(Severity.INFO, message, key=("capped", path))
+        ranks = list(Severity)
+        return sorted(findings, key=lambda finding: ranks.index(finding.severity))[:MAX_FINDINGS_PER_FILE]

@@ -1,0 +1,185 @@
+"""What evaluation last showed for each file, and what has to run next. A result lasts until its inputs change."""
+
+import math
+import time
+from collections.abc import Iterator, Sequence
+from concurrent.futures import Future
+from functools import partial
+from pathlib import Path
+
+from aug_lsp.base.diagnostics import Diagnostic, Severity
+from aug_lsp.base.text import Location
+from aug_lsp.evaluate.cases import Case, cases_in
+from aug_lsp.host.editor import Editor
+from aug_lsp.host.evaluation.results import Cancelled, CannotEvaluate, CaseResult, Consent, Value
+from aug_lsp.host.feedback import Feedback
+from aug_lsp.host.inputs import evaluation_inputs, request_for
+from aug_lsp.host.runner import Outcome, Runner
+from aug_lsp.host.workspace import Workspace
+from aug_lsp.project.packages import package_of
+
+# Hints wait this long for their values, so that they do not flicker. After that, values are shown as they come.
+_PATIENCE_SECONDS = 2.0
+
+
+class _FileState:
+    def __init__(self, inputs: object) -> None:
+        self.inputs = inputs
+        self.results: dict[str, CaseResult] = {}
+        self.is_complete = False
+        self.deadline = time.monotonic() + _PATIENCE_SECONDS
+
+
+class Live:
+    def __init__(self, editor: Editor, workspace: Workspace, runner: Runner, feedback: Feedback) -> None:
+        self.revision = 0
+        """Grows when there are new results to tell of, or the next evaluation may start."""
+        self._editor = editor
+        self._workspace = workspace
+        self._runner = runner
+        self._feedback = feedback
+        self._files: dict[Path, _FileState] = {}
+        self._unasked: tuple[_FileState, Outcome] | None = None
+        self._asked_for = 0
+        self._waiters: list[tuple[Path, float, Future[None]]] = []
+        self._hints_are_stale = False
+
+    def cases(self, path: Path) -> tuple[Case, ...]:
+        """Those that the editor may run: an installed package's are not the user's."""
+        snapshot = self._workspace.snapshot
+        return cases_in(snapshot, path) if path.suffix == ".aug" and package_of(snapshot, path).is_editable else ()
+
+    def results(self, path: Path) -> list[CaseResult]:
+        return list(self._state(path).results.values()) if path in self._files else []
+
+    def values(self, path: Path) -> list[Value]:
+        """Rows of a test, and cases that share a setup, give one place several values. Each distinct one is here."""
+        found = (value for result in self.results(path) for value in result.values)
+        return list({(value.location, value.full_text): value for value in found}.values())
+
+    def held_back(self) -> set[Consent]:
+        return {item for path in list(self._files) for result in self.results(path) for item in result.consents}
+
+    def findings(self, checked: Sequence[Diagnostic] = ()) -> Iterator[Diagnostic]:
+        """Without those that only repeat that the code has a fault which checking found."""
+        for path in list(self._files):
+            for finding in (finding for result in self.results(path) for finding in result.findings):
+                if finding.code != "eval/invalid-code" or not _repeats(finding, checked):
+                    yield finding
+
+    def run(self, path: Path, case_id: str | None = None, code: str | None = None) -> Outcome:
+        """Evaluate because the user asked. That goes before live evaluation, which starts again afterwards."""
+        request = request_for(self._workspace, path, case_id, code)
+        record = partial(self._record, self._state(path)) if code is None else lambda _: None
+        self._cancel_unasked()
+        self._asked_for += 1
+        outcome = self._runner.start(request, record)
+        outcome.add_done_callback(self._finish_asked)
+        return outcome
+
+    def arrival(self, path: Path) -> Future[None] | None:
+        """What to wait for, if the file's values are about to come."""
+        if not self._is_due(path) or time.monotonic() >= self._state(path).deadline:
+            return None
+        waiter: Future[None] = Future()
+        self._waiters.append((path, self._state(path).deadline, waiter))
+        return waiter
+
+    @property
+    def next_deadline(self) -> float:
+        return min((deadline for _, deadline, _ in self._waiters), default=math.inf)
+
+    def release_waiters(self) -> None:
+        for entry in list(self._waiters):
+            path, deadline, waiter = entry
+            state = self._files.get(path)
+            if time.monotonic() >= deadline or (state is not None and state.is_complete):
+                self._waiters.remove(entry)
+                if not waiter.cancelled():
+                    waiter.set_result(None)
+
+    def drop_stale(self) -> None:
+        for path in list(self._files):
+            if not self._state(path).results and not self._is_live(path) and not self._asked_for:
+                self._forget(path)
+
+    def start_next(self) -> None:
+        """One file at a time, the one that was edited last first."""
+        if self._unasked is None and not self._asked_for:
+            path = next(filter(self._is_due, reversed(self._workspace.documents)), None)
+            if path is not None:
+                state = self._state(path)
+                outcome = self._runner.start(request_for(self._workspace, path), partial(self._record, state))
+                self._unasked = state, outcome
+                outcome.add_done_callback(partial(self._finish_unasked, state))
+            elif self._hints_are_stale:
+                self._refresh_hints()
+
+    def close(self, path: Path) -> None:
+        if path in self._files:
+            self._forget(path)
+
+    def _is_live(self, path: Path) -> bool:
+        workspace = self._workspace
+        return workspace.preferences.live_evaluation and path in workspace.documents and bool(self.cases(path))
+
+    def _is_due(self, path: Path) -> bool:
+        return self._is_live(path) and not self._state(path).is_complete
+
+    def _state(self, path: Path) -> _FileState:
+        snapshot = self._workspace.snapshot
+        inputs = evaluation_inputs(snapshot, package_of(snapshot, path)), self._workspace.preferences.live_evaluation
+        if path in self._files and self._files[path].inputs != inputs:
+            self._forget(path)
+        if path not in self._files:
+            self._files[path] = _FileState(inputs)
+        return self._files[path]
+
+    def _forget(self, path: Path) -> None:
+        state = self._files.pop(path)
+        self._hints_are_stale |= bool(state.results)
+        if self._unasked is not None and self._unasked[0] is state:
+            self._cancel_unasked()
+
+    def _cancel_unasked(self) -> None:
+        if self._unasked is not None:
+            self._unasked[1].cancel()
+            self._unasked = None
+
+    def _record(self, state: _FileState, result: CaseResult) -> None:
+        state.results[result.id] = result
+        self._hints_are_stale = True
+        self.revision += 1
+        if time.monotonic() >= state.deadline:
+            self._refresh_hints()
+
+    def _finish_asked(self, _: Outcome) -> None:
+        self._asked_for -= 1
+        self.revision += 1
+
+    def _finish_unasked(self, state: _FileState, outcome: Outcome) -> None:
+        if outcome.cancelled():
+            return
+        self._unasked, state.is_complete = None, True
+        self.revision += 1
+        self.release_waiters()
+        self._refresh_hints()
+        error = outcome.exception()
+        if isinstance(error, CannotEvaluate):
+            self._feedback.say_once(Severity.INFO, f"Live values are unavailable: {error}.")
+        elif isinstance(error, Exception) and not isinstance(error, Cancelled):
+            self._feedback.report_failure(error, "evaluating")
+
+    def _refresh_hints(self) -> None:
+        self._hints_are_stale = False
+        self._editor.refresh_hints()
+
+
+def _repeats(finding: Diagnostic, checked: Sequence[Diagnostic]) -> bool:
+    errors = (other.location for other in checked if other.severity is Severity.ERROR)
+    places = [finding.location, *(note.location for note in finding.related)]
+    return any(_overlap(error, place) for error in errors for place in places)
+
+
+def _overlap(first: Location, second: Location) -> bool:
+    return first.path == second.path and first.start <= second.end and second.start <= first.end

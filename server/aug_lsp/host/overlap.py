@@ -1,0 +1,17 @@
+"""The findings that the language's own extension gives as well, because its compiler reports them."""
+
+from aug_lsp.base.diagnostics import Diagnostic, Severity
+
+_FAMILIES = {"syntax", "import", "symbol", "signature", "ownership", "thread", "error", "effect", "call"}
+# The compiler accepts these, and they fail when the program is linked or run.
+_BEYOND_THE_COMPILER: set[str] = set()
+
+
+def is_compiler_finding(finding: Diagnostic) -> bool:
+    """Findings in JSON stay: the compiler puts those on a file's first line, which does not show what is wrong."""
+    return (
+        finding.severity is Severity.ERROR
+        and finding.location.path.suffix == ".aug"
+        and finding.family in _FAMILIES
+        and finding.code not in _BEYOND_THE_COMPILER
+    )

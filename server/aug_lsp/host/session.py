@@ -1,0 +1,111 @@
+"""One editor's session: after each change it checks, tells the editor, and then evaluates."""
+
+import gc
+import time
+from collections.abc import Hashable, Iterable
+from pathlib import Path
+
+from aug_lsp.base.diagnostics import Diagnostic
+from aug_lsp.host.editor import Editor
+from aug_lsp.host.feedback import Feedback
+from aug_lsp.host.live import Live
+from aug_lsp.host.overlap import is_compiler_finding
+from aug_lsp.host.runner import Runner
+from aug_lsp.host.scheduler import Interrupted, Scheduler
+from aug_lsp.host.status import Statuses
+from aug_lsp.host.workspace import Workspace
+from aug_lsp.project.packages import Package
+from aug_lsp.rules.check import check_package
+
+_PROGRESS_AFTER_SECONDS = 0.4
+_PROGRESS_EVERY_SECONDS = 0.1
+
+
+class Session:
+    def __init__(self, editor: Editor, workspace: Workspace) -> None:
+        self.workspace = workspace
+        self.feedback = Feedback(editor, workspace)
+        self.scheduler = Scheduler(self.feedback.report_failure)
+        self.runner = Runner(self.scheduler)
+        self.live = Live(editor, workspace, self.runner, self.feedback)
+        self.statuses = Statuses(editor, workspace, self.live)
+        self.is_active = False
+        """Whether the editor is ready to hear of findings, and still wants to."""
+        self._editor = editor
+        self._handled: tuple[int, int] | None = None
+        self._has_loaded = False
+        self._next_progress: float | None = None
+        self._checking: Package | None = None
+        workspace.snapshot.before_computing = self._before_computing
+
+    def seconds_until_due(self) -> float | None:
+        if not self.is_active:
+            return None
+        if self._handled != self._revisions:
+            return 0
+        return min(self.workspace.next_poll, self.live.next_deadline) - time.monotonic()
+
+    def work(self) -> None:
+        self.live.release_waiters()
+        if time.monotonic() >= self.workspace.next_poll:
+            self.workspace.poll()
+        revisions = self._revisions
+        if self._handled == revisions:
+            return
+        try:
+            self.live.drop_stale()
+            self._check()
+            self.live.start_next()
+            self.statuses.announce()
+        except Exception as error:
+            self.feedback.report_failure(error)
+        self._handled = revisions
+
+    @property
+    def _revisions(self) -> tuple[int, int]:
+        return self.workspace.revision, self.live.revision
+
+    def _check(self) -> None:
+        self._next_progress = self._next_progress or time.monotonic() + _PROGRESS_AFTER_SECONDS
+        findings: list[Diagnostic] = []
+        opened = self.workspace.open_projects()
+        for package in self.workspace.projects():
+            findings += self._findings_in(package)
+            # The search of a large workspace must not keep the user waiting for the file in front of them.
+            if not self._has_loaded and opened and package == opened[-1]:
+                self._publish(findings, complete=False)
+        self._publish(findings)
+        self._next_progress = self._checking = None
+        self._editor.show_progress(None)
+        if not self._has_loaded:
+            self._has_loaded = True
+            # Most of what exists now stays, and a full collection would walk it all between a key and its findings.
+            gc.freeze()
+
+    def _findings_in(self, package: Package) -> Iterable[Diagnostic]:
+        self._checking = package
+        try:
+            return check_package(self.workspace.snapshot, package)
+        except Exception as error:
+            self.feedback.report_failure(error, f"checking {package.only or package.root}")
+            return ()
+
+    def _publish(self, checked: list[Diagnostic], complete: bool = True) -> None:
+        if self.scheduler.has_pending_changes:
+            raise Interrupted
+        findings = [*checked, *self.live.findings(checked)]
+        if self.workspace.preferences.hide_compiler_findings:
+            findings = [finding for finding in findings if not is_compiler_finding(finding)]
+        self.feedback.publish(findings, complete)
+
+    def _before_computing(self, _: str, arguments: tuple[Hashable, ...]) -> None:
+        self.scheduler.checkpoint()
+        if self._next_progress is not None and (now := time.monotonic()) > self._next_progress:
+            self._next_progress = now + _PROGRESS_EVERY_SECONDS
+            self._editor.show_progress(self._activity(arguments))
+
+    def _activity(self, arguments: tuple[Hashable, ...]) -> str:
+        if self._checking is None:
+            return "looking for projects"
+        files = (f": {each.name}" for each in arguments if isinstance(each, Path) and each.suffix)
+        return self._checking.root.name + next(files, "")

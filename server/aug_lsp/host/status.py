@@ -1,0 +1,37 @@
+"""Keeps the editor's status line and list of cases up to date."""
+
+from pathlib import Path
+
+from aug_lsp.host.editor import Editor
+from aug_lsp.host.libraries import Status, status_of
+from aug_lsp.host.live import Live
+from aug_lsp.host.workspace import Workspace
+from aug_lsp.project.packages import Package
+
+
+class Statuses:
+    def __init__(self, editor: Editor, workspace: Workspace, live: Live) -> None:
+        self._editor = editor
+        self._workspace = workspace
+        self._live = live
+        self._told: dict[Path, Status] = {}
+        self._told_cases: dict[Path, object] = {}
+
+    def of(self, project: Package) -> Status:
+        return status_of(self._workspace, project, self._live.held_back())
+
+    def announce(self) -> None:
+        workspace = self._workspace
+        statuses = {project.root: self.of(project) for project in workspace.open_projects()}
+        for root, status in statuses.items():
+            if status != self._told.get(root):
+                self._editor.announce_status(status)
+                if root in self._told:
+                    self._editor.refresh_lenses()
+        self._told = statuses
+        # A file that was just closed may have other cases on disk.
+        for path in {*self._told_cases, *workspace.documents}:
+            if self._told_cases.get(path) is not (source := workspace.source(path)):
+                self._editor.announce_cases(path, self._live.cases(path))
+                self._told_cases[path] = source
+        self._told_cases = {path: self._told_cases[path] for path in workspace.documents}

@@ -1,0 +1,121 @@
+"""The editor's folders, open files and settings, laid over the snapshot."""
+
+import time
+from collections.abc import Iterator
+from pathlib import Path
+
+from aug_lsp.base.text import Source
+from aug_lsp.host.documents import Document
+from aug_lsp.host.preferences import Preferences
+from aug_lsp.project.discovery import packages_under
+from aug_lsp.project.layout import CONFIGURATION, DESCRIPTOR, LOCK, MANIFEST, SETTINGS
+from aug_lsp.project.packages import Package, enclosing_package, package_of
+from aug_lsp.project.snapshot import Snapshot, read
+
+_PROJECT_FILES = (MANIFEST, DESCRIPTOR, SETTINGS, CONFIGURATION, LOCK)
+_HEADER_SUFFIXES = (".h", ".hh", ".hpp")
+_POLL_SECONDS = 1.0
+# In a very large workspace the pauses grow, so that polling takes at most this share of the time.
+_POLL_SHARE = 0.02
+
+
+class Workspace:
+    def __init__(self) -> None:
+        self.snapshot = Snapshot()
+        self.folders: list[Path] = []
+        self.preferences = Preferences()
+        self.documents: dict[Path, Document] = {}
+        """In the order of their last edits. Where a file is open under several URIs, that decides too."""
+        self.revision = 0
+        """Grows whenever an answer may have changed."""
+        self.next_poll = time.monotonic() + _POLL_SECONDS
+        self._by_uri: dict[str, Document] = {}
+        self._disk_is_doubtful = False
+
+    def document(self, uri: str) -> Document | None:
+        return self._by_uri.get(uri)
+
+    def open(self, document: Document) -> None:
+        self._by_uri[document.uri] = document
+        self.poll()
+        self.update(document)
+
+    def update(self, document: Document) -> None:
+        self.documents.pop(document.path, None)
+        self.documents[document.path] = document
+        self.snapshot.set_buffer(document.path, document.contents(self.snapshot))
+        self.revision += 1
+
+    def close(self, document: Document) -> None:
+        del self._by_uri[document.uri], self.documents[document.path]
+        self.snapshot.set_buffer(document.path, None)
+        self.revision += 1
+        self.doubt_disk()
+        for twin in self._by_uri.values():
+            if twin.path == document.path:
+                self.update(twin)
+
+    def set_folders(self, folders: list[Path]) -> None:
+        self.folders = list(dict.fromkeys(folders))
+        self.revision += 1
+
+    def set_preferences(self, preferences: Preferences) -> None:
+        if preferences != self.preferences:
+            self.preferences = preferences
+            self.snapshot.set_overrides(preferences.overrides)
+            self.revision += 1
+
+    def doubt_disk(self) -> None:
+        """Files may have changed. A burst of such news costs one look, at the next `catch_up`."""
+        self._disk_is_doubtful = True
+        self.next_poll = 0
+
+    def catch_up(self) -> None:
+        if self._disk_is_doubtful:
+            self.poll()
+
+    def poll(self) -> None:
+        """Look at the disk now."""
+        started = time.thread_time()
+        has_changed = self.snapshot.refresh()
+        self.next_poll = time.monotonic() + max(_POLL_SECONDS, (time.thread_time() - started) / _POLL_SHARE)
+        if has_changed or self._disk_is_doubtful:
+            self.revision += 1
+            for path, document in self.documents.items():
+                if (contents := document.contents(self.snapshot)) != self.snapshot.buffers[path]:
+                    self.snapshot.set_buffer(path, contents)
+        self._disk_is_doubtful = False
+
+    def source(self, path: Path) -> Source:
+        """An unreadable file counts as empty."""
+        found = read(self.snapshot, path)
+        return found if isinstance(found, Source) else Source(path, b"")
+
+    def project_of(self, path: Path) -> Package | None:
+        """The user's project that holds a file or folder, or that installed it. None where August has no part in it."""
+        package = enclosing_package(self.snapshot, path) if path.is_dir() else package_of(self.snapshot, path)
+        if package is not None and package.installed_in is not None:
+            return enclosing_package(self.snapshot, package.installed_in)
+        if package is None or not package.is_editable:
+            return None
+        return package if package.kind != "loose" or path.suffix == ".aug" or path.name == DESCRIPTOR else None
+
+    def belongs(self, path: Path) -> bool:
+        """Whether a file is of a kind that we read, and in a place where we would."""
+        if path.suffix == ".aug" or path.name == DESCRIPTOR:
+            return True
+        package = package_of(self.snapshot, path)
+        if package.kind == "loose":
+            return False
+        return path.suffix in _HEADER_SUFFIXES or (path.name in _PROJECT_FILES and path.parent == package.root)
+
+    def open_projects(self) -> list[Package]:
+        found = (self.project_of(path) for path in self.documents if self.belongs(path))
+        return list(dict.fromkeys(package for package in found if package is not None))
+
+    def projects(self) -> Iterator[Package]:
+        """Those of the open files come first, before the folders are searched."""
+        seen = self.open_projects()
+        yield from seen
+        below = (package for folder in self.folders for package in packages_under(self.snapshot, folder))
+        yield from (package for package in dict.fromkeys(below) if package not in seen)

@@ -1,0 +1,145 @@
+"""Everything that the server says unasked."""
+
+from collections.abc import Sequence
+from concurrent.futures import Future
+from pathlib import Path
+from typing import Any
+
+from lsprotocol import types
+
+from aug_lsp.base.diagnostics import Diagnostic, Severity
+from aug_lsp.evaluate.cases import Case
+from aug_lsp.host.libraries import Status
+from aug_lsp.host.workspace import Workspace
+from aug_lsp.lsp import extensions
+from aug_lsp.lsp.capabilities import Capabilities
+from aug_lsp.lsp.connection import Connection, Json
+from aug_lsp.lsp.places import Places
+
+_MESSAGE_TYPES = {
+    Severity.ERROR: types.MessageType.Error,
+    Severity.WARNING: types.MessageType.Warning,
+    Severity.INFO: types.MessageType.Info,
+}
+_SEVERITIES = {
+    Severity.ERROR: types.DiagnosticSeverity.Error,
+    Severity.WARNING: types.DiagnosticSeverity.Warning,
+    Severity.INFO: types.DiagnosticSeverity.Information,
+}
+
+
+class Client:
+    """The host's `Editor`, over LSP."""
+
+    def __init__(self, connection: Connection, workspace: Workspace) -> None:
+        self.capabilities = Capabilities()
+        self.places = Places(workspace)
+        self._connection = connection
+        self._workspace = workspace
+        self._published: dict[Path, str] = {}
+        self._cases: dict[Path, list[Json]] = {}
+        self._progress = _Progress(connection)
+
+    def publish(self, path: Path, findings: Sequence[Diagnostic]) -> None:
+        uri, document = self.places.uri(path), self._workspace.documents.get(path)
+        converted = [self.diagnostic(finding) for finding in findings]
+        earlier = self._published.pop(path, uri)
+        if earlier != uri:
+            self._connection.tell(types.TEXT_DOCUMENT_PUBLISH_DIAGNOSTICS, types.PublishDiagnosticsParams(earlier, []))
+        if findings:
+            self._published[path] = uri
+        params = types.PublishDiagnosticsParams(uri, converted, document.version if document else None)
+        self._connection.tell(types.TEXT_DOCUMENT_PUBLISH_DIAGNOSTICS, params)
+
+    def diagnostic(self, finding: Diagnostic) -> types.Diagnostic:
+        lines = [finding.message, *([finding.help] if finding.help else [])]
+        related = None
+        if self.capabilities.has("textDocument.publishDiagnostics.relatedInformation"):
+            related = [
+                types.DiagnosticRelatedInformation(self.places.location(note.location), note.message)
+                for note in finding.related
+            ]
+        else:
+            for note in finding.related:
+                line = self.places.position(note.location.path, note.location.start).line + 1
+                lines.append(f"{note.location.path.name}:{line}: {note.message}")
+        return types.Diagnostic(
+            self.places.range(finding.location),
+            "\n".join(lines),
+            _SEVERITIES[finding.severity],
+            code=finding.code,
+            source="aug-lsp",
+            related_information=related or None,
+        )
+
+    def show(self, severity: Severity, message: str) -> None:
+        params = types.ShowMessageParams(_MESSAGE_TYPES[severity], _without_links(message))
+        self._connection.tell(types.WINDOW_SHOW_MESSAGE, params)
+
+    def ask_user(self, question: str, choices: Sequence[str]) -> Future[Any]:
+        """The answer is the chosen item, as JSON, or None."""
+        items = [types.MessageActionItem(choice) for choice in choices]
+        params = types.ShowMessageRequestParams(types.MessageType.Warning, _without_links(question), items)
+        return self._connection.ask(types.WINDOW_SHOW_MESSAGE_REQUEST, params)
+
+    def show_progress(self, text: str | None) -> None:
+        if self.capabilities.has("window.workDoneProgress"):
+            self._progress.show(text)
+
+    def refresh_hints(self) -> None:
+        if self.capabilities.has("workspace.inlayHint.refreshSupport"):
+            self._connection.ask(types.WORKSPACE_INLAY_HINT_REFRESH)
+
+    def refresh_lenses(self) -> None:
+        if self.capabilities.has("workspace.codeLens.refreshSupport"):
+            self._connection.ask(types.WORKSPACE_CODE_LENS_REFRESH)
+
+    def announce_status(self, status: Status) -> None:
+        if self.capabilities.has("experimental.augLsp"):
+            self._connection.tell("augLsp/statusChanged", extensions.status(self.places, status))
+
+    def announce_cases(self, path: Path, cases: Sequence[Case]) -> None:
+        if self.capabilities.has("experimental.augLsp"):
+            listed = [extensions.case(self.places, self._workspace, case) for case in cases]
+            if listed != self._cases.get(path, []):
+                self._cases[path] = listed
+                self._connection.tell("augLsp/casesChanged", {"uri": self.places.uri(path), "cases": listed})
+
+
+class _Progress:
+    """One report at a time. Its token may be used only once the client has accepted it."""
+
+    def __init__(self, connection: Connection) -> None:
+        self._connection = connection
+        self._count = 0
+        self._creation: Future[Any] | None = None
+        self._shown: str | None = None
+
+    def show(self, text: str | None) -> None:
+        if text is None:
+            if self._shown is not None:
+                self._send(types.WorkDoneProgressEnd())
+            self._creation = self._shown = None
+        elif self._creation is None:
+            self._count += 1
+            params = types.WorkDoneProgressCreateParams(self._token)
+            self._creation = self._connection.ask(types.WINDOW_WORK_DONE_PROGRESS_CREATE, params)
+        elif text != self._shown and self._creation.done() and self._creation.exception() is None:
+            begin, report = (
+                types.WorkDoneProgressBegin("Checking", message=text),
+                types.WorkDoneProgressReport(message=text),
+            )
+            self._send(begin if self._shown is None else report)
+            self._shown = text
+
+    @property
+    def _token(self) -> str:
+        return f"aug-lsp/check/{self._count}"
+
+    def _send(self, value: object) -> None:
+        self._connection.tell(types.PROGRESS, {"token": self._token, "value": value})
+
+
+def _without_links(message: str) -> str:
+    """VS Code makes `[text](command:...)` in a message a link that runs the command, and messages quote users' text."""
+    return message.replace("](", "]\u200b(")

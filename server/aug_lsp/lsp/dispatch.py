@@ -1,0 +1,148 @@
+"""Routes each message to its handler on the worker thread, and sees that every request gets exactly one reply."""
+
+import logging
+from collections.abc import Callable, Generator, Mapping
+from concurrent.futures import Future
+from functools import partial
+from typing import Any, TypeAlias, TypeVar
+
+from lsprotocol import types
+from lsprotocol.types import ErrorCodes, LSPErrorCodes
+
+from aug_lsp.host.scheduler import Interrupted
+from aug_lsp.lsp.connection import Json
+from aug_lsp.lsp.server import Phase, Server
+
+Handler: TypeAlias = Callable[[Server, Any], Any]
+AnyHandler = TypeVar("AnyHandler", bound=Handler)
+Result = TypeVar("Result")
+Waiting: TypeAlias = Generator[Future[Any], Any, Result]
+"""A handler that must wait yields a future and is sent its result. Other messages are served meanwhile."""
+
+_NOT_YET = object()
+_EDITS = (types.TEXT_DOCUMENT_DID_OPEN, types.TEXT_DOCUMENT_DID_CHANGE, types.TEXT_DOCUMENT_DID_CLOSE)
+
+_log = logging.getLogger(__name__)
+
+
+class Refused(Exception):
+    """A request cannot be carried out. The text is for the user."""
+
+    def __init__(self, message: str, code: int = LSPErrorCodes.RequestFailed) -> None:
+        super().__init__(message)
+        self.code = code
+
+
+class Routes(dict[str, tuple[Handler, type[Any] | None]]):
+    """Handlers by method or command, each with the type of its parameters. Without one, they stay plain JSON."""
+
+    def on(self, name: str, params: type[Any] | None = None) -> Callable[[AnyHandler], AnyHandler]:
+        def register(handler: AnyHandler) -> AnyHandler:
+            self[name] = handler, params
+            return handler
+
+        return register
+
+
+class _Request:
+    def __init__(self, message: Json) -> None:
+        self.id = message["id"]
+        self.method: str = message["method"]
+        self.params = message.get("params")
+        self.is_cancelled = False
+        self.awaited: Future[Any] | None = None
+
+
+class Dispatcher:
+    def __init__(self, server: Server, routes: Mapping[str, tuple[Handler, type[Any] | None]]) -> None:
+        self._server = server
+        self._routes = routes
+        self._scheduler = server.session.scheduler
+        self._unanswered: list[_Request] = []
+
+    def receive(self, message: Json) -> None:
+        """Runs on the reading thread, which only sorts messages, so that a cancellation is never behind a check."""
+        method, params = message["method"], message.get("params")
+        if "id" in message:
+            request = _Request(message)
+            self._unanswered.append(request)
+            self._scheduler.post(partial(self._advance, request, partial(self._begin, request)))
+        elif method == types.CANCEL_REQUEST:
+            for request in list(self._unanswered):
+                if isinstance(params, dict) and request.id == params.get("id"):
+                    self._cancel(request)
+        elif method == types.EXIT:
+            self._server.stop()
+        else:
+            post = self._scheduler.post_change if method in _EDITS else self._scheduler.post
+            post(partial(self._notice, method, params))
+
+    def _cancel(self, request: _Request) -> None:
+        request.is_cancelled = True
+        self._scheduler.post(lambda: _cancel(request.awaited))
+
+    def _notice(self, method: str, params: object) -> None:
+        if self._server.phase is Phase.SERVING and method in self._routes:
+            try:
+                self._call(method, params)
+            except Refused as refusal:
+                _log.warning("ignored %s: %s", method, refusal)
+
+    def _begin(self, request: _Request) -> object:
+        phase = self._server.phase
+        if phase is Phase.SHUT_DOWN:
+            raise Refused("The server has been shut down.", ErrorCodes.InvalidRequest)
+        if phase is Phase.STARTING and request.method != types.INITIALIZE:
+            raise Refused("`initialize` must come first.", ErrorCodes.ServerNotInitialized)
+        if request.method not in self._routes:
+            raise Refused(f"There is no method `{request.method}`.", ErrorCodes.MethodNotFound)
+        if request.method == types.SHUTDOWN:
+            for earlier in list(self._unanswered):
+                _cancel(earlier.awaited)
+        self._server.workspace.catch_up()
+        result = self._call(request.method, request.params)
+        return self._step(request, result, None) if isinstance(result, Generator) else result
+
+    def _call(self, method: str, params: object) -> object:
+        handler, wanted = self._routes[method]
+        try:
+            decoded = params if wanted is None else self._server.connection.decode(params, wanted)
+        except Exception as error:
+            raise Refused(f"The parameters of `{method}` are not valid.", ErrorCodes.InvalidParams) from error
+        return handler(self._server, decoded)
+
+    def _step(self, request: _Request, handler: Waiting[object], done: Future[Any] | None) -> object:
+        request.awaited = None
+        if done is not None and done.cancelled():
+            raise Interrupted
+        try:
+            failure = done and done.exception()
+            request.awaited = handler.throw(failure) if failure else handler.send(done and done.result())
+        except StopIteration as stop:
+            return stop.value
+        resume = partial(self._advance, request, partial(self._step, request, handler, request.awaited))
+        request.awaited.add_done_callback(lambda _: self._scheduler.post(resume))
+        return _NOT_YET
+
+    def _advance(self, request: _Request, work: Callable[[], object]) -> None:
+        connection = self._server.connection
+        self._scheduler.interrupt_when(lambda: request.is_cancelled)
+        try:
+            self._scheduler.checkpoint()
+            result = work()
+            if result is _NOT_YET:
+                return
+            connection.answer(request.id, connection.encode(result))
+        except Interrupted:
+            connection.refuse(request.id, LSPErrorCodes.RequestCancelled, "The request was cancelled.")
+        except Refused as refusal:
+            connection.refuse(request.id, refusal.code, str(refusal))
+        except Exception as error:
+            connection.refuse(request.id, ErrorCodes.InternalError, f"Internal error: {type(error).__name__}: {error}")
+            self._server.session.feedback.report_failure(error, f"answering {request.method}")
+        self._unanswered.remove(request)
+
+
+def _cancel(awaited: Future[Any] | None) -> None:
+    if awaited is not None:
+        awaited.cancel()

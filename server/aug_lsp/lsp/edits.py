@@ -1,0 +1,35 @@
+"""Edits, as the client can apply them."""
+
+from collections.abc import Iterable
+from pathlib import Path
+
+from lsprotocol import types
+
+from aug_lsp.base.edits import Edit
+from aug_lsp.base.text import Location
+from aug_lsp.lsp.server import Server
+from aug_lsp.project.snapshot import exists
+from aug_lsp.rules.repin import with_repin
+
+
+def workspace_edit(server: Server, edits: Iterable[Edit]) -> types.WorkspaceEdit:
+    """An edit to a descriptor brings its digest along."""
+    by_file: dict[Path, list[types.TextEdit]] = {}
+    for edit in sorted(with_repin(server.snapshot, tuple(edits)), key=lambda edit: (edit.start, edit.end)):
+        by_file.setdefault(edit.path, []).append(text_edit(server, edit))
+    capabilities = server.client.capabilities
+    if not capabilities.has("workspace.workspaceEdit.documentChanges"):
+        return types.WorkspaceEdit({server.places.uri(path): converted for path, converted in by_file.items()})
+    changes: list[types.TextDocumentEdit | types.CreateFile] = []
+    can_create = "create" in capabilities.listed("workspace.workspaceEdit.resourceOperations")
+    for path, converted in by_file.items():
+        uri, document = server.places.uri(path), server.workspace.documents.get(path)
+        if can_create and not exists(server.snapshot, path):
+            changes.append(types.CreateFile(uri))
+        target = types.OptionalVersionedTextDocumentIdentifier(uri, document.version if document else None)
+        changes.append(types.TextDocumentEdit(target, converted))
+    return types.WorkspaceEdit(document_changes=changes)
+
+
+def text_edit(server: Server, edit: Edit) -> types.TextEdit:
+    return types.TextEdit(server.places.range(Location(edit.path, edit.start, edit.end)), edit.text)

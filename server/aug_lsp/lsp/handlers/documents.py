@@ -1,0 +1,62 @@
+"""Open files, and news of the disk."""
+
+from lsprotocol import types
+
+from aug_lsp.base.text import Position, Source, Unit
+from aug_lsp.host.documents import Document
+from aug_lsp.lsp.dispatch import Routes
+from aug_lsp.lsp.server import Server
+
+routes = Routes()
+
+
+@routes.on(types.TEXT_DOCUMENT_DID_OPEN, types.DidOpenTextDocumentParams)
+def opened(server: Server, params: types.DidOpenTextDocumentParams) -> None:
+    item = params.text_document
+    path = server.places.uris.learn(item.uri)
+    if path is not None and not path.is_dir():
+        server.workspace.open(Document(path, item.uri, item.version, _encoded(item.text)))
+
+
+@routes.on(types.TEXT_DOCUMENT_DID_CHANGE, types.DidChangeTextDocumentParams)
+def changed(server: Server, params: types.DidChangeTextDocumentParams) -> None:
+    if document := server.workspace.document(params.text_document.uri):
+        for change in params.content_changes:
+            document.edit(params.text_document.version, _after(change, document.shown, server.places.unit))
+        server.workspace.update(document)
+
+
+@routes.on(types.TEXT_DOCUMENT_DID_SAVE, types.DidSaveTextDocumentParams)
+def saved(server: Server, params: types.DidSaveTextDocumentParams) -> None:
+    if document := server.workspace.document(params.text_document.uri):
+        document.mark_saved()
+    server.workspace.doubt_disk()
+
+
+@routes.on(types.TEXT_DOCUMENT_DID_CLOSE, types.DidCloseTextDocumentParams)
+def closed(server: Server, params: types.DidCloseTextDocumentParams) -> None:
+    if document := server.workspace.document(params.text_document.uri):
+        server.workspace.close(document)
+        server.session.live.close(document.path)
+
+
+@routes.on(types.WORKSPACE_DID_CHANGE_WATCHED_FILES)
+@routes.on(types.WORKSPACE_DID_CREATE_FILES)
+@routes.on(types.WORKSPACE_DID_RENAME_FILES)
+@routes.on(types.WORKSPACE_DID_DELETE_FILES)
+def files_changed(server: Server, _: object) -> None:
+    server.workspace.doubt_disk()
+
+
+def _after(change: types.TextDocumentContentChangeEvent, before: Source, unit: Unit) -> bytes:
+    """We ask for whole texts, but a piece must not be taken for one."""
+    if not isinstance(change, types.TextDocumentContentChangePartial):
+        return _encoded(change.text)
+    ends = (change.range.start, change.range.end)
+    start, end = (before.editor_lines.offset(Position(place.line, place.character), unit) for place in ends)
+    return before.data[:start] + _encoded(change.text) + before.data[end:]
+
+
+def _encoded(text: str) -> bytes:
+    # Half a surrogate pair becomes `?`, which is as wide in UTF-16.
+    return text.encode("utf-8", "replace")

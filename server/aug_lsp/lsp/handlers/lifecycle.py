@@ -1,0 +1,155 @@
+"""Start, settings, folders and shutdown."""
+
+import os
+from concurrent.futures import Future
+from pathlib import Path
+from typing import Any
+
+from lsprotocol import types
+
+from aug_lsp import __version__
+from aug_lsp.base.diagnostics import Severity
+from aug_lsp.host.preferences import SECTION, read_preferences
+from aug_lsp.ide.completion import TRIGGERS
+from aug_lsp.lsp.capabilities import Capabilities
+from aug_lsp.lsp.connection import Json
+from aug_lsp.lsp.dispatch import Refused, Routes
+from aug_lsp.lsp.handlers.commands import commands
+from aug_lsp.lsp.handlers.editing import ACTION_KINDS
+from aug_lsp.lsp.server import Phase, Server
+
+routes = Routes()
+
+_WATCHED = "**/*.{aug,json,toml,yaml,h,hh,hpp,so,dylib,dll,a}"
+
+
+@routes.on(types.INITIALIZE)
+def initialize(server: Server, params: object) -> Json:
+    if server.phase is not Phase.STARTING:
+        raise Refused("The server is already initialised.", types.ErrorCodes.InvalidRequest)
+    given: Json = params if isinstance(params, dict) else {}
+    server.client.capabilities = Capabilities(given.get("capabilities"))
+    server.places.unit = server.client.capabilities.unit
+    server.initial_options = given.get("initializationOptions")
+    server.workspace.set_folders(_folders(server, _initial_folders(given)))
+    # An editor outside our container names a process that we cannot see.
+    if isinstance(parent := given.get("processId"), int) and is_running(parent):
+        server.parent = parent
+    server.phase = Phase.SERVING
+    return {"capabilities": _offer(server), "serverInfo": {"name": "aug-lsp", "version": __version__}}
+
+
+@routes.on(types.INITIALIZED)
+def initialized(server: Server, _: object) -> None:
+    server.session.is_active = True
+    _apply_settings(server, None)
+    _fetch_settings(server)
+    wanted = {
+        types.WORKSPACE_DID_CHANGE_WATCHED_FILES: {"watchers": [{"globPattern": _WATCHED}]},
+        types.WORKSPACE_DID_CHANGE_CONFIGURATION: {"section": SECTION},
+    }
+    registrations = [
+        {"id": method, "method": method, "registerOptions": options}
+        for method, options in wanted.items()
+        if server.client.capabilities.has(f"{method.replace('/', '.')}.dynamicRegistration")
+    ]
+    if registrations:
+        server.connection.ask(types.CLIENT_REGISTER_CAPABILITY, {"registrations": registrations})
+
+
+@routes.on(types.WORKSPACE_DID_CHANGE_CONFIGURATION)
+def change_settings(server: Server, params: object) -> None:
+    settings = params.get("settings") if isinstance(params, dict) else None
+    if settings or not server.client.capabilities.has("workspace.configuration"):
+        _apply_settings(server, settings)
+    else:
+        _fetch_settings(server)
+
+
+@routes.on(types.WORKSPACE_DID_CHANGE_WORKSPACE_FOLDERS, types.DidChangeWorkspaceFoldersParams)
+def change_folders(server: Server, params: types.DidChangeWorkspaceFoldersParams) -> None:
+    removed = _folders(server, [folder.uri for folder in params.event.removed])
+    added = _folders(server, [folder.uri for folder in params.event.added])
+    server.workspace.set_folders([*(folder for folder in server.workspace.folders if folder not in removed), *added])
+
+
+@routes.on(types.SHUTDOWN)
+def shut_down(server: Server, _: object) -> None:
+    server.phase = Phase.SHUT_DOWN
+    server.session.is_active = False
+    server.session.runner.close()
+
+
+def is_running(process: int) -> bool:
+    """Always false on Windows, where the probe would end the process. The end of our input has to tell there."""
+    if os.name == "nt" or process <= 0:
+        return False
+    try:
+        os.kill(process, 0)
+    except (ProcessLookupError, OverflowError):
+        return False
+    except PermissionError:
+        pass
+    return True
+
+
+def _offer(server: Server) -> Json:
+    moved = [{"glob": "**/*.aug", "matches": "file"}, {"glob": "**", "matches": "folder"}]
+    file_filters = {"filters": [{"scheme": "file", "pattern": pattern} for pattern in moved]}
+    can_prepare = server.client.capabilities.has("textDocument.rename.prepareSupport")
+    return {
+        "positionEncoding": server.places.unit.value,
+        "textDocumentSync": {"openClose": True, "change": types.TextDocumentSyncKind.Full, "save": True},
+        "hoverProvider": True,
+        "definitionProvider": True,
+        "declarationProvider": True,
+        "implementationProvider": True,
+        "referencesProvider": True,
+        "documentHighlightProvider": True,
+        "documentSymbolProvider": True,
+        "workspaceSymbolProvider": True,
+        "foldingRangeProvider": True,
+        "inlayHintProvider": True,
+        "codeLensProvider": {"resolveProvider": False},
+        "completionProvider": {"triggerCharacters": list(TRIGGERS)},
+        "signatureHelpProvider": {"triggerCharacters": ["(", ","]},
+        "renameProvider": {"prepareProvider": True} if can_prepare else True,
+        "codeActionProvider": {"codeActionKinds": ACTION_KINDS, "resolveProvider": True},
+        "executeCommandProvider": {"commands": list(commands)},
+        "workspace": {
+            "workspaceFolders": {"supported": True, "changeNotifications": True},
+            "fileOperations": {"willRename": file_filters, "didRename": file_filters, "didDelete": file_filters},
+        },
+    }
+
+
+def _initial_folders(params: Json) -> list[object]:
+    folders, root_path = params.get("workspaceFolders"), params.get("rootPath")
+    if isinstance(folders, list) and folders:
+        return [folder.get("uri") for folder in folders if isinstance(folder, dict)]
+    if not params.get("rootUri") and isinstance(root_path, str) and os.path.isabs(root_path):
+        return [Path(root_path).as_uri()]
+    return [params.get("rootUri")]
+
+
+def _folders(server: Server, uris: list[object]) -> list[Path]:
+    return [path for uri in uris if isinstance(uri, str) and (path := server.places.uris.learn(uri))]
+
+
+def _fetch_settings(server: Server) -> None:
+    def apply(answer: Future[Any]) -> None:
+        if answer.exception() is None and isinstance(sections := answer.result(), list) and sections:
+            server.session.scheduler.post(lambda: _apply_settings(server, sections[0]))
+
+    if server.client.capabilities.has("workspace.configuration"):
+        server.connection.ask(types.WORKSPACE_CONFIGURATION, {"items": [{"section": SECTION}]}).add_done_callback(apply)
+
+
+def _apply_settings(server: Server, settings: object) -> None:
+    preferences, faults = read_preferences(server.initial_options, settings)
+    for fault in faults:
+        server.session.feedback.say_once(Severity.WARNING, fault)
+    if preferences != server.workspace.preferences:
+        server.workspace.set_preferences(preferences)
+        server.client.refresh_hints()
+        server.client.refresh_lenses()

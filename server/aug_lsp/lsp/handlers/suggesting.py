@@ -1,0 +1,71 @@
+"""Completion and signature help."""
+
+from lsprotocol import types
+
+from aug_lsp.base.text import Location
+from aug_lsp.ide.completion import complete
+from aug_lsp.ide.results import SignatureHelp, SignatureParameter
+from aug_lsp.ide.signatures import signature_help
+from aug_lsp.lsp import markup
+from aug_lsp.lsp.connection import Json
+from aug_lsp.lsp.dispatch import Routes
+from aug_lsp.lsp.edits import text_edit
+from aug_lsp.lsp.server import Server
+
+routes = Routes()
+
+_SIGNATURE = "textDocument.signatureHelp.signatureInformation"
+
+
+@routes.on(types.TEXT_DOCUMENT_COMPLETION, types.TextDocumentPositionParams)
+def completions(server: Server, params: types.TextDocumentPositionParams) -> Json | None:
+    """Built as plain JSON: for a long list, lsprotocol's classes would take longer than finding the items."""
+    if (cursor := server.cursor(params.text_document, params.position)) is None:
+        return None
+    found = complete(server.snapshot, *cursor)
+    as_markdown = server.client.capabilities.renders_markdown(
+        "textDocument.completion.completionItem.documentationFormat"
+    )
+    starts = {found.start, *(item.start for item in found.items if item.start is not None)}
+    ranges = {
+        start: server.connection.encode(server.places.range(Location(cursor[0], start, found.end))) for start in starts
+    }
+    items = []
+    for rank, item in enumerate(found.items):
+        replaced = ranges[found.start if item.start is None else item.start]
+        fields = {
+            "label": item.label,
+            "kind": markup.completion_kind(item.kind),
+            "sortText": f"{rank:05}",
+            "textEdit": {"range": replaced, "newText": item.label if item.text is None else item.text},
+            "detail": item.detail,
+            "filterText": item.filter_text,
+            "documentation": markup.documentation(item.documentation, as_markdown),
+            "additionalTextEdits": [text_edit(server, edit) for edit in item.other_edits],
+        }
+        items.append({key: value for key, value in fields.items() if value})
+    return {"isIncomplete": found.incomplete, "items": items}
+
+
+@routes.on(types.TEXT_DOCUMENT_SIGNATURE_HELP, types.TextDocumentPositionParams)
+def signature(server: Server, params: types.TextDocumentPositionParams) -> types.SignatureHelp | None:
+    cursor = server.cursor(params.text_document, params.position)
+    found = signature_help(server.snapshot, *cursor) if cursor else None
+    if found is None:
+        return None
+    as_markdown = server.client.capabilities.renders_markdown(f"{_SIGNATURE}.documentationFormat")
+    parameters = [
+        types.ParameterInformation(_label(server, found, each), markup.documentation(each.documentation, as_markdown))
+        for each in found.parameters
+    ]
+    information = types.SignatureInformation(
+        found.label, markup.documentation(found.documentation, as_markdown), parameters
+    )
+    # Left out, it would mean the first parameter; out of range, editors mark none.
+    return types.SignatureHelp([information], 0, len(parameters) if found.active is None else found.active)
+
+
+def _label(server: Server, found: SignatureHelp, parameter: SignatureParameter) -> str | tuple[int, int]:
+    if server.client.capabilities.has(f"{_SIGNATURE}.parameterInformation.labelOffsetSupport"):
+        return server.places.width(found.label[: parameter.start]), server.places.width(found.label[: parameter.end])
+    return found.label[parameter.start : parameter.end]

@@ -1,0 +1,60 @@
+"""Paths and byte offsets to URIs and positions, and back."""
+
+from pathlib import Path
+
+from lsprotocol import types
+
+from aug_lsp.base.text import BOM, Location, Position, Unit
+from aug_lsp.host.workspace import Workspace
+from aug_lsp.lsp.uris import Uris, path_of
+
+
+class Places:
+    def __init__(self, workspace: Workspace) -> None:
+        self.unit = Unit.UTF16
+        self.uris = Uris()
+        self._workspace = workspace
+
+    def path(self, uri: str) -> Path | None:
+        document = self._workspace.document(uri)
+        return document.path if document else path_of(uri)
+
+    def uri(self, path: Path) -> str:
+        document = self._workspace.documents.get(path)
+        return document.uri if document else self.uris.spell(path)
+
+    def offset(self, path: Path, position: types.Position) -> int:
+        lines = self._workspace.source(path).editor_lines
+        place = Position(position.line, max(position.character - self._mark_width(path, position.line), 0))
+        if (document := self._workspace.documents.get(path)) and document.is_transcoded:
+            shown = document.shown.editor_lines
+            return lines.offset(shown.position(shown.offset(place, self.unit)))
+        return lines.offset(place, self.unit)
+
+    def position(self, path: Path, offset: int) -> types.Position:
+        lines = self._workspace.source(path).editor_lines
+        if (document := self._workspace.documents.get(path)) and document.is_transcoded:
+            lines, offset = document.shown.editor_lines, document.shown.editor_lines.offset(lines.position(offset))
+        place = lines.position(offset, self.unit)
+        return types.Position(place.line, place.column + self._mark_width(path, place.line))
+
+    def range(self, location: Location) -> types.Range:
+        return types.Range(self.position(location.path, location.start), self.position(location.path, location.end))
+
+    def location(self, location: Location) -> types.Location:
+        return types.Location(self.uri(location.path), self.range(location))
+
+    def width(self, text: str) -> int:
+        """How many columns a piece of text takes."""
+        if self.unit is Unit.CODE_POINTS:
+            return len(text)
+        return len(text.encode("utf-8", "replace")) if self.unit is Unit.BYTES else utf16_length(text)
+
+    def _mark_width(self, path: Path, line: int) -> int:
+        """Most editors leave a byte order mark out of the text. One that keeps it counts it too."""
+        document = self._workspace.documents.get(path) if line == 0 else None
+        return self.width("\ufeff") if document and document.shown.data.startswith(BOM) else 0
+
+
+def utf16_length(text: str) -> int:
+    return len(text.encode("utf-16-le", "replace")) // 2

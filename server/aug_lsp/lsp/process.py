@@ -1,0 +1,63 @@
+"""The server as a process: its streams, its threads and its end."""
+
+import gc
+import logging
+import os
+import signal
+import sys
+import threading
+from typing import BinaryIO
+
+from aug_lsp.lsp import handlers
+from aug_lsp.lsp.connection import Connection
+from aug_lsp.lsp.dispatch import Dispatcher
+from aug_lsp.lsp.handlers.lifecycle import is_running
+from aug_lsp.lsp.server import Phase, Server
+
+_PARENT_POLL_SECONDS = 0.5
+# How long the messages that came before the end may still take.
+_GRACE_SECONDS = 2.0
+# A check makes many small objects and hardly a cycle, so the collector's default of 700 mostly wastes time.
+_ALLOCATIONS_PER_COLLECTION = 100_000
+
+
+def serve() -> int:
+    """Serve until `exit`, the end of input or the editor's death. Returns the exit status that LSP asks for."""
+    incoming, outgoing = _take_standard_streams()
+    logging.basicConfig(format="%(asctime)s %(levelname)s %(message)s", level=logging.WARNING)
+    gc.freeze()
+    gc.set_threshold(_ALLOCATIONS_PER_COLLECTION)
+    server = Server(Connection.writing_to(outgoing))
+    dispatcher = Dispatcher(server, handlers.ROUTES)
+    scheduler = server.session.scheduler
+
+    def listen() -> None:
+        try:
+            server.connection.listen(incoming, dispatcher.receive)
+        finally:
+            server.stop()
+
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    scheduler.start(server.session)
+    threading.Thread(target=listen, name="reader", daemon=True).start()
+    try:
+        while not server.stopping.wait(_PARENT_POLL_SECONDS) and (server.parent is None or is_running(server.parent)):
+            pass
+        drained = threading.Event()
+        scheduler.post(drained.set)
+        drained.wait(_GRACE_SECONDS)
+    except KeyboardInterrupt:
+        pass
+    finally:
+        server.session.is_active = False
+        server.session.runner.close()
+    return 0 if server.phase is Phase.SHUT_DOWN else 1
+
+
+def _take_standard_streams() -> tuple[BinaryIO, BinaryIO]:
+    """Private copies, which no child inherits. What else prints goes to the log, and what reads gets nothing."""
+    incoming, outgoing = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
+    with open(os.devnull, "r+b") as nothing:
+        os.dup2(nothing.fileno(), 0)
+        os.dup2(nothing.fileno() if sys.stderr is None else 2, 1)
+    return incoming, outgoing
