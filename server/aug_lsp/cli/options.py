@@ -4,14 +4,13 @@ import argparse
 import os
 from pathlib import Path
 
-from aug_lsp.base.wording import closest, did_you_mean
 from aug_lsp.cli.errors import CannotRun
 from aug_lsp.project.discovery import packages_under
 from aug_lsp.project.packages import Package, enclosing_package, package_of
 from aug_lsp.project.patterns import Patterns
 from aug_lsp.project.settings import MAX_TIMEOUT
 from aug_lsp.project.snapshot import Snapshot
-from aug_lsp.rules.families import FAMILIES
+from aug_lsp.rules.catalogue import selector_fault
 
 FORMATS = ("full", "concise", "json", "sarif", "github")
 
@@ -44,7 +43,7 @@ def add_timeout_option(parser: argparse.ArgumentParser) -> None:
 def open_snapshot(arguments: argparse.Namespace) -> Snapshot:
     """Whichever of the shared options were given override every project's settings."""
     given = {name: value for name, value in vars(arguments).items() if value is not None}
-    overrides = {name: given[name] for name in ("strict", "timeout") if name in given}
+    overrides: dict[str, object] = {name: given[name] for name in ("strict", "timeout") if name in given}
     overrides |= {name: tuple(given[name]) for name in ("select", "ignore") if name in given}
     overrides |= {name: tuple(map(_existing_file, given[name])) for name in ("headers", "libraries") if name in given}
     return Snapshot(overrides)
@@ -89,13 +88,8 @@ def _consumer_of(snapshot: Snapshot, package: Package) -> Package:
 
 def _selectors(text: str) -> list[str]:
     selectors = [part.strip() for part in text.split(",")]
-    for selector in selectors:
-        if selector not in FAMILIES:
-            from aug_lsp.rules import catalogue
-
-            if not catalogue.is_selector(selector):
-                advice = did_you_mean(closest(selector, catalogue.selectors())) or "; `aug-lsp explain` lists them"
-                raise argparse.ArgumentTypeError(f"`{selector}` is neither a code nor a family{advice}")
+    for fault in filter(None, map(selector_fault, selectors)):
+        raise argparse.ArgumentTypeError(fault)
     return selectors
 
 

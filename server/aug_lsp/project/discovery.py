@@ -18,7 +18,7 @@ def packages_under(snapshot: Snapshot, top: Path) -> tuple[Package, ...]:
     """The projects at and under a folder, the one whose sources it holds, and its files outside any project."""
     found: dict[Package, None] = {}
     outer = enclosing_package(snapshot, top)
-    inherited = [patterns for folder in _folders_above(snapshot, top) for patterns in _ignores(snapshot, folder)]
+    inherited = [patterns for folder in folders_above(snapshot, top) for patterns in _ignores(snapshot, folder)]
     pending = [(top, _not_covering(top, inherited), _not_covering(top, _excludes_above(snapshot, top)))]
     while pending:
         folder, ignores, excludes = pending.pop()
@@ -67,7 +67,7 @@ def _not_covering(named: Path, candidates: Iterable[Patterns]) -> list[Patterns]
     return kept
 
 
-def _folders_above(snapshot: Snapshot, folder: Path) -> list[Path]:
+def folders_above(snapshot: Snapshot, folder: Path) -> list[Path]:
     """From the top of the git work tree down to the folder's parent; none outside a work tree."""
     for depth, above in enumerate([folder, *folder.parents]):
         if exists(snapshot, above / ".git"):
@@ -76,7 +76,7 @@ def _folders_above(snapshot: Snapshot, folder: Path) -> list[Path]:
 
 
 def _excludes_above(snapshot: Snapshot, folder: Path) -> list[Patterns]:
-    from_files = [Patterns(up, settings_file(snapshot, up).settings.exclude) for up in _folders_above(snapshot, folder)]
+    from_files = [Patterns(up, settings_file(snapshot, up).settings.exclude) for up in folders_above(snapshot, folder)]
     return [*from_files, *settings(snapshot, folder).excluded_outright]
 
 

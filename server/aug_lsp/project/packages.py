@@ -91,7 +91,9 @@ def source_tree(snapshot: Snapshot, package: Package) -> SourceTree:
     """The `.aug` files of a package, without those of projects nested in it."""
     if package.only is not None:
         return SourceTree((package.only,) if package.only.suffix == ".aug" else ())
-    modules, links, unreadable = [], [], []
+    modules: list[Path] = []
+    links: list[Path] = []
+    unreadable = []
     folders = [package.source_root]
     while folders:
         folder = folders.pop()

@@ -70,7 +70,9 @@ def set_clause(source: Source, signature: nodes.Signature, keyword: str, text: s
         return replace(source, current, text)
     if current is not None:
         before = max(node.end for node in (signature.parameters, *clauses.values()) if node.end <= current.start)
-        return replace_range(source, before if _is_blank(source, before, current.start) else current.start, current.end, "")
+        return replace_range(
+            source, before if _is_blank(source, before, current.start) else current.start, current.end, ""
+        )
     earlier = [clauses[name] for name in _CLAUSES[: _CLAUSES.index(keyword)] if name in clauses]
     offset = max(node.end for node in (signature.parameters, *earlier))
     return insert(source, offset, f"{_gap_before(source, next(iter(clauses.values()), None))}{text}" if text else "")

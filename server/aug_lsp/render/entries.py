@@ -7,12 +7,12 @@ from typing import Any
 
 from aug_lsp.base.memo import query
 from aug_lsp.contract.entries import View
-from aug_lsp.contract.kinds import BUFFER_KINDS, FORMS, KIND_OF_AUGUST_TYPE, OWNERSHIP_OF_MODIFIER, Kind
+from aug_lsp.contract.kinds import BUFFER_KINDS, FORMS, KIND_OF_AUGUST_TYPE, Kind
 from aug_lsp.project.native import entries, manifest
 from aug_lsp.project.packages import Package, package_of
 from aug_lsp.project.snapshot import Snapshot
 from aug_lsp.semantics.bindings import identity_of
-from aug_lsp.semantics.differences import effect_texts, spelling
+from aug_lsp.semantics.differences import effect_texts, spelling, written_ownership
 from aug_lsp.semantics.imports import scope
 from aug_lsp.semantics.symbols import Form, Symbol
 from aug_lsp.syntax import nodes
@@ -73,7 +73,7 @@ class EntryWriter:
         if view["kind"] == Kind.VOID or parameter.resolve:
             raise NotDescribable(f"`{parameter.name.text}` is `void` or is resolved")
         if view["kind"] == Kind.RESOURCE:
-            view["ownership"] = OWNERSHIP_OF_MODIFIER[parameter.ownership and parameter.ownership.text].value
+            view["ownership"] = written_ownership(parameter).value
         elif parameter.ownership:
             raise NotDescribable(f"`{parameter.name.text}` is `{parameter.ownership.text}` but not a resource")
         return {"name": parameter.name.text, **view}
@@ -107,11 +107,11 @@ class EntryWriter:
         if not isinstance(symbol, Symbol) or symbol.form is not form or written.arguments:
             return None
         identity = identity_of(self._package, symbol)
-        return identity if identity and _MODULE_NAME.fullmatch(identity.rpartition(".")[0]) else None
+        return identity if identity and is_module_name(identity.rpartition(".")[0]) else None
 
     def _module(self) -> str:
         name = self._package.module_name(self._path)
-        if not _MODULE_NAME.fullmatch(name):
+        if not is_module_name(name):
             raise NotDescribable(f"a descriptor cannot name the module `{name}`; use only letters, digits and `_`")
         return name
 
@@ -130,6 +130,11 @@ class EntryWriter:
             version += 1
         self.defaults.append(f"{purpose} `{symbol}`")
         return symbol
+
+
+def is_module_name(text: str) -> bool:
+    """Whether a descriptor allows it as a `module`."""
+    return _MODULE_NAME.fullmatch(text) is not None
 
 
 @query

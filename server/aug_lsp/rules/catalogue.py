@@ -1,11 +1,10 @@
 """Every rule, for `explain`, the rule reference and the validation of selectors."""
 
-import pkgutil
 from functools import cache
 from importlib import import_module
-from inspect import cleandoc
 
 from aug_lsp import rules
+from aug_lsp.base.wording import closest, did_you_mean
 from aug_lsp.rules.families import FAMILIES
 from aug_lsp.rules.rule import Rule
 
@@ -13,6 +12,8 @@ from aug_lsp.rules.rule import Rule
 @cache
 def all_rules() -> dict[str, Rule]:
     """By code, in the order of their families. A rule is any module-level `Rule` in this package."""
+    import pkgutil
+
     modules = (import_module(found.name) for found in pkgutil.walk_packages(rules.__path__, f"{rules.__name__}."))
     found = {value for module in modules for value in vars(module).values() if isinstance(value, Rule)}
     order = list(FAMILIES)
@@ -23,15 +24,18 @@ def all_rules() -> dict[str, Rule]:
     return by_code
 
 
-def is_selector(text: str) -> bool:
-    return text in FAMILIES or text in all_rules()
-
-
-def selectors() -> list[str]:
-    return [*FAMILIES, *all_rules()]
+def selector_fault(text: str) -> str | None:
+    """What is wrong with a value of `select`, `ignore` or an ignore comment, if anything."""
+    if text in FAMILIES or text in all_rules():
+        return None
+    same_name = next((code for code in all_rules() if code.endswith(f"/{text}")), None)
+    advice = did_you_mean(same_name or closest(text, [*FAMILIES, *all_rules()])) or "; `aug-lsp explain` lists them"
+    return f"`{text}` is neither a rule's code nor a family{advice}"
 
 
 def page(rule: Rule) -> str:
+    from inspect import cleandoc
+
     return cleandoc(rule.manual)
 
 

@@ -72,8 +72,8 @@ def module_entries(snapshot: Snapshot, path: Path) -> ModuleEntries:
 @query
 def entries_by_module(snapshot: Snapshot, package: Package) -> Mapping[Path, ModuleEntries]:
     described = entries(snapshot, package.root)
-    modules = dict.fromkeys(entry.module for entry in (*described.resources, *described.functions))
-    grouped = {name: ModuleEntries({}, {}, described.complete) for name in modules}
+    modules = {entry.module for entry in described.resources} | {entry.module for entry in described.functions}
+    grouped = {name: ModuleEntries({}, {}, described.complete) for name in sorted(modules)}
     for resource in described.resources:
         grouped[resource.module].resources[resource.name] = resource
     for function in described.functions:

@@ -6,7 +6,7 @@ from typing import Literal, TypeAlias
 from msgspec import Struct
 
 from aug_lsp.contract.entries import FunctionEntry, View
-from aug_lsp.contract.kinds import FORMS, MODIFIER_OF_OWNERSHIP, Kind
+from aug_lsp.contract.kinds import FORMS, MODIFIER_OF_OWNERSHIP, OWNERSHIP_OF_MODIFIER, Kind, Ownership
 from aug_lsp.semantics.symbols import Form, Names, Symbol, Unknown
 from aug_lsp.syntax import nodes
 
@@ -21,12 +21,14 @@ class Pair(Struct, frozen=True):
     index: int
 
 
-class MissingParameter(Struct, frozen=True):
-    index: int
+class MissingParameters(Struct, frozen=True):
+    indices: tuple[int, ...]
+    pairs: tuple[Pair, ...]
 
 
-class ExtraParameter(Struct, frozen=True):
-    parameter: nodes.Parameter
+class ExtraParameters(Struct, frozen=True):
+    parameters: tuple[nodes.Parameter, ...]
+    pairs: tuple[Pair, ...]
 
 
 class WrongOrder(Struct, frozen=True):
@@ -64,12 +66,12 @@ class WrongEffects(Struct, frozen=True):
 class ForbiddenPart(Struct, frozen=True):
     """Something that no entry can describe."""
 
-    node: nodes.TypeParameter | nodes.Annotation | nodes.Name
-    """A name is the keyword `resolve`."""
+    node: nodes.Node
+    """A type parameter, an annotation or the keyword `resolve`."""
 
 
 Difference: TypeAlias = (
-    MissingParameter | ExtraParameter | WrongOrder | WrongLabel | WrongParameterType | WrongParameterOwnership
+    MissingParameters | ExtraParameters | WrongOrder | WrongLabel | WrongParameterType | WrongParameterOwnership
     | WrongResultType | WrongResultOwnership | WrongUnless | WrongEffects | ForbiddenPart
 )  # fmt: skip
 
@@ -102,6 +104,11 @@ def modifier(view: View) -> str | None:
     return MODIFIER_OF_OWNERSHIP[view.ownership] if view.ownership and view.kind is Kind.RESOURCE else None
 
 
+def written_ownership(parameter: nodes.Parameter) -> Ownership:
+    """What an entry would have to say of this parameter, were it a resource."""
+    return OWNERSHIP_OF_MODIFIER[parameter.ownership.text if parameter.ownership else None]
+
+
 def spelling(type_name: nodes.TypeName) -> str:
     """A type without what the compiler ignores when it compares one with a kind: `optional` and `immutable`."""
     if not type_name.arguments:
@@ -118,10 +125,12 @@ def _compare_parameters(
 ) -> Iterator[Difference]:
     pairs = _align(parameters, views)
     indices = [pair.index for pair in pairs]
-    if len(pairs) < max(len(parameters), len(views)):
-        paired, described = {pair.parameter for pair in pairs}, set(indices)
-        yield from (ExtraParameter(item) for item in parameters if item not in paired and not item.resolve)
-        yield from (MissingParameter(index) for index in range(len(views)) if index not in described)
+    if len(pairs) < len(views):
+        yield MissingParameters(tuple(sorted(set(range(len(views))).difference(indices))), tuple(pairs))
+    if len(pairs) < len(parameters):
+        paired = {pair.parameter for pair in pairs}
+        if extra := tuple(item for item in parameters if item not in paired and not item.resolve):
+            yield ExtraParameters(extra, tuple(pairs))
     if indices != sorted(indices):
         yield WrongOrder(tuple(pairs))
     for pair in pairs:

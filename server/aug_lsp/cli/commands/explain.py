@@ -4,7 +4,6 @@ import argparse
 import sys
 from collections.abc import Iterator
 
-from aug_lsp.base.wording import closest, did_you_mean
 from aug_lsp.cli.errors import CLEAN, CannotRun
 from aug_lsp.cli.terminal import Palette
 from aug_lsp.rules import catalogue
@@ -39,9 +38,7 @@ def run(arguments: argparse.Namespace) -> int:
     elif arguments.code is None or arguments.code in FAMILIES:
         lines = _index([rule for family in FAMILIES if arguments.code in (None, family) for rule in _of(family)])
     else:
-        same_name = next((code for code in rules if code.endswith(f"/{arguments.code}")), None)
-        advice = did_you_mean(same_name or closest(arguments.code, catalogue.selectors()))
-        raise CannotRun(f"there is no rule `{arguments.code}`{advice or '; `aug-lsp explain` lists them'}")
+        raise CannotRun(catalogue.selector_fault(arguments.code))
     print(*lines, sep="\n")
     return CLEAN
 

@@ -1,0 +1,67 @@
+"""The two sides of a binding, for pointing at either and for correcting either."""
+
+from collections.abc import Callable, Iterable
+from typing import Any
+
+from aug_lsp.base.diagnostics import Fix, Note
+from aug_lsp.base.edits import Edit
+from aug_lsp.base.text import Location, Span
+from aug_lsp.contract.entries import Pointer, View
+from aug_lsp.contract.json_document import JsonDocument
+from aug_lsp.contract.json_edits import set_value
+from aug_lsp.project.native import descriptor
+from aug_lsp.project.packages import Package, module, package_of
+from aug_lsp.project.snapshot import Snapshot
+from aug_lsp.render.entries import EntryWriter, NotDescribable
+from aug_lsp.render.imports import imports_for
+from aug_lsp.semantics.bindings import Binding
+
+
+def descriptor_document(snapshot: Snapshot, package: Package) -> JsonDocument:
+    """For a package that is known to have one, because an entry came from it."""
+    found = descriptor(snapshot, package.root)
+    assert found is not None
+    return found.document
+
+
+class Sides:
+    """Make one only when there is a finding: it reads the descriptor's text, which any edit of that file changes."""
+
+    def __init__(self, snapshot: Snapshot, binding: Binding) -> None:
+        self.snapshot = snapshot
+        self.binding = binding
+        self.package = package_of(snapshot, binding.path)
+        self.source = module(snapshot, binding.path).source
+        self.document = descriptor_document(snapshot, self.package)
+        self.entry = binding.entry
+        self.name = binding.entry.name
+        self.signature = binding.declaration.signature
+
+    def at(self, span: Span) -> Location:
+        return self.source.locate(span)
+
+    def pointer(self, *steps: str | int) -> Pointer:
+        return (*self.entry.pointer, *steps)
+
+    def note(self, message: str, *steps: str | int) -> Note:
+        """At a value inside the entry; at the entry's name when there is no such value."""
+        pointer = self.pointer(*steps)
+        return Note(self.document.anchor(pointer if self.document.place(pointer) else self.entry.pointer), message)
+
+    def fix_declaration(self, title: str, edits: Iterable[Edit], needs: Iterable[str | None] = ()) -> Fix | None:
+        """`needs` are the identities that the new text names; they are imported along with it."""
+        imports = imports_for(self.snapshot, self.binding.path, filter(None, needs))
+        return None if imports is None else Fix(title, (*imports, *edits))
+
+    def fix_entry(self, title: str, edits: Callable[[EntryWriter], Iterable[Edit]]) -> Fix | None:
+        """None when no entry could say what the declaration does."""
+        try:
+            return Fix(title, tuple(edits(EntryWriter(self.snapshot, self.binding.path))))
+        except NotDescribable:
+            return None
+
+    def replace_view(self, old: View, new: dict[str, Any], *steps: str | int) -> tuple[Edit, ...]:
+        """Keeps the label, and the bounds where they still apply."""
+        bounds = {"minimum": old.minimum, "maximum": old.maximum} if new["kind"] in ("i32", "i64") else {}
+        kept = {key: value for key, value in {"name": old.name or None, **bounds}.items() if value is not None}
+        return set_value(self.document, self.pointer(*steps), new | kept)

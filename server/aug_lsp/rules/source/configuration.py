@@ -1,0 +1,82 @@
+"""aug-lsp.toml, ignore comments, and the part of main.yaml that names dependencies."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+from aug_lsp.base.diagnostics import Diagnostic, Severity
+from aug_lsp.base.text import Source
+from aug_lsp.project.configuration import configuration
+from aug_lsp.project.discovery import folders_above
+from aug_lsp.project.layout import SETTINGS
+from aug_lsp.project.packages import Package
+from aug_lsp.project.settings import locate_word, settings_file
+from aug_lsp.project.snapshot import Snapshot, read
+from aug_lsp.rules.catalogue import selector_fault
+from aug_lsp.rules.rule import Rule
+from aug_lsp.rules.selection import ignore_comments
+
+SETTING = Rule(
+    "manifest/setting",
+    Severity.ERROR,
+    """
+    `aug-lsp.toml` is not valid TOML, or holds a key or a value that aug-lsp does not know.
+
+    The setting keeps its default, and the others still count.
+
+    ```diff
+    --- aug-lsp.toml
+    -ignores = ["symbol/plain-ffi"]
+    +ignore = ["symbol/plain-ffi"]
+    ```
+    """,
+)
+PACKAGES = Rule(
+    "manifest/main-yaml",
+    Severity.ERROR,
+    """
+    A line under `packages:` in `main.yaml` is not `alias: specifier`.
+
+    The other keys of that file are the compiler's own, and aug-lsp does not check them.
+
+    ```diff
+    --- main.yaml
+     packages:
+    -  Zip: https://example.org/august/zip
+    +  zip: https://example.org/august/zip
+    ```
+    """,
+)
+IGNORE_COMMENT = Rule(
+    "syntax/ignore-comment",
+    Severity.WARNING,
+    """
+    An ignore comment names a rule that does not exist, so it silences nothing.
+
+    ```diff
+    --- src/extra.aug
+    -// aug-lsp: ignore[symbol/plain]
+    +// aug-lsp: ignore[symbol/plain-ffi]
+     extern C _abs(c_int value) returns c_int
+    ```
+    """,
+)
+
+
+def check_configuration(snapshot: Snapshot, package: Package) -> Iterator[Diagnostic]:
+    if not package.is_editable:
+        return
+    if package.kind != "loose":
+        yield from (PACKAGES.at(*fault) for fault in configuration(snapshot, package.root).faults)
+    for folder in (*folders_above(snapshot, package.root), package.root):
+        found = settings_file(snapshot, folder)
+        yield from (SETTING.at(*fault) for fault in found.faults)
+        for selector in (*found.settings.select, *found.settings.ignore):
+            complaint = selector_fault(selector)
+            if complaint and isinstance(source := read(snapshot, folder / SETTINGS), Source):
+                yield SETTING.at(locate_word(source, selector), complaint)
+
+
+def check_ignore_comments(snapshot: Snapshot, path: Path) -> Iterator[Diagnostic]:
+    for comment in ignore_comments(snapshot, path):
+        for complaint in filter(None, map(selector_fault, comment.selectors)):
+            yield IGNORE_COMMENT.at(comment.location, complaint)

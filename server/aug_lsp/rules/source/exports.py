@@ -1,0 +1,101 @@
+"""The lines of export.aug. They break the same rules as imports do."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+from aug_lsp.base.diagnostics import Diagnostic, Fix, Note
+from aug_lsp.base.edits import replace
+from aug_lsp.base.text import Source
+from aug_lsp.base.wording import closest, did_you_mean
+from aug_lsp.project.layout import EXPORT
+from aug_lsp.project.packages import module, package_of
+from aug_lsp.project.snapshot import FileKind, Snapshot, names_in
+from aug_lsp.rules.source.imports import CLASH, UNKNOWN_MODULE, UNKNOWN_NAME, private_name
+from aug_lsp.rules.source.undefined import declared_elsewhere, respell
+from aug_lsp.semantics.symbols import Names, declared, is_private, locate
+from aug_lsp.syntax import nodes
+
+
+def check_exports(snapshot: Snapshot, path: Path) -> Iterator[Diagnostic]:
+    if path.name != EXPORT or package_of(snapshot, path).kind == "loose":
+        return
+    parsed = module(snapshot, path)
+    text = parsed.source
+    by_sibling: dict[str, list[tuple[nodes.Name, nodes.Name]]] = {}
+    first_lines: dict[str, nodes.Name] = {}
+    for item in parsed.items:
+        if not isinstance(item, nodes.Export):
+            continue
+        private = next((name for name in (item.name, item.sibling) if name and is_private(name.text)), None)
+        if private:
+            yield private_name(text, private, "exported" if private is item.name else "exported from")
+        elif item.sibling is None:
+            yield from _check_folder(snapshot, text, item.name)
+        elif (first := first_lines.setdefault(item.name.text, item.name)) is not item.name:
+            note = Note(text.locate(first), "first listed here")
+            yield CLASH.at(text.locate(item.name), f"`{first.text}` is listed twice", related=[note])
+        else:
+            by_sibling.setdefault(item.sibling.text, []).append((item.name, item.sibling))
+    files = {name.removesuffix(".aug") for name in names_in(snapshot, path.parent) if name.endswith(".aug")} - {
+        "export"
+    }
+    for stem, lines in by_sibling.items():
+        if stem not in files:
+            yield _no_sibling(text, [sibling for _, sibling in lines], files)
+            continue
+        offered = declared(snapshot, path.with_name(f"{stem}.aug"))
+        for name, sibling in lines:
+            if offered.get(name.text) is None:
+                yield _undeclared(snapshot, text, name, sibling, offered, first_lines)
+
+
+def _check_folder(snapshot: Snapshot, text: Source, name: nodes.Name) -> Iterator[Diagnostic]:
+    here = text.path.parent
+    folders = [child for child, kind in names_in(snapshot, here).items() if kind in (FileKind.FOLDER, FileKind.LINK)]
+    if name.text not in folders:
+        suggestion = closest(name.text, filter(str.isidentifier, folders))
+        message = f"there is no folder `{name.text}` beside this file{did_you_mean(suggestion)}"
+        yield UNKNOWN_MODULE.at(text.locate(name), message, fixes=[respell(text, name, suggestion)])
+    elif EXPORT not in names_in(snapshot, here / name.text):
+        yield UNKNOWN_MODULE.at(
+            text.locate(name), f"the folder `{name.text}` has no {EXPORT}, so it cannot be exported"
+        )
+
+
+def _no_sibling(text: Source, mentions: list[nodes.Name], files: set[str]) -> Diagnostic:
+    """A file that was renamed is one cause, however many lines name it."""
+    first, *others = mentions
+    suggestion = closest(first.text, filter(str.isidentifier, files))
+    edits = tuple(replace(text, mention, suggestion) for mention in mentions) if suggestion else ()
+    return UNKNOWN_MODULE.at(
+        text.locate(first),
+        f"there is no {first.text}.aug beside this file to export from{did_you_mean(suggestion)}",
+        related=[Note(text.locate(other), "also named here") for other in others],
+        fixes=[Fix(f"Change to `{suggestion}`", edits)],
+    )
+
+
+def _undeclared(
+    snapshot: Snapshot,
+    text: Source,
+    name: nodes.Name,
+    sibling: nodes.Name,
+    offered: Names,
+    listed: dict[str, nodes.Name],
+) -> Diagnostic:
+    elsewhere = declared_elsewhere(snapshot, text.path, name.text)
+    moved = [symbol for symbol in elsewhere if symbol.path.parent == text.path.parent]
+    unlisted = (
+        symbol.name for symbol in offered.symbols() if symbol.name not in listed and not is_private(symbol.name)
+    )
+    suggestion = None if moved else closest(name.text, unlisted)
+    stems = [symbol.path.stem for symbol in moved if symbol.path.stem.isidentifier()]
+    return UNKNOWN_NAME.at(
+        text.locate(name),
+        f"{sibling.text}.aug does not declare `{name.text}`{did_you_mean(suggestion)}",
+        related=[Note(locate(snapshot, symbol), "it is declared here") for symbol in moved],
+        fixes=[
+            respell(text, name, suggestion),
+            *(Fix(f"Export it from `{stem}`", (replace(text, sibling, stem),)) for stem in stems),
+        ],
+    )

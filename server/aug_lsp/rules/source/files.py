@@ -1,0 +1,43 @@
+"""Sources that cannot be read at all."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+from aug_lsp.base.diagnostics import Diagnostic, Severity
+from aug_lsp.base.text import Location
+from aug_lsp.project.layout import EXPORT, MAIN, MANIFEST
+from aug_lsp.project.packages import Package, package_of, source_tree
+from aug_lsp.project.snapshot import Snapshot, Unreadable, is_file, read
+from aug_lsp.rules.rule import Rule
+
+UNREADABLE = Rule(
+    "syntax/unreadable",
+    Severity.ERROR,
+    """
+    A source file or folder cannot be read, or a source is a symbolic link.
+
+    The compiler refuses a linked `.aug` file, and never follows a link to a folder. The rest of the project is still
+    checked. What an editor could not open, such as a pipe or a link that leads nowhere, is reported on the project's
+    main file.
+    """,
+)
+
+
+def check_readable(snapshot: Snapshot, path: Path) -> Iterator[Diagnostic]:
+    source = read(snapshot, path)
+    if isinstance(source, Unreadable):
+        yield _finding(snapshot, package_of(snapshot, path), path, f"cannot be read: {source.reason}")
+
+
+def check_tree(snapshot: Snapshot, package: Package) -> Iterator[Diagnostic]:
+    tree = source_tree(snapshot, package)
+    for link in tree.links:
+        yield _finding(snapshot, package, link, "is a symbolic link, which the compiler refuses as a source")
+    for folder in tree.unreadable:
+        yield _finding(snapshot, package, folder.path, f"cannot be read: {folder.reason}")
+
+
+def _finding(snapshot: Snapshot, package: Package, path: Path, complaint: str) -> Diagnostic:
+    places = (path, package.root / MANIFEST, package.root / MAIN, package.source_root / EXPORT)
+    place = next((candidate for candidate in places if is_file(snapshot, candidate)), path)
+    return UNREADABLE.at(Location(place, 0, 0), f"{path.relative_to(package.root).as_posix()} {complaint}")

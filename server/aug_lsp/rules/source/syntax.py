@@ -1,0 +1,138 @@
+"""Text that does not parse, and items in the wrong kind of file."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+from aug_lsp.base.diagnostics import Diagnostic, Fix, Severity
+from aug_lsp.base.text import Location
+from aug_lsp.project.layout import EXPORT, MAIN
+from aug_lsp.project.packages import module, package_of
+from aug_lsp.project.snapshot import Snapshot
+from aug_lsp.rules.rule import Rule
+from aug_lsp.syntax import nodes
+
+INVALID = Rule(
+    "syntax/invalid",
+    Severity.ERROR,
+    """
+    The text is not August.
+
+    The rest of the file is still checked, and nothing is concluded about the names on the broken line.
+
+    ```diff
+    --- src/api.aug
+    -extern C _add(Tensor left Tensor right) returns own Tensor unless TensorError
+    +extern C _add(Tensor left, Tensor right) returns own Tensor unless TensorError
+    ```
+    """,
+)
+INDENTATION = Rule(
+    "syntax/indentation",
+    Severity.ERROR,
+    """
+    A line is indented in a way that fits no block.
+
+    A block after `:` starts on the next line, deeper than the line that opened it. All its statements have the same
+    indentation, made of spaces alone or of tabs alone.
+
+    ```diff
+    --- src/extra.aug
+     twice(int n) returns int:
+         int doubled = n * 2
+    -      return doubled
+    +    return doubled
+    ```
+    """,
+)
+FOREIGN_SPELLING = Rule(
+    "syntax/foreign-spelling",
+    Severity.ERROR,
+    """
+    This is how another language, or an older August, would write it.
+
+    August has `and`, `or` and `not` for `&&`, `||` and `!`; `optional T` for `T?`; `unless` for `throws`; `returns`
+    for `->`; `always` for `finally`; and no keyword before a function or a class. The fix is safe.
+
+    ```diff
+    --- src/api.aug
+    -extern C _sum(Tensor tensor) returns float throws TensorError
+    +extern C _sum(Tensor tensor) returns float unless TensorError
+    ```
+    """,
+)
+ENCODING = Rule(
+    "syntax/encoding",
+    Severity.ERROR,
+    """
+    The file is not UTF-8 text.
+
+    Save it as UTF-8; a byte order mark is fine. Until then, what the file declares is unknown to the other checks.
+    """,
+)
+TOO_DEEP = Rule(
+    "syntax/too-deep",
+    Severity.ERROR,
+    """
+    The code is nested more deeply than aug-lsp reads.
+
+    The limit is far above what people write. Move a part of the code into a function of its own.
+    """,
+)
+MISPLACED = Rule(
+    "syntax/misplaced",
+    Severity.ERROR,
+    """
+    This kind of file cannot hold this item.
+
+    `main.aug` in a project's root holds imports, bindings and statements. An `export.aug` holds `export` and
+    `internal` lines. Every other file holds imports, declarations and tests.
+
+    ```diff
+    --- src/export.aug
+     export values from api
+    -record Shape(int length)
+    ```
+    """,
+)
+
+_RULES = {
+    "invalid": INVALID,
+    "indentation": INDENTATION,
+    "foreign-spelling": FOREIGN_SPELLING,
+    "encoding": ENCODING,
+    "too-deep": TOO_DEEP,
+}
+
+
+def check_syntax(snapshot: Snapshot, path: Path) -> Iterator[Diagnostic]:
+    for problem in module(snapshot, path).problems:
+        rule = _RULES[problem.kind]
+        fix = Fix(problem.fix_title or "", problem.edits, safe=rule is FOREIGN_SPELLING)
+        yield rule.at(Location(path, problem.start, problem.end), problem.message, fixes=[fix])
+
+
+def check_placement(snapshot: Snapshot, path: Path) -> Iterator[Diagnostic]:
+    """A run of such items is one mistake. After a syntax error, an item may only seem to be at the top level."""
+    package, parsed = package_of(snapshot, path), module(snapshot, path)
+    if package.kind == "loose" or parsed.problems:
+        return
+    role = EXPORT if path.name == EXPORT else MAIN if path == package.root / MAIN else None
+    previous = None
+    for item in parsed.items:
+        complaint = _misplacement(item, role)
+        if complaint and complaint != previous:
+            line_end = parsed.source.lines.end(parsed.source.lines.line_at(item.start))
+            yield MISPLACED.at(Location(path, item.start, min(item.end, line_end)), complaint)
+        previous = complaint
+
+
+def _misplacement(item: nodes.Item, role: str | None) -> str | None:
+    if isinstance(item, nodes.Export):
+        return None if role == EXPORT else f"`export` and `internal` lines belong in the folder's {EXPORT}"
+    if role == EXPORT:
+        return f"{EXPORT} holds only `export` and `internal` lines; move this to another file"
+    if isinstance(item, nodes.Import):
+        return None
+    if isinstance(item, nodes.Declaration | nodes.TestSuite):
+        return f"{MAIN} cannot hold declarations or tests; move this to another file" if role == MAIN else None
+    return None if role == MAIN else f"statements and bindings belong in a function, or in the project's {MAIN}"

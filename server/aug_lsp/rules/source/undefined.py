@@ -1,0 +1,139 @@
+"""Names that mean nothing in their file."""
+
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+
+from aug_lsp.base.diagnostics import Diagnostic, Fix, Note, Severity
+from aug_lsp.base.edits import replace
+from aug_lsp.base.memo import query
+from aug_lsp.base.text import Source
+from aug_lsp.base.wording import closest, did_you_mean
+from aug_lsp.project.dependencies import installed_packages
+from aug_lsp.project.layout import STANDARD_LIBRARY
+from aug_lsp.project.packages import Package, module, package_of, source_tree
+from aug_lsp.project.snapshot import Snapshot
+from aug_lsp.render.imports import import_edit, import_path
+from aug_lsp.rules.rule import Rule
+from aug_lsp.semantics.bindings import bindings
+from aug_lsp.semantics.differences import WrongParameterType, WrongResultType, WrongUnless
+from aug_lsp.semantics.imports import lookup, scope
+from aug_lsp.semantics.symbols import BUILTIN_FUNCTIONS, BUILTIN_TYPES, Form, Symbol, declared, is_private, locate
+from aug_lsp.syntax import nodes
+from aug_lsp.syntax.walk import walk
+
+UNDEFINED = Rule(
+    "import/undefined",
+    Severity.ERROR,
+    """
+    A type or a function is neither declared in this file, imported nor built in.
+
+    Each name is reported once in a file, at its first use. Adding the import is a safe fix when only one declaration
+    of that name can be reached.
+
+    ```diff
+    --- src/api.aug
+     import Tensor from bindings
+    +import TensorError from contracts
+    ```
+    """,
+)
+
+_FOREIGN_TYPES = {
+    **dict.fromkeys(("double", "f64", "f32", "Float"), "float"),
+    **dict.fromkeys(("long", "i64", "int64", "int64_t", "Int", "integer"), "int"),
+    **dict.fromkeys(("i32", "int32", "int32_t"), "c_int"),
+    **dict.fromkeys(("str", "utf8"), "string"),
+    "boolean": "bool",
+}
+_CALLABLE = (Form.FUNCTION, Form.EXTERN, Form.FORWARD, Form.CLASS, Form.RECORD)
+
+
+def check_types(snapshot: Snapshot, path: Path) -> Iterator[Diagnostic]:
+    names, parsed = scope(snapshot, path), module(snapshot, path)
+    absent = {word for word in {node.name.text for node in parsed.type_names} if lookup(names, word) is None}
+    if not absent or package_of(snapshot, path).kind == "loose":
+        return
+    excused = _mismatched_types(snapshot, path)
+    first_uses: dict[str, nodes.Name] = {}
+    for item in parsed.items:
+        inside = list(walk(item))
+        # A method's type parameter is taken to hold for its whole class, which can only hide a mistake.
+        generic = {node.name.text for node in inside if isinstance(node, nodes.TypeParameter)}
+        # The key of a binding may be a plain name that is declared nowhere.
+        excused.update(node.key for node in inside if isinstance(node, nodes.Implement | nodes.Resolve))
+        for node in inside:
+            if isinstance(node, nodes.TypeName) and node not in excused and node.name.text not in generic:
+                first_uses.setdefault(node.name.text, node.name)
+    yield from (
+        undefined_name(snapshot, path, name, is_type=True) for word, name in first_uses.items() if word in absent
+    )
+
+
+def undefined_name(snapshot: Snapshot, path: Path, name: nodes.Name, *, is_type: bool = False) -> Diagnostic:
+    text = module(snapshot, path).source
+    elsewhere = declared_elsewhere(snapshot, path, name.text)
+    if elsewhere:
+        return _not_imported(snapshot, text, name, elsewhere)
+    if is_type and name.text in ("let", "var", "const", "auto", "val"):
+        message = f"`{name.text}` is read as a type here; a new local needs no keyword, as in `count = 1`"
+        return UNDEFINED.at(text.locate(name), message)
+    symbols = scope(snapshot, path).symbols()
+    if is_type:
+        choices = [*BUILTIN_TYPES, *(symbol.name for symbol in symbols if symbol.form not in _CALLABLE[:3])]
+    else:
+        choices = [*BUILTIN_FUNCTIONS, *(symbol.name for symbol in symbols if symbol.form in _CALLABLE)]
+    suggestion = (is_type and _FOREIGN_TYPES.get(name.text)) or closest(name.text, choices)
+    message = f"`{name.text}` is not declared or imported in this file{did_you_mean(suggestion)}"
+    return UNDEFINED.at(text.locate(name), message, fixes=[respell(text, name, suggestion)])
+
+
+def respell(text: Source, name: nodes.Name, suggestion: str | None) -> Fix | None:
+    return Fix(f"Change to `{suggestion}`", (replace(text, name, suggestion),)) if suggestion else None
+
+
+def declared_elsewhere(snapshot: Snapshot, path: Path, name: str) -> list[Symbol]:
+    """The declarations of a name in the project, what it installed and the standard library."""
+    package = package_of(snapshot, path)
+    packages = (package, *installed_packages(snapshot, package), package_of(snapshot, STANDARD_LIBRARY))
+    found = (symbol for each in packages for symbol in _symbols_by_name(snapshot, each).get(name, ()))
+    return [symbol for symbol in found if symbol.path != path]
+
+
+def _not_imported(snapshot: Snapshot, text: Source, name: nodes.Name, symbols: list[Symbol]) -> Diagnostic:
+    edits = {symbol: edit for symbol in symbols if (edit := import_edit(snapshot, text.path, symbol))}
+    fixes = [
+        Fix(f"Import `{name.text}` from `{import_path(snapshot, text.path, symbol)}`", (edit,), safe=len(edits) == 1)
+        for symbol, edit in edits.items()
+    ]
+    complaint = "is private to another file" if is_private(name.text) else "is not imported in this file"
+    shown = [symbol for symbol in edits or symbols if not symbol.path.is_relative_to(STANDARD_LIBRARY)]
+    return UNDEFINED.at(
+        text.locate(name),
+        f"`{name.text}` {complaint}",
+        related=[Note(locate(snapshot, symbol), "it is declared here") for symbol in shown],
+        fixes=fixes,
+    )
+
+
+@query
+def _symbols_by_name(snapshot: Snapshot, package: Package) -> Mapping[str, list[Symbol]]:
+    found: dict[str, list[Symbol]] = {}
+    for path in source_tree(snapshot, package).modules:
+        for symbol in declared(snapshot, path).symbols():
+            found.setdefault(symbol.name, []).append(symbol)
+    return found
+
+
+def _mismatched_types(snapshot: Snapshot, path: Path) -> set[nodes.Node]:
+    """A type that differs from its entry has a better finding, which knows the right type."""
+    written: list[nodes.Node | None] = []
+    for binding in bindings(snapshot, path).values():
+        for difference in binding.differences:
+            match difference:
+                case WrongParameterType(parameter):
+                    written.append(parameter.type)
+                case WrongResultType():
+                    written.append(binding.declaration.signature.returns)
+                case WrongUnless():
+                    written.append(binding.declaration.signature.unless)
+    return {inner for node in written if node for inner in walk(node)}
