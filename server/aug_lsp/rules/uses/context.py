@@ -1,0 +1,59 @@
+"""What the rules about uses share while they word one file's findings."""
+
+from pathlib import Path
+
+from aug_lsp.base.diagnostics import Note
+from aug_lsp.base.text import Location, Span
+from aug_lsp.project.native import descriptor
+from aug_lsp.project.packages import module, package_of
+from aug_lsp.project.snapshot import Snapshot
+from aug_lsp.semantics.bindings import function_entry
+from aug_lsp.semantics.flow.chains import ErrorChains
+from aug_lsp.semantics.flow.inference import Inference
+from aug_lsp.semantics.flow.places import defining_name
+from aug_lsp.semantics.flow.signatures import Key, Signature
+from aug_lsp.semantics.symbols import Symbol
+
+_LONGEST_QUOTE = 40
+
+
+class Context:
+    def __init__(self, snapshot: Snapshot, path: Path) -> None:
+        self.snapshot = snapshot
+        self.path = path
+        self.module = module(snapshot, path)
+        self.source = self.module.source
+        self.inference = Inference(snapshot, path)
+        self.chains = ErrorChains(snapshot)
+        self.undefined: set[str] = set()
+
+    def at(self, span: Span) -> Location:
+        return self.source.locate(span)
+
+    def note(self, span: Span | None, message: str) -> list[Note]:
+        return [Note(self.at(span), message)] if span else []
+
+    def quote(self, span: Span, otherwise: str = "this value") -> str:
+        """The code in backticks, if it is short and plain."""
+        text = self.source.text(span)
+        return f"`{text}`" if len(text) <= _LONGEST_QUOTE and text.isprintable() and "`" not in text else otherwise
+
+    def declared(self, what: Key | Signature | None, message: str, label: str | None = None) -> list[Note]:
+        """A note on a function, a member or a parameter. What is built in has none."""
+        key = what.key if isinstance(what, Signature) else what
+        name = defining_name(self.snapshot, key, label) if key else None
+        return [Note(Location(key.symbol.path, name.start, name.end), message)] if key and name else []
+
+    def described(self, extern: Symbol, message: str, *keys: str | int) -> list[Note]:
+        """A note on a value in an extern's descriptor entry; on the entry itself if the value is not written."""
+        entry = function_entry(self.snapshot, extern)
+        found = descriptor(self.snapshot, package_of(self.snapshot, extern.path).root)
+        if entry is None or found is None:
+            return []
+        pointer = (*entry.pointer, *keys)
+        return [Note(found.document.anchor(pointer if found.document.place(pointer) else entry.pointer), message)]
+
+
+def after_gap(skipped: int, message: str) -> str:
+    """The note of a step in a chain that was shortened just before it."""
+    return f"{skipped:,} {'call' if skipped == 1 else 'calls'} further on, {message}" if skipped else message

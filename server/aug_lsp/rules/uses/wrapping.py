@@ -1,0 +1,123 @@
+"""Edits that put statements into a new block, in the style of the code around them."""
+
+from collections.abc import Sequence
+
+from aug_lsp.base.edits import Edit, insert, replace_range
+from aug_lsp.base.text import Source
+from aug_lsp.syntax import nodes
+from aug_lsp.syntax.walk import nodes_at, walk
+
+Clause = tuple[str, str]
+"""The header of a further block, and its one statement."""
+
+
+def wrap(module: nodes.Module, inner: nodes.Node, header: str, clauses: Sequence[Clause] = ()) -> list[Edit]:
+    """Around the statement that holds `inner`, and those after it that need its locals. Empty if there is none."""
+    found = _statement(module, inner)
+    if found is None:
+        return []
+    siblings, index, braces = found
+    source, statements = module.source, _with_dependants(siblings[index:])
+    start, end = statements[0].start, statements[-1].end
+    after = source.data[end : source.lines.end(source.lines.line_at(end))]
+    if after.lstrip().startswith(b";"):
+        end += after.index(b";") + 1
+        after = after[after.index(b";") + 1 :]
+    line_start = source.lines.start(source.lines.line_at(start))
+    is_alone = not source.data[line_start:start].strip() and _is_only_comment(after)
+    if not is_alone or _has_long_text(source, statements):
+        tail = "".join(f" {title} {{ {statement} }}" for title, statement in clauses)
+        return [insert(source, start, f"{header} {{ "), insert(source, end, f" }}{tail}")]
+    indent, step = source.indentation(start), _step(source, start)
+    end += len(after)
+    lines = source.data[line_start:end].decode("utf-8", "surrogateescape").replace("\r\n", "\n").split("\n")
+    body = "\n".join(step + line if line.strip() else line for line in lines)
+    text = f"{indent}{header} {{\n{body}\n{indent}}}" if braces else f"{indent}{header}:\n{body}"
+    return [replace_range(source, line_start, end, text + _clauses(clauses, indent, step, braces))]
+
+
+def add_clauses(module: nodes.Module, statement: nodes.Try, clauses: Sequence[Clause]) -> list[Edit]:
+    """After the last `catch`."""
+    source, last = module.source, statement.catches[-1].body if statement.catches else statement.body
+    indent, step = source.indentation(statement.start), _step(source, statement.start)
+    if last.braces:
+        return [insert(source, last.end, _clauses(clauses, indent, step, braces=True))]
+    step = source.indentation(last.statements[0].start).removeprefix(indent) if last.statements else step
+    end = source.lines.end(source.lines.line_at(last.end))
+    is_last_on_line = _is_only_comment(source.data[last.end : end].lstrip(b"; \t"))
+    return [insert(source, end, _clauses(clauses, indent, step, braces=False))] if is_last_on_line else []
+
+
+def enclosing_try(module: nodes.Module, inner: nodes.Node) -> nodes.Try | None:
+    around = (node for node in reversed(nodes_at(module, inner.start)) if isinstance(node, nodes.Try))
+    return next((node for node in around if node.body.start <= inner.start < node.body.end), None)
+
+
+def _clauses(clauses: Sequence[Clause], indent: str, step: str, braces: bool) -> str:
+    if braces:
+        return "".join(f" {title} {{\n{indent}{step}{statement}\n{indent}}}" for title, statement in clauses)
+    return "".join(f"\n{indent}{title}:\n{indent}{step}{statement}" for title, statement in clauses)
+
+
+def _statement(module: nodes.Module, inner: nodes.Node) -> tuple[Sequence[nodes.Node], int, bool] | None:
+    """The innermost statement: its block's statements, its index, and whether that block has braces."""
+    path = nodes_at(module, inner.start)
+    for parent, node in reversed(list(zip([None, *path], path, strict=False))):
+        if not isinstance(node, nodes.Statement):
+            continue
+        if isinstance(parent, nodes.Block):
+            return parent.statements, parent.statements.index(node), parent.braces
+        if parent is None:
+            loose: list[nodes.Node] = [item for item in module.items if item.start >= node.start]
+            end = next((at for at, item in enumerate(loose) if not isinstance(item, nodes.Statement)), len(loose))
+            return loose[:end], 0, False
+        # In a group's setup, the cases need whatever it declares.
+        return ([node], 0, False) if isinstance(node, nodes.Evaluate) else None
+    return None
+
+
+def _with_dependants(statements: Sequence[nodes.Node]) -> Sequence[nodes.Node]:
+    """The first statement, up to the last that mentions a name which the statements before it may declare."""
+    names, count, waiting = _declared(statements[0]), 1, set()
+    for index, statement in enumerate(statements[1:] if names else (), 1):
+        waiting |= _declared(statement)
+        if any(isinstance(node, nodes.Name) and node.text in names for node in walk(statement)):
+            names, count, waiting = names | waiting, index + 1, set()
+    return statements[:count]
+
+
+def _declared(statement: nodes.Node) -> set[str]:
+    targets: Sequence[nodes.Node] = ()
+    match statement:
+        case nodes.Declare() | nodes.Freeze() | nodes.Resolve():
+            targets = (statement.name,)
+        case nodes.Assign(target=nodes.Name()):
+            targets = (statement.target,)
+        case nodes.Destructure():
+            targets = list(walk(statement.pattern))
+        case nodes.WaitInto():
+            targets = statement.names
+    return {node.text for node in targets if isinstance(node, nodes.Name)}
+
+
+def _is_only_comment(rest_of_line: bytes) -> bool:
+    return not rest_of_line.strip() or rest_of_line.lstrip().startswith((b"#", b"//"))
+
+
+def _has_long_text(source: Source, statements: Sequence[nodes.Node]) -> bool:
+    """Whether indenting the lines would change a string or markup."""
+    texts = nodes.Constant | nodes.Interpolation | nodes.Markup
+    inside = (node for statement in statements for node in walk(statement) if isinstance(node, texts))
+    return any(b"\n" in source.data[node.start : node.end] for node in inside)
+
+
+def _step(source: Source, offset: int) -> str:
+    """One level of indentation, as the nearest lines above have it."""
+    own = source.indentation(offset)
+    if "\t" in own or (not own and b"\n\t" in source.data):
+        return "\t"
+    for line in reversed(range(source.lines.line_at(offset) if own else 0)):
+        outer = source.indentation(source.lines.start(line))
+        if source.lines.text(line).strip() and len(outer) < len(own):
+            return own[len(outer) :]
+    return "    "

@@ -1,0 +1,138 @@
+"""The statements that give a value a name, a field or a new owner."""
+
+from aug_lsp.semantics.flow import holding, patterns
+from aug_lsp.semantics.flow.expressions import evaluate
+from aug_lsp.semantics.flow.lookup import is_abstract
+from aug_lsp.semantics.flow.records import UNKNOWN_VALUE, Hold, Local, Value
+from aug_lsp.semantics.flow.types import NULL, UNTYPED, VOID, Type
+from aug_lsp.semantics.flow.walk import Walk
+from aug_lsp.syntax import nodes
+
+
+def declare(walk: Walk, node: nodes.Declare) -> None:
+    type_ = walk.resolve(node.type)
+    value = evaluate(walk, node.value)
+    if node.own is not None:
+        holding.take(walk, value, node.value)
+        hold = Hold.OWNED
+    elif value.hold is Hold.RESULT and type_.is_resource:
+        walk.fault("local-needs-own", node.type, value, node)
+        hold = Hold.OWNED
+    else:
+        hold = _hold_of_copy(walk, node, value)
+    walk.declare(Local(node.name.text, node.name, type_, hold, node, task=value.task), node.end)
+
+
+def assign(walk: Walk, node: nodes.Assign) -> None:
+    value, target = evaluate(walk, node.value), node.target
+    if not isinstance(target, nodes.Name):
+        _store(walk, node, evaluate(walk, target), value)
+        return
+    local = walk.find(target)
+    if local is None:
+        hold = Hold.UNKNOWN if _may_exist(walk, target) else _hold_of_copy(walk, node, value)
+        type_ = UNTYPED if value.type is NULL or _may_exist(walk, target) else value.type
+        walk.declare(Local(target.text, target, type_, hold, node, task=value.task), node.end)
+    elif local.field is not None:
+        _store(walk, node, holding.value_of(local), value)
+    elif local.is_owned:
+        walk.fault("reassigned", target, holding.value_of(local), local.node)
+        local.hold = Hold.UNKNOWN
+    else:
+        if local.hold is Hold.UNOWNED and (value.hold is Hold.OWNED or value.type.is_resource):
+            holding.keep(walk, "copied", value, node.value)
+        local.reassigned, local.read_only, local.task = True, False, None
+
+
+def _hold_of_copy(walk: Walk, node: nodes.Declare | nodes.Assign, value: Value) -> Hold:
+    """How a new local without `own` holds its value. After a fault, it is in doubt."""
+    if value.hold is Hold.RESULT:
+        return Hold.OWNED
+    if value.hold is Hold.OWNED:
+        walk.fault("copied", node.value, value, node)
+    elif value.type.is_resource:
+        holding.take(walk, value, node.value)
+    elif value.hold in (Hold.NEW, Hold.UNOWNED):
+        return Hold.UNOWNED
+    return Hold.UNKNOWN
+
+
+def _may_exist(walk: Walk, name: nodes.Name) -> bool:
+    """Whether a name that looks new may be a local or a field that did not parse."""
+    owner = walk.owner.type.symbol if walk.owner else None
+    return name.text in walk.unparsed or (owner is not None and not walk.lookup.shape(owner).complete)
+
+
+def _store(walk: Walk, node: nodes.Assign, target: Value, value: Value) -> None:
+    if target.hold is Hold.FIELD:
+        if target.read_only and target.type.is_resource:
+            walk.fault("field-fixed", node.target, target)
+        holding.take(walk, value, node.value)
+        holding.replace_field(walk, target)
+    elif target.hold is Hold.UNOWNED and value.hold is Hold.OWNED:
+        walk.fault("copied", node.value, value)
+
+
+def give_back(walk: Walk, node: nodes.Return) -> None:
+    if node.value is None:
+        walk.results.append(VOID)
+        return
+    value, function = evaluate(walk, node.value), walk.body.node
+    walk.results.append(value.type)
+    if not isinstance(function, nodes.Function):
+        return
+    returns = function.signature.returns
+    if returns is not None and returns.own is not None:
+        holding.take(walk, value, node.value)
+    elif _has_another_fault(walk, value):
+        return
+    elif value.hold is Hold.FIELD and value.type.is_resource:
+        walk.fault("field-taken", node.value, value)
+    elif function not in walk.blamed and (
+        value.hold is Hold.OWNED or (value.type.is_resource and value.hold is not Hold.UNKNOWN)
+    ):
+        walk.blamed.add(function)
+        walk.fault("return-needs-own", node.value, value, function)
+
+
+def _has_another_fault(walk: Walk, value: Value) -> bool:
+    """Whether the header's result lacks `own` or is unknown, or the value is not of that type at all."""
+    signature = walk.body.signature
+    if signature is None or signature.result is None:
+        return False
+    return signature.owned is None or walk.lookup.fits(value.type, signature.result) is False
+
+
+def destructure(walk: Walk, node: nodes.Destructure) -> None:
+    patterns.bind(walk, node.pattern, evaluate(walk, node.value).type, node.end)
+
+
+def wait_into(walk: Walk, node: nodes.WaitInto) -> None:
+    result = evaluate(walk, node.value).type
+    for index, name in enumerate(node.names):
+        part = result if len(node.names) == 1 else result.argument(index) if result.builtin == "Tuple" else UNTYPED
+        _name_result(walk, name, part, node.end)
+
+
+def resolve(walk: Walk, node: nodes.Resolve) -> None:
+    key = walk.resolve(node.key)
+    is_interface = key.symbol is not None and is_abstract(key.symbol)
+    _name_result(walk, node.name, key if is_interface else UNTYPED, node.end)
+
+
+def _name_result(walk: Walk, name: nodes.Name, type_: Type, visible_from: int) -> None:
+    existing = walk.find(name)
+    if existing is None:
+        patterns.bind(walk, name, type_, visible_from)
+    else:
+        existing.reassigned, existing.read_only = True, False
+
+
+def freeze(walk: Walk, node: nodes.Freeze) -> None:
+    value = evaluate(walk, node.value)
+    if value.type.resource_inside() is not None:
+        walk.fault("frozen", node.value, value)
+        value = UNKNOWN_VALUE
+    if value.local is not None:
+        value.local.hold = Hold.UNKNOWN
+    patterns.bind(walk, node.name, value.type, node.end)

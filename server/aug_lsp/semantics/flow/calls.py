@@ -1,0 +1,162 @@
+"""One call, once its callee is known and its arguments are evaluated."""
+
+from typing import TypeAlias
+
+from msgspec import Struct
+
+from aug_lsp.project.layout import STANDARD_LIBRARY
+from aug_lsp.semantics.flow import builtins, holding
+from aug_lsp.semantics.flow.records import (
+    CallFault,
+    Forwarding,
+    Hold,
+    LabelFault,
+    LiteralArgument,
+    Local,
+    TypeFault,
+    Value,
+    WorkerStart,
+)
+from aug_lsp.semantics.flow.signatures import Parameter, Signature
+from aug_lsp.semantics.flow.types import NULL, SCALARS, UNTYPED, Bindings, Type, infer, substitute
+from aug_lsp.semantics.flow.walk import Walk
+from aug_lsp.semantics.symbols import Symbol
+from aug_lsp.syntax import nodes
+
+Passed: TypeAlias = list[tuple[nodes.Argument, Value, Parameter]]
+_LITERALS = (nodes.Collection, nodes.MapLiteral, nodes.Comprehension)
+
+
+class Invocation(Struct, frozen=True):
+    """A call that is about to run, now or as a task."""
+
+    name: nodes.Name
+    callee: Signature
+    passed: Passed
+    bindings: Bindings | None
+    result: Value
+
+
+def label_of(argument: nodes.Argument) -> nodes.Name | None:
+    return argument.label or (argument.value if isinstance(argument.value, nodes.Name) else None)
+
+
+def invoke(
+    walk: Walk, call: nodes.Call, name: nodes.Name, callee: Signature, of_receiver: Bindings, values: list[Value]
+) -> Invocation:
+    """Everything but the errors, which the caller of a task meets later."""
+    if callee.key is not None:
+        walk.body.callees.setdefault(callee.key, name)
+    if callee.is_extern and not walk.unsafe:
+        walk.body.faults.append(CallFault("needs-unsafe", name, walk.closure))
+    if callee.has_effect and walk.lock is not None:
+        walk.body.faults.append(CallFault("under-lock", name, walk.lock.shared))
+    if walk.index is not None:
+        own = {variable: Type(variable, bounds=()) for variable in callee.variables}
+        walk.index.calls[call] = callee.specialised({**of_receiver, **own}) if of_receiver else callee
+
+    passed = _match_labels(walk, call, callee, values)
+    bindings = _bind_variables(walk, call, callee, of_receiver, passed) if callee.variables else of_receiver or None
+    if callee.checked:
+        _check_arguments(walk, callee, of_receiver, passed)
+    if callee.key is None and callee.name in builtins.STORING:
+        for argument, value in zip(call.arguments, values, strict=True):
+            holding.keep(walk, "in-collection", value, argument.value)
+    elif callee.name == "mapWorkers" and callee.key and callee.key.symbol.path.is_relative_to(STANDARD_LIBRARY):
+        _map_workers(walk, name, passed)
+    return Invocation(name, callee, passed, bindings, _result(walk, callee, bindings))
+
+
+def _match_labels(walk: Walk, call: nodes.Call, callee: Signature, values: list[Value]) -> Passed:
+    open_parameters = {parameter.label: parameter for parameter in callee.parameters}
+    passed: Passed = []
+    strays = []
+    for argument, value in zip(call.arguments, values, strict=True):
+        label = label_of(argument)
+        parameter = open_parameters.pop(label.text, None) if label else None
+        if label is None or parameter is None or parameter.injected:
+            strays.append(argument)
+            continue
+        passed.append((argument, value, parameter))
+        if walk.index is not None and callee.key is not None:
+            walk.index.labels[label] = (callee.key, parameter.label)
+    if callee.checked and (strays or (open_parameters and any(item.required for item in open_parameters.values()))):
+        given = frozenset(parameter.label for _, _, parameter in passed)
+        walk.body.faults.append(LabelFault(call, callee, tuple(strays), given))
+    return passed
+
+
+def _bind_variables(walk: Walk, call: nodes.Call, callee: Signature, of_receiver: Bindings, passed: Passed) -> Bindings:
+    found: dict[str, Type] = {}
+    for _, value, parameter in passed:
+        infer(parameter.type, value.type, found)
+    found |= zip(callee.variables, map(walk.types.resolve, call.type_arguments), strict=False)
+    return {**of_receiver, **{name: found.get(name, UNTYPED) for name in callee.variables}}
+
+
+def _check_arguments(walk: Walk, callee: Signature, of_receiver: Bindings, passed: Passed) -> None:
+    if callee.variables:
+        of_receiver = {**of_receiver, **dict.fromkeys(callee.variables, UNTYPED)}
+    seen: dict[Local, tuple[nodes.Node, Parameter]] = {}
+    for argument, value, parameter in passed:
+        node = argument.value
+        wanted = substitute(parameter.type, of_receiver) if of_receiver else parameter.type
+        if value.type is not wanted and _is_wrong_type(walk, node, value.type, wanted, parameter):
+            walk.body.faults.append(TypeFault(argument, callee, parameter.label, value.type, wanted))
+            continue
+        if value.type.name in ("int", "c_int"):
+            _follow_bounds(walk, node, callee, parameter)
+        if value.local is not None and value.type.name not in SCALARS:
+            first, other = seen.setdefault(value.local, (node, parameter))
+            if first is not node and value.type.is_known and {parameter.ownership, other.ownership} & {"own", "borrow"}:
+                walk.fault("aliased", node, value, first, callee)
+                continue
+        if parameter.ownership == "own":
+            holding.take(walk, value, node, callee)
+        elif parameter.ownership == "borrow":
+            holding.lend(walk, value, node, callee)
+
+
+def _is_wrong_type(walk: Walk, node: nodes.Node, actual: Type, wanted: Type, parameter: Parameter) -> bool:
+    if actual is NULL and parameter.type.bounds is not None:
+        return False
+    return walk.lookup.fits(actual, wanted, isinstance(node, _LITERALS)) is False
+
+
+def _follow_bounds(walk: Walk, node: nodes.Expression, callee: Signature, parameter: Parameter) -> None:
+    if parameter.bounds is None and not callee.has_body and callee.name != "c_int":
+        return
+    while isinstance(node, nodes.Call) and isinstance(node.callee, nodes.Name) and len(node.arguments) == 1:
+        if node.callee.text not in ("c_int", "int"):
+            return
+        node = node.arguments[0].value
+    if isinstance(node, nodes.Constant) and type(node.value) is int:
+        # A test that provokes the error and catches it means to.
+        if not (walk.caught and isinstance(walk.body.node, nodes.TestSuite)):
+            walk.body.literals.append(LiteralArgument(node, node.value, callee, parameter.label))
+    elif isinstance(node, nodes.Name) and not walk.conditions:
+        local = walk.locals.get(node.text)
+        if local is not None and local.is_parameter and not local.reassigned:
+            walk.body.forwardings.append(Forwarding(local.name, callee, parameter.label))
+
+
+def _map_workers(walk: Walk, name: nodes.Name, passed: Passed) -> None:
+    for argument, value, parameter in passed:
+        if parameter.label == "transformation" and isinstance(argument.value, nodes.Name) and value.local is None:
+            symbol = walk.file.names.get(argument.value.text)
+            entry = walk.lookup.function(symbol) if isinstance(symbol, Symbol) else None
+            if entry is not None and not entry.is_extern:
+                inputs = tuple((argument.value, item.type) for item in entry.parameters if not item.injected)
+                walk.body.workers.append(WorkerStart(name.start, name.end, entry, inputs, _result(walk, entry).type))
+
+
+def _result(walk: Walk, callee: Signature, bindings: Bindings | None = None) -> Value:
+    type_ = callee.result
+    if type_ is None:
+        type_ = walk.file.inferred_result(callee.key) if callee.key else UNTYPED
+    if bindings is not None:
+        type_ = substitute(type_, bindings)
+    if callee.owned:
+        return Value(type_, Hold.RESULT)
+    is_doubtful = callee.owned is None or type_.is_resource or not type_.is_known
+    return Value(type_, Hold.UNKNOWN if is_doubtful else Hold.NEW)

@@ -1,0 +1,115 @@
+"""What was inferred, as an editor shows it."""
+
+from collections.abc import Callable, Iterable, Mapping
+from pathlib import Path
+from typing import TypeVar
+
+from msgspec import Struct
+
+from aug_lsp.base.graphs import components
+from aug_lsp.base.memo import query
+from aug_lsp.project.packages import package_of
+from aug_lsp.project.snapshot import Snapshot
+from aug_lsp.semantics.flow import builtins
+from aug_lsp.semantics.flow.inference import Inference, error_order, walked
+from aug_lsp.semantics.flow.lookup import Lookup
+from aug_lsp.semantics.flow.outline import outline
+from aug_lsp.semantics.flow.places import defining_name
+from aug_lsp.semantics.flow.reach import CallGraph, Hazard, edges
+from aug_lsp.semantics.flow.signatures import Bounds, Field, Key, Signature
+from aug_lsp.semantics.flow.types import UNTYPED, Type, variable
+from aug_lsp.semantics.symbols import UNKNOWN, Form, Symbol
+
+__all__ = ["Facts", "defining_name", "file_facts", "members", "parameter_bounds", "signature_of"]
+
+Found = TypeVar("Found")
+
+
+class Facts(Struct, frozen=True):
+    result: Type
+    errors: tuple[Type, ...]
+    errors_complete: bool
+    externs: tuple[Symbol, ...]
+    externs_complete: bool
+    worker_safe: bool | None
+    """Whether code on a worker may call it."""
+    hazards: tuple[Hazard, ...]
+
+
+@query
+def file_facts(snapshot: Snapshot, path: Path) -> Mapping[Key, Facts]:
+    """For every function, method, constructor and extern of a file."""
+    signatures = {
+        signature.key: signature
+        for entry in outline(snapshot, path).values()
+        for signature in (entry.signature, *(entry.shape.methods.values() if entry.shape else ()))
+        if signature is not None and signature.key is not None
+    }
+    graph, inference = CallGraph(snapshot, package_of(snapshot, path)), Inference(snapshot, path)
+
+    def extern(key: Key) -> object:
+        return UNKNOWN if edges(snapshot, key).opaque else key.symbol if key.symbol.form is Form.EXTERN else None
+
+    owners = {key: Key(key.symbol) for key in signatures}
+    externs = _gather(signatures, graph.called, extern)
+    hazards = _gather(owners.values(), graph.reached_by_worker, graph.hazard)
+    bodies, facts = walked(snapshot, path).bodies, {}
+    for key, signature in signatures.items():
+        errors = list(inference.errors_of(signature))
+        reached = [symbol for symbol in externs[key] if isinstance(symbol, Symbol)]
+        obstacles = [hazard for hazard in hazards[owners[key]] if isinstance(hazard, Hazard)]
+        facts[key] = Facts(
+            signature.result or (bodies[key].result if key in bodies else UNTYPED),
+            tuple(sorted({error for error in errors if error.is_known}, key=error_order)),
+            UNTYPED not in errors,
+            tuple(sorted(reached, key=_symbol_order)),
+            UNKNOWN not in externs[key],
+            False if obstacles else None if hazards[owners[key]] else True,
+            tuple(sorted(obstacles, key=lambda hazard: _symbol_order(hazard.symbol))),
+        )
+    return facts
+
+
+def signature_of(snapshot: Snapshot, key: Key) -> Signature | None:
+    return Lookup(snapshot).signature(key)
+
+
+def parameter_bounds(snapshot: Snapshot, key: Key) -> Mapping[str, Bounds]:
+    """By label: an extern's own bounds, or those that a wrapper's parameter always meets."""
+    inference = Inference(snapshot, key.symbol.path)
+    signature = inference.lookup.signature(key)
+    if signature is None:
+        return {}
+    return {
+        item.label: bounds for item in signature.parameters if (bounds := inference.bounds_of(signature, item.label))
+    }
+
+
+def members(snapshot: Snapshot, type_: Type) -> list[Field | Signature]:
+    """Inherited and built-in ones too, with the type's arguments filled in."""
+    lookup = Lookup(snapshot)
+    inherited = (name for owner in lookup.lineage(type_) if owner.symbol for name in lookup.shape(owner.symbol).methods)
+    found: list[Field | Signature] = list(lookup.fields(type_))
+    for name in builtins.METHODS.get(type_.builtin or "") or dict.fromkeys(inherited):
+        method = lookup.method(type_, name) or lookup.promised(type_, name)
+        if method is not None:
+            signature, bindings = method
+            found.append(signature.specialised(bindings | {own: variable(own) for own in signature.variables}))
+    return found
+
+
+def _gather(
+    starts: Iterable[Key], successors: Callable[[Key], list[Key]], mark: Callable[[Key], Found | None]
+) -> dict[Key, frozenset[Found]]:
+    """For each function, the marks of all that it reaches. Those that call each other share one answer."""
+    links: dict[Key, list[Key]] = {}
+    gathered: dict[Key, frozenset[Found]] = {}
+    for circle in components(starts, lambda key: links.setdefault(key, successors(key))):
+        own = frozenset(found for key in circle if (found := mark(key)) is not None)
+        below = {gathered[other] for key in circle for other in links[key] if other in gathered}
+        gathered |= dict.fromkeys(circle, below.pop() if len(below) == 1 and not own else own.union(*below))
+    return gathered
+
+
+def _symbol_order(symbol: Symbol) -> tuple[str, Path]:
+    return symbol.name, symbol.path

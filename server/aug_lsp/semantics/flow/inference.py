@@ -1,0 +1,233 @@
+"""What bodies add to their headers: results, errors and bounds, inferred file by file along the imports."""
+
+from collections import defaultdict, deque
+from collections.abc import Iterable, Iterator, Mapping
+from pathlib import Path
+from typing import TypeAlias
+
+from msgspec import Struct
+
+from aug_lsp.base.memo import query
+from aug_lsp.project.packages import Package, module, package_of
+from aug_lsp.project.snapshot import Snapshot
+from aug_lsp.semantics.flow.bodies import units, walk_loose_items, walk_unit
+from aug_lsp.semantics.flow.lookup import Lookup, is_abstract
+from aug_lsp.semantics.flow.order import standing, storey_files
+from aug_lsp.semantics.flow.records import Body, Raise
+from aug_lsp.semantics.flow.signatures import Bounds, Key, Signature
+from aug_lsp.semantics.flow.types import ERROR, UNTYPED, Type, substitute
+from aug_lsp.semantics.flow.walk import FileContext
+from aug_lsp.semantics.symbols import Symbol, declarations, declared
+
+# A generic function that wraps its own error on each recursion would have errors without end.
+_LARGEST_ERROR = 4
+
+Origin: TypeAlias = tuple[Raise, Type] | None
+"""Where an error comes out, and what it is called there. None if a written `unless` lists it."""
+
+
+class Walked(Struct, frozen=True, eq=False):
+    bodies: dict[Key, Body]
+    loose: list[Body]
+
+
+class Solution(Struct, frozen=True, eq=False):
+    errors: dict[Key, dict[Type, Origin]] = {}
+    bounds: dict[Key, dict[str, Bounds]] = {}
+
+
+class Summary(Struct, frozen=True):
+    """All that another file learns from a body, apart from the type of its result."""
+
+    errors: frozenset[Type] = frozenset({UNTYPED})
+    bounds: dict[str, Bounds] = {}
+
+
+@query
+def walked(snapshot: Snapshot, path: Path) -> Walked:
+    bodies: dict[Key, Body] = {}
+    wanted: list[Key] = []
+
+    def inferred_result(key: Key) -> Type:
+        if not file.lookup.is_home(key.symbol):
+            return consult_result(snapshot, path, key)
+        if key not in bodies:
+            wanted.append(key)
+        return bodies[key].result if key in bodies else UNTYPED
+
+    file, parsed = FileContext(snapshot, path, inferred_result), module(snapshot, path)
+    symbols = declared(snapshot, path).known
+    work = {
+        unit.signature.key: unit
+        for name, node in declarations(snapshot, path).items()
+        if isinstance(symbol := symbols[name], Symbol)
+        for unit in units(file, symbol, node)
+        if unit.signature.key is not None
+    }
+    # A body that needs the result of a later one is walked again after it. Around a circle, the result is unknown.
+    pending, begun = list(reversed(work)), set()
+    while pending:
+        key = pending.pop()
+        if key in bodies:
+            continue
+        begun.add(key)
+        wanted.clear()
+        body = walk_unit(file, work[key])
+        first = [other for other in wanted if other not in begun and other in work]
+        if first:
+            pending += (key, *first)
+        else:
+            bodies[key] = body
+    found = Walked(bodies, walk_loose_items(file, parsed.items))
+    for body in bodies.values() if parsed.problems else ():
+        node = body.node
+        body.damaged |= node is not None and any(node.start <= item.start <= node.end for item in parsed.problems)
+    return found
+
+
+@query
+def solved(snapshot: Snapshot, path: Path) -> Solution:
+    bodies = walked(snapshot, path).bodies
+    inference = Inference(snapshot, path, Solution({key: {} for key in bodies}, {key: {} for key in bodies}))
+    _spread_errors(inference, bodies)
+    _spread_bounds(inference, bodies)
+    return inference.solution
+
+
+def consult_result(snapshot: Snapshot, path: Path, key: Key) -> Type:
+    """The inferred result of a function in another file than `path`."""
+    return _result(snapshot, key) if _may_consult(snapshot, path, key.symbol.path) else UNTYPED
+
+
+class Inference:
+    """The inferred facts as one file sees them. It must not outlive the query that made it."""
+
+    def __init__(self, snapshot: Snapshot, path: Path, solution: Solution | None = None) -> None:
+        self.snapshot = snapshot
+        self.path = path
+        self.lookup = Lookup(snapshot, path)
+        self._solution = solution
+
+    @property
+    def solution(self) -> Solution:
+        if self._solution is None:
+            self._solution = solved(self.snapshot, self.path)
+        return self._solution
+
+    def errors_of(self, source: Type | Signature) -> Iterable[Type]:
+        if isinstance(source, Type):
+            return (source,)
+        if source.fixed_errors is not None or source.key is None:
+            return source.fixed_errors or ()
+        if self.lookup.is_home(source.key.symbol):
+            return self.solution.errors.get(source.key, (UNTYPED,))
+        return sorted(self._summary(source.key).errors, key=error_order)
+
+    def bounds_of(self, callee: Signature, label: str) -> Bounds | None:
+        if not callee.has_body or callee.key is None:
+            return next((parameter.bounds for parameter in callee.parameters if parameter.label == label), None)
+        if self.lookup.is_home(callee.key.symbol):
+            return self.solution.bounds.get(callee.key, {}).get(label)
+        return self._summary(callee.key).bounds.get(label)
+
+    def escaping(self, site: Raise) -> Iterator[tuple[Type, Type]]:
+        """Each error that no clause around the site catches: its type there, and its type in the callee."""
+        for original in self.errors_of(site.source):
+            error = self.uncaught(site, original, site.caught)
+            if error is not None:
+                yield error, original
+
+    def uncaught(self, site: Raise, original: Type, clauses: Iterable[Type]) -> Type | None:
+        """None if a clause is sure to catch the error, and `UNTYPED` if one may."""
+        error = original if site.bindings is None else substitute(original, site.bindings)
+        verdicts = {clause == ERROR or self.lookup.fits(error, clause) for clause in clauses}
+        if True in verdicts:
+            return None
+        return UNTYPED if None in verdicts or error.size > _LARGEST_ERROR else error
+
+    def _summary(self, key: Key) -> Summary:
+        return _summary(self.snapshot, key) if _may_consult(self.snapshot, self.path, key.symbol.path) else Summary()
+
+
+def error_order(error: Type) -> tuple[str, str]:
+    return str(error), str(error.symbol.path) if error.symbol else ""
+
+
+def _spread_errors(inference: Inference, bodies: Mapping[Key, Body]) -> None:
+    """Each error crosses each call once, however the functions call each other."""
+    errors = inference.solution.errors
+    callers: dict[Key | None, list[tuple[Key, Raise]]] = defaultdict(list)
+    news: deque[tuple[Key, Type]] = deque()
+
+    def add(key: Key, error: Type | None, origin: Origin) -> None:
+        if error is not None and error not in errors[key]:
+            errors[key][error] = origin
+            news.append((key, error))
+
+    for key, body in bodies.items():
+        written = body.signature.unless if body.signature else None
+        for error in (UNTYPED,) if written is None and body.damaged else written or ():
+            add(key, error, None)
+        for site in body.layers if written is not None or body.damaged else (*body.raises, *body.layers):
+            callee = site.source
+            if isinstance(callee, Signature) and callee.fixed_errors is None and callee.key in bodies:
+                callers[callee.key].append((key, site))
+            else:
+                for error, original in inference.escaping(site):
+                    add(key, error, (site, original))
+    while news:
+        thrower, original = news.popleft()
+        for key, site in callers.get(thrower, ()):
+            add(key, inference.uncaught(site, original, site.caught), (site, original))
+
+
+def _spread_bounds(inference: Inference, bodies: Mapping[Key, Body]) -> None:
+    bounds = inference.solution.bounds
+    wrappers: dict[tuple[Key | None, str], list[tuple[Key, str]]] = defaultdict(list)
+    news: list[tuple[Key, str, Bounds | None]] = []
+    for key, body in bodies.items():
+        # An interceptor may change an argument, and a class may replace an interface's body.
+        if body.layers or body.damaged or is_abstract(key.symbol):
+            continue
+        for handed in body.forwardings:
+            if handed.callee.key in bodies and handed.callee.has_body:
+                wrappers[handed.callee.key, handed.callee_label].append((key, handed.label))
+            else:
+                news.append((key, handed.label, inference.bounds_of(handed.callee, handed.callee_label)))
+    while news:
+        key, label, found = news.pop()
+        known = bounds[key].get(label, Bounds())
+        if found is not None and (tighter := known.within(found)) != known:
+            bounds[key][label] = tighter
+            news += ((*wrapper, tighter) for wrapper in wrappers.get((key, label), ()))
+
+
+@query
+def _result(snapshot: Snapshot, key: Key) -> Type:
+    body = walked(snapshot, key.symbol.path).bodies.get(key)
+    return body.result if body else UNTYPED
+
+
+@query
+def _summary(snapshot: Snapshot, key: Key) -> Summary:
+    solution = solved(snapshot, key.symbol.path)
+    return Summary(frozenset(solution.errors[key]), solution.bounds[key]) if key in solution.errors else Summary()
+
+
+def _may_consult(snapshot: Snapshot, path: Path, other: Path) -> bool:
+    """Files that import each other learn nothing from each other's bodies."""
+    own, theirs = standing(snapshot, path), standing(snapshot, other)
+    if own is None or (theirs is not None and theirs.circle == own.circle):
+        return False
+    if own.storey:
+        _prepare(snapshot, package_of(snapshot, path), own.storey - 1)
+    return True
+
+
+@query
+def _prepare(snapshot: Snapshot, package: Package, storey: int) -> None:
+    """Solve the lower files from the bottom up, so that a long chain of imports does not become a deep stack."""
+    if storey:
+        _prepare(snapshot, package, storey - 1)
+    for path in storey_files(snapshot, package, storey):
+        solved(snapshot, path)

@@ -1,0 +1,32 @@
+"""The names that loops, destructuring and the arms of a `match` bring in."""
+
+from aug_lsp.semantics.flow.records import Hold, Local
+from aug_lsp.semantics.flow.types import NULL, UNTYPED, Type, applied, common_type
+from aug_lsp.semantics.flow.walk import Walk
+from aug_lsp.syntax import nodes
+
+
+def bind(walk: Walk, pattern: nodes.Pattern, type_: Type, visible_from: int = 0) -> None:
+    if isinstance(pattern, nodes.Name):
+        walk.declare(Local(pattern.text, pattern, UNTYPED if type_ is NULL else type_, Hold.UNKNOWN), visible_from)
+    elif isinstance(pattern, nodes.TuplePattern):
+        for index, item in enumerate(pattern.items):
+            bind(walk, item, type_.argument(index) if type_.builtin == "Tuple" else UNTYPED, visible_from)
+    else:
+        for part in pattern.fields:
+            field = walk.lookup.field(type_, part.name.text)
+            if field is not None and walk.index is not None:
+                walk.index.references[part.name] = field.key
+            bind(walk, part.pattern or part.name, field.type if field else UNTYPED, visible_from)
+
+
+def bind_arm(walk: Walk, when: nodes.When, subject: Type) -> None:
+    if when.name is not None:
+        bind(walk, when.name, walk.resolve(when.type) if when.type else subject.with_optional(False))
+
+
+def item_type(collection: Type) -> Type:
+    """What a loop over the collection yields."""
+    if collection.builtin == "Map":
+        return applied("Tuple", [collection.argument(0), collection.argument(1)])
+    return common_type(collection.arguments) if collection.builtin in ("List", "Set", "Tuple") else UNTYPED

@@ -1,0 +1,54 @@
+"""Tasks: what they borrow while they run, and where their errors arrive."""
+
+from aug_lsp.semantics.flow.calls import Invocation
+from aug_lsp.semantics.flow.records import Hold, Raise, Task, Value, WorkerStart
+from aug_lsp.semantics.flow.types import BUILTIN, UNTYPED, Type, applied
+from aug_lsp.semantics.flow.walk import Walk
+from aug_lsp.syntax import nodes
+
+
+def start(walk: Walk, node: nodes.Start, call: Invocation | None) -> Value:
+    task = Task(node, Raise(call.name, call.callee, call.bindings) if call else Raise(node, UNTYPED))
+    if node.worker is not None:
+        walk.may_raise(nodes.Node(node.start, node.worker.end), BUILTIN["ConcurrencyError"])
+    if call is not None and node.worker is not None:
+        inputs = tuple((argument.value, value.type) for argument, value, _ in call.passed)
+        started = WorkerStart(node.start, call.name.end, call.callee, inputs, call.result.type, call.bindings)
+        walk.body.workers.append(started)
+    elif call is not None:
+        if call.result.hold is Hold.RESULT:
+            walk.fault("task-result", call.name, call.result, callee=call.callee)
+        for _, value, parameter in call.passed:
+            if value.local is not None and parameter.ownership in (None, "borrow"):
+                task.loans[value.local] = parameter.ownership == "borrow"
+    walk.tasks.append(task)
+    if task.loans:
+        walk.history = {**walk.history, task: node}
+    # A task that yields a resource is one fault, here.
+    result = UNTYPED if call is None or call.result.type.is_resource else call.result.type
+    return Value(applied("Task", [result]), task=task)
+
+
+def wait(walk: Walk, node: nodes.Wait, values: list[Value]) -> Value:
+    """Where it is unclear which tasks are meant, all count as waited for."""
+    named = [value.task for value in values if value.task is not None]
+    if len(named) < len(values) and not walk.tasks:
+        walk.may_raise(node, UNTYPED)
+    join(walk, named if len(named) == len(values) else walk.tasks, node)
+    results = [_result(value.type) for value in values]
+    return Value(results[0] if len(results) == 1 else applied("Tuple", results), Hold.UNKNOWN)
+
+
+def join(walk: Walk, tasks: list[Task], arrival: nodes.Node) -> None:
+    for task in tasks:
+        if not task.awaited:
+            task.awaited = True
+            site = task.failure
+            walk.body.raises.append(Raise(site.node, site.source, site.bindings, walk.caught, walk.history, arrival))
+    walk.tasks = [task for task in walk.tasks if not task.awaited]
+
+
+def _result(waited: Type) -> Type:
+    if waited.builtin == "List":
+        return applied("List", [_result(waited.argument(0))])
+    return waited.argument(0) if waited.builtin == "Task" else UNTYPED

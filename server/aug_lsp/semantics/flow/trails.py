@@ -1,0 +1,27 @@
+"""Chains of calls that stay short, however long the way is."""
+
+from collections.abc import Iterator
+from typing import Generic, TypeVar
+
+from msgspec import Struct
+
+Step = TypeVar("Step")
+_EACH_END = 4
+
+
+class Trail(Struct, Generic[Step], frozen=True):
+    steps: tuple[Step, ...] = ()
+    skipped: int = 0
+    """How many were left out of the middle."""
+
+    def extended(self, step: Step) -> "Trail[Step]":
+        if len(self.steps) < 2 * _EACH_END:
+            return Trail((*self.steps, step))
+        return Trail((*self.steps[:_EACH_END], *self.steps[_EACH_END + 1 :], step), self.skipped + 1)
+
+    def reversed(self) -> "Trail[Step]":
+        return Trail(self.steps[::-1], self.skipped)
+
+    def with_gaps(self) -> Iterator[tuple[Step, int]]:
+        """Each step, and how many were left out just before it."""
+        return ((step, self.skipped if index == _EACH_END else 0) for index, step in enumerate(self.steps))

@@ -1,0 +1,199 @@
+"""Where the walk of a body stands: the names in scope, and what has happened on the way there."""
+
+from collections.abc import Callable
+from pathlib import Path
+
+from msgspec import Struct
+
+from aug_lsp.base.text import Source
+from aug_lsp.project.snapshot import Snapshot
+from aug_lsp.semantics.flow.lookup import Lookup
+from aug_lsp.semantics.flow.records import Body, History, Hold, HoldFault, HoldProblem, Local, Raise, Task, Value
+from aug_lsp.semantics.flow.signatures import Key, Signature
+from aug_lsp.semantics.flow.types import UNTYPED, Bindings, Type, TypeScope
+from aug_lsp.semantics.imports import scope
+from aug_lsp.semantics.symbols import Builtin, Symbol
+from aug_lsp.syntax import nodes
+
+
+class FileIndex:
+    """What each name and expression in a file's bodies means. Only an editor asks for it."""
+
+    def __init__(self, source: Source) -> None:
+        self.source = source
+        self.references: dict[nodes.Name, Local | Key | Symbol | Builtin | Signature] = {}
+        self.labels: dict[nodes.Name, tuple[Key, str]] = {}
+        self.calls: dict[nodes.Call, Signature] = {}
+        self.types: dict[nodes.Node, Type] = {}
+        self.moves: list[nodes.Name] = []
+        self.extents: list[tuple[Local, int, nodes.Node]] = []
+        """Each local, the offset from which it is visible, and the node with which it ends."""
+
+    def locals_at(self, offset: int) -> list[Local]:
+        visible = (local for local, start, region in self.extents if start <= offset and self._reaches(region, offset))
+        return list({local.name: local for local in sorted(visible, key=lambda local: local.node.start)}.values())
+
+    def _reaches(self, region: nodes.Node, offset: int) -> bool:
+        """A block ends at its last token, but the next line is typed into it if that is indented as deeply."""
+        if offset <= region.end:
+            return True
+        if not isinstance(region, nodes.Block) or region.braces or not region.statements:
+            return False
+        gap = self.source.data[region.end : offset]
+        if any(line.strip() and not line.strip().startswith((b"#", b"//")) for line in gap.split(b"\n")):
+            return False
+        depth = len(self.source.indentation(region.statements[0].start))
+        return b"\n" not in gap or len(gap.rpartition(b"\n")[2]) >= depth
+
+
+class FileContext:
+    """What the walks of one file share."""
+
+    def __init__(self, snapshot: Snapshot, path: Path, inferred_result: Callable[[Key], Type]) -> None:
+        self.names = scope(snapshot, path)
+        self.lookup = Lookup(snapshot, path)
+        self.types = TypeScope(self.names)
+        self.inferred_result = inferred_result
+        self.index: FileIndex | None = None
+
+
+class Handler(Struct, frozen=True):
+    """A `catch` that is being walked."""
+
+    raises: list[Raise]
+    """Those of its `try`, each with only the clauses up to this one."""
+    warned: set[Local] = set()
+
+
+class Loop(Struct, frozen=True):
+    turns: list[History] = []
+    exits: list[History] = []
+
+
+class Walk:
+    def __init__(self, file: FileContext, body: Body, types: TypeScope) -> None:
+        self.file = file
+        self.lookup = file.lookup
+        self.index = file.index
+        self.body = body
+        self.types = types
+
+        self.locals: dict[str, Local] = {}
+        self.owner: Local | None = None
+        """`self`."""
+        self.unparsed: set[str] = set()
+        """The words of broken statements, any of which may be a local."""
+        self.region: nodes.Node | None = None
+        self._declared: list[tuple[Local, Local | None]] = []
+        self._fields: dict[str, Local] = {}
+
+        self.unsafe = False
+        self.closure: nodes.Closure | None = None
+        self.lock: nodes.Lock | None = None
+        self.caught: tuple[Type, ...] = ()
+        self.handlers: tuple[Handler, ...] = ()
+        self.loop: Loop | None = None
+        self.borrows: dict[Local, nodes.Borrow] = {}
+        self.conditions = 0
+        """Above zero wherever a call of the function may not get to."""
+
+        self.history: History = {}
+        self.uses: list[tuple[Local, nodes.Node]] = []
+        """Of owned locals, in order."""
+        self.blamed: set[nodes.Node] = set()
+        """The moves and loans that already have their finding."""
+        self.tasks: list[Task] = []
+        """Those that nothing has waited for."""
+        self.consumed_fields: list[tuple[HoldFault, Local | None]] = []
+        self.results: list[Type] = []
+
+    def find(self, name: nodes.Name) -> Local | None:
+        found = self.locals.get(name.text)
+        if found is None and self.owner is not None:
+            found = self._fields.get(name.text) or self._field_of_self(self.owner, name)
+        if found is not None and self.index is not None:
+            self.index.references[name] = found.field.key if found.field else found
+        return found
+
+    def _field_of_self(self, owner: Local, name: nodes.Name) -> Local | None:
+        field = self.lookup.field(owner.type, name.text)
+        if field is None:
+            return None
+        # A resource in a field without `own` is one fault, at the field.
+        hold = Hold.FIELD if field.owned else Hold.UNKNOWN if field.type.is_resource else Hold.UNOWNED
+        read_only = not (field.mutable or self.is_constructor or hold is Hold.UNKNOWN)
+        self._fields[name.text] = Local(name.text, owner.node, field.type, hold, None, field, read_only)
+        return self._fields[name.text]
+
+    @property
+    def is_constructor(self) -> bool:
+        return isinstance(self.body.node, nodes.Class)
+
+    def declare(self, local: Local, visible_from: int = 0) -> Local:
+        self._declared.append((local, self.locals.get(local.name)))
+        self.locals[local.name] = local
+        if self.index is not None and self.region is not None:
+            if local.node.text == local.name:
+                self.index.references[local.node] = local
+                self.index.types[local.node] = local.type
+            self.index.extents.append((local, visible_from or self.region.start, self.region))
+        return local
+
+    def enter(self, region: nodes.Node) -> tuple[int, nodes.Node | None]:
+        """Open a scope. The result is for `leave`."""
+        mark, self.region = (len(self._declared), self.region), region
+        return mark
+
+    def leave(self, mark: tuple[int, nodes.Node | None]) -> list[Local]:
+        """Close a scope, and return the locals that end with it."""
+        count, self.region = mark
+        ended = []
+        while len(self._declared) > count:
+            local, hidden = self._declared.pop()
+            ended.append(local)
+            if hidden is None:
+                del self.locals[local.name]
+            else:
+                self.locals[local.name] = hidden
+        return ended
+
+    def resolve(self, written: nodes.TypeName) -> Type:
+        """A written type, checked for a resource inside a built-in generic."""
+        found = self.types.resolve(written)
+        if written.arguments:
+            self.check_type(written, found)
+        return found
+
+    def check_type(self, written: nodes.TypeName, type_: Type) -> None:
+        resource = type_.resource_inside() if type_.builtin else None
+        if resource is not None:
+            self.fault("in-type", written, Value(resource))
+        else:
+            for argument, argument_type in zip(written.arguments, type_.arguments, strict=False):
+                self.check_type(argument, argument_type)
+
+    def may_raise(self, node: nodes.Node, source: Type | Signature, bindings: Bindings | None = None) -> None:
+        self.body.raises.append(Raise(node, source, bindings, self.caught, self.history))
+
+    def lose_track(self, node: nodes.Node) -> None:
+        """Something runs here that could call or throw anything."""
+        self.body.opaque = True
+        self.may_raise(node, UNTYPED)
+
+    def fault(
+        self,
+        problem: HoldProblem,
+        node: nodes.Node,
+        value: Value,
+        related: nodes.Node | None = None,
+        callee: Signature | None = None,
+    ) -> None:
+        self.body.faults.append(HoldFault(problem, node, value, related, callee))
+
+
+def joined(first: History, *others: History) -> History:
+    """What may have happened on any of several ways to one point."""
+    for other in others:
+        if other is not first:
+            first = other | first
+    return first
