@@ -106,7 +106,9 @@ static Header header_by_parameters(Reader *reader) {
     bool empty = next_is(reader, ')');
     if (!empty && !sees_parameter(reader)) return NO_HEADER;
     if (!empty && !skip_brackets(reader)) return FUNCTION_HEADER;
-    if (next_char(reader) == '{' || peek(reader) == ':') return FUNCTION_HEADER;
+    reader->saw_break = false;
+    int32_t c = next_char(reader);
+    if (c == '{' || c == ':' || (c == SUBSTITUTE && !reader->saw_break)) return FUNCTION_HEADER;
     Header header = header_by_clause(reader, read_word(reader));
     return header == NO_HEADER && !empty ? FUNCTION_HEADER : header;
 }
@@ -125,6 +127,18 @@ static bool sees_annotated_declaration(Reader *reader) {
     if (!is_function_name(&word) || (next_is(reader, '<') && !skip_angles(reader, true))) return false;
     if (next_is(reader, '(')) return header_by_parameters(reader) != NO_HEADER;
     return header_by_clause(reader, read_word(reader)) == CLASS_HEADER;
+}
+
+// After the first word of a line: a declaration, which cannot be the rest of a statement or of a list in brackets.
+static bool sees_new_declaration(Reader *reader, const Word *word, bool may_be_function) {
+    if (IS_ANY(word, "extern", "import", "export", "record", "interface", "capability", "interceptor", "test")) {
+        reader->saw_break = false;
+        Word second = next_word(reader);
+        return !reader->saw_break && (is_name(&second) || IS_ANY(&second, "C", "everything", "folder"));
+    }
+    if (!may_be_function || !is_name(word) || !take(reader, '(')) return false;
+    if (!next_is(reader, ')')) return sees_parameter(reader);
+    return header_by_clause(reader, next_word(reader)) != NO_HEADER;
 }
 
 typedef enum { OPERAND, PATTERN, CLOSURE } Opening;

@@ -12,6 +12,8 @@
 typedef uint16_t Prefix;
 enum { WIDTH = 0x3fff, SPACES = 0x4000, TABS = 0x8000, MIXED = SPACES | TABS };
 
+enum { SUBSTITUTE = 0x1a };
+
 // Longer than every keyword, so a word that was cut short equals none.
 typedef struct {
     char text[16];

@@ -50,6 +50,7 @@ enum Token {
     MARKUP_TEXT,
     SKIPPED,        // a run of U+001A, which a tool may put in place of an item or a body that it could not parse
     MISPLACED,      // a break or a prefix that is not allowed; in no rule, so valid only during error recovery
+    RESTART,        // a declaration interrupts an unfinished item; makes error recovery return to the top level
     NEVER,
 };
 
@@ -63,7 +64,7 @@ typedef struct {
     uint8_t anchor[2];  // what the next colon block directly inside is measured from
 } Frame;
 
-enum { MAX_FRAMES = 203, SUBSTITUTE = 0x1a };
+enum { MAX_FRAMES = 203 };
 
 typedef struct {
     uint8_t prefix[2];  // of the current line
@@ -145,13 +146,15 @@ static bool emit_text(Scan *scan, enum Token token) {
 
 // Text
 
+static bool open_hole(Scan *scan) { return push(scan->scanner, IN_BRACES) && emit_text(scan, BRACE_OPEN); }
+
 static bool scan_quoted_text(Scan *scan, enum Token token, int32_t quote) {
     Reader *reader = scan->reader;
     bool any = false;
     while (peek(reader) != quote && !at_end(reader)) {
         int32_t c = peek(reader);
         advance(reader);
-        if (c == '{' && peek(reader) != '{' && !any) return push(scan->scanner, IN_BRACES) && emit_text(scan, BRACE_OPEN);
+        if (c == '{' && peek(reader) != '{' && !any) return open_hole(scan);
         if ((c == '{' || c == '}') && !take(reader, c)) break;
         if (c == '\\' && !at_end(reader)) advance(reader);
         any = emit_text(scan, token);
@@ -161,8 +164,10 @@ static bool scan_quoted_text(Scan *scan, enum Token token, int32_t quote) {
 
 static bool scan_markup_child(Scan *scan) {
     Reader *reader = scan->reader;
-    if (take(reader, '{')) return push(scan->scanner, IN_BRACES) && emit_text(scan, BRACE_OPEN);
-    if (take(reader, '<')) return peek(reader) != '/' && push(scan->scanner, IN_ELEMENT) && emit_text(scan, ELEMENT_OPEN);
+    if (take(reader, '{')) return open_hole(scan);
+    if (take(reader, '<')) {
+        return peek(reader) != '/' && push(scan->scanner, IN_ELEMENT) && emit_text(scan, ELEMENT_OPEN);
+    }
     if (at_end(reader) || (take(reader, '$') && is_one_of(peek(reader), "\"'"))) return false;
     while (peek(reader) != '<' && peek(reader) != '{' && !at_end(reader)) advance(reader);
     return emit_text(scan, MARKUP_TEXT);
@@ -202,12 +207,19 @@ static bool emit_dedent(Scan *scan) {
 }
 
 // What the first token of a line may be to the line above.
-typedef enum { NEW_ITEM, OPERATOR, CONTINUATION, NEXT_BLOCK } Lead;
+typedef enum { NEW_ITEM, OPERATOR, CONTINUATION, NEXT_BLOCK, DECLARATION } Lead;
+
+// Whether a word begins an unindented line, although no declaration may stand here.
+static bool is_at_margin(Scan *scan) {
+    bool in_place = !scan->recovering && (scan->valid[FUNCTION_NAME] || top(scan->scanner)->kind == IN_ELEMENT);
+    return scan->reader->prefix == 0 && is_letter(peek(scan->reader)) && !in_place;
+}
 
 static Lead read_lead(Scan *scan) {
     Reader *reader = scan->reader;
     const bool *valid = scan->valid;
     bool after_operand = valid[TYPE_ARGUMENTS_OPEN];
+    bool may_declare = is_at_margin(scan);
     Word word = read_word(reader);
     if (word.text[0]) {
         if (IS_ANY(&word, "else", "catch", "always")) return NEXT_BLOCK;
@@ -216,7 +228,9 @@ static Lead read_lead(Scan *scan) {
         if (IS_ANY(&word, "and", "or", "otherwise", "with")) return after_operand ? OPERATOR : CONTINUATION;
         bool continues = IS_ANY(&word, "to", "as", "implements", "returns", "streams", "unless", "uses", "changes",
                                 "shared", "fresh", "scoped");
-        return continues ? CONTINUATION : NEW_ITEM;
+        if (continues) return CONTINUATION;
+        bool may_be_function = valid[PAREN_OPEN] || valid[WORD] || is_enclosed(scan->scanner);
+        return may_declare && sees_new_declaration(reader, &word, may_be_function) ? DECLARATION : NEW_ITEM;
     }
     int32_t c = peek(reader);
     if (take(reader, '=')) return peek(reader) == '=' ? OPERATOR : CONTINUATION;
@@ -225,10 +239,10 @@ static Lead read_lead(Scan *scan) {
     return is_one_of(c, ".,:;<") && !(c == '<' && valid[START]) ? CONTINUATION : NEW_ITEM;
 }
 
-// Passes the gap before the next token. If it holds comments they are still to be scanned, one by one.
-static bool emit_gap(Scan *scan, enum Token token, Prefix prefix, bool has_comments) {
+// Passes the gap before the next token. If `unfinished`, its comments and space are still to be scanned.
+static bool emit_gap(Scan *scan, enum Token token, Prefix prefix, bool unfinished) {
     store(scan->scanner->prefix, prefix);
-    scan->scanner->in_gap = has_comments;
+    scan->scanner->in_gap = unfinished;
     return emit(scan, token);
 }
 
@@ -255,17 +269,23 @@ static bool scan_gap(Scan *scan, bool has_comments) {
 
     bool at_item = block && valid[SKIPPED] && !valid[BLOCK_OPEN] && c != SUBSTITUTE;
     bool stray = at_item && prefix != load(block->inner);
-    if (reader->saw_break && !scan->recovering && (may_end || stray || valid[TYPE_ARGUMENTS_OPEN])) {
+    bool unfinished = has_comments || c == '/';
+    bool lead_matters = !scan->recovering && (may_end || stray || valid[TYPE_ARGUMENTS_OPEN]);
+    if (reader->saw_break && (lead_matters || is_at_margin(scan))) {
         Lead lead = read_lead(scan);
         bool stops = lead == OPERATOR && !is_enclosed(scan->scanner);
-        if (may_end && (stops || lead == NEW_ITEM || lead == NEXT_BLOCK)) return emit(scan, END);
+        if (may_end && (stops || (lead != OPERATOR && lead != CONTINUATION))) return emit(scan, END);
+        if (lead == DECLARATION) {
+            scan->scanner->depth = 1;
+            return emit_gap(scan, RESTART, prefix, true);
+        }
         misplaced |= stops || (stray && lead != NEXT_BLOCK);
-        // The reader has left the gap, so its width cannot be marked any more.
-        return emit_gap(scan, misplaced ? MISPLACED : GAP, prefix, true);
+        // The reader has left the gap, so its end cannot be marked any more.
+        unfinished = true;
     }
-    if (!has_comments && c != '/') mark_end(reader);
+    if (!unfinished) mark_end(reader);
     enum Token token = scan->recovering ? (reader->saw_break ? END : GAP) : misplaced ? MISPLACED : GAP;
-    return emit_gap(scan, token, prefix, has_comments || c == '/');
+    return emit_gap(scan, token, prefix, unfinished);
 }
 
 // Takes the next comment of a settled gap, or the space at its end.
@@ -312,7 +332,9 @@ static bool scan_item_head(Scan *scan, const Word *word, Word second) {
         }
         second = read_word(reader);
     }
-    if (is_name(&second)) return valid[DECLARED_TYPE] && is_name(word) && next_assigns(reader) && emit(scan, DECLARED_TYPE);
+    if (is_name(&second)) {
+        return valid[DECLARED_TYPE] && is_name(word) && next_assigns(reader) && emit(scan, DECLARED_TYPE);
+    }
     return header_by_clause(reader, second) == CLASS_HEADER && emit_declared_name(scan, CLASS_HEADER);
 }
 

@@ -559,3 +559,5 @@ class Module(Struct, frozen=True, eq=False):
     problems: tuple[Problem, ...]
     tree: object = None
     """Only the parser looks at it, to parse the next version incrementally."""
+    type_names: tuple[TypeName, ...] = ()
+    """Every `TypeName` in the items, nested ones included."""

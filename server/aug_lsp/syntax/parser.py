@@ -1,6 +1,7 @@
 """Parses one file. Any bytes give a `Module`."""
 
 import sys
+from bisect import bisect
 from collections.abc import Mapping
 from itertools import pairwise
 
@@ -70,7 +71,8 @@ def _masked(data: bytes, broken: list[n.Broken]) -> bytes:
 def _lower(source: Source, tree: Tree, broken: Mapping[int, n.Broken] | None) -> n.Module:
     """`broken` is None until the text is diagnosed, and only until then may this ask for a diagnosis."""
     comments = trees.comments(source, tree)
-    lowering = ItemLowering(source, bool(comments), broken)
+    lowering = ItemLowering(source, broken)
+    comment_starts = [comment.start for comment in comments]
     items: list[n.Item] = []
     for part in lowering.parts(tree.root_node):
         if part.descendant_count > MAX_DEPTH and trees.is_too_deep(part):
@@ -78,16 +80,19 @@ def _lower(source: Source, tree: Tree, broken: Mapping[int, n.Broken] | None) ->
             lowering.problems.append(n.Problem("too-deep", part.start_byte, part.start_byte + 1, message))
             items.append(_unreadable(source, n.Node(*part.byte_range)))
             continue
+        lowering.expect_comments(bisect(comment_starts, part.start_byte) < bisect(comment_starts, part.end_byte))
+        known_types = len(lowering.type_names)
         try:
             items.append(lowering.item(part))
         except NeedsDiagnosis:
             if broken is None:
                 raise
+            del lowering.type_names[known_types:]
             items.append(_unreadable(source, n.Node(*part.byte_range)))
             lowering.problems.append(_unexplained(items[-1]))
     if broken is None and any(_lacks_colon(source, *pair) for pair in pairwise(items)):
         raise NeedsDiagnosis
-    return n.Module(source, tuple(items), comments, tuple(lowering.problems), tree)
+    return n.Module(source, tuple(items), comments, tuple(lowering.problems), tree, tuple(lowering.type_names))
 
 
 def _lacks_colon(source: Source, item: n.Item, following: n.Item) -> bool:

@@ -12,6 +12,8 @@ from aug_lsp.syntax.nodes import Comment
 LANGUAGE = Language(_grammar.language())
 
 _CHUNK = 1 << 16
+_COMMENT_MARKER = re.compile(rb"#|/[/*]")
+_NEXT_COMMENT = re.compile(rb"\s*+((?:#|//)[^\n]*|/\*.*?\*/)", re.DOTALL)
 
 
 def sound_tree(data: bytes, old: Tree | None = None) -> Tree | None:
@@ -62,18 +64,20 @@ def _point(data: bytes, offset: int) -> tuple[int, int]:
 
 
 def comments(source: Source, tree: Tree) -> tuple[Comment, ...]:
-    """Asks the tree about each comment marker, which is much cheaper than walking it."""
+    """Asks the tree about the first marker of each run of comments, which is much cheaper than walking it."""
     found, offset, root = [], 0, tree.root_node
-    marker = re.compile(rb"#|/[/*]")
-    while candidate := marker.search(source.data, offset):
-        start = candidate.start()
-        token = root.descendant_for_byte_range(start, start + 1)
-        offset = start + 1
-        if token and token.type in ("comment", "string", "string_text", "markup_text", "skipped"):
+    while marker := _COMMENT_MARKER.search(source.data, offset):
+        start, offset = marker.start(), marker.start() + 1
+        token = root.descendant_for_byte_range(start, offset)
+        if token and token.type == "comment":
+            while comment := _NEXT_COMMENT.match(source.data, start):
+                written, start = comment[1].removesuffix(b"\r"), comment.end()
+                found.append(
+                    Comment(comment.start(1), comment.start(1) + len(written), written.decode(errors="replace"))
+                )
+            offset = start
+        elif token and token.child_count == 0 and token.start_byte <= start:
             offset = max(offset, token.end_byte)
-            if token.type == "comment":
-                written = source.data[start:offset].removesuffix(b"\r")
-                found.append(Comment(start, start + len(written), written.decode("utf-8", "replace")))
     return tuple(found)
 
 

@@ -3,6 +3,8 @@
 from collections.abc import Callable
 from enum import Enum, auto
 
+from msgspec import Struct
+
 from aug_lsp.base.text import Source
 from aug_lsp.syntax.diagnosis import resume
 from aug_lsp.syntax.diagnosis.cursor import DEDENT, MISALIGNED, Failure, Layout
@@ -14,6 +16,7 @@ from aug_lsp.syntax.nodes import Broken, Problem
 
 Read = Callable[[], None]
 _CLOSERS = (")", "]", "}")
+_LONG_OVERRUN = 200
 
 
 class Holds(Enum):
@@ -29,19 +32,29 @@ class Holds(Enum):
     """The body is part of an expression, which fails with it."""
 
 
+class _Mark(Struct, frozen=True):
+    """Where an item begins, and what the reader had noted and entered by then."""
+
+    previous: Token
+    token: Token
+    problems: int
+    broken: int
+    context: tuple[Layout | None, bool, int, int, bool]
+
+
 class BlockReader(SignatureReader):
     def __init__(self, source: Source) -> None:
         super().__init__(source)
         self.broken: list[Broken] = []
         self._in_braces = False
         self._bodies_read = 0
+        self._overrun_end = 0
+        """How far the latest unfinished item was read into the items after it."""
         self._suspect_brace: Token | None = None
         """The latest `{` whose `}` stood further left than its header."""
 
     def end(self, alternatives: str = "") -> None:
-        if self.take(";") or self.kind in (EOF, "}") or self.token.after_break:
-            return
-        if self.kind not in _CLOSERS or not self.enclosed:
+        if not (self.take(";") or self.kind == EOF or self.token.after_break or self._at_outer_closer()):
             raise self.expected(f"{alternatives}the end of the line")
 
     # Items
@@ -62,37 +75,60 @@ class BlockReader(SignatureReader):
         self.tainted = outer_tainted or (self.tainted and holds is Holds.PARTS)
 
     def _read_or_skip(self, read: Read, holds: Holds) -> None:
-        first, previous, problems, bodies = self.token, self.previous, len(self.problems), self._bodies_read
-        state = (self.layout, self.enclosed, self.nesting, self.depth, self._in_braces)
-
-        def attempt() -> Problem | None:
-            try:
-                self._aligned(read)
-            except Failure as failure:
-                self.layout, self.enclosed, self.nesting, self.depth, self._in_braces = state
-                return failure.problem
-            return None
-
-        problem = attempt()
+        start, bodies = self._mark(), self._bodies_read
+        first, is_arm = start.token, holds is Holds.PARTS
+        if first.start < self._overrun_end - _LONG_OVERRUN:
+            # Reading on from every line of a long unfinished stretch would take quadratic time.
+            end, overrun_end, self._overrun_end = self._item_end(first, is_arm=is_arm), self._overrun_end, 0
+            problem = self._attempt(read, start, end)
+            self._overrun_end = overrun_end
+            if problem:
+                self._skip(start, problem, end)
+                return
+        problem = self._attempt(read, start, self.tokens.limit)
         if problem is None:
             return
-        end = self._item_end(first, is_arm=holds is Holds.PARTS)
+        reached = self.token
+        if self._bodies_read > bodies:
+            end = self._rest_end(self.tokens.prefix(first.start), is_arm=is_arm)
+        else:
+            end = self._item_end(first, is_arm=is_arm)
         if self.long_string and self.long_string.start < end:
             problem = unclosed_string(self.long_string.start, self.long_string.text[0])
-        elif self.token.start >= end and self._bodies_read == bodies and problem.kind == "invalid":
-            # Reading ran on into the next item. The fault is that this one stops short.
-            reached, limit, self.tokens.limit = self.token, self.tokens.limit, end
-            del self.problems[problems:]
-            self.previous, self.token = previous, first
-            self.set_layout(self.layout)
-            shorter = attempt()
-            self.tokens.limit = limit
-            if shorter is None and len(self.problems) == problems:
+        elif reached.start >= end and self._bodies_read == bodies and problem.kind != "indentation":
+            # Reading ran on into the next item. The fault may be that this one stops short.
+            self._overrun_end = reached.start
+            if shorter := self._attempt(read, start, end):
+                problem = shorter
+            elif len(self.problems) > start.problems:
+                problem = self.problems[-1]
+            else:
                 end = max(end, self._item_end(reached))
-            problem = shorter or (self.problems[-1] if len(self.problems) > problems else problem)
-        elif self._bodies_read > bodies:
-            end = max(end, self.previous.end)
-        self.problems[problems:] = [earlier for earlier in self.problems[problems:] if earlier.start < problem.start]
+        self._skip(start, problem, end)
+
+    def _mark(self) -> _Mark:
+        context = (self.layout, self.enclosed, self.nesting, self.depth, self._in_braces)
+        return _Mark(self.previous, self.token, len(self.problems), len(self.broken), context)
+
+    def _attempt(self, read: Read, start: _Mark, limit: int) -> Problem | None:
+        """Reads an item from its start, as if the text ended at `limit`."""
+        if self.token is not start.token:
+            del self.problems[start.problems :], self.broken[start.broken :]
+            self.previous, self.token, self.tainted = start.previous, start.token, False
+            self.set_layout(self.layout)
+        outer_limit, self.tokens.limit = self.tokens.limit, limit
+        try:
+            self._aligned(read)
+        except Failure as failure:
+            self.layout, self.enclosed, self.nesting, self.depth, self._in_braces = start.context
+            return failure.problem
+        finally:
+            self.tokens.limit = outer_limit
+        return None
+
+    def _skip(self, start: _Mark, problem: Problem, end: int) -> None:
+        noted = self.problems[start.problems :]
+        self.problems[start.problems :] = [earlier for earlier in noted if earlier.start < problem.start]
         self.report(problem)
         self._resume(end)
 
@@ -100,6 +136,9 @@ class BlockReader(SignatureReader):
         head = self.tokens.after_annotations(first) if self.tokens.sees_annotations(first) else None
         prefix = self.tokens.prefix(first.start)
         return resume.item_end(self.tokens, (head or first).start, prefix, in_braces=self._in_braces, is_arm=is_arm)
+
+    def _rest_end(self, prefix: str, *, is_arm: bool = False) -> int:
+        return resume.rest_end(self.tokens, self.previous.end, prefix, in_braces=self._in_braces, is_arm=is_arm)
 
     def _resume(self, end: int) -> None:
         self.previous = Token(";", ";", end, end, False)
@@ -166,10 +205,11 @@ class BlockReader(SignatureReader):
 
     def _skip_body(self, opener: Token, base: str) -> None:
         tokens = self.tokens
-        end = resume.item_end(tokens, opener.start, base, in_braces=self._in_braces)
-        self._resume(max(end, self.previous.end))
+        end = self._rest_end(base)
+        self._resume(end)
         # A body that was not indented would pass for top-level statements.
-        while end == opener.end and self.nesting == 0 and self.kind != EOF and not self.sees_declaration():
+        is_flat = end == opener.end and self.nesting == 0
+        while is_flat and self.kind != EOF and not self.sees_declaration():
             if tokens.line_number(self.token.start) > tokens.line_number(self.previous.end) + 1:
                 break
             self._resume(resume.item_end(tokens, self.token.start, base, in_braces=False))
@@ -202,9 +242,12 @@ class BlockReader(SignatureReader):
         return None
 
     def _unclosed_brace(self, opener: Token) -> Problem:
-        last = self.problems[-1] if self.problems else None
-        if last and last.start >= opener.start and (last.kind == "too-deep" or "is never closed" in last.message):
-            return last
+        last = self.broken[-1] if self.broken and self.broken[-1].start > opener.start else None
+        if last and self.tokens.text.count("}", last.start, last.end) > self.tokens.text.count(
+            "{", last.start, last.end
+        ):
+            # An unclosed string or comment has swallowed the brace, and is the real fault.
+            return self.problems[-1]
         if self._suspect_brace and self._suspect_brace.start > opener.start:
             opener = self._suspect_brace
         end = self.previous.end

@@ -138,6 +138,9 @@ class Cursor:
     def failure(self, span: Span, message: str) -> Failure:
         return Failure(Problem("invalid", span.start, span.end, message))
 
+    def foreign_failure(self, span: Span, message: str) -> Failure:
+        return Failure(Problem("foreign-spelling", span.start, span.end, message))
+
     def report(self, problem: Problem) -> None:
         """Notes a fault that reading can go past."""
         self.tainted = True

@@ -1,15 +1,14 @@
 """Expressions and patterns. Nothing is built, so precedence plays no part."""
 
 from aug_lsp.syntax.diagnosis.blocks import Holds
-from aug_lsp.syntax.diagnosis.cursor import Failure
 from aug_lsp.syntax.diagnosis.text import TextReader
 from aug_lsp.syntax.diagnosis.tokens import ASSIGNS, EOF, FUNCTION_NAMES, INTERPOLATION, NAME, NUMBER, STRING
 from aug_lsp.syntax.diagnosis.wording import quote
-from aug_lsp.syntax.nodes import Node, Problem
+from aug_lsp.syntax.nodes import Node
 
 _OPERATORS = frozenset(("otherwise", "or", "and", "==", "!=", "<", "<=", ">", ">=", "+", "-", "*", "/", "%"))
 _FOREIGN_OPERATORS = {"&&": "and", "||": "or", "??": "otherwise"}
-_LEAVES = frozenset((NUMBER, STRING, "true", "false", "null", "start", "wait"))
+_LEAVES = frozenset((STRING, "true", "false", "null", "start", "wait"))
 
 
 class ExpressionReader(TextReader):
@@ -23,7 +22,7 @@ class ExpressionReader(TextReader):
             message = "August has no `?` operator; choose with `match c { when true { a } else { b } }`"
             if self.peek().kind == ".":
                 message = "August has no `?.`; use `match` with `when some`, or give a fallback with `otherwise`"
-            raise Failure(Problem("foreign-spelling", self.token.start, self.token.end, message))
+            raise self.foreign_failure(self.token, message)
         self.depth = depth
 
     def _take_operator(self) -> bool:
@@ -136,6 +135,12 @@ class ExpressionReader(TextReader):
         if kind == NAME:
             if self.advance().text == "input" and self.take("from") and not self.take_word("form"):
                 raise self.expected("`form`")
+        elif kind == NUMBER:
+            self._number()
+        elif kind == "." and self.peek().kind == NUMBER and self.peek().start == self.token.end:
+            dot = self.advance()
+            edit = self.edit(dot.start, dot.start, "0")
+            self.foreign(Node(dot.start, self.advance().end), "a number begins with a digit", "Insert `0`", edit)
         elif kind in _LEAVES:
             self.advance()
         elif kind == "(":
@@ -160,6 +165,12 @@ class ExpressionReader(TextReader):
             raise self.failure(self.token, f"expected an expression, but `{self.token.text}` is a reserved word")
         else:
             raise self.expected("an expression")
+
+    def _number(self) -> None:
+        number = self.advance()
+        if self.touches(NAME):
+            message = "a number is plain decimal digits, with no exponent, radix prefix, separator or suffix"
+            raise self.foreign_failure(Node(number.start, self.token.end), message)
 
     def resolve_as_value(self, target: Node | None = None, name: str = "name") -> None:
         """`target` is the start of `name = resolve Key`, if that is the whole statement."""

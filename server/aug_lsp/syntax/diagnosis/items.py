@@ -1,12 +1,12 @@
 """Top-level items, and the entry point."""
 
+import re
 from collections.abc import Callable
 from typing import ClassVar
 
 from aug_lsp.base.edits import Edit
 from aug_lsp.base.text import Source
 from aug_lsp.syntax.diagnosis.blocks import Holds
-from aug_lsp.syntax.diagnosis.cursor import Failure
 from aug_lsp.syntax.diagnosis.statements import StatementReader
 from aug_lsp.syntax.diagnosis.tokens import ASSIGNS, EOF, FUNCTION_NAMES, NAME, STRING, Token
 from aug_lsp.syntax.diagnosis.wording import quote
@@ -182,7 +182,7 @@ class ItemReader(StatementReader):
         edits.append(self.edit(first.start, name.start, ""))
         opener = self.tokens.after_angles(self.tokens.after(name), declaring=True)
         closed = self.tokens.partners.get(opener.start) if opener else None
-        result = extra.split(" ", 1)[-1] if extra.startswith(("static ", "public ", "private ")) else extra
+        result = re.sub(r"^((static|public|private|const)\s+)+", "", extra)
         if first.kind == "class":
             message += ", and a class is known by its `implements`"
         elif result[0].isupper() or result.startswith("optional ") or result in _BUILT_IN_RESULTS:
@@ -205,19 +205,20 @@ class ItemReader(StatementReader):
 
     def _function(self, *, endpoint: bool = False) -> None:
         name = self._header(endpoint=endpoint)
-        if self.kind == ":" and self._sees_result_after_colon():
-            self.respell("the result type follows `returns`, not `:`", "returns")
-            self.type()
-            self.clauses()
+        self._result_after_colon(has_body=True)
         if self.kind in ("{", ":") or (self.is_indented_under(name) and self._sees_statement()):
             self.block(name, of_declaration=True)
         else:
             self.end(f"`:`, `{{`, {_CLAUSE_OR}")
 
-    def _sees_result_after_colon(self) -> bool:
+    def _result_after_colon(self, *, has_body: bool) -> None:
+        """`f(): int`."""
         first = self.peek()
-        following = None if first.after_break else self.tokens.after_type(first)
-        return following is not None and following.kind in ("{", ":")
+        following = self.tokens.after_type(first) if self.kind == ":" and not first.after_break else None
+        if following and (following.kind in ("{", ":") or not has_body):
+            self.respell("the result type follows `returns`, not `:`", "returns")
+            self.type()
+            self.clauses()
 
     def _sees_statement(self) -> bool:
         """Under a header without `:`. Declarations may be indented in any way, and so may members in braces."""
@@ -254,6 +255,7 @@ class ItemReader(StatementReader):
         if self.take_word("value"):
             self.take("pure")
         self._header()
+        self._result_after_colon(has_body=False)
         if self.kind in ("{", ":") and not self.token.after_break:
             raise self.failure(self.token, "an extern function has no body; its code is in the C library")
         self.end(_CLAUSE_OR)
@@ -279,7 +281,7 @@ class ItemReader(StatementReader):
         self.errors()
         if self.kind == "=>":
             message = "a constructor's code goes in an `initialize` block in the class's body, not after `=>`"
-            raise Failure(Problem("foreign-spelling", self.token.start, self.token.end, message))
+            raise self.foreign_failure(self.token, message)
         self.expect("implements", "`implements` and an interface")
         self.separated(self.type, ",")
         self.body(name, self._member, Holds.DECLARATIONS, of_declaration=True)
@@ -367,7 +369,7 @@ class ItemReader(StatementReader):
 
     def _title(self) -> None:
         if not self.take(STRING):
-            self.word("a title: one word, or a string")
+            self.word("a word or a string as its title")
 
     def _group_item(self) -> None:
         if self.kind in ("implement", "bind"):

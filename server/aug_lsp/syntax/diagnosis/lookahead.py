@@ -59,7 +59,10 @@ class Lookahead(Tokens):
         following = self.after_annotations(token)
         if following is None or following is token:
             return False
-        return following.kind == "[" or following.kind in DECLARATION_KEYWORDS or self.sees_declaration(following)
+        if following.kind == "[" or following.kind in DECLARATION_KEYWORDS:
+            return True
+        opener = self.after(following)
+        return self.sees_declaration(following) or (opener.kind == "(" and opener.start not in self.partners)
 
     def sees_declaration(self, token: Token) -> bool:
         """A function or a class, perhaps after words that another language would put there."""

@@ -1,7 +1,7 @@
 """Where a broken item ends, and what it was going to declare. Both are judged by shape, not by the grammar."""
 
 from aug_lsp.syntax.diagnosis.lookahead import DECLARATION_KEYWORDS, Lookahead
-from aug_lsp.syntax.diagnosis.tokens import CLOSERS, EOF, FUNCTION_NAMES, NAME, Token
+from aug_lsp.syntax.diagnosis.tokens import EOF, FUNCTION_NAMES, NAME, Token
 from aug_lsp.syntax.nodes import Broken, Name
 from aug_lsp.syntax.words import words_in
 
@@ -16,24 +16,37 @@ _UNNAMED = ("import", "export", "test", "implement", "include", "bind", "initial
 
 
 def item_end(tokens: Lookahead, start: int, prefix: str, *, in_braces: bool, is_arm: bool = False) -> int:
-    """Where the item ends that goes on from `start`, and began on a line with `prefix`."""
+    """Where the item ends whose first token is at `start`, on a line with `prefix`."""
     token = tokens.skim(start)
-    on_first_line = True
+    # The semicolons of `for i = 0; i < n; i++` end no item.
+    semicolon_ends = token.kind != "for"
     while True:
-        end = min(tokens.partners.get(token.start, token.end), tokens.limit) if token.kind in CLOSERS else token.end
+        end = _past(tokens, token)
         previous, token = token, tokens.skim(end)
+        if token.after_break or token.kind == EOF or (token.kind == "}" and in_braces):
+            return rest_end(tokens, end, prefix, in_braces=in_braces, is_arm=is_arm)
+        if previous.kind == ";" and semicolon_ends:
+            return end
+
+
+def rest_end(tokens: Lookahead, end: int, prefix: str, *, in_braces: bool, is_arm: bool = False) -> int:
+    """Like `item_end`, for an item that is known to reach `end` at least."""
+    while True:
+        token = tokens.skim(end)
         if token.kind == EOF or (token.kind == "}" and in_braces):
             return end
-        if token.after_break:
-            on_first_line = False
+        if token.after_break and token.kind not in (")", "]", "}"):
             found = tokens.prefix(token.start)
-            continues = found == prefix and _continues(tokens, token, is_arm)
-            if prefix.startswith(found) and not continues and token.kind not in (")", "]", "}"):
+            if prefix.startswith(found) and not (found == prefix and _continues(tokens, token, is_arm)):
                 return end
-            if token.kind in DECLARATION_KEYWORDS and not prefix and tokens.after(token).is_word and not in_braces:
+            if token.kind in DECLARATION_KEYWORDS and not prefix and not in_braces and tokens.after(token).is_word:
                 return end
-        elif previous.kind == ";" and on_first_line and tokens.text[start : start + 3] != "for":
-            return end
+        end = _past(tokens, token)
+
+
+def _past(tokens: Lookahead, token: Token) -> int:
+    """The end of a token, or of the bracket that closes it."""
+    return min(tokens.partners.get(token.start, token.end), tokens.limit)
 
 
 def _continues(tokens: Lookahead, token: Token, is_arm: bool) -> bool:
@@ -58,7 +71,7 @@ def _declared_name(tokens: Lookahead, token: Token, end: int) -> Token | None:
         while token.kind != "as" and token.end < end and token.kind != EOF:
             token = tokens.after(token)
     elif token.kind == "extern":
-        for word in ("C", "resource", "value", "pure"):
+        for word in ("C", '"C"', "resource", "value", "pure"):
             if tokens.after(token).text == word:
                 token = tokens.after(token)
     elif token.kind not in DECLARATION_KEYWORDS:
@@ -68,7 +81,7 @@ def _declared_name(tokens: Lookahead, token: Token, end: int) -> Token | None:
         return _undecorated_name(tokens, token)
     token = tokens.after(token)
     token = tokens.after_annotations(token) or token
-    return token if token.kind in FUNCTION_NAMES else None
+    return tokens.name_after_extra_words(token) or (token if token.kind in FUNCTION_NAMES else None)
 
 
 def _undecorated_name(tokens: Lookahead, token: Token) -> Token | None:

@@ -142,6 +142,8 @@ class SignatureReader(Cursor):
             )
         else:
             self.type()
+            if self.kind == "*":
+                raise self.foreign_failure(self.token, "August has no pointers; take a `List`, `Bytes` or a resource")
             self.word("a name")
         if form == "fields" and self.kind == "to" and self.peek().kind == NAME:
             following = self.tokens.after(self.peek())

@@ -104,7 +104,7 @@ class StatementReader(ExpressionReader):
         elif last is first and first.kind == NAME and self.kind == NAME and not self.token.after_break:
             name = self.advance()
             if self.token.after_break or self.kind in (";", "}", EOF):
-                raise self.failure(name, f"expected `=` and a value after `{name.text}`: a variable starts with one")
+                raise self.failure(name, f"expected `=` and a value after `{name.text}`; every variable needs one")
             raise self.failure(name, f"expected `=`, `(` or the end of the line, found `{name.text}`")
         self.end()
 
@@ -255,7 +255,7 @@ class StatementReader(ExpressionReader):
     def _catch(self) -> None:
         anchor = self.token
         if not self.take("catch"):
-            self.respell("August spells `except E as e` as `catch E e`", "catch")
+            raise self.foreign_failure(anchor, "August spells `except E as e` as `catch E e`")
         outside = self.open("(") if self.kind == "(" else None
         self.type()
         self.name("a name for the error")

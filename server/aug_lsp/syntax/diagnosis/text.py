@@ -61,7 +61,7 @@ class TextReader(BlockReader):
         layout, start = self.layout, self.token.start
         misplaced = self.previous if self.previous.kind not in _BEFORE_MARKUP else None
         self.layout = None
-        end = self._element(start)
+        end = self._element(start, ())
         if misplaced:
             message = f"markup cannot follow `{misplaced.text}` directly; put the element in parentheses"
             edits = self.edit(start, start, "("), self.edit(end, end, ")")
@@ -69,7 +69,7 @@ class TextReader(BlockReader):
         self.previous, self.layout = Token(">", ">", end - 1, end, False), layout
         self.seek(end)
 
-    def _element(self, start: int) -> int:
+    def _element(self, start: int, around: tuple[str, ...]) -> int:
         """Reads from a `<`, and returns where the element ends."""
         self.previous = Token("<", "<", start, start + 1, False)
         self.seek(start + 1)
@@ -81,7 +81,7 @@ class TextReader(BlockReader):
             end = self.token.start + 2
         else:
             opening = Node(start, self._tag_end("an attribute, `>` or `/>`" if name else "the name of a tag"))
-            end = self._children(opening, name)
+            end = self._children(opening, name, around)
         self.nesting -= 1
         return end
 
@@ -105,7 +105,7 @@ class TextReader(BlockReader):
             raise self.expected("a plain string, or an expression in braces")
         self._hole(self.token.start)
 
-    def _children(self, opening: Node, name: str) -> int:
+    def _children(self, opening: Node, name: str, around: tuple[str, ...]) -> int:
         offset = opening.end
         while True:
             if self.tokens.text.startswith(('$"', "$'"), offset):
@@ -114,20 +114,25 @@ class TextReader(BlockReader):
                 )
             offset, character = self._skip_text(_MARKUP_TEXT, offset)
             if not character:
-                message = f"`<{name}>` is never closed; expected `</{name}>`"
-                raise self.failure(opening, message + (f", or write it as `<{name} />`" if name else ""))
+                raise self._unclosed_element(opening, name)
             if character == "{":
                 offset = self._hole(offset)
             elif self.tokens.text.startswith("</", offset):
-                return self._closing_tag(offset, name)
+                return self._closing_tag(offset, opening, name, around)
             else:
-                offset = self._element(offset)
+                offset = self._element(offset, (*around, name))
 
-    def _closing_tag(self, start: int, name: str) -> int:
+    def _unclosed_element(self, opening: Node, name: str) -> Failure:
+        message = f"`<{name}>` is never closed; expected `</{name}>`"
+        return self.failure(opening, message + (f", or write it as `<{name} />`" if name else ""))
+
+    def _closing_tag(self, start: int, opening: Node, name: str, around: tuple[str, ...]) -> int:
         self.previous = Token("</", "</", start, start + 2, False)
         self.seek(start + 2)
         closed = self._tag_name()
         end = self._tag_end("`>`")
+        if closed != name and closed in around:
+            raise self._unclosed_element(opening, name)
         if closed != name:
             raise Failure(wrong_closing_tag(self.source, Node(start, end), name, closed))
         return end

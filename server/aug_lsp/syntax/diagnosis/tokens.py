@@ -22,8 +22,7 @@ _TOKEN = re.compile(
     rf"""(?:{_SPACE}|{_COMMENT})*+
     (?: (?P<word>[A-Za-z_][A-Za-z0-9_]*)
       | (?P<number>[0-9]+(?:\.[0-9]+)?)
-      | (?P<string>"(?:[^"\\]|\\.)*+"|'(?:[^'\\]|\\.)*+')
-      | (?P<open_string>["'][^\r\n]*)
+      | (?P<quote>["'])
       | (?P<open_comment>/\*.*)
       | (?P<interpolation>\$["'])
       | (?P<symbol>[=!<>]=|[=-]>|&&|\|\||\?\?|[-+*/%=<>!?{{}}()\[\],;:.])
@@ -32,9 +31,10 @@ _TOKEN = re.compile(
     re.VERBOSE | re.DOTALL,
 )
 _KINDS = {
-    "number": NUMBER, "string": STRING, "open_string": OPEN_STRING, "open_comment": OPEN_COMMENT,
+    "number": NUMBER, "open_comment": OPEN_COMMENT,
     "interpolation": INTERPOLATION, "stray": STRAY, "eof": EOF,
 }  # fmt: skip
+_STRINGS = {quote: re.compile(rf"(?s){quote}(?:[^{quote}\\]|\\.)*+{quote}") for quote in "\"'"}
 _PREFIX = re.compile(r"[ \t]*")
 
 
@@ -57,17 +57,30 @@ class Tokens:
         self.text = source.data.decode("latin-1")
         self.limit = len(self.text)
         """Where the text is taken to end."""
+        self._unclosed_from = dict.fromkeys(_STRINGS, len(self.text))
+        """No string with this quote is closed from here on. Knowing that spares each a search to the end."""
 
     def at(self, offset: int) -> Token:
         """The first token from `offset` on."""
-        found = _TOKEN.match(self.text, offset, self.limit)
+        found = _TOKEN.match(self.text, offset, max(offset, self.limit))
         assert found
         group = found.lastgroup
         assert group
         text = found[group]
         start, end = found.span(group)
         kind = (text if text in RESERVED else NAME) if group == "word" else _KINDS.get(group, text)
+        if group == "quote":
+            kind, end = self._string(text, start)
+            text = self.text[start:end]
         return Token(kind, text, start, end, offset == 0 or self.text.find("\n", offset, start) >= 0)
+
+    def _string(self, quote: str, start: int) -> tuple[str, int]:
+        if start < self._unclosed_from[quote]:
+            if found := _STRINGS[quote].match(self.text, start, self.limit):
+                return STRING, found.end()
+            if self.limit == len(self.text):
+                self._unclosed_from[quote] = start
+        return OPEN_STRING, min(self.line_end(start), self.limit)
 
     def after(self, token: Token) -> Token:
         return self.at(token.end)

@@ -15,19 +15,27 @@ class NeedsDiagnosis(Exception):
     """The grammar accepted something that the compiler may not."""
 
 
+_named_children = attrgetter("named_children")
+
+
 def _without_comments(tree: Tree) -> list[Tree]:
     return [child for child in tree.named_children if not child.is_extra]
 
 
 class BaseLowering:
-    def __init__(self, source: Source, has_comments: bool, broken: Mapping[int, n.Broken] | None) -> None:
+    def __init__(self, source: Source, broken: Mapping[int, n.Broken] | None) -> None:
         """`broken` has the node for each `skipped` token by its offset, and is None until the text is diagnosed."""
         self.source = source
         self.broken = broken
         self.problems: list[n.Problem] = []
+        self.type_names: list[n.TypeName] = []
         # One character per byte, so that a word is a plain slice.
         self.text = source.data.decode("latin-1")
-        self.parts: Callable[[Tree], list[Tree]] = _without_comments if has_comments else attrgetter("named_children")
+        self.parts: Callable[[Tree], list[Tree]] = _without_comments
+
+    def expect_comments(self, present: bool) -> None:
+        """Most items hold no comment, and their children need no filtering."""
+        self.parts = _without_comments if present else _named_children
 
     def report(self, span: Span, message: str, fix_title: str | None = None, *edits: Edit) -> None:
         self.problems.append(n.Problem("invalid", span.start, span.end, message, fix_title, edits))
@@ -37,11 +45,12 @@ class BaseLowering:
         return n.Name(start, end, self.text[start:end])
 
     def names(self, trees: list[Tree]) -> tuple[n.Name, ...]:
-        return tuple([self.name(tree) for tree in trees])
+        return tuple([self.bound_name(tree) for tree in trees])
 
     def bound_name(self, tree: Tree) -> n.Name:
         """A name in a place that refuses `start` and `wait`, which the grammar takes for plain names."""
-        name = self.name(tree)
+        start, end = tree.byte_range
+        name = n.Name(start, end, self.text[start:end])
         if name.text in ("start", "wait"):
             self.report(name, f"`{name.text}` is a reserved word, so it cannot be a name here")
         return name
@@ -65,16 +74,20 @@ class BaseLowering:
         return self.broken[tree.start_byte]
 
     def type(self, tree: Tree) -> n.TypeName:
-        start, end = tree.byte_range
         kind = tree.type
         if kind == "type_identifier":
-            return n.TypeName(start, end, n.Name(start, end, self.text[start:end]))
-        if kind == "generic_type":
-            name, arguments = self.parts(tree)
-            return n.TypeName(start, end, self.name(name), self.types(arguments))
-        plain = self.type(self.parts(tree)[0])
-        words = [child.type for child in tree.children]
-        return n.TypeName(start, end, plain.name, plain.arguments, "optional" in words, "immutable" in words)
+            name = self.bound_name(tree)
+            found = n.TypeName(name.start, name.end, name)
+        elif kind == "generic_type":
+            head, arguments = self.parts(tree)
+            found = n.TypeName(*tree.byte_range, self.bound_name(head), self.types(arguments))
+        else:
+            plain = self.type(self.parts(tree)[0])
+            self.type_names.pop()
+            words = [child.type for child in tree.children]
+            found = n.TypeName(*tree.byte_range, plain.name, plain.arguments, "optional" in words, "immutable" in words)
+        self.type_names.append(found)
+        return found
 
     def types(self, tree: Tree) -> tuple[n.TypeName, ...]:
         return tuple([self.type(part) for part in self.parts(tree) if part.type != "status_clause"])

@@ -23,21 +23,22 @@ class ItemLowering(StatementLowering):
         *names, source = self.parts(tree)
         first, *rest = self.parts(source)
         head, quoted = self.word_or_string(first), first.type == "string"
-        if quoted and not head.text.startswith(_URL_SCHEMES):
+        if not quoted:
+            head = self.bound_name(first)
+        elif not head.text.startswith(_URL_SCHEMES):
             self.report(
                 head,
                 "a quoted import source begins with `https://`, `git+https://` or `git+file://`; "
                 "a module is named without quotes",
             )
-        imported = tuple([self.bound_name(name) for name in names])
-        return n.Import(*tree.byte_range, imported, (head, *self.names(rest)), quoted)
+        return n.Import(*tree.byte_range, self.names(names), (head, *self.names(rest)), quoted)
 
     def _export(self, tree: Tree) -> n.Export:
         name, *sibling = self.parts(tree)
         if not sibling:
             return n.Export(*tree.byte_range, "folder", self.bound_name(name), None)
         form: Any = "export" if self.text.startswith("export", tree.start_byte) else "internal"
-        return n.Export(*tree.byte_range, form, self.bound_name(name), self.name(sibling[0]))
+        return n.Export(*tree.byte_range, form, self.bound_name(name), self.bound_name(sibling[0]))
 
     def _binding(self, tree: Tree) -> n.Implement:
         key, implementation, *rest = self.parts(tree)
@@ -47,7 +48,7 @@ class ItemLowering(StatementLowering):
         return n.Implement(*tree.byte_range, self.type(key), self.type(implementation), lifetime, mutable)
 
     def _include(self, tree: Tree) -> n.Include:
-        return n.Include(*tree.byte_range, self.name(self.parts(tree)[0]))
+        return n.Include(*tree.byte_range, self.bound_name(self.parts(tree)[0]))
 
     def _composition(self, tree: Tree) -> n.Composition:
         name, body = self.parts(tree)
@@ -87,7 +88,7 @@ class ItemLowering(StatementLowering):
 
     def _forward(self, tree: Tree) -> n.Forward:
         name, target = self.parts(tree)
-        return n.Forward(*tree.byte_range, self.name(name), self.name(target))
+        return n.Forward(*tree.byte_range, self.name(name), self.bound_name(target))
 
     def _annotations(self, trees: list[Tree]) -> tuple[n.Annotation, ...]:
         return tuple([self._annotation(tree) for tree in trees if tree.type == "annotation"]) if trees else ()

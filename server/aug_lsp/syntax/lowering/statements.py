@@ -48,7 +48,7 @@ class StatementLowering(ExpressionLowering):
         value, *names = self.parts(tree)
         if not self._begins_with_wait(tree.start_byte):
             raise NeedsDiagnosis
-        return n.WaitInto(*tree.byte_range, self.expression(value), tuple([self.bound_name(name) for name in names]))
+        return n.WaitInto(*tree.byte_range, self.expression(value), self.names(names))
 
     def _begins_with_wait(self, start: int) -> bool:
         return self.text.startswith("wait", start) and not self.text[start : start + 5].isidentifier()
