@@ -1,0 +1,179 @@
+"""`aug-lsp generate`: writes one side of a native package from another."""
+
+import argparse
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+
+from msgspec import Struct
+
+from aug_lsp.base.edits import apply_edits
+from aug_lsp.base.text import Source
+from aug_lsp.cli.errors import CLEAN, FAILED, CannotRun
+from aug_lsp.cli.files import write_files
+from aug_lsp.cli.options import existing_path
+from aug_lsp.cli.terminal import printable, shown_path
+from aug_lsp.contract.descriptor import Descriptor
+from aug_lsp.contract.entries import Entries
+from aug_lsp.project.headers import PUBLIC_FOLDER
+from aug_lsp.project.layout import DESCRIPTOR, EXPORT
+from aug_lsp.project.native import descriptor_file, manifest
+from aug_lsp.project.packages import Package, enclosing_package, module, source_tree
+from aug_lsp.project.snapshot import Snapshot, Unreadable, describe_os_error, exists, read
+from aug_lsp.render.c import header_stem, header_text
+from aug_lsp.render.descriptor import EMPTY_DESCRIPTOR, DescriptorWriter
+from aug_lsp.render.externs import ExternWriter
+from aug_lsp.rules.repin import with_repin
+
+
+class _Generated(Struct, frozen=True):
+    files: dict[Path, bytes]
+    """Whole texts."""
+    remarks: Sequence[str] = ()
+    failures: Sequence[str] = ()
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    sides = "externs or a C header from the descriptor, or descriptor entries from the declarations"
+    parser.add_argument("side", choices=("externs", "descriptor", "header"), help=sides)
+    parser.add_argument(
+        "path", nargs="?", default=".", metavar="PATH", help="the package, or a file in it (default: .)"
+    )
+    parser.add_argument("--write", action="store_true", help="add what the package's files lack, instead of printing")
+    parser.add_argument("--force", action="store_true", help="with `header --write`, replace a header that exists")
+
+
+def run(arguments: argparse.Namespace) -> int:
+    if arguments.force and not (arguments.write and arguments.side == "header"):
+        raise CannotRun("--force applies only to `generate header --write`; nothing else is ever overwritten")
+    snapshot = Snapshot()
+    package = _package_at(snapshot, existing_path(arguments.path))
+    generate = {"externs": _externs, "descriptor": _descriptor, "header": _header}[arguments.side]
+    generated = generate(snapshot, package, arguments)
+    if arguments.write:
+        _write(snapshot, package, generated.files)
+    else:
+        _print(package, generated.files)
+    for label, lines in (("review", generated.remarks), ("left out", generated.failures)):
+        for line in lines:
+            _say(f"{label}: {line}")
+    return FAILED if generated.failures else CLEAN
+
+
+def _externs(snapshot: Snapshot, package: Package, arguments: argparse.Namespace) -> _Generated:
+    described = _sound_entries(snapshot, package)
+    modules = {entry.module for entry in described.functions} | {entry.module for entry in described.resources}
+    modules |= {entry.error.rpartition(".")[0] for entry in described.functions if entry.error}
+    paths = [package.module_path(name) for name in sorted(modules)]
+    folders = {folder for path in paths for folder in path.parents if folder.is_relative_to(package.source_root)}
+    for path in (*paths, *(folder / EXPORT for folder in folders)):
+        if arguments.write:
+            _require_parsed(snapshot, path)
+        else:
+            snapshot.set_buffer(path, b"")  # So that all is printed, and not only what is missing.
+    writer = ExternWriter(snapshot, package, described)
+    return _Generated(writer.files(), writer.remarks, writer.failures)
+
+
+def _descriptor(snapshot: Snapshot, package: Package, arguments: argparse.Namespace) -> _Generated:
+    path = package.root / DESCRIPTOR
+    for source_path in source_tree(snapshot, package).modules:
+        _require_parsed(snapshot, source_path)
+    is_new = not exists(snapshot, path)
+    if is_new:
+        snapshot.set_buffer(path, EMPTY_DESCRIPTOR)
+    existing = _read_descriptor(snapshot, path)
+    if not existing.entries.complete:
+        raise _faulty(path)
+    writer = DescriptorWriter(snapshot, package, existing)
+    edits = writer.edits()
+    files = {path: apply_edits(existing.document.source.data, edits)}
+    if arguments.write:
+        for edit in with_repin(snapshot, edits):
+            if edit.path != path and isinstance(source := read(snapshot, edit.path), Source):
+                files[edit.path] = apply_edits(source.data, [edit])
+        snapshot.set_buffer(path, None)
+    return _Generated(files if edits or is_new or not arguments.write else {}, writer.remarks, writer.failures)
+
+
+def _header(snapshot: Snapshot, package: Package, arguments: argparse.Namespace) -> _Generated:
+    found = manifest(snapshot, package.root)
+    name = (found and found.name) or package.root.name
+    try:
+        text = header_text(_sound_entries(snapshot, package), name)
+    except ValueError as reason:
+        raise CannotRun(f"no header can match the descriptor: {reason}") from None
+    path = package.root / PUBLIC_FOLDER / f"{header_stem(name)}.h"
+    if arguments.write and exists(snapshot, path) and not arguments.force:
+        raise CannotRun(f"{shown_path(path)} exists; --force replaces it")
+    return _Generated({path: text.encode()})
+
+
+def _package_at(snapshot: Snapshot, path: Path) -> Package:
+    folder = path if path.is_dir() else path.parent
+    package = enclosing_package(snapshot, folder)
+    if exists(snapshot, folder / DESCRIPTOR) and (package is None or package.root != folder):
+        return Package("library", folder, folder / "src")
+    if package is None or package.kind != "library":
+        raise CannotRun(f"{shown_path(path)} is not in a package: it has neither {DESCRIPTOR} nor aug-package.json")
+    # A package that has no sources yet gets the usual folder, unless its manifest names another.
+    found = manifest(snapshot, package.root)
+    source_root = package.root / found.source_folder if found and found.source_folder else package.source_root
+    return package if exists(snapshot, source_root) else Package("library", package.root, source_root)
+
+
+def _read_descriptor(snapshot: Snapshot, path: Path) -> Descriptor:
+    source, found = read(snapshot, path), descriptor_file(snapshot, path)
+    if isinstance(source, Unreadable):
+        raise CannotRun(f"{shown_path(path)} cannot be read: {source.reason}")
+    assert found is not None
+    return found
+
+
+def _sound_entries(snapshot: Snapshot, package: Package) -> Entries:
+    path = package.root / DESCRIPTOR
+    described = _read_descriptor(snapshot, path).entries
+    is_sound = all(entry.is_sound for entry in described.functions)
+    if not described.complete or not is_sound or any(entry.faulty for entry in described.resources):
+        raise _faulty(path)
+    return described
+
+
+def _faulty(path: Path) -> CannotRun:
+    return CannotRun(f"{shown_path(path)} has errors; `aug-lsp --check {shown_path(path)}` shows them")
+
+
+def _require_parsed(snapshot: Snapshot, path: Path) -> None:
+    """What a broken file declares cannot be known."""
+    source = read(snapshot, path)
+    if isinstance(source, Unreadable) and not source.missing:
+        raise CannotRun(f"{shown_path(path)} cannot be read: {source.reason}")
+    if module(snapshot, path).problems:
+        raise _faulty(path)
+
+
+def _print(package: Package, files: dict[Path, bytes]) -> None:
+    """Several files are all August, so a comment can name each."""
+    headings = {path: f"// {path.relative_to(package.root).as_posix()}\n" * (len(files) > 1) for path in files}
+    sys.stdout.buffer.write(b"\n".join(headings[path].encode() + data for path, data in files.items()))
+
+
+def _write(snapshot: Snapshot, package: Package, files: dict[Path, bytes]) -> None:
+    for path in files:
+        if not package.is_editable or not path.resolve().is_relative_to(package.root):
+            raise CannotRun(f"{shown_path(path)} is installed or leads outside the package, so nothing was written")
+    for folder in {path.parent for path in files}:
+        try:
+            folder.mkdir(parents=True, exist_ok=True)
+        except OSError as error:
+            raise CannotRun(f"cannot create {shown_path(folder)}: {describe_os_error(error)}") from None
+    before = {path: source.data for path in files if isinstance(source := read(snapshot, path), Source)}
+    write_files(files, before)
+    for path in files:
+        _say(f"{'updated' if path in before else 'created'} {shown_path(path)}")
+    if not files:
+        _say("nothing to add")
+
+
+def _say(line: str) -> None:
+    print(printable(line), file=sys.stderr)

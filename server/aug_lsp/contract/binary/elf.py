@@ -1,0 +1,101 @@
+"""ELF shared libraries and object files."""
+
+import re
+import struct
+from collections.abc import Iterator
+from typing import Any
+
+from elftools.elf.elffile import ELFFile
+
+from aug_lsp.contract.binary.model import Damaged, Image, Linkage, Symbol, Unsupported, define, name_at
+from aug_lsp.contract.binary.window import Window
+
+_ARCHITECTURES = {"EM_X86_64": "x64", "EM_AARCH64": "arm64", "EM_386": "x86"}
+_LOCAL, _UNDEFINED = 0, 0
+_DATA_TYPES = (1, 5, 6)  # STT_OBJECT, STT_COMMON, STT_TLS
+_HIDDEN_VISIBILITIES = (1, 2)
+_OLD_VERSION = 0x8000
+_POSITION_INDEPENDENT_PROGRAM = 0x08000000
+
+
+def read_elf(window: Window) -> Image:
+    elf: Any = ELFFile(window.as_stream())
+    machine = str(elf["e_machine"])
+    arch = _ARCHITECTURES.get(machine) or machine.removeprefix("EM_").lower()
+    if elf.elfclass != 64 or not elf.little_endian:
+        arch += f" ({elf.elfclass}-bit)" if elf.little_endian else " (big-endian)"
+        return Image("linux", arch, Linkage.SHARED, {}, gap="it is not for a target that August supports")
+    window.require(elf["e_shoff"], elf["e_shnum"] * elf["e_shentsize"])
+    sections = {section["sh_type"]: section for section in elf.iter_sections()}
+    if elf["e_type"] == "ET_REL":
+        return _object(window, sections, arch)
+    if elf["e_type"] != "ET_DYN":
+        raise Damaged("is a program, not a library")
+    return _shared(window, elf, sections, arch)
+
+
+def _object(window: Window, sections: dict[str, Any], arch: str) -> Image:
+    symbols: dict[str, Symbol] = {}
+    for _, name, symbol, _ in _defined(window, sections.get("SHT_SYMTAB")):
+        define(symbols, name, symbol)  # Visibility means nothing within one link.
+    if "__gnu_lto_slim" in symbols:
+        raise Unsupported("holds only GCC's intermediate code")
+    return Image("linux", arch, Linkage.STATIC, symbols)
+
+
+def _shared(window: Window, elf: Any, sections: dict[str, Any], arch: str) -> Image:
+    dynamic = None
+    for segment in elf.iter_segments():
+        window.require(segment["p_offset"], segment["p_filesz"])
+        dynamic = segment if segment["p_type"] == "PT_DYNAMIC" else dynamic
+    if dynamic is None or not dynamic["p_filesz"]:
+        raise Damaged("has no dynamic section, so nothing can link to it")
+    tags = list(dynamic.iter_tags())
+    if any(tag["d_tag"] == "DT_FLAGS_1" and tag["d_val"] & _POSITION_INDEPENDENT_PROGRAM for tag in tags):
+        raise Damaged("is a program, not a library")
+    needed = [tag.needed for tag in tags if tag["d_tag"] == "DT_NEEDED"]
+    glibc = max(_glibc_versions(sections.get("SHT_GNU_verneed")), default=())
+    uses_musl = any(name == "libc.so" or name.startswith("libc.musl") for name in needed)
+    libc = "glibc" if glibc or "libc.so.6" in needed else "musl" if uses_musl else None
+    if "SHT_DYNSYM" not in sections:
+        gap = "its section headers have been removed"
+        return Image("linux", arch, Linkage.SHARED, {}, libc, glibc, gap)
+    return Image("linux", arch, Linkage.SHARED, _shared_symbols(window, sections), libc, glibc)
+
+
+def _shared_symbols(window: Window, sections: dict[str, Any]) -> dict[str, Symbol]:
+    symbols = {name: Symbol.HIDDEN for _, name, _, _ in _defined(window, sections.get("SHT_SYMTAB"))}
+    versions = _contents(window, sections["SHT_GNU_versym"]) if "SHT_GNU_versym" in sections else b""
+    for index, name, symbol, visibility in _defined(window, sections["SHT_DYNSYM"]):
+        version = int.from_bytes(versions[2 * index : 2 * index + 2], "little")
+        is_hidden = visibility in _HIDDEN_VISIBILITIES or version & _OLD_VERSION
+        define(symbols, name, Symbol.HIDDEN if is_hidden else symbol)
+    return symbols
+
+
+def _defined(window: Window, table: Any) -> Iterator[tuple[int, str, Symbol, int]]:
+    """Index, name, kind and visibility. Unpacked here, as pyelftools needs seconds for a large library's table."""
+    if table is None:
+        return
+    strings = _contents(window, table.stringtable)
+    for index, (name, info, other, section) in enumerate(struct.iter_unpack("<IBBH16x", _contents(window, table))):
+        if section != _UNDEFINED and name:
+            kind = Symbol.DATA if info & 15 in _DATA_TYPES else Symbol.FUNCTION
+            yield index, name_at(strings, name), Symbol.HIDDEN if info >> 4 == _LOCAL else kind, other & 3
+
+
+def _contents(window: Window, section: Any) -> bytes:
+    return window.bytes_at(section["sh_offset"], section["sh_size"])
+
+
+def _glibc_versions(needs: Any) -> Iterator[tuple[int, ...]]:
+    if needs is None:
+        return
+    if needs.num_versions() * 16 > needs["sh_size"]:
+        raise Damaged("is damaged: its table of versions is too short")
+    for _, versions in needs.iter_versions():
+        for version in versions:
+            if version.name == "GLIBC_ABI_DT_RELR":
+                yield (2, 36)
+            elif found := re.fullmatch(r"GLIBC_(\d+(?:\.\d+)+)", version.name):
+                yield tuple(map(int, found[1].split(".")))

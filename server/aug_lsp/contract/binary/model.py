@@ -1,0 +1,82 @@
+"""What a library file offers to a linker."""
+
+from enum import Enum
+
+from msgspec import Struct
+
+SYSTEM_NAMES = {"linux": "Linux", "macos": "macOS", "windows": "Windows"}
+_FORMATS = {"linux": "ELF", "macos": "Mach-O", "windows": "PE"}
+
+
+class Symbol(Enum):
+    """In order of preference, for a name that is defined more than once."""
+
+    FUNCTION = 0
+    """Also what can be linked and is not known to be data."""
+    DATA = 1
+    HIDDEN = 2
+
+
+class Linkage(Enum):
+    SHARED = "shared library"
+    STATIC = "static archive"
+    IMPORT = "import library"
+
+
+class Image(Struct, frozen=True):
+    """The code for one target. A universal Mach-O file has several."""
+
+    os: str
+    """As in the manifest, and told from the format. Empty, like `arch`, for an archive of bitcode."""
+    arch: str
+    linkage: Linkage
+    symbols: dict[str, Symbol]
+    """By their names in C."""
+    libc: str | None = None
+    """`glibc` or `musl`, if the image asks for one."""
+    glibc: tuple[int, ...] = ()
+    """The newest version of glibc that it needs."""
+    gap: str | None = None
+    """Why it may offer more symbols than these."""
+
+    def offers(self, function: str) -> bool:
+        return self.symbols.get(function) is Symbol.FUNCTION
+
+    @property
+    def target(self) -> str:
+        return f"{SYSTEM_NAMES[self.os]} {self.arch}" if self.os else "an unknown target"
+
+    @property
+    def format(self) -> str:
+        if self.os == "windows" and self.linkage is not Linkage.SHARED:
+            return f"COFF {self.linkage.value}"
+        return f"{_FORMATS.get(self.os, '')} {self.linkage.value}".lstrip()
+
+
+class Binary(Struct, frozen=True):
+    images: tuple[Image, ...] = ()
+    problem: str | None = None
+    """Why there are no images. It continues a sentence that begins with the file's name."""
+    damaged: bool = False
+    """Whether a linker would refuse the file too."""
+
+
+class Damaged(Exception):
+    """Its text is a `Binary.problem`."""
+
+
+class Unsupported(Exception):
+    """A linker may understand the file, but we do not. Its text is a `Binary.problem`."""
+
+
+def define(symbols: dict[str, Symbol], name: str, symbol: Symbol) -> None:
+    earlier = symbols.get(name)
+    if earlier is None or symbol.value < earlier.value:
+        symbols[name] = symbol
+
+
+def name_at(strings: bytes, offset: int) -> str:
+    end = strings.find(b"\0", offset)
+    if end < 0:
+        raise Damaged("is damaged: a symbol's name lies outside its table")
+    return strings[offset:end].decode("utf-8", "replace")

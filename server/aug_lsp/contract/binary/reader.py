@@ -1,0 +1,115 @@
+"""Tells a library's format by its first bytes, and imports only that format's reader."""
+
+import os
+import re
+import stat
+import struct
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from aug_lsp.contract.binary import archive, pe
+from aug_lsp.contract.binary.model import Binary, Damaged, Image, Unsupported
+from aug_lsp.contract.binary.window import Window
+
+_MACH_O = (b"\xcf\xfa\xed\xfe", b"\xce\xfa\xed\xfe", b"\xfe\xed\xfa\xcf", b"\xfe\xed\xfa\xce")
+_UNIVERSAL_ENTRIES = {b"\xca\xfe\xba\xbe": ">8xII4x", b"\xca\xfe\xba\xbf": ">8xQQ8x"}
+_BITCODE = (b"BC\xc0\xde", b"\xde\xc0\x17\x0b")
+_LINKER_SCRIPT = rb"(?s)\s*(?:/\*|(?:GROUP|INPUT|OUTPUT_FORMAT|SEARCH_DIR)\s*\()"
+
+
+def read_binary(path: Path) -> Binary:
+    try:
+        with _opened(path) as window:
+            return Binary(tuple(_read_image(part, path.resolve().parent) for part in _slices(window)))
+    except Unsupported as reason:
+        return Binary(problem=str(reason))
+    except Damaged as reason:
+        return Binary(problem=str(reason), damaged=True)
+    except FileNotFoundError:
+        return Binary(problem="does not exist", damaged=True)
+    except OSError as error:
+        return Binary(problem=f"cannot be read: {error.strerror}" if error.strerror else "is damaged", damaged=True)
+    except ImportError as error:
+        return Binary(problem=f"needs the Python module `{error.name}`, which is not installed")
+    except Exception:  # The three readers raise many kinds of exception on a malformed file.
+        return Binary(problem="is cut short or damaged: its headers cannot be read", damaged=True)
+
+
+def digest_of(path: Path) -> str | None:
+    """The file's SHA-256, or None if it cannot be read."""
+    from hashlib import sha256
+
+    try:
+        with _opened(path) as window:
+            digest = sha256()
+            while block := window.read(2**20):
+                digest.update(block)
+            return digest.hexdigest()
+    except (OSError, Damaged):
+        return None
+
+
+@contextmanager
+def _opened(path: Path) -> Iterator[Window]:
+    # Opening a FIFO would wait for a writer.
+    if not stat.S_ISREG(path.stat().st_mode):
+        raise Damaged("is not a regular file")
+    with path.open("rb") as file:
+        yield Window(file, 0, os.fstat(file.fileno()).st_size)
+
+
+def _slices(window: Window) -> list[Window]:
+    entry = _UNIVERSAL_ENTRIES.get(window.head(4))
+    if entry is None:
+        return [window]
+    count = int.from_bytes(window.bytes_at(4, 4))
+    if not 0 < count < 20:  # A Java class begins alike.
+        raise Damaged("is not a library")
+    table = window.bytes_at(8, count * struct.calcsize(entry))
+    return [window.part(offset, size) for offset, size in struct.iter_unpack(entry, table)]
+
+
+def _read_image(window: Window, folder: Path) -> Image:
+    head = window.head(4096)
+    if head.startswith((archive.MAGIC, archive.THIN_MAGIC)):
+        return archive.read_archive(window, folder, _read_member)
+    if head.startswith(b"MZ"):
+        return pe.read_dll(window)
+    if image := _read_object(window):
+        return image
+    if re.match(_LINKER_SCRIPT, head) and re.search(rb"\b(?:GROUP|INPUT)\s*\(", head):
+        raise Unsupported("is a linker script")
+    if head.startswith(b"--- !tapi-tbd") or b'"tapi_tbd_version"' in head:
+        raise Unsupported("is a text-based stub")
+    if head.startswith(b"version https://git-lfs"):
+        raise Damaged("is a Git LFS pointer, not the library itself")
+    raise Damaged("is not an ELF, Mach-O or PE library, nor an archive" if head else "is empty")
+
+
+def _read_member(member: Window | Path) -> Image:
+    if isinstance(member, Path):
+        if not member.is_file():
+            raise Damaged(f"is a thin archive, and its member `{member.name}` is gone")
+        with _opened(member) as window:
+            return _read_member(window)
+    if image := _read_object(member):
+        return image
+    raise Unsupported("is not an object file")
+
+
+def _read_object(window: Window) -> Image | None:
+    head = window.head(4)
+    if head == b"\x7fELF":
+        from aug_lsp.contract.binary.elf import read_elf
+
+        return read_elf(window)
+    if head in _MACH_O:
+        from aug_lsp.contract.binary.macho import read_macho
+
+        return read_macho(window)
+    if head in _BITCODE:
+        raise Unsupported("is LLVM bitcode")
+    if head == b"\0\0\xff\xff":
+        return pe.read_import_record(window)
+    return pe.read_coff(window) if int.from_bytes(head[:2], "little") in pe.ARCHITECTURES else None

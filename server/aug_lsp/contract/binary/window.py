@@ -1,0 +1,51 @@
+"""A part of an open file, which can be read as if it were the whole."""
+
+import io
+from typing import IO, Any
+
+from aug_lsp.contract.binary.model import Damaged
+
+
+class Window(io.RawIOBase):
+    """Reads through the file and maps nothing, so a build that rewrites it meanwhile cannot crash us."""
+
+    def __init__(self, file: IO[bytes], start: int, size: int) -> None:
+        self._file = file
+        self._start = start
+        self._position = 0
+        self.size = size
+
+    def part(self, offset: int, size: int) -> "Window":
+        self.require(offset, size)
+        return Window(self._file, self._start + offset, size)
+
+    def require(self, offset: int, size: int) -> None:
+        if offset < 0 or size < 0 or offset + size > self.size:
+            raise Damaged("is cut short or damaged: it points past its own end")
+
+    def bytes_at(self, offset: int, size: int) -> bytes:
+        self.require(offset, size)
+        self.seek(offset)
+        return self.read(size)
+
+    def head(self, size: int) -> bytes:
+        return self.bytes_at(0, min(size, self.size))
+
+    def read(self, size: int = -1) -> bytes:
+        left = max(self.size - self._position, 0)
+        self._file.seek(self._start + self._position)
+        data = self._file.read(left if size < 0 else min(size, left))
+        self._position += len(data)
+        return data
+
+    def seek(self, offset: int, whence: int = io.SEEK_SET) -> int:
+        self._position = offset + (0, self._position, self.size)[whence]
+        return self._position
+
+    def tell(self) -> int:
+        return self._position
+
+    def as_stream(self) -> Any:
+        """For readers that are annotated to take a buffered file."""
+        self.seek(0)
+        return self

@@ -1,0 +1,87 @@
+"""What is sent to libclang and what comes back. Files are numbered in the order of the request."""
+
+from msgspec import Struct
+
+
+class Include(Struct, frozen=True):
+    """The name in an `#include` or `__has_include`."""
+
+    name: str
+    quoted: bool
+
+
+class Request(Struct, frozen=True):
+    texts: tuple[bytes, ...]
+    """The header first, then whatever it may include."""
+    links: tuple[tuple[int, Include, int], ...]
+    """The including file, the name it uses, and the file that this name means."""
+    triple: str
+    defines: tuple[str, ...] = ()
+
+
+class CType(Struct, frozen=True, gc=False, array_like=True):
+    written: str
+    """With its typedef names."""
+    plain: str
+    """Without typedefs and outermost qualifiers, and with arrays as pointers. Equal means compatible."""
+
+
+class Declaration(Struct, frozen=True, gc=False, array_like=True):
+    """A function's prototype or definition."""
+
+    symbol: str
+    file: int
+    offset: int
+    """Of the name, or of the macro that produces it."""
+    returns: CType
+    params: tuple[CType, ...]
+    names: tuple[str, ...]
+    variadic: bool = False
+    lists_parameters: bool = True
+    """False for `f()`."""
+    c_convention: bool = True
+    doubtful: bool = False
+    """Whether an error touches it or a type it uses. Clang puts `int` for what it does not know."""
+
+
+class Field(Struct, frozen=True):
+    name: str
+    type: CType
+    """Here `plain` keeps arrays, qualifiers and bit widths."""
+    byte_offset: int
+    file: int
+    offset: int
+
+
+class Record(Struct, frozen=True):
+    """The type that has the error record's name."""
+
+    plain: str
+    size: int
+    """Negative if the type is incomplete."""
+    alignment: int
+    fields: tuple[Field, ...]
+    file: int
+    offset: int
+    doubtful: bool
+
+
+class Problem(Struct, frozen=True):
+    """An error from Clang."""
+
+    message: str
+    file: int | None
+    """None for the command line and the standard headers."""
+    offset: int
+    missing: str | None = None
+    """The name of an include that was not found."""
+
+
+class Reply(Struct, frozen=True):
+    declarations: tuple[Declaration, ...] = ()
+    error_record: Record | None = None
+    opaque: frozenset[str] = frozenset()
+    """The structs and unions that functions point to and that have no definition."""
+    problems: tuple[Problem, ...] = ()
+    failure: str | None = None
+    """Why there is no answer at all."""

@@ -1,0 +1,204 @@
+"""The only code that calls libclang. It runs in the process that `isolation.py` starts."""
+
+import re
+from ctypes import POINTER, byref, c_uint, c_void_p
+from functools import cache
+from typing import Any
+
+from clang import cindex
+from clang.cindex import CursorKind, TypeKind
+
+from aug_lsp.contract.header.model import CType, Declaration, Field, Problem, Record, Reply, Request
+from aug_lsp.contract.header.text import STUBS, includes_in, stub
+from aug_lsp.contract.lowering import ERROR_RECORD
+
+_FLAGS = (
+    *("-xc-header", "-std=c11", "-nostdinc", "-fno-builtin", "-w", "-ferror-limit=0"),
+    # Clang would otherwise go on with a similar name in place of an unknown one.
+    "-fno-spell-checking",
+    *("-Xclang", "-disable-pragma-debug-crash"),
+    # An empty file system: Clang can open nothing but the texts it is handed.
+    *("-ivfsoverlay", str(STUBS / "overlay.json")),
+    *("-I/linked", "-isystem", "/standard"),
+)
+_SKIP_BODIES_AND_KEEP_GOING = 0x40 | 0x200
+_C_CONVENTION = 1
+_ARRAYS = (TypeKind.CONSTANTARRAY, TypeKind.INCOMPLETEARRAY, TypeKind.VARIABLEARRAY)
+
+
+def read(request: Request) -> Reply:
+    arguments = [*_FLAGS, f"--target={request.triple}", *(f"-D{define}" for define in request.defines)]
+    files = list(_virtual_files(request).items())
+    return _Reader(_index().parse(_name(0), arguments, files, _SKIP_BODIES_AND_KEEP_GOING), request).reply()
+
+
+def _name(file: int) -> str:
+    return f"/files/{file}/#text"
+
+
+def _virtual_files(request: Request) -> dict[str, bytes]:
+    """Each text has a folder of its own, in which every name it includes leads on to the text that the name means."""
+    files = {_name(file): text for file, text in enumerate(request.texts)}
+    for includer, include, included in request.links:
+        folder = "" if include.name.startswith("/") else f"/files/{includer}/" if include.quoted else "/linked/"
+        files[folder + include.name] = f'#include "{_name(included)}"\n'.encode()
+    for path in STUBS.rglob("*.h") if any(map(includes_in, request.texts)) else ():
+        name = path.relative_to(STUBS).as_posix()
+        files[f"/standard/{name}"] = stub(name) or b""
+    return files
+
+
+@cache
+def _index() -> Any:
+    library = cindex.conf.lib
+    # The bindings leave these three out.
+    library.clang_getFileLocation.argtypes = [cindex.SourceLocation, POINTER(c_void_p), *[POINTER(c_uint)] * 3]
+    library.clang_isInvalidDeclaration.argtypes = [cindex.Cursor]
+    library.clang_getFunctionTypeCallingConv.argtypes = [cindex.Type]
+    return cindex.Index.create()
+
+
+class _Reader:
+    def __init__(self, unit: Any, request: Request) -> None:
+        self._unit = unit
+        self._texts = request.texts
+        self._files: dict[int | None, int | None] = {None: None}
+        self._types: dict[str, CType] = {}
+        self._opaque: set[str] = set()
+        self._doubtful_types: set[str] = set()
+        self._problems = [self._problem(found) for found in unit.diagnostics if found.severity >= found.Error]
+
+    def reply(self) -> Reply:
+        declarations, record = [], None
+        for cursor in self._unit.cursor.get_children():
+            file, offset = self._place(cursor.location)
+            if file is None:
+                continue
+            doubtful = bool(self._problems) and self._is_doubtful(cursor, file, offset)
+            if cursor.kind == CursorKind.FUNCTION_DECL:
+                declarations.append(self._function(cursor, file, offset, doubtful))
+                continue
+            if doubtful:
+                self._doubtful_types.add(cursor.spelling)
+            if cursor.kind == CursorKind.TYPEDEF_DECL and cursor.spelling == ERROR_RECORD:
+                record = self._record(cursor, file, offset, doubtful)
+        return Reply(tuple(declarations), record, frozenset(self._opaque), tuple(self._problems))
+
+    def _place(self, location: Any) -> tuple[int | None, int]:
+        """For what a macro produces, its argument if the text came from one, else the macro's name."""
+        file, offset = c_void_p(), c_uint()
+        cindex.conf.lib.clang_getFileLocation(location, byref(file), None, None, byref(offset))
+        if file.value not in self._files:
+            found = re.fullmatch(r"/files/(\d+)/#text", location.file.name) if location.file else None
+            self._files[file.value] = int(found[1]) if found else None
+        return self._files[file.value], offset.value
+
+    def _problem(self, diagnostic: Any) -> Problem:
+        try:
+            message = _without_file_names(diagnostic.spelling)
+        except UnicodeDecodeError:
+            message = "an error whose text is not UTF-8"
+        missing = re.match(r"'(.*)' file not found", message)
+        return Problem(message, *self._place(diagnostic.location), missing[1] if missing else None)
+
+    def _is_doubtful(self, cursor: Any, file: int, offset: int) -> bool:
+        text = self._texts[file]
+        start = text.rfind(b";", 0, min(offset, cursor.extent.start.offset)) + 1
+        end = text.find(b";", max(offset, cursor.extent.end.offset))
+        nearby = range(start, len(text) + 1 if end < 0 else end + 1)
+        if any(found.file == file and found.offset in nearby and not found.missing for found in self._problems):
+            return True
+        return any(
+            cindex.conf.lib.clang_isInvalidDeclaration(part) or self._names_doubtful_type(part)
+            for part in cursor.walk_preorder()
+        )
+
+    def _names_doubtful_type(self, cursor: Any) -> bool:
+        # `kind` raises for the kinds that the bindings do not know.
+        is_reference = cursor._kind_id == CursorKind.TYPE_REF.value
+        return is_reference and cursor.referenced.spelling in self._doubtful_types
+
+    def _function(self, cursor: Any, file: int, offset: int, doubtful: bool) -> Declaration:
+        function = cursor.type.get_canonical()
+        lists_parameters = function.kind == TypeKind.FUNCTIONPROTO
+        arguments = list(cursor.get_arguments())
+        return Declaration(
+            cursor.spelling,
+            file,
+            offset,
+            self._type(cursor.result_type),
+            tuple(self._type(argument.type) for argument in arguments),
+            tuple(argument.spelling for argument in arguments),
+            lists_parameters and function.is_function_variadic(),
+            lists_parameters,
+            cindex.conf.lib.clang_getFunctionTypeCallingConv(function) == _C_CONVENTION,
+            doubtful,
+        )
+
+    def _type(self, written: Any) -> CType:
+        spelling = written.spelling
+        if spelling not in self._types:
+            self._types[spelling] = CType(_without_file_names(spelling), self._plain(written.get_canonical()))
+        return self._types[spelling]
+
+    def _plain(self, canonical: Any, qualifiers: str = "") -> str:
+        if canonical.kind in _ARRAYS:
+            # Clang keeps the qualifiers of an array's items on the array.
+            return self._pointer_to(canonical.element_type, _qualifiers(canonical))
+        if canonical.kind == TypeKind.POINTER:
+            pointee = canonical.get_pointee()
+            return self._pointer_to(pointee, _qualifiers(pointee)) + qualifiers.rstrip()
+        if canonical.kind == TypeKind.ENUM:
+            canonical = canonical.get_declaration().enum_type.get_canonical()
+        name = re.sub(r"^(?:const |volatile )+", "", _without_file_names(canonical.spelling))
+        if canonical.kind == TypeKind.RECORD and canonical.get_declaration().get_definition() is None:
+            self._opaque.add(name)
+        return qualifiers + name
+
+    def _pointer_to(self, pointee: Any, qualifiers: str) -> str:
+        inner = f"({pointee.spelling})" if pointee.kind in _ARRAYS else self._plain(pointee, qualifiers)
+        return inner + ("*" if inner.endswith("*") else " *")
+
+    def _record(self, cursor: Any, file: int, offset: int, doubtful: bool) -> Record:
+        canonical = cursor.type.get_canonical()
+        definition = canonical.get_declaration().get_definition() if canonical.kind == TypeKind.RECORD else None
+        if definition is None:
+            return Record(self._plain(canonical), -1, 0, (), file, offset, doubtful)
+        if self._problems and not doubtful:
+            home, at = self._place(definition.location)
+            doubtful = home is None or self._is_doubtful(definition, home, at)
+        if doubtful:
+            return Record(self._plain(canonical), -1, 0, (), file, offset, doubtful)
+        fields = tuple(self._fields(canonical, canonical, file))
+        return Record(
+            self._plain(canonical), canonical.get_size(), cursor.type.get_align(), fields, file, offset, False
+        )
+
+    def _fields(self, record: Any, outermost: Any, record_file: int) -> list[Field]:
+        """With the members of anonymous structs and unions."""
+        fields = []
+        for member in record.get_fields():
+            canonical = member.type.get_canonical()
+            if not member.spelling.isidentifier():
+                fields += self._fields(canonical, outermost, record_file) if canonical.kind == TypeKind.RECORD else []
+                continue
+            width = f" : {member.get_bitfield_width()}" if member.is_bitfield() else ""
+            plain = _without_file_names(canonical.spelling) if canonical.kind in _ARRAYS else self._plain(canonical)
+            file, offset = self._place(member.location)
+            field_type = CType(_without_file_names(member.type.spelling) + width, plain + width)
+            byte_offset = outermost.get_offset(member.spelling) // 8
+            fields.append(
+                Field(member.spelling, field_type, byte_offset, record_file if file is None else file, offset)
+            )
+        return fields
+
+
+def _qualifiers(canonical: Any) -> str:
+    present = (canonical.is_const_qualified(), canonical.is_volatile_qualified(), canonical.is_restrict_qualified())
+    return "".join(
+        word for word, is_there in zip(("const ", "volatile ", "restrict "), present, strict=True) if is_there
+    )
+
+
+def _without_file_names(text: str) -> str:
+    return re.sub(r" at /files/\d+/#text:\d+:\d+", "", text) if "/files/" in text else text

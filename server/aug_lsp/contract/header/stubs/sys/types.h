@@ -1,0 +1,5 @@
+#pragma once
+#include <stddef.h>
+#ifndef _WIN32
+typedef long ssize_t;
+#endif

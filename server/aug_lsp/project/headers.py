@@ -1,0 +1,51 @@
+"""Which files may be a package's C headers. Every check asks this, so it imports no reader."""
+
+from pathlib import Path
+
+from msgspec import Struct
+
+from aug_lsp.base.memo import query
+from aug_lsp.project.layout import MANIFEST, is_skipped
+from aug_lsp.project.native import is_native
+from aug_lsp.project.packages import Package
+from aug_lsp.project.settings import settings
+from aug_lsp.project.snapshot import FileKind, Snapshot, is_file, names_in
+
+NATIVE_FOLDER = "native"
+PUBLIC_FOLDER = "native/include"
+_MOST_FOLDERS = 500
+"""The search goes level by level, so what this leaves out lies deep in vendored code."""
+
+
+class HeaderFiles(Struct, frozen=True):
+    named: tuple[Path, ...] = ()
+    public: tuple[Path, ...] = ()
+    """Directly in native/, or anywhere under native/include/."""
+    private: tuple[Path, ...] = ()
+
+    def __bool__(self) -> bool:
+        return bool(self.named or self.public or self.private)
+
+
+@query
+def header_files(snapshot: Snapshot, package: Package) -> HeaderFiles:
+    """Installing a package leaves its headers behind, and `--header` does not speak of it."""
+    if package.kind != "library" or package.installed_in or not is_native(snapshot, package.root):
+        return HeaderFiles()
+    if named := settings(snapshot, package.root).headers:
+        return HeaderFiles(named=tuple(dict.fromkeys(named)))
+    top, public_folder = package.root / NATIVE_FOLDER, package.root / PUBLIC_FOLDER
+    public: list[Path] = []
+    private: list[Path] = []
+    folders = [top]
+    for folder in folders:
+        listing = names_in(snapshot, folder)
+        found = public if folder == top or folder.is_relative_to(public_folder) else private
+        for name, kind in () if MANIFEST in listing else listing.items():
+            if is_skipped(name):
+                continue
+            if name.endswith(".h") and (kind is FileKind.FILE or is_file(snapshot, folder / name)):
+                found.append(folder / name)
+            elif (kind is FileKind.FOLDER and len(folders) < _MOST_FOLDERS) or folder / name == public_folder:
+                folders.append(folder / name)
+    return HeaderFiles((), tuple(public), tuple(private))

@@ -1,0 +1,185 @@
+"""A package's built libraries: named, or found where the August toolchain leaves them."""
+
+import os
+import sys
+from pathlib import Path
+from typing import TYPE_CHECKING, Literal
+
+from msgspec import Struct
+
+from aug_lsp.base.memo import query
+from aug_lsp.contract.entries import Pointer
+from aug_lsp.contract.manifest import Artifact
+from aug_lsp.project.native import entries, is_native, manifest
+from aug_lsp.project.packages import Package
+from aug_lsp.project.settings import settings
+from aug_lsp.project.snapshot import Snapshot, exists, is_file, stamp
+
+if TYPE_CHECKING:
+    from aug_lsp.contract.binary.model import Binary, Image
+
+_BUILD_FOLDER = ".aug-build"
+_ARCHITECTURES = {"x86_64": "x64", "aarch64": "arm64"}
+_SYSTEMS = {
+    "apple-darwin": ("macos", "libSystem"),
+    "unknown-linux-gnu": ("linux", "glibc"),
+    "unknown-linux-musl": ("linux", "musl"),
+    "pc-windows-msvc": ("windows", "ucrt"),
+}
+
+
+class Build(Struct, frozen=True):
+    """What one artifact of the manifest says about its libraries. Its target is told from its triple."""
+
+    index: int
+    triple: str
+    os: str
+    arch: str
+    libc: str
+    minimum_libc: str | None
+    link_kind: str | None
+    files: tuple[str, ...]
+    sha256: str | None
+
+
+class Library(Struct, frozen=True):
+    path: Path
+    origin: Literal["named", "built", "cached"]
+    builds: tuple[Build, ...]
+    """The artifacts that it may stand for."""
+    folder: Path | None = None
+    """Where it was found. The libraries of one folder provide the symbols together."""
+
+
+class Loadable(Struct, frozen=True):
+    """With neither libraries nor a reason, the package has no library at all."""
+
+    libraries: tuple[Library, ...] = ()
+    """In the order in which they are named, or listed in the manifest."""
+    reason: str | None = None
+    """Why none of the package's libraries can be loaded here."""
+    named: bool = False
+
+
+@query
+def builds(snapshot: Snapshot, root: Path) -> tuple[Build, ...]:
+    """The artifacts whose triple is valid."""
+    found = manifest(snapshot, root)
+    return tuple(filter(None, map(_build, found.artifacts))) if found else ()
+
+
+@query
+def libraries(snapshot: Snapshot, package: Package) -> tuple[Library, ...]:
+    """The named ones; if there are none, the built ones and then the cached ones. No file is opened to find them."""
+    if package.kind != "library" or not is_native(snapshot, package.root):
+        return ()
+    project, listed = package.installed_in or package.root, builds(snapshot, package.root)
+    named = list(dict.fromkeys(settings(snapshot, project).libraries))
+    if package.installed_in:
+        named = [path for path in named if _may_serve(snapshot, package, path)]
+    if named:
+        return tuple(Library(path, "named", listed) for path in named)
+    found: dict[Path, Library] = {}
+    for origin, folder, path, build in sorted(_places(snapshot, project, listed), key=lambda place: place[0]):
+        if is_file(snapshot, path):
+            earlier = found[path].builds if path in found else ()
+            found[path] = Library(path, origin, (*earlier, build), folder)
+    return tuple(found.values())
+
+
+@query
+def binary(snapshot: Snapshot, path: Path) -> "Binary":
+    """A library's format, targets and symbols."""
+    from aug_lsp.contract.binary.reader import read_binary
+
+    stamp(snapshot, path)
+    return read_binary(path)
+
+
+@query
+def library_digest(snapshot: Snapshot, path: Path) -> str | None:
+    from aug_lsp.contract.binary.reader import digest_of
+
+    stamp(snapshot, path)
+    return digest_of(path)
+
+
+@query
+def loadable(snapshot: Snapshot, package: Package) -> Loadable:
+    """The libraries that this host can load: all such named ones, else those of the first folder that has any."""
+    candidates = libraries(snapshot, package)
+    named = any(library.origin == "named" for library in candidates)
+    obstacles = {library: _obstacle(binary(snapshot, library.path)) for library in candidates}
+    usable = [library for library, obstacle in obstacles.items() if obstacle is None]
+    if usable or not candidates:
+        return Loadable(tuple(library for library in usable if library.folder == usable[0].folder), named=named)
+    return Loadable(reason=f"{candidates[0].path.name} {obstacles[candidates[0]]}", named=named)
+
+
+@query
+def descriptor_symbols(snapshot: Snapshot, root: Path) -> dict[str, Pointer]:
+    """Each C symbol that the descriptor names, with the first place where it does."""
+    described = entries(snapshot, root)
+    places: dict[str, Pointer] = {}
+    for function in described.functions:
+        if "symbol" not in function.faulty:
+            places.setdefault(function.symbol, (*function.pointer, "symbol"))
+        if function.result.release and "release" not in function.result.faulty:
+            places.setdefault(function.result.release, (*function.pointer, "result", "release"))
+    for resource in described.resources:
+        if "release" not in resource.faulty:
+            places.setdefault(resource.release, (*resource.pointer, "release"))
+    return places
+
+
+def host_target() -> tuple[str, str]:
+    """The `os` and `arch` of this process, in the manifest's words."""
+    from platform import machine
+
+    processor = machine().lower().replace("amd64", "x86_64")
+    system = {"darwin": "macos", "win32": "windows"}.get(sys.platform, sys.platform)
+    return system, _ARCHITECTURES.get(processor, processor)
+
+
+def _obstacle(found: "Binary") -> str | None:
+    from aug_lsp.contract.binary.model import Linkage
+
+    if found.problem:
+        return found.problem
+    image: Image | None = next((image for image in found.images if (image.os, image.arch) == host_target()), None)
+    if (linkage := (image or found.images[0]).linkage) is not Linkage.SHARED:
+        return f"is {'an' if linkage is Linkage.IMPORT else 'a'} {linkage.value}, which can be linked but not loaded"
+    return None if image else f"is built for {found.images[0].target}, which this machine is not"
+
+
+def _may_serve(snapshot: Snapshot, package: Package, path: Path) -> bool:
+    """An application names the libraries of all its packages at once."""
+    images, symbols = binary(snapshot, path).images, descriptor_symbols(snapshot, package.root)
+    return not images or any(image.gap or not symbols.keys().isdisjoint(image.symbols) for image in images)
+
+
+def _places(
+    snapshot: Snapshot, project: Path, listed: tuple[Build, ...]
+) -> list[tuple[Literal["built", "cached"], Path, Path, Build]]:
+    cache = os.environ.get("AUG_NATIVE_ARTIFACT_CACHE") or os.path.expanduser("~/.cache/augscript/native-artifacts")
+    top = project / _BUILD_FOLDER
+    places: list[tuple[Literal["built", "cached"], Path, Path, Build]] = []
+    for build in listed:
+        if exists(snapshot, top):
+            for folder in (top / f"native-{build.os}-{build.arch}/artifact", top / "native/artifact"):
+                places += [("built", folder, folder / file, build) for file in build.files]
+            places += [("built", top / "lib", top / "lib" / file.rpartition("/")[2], build) for file in build.files]
+        if build.sha256:
+            folder = Path(os.path.abspath(cache), build.sha256)
+            places += [("cached", folder, folder / file, build) for file in build.files]
+    return places
+
+
+def _build(artifact: Artifact) -> Build | None:
+    triple, minimum_libc = artifact.target.triple or "", artifact.target.minimum_libc
+    processor, _, rest = triple.partition("-")
+    if processor not in _ARCHITECTURES or rest not in _SYSTEMS:
+        return None
+    (system, libc), arch = _SYSTEMS[rest], _ARCHITECTURES[processor]
+    link_kind, files = artifact.link_kind, artifact.libraries
+    return Build(artifact.index, triple, system, arch, libc, minimum_libc, link_kind, files, artifact.sha256)

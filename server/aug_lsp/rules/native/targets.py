@@ -1,0 +1,109 @@
+"""A library's format, architecture and C library against the manifest's artifacts."""
+
+from aug_lsp.base.diagnostics import Diagnostic, Fix, Note, Severity
+from aug_lsp.base.wording import listing
+from aug_lsp.contract.binary.model import Image, Linkage
+from aug_lsp.contract.entries import Pointer
+from aug_lsp.contract.json_document import JsonDocument
+from aug_lsp.contract.json_edits import set_value
+from aug_lsp.project.libraries import Build, Library
+from aug_lsp.rules.rule import Rule
+
+TARGET = Rule(
+    "library/target",
+    Severity.ERROR,
+    """
+    A library is built for a system, architecture or C library that no artifact of the manifest has.
+
+    It could not be linked on any of the package's targets. With a library for x86-64 Linux:
+
+    ```diff
+    --- aug-package.json
+    -"triple": "aarch64-unknown-linux-gnu",
+    +"triple": "x86_64-unknown-linux-gnu",
+    ```
+    """,
+)
+GLIBC = Rule(
+    "library/glibc",
+    Severity.ERROR,
+    """
+    A library needs a newer glibc than the artifact's `minimumLibc`.
+
+    August would install it on systems whose loader then refuses it. With a library that needs glibc 2.38:
+
+    ```diff
+    --- aug-package.json
+    -"minimumLibc": "2.36",
+    +"minimumLibc": "2.38",
+    ```
+
+    The fix raises the minimum. It is unsafe because it turns users away; building on an older system keeps them.
+    """,
+)
+LINKAGE = Rule(
+    "library/linkage",
+    Severity.WARNING,
+    """
+    A library is a static archive where the artifact links dynamically, or the reverse.
+
+    It is then not the file that will ship. An archive even links its hidden symbols, which a shared library does not.
+    A shared build of a static package under another file name is accepted, since evaluation needs one. With an archive:
+
+    ```diff
+    --- aug-package.json
+    -"kind": "dynamic",
+    +"kind": "static",
+    ```
+    """,
+)
+
+
+def check_target(library: Library, images: tuple[Image, ...], manifest: JsonDocument) -> list[Diagnostic]:
+    """Of a universal file, the parts for other targets do no harm."""
+    if not library.builds or not all(image.os for image in images):
+        return []
+    pairs = [(image, [build for build in library.builds if fits(image, build)]) for image in images]
+    findings = [_promise(library, image, fitting, manifest) for image, fitting in pairs if fitting]
+    if findings:
+        return list(filter(None, findings))
+    built_for = listing(image.target + f" with {image.libc}" * bool(image.libc) for image in images)
+    listed = listing(dict.fromkeys(build.triple for build in library.builds), "or")
+    nearest = max(library.builds, key=lambda build: (build.os == images[0].os, build.arch == images[0].arch))
+    message = f"{library.path.name} is built for {built_for} ({images[0].format}), but the manifest calls for {listed}"
+    others = (build for build in library.builds if build is not nearest)
+    related = [Note(manifest.locate(_at(build, "target", "triple")), "another target") for build in others]
+    return [TARGET.at(manifest.locate(_at(nearest, "target", "triple")), message, related=related)]
+
+
+def fits(image: Image, build: Build) -> bool:
+    return (image.os, image.arch) == (build.os, build.arch) and image.libc in (None, build.libc)
+
+
+def _promise(library: Library, image: Image, fitting: list[Build], manifest: JsonDocument) -> Diagnostic | None:
+    """The library may stand for any of these artifacts, so it has to break the promise of them all."""
+    name, newest = library.path.name, max(fitting, key=_minimum_glibc)
+    if (*image.glibc, 0, 0)[:3] > _minimum_glibc(newest):
+        needed, pointer = ".".join(map(str, image.glibc)), _at(newest, "target", "minimumLibc")
+        message = f"{name} needs glibc {needed}, but the manifest promises that {newest.minimum_libc} will do"
+        fix = Fix(f"Raise `minimumLibc` to {needed}", set_value(manifest, pointer, needed))
+        return GLIBC.at(manifest.locate(pointer), message, fixes=[fix])
+    opposite = "static" if image.linkage is Linkage.SHARED else "dynamic"
+    is_listed = any(file.rpartition("/")[2] == name for build in fitting for file in build.files)
+    if image.linkage is Linkage.IMPORT or (image.linkage is Linkage.SHARED and not is_listed):
+        return None
+    if any(build.link_kind != opposite for build in fitting):
+        return None
+    message = f"{name} is a {image.linkage.value}, but the manifest says that it is `{opposite}`"
+    return LINKAGE.at(manifest.locate(_at(fitting[0], "link", "kind")), message)
+
+
+def _minimum_glibc(build: Build) -> tuple[float, ...]:
+    """A minimum that is absent or malformed promises nothing."""
+    if not build.minimum_libc:
+        return (float("inf"),)
+    return (*map(float, build.minimum_libc.split(".")), 0)[:3]
+
+
+def _at(build: Build, *keys: str) -> Pointer:
+    return ("native", "artifacts", build.index, *keys)

@@ -1,0 +1,33 @@
+"""C symbols that are probably meant to be the same."""
+
+import re
+from collections.abc import Iterable
+
+_VERSION = re.compile(r"(?<=.)_v\d+$")
+_MOST_CHANGED = 2
+
+
+def unversioned(symbol: str) -> str:
+    return _VERSION.sub("", symbol)
+
+
+def near_miss(symbol: str, others: Iterable[str]) -> str | None:
+    """Another version of the symbol, else a slip of the pen. A package's symbols share too much for a looser test."""
+    stem = unversioned(symbol).lower()
+    similar = (other for other in others if abs(len(other) - len(symbol)) <= 5 and other != symbol)
+    distance, closest = min(
+        ((_changed(stem, unversioned(other).lower()), other) for other in similar), default=(0, None)
+    )
+    return closest if distance <= min(_MOST_CHANGED, len(stem) // 4) else None
+
+
+def _changed(first: str, second: str) -> int:
+    """The length of the one stretch that would have to be rewritten."""
+    shared = _shared_start(first, second)
+    shared += _shared_start(first[shared:][::-1], second[shared:][::-1])
+    return max(len(first), len(second)) - shared
+
+
+def _shared_start(first: str, second: str) -> int:
+    differing = (at for at, (ours, theirs) in enumerate(zip(first, second, strict=False)) if ours != theirs)
+    return next(differing, min(len(first), len(second)))
