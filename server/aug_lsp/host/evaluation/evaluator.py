@@ -101,7 +101,7 @@ class _Helper:
         try:
             self.process = subprocess.Popen(
                 [sys.executable, "-P", "-m", "aug_lsp.host.evaluation.helper"],
-                stdin=theirs,
+                stdin=theirs.fileno(),
                 stdout=subprocess.DEVNULL,
                 cwd=os.sep,
                 env={**os.environ, "PYTHONPATH": os.pathsep.join(search)},

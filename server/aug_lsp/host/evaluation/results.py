@@ -7,7 +7,8 @@ from typing import Literal, TypeAlias
 from msgspec import Struct
 
 from aug_lsp.base.diagnostics import Diagnostic
-from aug_lsp.base.text import Location
+from aug_lsp.evaluate.outcomes import UsedLibrary as UsedLibrary
+from aug_lsp.evaluate.outcomes import Value as Value
 
 Status: TypeAlias = Literal["passed", "failed", "unsupported"]
 
@@ -32,29 +33,6 @@ class Consent(Struct, frozen=True):
     """A library; or the project's root, which stands for file access and plain C calls."""
     action: str
     """Completes "allow this project to ..."."""
-
-
-class UsedLibrary(Struct, frozen=True):
-    name: str
-    """Its files, or "the bundled library"."""
-    is_bundled: bool
-
-
-class Value(Struct, frozen=True):
-    """What a local of a case held, or what a line of an example gave."""
-
-    location: Location
-    """The local's name, or the example's statement."""
-    statement: Location
-    """A hint goes at its end."""
-    name: str | None
-    text: str
-    """One line, shortened."""
-    full_text: str
-    fate: Literal["released", "moved"] | None = None
-    fate_at: Location | None = None
-    """For a release at the end of a block, an empty location at that end."""
-    library: UsedLibrary | None = None
 
 
 class CaseResult(Struct, frozen=True):

@@ -4,7 +4,7 @@ import os
 from pathlib import Path
 from typing import Any, Generic, TypeVar
 
-from msgspec import msgpack
+from msgspec import msgpack, to_builtins
 
 Message = TypeVar("Message")
 
@@ -13,18 +13,34 @@ _ENCODER = msgpack.Encoder(enc_hook=os.fsencode)
 
 
 def frame(message: object) -> bytes:
-    data = _ENCODER.encode(message)
+    try:
+        data = _ENCODER.encode(message)
+    except UnicodeEncodeError:
+        data = _ENCODER.encode(_as_valid_text(to_builtins(message, builtin_types=[bytes], enc_hook=os.fsencode)))
     return len(data).to_bytes(_LENGTH_BYTES) + data
 
 
 def send(descriptor: int, message: object) -> None:
-    data = memoryview(frame(message))
-    while data:
-        data = data[os.write(descriptor, data) :]
+    write_all(descriptor, frame(message))
+
+
+def write_all(descriptor: int, data: bytes) -> None:
+    rest = memoryview(data)
+    while rest:
+        rest = rest[os.write(descriptor, rest) :]
 
 
 def decoder(message_type: Any) -> "msgpack.Decoder[Any]":
     return msgpack.Decoder(message_type, dec_hook=lambda _, data: Path(os.fsdecode(data)))
+
+
+def _as_valid_text(value: Any) -> Any:
+    """A message may quote a file name that is not UTF-8."""
+    if isinstance(value, dict):
+        return {key: _as_valid_text(item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [_as_valid_text(item) for item in value]
+    return value.encode("utf-8", "replace").decode() if isinstance(value, str) else value
 
 
 class Inbox(Generic[Message]):

@@ -1,0 +1,110 @@
+"""`aug-lsp test`."""
+
+import argparse
+import sys
+from collections import Counter
+from collections.abc import Sequence
+from pathlib import Path
+from urllib.parse import unquote
+
+from aug_lsp.base.diagnostics import Diagnostic
+from aug_lsp.base.wording import closest, counted, did_you_mean, listing
+from aug_lsp.cli import evaluating, options
+from aug_lsp.cli.errors import CLEAN, COULD_NOT_RUN, FAILED, CannotRun
+from aug_lsp.cli.report import Report, fails, print_report
+from aug_lsp.cli.terminal import Palette, printable, shown_path
+from aug_lsp.evaluate.cases import Case, cases_in
+from aug_lsp.host.evaluation.results import CaseResult, Status
+from aug_lsp.host.evaluation.session import case_job
+from aug_lsp.project.discovery import exclusions
+from aug_lsp.project.packages import Package, source_tree
+from aug_lsp.project.settings import settings
+from aug_lsp.project.snapshot import Snapshot
+from aug_lsp.rules.selection import selected
+from aug_lsp.rules.source.syntax import check_syntax
+
+_COLOURS: dict[Status, str] = {"passed": "green", "failed": "red", "unsupported": "yellow"}
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("paths", nargs="*", metavar="PATH", help="folders or files (default: .)")
+    text = "run only the cases whose id holds this text; repeatable"
+    parser.add_argument("--case", dest="filters", action="append", default=[], metavar="ID", help=text)
+    options.add_search_options(parser)
+    evaluating.add_evaluation_options(parser)
+
+
+def run(arguments: argparse.Namespace) -> int:
+    snapshot = options.open_snapshot(arguments)
+    packages = options.select_packages(snapshot, arguments, arguments.paths)
+    files = {package: _files(snapshot, package, arguments.paths) for package in packages}
+    cases = _filtered(
+        [case for paths in files.values() for path in paths for case in cases_in(snapshot, path)], arguments.filters
+    )
+    results = dict(zip(map(id, cases), _run_all(snapshot, cases), strict=True))
+    found: list[Diagnostic] = []
+    failed = False
+    for package, paths in files.items():
+        # A test that does not parse is no case, and must not vanish without a word.
+        unparsed = list(selected(snapshot, package, (item for path in paths for item in check_syntax(snapshot, path))))
+        own = [results[id(case)] for case in cases if case.location.path in paths]
+        found += unparsed + evaluating.shown_findings(snapshot, package, own)
+        strict = settings(snapshot, package.root).strict
+        bad = ("failed", "unsupported") if strict else ("failed",)
+        failed |= any(result.status in bad for result in own) or fails(unparsed, strict)
+    records = [
+        {"id": case.id, "status": result.status, "path": shown_path(case.location.path), "output": result.output}
+        for case, result in zip(cases, results.values(), strict=True)
+    ]
+    extra = {"cases": records, "libraries": evaluating.library_records(results.values())}
+    print_report(
+        Report(snapshot, list(dict.fromkeys(found)), _summary(list(results.values())), extra), arguments.format
+    )
+    if results and all(result.status == "unsupported" for result in results.values()):
+        return COULD_NOT_RUN
+    return FAILED if failed else CLEAN
+
+
+def _files(snapshot: Snapshot, package: Package, names: Sequence[str]) -> list[Path]:
+    """Naming a file or a folder inside a project runs only the cases there."""
+    named = [options.existing_path(name) for name in names or ["."]]
+    excluded = exclusions(snapshot, package.root)
+    return [
+        path
+        for path in source_tree(snapshot, package).modules
+        if any(path.is_relative_to(top) for top in named)
+        and (path in named or not any(patterns.verdict(path) for patterns in excluded))
+    ]
+
+
+def _filtered(cases: list[Case], filters: Sequence[str]) -> list[Case]:
+    def fits(case: Case, text: str) -> bool:
+        return text in case.id or text in unquote(case.id)
+
+    for text in filters:
+        if not any(fits(case, text) for case in cases):
+            names = {name for case in cases for name in (case.id, *unquote(case.id).split(":"))}
+            raise CannotRun(f"no case has `{text}` in its id{did_you_mean(closest(text, names))}")
+    return [case for case in cases if not filters or any(fits(case, text) for text in filters)]
+
+
+def _run_all(snapshot: Snapshot, cases: Sequence[Case]) -> list[CaseResult]:
+    """Progress goes to standard error. A case is named before it runs, so that a slow one can be seen."""
+    palette, results = Palette(sys.stderr), []
+    with evaluating.open_session(snapshot) as session:
+        for number, case in enumerate(cases, 1):
+            count = palette.paint("dim", f"[{number:>{len(str(len(cases)))}}/{len(cases)}]")
+            print(f"{count} {printable(case.id)} ... ", end="", file=sys.stderr, flush=True)
+            results.append(result := session.run(case_job(snapshot, case)))
+            print(palette.paint(_COLOURS[result.status], result.status), file=sys.stderr, flush=True)
+    if cases:
+        print(file=sys.stderr, flush=True)
+    return results
+
+
+def _summary(results: Sequence[CaseResult]) -> str:
+    if not results:
+        return "Found no test case or example to run."
+    counts = Counter(result.status for result in results)
+    outcome = listing(f"{counts[status]:,} {status}" for status in _COLOURS if counts[status])
+    return "\n".join([*evaluating.library_remarks(results), f"Ran {counted(len(results), 'case')}: {outcome}."])

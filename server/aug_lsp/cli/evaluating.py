@@ -1,0 +1,87 @@
+"""What the commands that run code have in common."""
+
+import argparse
+import sys
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TextIO
+
+from aug_lsp.base.diagnostics import Diagnostic
+from aug_lsp.base.text import Source
+from aug_lsp.base.wording import listing
+from aug_lsp.cli import options
+from aug_lsp.cli.errors import CLEAN, COULD_NOT_RUN, FAILED, CannotRun
+from aug_lsp.host.evaluation.results import CODE_NAME, CannotEvaluate, CaseResult, Policy
+from aug_lsp.host.evaluation.session import Session
+from aug_lsp.host.evaluation.supervision import Streams
+from aug_lsp.project.packages import Package
+from aug_lsp.project.snapshot import Snapshot, Unreadable, read
+from aug_lsp.rules.selection import selected
+
+EXIT_STATUS = {"passed": CLEAN, "failed": FAILED, "unsupported": COULD_NOT_RUN}
+
+
+def add_evaluation_options(parser: argparse.ArgumentParser) -> None:
+    options.add_report_options(parser)
+    options.add_native_options(parser)
+    options.add_timeout_option(parser)
+
+
+@contextmanager
+def open_session(snapshot: Snapshot) -> Iterator[Session]:
+    """Whoever types the command has chosen to run the project's code."""
+    try:
+        yield Session(snapshot, Policy(trusted=True))
+    except CannotEvaluate as reason:
+        raise CannotRun(str(reason)) from None
+
+
+def existing_module(snapshot: Snapshot, name: str) -> Path:
+    path = options.existing_path(name)
+    source = read(snapshot, path)
+    if isinstance(source, Unreadable):
+        raise CannotRun(f"{name} cannot be read: {source.reason}")
+    if path.suffix != ".aug":
+        raise CannotRun(f"{name} is not an August source file")
+    return path
+
+
+def code_source(snapshot: Snapshot, text: str) -> Source:
+    """Code from the command line, which reports can quote like a file."""
+    source = Source(Path.cwd().resolve() / CODE_NAME, text.encode("utf-8", "surrogateescape"))
+    snapshot.set_buffer(source.path, source.data)
+    return source
+
+
+def own_streams() -> Streams:
+    """The program writes where this command does."""
+
+    def writing(stream: TextIO) -> Callable[[bytes], None]:
+        def write(data: bytes) -> None:
+            stream.buffer.write(data)
+            stream.buffer.flush()
+
+        return write
+
+    return Streams(writing(sys.stdout), writing(sys.stderr))
+
+
+def shown_findings(snapshot: Snapshot, package: Package, results: Iterable[CaseResult]) -> list[Diagnostic]:
+    """Cases that share a setup can share a finding."""
+    return list(dict.fromkeys(selected(snapshot, package, (item for result in results for item in result.findings))))
+
+
+def library_remarks(results: Iterable[CaseResult]) -> list[str]:
+    """Sentences that name the libraries which were called."""
+    used = dict.fromkeys(library for result in results for library in result.libraries)
+    own = [library.name for library in used if not library.is_bundled]
+    remarks = [f"Called {listing(own)}."] if own else []
+    if len(own) < len(used):
+        remarks.append("Called the bundled library. It is a stand-in: the package's own adapter was not tested.")
+    return remarks
+
+
+def library_records(results: Iterable[CaseResult]) -> list[dict[str, object]]:
+    used = dict.fromkeys(library for result in results for library in result.libraries)
+    return [{"name": library.name, "bundled": library.is_bundled} for library in used]

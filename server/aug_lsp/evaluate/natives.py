@@ -1,0 +1,203 @@
+"""Externs: from a declaration to a call of C, and from C's outcomes to August's."""
+
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any
+
+from msgspec import Struct
+
+from aug_lsp.base.text import Location
+from aug_lsp.contract.entries import FunctionEntry
+from aug_lsp.contract.kinds import KIND_OF_AUGUST_TYPE, Kind
+from aug_lsp.evaluate.origins import Origin
+from aug_lsp.evaluate.outcomes import UsedLibrary
+from aug_lsp.evaluate.places import NATIVE, RELEASING
+from aug_lsp.evaluate.refusals import refusal
+from aug_lsp.evaluate.stops import Invalid, Refused, Stop, Thrown, Unsupported, builtin_error
+from aug_lsp.evaluate.values import VOID, Bytes, Code, Frame, Routine
+from aug_lsp.ffi.errors import NativeContractError, NativeError, Unavailable, WrongArgument
+from aug_lsp.ffi.handles import Handle
+from aug_lsp.ffi.library import Library
+from aug_lsp.ffi.runtime import flush_c_output
+from aug_lsp.project.native import entries
+from aug_lsp.project.packages import Package
+from aug_lsp.semantics.bindings import bindings, resolve_identity
+from aug_lsp.semantics.symbols import Form, Symbol, locate
+from aug_lsp.syntax import nodes
+
+if TYPE_CHECKING:
+    from aug_lsp.evaluate.machine import Machine
+
+_PLAIN_KINDS = frozenset({Kind.I64, Kind.I32, Kind.F64, Kind.BOOL, Kind.UTF8, Kind.VOID})
+
+
+class Resource(Struct, frozen=True):
+    """What is known of the handles of one type."""
+
+    package: Package
+    library: Library
+    """Without watchers."""
+    used: UsedLibrary
+    type_id: str
+    place_number: int
+
+
+class Natives:
+    def __init__(self, machine: "Machine") -> None:
+        self._machine = machine
+        self._cells = machine.places.cells
+        self._libraries: dict[Package, tuple[Library, UsedLibrary]] = {}
+        # By the identity of their entries, since two packages may have equal ones.
+        self._resources: dict[int, Resource] = {}
+        self.last_used: UsedLibrary | None = None
+        """The library of the latest call."""
+
+    def compile(self, origin: Origin, node: nodes.Extern) -> Code:
+        snapshot, name, place = self._machine.snapshot, node.name.text, origin.locate(node.name)
+        if node.value_abi:
+            raise Unsupported(f"`{name}` is an `extern C value`, which needs the compiler's own runtime", place)
+        origin.require_parsed(node.start, node.end)
+        if reason := refusal(snapshot, origin.path, name):
+            raise Refused(f"`{name}` is not called, because {reason}", place)
+        binding = bindings(snapshot, origin.path).get(name)
+        # Loading a library runs its code.
+        self._cells[NATIVE] = self._machine.places.encode(place)
+        try:
+            return (
+                self._plain(origin, node, place) if binding is None else self._described(origin, binding.entry, place)
+            )
+        finally:
+            self._cells[NATIVE] = 0
+
+    def release(self, handle: Handle) -> None:
+        if handle.pointer is None:
+            return
+        scheduler = self._machine.scheduler
+        self._cells[RELEASING] = self._resources[id(handle.resource)].place_number
+        if scheduler.in_task:
+            scheduler.call_c(handle.release)
+        else:
+            handle.release()
+        self._cells[RELEASING] = 0
+
+    def resource_of(self, handle: Handle) -> Resource:
+        return self._resources[id(handle.resource)]
+
+    def _described(self, origin: Origin, entry: FunctionEntry, place: Location) -> Code:
+        machine, package = self._machine, origin.package
+        error = self._error_constructor(package, entry, place)
+        library, used = self._library(package, place)
+        try:
+            function = library.bind(entry, entries(machine.snapshot, package.root))
+        except Unavailable as reason:
+            if library.is_bundled:
+                raise Unsupported(machine.surroundings.explain_absence(package) or str(reason), place) from None
+            raise Refused(f"`{entry.name}` is not called, because {reason}", place) from None
+        return self._calling(function, entry.result.kind, place, used, error, entry.worker_safe)
+
+    def _plain(self, origin: Origin, node: nodes.Extern, place: Location) -> Code:
+        name, signature, package = node.name.text, node.signature, origin.package
+        kinds = [KIND_OF_AUGUST_TYPE.get(item.type.name.text) for item in signature.parameters.items]
+        result = KIND_OF_AUGUST_TYPE.get(signature.returns.type.name.text) if signature.returns else Kind.VOID
+        params = [kind for kind in kinds if kind is not None and kind in _PLAIN_KINDS]
+        if len(params) < len(kinds) or result is None or result not in _PLAIN_KINDS:
+            message = f"`{name}` is not called, because its types need an entry in a descriptor, and it has none"
+            raise Refused(message, place)
+        try:
+            self._machine.surroundings.require("plain C")
+        except Stop as stop:
+            stop.trace.append(place)
+            raise
+        try:
+            library = self._machine.surroundings.library(package)
+            function = library.bind_plain(name, params, result)
+        except Unavailable as reason:
+            raise Unsupported(str(reason), place) from None
+
+        def call_and_flush(*arguments: Any) -> Any:
+            try:
+                return function(*arguments)
+            finally:
+                flush_c_output()
+
+        used = None if library.is_bundled else self._library(package, place)[1]
+        return self._calling(call_and_flush, result, place, used, None, worker_safe=False)
+
+    def _calling(
+        self,
+        function: Callable[..., Any],
+        result_kind: Kind,
+        place: Location,
+        used: UsedLibrary | None,
+        error: Routine | None,
+        worker_safe: bool,
+    ) -> Code:
+        cells, number, scheduler = self._cells, self._machine.places.encode(place), self._machine.scheduler
+        convert = _CONVERSIONS.get(result_kind)
+
+        def call_in_task(arguments: Frame) -> Any:
+            if scheduler.in_worker and not worker_safe:
+                raise Refused("a worker can call only C functions whose entry says `workerSafe`", place)
+            return scheduler.call_c(lambda: function(*arguments))
+
+        def run(arguments: Frame) -> Any:
+            self.last_used = used
+            cells[NATIVE] = number
+            try:
+                result = call_in_task(arguments) if scheduler.in_task else function(*arguments)
+            except NativeError as failure:
+                cells[NATIVE] = 0
+                scheduler.notice_cancellation()
+                assert error is not None
+                raise Thrown(error.run([failure.code, failure.message]), place) from None
+            except NativeContractError as breach:
+                cells[NATIVE] = 0
+                if isinstance(breach, WrongArgument):
+                    raise Invalid(str(breach), place) from None
+                raise builtin_error("NativeContractError", str(breach), place) from None
+            cells[NATIVE] = 0
+            if scheduler.in_task:
+                self._notice_cancellation(result)
+            return result if convert is None else convert(result)
+
+        return run
+
+    def _notice_cancellation(self, result: Any) -> None:
+        try:
+            self._machine.scheduler.notice_cancellation()
+        except Stop:
+            self._machine.heap.release(result)
+            raise
+
+    def _error_constructor(self, package: Package, entry: FunctionEntry, place: Location) -> Routine | None:
+        if entry.status != "i32":
+            return None
+        symbol = resolve_identity(self._machine.snapshot, package, entry.error or "")
+        if isinstance(symbol, Symbol) and symbol.form is Form.CLASS:
+            constructor = self._machine.class_of(symbol).constructor
+            if [item.node and item.node.type.name.text for item in constructor.inputs] == ["int", "string"]:
+                return constructor
+        reason = f"its error `{entry.error}` is not a class of `(int code, string message)`"
+        raise Refused(f"`{entry.name}` is not called, because {reason}", place)
+
+    def _library(self, package: Package, place: Location) -> tuple[Library, UsedLibrary]:
+        if package not in self._libraries:
+            surroundings = self._machine.surroundings
+            try:
+                library = surroundings.library(package)
+            except Unavailable as reason:
+                raise Unsupported(str(reason), place) from None
+            used = surroundings.note_use(library)
+            self._learn_resources(package, library, used, place)
+            self._libraries[package] = library.watched_by(*surroundings.watchers), used
+        return self._libraries[package]
+
+    def _learn_resources(self, package: Package, library: Library, used: UsedLibrary, fallback: Location) -> None:
+        machine = self._machine
+        for entry in entries(machine.snapshot, package.root).resources:
+            symbol = resolve_identity(machine.snapshot, package, entry.identity)
+            place = locate(machine.snapshot, symbol) if isinstance(symbol, Symbol) else fallback
+            type_id = machine.origin(place.path).type_id(entry.name)
+            self._resources[id(entry)] = Resource(package, library, used, type_id, machine.places.encode(place))
+
+
+_CONVERSIONS: dict[Kind, Callable[[Any], Any]] = {Kind.BYTES: Bytes, Kind.VOID: lambda _: VOID}

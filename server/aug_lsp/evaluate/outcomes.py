@@ -1,0 +1,51 @@
+"""What running some code has shown, as data."""
+
+from typing import Literal, TypeAlias
+
+from msgspec import Struct
+
+from aug_lsp.base.edits import Edit
+from aug_lsp.base.text import Location
+
+FailureKind: TypeAlias = Literal[
+    "assertion", "no-assertion", "example", "error", "invalid", "refused", "unsupported", "fatal", "too-deep", "exit"
+]
+
+
+class UsedLibrary(Struct, frozen=True):
+    name: str
+    """Its files, or "the bundled library"."""
+    is_bundled: bool
+
+
+class Value(Struct, frozen=True):
+    """What a local of a case held, or what a line of an example gave."""
+
+    location: Location
+    """The local's name, or the example's statement."""
+    statement: Location
+    """A hint goes at its end."""
+    name: str | None
+    text: str
+    """One line, shortened."""
+    full_text: str
+    fate: Literal["released", "moved"] | None = None
+    fate_at: Location | None = None
+    """For a release at the end of a block, an empty location at that end."""
+    library: UsedLibrary | None = None
+
+
+class Failure(Struct, frozen=True):
+    kind: FailureKind
+    message: str
+    trace: tuple[Location, ...]
+    """The innermost place first. The last is in the case's own code."""
+    notes: tuple[tuple[Location, str], ...] = ()
+    correction: Edit | None = None
+    """Makes an example expect what it gave."""
+
+
+class Outcome(Struct, frozen=True):
+    failures: tuple[Failure, ...] = ()
+    result: Value | None = None
+    exit_status: int = 0

@@ -1,0 +1,89 @@
+"""What is inside a resource."""
+
+from collections.abc import Callable
+from typing import TYPE_CHECKING
+
+from msgspec import structs
+
+from aug_lsp.contract.entries import Entries, FunctionEntry
+from aug_lsp.contract.kinds import Kind
+from aug_lsp.evaluate.natives import Resource
+from aug_lsp.evaluate.showing import numbered, show
+from aug_lsp.evaluate.stops import Stop
+from aug_lsp.ffi.bundled import BUNDLED_ENTRIES, serves
+from aug_lsp.ffi.errors import NativeContractError, NativeError, Unavailable
+from aug_lsp.ffi.handles import Handle
+from aug_lsp.project.native import entries
+from aug_lsp.project.settings import settings
+from aug_lsp.semantics.bindings import resolve_identity
+from aug_lsp.semantics.symbols import Symbol
+
+if TYPE_CHECKING:
+    from aug_lsp.evaluate.machine import Machine
+
+_TENSOR_VALUES = next(entry for entry in BUNDLED_ENTRIES.functions if entry.result.kind is Kind.F64_LIST)
+
+
+class Viewers:
+    def __init__(self, machine: "Machine") -> None:
+        self._machine = machine
+        self._viewers: dict[int, Callable[[Handle], str | None] | None] = {}
+
+    def view(self, handle: Handle) -> str:
+        if id(handle.resource) not in self._viewers:
+            resource = self._machine.natives.resource_of(handle)
+            found = self._configured(handle, resource) or self._of_tensor(handle, resource)
+            self._viewers[id(handle.resource)] = found
+        viewer = self._viewers[id(handle.resource)]
+        if viewer is None or not handle.alive or self._machine.scheduler.in_task:
+            return numbered(handle)
+        contents = viewer(handle)
+        return f"{numbered(handle)} (its viewer failed)" if contents is None else f"{handle.resource.name} {contents}"
+
+    def _configured(self, handle: Handle, resource: Resource) -> Callable[[Handle], str | None] | None:
+        """A viewer is the package's code, and may count, leak or crash, so it runs apart from the program."""
+        machine, package = self._machine, resource.package
+        identity = settings(machine.snapshot, package.installed_in or package.root).viewers.get(
+            handle.resource.identity
+        )
+        if identity is None:
+            return None
+        symbol = resolve_identity(machine.snapshot, package, identity)
+
+        def contents(viewed: Handle) -> str | None:
+            try:
+                routine = machine.routine(symbol) if isinstance(symbol, Symbol) else None
+                if routine is None or len(routine.inputs) != 1 or routine.owned:
+                    return None
+                return show(routine.run([viewed]))
+            except Stop:
+                return None
+
+        return lambda viewed: machine.surroundings.apart(lambda: contents(viewed))
+
+    def _of_tensor(self, handle: Handle, resource: Resource) -> Callable[[Handle], str | None] | None:
+        """Reading a tensor's values takes one buffer, and gives it back at once."""
+        described = entries(self._machine.snapshot, resource.package.root)
+        entry = _values_entry(handle, described, resource.library.is_bundled)
+        if entry is None:
+            return None
+        try:
+            read = resource.library.bind(entry, described)
+        except Unavailable:
+            return None
+
+        def contents(viewed: Handle) -> str | None:
+            try:
+                return show(read(viewed))
+            except (NativeError, NativeContractError):
+                return None
+
+        return contents
+
+
+def _values_entry(handle: Handle, described: Entries, is_bundled: bool) -> FunctionEntry | None:
+    """The bundled library has the function whether or not the descriptor names it."""
+    tensor = structs.replace(_TENSOR_VALUES.params[0], resource=handle.resource.identity)
+    entry = structs.replace(_TENSOR_VALUES, params=(tensor,))
+    is_promised = any(item.symbol == entry.symbol and serves(item, described) for item in described.functions)
+    return entry if (is_bundled or is_promised) and serves(entry, described) else None

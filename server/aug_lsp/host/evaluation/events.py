@@ -1,0 +1,43 @@
+"""What a child tells its parent. It tells as it goes, since it may not live to the end."""
+
+from pathlib import Path
+from typing import TypeAlias
+
+from msgspec import Struct
+
+from aug_lsp.base.diagnostics import Diagnostic
+from aug_lsp.evaluate.outcomes import Outcome, UsedLibrary, Value
+from aug_lsp.host.evaluation.results import Consent
+
+
+class Entered(Struct, frozen=True, tag=True):
+    """The next file to which the shared places may refer."""
+
+    path: Path
+
+
+class Saw(Struct, frozen=True, tag=True):
+    value: Value
+
+
+class Used(Struct, frozen=True, tag=True):
+    library: UsedLibrary
+
+
+class HeldBack(Struct, frozen=True, tag=True):
+    consent: Consent
+
+
+class Found(Struct, frozen=True, tag=True):
+    finding: Diagnostic
+
+
+class Attached(Struct, frozen=True, tag=True):
+    data: bytes
+
+
+class Finished(Struct, frozen=True, tag=True):
+    outcome: Outcome
+
+
+Event: TypeAlias = Entered | Saw | Used | HeldBack | Found | Attached | Finished
