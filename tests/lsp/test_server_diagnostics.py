@@ -1,0 +1,168 @@
+"""Findings follow unsaved text and the disk, and nothing stale is left behind."""
+
+import shutil
+
+import pytest
+
+from aug_lsp.host.feedback import MAX_FINDINGS_PER_FILE
+from support.lsp import Editor, checked_on_disk, uri_of
+from support.projects import copy_example, edit, repin, write
+
+QUIET = {"liveEvaluation": False}
+RIGHT, WRONG = "_sum(Tensor tensor) returns float", "_sum(Tensor tensor) returns int"
+
+
+def families(editor, path=None):
+    return {code.partition("/")[0] for code in editor.codes(path)}
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16"])
+def test_unsaved_text_reaches_other_files_until_it_is_closed(tmp_path, encoding):
+    root = copy_example(tmp_path / "my café")
+    with Editor(root, encoding=encoding, options=QUIET) as editor:
+        api = editor.open(root / "src/api.aug")
+        assert editor.checked(api) == []
+
+        editor.replace(api, "extern C _sum(Tensor tensor)", "/* \f\u2028 é𝄞 */ extern C _sum(Tensor vector)")
+        (finding,) = (item for item in editor.checked(api) if item["code"].startswith("signature/"))
+        assert editor.under(api, finding["range"]) == "vector"
+        other = finding["relatedInformation"][0]["location"]
+        assert other["uri"] == uri_of(root / "native.abi.json")
+        assert "tensor" in editor.under(root / "native.abi.json", other["range"])
+        editor.close(api)
+        editor.until(lambda: not editor.codes())
+
+        descriptor = editor.open(root / "native.abi.json")
+        editor.replace(descriptor, '"name": "_sum"', '"name": "_total"')
+        editor.checked(descriptor)
+        assert families(editor, root / "aug-package.json") == {"manifest"}
+        assert editor.codes(api)
+        editor.close(descriptor)
+        editor.until(lambda: not editor.codes())
+
+
+def test_closed_files_of_every_project_are_checked_and_polled(tmp_path):
+    first, second = copy_example(tmp_path / "first"), copy_example(tmp_path / "deep/second")
+    edit(second / "src/api.aug", RIGHT, WRONG)
+    with Editor(tmp_path.resolve(), capabilities={}) as editor:
+        editor.until(lambda: editor.codes(second / "src/api.aug"))
+        assert editor.all_findings() == checked_on_disk(tmp_path.resolve())
+        assert "native.abi.json:" in "".join(item["message"] for item in editor.findings(second / "src/api.aug"))
+
+        write(first / "src/new.aug", "extern C (\n")
+        shutil.rmtree(second)
+        editor.until(lambda: families(editor) == {"syntax"})
+        (first / "src/new.aug").rename(first / "src/moved.aug")
+        editor.until(lambda: editor.codes(first / "src/moved.aug") and not editor.codes(first / "src/new.aug"))
+
+        removed = {"added": [], "removed": [{"uri": uri_of(tmp_path), "name": ""}]}
+        editor.notify("workspace/didChangeWorkspaceFolders", {"event": removed})
+        editor.until(lambda: not editor.codes())
+        assert not editor.sent("client/registerCapability")
+
+
+def test_no_root_other_spellings_and_foreign_files(tmp_path):
+    root = copy_example(tmp_path / "real")
+    link = tmp_path / "link"
+    link.symlink_to(root)
+    edit(root / "src/api.aug", RIGHT, WRONG)
+    with Editor(None, options=QUIET) as editor:
+        editor.open("untitled:one", "extern C (")
+        editor.open("git:/src/api.aug?ref=HEAD", "extern C (")
+        foreign = editor.open(write(tmp_path / "other/package.json", "{"))
+        spelt = uri_of(link) + "/src/%62indings.aug"
+        editor.checked(editor.open(spelt, (root / "src/bindings.aug").read_text()))
+        assert set(editor.published) == {spelt, uri_of(link / "src/api.aug")}
+        assert "signature" in families(editor, link / "src/api.aug")
+        assert editor.sent("client/registerCapability")[0]["registrations"][0]["registerOptions"]["watchers"]
+
+        def belongs(path):
+            return editor.request("augLsp/belongs", {"uri": uri_of(path)})
+
+        assert belongs(link / "native.abi.json") == {"belongs": True, "project": uri_of(link)}
+        assert belongs(write(root / "native/include/more.h", ""))["belongs"]
+        for path in (foreign, write(tmp_path / "other/a.h", ""), write(root / "tsconfig.json", "{}"), "untitled:one"):
+            assert belongs(path) == {"belongs": False, "project": None}
+
+        editor.close(spelt)
+        editor.until(lambda: not editor.codes())
+        lone = editor.open(tmp_path / "other/never saved.aug", "extern C (\n")
+        assert editor.checked(lone)[0]["code"].startswith("syntax/")
+
+
+def test_opening_a_file_changes_no_finding(tmp_path):
+    saved_forms = {
+        "bom": (lambda data: b"\xef\xbb\xbf" + data, lambda data: data.decode("utf-8-sig")),
+        "crlf": (lambda data: data.replace(b"\n", b"\r\n"), lambda data: data.decode().replace("\r\n", "\n")),
+        "mixed": (lambda data: data.replace(b"\n", b"\r\n", 3), lambda data: data.decode().replace("\r\n", "\n")),
+        "unended": (bytes.rstrip, lambda data: data.decode() + "\n"),
+        "latin": (lambda data: data.replace(b"_sum", b"_s\xfcm", 1), lambda data: data.decode("latin-1")),
+    }
+    top, shown = tmp_path.resolve(), {}
+    for name, (save, show) in saved_forms.items():
+        root = copy_example(top / name)
+        for path in (root / "native.abi.json", root / "src/api.aug"):
+            shown[path] = show(write(path, save(path.read_bytes())).read_bytes())
+        repin(root)
+    expected = checked_on_disk(top)
+    assert {path.relative_to(top).parts[0] for path, *_ in expected} == {"bom", "latin"}
+    with Editor(top, options=QUIET) as editor:
+        for path, text in shown.items():
+            editor.checked(editor.open(path, text))
+        assert editor.all_findings() == expected
+
+        # An edit and its undoing, and then a change of line ends that the user does make.
+        crlf, unended = top / "crlf/native.abi.json", top / "unended/native.abi.json"
+        editor.change(crlf, shown[crlf] + " ")
+        editor.change(crlf, shown[crlf])
+        editor.change(unended, shown[unended].replace("\n", "\r\n"))
+        editor.checked(unended)
+        assert families(editor, top / "crlf/aug-package.json") == set()
+        assert families(editor, top / "unended/aug-package.json") == {"manifest"}
+
+
+def test_a_byte_order_mark_takes_a_column_only_where_the_editor_holds_it(tmp_path):
+    path = write(tmp_path.resolve() / "lone.aug", "\ufeffextern C f(int a, int a)\n")
+    with Editor(path.parent) as editor:
+        closed = editor.until(lambda: editor.findings(path))[0]["range"]
+        assert editor.checked(editor.open(path))[0]["range"] == closed
+        word = editor.under(path, closed)
+        editor.change(path, "\ufeff" + editor.texts[path])
+        assert editor.under(path, editor.checked(path)[0]["range"]) == word
+
+
+def test_settings_apply_without_a_restart(tmp_path):
+    root = copy_example(tmp_path)
+    edit(root / "src/api.aug", RIGHT, WRONG)
+    edit(root / "aug-package.json", '"bindingsSha256": "', '"bindingsSha256": "0')
+    with Editor(root, options={"augLsp": {"ignore": ["signature", "manifets"], "codeLens": "no"}}) as editor:
+        editor.until(lambda: editor.codes())
+        assert "signature" not in families(editor)
+        assert "`augLsp.codeLens` must be true or false" in editor.messages[0]
+        assert "did you mean `manifest`?" in editor.messages[1]
+
+        editor.notify("workspace/didChangeConfiguration", {"settings": {"augLsp": {"ignore": ["manifest"]}}})
+        editor.until(lambda: "signature" in families(editor) and "manifest" not in families(editor))
+        editor.settings = {"ignore": [], "hideCompilerFindings": True}
+        editor.notify("workspace/didChangeConfiguration", {"settings": None})
+        editor.until(lambda: families(editor) == {"manifest"})
+        assert len(editor.messages) == 2
+
+
+def test_only_changes_are_sent_and_a_flood_is_capped(tmp_path):
+    root = copy_example(tmp_path)
+    flood = write(root / "src/flood.aug", "".join(f"extern C resource R{number}\n" for number in range(600)))
+    with Editor(root, options=QUIET) as editor:
+        path = editor.open(root / "src/contracts.aug")
+        editor.checked(path)
+        assert len(editor.findings(flood)) == MAX_FINDINGS_PER_FILE
+        assert "flood.aug has 600 findings" in editor.messages[0]
+        editor.received.clear()
+        editor.change(path, editor.texts[path] + "// more\n")
+        editor.checked(path)
+        assert [params["uri"] for params in editor.sent("textDocument/publishDiagnostics")] == [uri_of(path)]
+
+        editor.open(flood)
+        editor.change(flood, "\n" + editor.texts[flood])
+        assert editor.checked(flood)[0]["range"]["start"]["line"] == 1
+        assert editor.messages == []

@@ -1,0 +1,109 @@
+"""The life of the process, and one reply to every request."""
+
+import subprocess
+import sys
+
+import pytest
+
+from support.lsp import PATIENCE, Editor, ServerError
+from support.projects import copy_example
+from support.tools import AUG_LSP
+
+NOWHERE = {"textDocument": {"uri": "untitled:Untitled-1"}, "position": {"line": 0, "character": 0}}
+
+
+def error_code(editor, method, params=None):
+    with pytest.raises(ServerError) as refusal:
+        editor.request(method, params)
+    return refusal.value.code
+
+
+def test_every_request_is_answered_whatever_is_wrong_with_it():
+    with Editor(None, start=False, command=[AUG_LSP]) as editor:
+        assert error_code(editor, "textDocument/hover", NOWHERE) == -32002
+        strange = {"trace": "loud", "capabilities": {"general": {"positionEncodings": ["utf-7", "utf-8"]}, "window": 3}}
+        assert editor.request("initialize", strange)["capabilities"]["positionEncoding"] == "utf-8"
+        editor.notify("initialized", {})
+        assert error_code(editor, "initialize", {}) == -32600
+        assert error_code(editor, "no/such") == -32601
+        assert error_code(editor, "textDocument/hover", {"position": "here"}) == -32602
+        assert error_code(editor, "workspace/executeCommand", {"command": "augLsp.nothing"}) == -32602
+        assert error_code(editor, "workspace/executeCommand", {"command": "augLsp.evaluate"}) == -32602
+        editor.notify("textDocument/didOpen", {"textDocument": 7})
+        editor.notify("$/cancelRequest", {"id": 999})
+        editor.send_bytes(b"{not json")
+        editor.send_bytes(b"[1]")
+        assert editor.request("textDocument/hover", NOWHERE) is None
+        assert [item["error"]["code"] for item in editor.received if item.get("id", 0) is None] == [-32700, -32600]
+
+        editor.request("shutdown")
+        assert error_code(editor, "textDocument/hover", NOWHERE) == -32600
+        editor.notify("exit")
+        assert editor.process.wait(PATIENCE) == 0
+
+
+@pytest.mark.parametrize("ending", ["exit", "end of input", "parent"])
+def test_ends_with_status_1_when_not_shut_down(ending):
+    parent = subprocess.Popen([sys.executable, "-c", "input()"], stdin=subprocess.PIPE)
+    with parent, Editor(None, parent=parent.pid) as editor:
+        if ending == "exit":
+            editor.notify("exit")
+        elif ending == "end of input":
+            editor.process.stdin.close()
+        else:
+            parent.communicate(b"\n")
+        assert editor.process.wait(PATIENCE) == 1
+        parent.kill()
+
+
+FAULTY_SERVER = """
+import sys, time
+from aug_lsp.cli.main import main
+from aug_lsp.host import session
+from aug_lsp.lsp.handlers import reading
+
+def check(snapshot, package, check_package=session.check_package):
+    print("a stray line")
+    texts = b"".join(snapshot.buffers.values())
+    for _ in range(100 if b"SLOW" in texts else 0):
+        time.sleep(0.01)
+        snapshot.before_computing("slow", ())
+    return 1 / 0 if b"CRASH" in texts else check_package(snapshot, package)
+
+def hover_for_ever(snapshot, path, offset):
+    while offset:
+        snapshot.before_computing("endless", ())
+    raise KeyError("lost")
+
+session.check_package, reading.hover = check, hover_for_ever
+sys.exit(main())
+"""
+
+
+def test_faults_of_our_own_are_shown_once_and_slow_work_makes_way(tmp_path):
+    root = copy_example(tmp_path)
+    with Editor(root, command=[sys.executable, "-c", FAULTY_SERVER], options={"liveEvaluation": False}) as editor:
+        editor.expects_failures = True
+        path = editor.open(root / "src/bindings.aug")
+        original = editor.texts[path]
+        for turn in range(2):
+            editor.change(path, f"{original}// CRASH {turn}\n")
+            editor.checked(path)
+            assert error_code(editor, "textDocument/hover", {**NOWHERE, **editor.about(path)}) == -32603
+        assert ["ZeroDivisionError" in editor.messages[0], "KeyError" in editor.messages[1]] == [True, True]
+        assert len(editor.messages) == editor.log.count("Traceback") == 2
+        assert "a stray line" in editor.log
+
+        endless = editor.begin("textDocument/hover", editor.at(path, "resource |Tensor"))
+        editor.notify("$/cancelRequest", {"id": endless})
+        with pytest.raises(ServerError, match="cancelled"):
+            editor.reply_to(endless)
+
+        editor.change(path, f"{original}// SLOW\n")
+        superseded = editor.versions[path]
+        editor.until(lambda: editor.sent("$/progress"))
+        editor.change(path, f"{original}extern C (\n")
+        assert editor.checked(path)[0]["code"].startswith("syntax/")
+        assert superseded not in [params.get("version") for params in editor.sent("textDocument/publishDiagnostics")]
+        editor.until(lambda: editor.sent("$/progress")[-1]["value"]["kind"] == "end")
+        assert editor.sent("$/progress")[0]["value"]["kind"] == "begin"
