@@ -1,17 +1,18 @@
 """The libraries that a project could evaluate against, and which one it does."""
 
 import os
-from collections.abc import Iterable
 from pathlib import Path
 
 from msgspec import Struct
 
+from aug_lsp.base.memo import query
 from aug_lsp.base.wording import listing
 from aug_lsp.host.consent import Grant, grant
-from aug_lsp.host.evaluation.results import Consent
 from aug_lsp.host.workspace import Workspace
+from aug_lsp.project.dependencies import installed_packages
+from aug_lsp.project.libraries import host_target, libraries, loadable
 from aug_lsp.project.packages import Package
-from aug_lsp.project.settings import settings
+from aug_lsp.project.snapshot import Snapshot
 
 
 class Library(Struct, frozen=True):
@@ -47,20 +48,29 @@ class Status(Struct, frozen=True):
         return [*(library for library in self.in_use if library != BUNDLED), *self.untrusted, BUNDLED]
 
 
-def status_of(workspace: Workspace, project: Package, held_back: Iterable[Consent]) -> Status:
-    """`held_back` is what evaluations asked for, which is how we learn of the libraries that dependencies need."""
+def status_of(workspace: Workspace, project: Package) -> Status:
     given = grant(workspace.snapshot, project.root)
     allowed = given or Grant()
     in_use = (Library(allowed.library), *(Library((file,), of_dependency=True) for file in allowed.dependencies))
-    own = _own_libraries(workspace, project)
-    known = {project.root, *(file for library in (*own, *in_use) for file in library.files)}
-    needed = sorted({item.path for item in held_back if item.project == project.root} - known)
-    candidates = [*own, *(Library((file,), of_dependency=True) for file in needed)]
-    untrusted = tuple(library for library in candidates if library not in in_use)
+    untrusted = tuple(library for library in _candidates(workspace.snapshot, project) if library not in in_use)
     return Status(project.root, in_use, given is not None, untrusted, workspace.preferences.live_evaluation)
 
 
-def _own_libraries(workspace: Workspace, project: Package) -> list[Library]:
-    configured = settings(workspace.snapshot, project.root).libraries
-    groups = [configured] if configured else []
-    return list(dict.fromkeys(Library(tuple(Path(os.path.realpath(file)) for file in files)) for files in groups))
+@query
+def _candidates(snapshot: Snapshot, project: Package) -> tuple[Library, ...]:
+    """The one that the command line would load, the project's other builds for this machine, and its dependencies'."""
+    usual = loadable(snapshot, project).libraries
+    by_folder = {usual[0].folder: [found.path for found in usual]} if usual else {}
+    for found in libraries(snapshot, project) if usual else ():
+        is_dynamic_here = any(
+            (each.os, each.arch, each.link_kind) == (*host_target(), "dynamic") for each in found.builds
+        )
+        if found.folder != usual[0].folder and is_dynamic_here:
+            by_folder.setdefault(found.folder, []).append(found.path)
+    own = [Library(tuple(map(_resolved, files))) for files in by_folder.values()]
+    needed = (found for each in installed_packages(snapshot, project) for found in loadable(snapshot, each).libraries)
+    return tuple(dict.fromkeys([*own, *(Library((_resolved(found.path),), of_dependency=True) for found in needed)]))
+
+
+def _resolved(path: Path) -> Path:
+    return Path(os.path.realpath(path))

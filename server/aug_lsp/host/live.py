@@ -57,8 +57,10 @@ class Live:
         found = (value for result in self.results(path) for value in result.values)
         return list({(value.location, value.full_text): value for value in found}.values())
 
-    def held_back(self) -> set[Consent]:
-        return {item for path in list(self._files) for result in self.results(path) for item in result.consents}
+    def held_back(self, place: Location) -> list[Consent]:
+        """What the cases that have a finding here would need in order to run."""
+        here = (each for each in self.results(place.path) if any(_overlap(f.location, place) for f in each.findings))
+        return list(dict.fromkeys(consent for result in here for consent in result.consents))
 
     def findings(self, checked: Sequence[Diagnostic] = ()) -> Iterator[Diagnostic]:
         """Without those that only repeat that the code has a fault which checking found."""

@@ -28,7 +28,7 @@ class Session:
         self.scheduler = Scheduler(self.feedback.report_failure)
         self.runner = Runner(self.scheduler)
         self.live = Live(editor, workspace, self.runner, self.feedback)
-        self.statuses = Statuses(editor, workspace, self.live)
+        self._statuses = Statuses(editor, workspace, self.live)
         self.is_active = False
         """Whether the editor is ready to hear of findings, and still wants to."""
         self._editor = editor
@@ -56,7 +56,7 @@ class Session:
             self.live.drop_stale()
             self._check()
             self.live.start_next()
-            self.statuses.announce()
+            self._statuses.announce()
         except Exception as error:
             self.feedback.report_failure(error)
         self._handled = revisions

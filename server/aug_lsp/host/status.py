@@ -6,7 +6,6 @@ from aug_lsp.host.editor import Editor
 from aug_lsp.host.libraries import Status, status_of
 from aug_lsp.host.live import Live
 from aug_lsp.host.workspace import Workspace
-from aug_lsp.project.packages import Package
 
 
 class Statuses:
@@ -17,12 +16,9 @@ class Statuses:
         self._told: dict[Path, Status] = {}
         self._told_cases: dict[Path, object] = {}
 
-    def of(self, project: Package) -> Status:
-        return status_of(self._workspace, project, self._live.held_back())
-
     def announce(self) -> None:
         workspace = self._workspace
-        statuses = {project.root: self.of(project) for project in workspace.open_projects()}
+        statuses = {project.root: status_of(workspace, project) for project in workspace.open_projects()}
         for root, status in statuses.items():
             if status != self._told.get(root):
                 self._editor.announce_status(status)

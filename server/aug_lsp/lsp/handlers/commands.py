@@ -3,6 +3,7 @@
 import msgspec
 from lsprotocol import types
 
+from aug_lsp.host.libraries import status_of
 from aug_lsp.lsp import extensions
 from aug_lsp.lsp.connection import Json
 from aug_lsp.lsp.dispatch import Refused, Routes
@@ -38,4 +39,4 @@ def belongs(server: Server, document: types.TextDocumentIdentifier) -> Json:
 def status(server: Server, document: types.TextDocumentIdentifier) -> Json | None:
     path = server.places.path(document.uri)
     project = server.workspace.project_of(path) if path else None
-    return None if project is None else extensions.status(server.places, server.session.statuses.of(project))
+    return None if project is None else extensions.status(server.places, status_of(server.workspace, project))

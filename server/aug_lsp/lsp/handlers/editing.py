@@ -16,6 +16,7 @@ from aug_lsp.ide.moves import edits_for_moves
 from aug_lsp.ide.results import Action, Refusal
 from aug_lsp.lsp.dispatch import Refused, Routes
 from aug_lsp.lsp.edits import workspace_edit
+from aug_lsp.lsp.handlers.trusting import consent_action
 from aug_lsp.lsp.server import Server
 from aug_lsp.project.packages import package_of
 
@@ -52,6 +53,8 @@ def offer_actions(server: Server, params: types.CodeActionParams) -> list[types.
         else:
             converted.edit = workspace_edit(server, action.edits)
         offered.append(converted)
+    if CodeActionKind.QuickFix.value in kinds:
+        offered += map(consent_action, server.session.live.held_back(Location(path, start, end)))
     return offered
 
 

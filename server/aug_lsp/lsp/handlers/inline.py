@@ -8,6 +8,7 @@ from lsprotocol import types
 from aug_lsp.base.text import Location
 from aug_lsp.base.wording import counted
 from aug_lsp.evaluate.cases import Case, Example
+from aug_lsp.host.libraries import status_of
 from aug_lsp.host.values import value_hints
 from aug_lsp.ide.hints import inlay_hints
 from aug_lsp.lsp import markup
@@ -71,5 +72,5 @@ def _lenses(
             yield place, title.format(kind=kind), command, {"ids": [case.id for case in here]}
     if len(by_place) > 1:
         yield cases[0].location, "Run file", RUN_CASES, {}
-    for library in server.session.statuses.of(package_of(server.snapshot, path)).untrusted:
+    for library in status_of(server.workspace, package_of(server.snapshot, path)).untrusted:
         yield cases[0].location, f"Use {library.name}…", TRUST_LIBRARY, {"path": str(library.files[0])}

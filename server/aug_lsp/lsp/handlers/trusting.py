@@ -3,12 +3,14 @@
 import os
 from pathlib import Path
 
+from lsprotocol import types
 from msgspec import Struct
 
 from aug_lsp.base.diagnostics import Severity
 from aug_lsp.base.wording import listing
 from aug_lsp.host import consent
-from aug_lsp.host.libraries import BUNDLED, Library, Status
+from aug_lsp.host.evaluation.results import Consent
+from aug_lsp.host.libraries import BUNDLED, Library, Status, status_of
 from aug_lsp.lsp import extensions
 from aug_lsp.lsp.connection import Json
 from aug_lsp.lsp.dispatch import Refused, Routes, Waiting
@@ -51,12 +53,24 @@ def distrust_library(server: Server, argument: InProject) -> Json:
     return extensions.status(server.places, _status(server, argument))
 
 
+def consent_action(needed: Consent) -> types.CodeAction:
+    """It only raises the question."""
+    title = f"Allow this project to {needed.action}…"
+    argument = {
+        "uri": needed.project.as_uri(),
+        "path": BUNDLED.name if needed.path == needed.project else str(needed.path),
+    }
+    return types.CodeAction(
+        title, types.CodeActionKind.QuickFix, command=types.Command(title, TRUST_LIBRARY, arguments=[argument])
+    )
+
+
 def _status(server: Server, argument: InProject) -> Status:
     path = server.places.path(argument.uri)
     project = server.workspace.project_of(path) if path else None
     if project is None:
         raise Refused(f"{path or argument.uri} is not in an August project.")
-    return server.session.statuses.of(project)
+    return status_of(server.workspace, project)
 
 
 def _named(status: Status, name: str) -> Library:
