@@ -27,6 +27,8 @@ def _refined(document: JsonDocument, fault: Fault) -> Fault:
         # Removing a whole native section is never the quick way out.
         other = 2 if document.get(fault.cause) == 1 else 1
         return structs.replace(fault, fixes=(change_to(document, fault.cause, other),))
+    if fault.about == (("native", "bindings"),):
+        return structs.replace(fault, code="manifest/bindings")
     return structs.replace(fault, code="manifest/target") if fault.cause else fault
 
 

@@ -1,0 +1,60 @@
+"""Reports what the readers of the descriptor and the manifest found."""
+
+from collections.abc import Iterator
+
+from msgspec import structs
+
+from aug_lsp.base.diagnostics import Diagnostic, Severity
+from aug_lsp.base.text import Location
+from aug_lsp.contract.descriptor import Descriptor
+from aug_lsp.contract.json_faults import Fault
+from aug_lsp.contract.manifest import DIGEST
+from aug_lsp.project.layout import DESCRIPTOR, MANIFEST
+from aug_lsp.project.native import descriptor, descriptor_file, manifest
+from aug_lsp.project.packages import Package
+from aug_lsp.project.snapshot import Snapshot, Unreadable, read
+from aug_lsp.rules.contract import descriptor_rules, manifest_rules
+from aug_lsp.rules.contract.digest import repin_fix
+from aug_lsp.rules.rule import Rule
+
+_RULES = {
+    rule.code: rule
+    for pages in (descriptor_rules, manifest_rules)
+    for rule in vars(pages).values()
+    if isinstance(rule, Rule)
+}
+
+
+def descriptor_of(snapshot: Snapshot, package: Package) -> Descriptor | None:
+    """A native package's descriptor, or the one that a loose package stands for."""
+    if package.only is not None and package.only.name == DESCRIPTOR:
+        return descriptor_file(snapshot, package.only)
+    return descriptor(snapshot, package.root) if package.kind == "library" else None
+
+
+def check_descriptor(snapshot: Snapshot, package: Package) -> Iterator[Diagnostic]:
+    if found := descriptor_of(snapshot, package):
+        yield from map(finding, found.faults)
+
+
+def check_manifest(snapshot: Snapshot, package: Package) -> Iterator[Diagnostic]:
+    if package.kind != "library":
+        return
+    found = manifest(snapshot, package.root)
+    if found is None:
+        source = read(snapshot, package.root / MANIFEST)
+        if isinstance(source, Unreadable) and not source.missing:
+            yield manifest_rules.JSON.at(Location(source.path, 0, 0), f"`{MANIFEST}` cannot be read: {source.reason}")
+        return
+    for fault in found.faults:
+        is_unpinned = fault.about == (DIGEST,) and not fault.fixes
+        described = descriptor(snapshot, package.root) if is_unpinned else None
+        fix = described and repin_fix(snapshot, found, described)
+        yield finding(structs.replace(fault, fixes=(fix,)) if fix else fault)
+
+
+def finding(fault: Fault) -> Diagnostic:
+    severity = Severity.WARNING if fault.tolerated else None
+    return _RULES[fault.code].at(
+        fault.location, fault.message, related=fault.related, fixes=fault.fixes, help=fault.help, severity=severity
+    )
