@@ -1,0 +1,3 @@
+/** The library refused an operation, such as adding tensors of unlike lengths. */
+TensorError(int code, string message) implements Error:
+    pass

@@ -1,0 +1,3 @@
+export TensorError from contracts
+export predict from fit
+export loss from fit
