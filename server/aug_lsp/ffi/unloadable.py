@@ -1,6 +1,5 @@
 """Why a file cannot be loaded, and what to do about it."""
 
-import platform
 import re
 import struct
 import sys
@@ -37,13 +36,12 @@ def why_loading_failed(path: Path, error: Exception) -> str:
 def _wrong_kind_of_file(path: Path) -> str | None:
     from aug_lsp.contract.binary.model import Linkage
     from aug_lsp.contract.binary.reader import read_binary
+    from aug_lsp.project.libraries import host_target
 
     binary = read_binary(path)
     if binary.problem:
         return binary.problem
-    machine = {"x86_64": "x64", "amd64": "x64", "aarch64": "arm64"}.get(platform.machine().lower(), platform.machine())
-    here = ({"darwin": "macos", "win32": "windows"}.get(sys.platform, "linux"), machine)
-    native = [image for image in binary.images if not image.os or (image.os, image.arch) == here]
+    native = [image for image in binary.images if not image.os or (image.os, image.arch) == host_target()]
     if not native:
         return (
             f"is built for {listing(image.target for image in binary.images)} and cannot run on this machine; "

@@ -1,0 +1,8 @@
+"""Call an August package's native functions from Python. The library runs in the caller's process."""
+
+from aug_lsp.api.functions import Function
+from aug_lsp.api.packages import Package, load
+from aug_lsp.api.resources import Resource, Tensor
+from aug_lsp.ffi.errors import NativeContractError, NativeError, Unavailable
+
+__all__ = ["Function", "NativeContractError", "NativeError", "Package", "Resource", "Tensor", "Unavailable", "load"]
