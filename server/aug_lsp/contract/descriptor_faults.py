@@ -30,7 +30,9 @@ def descriptor_faults(document: JsonDocument) -> tuple[Fault, ...]:
     if document.has_value:
         of_schema = schema_faults(document, "descriptor")
         errors = _error_classes(document) if of_schema else []
-        faults += (_refined(document, fault, errors) for fault in of_schema)
+        # However many keys a function's status contradicts, that is one mistake.
+        by_cause = {fault.cause if _is_about_status(fault) else index: fault for index, fault in enumerate(of_schema)}
+        faults += (_refined(document, fault, errors) for fault in by_cause.values())
     if isinstance(document.value, dict):
         faults += _cross_faults(document, {pointer for fault in faults for pointer in fault.about})
     return tuple(faults)
@@ -38,7 +40,7 @@ def descriptor_faults(document: JsonDocument) -> tuple[Fault, ...]:
 
 def _refined(document: JsonDocument, fault: Fault, errors: list[str]) -> Fault:
     """Gives a fault about a thread, an owner or an error its own family, and the fixes that need other entries."""
-    if fault.cause is not None and fault.cause[-1] == "status":
+    if fault.cause is not None and _is_about_status(fault):
         function = fault.cause[:-1]
         about = (fault.cause, (*function, "error"))
         fixes = (*_status_fixes(document, function, errors), *fault.fixes)
@@ -51,6 +53,10 @@ def _refined(document: JsonDocument, fault: Fault, errors: list[str]) -> Fault:
         fixes = tuple(change_to(document, pointer, error) for error in qualified[:_MOST_SUGGESTED])
         fault = structs.replace(fault, fixes=fixes or fault.fixes)
     return structs.replace(fault, code=_CODE_OF_KEY.get(str(pointer[-1]), fault.code))
+
+
+def _is_about_status(fault: Fault) -> bool:
+    return fault.cause is not None and fault.cause[-1] == "status"
 
 
 def _error_classes(document: JsonDocument) -> list[str]:

@@ -173,11 +173,11 @@ def _explain(source: Source, offset: int, complaint: str) -> Problem:
         habit := _explain_habit(source, offset, end, token, is_key="property" in complaint)
     ):
         return habit
-    if token[0].isdigit() or token[0] in "+-.":
-        number = re.search(rb"[\w+.-]*$", data[max(offset - 40, 0) : offset])
-        if number and (number[0] or complaint.startswith("Expecting value")):
-            start = offset - len(number[0])
-            return _at(source, start, end, f"{_show(data[start:end].decode())} is not a JSON number")
+    # The parser stops inside `0x1F` or `010`, where the longest valid number ends.
+    begun = re.search(rb"-?[0-9][0-9.eE+-]*\Z", data[max(offset - 40, 0) : offset])
+    if (begun and token[0].isalnum()) or token[0] in "+-.":
+        start = offset - (len(begun[0]) if begun else 0)
+        return _at(source, start, end, f"{_show(data[start:end].decode('utf-8', 'replace'))} is not a JSON number")
     return _at(source, offset, end, f"expected {_expectation(complaint)}, found {_show(token)}")
 
 

@@ -122,7 +122,8 @@ def _tidied(value: Any) -> list[str]:
     text = value.strip()
     path = text.replace("\\", "/").removeprefix("./").removesuffix(".aug")
     version = text.removeprefix("v")
-    return [text, path, re.sub("^http:", "https:", text), text.lower(), version, f"{version}.0"]
+    versions = [version, f"{version}.0"] if version[:1].isdigit() else []
+    return [text, path, re.sub("^http:", "https:", text), text.lower(), *versions]
 
 
 def _fits(text: str, schema: Schema) -> bool:
