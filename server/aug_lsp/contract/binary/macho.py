@@ -29,7 +29,7 @@ def read_macho(window: Window) -> Image:
     if file.header.filetype not in (mach_o.MH_OBJECT, mach_o.MH_DYLIB, mach_o.MH_DYLIB_STUB):
         raise Damaged("is a program or a bundle, not a library")
     linkage = Linkage.STATIC if file.header.filetype == mach_o.MH_OBJECT else Linkage.SHARED
-    if file.MH_MAGIC != mach_o.MH_MAGIC_64:
+    if file.MH_MAGIC != mach_o.MH_CIGAM_64:  # 64-bit and little-endian, as macholib reads it.
         return Image("macos", arch, linkage, {}, gap="it is not for a target that August supports")
     holds_code: list[bool] = []
     table, gap = None, None

@@ -18,6 +18,7 @@ from aug_lsp.contract.header.model import Reply, Request
 
 SECONDS = 10.0
 """The time that one header may take."""
+_SIGKILL = 9
 
 
 def read_header(request: Request) -> Reply:
@@ -73,7 +74,7 @@ def _stop() -> None:
     _child = None
 
 
-def _fork() -> tuple[IO[bytes], IO[bytes], Callable[[], object]]:
+def _fork() -> tuple[IO[bytes], IO[bytes], Callable[[], None]]:
     (their_input, requests), (replies, their_output) = os.pipe(), os.pipe()
     pid = os.fork()
     if pid == 0:
@@ -90,10 +91,15 @@ def _fork() -> tuple[IO[bytes], IO[bytes], Callable[[], object]]:
             os._exit(0)
     os.close(their_input)
     os.close(their_output)
-    return open(requests, "wb"), open(replies, "rb"), lambda: (os.kill(pid, 9), os.waitpid(pid, 0))
+
+    def end() -> None:
+        os.kill(pid, _SIGKILL)
+        os.waitpid(pid, 0)
+
+    return open(requests, "wb"), open(replies, "rb"), end
 
 
-def _spawn() -> tuple[IO[bytes], IO[bytes], Callable[[], object]]:
+def _spawn() -> tuple[IO[bytes], IO[bytes], Callable[[], None]]:
     from subprocess import DEVNULL, PIPE, Popen
 
     # -P keeps the files of the project in the working directory from shadowing modules.

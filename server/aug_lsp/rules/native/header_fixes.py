@@ -5,6 +5,7 @@ from collections.abc import Mapping
 
 from aug_lsp.base.diagnostics import Fix
 from aug_lsp.base.edits import Edit, insert, replace
+from aug_lsp.contract.header.text import Range
 from aug_lsp.contract.lowering import Role, Signature
 from aug_lsp.render.c import declarator, parameter_texts, prototype_text, slot_type
 from aug_lsp.semantics.headers.comparison import Mismatch, Prototype
@@ -71,7 +72,13 @@ def _parameter_edits(mismatch: Mismatch, handles: Mapping[str, str]) -> list[Edi
         new = parameter_texts(mismatch.signature, handles, taken=found.names)
     else:
         new = [slot_type(slot, handles) for slot in slots]
-    texts = [
-        text if at is None else source.text(layout.params[at]) for text, at in zip(new, mismatch.kept, strict=True)
-    ]
-    return [replace(source, layout.inside, ", ".join(texts).replace("\r\n", "\n") or "void")]
+    pieces: list[Range | str] = []
+    for text, at, before in zip(new, mismatch.kept, (None, *mismatch.kept), strict=False):
+        if at is None:
+            pieces.append(text)
+        elif before == at - 1 and isinstance(run := pieces[-1], Range):
+            pieces[-1] = Range(run.start, layout.params[at].end)  # With the comments and line breaks between them.
+        else:
+            pieces.append(layout.params[at])
+    written = ", ".join(piece if isinstance(piece, str) else source.text(piece) for piece in pieces)
+    return [replace(source, layout.inside, written.replace("\r\n", "\n") or "void")]

@@ -231,8 +231,8 @@ def _agreed_handles(
         for signature in signatures.get(symbol, ()):
             is_comparable = len(params) == len(signature.params) or signature.pointer[0] == "resources"
             for slot, written in zip(signature.params, params, strict=False) if is_comparable else ():
-                if slot.resource and (pointee := _HANDLE_TYPE.fullmatch(written.plain)):
-                    uses.setdefault(slot.resource, []).append((slot, written, pointee[1]))
+                if slot.resource and (handle := _HANDLE_TYPE.fullmatch(written.plain)):
+                    uses.setdefault(slot.resource, []).append((slot, written, handle[1]))
     handles = {}
     for resource, used in uses.items():
         used.sort(key=lambda use: use[0].role is not Role.RELEASED)
