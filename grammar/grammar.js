@@ -62,7 +62,7 @@ const recordHeader = $ => seq(
   optional($.unless_clause),
 );
 
-export default grammar({
+module.exports = grammar({
   name: 'august',
 
   word: $ => $.identifier,
@@ -71,7 +71,7 @@ export default grammar({
 
   extras: $ => [/[ \t\n\r\v\f\u00a0\u1680\u2000-\u200a\u2028\u2029\u202f\u205f\u3000\ufeff]/, $.comment, $._gap],
 
-  // In the order of `enum Token` in src/scanner.c, which describes them.
+  // In the order of `enum Token` in src/state.h, which describes them.
   externals: $ => [
     $._gap, $._end, $._indent, $._dedent, $._anchor, $._try_anchor, $._always_anchor, $._match_anchor,
     '(', '[', '{', $._close, $._block_open, $._closure_open, $._annotation_open, $._tuple_pattern_open,

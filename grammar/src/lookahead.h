@@ -69,19 +69,23 @@ static bool skip_brackets(Reader *reader) {
     return true;
 }
 
-// After `(`: a type and a label, which no argument or operand begins with.
-static bool sees_parameter(Reader *reader) {
+typedef enum { NO, MAYBE, YES } Answer;
+
+// After `(`: a type and a label. `a < b, c > d` may be two comparisons, unless `a` is capitalised like a type.
+static Answer sees_parameter(Reader *reader) {
     Word word = next_word(reader);
-    if (IS_ANY(&word, "resolve", "mutable", "own", "borrow", "optional", "immutable")) return !next_assigns(reader);
-    if (!is_name(&word) || (next_is(reader, '<') && !skip_angles(reader, false))) return false;
-    Word label = next_word(reader);
-    if (!label.text[0]) return false;
-    return next_char(reader) == ',' || peek(reader) == ')' || next_assigns(reader);
+    if (IS_ANY(&word, "resolve", "mutable", "own", "borrow", "optional", "immutable")) {
+        return next_assigns(reader) ? NO : YES;
+    }
+    bool generic = next_is(reader, '<');
+    if (!is_name(&word) || (generic && !skip_angles(reader, false)) || !next_word(reader).text[0]) return NO;
+    if (next_char(reader) != ',' && peek(reader) != ')' && !next_assigns(reader)) return NO;
+    return generic && word.text[0] > 'Z' ? MAYBE : YES;
 }
 
 // After `(`.
 static bool sees_closure(Reader *reader) {
-    bool closed = next_is(reader, ')') || (sees_parameter(reader) && skip_brackets(reader));
+    bool closed = next_is(reader, ')') || (sees_parameter(reader) != NO && skip_brackets(reader));
     return closed && next_is(reader, '=') && peek(reader) == '>';
 }
 
@@ -104,13 +108,14 @@ static Header header_by_clause(Reader *reader, Word word) {
 // After a name and `(`. A bare `tick()` is taken for a call.
 static Header header_by_parameters(Reader *reader) {
     bool empty = next_is(reader, ')');
-    if (!empty && !sees_parameter(reader)) return NO_HEADER;
+    Answer parameters = empty ? MAYBE : sees_parameter(reader);
+    if (parameters == NO) return NO_HEADER;
     if (!empty && !skip_brackets(reader)) return FUNCTION_HEADER;
     reader->saw_break = false;
     int32_t c = next_char(reader);
     if (c == '{' || c == ':' || (c == SUBSTITUTE && !reader->saw_break)) return FUNCTION_HEADER;
     Header header = header_by_clause(reader, read_word(reader));
-    return header == NO_HEADER && !empty ? FUNCTION_HEADER : header;
+    return header == NO_HEADER && parameters == YES ? FUNCTION_HEADER : header;
 }
 
 // After `[` at the top level: annotations and a declaration, rather than a list.
@@ -137,7 +142,7 @@ static bool sees_new_declaration(Reader *reader, const Word *word, bool may_be_f
         return !reader->saw_break && (is_name(&second) || IS_ANY(&second, "C", "everything", "folder"));
     }
     if (!may_be_function || !is_name(word) || !take(reader, '(')) return false;
-    if (!next_is(reader, ')')) return sees_parameter(reader);
+    if (!next_is(reader, ')')) return sees_parameter(reader) == YES;
     return header_by_clause(reader, next_word(reader)) != NO_HEADER;
 }
 

@@ -32,7 +32,7 @@ def walk(node: Node | Module) -> Iterator[Node]:
 
 
 def nodes_at(module: Module, offset: int) -> list[Node]:
-    """The nodes around a cursor, outermost first. A cursor at the end of a node is in it, unless another begins there."""
+    """The nodes around a cursor, outermost first. The end of a node is in it, unless another begins there."""
     path: list[Node] = []
     while touching := [node for node in children(path[-1] if path else module) if node.start <= offset <= node.end]:
         path.append(touching[-1])

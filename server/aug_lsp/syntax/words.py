@@ -10,6 +10,9 @@ RESERVED = frozenset(
     try unless unsafe uses wait when while with yield""".split()  # noqa: SIM905
 )
 
+BEFORE_MARKUP = ("return", "yield", "=", "to", "(", "[", "{", ",", ":")
+"""The only tokens after which `<` opens an element."""
+
 _CONTROLS = {"n": "\n", "r": "\r", "t": "\t", "0": "\0"}
 
 

@@ -48,6 +48,7 @@ class BlockReader(SignatureReader):
         self.broken: list[Broken] = []
         self._in_braces = False
         self._bodies_read = 0
+        self._faulty_end = -1
         self._overrun_end = 0
         """How far the latest unfinished item was read into the items after it."""
         self._suspect_brace: Token | None = None
@@ -69,6 +70,7 @@ class BlockReader(SignatureReader):
         kept = len(self.broken)
         self._read_or_skip(read, holds)
         if self.tainted:
+            self._faulty_end = self.previous.end
             del self.broken[kept:]
             if holds is not Holds.PARTS:
                 self._leave_out(first.start, self.previous.end, declares=holds is Holds.DECLARATIONS)
@@ -164,10 +166,9 @@ class BlockReader(SignatureReader):
         self.set_layout(layout)
 
     def _report_misalignment(self, prefix: str, layout: Layout) -> None:
-        """Lines that are off by the same amount, one after the other, are one mistake."""
+        """After a faulty item, it cannot be told which of the two is indented wrongly."""
         self.tainted = True
-        last = self.broken[-1] if self.broken else None
-        if not (last and last.end == self.previous.end and self.tokens.prefix(last.start) == prefix):
+        if self.previous.end != self._faulty_end:
             message = misalignment(prefix, layout.base, layout.inner)
             self.report(Problem("indentation", self.token.start, self.token.end, message))
 

@@ -7,7 +7,7 @@ from typing import ClassVar
 from aug_lsp.base.edits import Edit
 from aug_lsp.base.text import Source
 from aug_lsp.syntax.diagnosis.blocks import Holds
-from aug_lsp.syntax.diagnosis.statements import StatementReader
+from aug_lsp.syntax.diagnosis.modules import ModuleReader
 from aug_lsp.syntax.diagnosis.tokens import ASSIGNS, EOF, FUNCTION_NAMES, NAME, STRING, Token
 from aug_lsp.syntax.diagnosis.wording import quote
 from aug_lsp.syntax.nodes import Broken, Node, Problem
@@ -24,7 +24,7 @@ def diagnose(source: Source) -> tuple[list[Problem], list[Broken]]:
     return reader.problems, reader.broken
 
 
-class ItemReader(StatementReader):
+class ItemReader(ModuleReader):
     def top_level_item(self) -> None:
         annotation = self.token if self.tokens.sees_annotations(self.token) else None
         if annotation:
@@ -62,86 +62,6 @@ class ItemReader(StatementReader):
             return True
         indented = following.after_break and following.kind != EOF and self.tokens.prefix(following.start)
         return bool(indented) and self.tokens.after(opener).kind == ")" and not self.tokens.prefix(self.token.start)
-
-    # Modules and bindings
-
-    def _import(self) -> None:
-        self.advance()
-        self._imported_names()
-        self.expect("from", "`and` or `from`" if self.previous.kind == NAME else None)
-        self._module_path()
-        self.end()
-
-    def _imported_names(self) -> None:
-        if self.kind == "*":
-            self.respell("August spells `*` as `everything`", "everything")
-        elif not self.take("everything"):
-            self.name("a name to import, or `everything`")
-            commas = []
-            while separator := self.take("and", ","):
-                commas += [separator] if separator.kind == "," else []
-                self.name("a name to import")
-            if commas:
-                edits = [self.respelling(comma, "and") for comma in commas]
-                self.foreign(commas[0], "imported names are joined with `and`, not `,`", "Change to `and`", *edits)
-
-    def _module_path(self) -> None:
-        self.name("a module", (NAME, STRING))
-        while self.take("."):
-            self.name("a module")
-
-    def _from_import(self) -> None:
-        """`from module import a, b`."""
-        keyword, start, before = self.advance(), self.token.start, len(self.problems)
-        self._module_path()
-        module = self.written(start, self.previous.end)
-        self.expect("import")
-        start = self.token.start
-        self._imported_names()
-        del self.problems[before:]
-        names = " and ".join(name.strip() for name in self.written(start, self.previous.end).split(","))
-        wanted = f"import {names.replace('*', 'everything')} from {module}"
-        edit = self.edit(keyword.start, self.previous.end, wanted)
-        self.foreign(keyword, f"the names come first: write {quote(wanted)}", f"Change to {quote(wanted)}", edit)
-        self.end()
-
-    def _export(self) -> None:
-        keyword = self.advance()
-        if keyword.kind == "export" and self.take("folder"):
-            self.name("the name of a folder")
-        else:
-            self.name("a name to export, or `folder`")
-            self.expect("from")
-            self.name("a module in this folder")
-        self.end()
-
-    def _binding(self) -> None:
-        if self.kind not in ("implement", "bind"):
-            raise self.expected("`implement`")
-        keyword = self.advance()
-        self.name("a type")
-        self.type_arguments()
-        if keyword.kind == "bind":
-            edits = [self.respelling(keyword, "implement")]
-            edits += [self.respelling(self.token, "with")] if self.kind == "to" else []
-            message = "a binding is written `implement Key with Implementation`"
-            self.foreign(keyword, message, "Change to `implement … with`", *edits)
-        if not (keyword.kind == "bind" and self.take("to")):
-            self.expect("with")
-        self.type()
-        self.take("shared", "fresh", "scoped")
-        self.take("mutable")
-        self.end()
-
-    def _include(self) -> None:
-        self.advance()
-        self.name("the name of a composition")
-        self.end()
-
-    def _composition(self) -> None:
-        anchor = self.advance()
-        self.name()
-        self.body(anchor, self._binding, Holds.PARTS)
 
     # Functions
 
@@ -373,9 +293,9 @@ class ItemReader(StatementReader):
 
     def _group_item(self) -> None:
         if self.kind in ("implement", "bind"):
-            self._binding()
+            self.binding()
         elif self.kind == "include":
-            self._include()
+            self.include()
         elif self.kind == "it":
             self._case()
         else:
@@ -396,13 +316,13 @@ class ItemReader(StatementReader):
         self.block(anchor, of_declaration=True)
 
     _ITEMS: ClassVar[dict[str, Callable[["ItemReader"], None]]] = {
-        "import": _import,
-        "from": _from_import,
-        "export": _export,
-        "implement": _binding,
-        "bind": _binding,
-        "include": _include,
-        "composition": _composition,
+        "import": ModuleReader.import_line,
+        "from": ModuleReader.from_import,
+        "export": ModuleReader.export_line,
+        "implement": ModuleReader.binding,
+        "bind": ModuleReader.binding,
+        "include": ModuleReader.include,
+        "composition": ModuleReader.composition,
         "fixture": _fixture,
         "extern": _extern,
         "endpoint": _endpoint,
@@ -415,6 +335,6 @@ class ItemReader(StatementReader):
     _CONTEXTUAL: ClassVar[dict[str, Callable[["ItemReader"], None]]] = {
         "error": _error,
         "choice": _choice,
-        "internal": _export,
+        "internal": ModuleReader.export_line,
         "forward": _forward,
     }

@@ -83,13 +83,15 @@ class Lookahead(Tokens):
         if opener is None or opener.kind != "(":
             return False
         first = self.after(opener)
-        if self.sees_parameter(first):
+        # `f(a < b, c > d)` may be a call, unless `a` is capitalised like a type.
+        may_compare = first.text[:1] > "Z" and self.after(first).kind == "<"
+        if self.sees_parameter(first) and not may_compare:
             return True
         following = self.after_brackets(opener)
         if following is None:
             return False
         if following.kind == "{":
-            return first.kind == ")" or not following.after_break
+            return first.kind == ")" or self.sees_parameter(first) or not following.after_break
         return following.kind in (":", "=>", *CLAUSES)
 
     def sees_class(self, name: Token) -> bool:

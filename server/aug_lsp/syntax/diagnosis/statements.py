@@ -94,7 +94,7 @@ class StatementReader(ExpressionReader):
             raise self.expected("a statement")
         self.expression()
         last = self.previous
-        if first.kind == "wait" and self.kind in ("to", "as") and self.peek().kind == NAME and last is not first:
+        if first.kind == "wait" and self.kind in ("to", "as") and self.peek().kind == NAME:
             self.advance()
             self.separated(self.name, "and", ",")
         elif self.kind in ASSIGNS:

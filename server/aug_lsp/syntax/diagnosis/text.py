@@ -8,11 +8,11 @@ from aug_lsp.syntax.diagnosis.tokens import EOF, OPEN_STRING, STRING, Token
 from aug_lsp.syntax.diagnosis.wording import unclosed_string
 from aug_lsp.syntax.lowering.expressions import wrong_closing_tag
 from aug_lsp.syntax.nodes import Node
+from aug_lsp.syntax.words import BEFORE_MARKUP
 
 _QUOTED_TEXT = {quote: re.compile(rf"(?s)(?:[^{quote}{{}}\\]|\\.|\{{\{{|\}}\}})*+") for quote in "\"'"}
 _MARKUP_TEXT = re.compile(r"[^<{]*")
 _TAG = re.compile(r"[A-Za-z_][A-Za-z0-9_:-]*")
-_BEFORE_MARKUP = ("return", "yield", "=", "to", "(", "[", "{", ",", ":", EOF)
 
 
 class TextReader(BlockReader):
@@ -59,7 +59,7 @@ class TextReader(BlockReader):
 
     def markup(self) -> None:
         layout, start = self.layout, self.token.start
-        misplaced = self.previous if self.previous.kind not in _BEFORE_MARKUP else None
+        misplaced = self.previous if self.previous.kind not in (*BEFORE_MARKUP, EOF) else None
         self.layout = None
         end = self._element(start, ())
         if misplaced:

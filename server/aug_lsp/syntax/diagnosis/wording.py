@@ -25,7 +25,8 @@ def describe(token: Token) -> str:
 
 def quote(code: str) -> str:
     """Code for a message: short, and on one line."""
-    code = " ".join(code.encode("utf-8", "replace").decode().replace("`", "'").split())
+    code = " ".join(code.replace("`", "'").split())[: _LONGEST_QUOTE + 1]
+    code = "".join(character if character.isprintable() else "\ufffd" for character in code)
     return f"`{code}`" if len(code) <= _LONGEST_QUOTE else f"`{code[:_LONGEST_QUOTE]}…`"
 
 

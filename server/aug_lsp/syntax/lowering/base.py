@@ -73,6 +73,13 @@ class BaseLowering:
             raise NeedsDiagnosis
         return self.broken[tree.start_byte]
 
+    def intact(self, body: Tree) -> list[Tree]:
+        """The items of a body that has no place for a broken one."""
+        parts = self.parts(body)
+        if any(part.type == "skipped" for part in parts):
+            raise NeedsDiagnosis
+        return parts
+
     def type(self, tree: Tree) -> n.TypeName:
         kind = tree.type
         if kind == "type_identifier":

@@ -9,11 +9,10 @@ from aug_lsp.base.edits import replace
 from aug_lsp.base.text import Source
 from aug_lsp.syntax import nodes as n
 from aug_lsp.syntax.lowering.base import BaseLowering, NeedsDiagnosis
-from aug_lsp.syntax.words import unescape
+from aug_lsp.syntax.words import BEFORE_MARKUP, unescape
 
 # Python refuses to convert much longer integers, and they are far out of range either way.
 _MAX_DIGITS = 400
-_BEFORE_MARKUP = ("return", "yield", "=", "to", "(", "[", "{", ",", ":")
 
 
 class ExpressionLowering(BaseLowering):
@@ -132,9 +131,7 @@ class ExpressionLowering(BaseLowering):
     def _match(self, tree: Tree) -> n.MatchExpression:
         subject, body = self.parts(tree)
         arms = []
-        for arm in self.parts(body):
-            if arm.type == "skipped":
-                raise NeedsDiagnosis
+        for arm in self.intact(body):
             when, block = self.parts(arm)
             arms.append(n.ValueArm(*arm.byte_range, self.when(when), self._inner(block)))
         return n.MatchExpression(*tree.byte_range, self.expression(subject), tuple(arms))
@@ -142,7 +139,7 @@ class ExpressionLowering(BaseLowering):
     def _markup(self, tree: Tree) -> n.Markup:
         start, end = tree.byte_range
         before = self.text[max(start - 80, 0) : start].rstrip()
-        if self.broken is None and (not before.endswith(_BEFORE_MARKUP) or before.endswith(("==", "!=", "<=", ">="))):
+        if self.broken is None and (not before.endswith(BEFORE_MARKUP) or before.endswith(("==", "!=", "<=", ">="))):
             raise NeedsDiagnosis
         holes: list[n.Expression] = []
         self._collect_holes(tree, holes)

@@ -52,14 +52,7 @@ class ItemLowering(StatementLowering):
 
     def _composition(self, tree: Tree) -> n.Composition:
         name, body = self.parts(tree)
-        return n.Composition(*tree.byte_range, self.bound_name(name), tuple(map(self._binding, self._intact(body))))
-
-    def _intact(self, body: Tree) -> list[Tree]:
-        """The items of a body that has no place for a broken one."""
-        parts = self.parts(body)
-        if any(part.type == "skipped" for part in parts):
-            raise NeedsDiagnosis
-        return parts
+        return n.Composition(*tree.byte_range, self.bound_name(name), tuple(map(self._binding, self.intact(body))))
 
     # Functions
 
@@ -72,6 +65,10 @@ class ItemLowering(StatementLowering):
         return n.Function(
             start, end, self.name(name), self._signature(signature), body, self._annotations(before), form
         )
+
+    def _endpoint(self, tree: Tree) -> n.Function:
+        self.bound_name(next(part for part in self.parts(tree) if part.type == "http_method"))
+        return self._function(tree)
 
     def _top_level_function(self, tree: Tree) -> n.Function:
         function = self._function(tree)
@@ -183,10 +180,7 @@ class ItemLowering(StatementLowering):
             if kind == "function_declaration":
                 methods.append(self._function(part))
             elif kind == "field_declaration":
-                *modifiers, type_name, name, value = self.parts(part)
-                mutable = self.name(modifiers[0]) if modifiers else None
-                declared = (self.type(type_name), self.bound_name(name), self.expression(value))
-                fields.append(n.Field(*part.byte_range, mutable, *declared))
+                fields.append(self._field(part))
             elif kind == "skipped":
                 broken.append(self.skipped(part))
             elif kind == "initializer":
@@ -196,6 +190,11 @@ class ItemLowering(StatementLowering):
                     self.report(self.keyword(part), "`initialize` must come before every method")
                 initialize = initialize or self.body(part)
         return {"fields": tuple(fields), "initialize": initialize, "methods": tuple(methods), "broken": tuple(broken)}
+
+    def _field(self, tree: Tree) -> n.Field:
+        *modifiers, type_name, name, value = self.parts(tree)
+        mutable = self.name(modifiers[0]) if modifiers else None
+        return n.Field(*tree.byte_range, mutable, self.type(type_name), self.bound_name(name), self.expression(value))
 
     def _interface(self, tree: Tree) -> n.Interface:
         form: Any = self.keyword(tree).text
@@ -217,7 +216,7 @@ class ItemLowering(StatementLowering):
         parts = self.parts(tree)
         endpoint = parts[0].type == "modifier"
         subject, *variable, body = parts[endpoint:]
-        groups = tuple([self._group(group) for group in self._intact(body)])
+        groups = tuple([self._group(group) for group in self.intact(body)])
         name = self.bound_name(variable[0]) if variable else None
         return n.TestSuite(*tree.byte_range, self.type(subject), name, endpoint, groups)
 
@@ -258,7 +257,7 @@ class ItemLowering(StatementLowering):
         "composition_declaration": _composition,
         "function_declaration": _top_level_function,
         "fixture_declaration": _function,
-        "endpoint_declaration": _function,
+        "endpoint_declaration": _endpoint,
         "forward_declaration": _forward,
         "resource_declaration": lambda self, tree: n.Resource(*tree.byte_range, self.bound_name(self.parts(tree)[0])),
         "extern_declaration": _extern,

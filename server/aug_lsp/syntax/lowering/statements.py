@@ -8,6 +8,7 @@ from tree_sitter import Node as Tree
 from aug_lsp.syntax import nodes as n
 from aug_lsp.syntax.lowering.base import BaseLowering, NeedsDiagnosis
 from aug_lsp.syntax.lowering.expressions import ExpressionLowering
+from aug_lsp.syntax.words import is_word
 
 
 class StatementLowering(ExpressionLowering):
@@ -51,7 +52,7 @@ class StatementLowering(ExpressionLowering):
         return n.WaitInto(*tree.byte_range, self.expression(value), self.names(names))
 
     def _begins_with_wait(self, start: int) -> bool:
-        return self.text.startswith("wait", start) and not self.text[start : start + 5].isidentifier()
+        return self.text.startswith("wait", start) and not is_word(self.text[start : start + 5])
 
     def _declare(self, tree: Tree) -> n.Declare:
         start, end = tree.byte_range
@@ -72,7 +73,7 @@ class StatementLowering(ExpressionLowering):
         if isinstance(target, n.Collection | n.MapLiteral):
             raise NeedsDiagnosis
         # The compiler reads `wait(5) to x` like `wait for task to x`.
-        waits = isinstance(value, n.Name) and not isinstance(target, n.Binary) and self._begins_with_wait(start)
+        waits = self._begins_with_wait(start) and not isinstance(target, n.Binary)
         if waits and isinstance(value, n.Name) and any(child.type == "to" for child in tree.children):
             return n.WaitInto(start, end, target, (value,))
         return n.Assign(start, end, target, value)
@@ -101,9 +102,7 @@ class StatementLowering(ExpressionLowering):
     def _match_statement(self, tree: Tree) -> n.Match:
         subject, body = self.parts(tree)
         arms = []
-        for arm in self.parts(body):
-            if arm.type == "skipped":
-                raise NeedsDiagnosis
+        for arm in self.intact(body):
             when, block = self.parts(arm)
             arms.append(n.Arm(*arm.byte_range, self.when(when), self.block(block)))
         return n.Match(*tree.byte_range, self.expression(subject), tuple(arms))

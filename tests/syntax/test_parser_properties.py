@@ -1,0 +1,81 @@
+import re
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from syntax_samples import GRAMMAR, INVALID, VALID, contents, parsed, source_of
+
+from aug_lsp.base.edits import apply_edits
+from aug_lsp.syntax import nodes as n
+from aug_lsp.syntax.diagnosis.items import diagnose
+from aug_lsp.syntax.parser import parse
+from aug_lsp.syntax.walk import walk
+from aug_lsp.syntax.words import RESERVED
+
+SYMBOLS = '( ) [ ] { } , ; : . = == < > - + ! ? && " \' $" /* */ // => x 1 </ /> <a> \\ é'
+PIECES = st.one_of(
+    st.sampled_from(sorted(RESERVED)).map(str.encode),
+    st.sampled_from(SYMBOLS.split()).map(str.encode),
+    st.sampled_from([b"", b" ", b"\t", b"\n", b"\n    ", b"\r", b"\xff", b"\x1a"]),
+)
+
+
+@st.composite
+def edits(draw):
+    """A valid text, and the same with a few tokens changed."""
+    text = draw(st.sampled_from(VALID))
+    tokens = re.findall(rb"(?s)\w+|.", text)
+    for _ in range(draw(st.integers(1, 3))):
+        start = draw(st.integers(0, len(tokens)))
+        tokens[start : start + draw(st.integers(0, 2))] = [draw(PIECES)]
+    return text, b"".join(tokens)
+
+
+def check_is_explained(data):
+    """Also holds the grammar and the diagnosis to the same language."""
+    module = parsed(data)
+    assert module.problems or not any(isinstance(node, n.Broken) for node in walk(module))
+    assert bool(module.problems) >= bool(diagnose(module.source)[0])
+    for problem in module.problems:
+        assert 0 <= problem.start <= problem.end <= len(data)
+        assert "not valid August" not in problem.message
+        assert problem.message.isprintable()
+        assert not problem.edits or apply_edits(data, problem.edits) != data
+
+
+@pytest.mark.parametrize("text", VALID, ids=range(len(VALID)))
+def test_every_prefix_is_explained(text):
+    for length in range(0, len(text), 1 + len(text) // 300):
+        check_is_explained(text[:length])
+
+
+@pytest.mark.parametrize("text", INVALID, ids=range(len(INVALID)))
+def test_each_broken_input_of_the_corpus_has_one_problem(text):
+    assert len(parsed(text).problems) == 1
+
+
+@settings(max_examples=600)
+@given(edits())
+def test_mutations_are_explained(versions):
+    check_is_explained(versions[1])
+
+
+@settings(max_examples=600)
+@given(edits())
+def test_an_incremental_parse_equals_a_fresh_one(versions):
+    before, after = map(source_of, versions)
+    first = parse(before, keep_tree=True)
+    second = parse(after, first, keep_tree=True)
+    assert first.tree is not None
+    assert contents(second) == contents(parse(after))
+    assert contents(parse(before, second)) == contents(parse(before, first)) == contents(first)
+
+
+def test_the_tree_is_kept_only_on_request():
+    assert parsed("f() {}").tree is None
+
+
+def test_every_list_of_reserved_words_is_the_same():
+    in_grammar = re.search(r"RESERVED = `(.*?)`", (GRAMMAR / "grammar.js").read_text(), re.DOTALL)[1].split()
+    in_scanner = re.search(r"reserved\[\] = \{(.*?)\}", (GRAMMAR / "src/reader.h").read_text(), re.DOTALL)[1]
+    assert {*in_grammar, "start", "wait"} == set(re.findall(r'"(\w+)"', in_scanner)) == RESERVED
