@@ -98,7 +98,7 @@ class JsonDocument:
     def children(self, place: Place) -> list[Place]:
         """The members or items as they are written, overridden keys included. Empty for a scalar."""
         if place.start not in self._children:
-            self._children[place.start] = list(self._scan(place))
+            self._children[place.start] = list(self._scan(place.start))
         return self._children[place.start]
 
     def overridden(self) -> Iterator[tuple[Pointer, Place]]:
@@ -142,21 +142,28 @@ class JsonDocument:
             self._by_step[parent.start] = {child.step: child for child in self.children(parent)}
         return self._by_step[parent.start].get(step)
 
-    def _scan(self, parent: Place) -> Iterator[Place]:
+    def _scan(self, opening: int) -> Iterator[Place]:
         text = self._text
-        if not self.has_value or text[parent.start] not in "{[":
+        if not self.has_value or text[opening] not in "{[":
             return
-        offset, index = self._skip_punctuation(parent.start + 1), 0
-        while offset < parent.end - 1:
+        offset, index = self._skip_punctuation(opening + 1), 0
+        while text[offset] not in "}]":
             step: str | int = index
             key_end = start = offset
-            if text[parent.start] == "{":
+            if text[opening] == "{":
                 key, key_end = _SKIPPER.raw_decode(text, offset)
                 step = key if key.isascii() else parse_string(self.source.data[offset:key_end])
                 start = self._skip_punctuation(key_end)
-            end = _SKIPPER.raw_decode(text, start)[1]
+            end = self._end_of(start, is_top=opening == self._root.start)
             yield Place(step, offset, key_end, start, end)
             offset, index = self._skip_punctuation(end), index + 1
+
+    def _end_of(self, start: int, is_top: bool) -> int:
+        if not is_top or self._text[start] != "[":
+            return _SKIPPER.raw_decode(self._text, start)[1]
+        # A top-level list is most of the file and is about to be asked for, so it is read once and not twice.
+        items = self._children[start] = list(self._scan(start))
+        return self._skip_punctuation(items[-1].end if items else start + 1) + 1
 
     def _skip_punctuation(self, offset: int) -> int:
         found = _PUNCTUATION.match(self._text, offset)
