@@ -81,7 +81,9 @@ def test_no_root_other_spellings_and_foreign_files(tmp_path):
 
         assert belongs(link / "native.abi.json") == {"belongs": True, "project": uri_of(link)}
         assert belongs(write(root / "native/include/more.h", ""))["belongs"]
-        for path in (foreign, write(tmp_path / "other/a.h", ""), write(root / "tsconfig.json", "{}"), "untitled:one"):
+        write(root / "aug-lsp.toml", 'header = "../named.h"')
+        assert belongs(tmp_path / "named.h") == {"belongs": True, "project": uri_of(link)}
+        for path in (foreign, tmp_path / "other/a.h", root / "tools/a.h", root / "tsconfig.json", "untitled:one"):
             assert belongs(path) == {"belongs": False, "project": None}
 
         editor.close(spelt)

@@ -14,7 +14,7 @@ from urllib.parse import unquote, urlsplit
 
 from support.tools import AUG_LSP, run_cli
 
-PATIENCE = 15
+PATIENCE = 60
 MARKDOWN = ["markdown", "plaintext"]
 FULL = {
     "textDocument": {

@@ -8,6 +8,7 @@ from msgspec import Struct
 from aug_lsp.base.memo import query
 from aug_lsp.base.wording import listing
 from aug_lsp.host.consent import Grant, grant
+from aug_lsp.host.evaluation.choice import own_library
 from aug_lsp.host.workspace import Workspace
 from aug_lsp.project.dependencies import installed_packages
 from aug_lsp.project.libraries import host_target, libraries, loadable
@@ -59,15 +60,13 @@ def status_of(workspace: Workspace, project: Package) -> Status:
 @query
 def _candidates(snapshot: Snapshot, project: Package) -> tuple[Library, ...]:
     """The one that the command line would load, the project's other builds for this machine, and its dependencies'."""
-    usual = loadable(snapshot, project).libraries
-    by_folder = {usual[0].folder: [found.path for found in usual]} if usual else {}
-    for found in libraries(snapshot, project) if usual else ():
-        is_dynamic_here = any(
-            (each.os, each.arch, each.link_kind) == (*host_target(), "dynamic") for each in found.builds
-        )
-        if found.folder != usual[0].folder and is_dynamic_here:
-            by_folder.setdefault(found.folder, []).append(found.path)
-    own = [Library(tuple(map(_resolved, files))) for files in by_folder.values()]
+    usual = own_library(snapshot, project).files
+    others: dict[Path | None, list[Path]] = {}
+    for found in libraries(snapshot, project):
+        targets = [(build.os, build.arch) for build in found.builds if build.link_kind == "dynamic"]
+        if found.origin != "named" and found.path not in usual and host_target() in targets:
+            others.setdefault(found.folder, []).append(found.path)
+    own = [Library(tuple(map(_resolved, files))) for files in (usual, *others.values()) if files]
     needed = (found for each in installed_packages(snapshot, project) for found in loadable(snapshot, each).libraries)
     return tuple(dict.fromkeys([*own, *(Library((_resolved(found.path),), of_dependency=True) for found in needed)]))
 

@@ -95,7 +95,7 @@ class Live:
         for entry in list(self._waiters):
             path, deadline, waiter = entry
             state = self._files.get(path)
-            if time.monotonic() >= deadline or (state is not None and state.is_complete):
+            if time.monotonic() >= deadline or state is None or state.is_complete:
                 self._waiters.remove(entry)
                 if not waiter.cancelled():
                     waiter.set_result(None)
@@ -104,6 +104,7 @@ class Live:
         for path in list(self._files):
             if not self._state(path).results and not self._is_live(path) and not self._asked_for:
                 self._forget(path)
+        self.release_waiters()
 
     def start_next(self) -> None:
         """One file at a time, the one that was edited last first."""

@@ -3,8 +3,8 @@
 from aug_lsp.base.diagnostics import Diagnostic, Severity
 
 _FAMILIES = {"syntax", "import", "symbol", "signature", "ownership", "thread", "error", "effect", "call"}
-# The compiler accepts these, and they fail when the program is linked or run.
-_BEYOND_THE_COMPILER: set[str] = set()
+# The compiler has no such limit.
+_OURS_ALONE = {"syntax/too-deep"}
 
 
 def is_compiler_finding(finding: Diagnostic) -> bool:
@@ -13,5 +13,5 @@ def is_compiler_finding(finding: Diagnostic) -> bool:
         finding.severity is Severity.ERROR
         and finding.location.path.suffix == ".aug"
         and finding.family in _FAMILIES
-        and finding.code not in _BEYOND_THE_COMPILER
+        and finding.code not in _OURS_ALONE
     )

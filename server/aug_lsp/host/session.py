@@ -58,6 +58,7 @@ class Session:
             self.live.start_next()
             self._statuses.announce()
         except Exception as error:
+            self._end_progress()
             self.feedback.report_failure(error)
         self._handled = revisions
 
@@ -75,8 +76,7 @@ class Session:
             if not self._has_loaded and opened and package == opened[-1]:
                 self._publish(findings, complete=False)
         self._publish(findings)
-        self._next_progress = self._checking = None
-        self._editor.show_progress(None)
+        self._end_progress()
         if not self._has_loaded:
             self._has_loaded = True
             # Most of what exists now stays, and a full collection would walk it all between a key and its findings.
@@ -103,6 +103,10 @@ class Session:
         if self._next_progress is not None and (now := time.monotonic()) > self._next_progress:
             self._next_progress = now + _PROGRESS_EVERY_SECONDS
             self._editor.show_progress(self._activity(arguments))
+
+    def _end_progress(self) -> None:
+        self._next_progress = self._checking = None
+        self._editor.show_progress(None)
 
     def _activity(self, arguments: tuple[Hashable, ...]) -> str:
         if self._checking is None:

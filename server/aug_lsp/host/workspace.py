@@ -1,5 +1,6 @@
 """The editor's folders, open files and settings, laid over the snapshot."""
 
+import os
 import time
 from collections.abc import Iterator
 from pathlib import Path
@@ -8,8 +9,11 @@ from aug_lsp.base.text import Source
 from aug_lsp.host.documents import Document
 from aug_lsp.host.preferences import Preferences
 from aug_lsp.project.discovery import packages_under
+from aug_lsp.project.headers import NATIVE_FOLDER
 from aug_lsp.project.layout import CONFIGURATION, DESCRIPTOR, LOCK, MANIFEST, SETTINGS
+from aug_lsp.project.native import is_native
 from aug_lsp.project.packages import Package, enclosing_package, package_of
+from aug_lsp.project.settings import settings
 from aug_lsp.project.snapshot import Snapshot, read
 
 _PROJECT_FILES = (MANIFEST, DESCRIPTOR, SETTINGS, CONFIGURATION, LOCK)
@@ -77,14 +81,17 @@ class Workspace:
     def poll(self) -> None:
         """Look at the disk now."""
         started = time.thread_time()
-        has_changed = self.snapshot.refresh()
-        self.next_poll = time.monotonic() + max(_POLL_SECONDS, (time.thread_time() - started) / _POLL_SHARE)
-        if has_changed or self._disk_is_doubtful:
+        if self.snapshot.refresh():
+            self.doubt_disk()
+        pause = max(_POLL_SECONDS, (time.thread_time() - started) / _POLL_SHARE)
+        # The doubt is kept to the end, because any query may be interrupted.
+        if self._disk_is_doubtful:
             self.revision += 1
             for path, document in self.documents.items():
                 if (contents := document.contents(self.snapshot)) != self.snapshot.buffers[path]:
                     self.snapshot.set_buffer(path, contents)
         self._disk_is_doubtful = False
+        self.next_poll = time.monotonic() + pause
 
     def source(self, path: Path) -> Source:
         """An unreadable file counts as empty."""
@@ -93,7 +100,7 @@ class Workspace:
 
     def project_of(self, path: Path) -> Package | None:
         """The user's project that holds a file or folder, or that installed it. None where August has no part in it."""
-        package = enclosing_package(self.snapshot, path) if path.is_dir() else package_of(self.snapshot, path)
+        package = enclosing_package(self.snapshot, path) if os.path.isdir(path) else package_of(self.snapshot, path)
         if package is not None and package.installed_in is not None:
             return enclosing_package(self.snapshot, package.installed_in)
         if package is None or not package.is_editable:
@@ -105,9 +112,15 @@ class Workspace:
         if path.suffix == ".aug" or path.name == DESCRIPTOR:
             return True
         package = package_of(self.snapshot, path)
-        if package.kind == "loose":
-            return False
-        return path.suffix in _HEADER_SUFFIXES or (path.name in _PROJECT_FILES and path.parent == package.root)
+        if path.suffix not in _HEADER_SUFFIXES:
+            return package.kind != "loose" and path.name in _PROJECT_FILES and path.parent == package.root
+        chosen = settings(self.snapshot, package.root)
+        places = (package.root / NATIVE_FOLDER, *chosen.headers, *chosen.include_folders)
+        return is_native(self.snapshot, package.root) and any(map(path.is_relative_to, places))
+
+    def project_naming(self, header: Path) -> Package | None:
+        """A project's settings may name a header that lies outside it."""
+        return next((each for each in self.projects() if header in settings(self.snapshot, each.root).headers), None)
 
     def open_projects(self) -> list[Package]:
         found = (self.project_of(path) for path in self.documents if self.belongs(path))

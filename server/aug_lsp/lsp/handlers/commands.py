@@ -30,9 +30,10 @@ def execute(server: Server, params: types.ExecuteCommandParams) -> object:
 @routes.on("augLsp/belongs", types.TextDocumentIdentifier)
 def belongs(server: Server, document: types.TextDocumentIdentifier) -> Json:
     server.workspace.poll()
-    path = server.path(document)
-    project = path and server.workspace.project_of(path)
-    return {"belongs": path is not None, "project": project and server.places.uris.spell(project.root)}
+    path, workspace = server.places.path(document.uri), server.workspace
+    is_inside = path is not None and workspace.belongs(path)
+    project = path and (workspace.project_of(path) if is_inside else workspace.project_naming(path))
+    return {"belongs": is_inside or project is not None, "project": project and server.places.uris.spell(project.root)}
 
 
 @routes.on("augLsp/status", types.TextDocumentIdentifier)

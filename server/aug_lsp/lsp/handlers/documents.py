@@ -1,5 +1,7 @@
 """Open files, and news of the disk."""
 
+import os
+
 from lsprotocol import types
 
 from aug_lsp.base.text import Position, Source, Unit
@@ -14,7 +16,7 @@ routes = Routes()
 def opened(server: Server, params: types.DidOpenTextDocumentParams) -> None:
     item = params.text_document
     path = server.places.uris.learn(item.uri)
-    if path is not None and not path.is_dir():
+    if path is not None and not os.path.isdir(path):
         server.workspace.open(Document(path, item.uri, item.version, _encoded(item.text)))
 
 

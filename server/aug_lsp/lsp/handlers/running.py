@@ -1,5 +1,6 @@
 """Commands that list cases and run code."""
 
+import os
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from pathlib import Path
@@ -96,7 +97,7 @@ def finished(outcome: Outcome) -> Waiting[tuple[CaseResult, ...]]:
 
 def _cases(server: Server, uri: str | None) -> list[Case]:
     top = None if uri is None else server.places.path(uri)
-    if uri is not None and (top is None or not top.is_dir()):
+    if uri is not None and (top is None or not os.path.isdir(top)):
         return list(server.session.live.cases(top)) if top else []
     packages = server.workspace.projects() if top is None else packages_under(server.snapshot, top)
     paths = sorted({path for package in packages for path in source_tree(server.snapshot, package).modules})

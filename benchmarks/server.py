@@ -1,0 +1,122 @@
+"""The language server against a pygls server that does nothing, over real standard streams."""
+
+import shutil
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
+from itertools import count
+from pathlib import Path
+
+from client import Client, Json
+from measure import AUG_LSP, Row, paired_medians, start_python
+from packages import write_package
+
+OURS = [AUG_LSP, "--stdio"]
+IDLE = [
+    sys.executable,
+    "-c",
+    """
+from lsprotocol import types as t
+from pygls.lsp.server import LanguageServer
+server = LanguageServer("idle", "1", text_document_sync_kind=t.TextDocumentSyncKind.Full)
+@server.feature(t.TEXT_DOCUMENT_DID_CHANGE)
+def changed(params):
+    here = t.Range(t.Position(0, 0), t.Position(0, 1))
+    found = [t.Diagnostic(here, "")] * ("BROKEN" in params.content_changes[0].text)
+    document = params.text_document
+    server.text_document_publish_diagnostics(t.PublishDiagnosticsParams(document.uri, found, document.version))
+server.feature(t.TEXT_DOCUMENT_HOVER)(lambda params: None)
+server.feature(t.TEXT_DOCUMENT_COMPLETION)(lambda params: None)
+server.start_io()
+""",
+]
+EDITS = 5_000
+# A typist leaves the processor time to go idle, which makes every server slower to answer.
+PAUSE_SECONDS = 0.03
+
+
+def rows() -> Iterator[Row]:
+    with tempfile.TemporaryDirectory() as folder:
+        root = write_package(Path(folder).resolve() / "large", 2_000)
+        with Client(OURS, root) as ours, Client(IDLE, root) as idle:
+            yield from _in_a_large_package([ours, idle], root)
+        yield _refreshed_value(Path(folder).resolve() / "tensor")
+
+
+def _in_a_large_package(clients: Sequence[Client], root: Path) -> Iterator[Row]:
+    source, descriptor = root / "src/part0.aug", root / "native.abi.json"
+    in_source = [_typist(client, source, "extern C _step3(", " first") for client in clients]
+    yield _row("keystroke, 2,000 functions / idle pygls server", in_source, 10)
+    in_descriptor = [_typist(client, descriptor, '"name": "_step3"', '"caller') for client in clients]
+    yield _row("keystroke in its descriptor / idle pygls server", in_descriptor, 30)
+
+    for name, before in (("hover", "extern C _st"), ("completion", "return _st")):
+        params = _after(source, before)
+        assert clients[0].request(f"textDocument/{name}", params), f"no {name}"
+        asks = [partial(client.request, f"textDocument/{name}", params) for client in clients]
+        yield _row(f"{name} / an idle server's empty answer", asks, 5)
+
+    settled = _resident_megabytes(clients[0])
+    for _ in range(EDITS):
+        in_source[0]()
+    worn = _resident_megabytes(clients[0])
+    yield Row("memory, 2,000 functions / 300 MB", worn, 300, 1, "MB")
+    yield Row(f"memory after {EDITS:,} edits / before", worn, settled, 1.05, "MB")
+
+
+def _typist(client: Client, path: Path, anchor: str, word: str) -> Callable[[], None]:
+    """Each call breaks a word after the anchor or mends it, and no text comes twice in a row of its kind."""
+    text, turns = client.open(path), count()
+    place = text.index(word, text.index(anchor)) + 1
+
+    def type_once() -> None:
+        turn = next(turns)
+        is_broken = turn % 2 == 0
+        changed = f"{text[:place]}BROKEN{turn}{text[place:]}" if is_broken else text + " " * (turn % 97)
+        assert bool(client.check(path, changed)) == is_broken
+
+    return type_once
+
+
+def _row(name: str, actions: Sequence[Callable[[], object]], goal: float) -> Row:
+    times: list[list[float]] = [[] for _ in actions]
+    for _ in range(44):
+        for action, own in zip(actions, times, strict=True):
+            time.sleep(PAUSE_SECONDS)
+            start = time.perf_counter()
+            action()
+            own.append(time.perf_counter() - start)
+    ours, baseline = (statistics.median(own[4:]) for own in times)
+    return Row(name, ours, baseline, goal)
+
+
+def _refreshed_value(root: Path) -> Row:
+    shutil.copytree(Path(__file__).resolve().parents[1] / "examples/tensor", root)
+    path, numbers = root / "src/api.aug", count(10)
+    whole = {"start": {"line": 0, "character": 0}, "end": {"line": 1_000, "character": 0}}
+    params = {"textDocument": {"uri": path.as_uri()}, "range": whole}
+    with Client(OURS, root) as client:
+        text = client.open(path)
+
+        def edit() -> None:
+            number, deadline = next(numbers), time.monotonic() + 30
+            client.change(path, text.replace("[1.0, 2.5]", f"[{number}.0, 0.5]"))
+            while f"= {number}.5" not in [hint["label"] for hint in client.request("textDocument/inlayHint", params)]:
+                assert time.monotonic() < deadline, "the value did not come"
+
+        ours, baseline = paired_medians([edit, start_python], 20)
+    return Row("edit to refreshed value / Python start", ours, baseline, 5)
+
+
+def _after(path: Path, piece: str) -> Json:
+    text = path.read_text(encoding="utf-8")
+    *above, line = text[: text.index(piece) + len(piece)].split("\n")
+    return {"textDocument": {"uri": path.as_uri()}, "position": {"line": len(above), "character": len(line)}}
+
+
+def _resident_megabytes(client: Client) -> float:
+    return int(subprocess.check_output(["ps", "-o", "rss=", "-p", str(client.process.pid)])) / 1024
