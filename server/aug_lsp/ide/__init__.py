@@ -1,0 +1,1 @@
+"""Editor features as functions of a snapshot. They answer in byte offsets, and know nothing of LSP."""

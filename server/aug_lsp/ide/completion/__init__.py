@@ -1,0 +1,20 @@
+"""Completion in source files, the descriptor and the manifest."""
+
+from pathlib import Path
+
+from aug_lsp.ide.completion.august import complete_source
+from aug_lsp.ide.completion.documents import complete_json
+from aug_lsp.ide.results import Completions
+from aug_lsp.project.layout import DESCRIPTOR, MANIFEST
+from aug_lsp.project.snapshot import Snapshot
+
+TRIGGERS = (".", '"')
+
+
+def complete(snapshot: Snapshot, path: Path, offset: int) -> Completions:
+    found = None
+    if path.suffix == ".aug":
+        found = complete_source(snapshot, path, offset)
+    elif path.name in (DESCRIPTOR, MANIFEST):
+        found = complete_json(snapshot, path, offset)
+    return found or Completions(offset, offset)

@@ -1,0 +1,255 @@
+"""Completion in August source. The tokens before the cursor say what kind of word is due."""
+
+import re
+from collections.abc import Callable
+from pathlib import Path
+
+from aug_lsp.base.edits import Edit
+from aug_lsp.contract.entries import FunctionEntry, ResourceEntry
+from aug_lsp.ide.completion.modules import offer_in_export, offer_in_import
+from aug_lsp.ide.completion.offers import Offers
+from aug_lsp.ide.cursor import Cursor, is_in_header, read_cursor
+from aug_lsp.ide.open_calls import open_call
+from aug_lsp.ide.outline import KIND_OF_FORM
+from aug_lsp.ide.pages import header
+from aug_lsp.ide.repair import Surroundings, surroundings
+from aug_lsp.ide.results import Completion, Completions, ItemKind
+from aug_lsp.ide.targets import Member, Variable, node_of
+from aug_lsp.project.layout import EXPORT, MAIN
+from aug_lsp.project.packages import module
+from aug_lsp.project.snapshot import Snapshot
+from aug_lsp.render.august import can_declare, extern_declaration, identities_used, resource_declaration
+from aug_lsp.render.imports import imports_for
+from aug_lsp.semantics.bindings import module_entries
+from aug_lsp.semantics.flow.builtins import FUNCTIONS
+from aug_lsp.semantics.flow.facts import members
+from aug_lsp.semantics.flow.lookup import Lookup
+from aug_lsp.semantics.flow.signatures import Field, Signature
+from aug_lsp.semantics.flow.types import ERROR, Type
+from aug_lsp.semantics.imports import scope
+from aug_lsp.semantics.symbols import (
+    BUILTIN_ERRORS,
+    BUILTIN_FUNCTIONS,
+    BUILTIN_TYPES,
+    Form,
+    Symbol,
+    declarations,
+    is_private,
+)
+from aug_lsp.syntax import nodes
+from aug_lsp.syntax.words import is_name, is_word
+
+_DECLARING = ("import", "extern", "test", "record", "error", "interface", "capability", "choice", "interceptor",
+              "composition", "endpoint", "fixture", "forward")  # fmt: skip
+_CLAUSES = ("returns", "unless", "uses", "changes", "implements")
+_STATEMENTS = ("return", "own", "unsafe", "if", "else", "for", "while", "match", "when", "try", "catch", "always",
+               "throw", "scope", "borrow", "lock", "freeze", "resolve", "yield", "break", "continue", "pass", "it",
+               "optional", "implement", "include")  # fmt: skip
+_OPERANDS = ("true", "false", "null", "not", "start", "wait", "match")
+_OPERATORS = ("and", "or", "otherwise", "with", "in", "to", "as")
+_BEFORE_TYPE = ("returns", "own", "optional", "immutable", "implements", "extends", "mutable", "resolve", "implement")
+_NOT_TYPES = (Form.FUNCTION, Form.EXTERN, Form.FORWARD, Form.COMPOSITION)
+_TYPES = sorted(BUILTIN_TYPES, key=lambda name: (name[0].isupper(), name in BUILTIN_ERRORS, name))
+_LABEL_AHEAD = re.compile(rb"\s*(=(?!=)|to\b)")
+
+
+def complete_source(snapshot: Snapshot, path: Path, offset: int) -> Completions | None:
+    parsed = module(snapshot, path)
+    cursor = read_cursor(parsed, offset)
+    if cursor is None:
+        return None
+    offers = Offers(cursor.prefix)
+    if path.name == EXPORT:
+        offer_in_export(offers, snapshot, parsed, cursor)
+    elif cursor.statement and cursor.statement[0].text == "import":
+        offer_in_import(offers, snapshot, parsed, cursor)
+    elif is_in_header(parsed, cursor):
+        _Completer(snapshot, parsed, cursor, offers).in_header()
+    else:
+        _Completer(snapshot, parsed, cursor, offers).in_body()
+    return offers.finish(cursor.word_start, cursor.word_end)
+
+
+class _Completer:
+    def __init__(self, snapshot: Snapshot, parsed: nodes.Module, cursor: Cursor, offers: Offers) -> None:
+        self.snapshot = snapshot
+        self.parsed = parsed
+        self.path = parsed.source.path
+        self.cursor = cursor
+        self.offers = offers
+
+    def in_header(self) -> None:
+        cursor, last = self.cursor, self.cursor.last()
+        words = [token.text for token in cursor.statement]
+        is_member = bool(self.parsed.source.indentation(cursor.start))
+        if words in ([], ["extern"], ["extern", "C"], ["extern", "C", "resource"]):
+            if words or not is_member:
+                self._missing_declarations(only_resources="resource" in words)
+            first = ("mutable", "initialize", "pass") if is_member else _DECLARING
+            self._keywords(*{"": first, "extern": ("C",), "C": ("resource",)}.get(last, ()))
+            if is_member and not words:
+                self._types()
+        elif words == ["test"] or (words[0] == "forward" and last == "to"):
+            self._symbols(lambda symbol: symbol.path == self.path or last == "to")
+        elif cursor.open_brackets and cursor.tokens[cursor.open_brackets[-1]].start >= cursor.start:
+            if last in ("(", ",", "<", "[", "borrow", *_BEFORE_TYPE):
+                self._types()
+                self._keywords(*(("own", "borrow", "optional", "resolve") if last in "(," else ()))
+        else:
+            self._in_clauses(words)
+
+    def in_body(self) -> None:
+        cursor, last = self.cursor, self.cursor.last()
+        if last == ".":
+            self._members(surroundings(self.snapshot, self.parsed, cursor, len(cursor.tokens) - 1))
+        elif last == "catch":
+            self._errors()
+        elif last in _BEFORE_TYPE:
+            self._types()
+        elif last and last not in ("start", "wait", "worker") and (is_name(last) or last[0] in '")]}0123456789'):
+            # After a type comes a new name, which nothing can suggest.
+            self._keywords(*(_OPERATORS if cursor.prefix and last not in BUILTIN_TYPES and last[0].islower() else ()))
+        elif cursor.statement[:1] and cursor.statement[0].text in ("for", "it") and len(cursor.statement) == 1:
+            return
+        else:
+            self._operands()
+
+    def _in_clauses(self, words: list[str]) -> None:
+        last = words[-1]
+        clause = next((word for word in reversed(words) if word in (*_CLAUSES, "extends", "from")), None)
+        if last == "." and clause == "uses":
+            self._operations(words[-2])
+        elif last in ("unless", "uses", "changes", "from", "and", ",", "<", *_BEFORE_TYPE):
+            if clause == "unless":
+                self._errors()
+            elif clause == "uses":
+                self._keywords("C")
+                self._symbols(lambda symbol: symbol.form is Form.CAPABILITY)
+            elif clause == "changes":
+                ends = (index for index, word in enumerate(words) if word in (",", ")") and index)
+                self.offers.add_words((words[at - 1] for at in ends if is_word(words[at - 1])), ItemKind.VARIABLE)
+            else:
+                self._types()
+                self._keywords(*(("own", "optional") if last == "returns" else ()))
+        elif ")" in words and last != ":":
+            self._keywords(
+                *(word for word in _CLAUSES if word not in words and (word, words[0]) != ("implements", "extern"))
+            )
+
+    def _operands(self) -> None:
+        cursor = self.cursor
+        around = surroundings(self.snapshot, self.parsed, cursor)
+        variables = around.resolver.variables_at(around.offset)
+        if cursor.last() in ("(", ",") and cursor.open_brackets and self._labels(variables):
+            return
+        self.offers.add(reversed(variables.items()), lambda _, variable: self._variable(around, variable))
+        if around.resolver.owner and around.resolver.owner.form not in _NOT_TYPES:
+            self._keywords("self")
+        self._symbols(lambda symbol: not cursor.statement or symbol.form is not Form.RESOURCE)
+        self.offers.add(((name, FUNCTIONS.get(name)) for name in sorted(BUILTIN_FUNCTIONS)), _builtin_function)
+        if not cursor.statement:
+            self._keywords(*_STATEMENTS, *(("import", "serve") if self.path.name == MAIN else ()))
+        self._keywords(*_OPERANDS, *(("worker",) if cursor.last() == "start" else ()))
+        self.offers.add_words(
+            (name for name in _TYPES if cursor.prefix and name not in BUILTIN_FUNCTIONS), ItemKind.CLASS
+        )
+
+    def _labels(self, variables: dict[str, Variable]) -> bool:
+        """Whether nothing but a label can begin this argument."""
+        call = open_call(self.snapshot, self.parsed, self.cursor, self.cursor.open_brackets[-1])
+        if call is None or not call.signature.checked:
+            return False
+        has_sign = _LABEL_AHEAD.match(self.parsed.source.data, self.cursor.word_end)
+        left = [
+            (item.label, item) for item in call.signature.parameters if not (item.injected or item.label in call.given)
+        ]
+        self.offers.add(
+            ((label, item) for label, item in left if has_sign or label in variables),
+            lambda label, item: Completion(label, ItemKind.VARIABLE, str(item)),
+        )
+        if not has_sign:
+            self.offers.add(left, lambda label, item: Completion(f"{label}=", ItemKind.PROPERTY, str(item)))
+        return True
+
+    def _members(self, around: Surroundings) -> None:
+        is_inside = around.receiver.symbol is not None and around.receiver.symbol == around.resolver.owner
+        found = members(self.snapshot, around.receiver) if around.receiver.is_known else []
+        self.offers.add(((item.name, item) for item in found if is_inside or not is_private(item.name)), _member)
+
+    def _operations(self, holder: str) -> None:
+        symbol = scope(self.snapshot, self.path).get(holder)
+        if holder == "C":
+            self._symbols(lambda symbol: symbol.form is Form.EXTERN)
+        elif isinstance(symbol, Symbol):
+            self.offers.add(((item.name, item) for item in members(self.snapshot, Type(holder, symbol))), _member)
+
+    def _errors(self) -> None:
+        lookup = Lookup(self.snapshot)
+        self._symbols(lambda item: item.form not in _NOT_TYPES and ERROR in lookup.lineage(Type(item.name, item)))
+        self.offers.add_words(["Error", *sorted(BUILTIN_ERRORS)], ItemKind.CLASS)
+
+    def _types(self) -> None:
+        self._symbols(lambda symbol: symbol.form not in _NOT_TYPES)
+        self.offers.add_words(_TYPES, ItemKind.CLASS)
+
+    def _symbols(self, is_wanted: Callable[[Symbol], bool]) -> None:
+        found = scope(self.snapshot, self.path).symbols()
+        self.offers.add(((symbol.name, symbol) for symbol in found if is_wanted(symbol)), self._symbol)
+
+    def _keywords(self, *words: str) -> None:
+        self.offers.add_words(words, ItemKind.KEYWORD)
+
+    def _missing_declarations(self, *, only_resources: bool) -> None:
+        """The whole line for each entry of this module that has no declaration."""
+        source, cursor = self.parsed.source, self.cursor
+        line = source.lines.line_at(cursor.offset)
+        if source.data[cursor.word_end : source.lines.end(line)].strip() or cursor.start < source.lines.start(line):
+            return
+        described = module_entries(self.snapshot, self.path)
+        written = {name for name, node in declarations(self.snapshot, self.path).items() if node.start != cursor.start}
+        entries: list[ResourceEntry | FunctionEntry] = [*described.resources.values()]
+        entries += [] if only_resources else described.functions.values()
+        lead = "extern C " if not cursor.statement and "extern".startswith(cursor.prefix) else ""
+        self.offers.add(((lead + item.name, item) for item in entries if item.name not in written), self._declaration)
+
+    def _declaration(self, name: str, entry: ResourceEntry | FunctionEntry) -> Completion | None:
+        imports: list[Edit] = []
+        if isinstance(entry, ResourceEntry):
+            text, detail = resource_declaration(entry), entry.release
+        elif can_declare(entry):
+            text, detail = extern_declaration(entry), entry.symbol
+            imports = imports_for(self.snapshot, self.path, identities_used(entry)) or []
+        else:
+            return None
+        start = self.cursor.start
+        # An edit that touches the replaced text has to be a part of it.
+        before = "".join(edit.text for edit in imports if edit.start == start).replace("\r\n", "\n")
+        apart = tuple(edit for edit in imports if not start <= edit.start <= self.cursor.word_end)
+        typed = self.parsed.source.data[start : self.cursor.word_start].decode("utf-8", "replace")
+        return Completion(text, ItemKind.FUNCTION, detail, before + text, start, typed + name, other_edits=apart)
+
+    def _symbol(self, name: str, symbol: Symbol) -> Completion:
+        node = node_of(self.snapshot, symbol)
+        detail = header(module(self.snapshot, symbol.path).source, node) if node else ""
+        return Completion(name, KIND_OF_FORM[symbol.form], detail)
+
+    def _variable(self, around: Surroundings, variable: Variable) -> Completion:
+        if variable.written_type is not None:
+            detail = around.resolver.parsed.source.text(variable.written_type)
+        else:
+            known = around.resolver.types.of(variable.name)
+            detail = str(known) if known.is_known else ""
+        kind = ItemKind.FIELD if isinstance(variable.target, Member) else ItemKind.VARIABLE
+        return Completion(
+            variable.name.text, kind, f"{variable.modifier.text} {detail}" if variable.modifier else detail
+        )
+
+
+def _member(name: str, member: Field | Signature) -> Completion:
+    if isinstance(member, Field):
+        return Completion(name, ItemKind.FIELD, str(member.type) if member.type.is_known else "")
+    return Completion(name, ItemKind.METHOD, str(member))
+
+
+def _builtin_function(name: str, signature: Signature | None) -> Completion:
+    return Completion(name, ItemKind.FUNCTION, str(signature or ""))

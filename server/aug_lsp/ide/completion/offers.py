@@ -1,0 +1,44 @@
+"""Collects the completions that fit what has been typed, and builds only those that will be shown."""
+
+from collections.abc import Callable, Iterable
+from functools import partial
+from itertools import islice
+from typing import TypeVar
+
+from aug_lsp.ide.results import Completion, Completions, ItemKind
+
+MAX_ITEMS = 50
+
+Subject = TypeVar("Subject")
+
+
+class Offers:
+    """Names that begin with the typed text come first, then those that hold it; each in the order they were added."""
+
+    def __init__(self, typed: str) -> None:
+        self._typed = typed.lower()
+        self._beginning: list[Callable[[], Completion | None]] = []
+        self._holding: list[Callable[[], Completion | None]] = []
+
+    def add(
+        self, candidates: Iterable[tuple[str, Subject]], build: Callable[[str, Subject], Completion | None]
+    ) -> None:
+        typed = self._typed
+        for name, subject in candidates:
+            if len(self._beginning) > MAX_ITEMS:
+                return
+            folded = name.lower()
+            if typed not in folded:
+                continue
+            if folded.startswith(typed) or folded.lstrip("_").startswith(typed):
+                self._beginning.append(partial(build, name, subject))
+            elif len(self._holding) <= MAX_ITEMS:
+                self._holding.append(partial(build, name, subject))
+
+    def add_words(self, words: Iterable[str], kind: ItemKind, detail: str = "") -> None:
+        self.add(((word, None) for word in words), lambda word, _: Completion(word, kind, detail))
+
+    def finish(self, start: int, end: int) -> Completions:
+        builders = [*self._beginning, *self._holding]
+        items = dict.fromkeys(filter(None, (build() for build in islice(builders, MAX_ITEMS))))
+        return Completions(start, end, tuple(items), incomplete=len(builders) > MAX_ITEMS)

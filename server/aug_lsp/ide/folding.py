@@ -1,0 +1,73 @@
+"""The parts of a source file, a descriptor or a manifest that can be folded away."""
+
+import re
+from collections.abc import Iterator
+from itertools import groupby
+from pathlib import Path
+
+from aug_lsp.base.text import Source
+from aug_lsp.ide.results import Fold
+from aug_lsp.project.packages import module
+from aug_lsp.project.snapshot import Snapshot, read
+from aug_lsp.syntax import nodes
+from aug_lsp.syntax.walk import walk
+
+_JSON_TOKEN = re.compile(rb'"(?:[^"\\\n]++|\\.)*+"|[\[\]{}]')
+_FOLDED = (
+    nodes.Block | nodes.Match | nodes.MatchExpression | nodes.TestSuite | nodes.TestGroup | nodes.Composition
+    | nodes.Parameters | nodes.Call | nodes.Collection | nodes.MapLiteral | nodes.Markup
+)  # fmt: skip
+
+
+def folding_ranges(snapshot: Snapshot, path: Path) -> list[Fold]:
+    source = read(snapshot, path)
+    if not isinstance(source, Source) or path.suffix not in (".aug", ".json"):
+        return []
+    lines = source.editor_lines
+    by_line: dict[int, Fold] = {}
+    found = _in_module(module(snapshot, path)) if path.suffix == ".aug" else _in_json(source)
+    for fold in sorted(found, key=lambda fold: (fold.start, -fold.end)):
+        first, last = lines.line_at(fold.start), lines.line_at(fold.end)
+        # A closing bracket that begins its line stays in view, with whatever follows it.
+        if fold.kind is None and source.data[lines.start(last) : fold.end].strip() in (b")", b"]", b"}"):
+            last -= 1
+        if first < last:
+            by_line.setdefault(first, Fold(fold.start, lines.end(last), fold.kind))
+    return list(by_line.values())
+
+
+def _in_module(parsed: nodes.Module) -> Iterator[Fold]:
+    for node in walk(parsed):
+        if isinstance(node, nodes.Class | nodes.Interface):
+            yield Fold(node.name.start, node.end)
+        elif isinstance(node, _FOLDED):
+            yield Fold(node.start, node.end)
+    for is_import, group in groupby(parsed.items, key=lambda item: isinstance(item, nodes.Import)):
+        if is_import:
+            imports = list(group)
+            yield Fold(imports[0].start, imports[-1].end, "imports")
+    yield from _comments(parsed)
+
+
+def _comments(parsed: nodes.Module) -> list[Fold]:
+    """Line comments that stand alone on adjacent lines fold together."""
+    data, lines = parsed.source.data, parsed.source.lines
+    folds: list[Fold] = []
+    continues_at = -1
+    for comment in parsed.comments:
+        line = lines.line_at(comment.start)
+        is_alone = not comment.text.startswith("/*") and not data[lines.start(line) : comment.start].strip()
+        start = folds.pop().start if is_alone and line == continues_at else comment.start
+        folds.append(Fold(start, comment.end, "comment"))
+        continues_at = line + 1 if is_alone else -1
+    return folds
+
+
+def _in_json(source: Source) -> Iterator[Fold]:
+    """By brackets alone, so that folds survive a syntax error."""
+    opened = []
+    for found in _JSON_TOKEN.finditer(source.data):
+        if found[0] in b"[{":
+            opened.append(found.start())
+        elif found[0] in b"]}" and opened:
+            yield Fold(opened.pop(), found.end())

@@ -1,0 +1,142 @@
+"""Going from a name to its declaration, its entry, its C prototype and its uses."""
+
+from collections.abc import Iterable
+from pathlib import Path
+
+from aug_lsp.base.text import Location
+from aug_lsp.contract.entries import Pointer
+from aug_lsp.ide import c_names
+from aug_lsp.ide.inference import symbols_behind
+from aug_lsp.ide.occurrences import found_at, found_everywhere, found_in, is_declaration
+from aug_lsp.ide.results import Highlight
+from aug_lsp.ide.targets import (
+    CSymbol,
+    Input,
+    Local,
+    Member,
+    ModulePath,
+    Role,
+    Target,
+    callable_of,
+    labels_of,
+    node_of,
+)
+from aug_lsp.project.layout import DESCRIPTOR, EXPORT
+from aug_lsp.project.native import descriptor, entries
+from aug_lsp.project.packages import Package, package_of
+from aug_lsp.project.snapshot import Snapshot, is_file
+from aug_lsp.semantics.bindings import function_entry, resolve_identity, resource_entry
+from aug_lsp.semantics.symbols import Symbol
+from aug_lsp.syntax import nodes
+
+
+def definition(snapshot: Snapshot, path: Path, offset: int) -> list[Location]:
+    """Where there is nowhere further to go on one side, it leads to the other."""
+    for found in found_at(snapshot, path, offset):
+        target = found.occurrence.target
+        if isinstance(target, CSymbol):
+            prototypes = c_names.prototypes_of(snapshot, target)
+            if path.name == DESCRIPTOR:
+                return prototypes or _declared_at(snapshot, target)
+            return _described_at(snapshot, target) if found.location in prototypes or not prototypes else prototypes
+        if target is not None:
+            return (is_declaration(found) and _described_at(snapshot, target)) or _declared_at(snapshot, target)
+    return []
+
+
+def declaration(snapshot: Snapshot, path: Path, offset: int) -> list[Location]:
+    """Always in August source."""
+    return [place for target in _targets_at(snapshot, path, offset)[:1] for place in _declared_at(snapshot, target)]
+
+
+def implementation(snapshot: Snapshot, path: Path, offset: int) -> list[Location]:
+    """The C prototypes that a call ends in, or a resource's release. Without a header, the descriptor's symbols."""
+    places = []
+    for target in _targets_at(snapshot, path, offset)[:1]:
+        for symbol in [target] if isinstance(target, CSymbol) else symbols_behind(snapshot, target):
+            places += c_names.prototypes_of(snapshot, symbol) or _described_at(snapshot, symbol)
+    return places
+
+
+def references(
+    snapshot: Snapshot, path: Path, offset: int, include_declaration: bool = True, others: Iterable[Package] = ()
+) -> list[Location]:
+    """An extern and its C symbol count as one thing, whichever of them the search starts from."""
+    packages = [package_of(snapshot, path), *others]
+    places = set()
+    for target in _targets_at(snapshot, path, offset)[:1]:
+        for each in (target, *_counterparts(snapshot, target)):
+            found = found_everywhere(snapshot, each, packages)
+            places |= {item.location for item in found if include_declaration or not is_declaration(item)}
+    return sorted(places)
+
+
+def highlights(snapshot: Snapshot, path: Path, offset: int) -> list[Highlight]:
+    marks = {
+        found.location: found.occurrence.role in (Role.DECLARATION, Role.ASSIGNED)
+        for target in _targets_at(snapshot, path, offset)[:1]
+        for found in found_in(snapshot, path, target)
+    }
+    return [Highlight(location, writes) for location, writes in sorted(marks.items())]
+
+
+def _targets_at(snapshot: Snapshot, path: Path, offset: int) -> list[Target]:
+    return [found.occurrence.target for found in found_at(snapshot, path, offset) if found.occurrence.target]
+
+
+def _counterparts(snapshot: Snapshot, target: Target) -> list[Symbol | CSymbol]:
+    if isinstance(target, Symbol) and function_entry(snapshot, target):
+        return list(symbols_behind(snapshot, target))
+    return list(_declarations_of(snapshot, target, releases=False)) if isinstance(target, CSymbol) else []
+
+
+def _declarations_of(snapshot: Snapshot, symbol: CSymbol, releases: bool) -> list[Symbol]:
+    package, described = package_of(snapshot, symbol.root / DESCRIPTOR), entries(snapshot, symbol.root)
+    identities = [entry.identity for entry in described.functions if entry.symbol == symbol.name]
+    if releases:
+        identities += (entry.identity for entry in described.resources if entry.release == symbol.name)
+        identities += (entry.identity for entry in described.functions if entry.result.release == symbol.name)
+    meanings = (resolve_identity(snapshot, package, identity) for identity in identities)
+    return [meaning for meaning in meanings if isinstance(meaning, Symbol)]
+
+
+def _declared_at(snapshot: Snapshot, target: Target) -> list[Location]:
+    match target:
+        case Local():
+            return [Location(target.path, target.start, target.start + len(target.name))]
+        case ModulePath():
+            file = target.path if target.path.suffix == ".aug" else target.path / EXPORT
+            return [Location(file, 0, 0)] if is_file(snapshot, file) else []
+        case CSymbol():
+            return [at for item in _declarations_of(snapshot, target, True) for at in _declared_at(snapshot, item)]
+        case Input() if labelled := labels_of(snapshot, callable_of(target)).get(target.name):
+            return [Location(target.owner.path, labelled[1].name.start, labelled[1].name.end)]
+        case Symbol() | Member():
+            node = node_of(snapshot, target)
+            if isinstance(node, nodes.Declaration | nodes.Field | nodes.Parameter):
+                name = (isinstance(node, nodes.Parameter) and node.storage) or node.name
+                return [Location((target if isinstance(target, Symbol) else target.owner).path, name.start, name.end)]
+    return []
+
+
+def _described_at(snapshot: Snapshot, target: Target) -> list[Location]:
+    """The descriptor's word for it."""
+    if isinstance(target, CSymbol):
+        found = found_in(snapshot, target.root / DESCRIPTOR, target)
+        return [item.location for item in found]
+    owner = target.owner if isinstance(target, Input) else target
+    if not isinstance(owner, Symbol):
+        return []
+    function = function_entry(snapshot, owner)
+    entry, described = (
+        function or resource_entry(snapshot, owner),
+        descriptor(snapshot, package_of(snapshot, owner.path).root),
+    )
+    if entry is None or described is None:
+        return []
+    pointers: list[Pointer] = [(*entry.pointer, "name")]
+    if isinstance(target, Input) and function:
+        indices = (index for index, view in enumerate(function.params) if view.name == target.name)
+        pointers = [(*entry.pointer, "params", index, "name") for index in indices]
+    strings = map(described.document.locate, pointers)
+    return [Location(string.path, string.start + 1, string.end - 1) for string in strings]

@@ -1,0 +1,159 @@
+"""The things that a name can stand for, and the places where names stand."""
+
+from enum import Enum, auto
+from pathlib import Path
+from typing import TypeAlias
+
+from msgspec import Struct
+
+from aug_lsp.project.layout import DESCRIPTOR
+from aug_lsp.project.snapshot import Snapshot
+from aug_lsp.semantics.flow.signatures import Key
+from aug_lsp.semantics.imports import lookup, scope
+from aug_lsp.semantics.symbols import Builtin, Form, Symbol, declaration, declarations, field_label, stored_name
+from aug_lsp.syntax import nodes
+
+
+class Local(Struct, frozen=True):
+    """A variable or a type parameter, known by where it is introduced."""
+
+    path: Path
+    start: int
+    name: str
+
+
+class Input(Struct, frozen=True):
+    """A parameter, which calls know by its label. Also the label of a header field that is stored `to` another name."""
+
+    owner: Symbol
+    method: str | None
+    name: str
+
+
+class Member(Struct, frozen=True):
+    """A field or a method."""
+
+    owner: Symbol
+    name: str
+
+
+class ModulePath(Struct, frozen=True):
+    """A module's file, or a folder."""
+
+    path: Path
+
+
+class CSymbol(Struct, frozen=True):
+    root: Path
+    name: str
+
+
+Target: TypeAlias = Symbol | Builtin | Local | Input | Member | ModulePath | CSymbol
+
+
+class Role(Enum):
+    DECLARATION = auto()
+    IMPORT = auto()
+    EXPORT = auto()
+    TYPE = auto()
+    CALLEE = auto()
+    VALUE = auto()
+    ASSIGNED = auto()
+    MEMBER = auto()
+    LABEL = auto()
+    EFFECT = auto()
+    DOCUMENTATION = auto()
+    DESCRIBED = auto()
+    """In the descriptor, where an entry names what it describes."""
+    MENTIONED = auto()
+    """Elsewhere in the descriptor, the settings or a header."""
+
+
+class Occurrence(Struct, frozen=True, gc=False):
+    start: int
+    end: int
+    text: str
+    role: Role
+    target: Target | None
+    """None where it cannot be known."""
+    shorthand: str | None = None
+    """The sign that is left out where one word is two occurrences: `=` in the call `f(x)`, `:` in the pattern `{x}`."""
+
+
+class Variable(Struct, frozen=True):
+    name: nodes.Name
+    target: Local | Input | Member
+    start: int
+    end: int
+    """With `start`, where it can be used."""
+    written_type: nodes.TypeName | None = None
+    modifier: nodes.Name | None = None
+
+
+def followed(snapshot: Snapshot, symbol: Symbol) -> Symbol | None:
+    """The function that a chain of `forward` lines ends at; any other symbol itself."""
+    seen = set()
+    while symbol.form is Form.FORWARD and symbol not in seen:
+        seen.add(symbol)
+        node = declaration(snapshot, symbol)
+        assert isinstance(node, nodes.Forward)
+        meaning = lookup(scope(snapshot, symbol.path), node.target.text)
+        if not isinstance(meaning, Symbol):
+            return None
+        symbol = meaning
+    return None if symbol.form is Form.FORWARD else symbol
+
+
+def node_of(snapshot: Snapshot, target: Symbol | Member) -> nodes.Node | None:
+    """A declaration, a method, or a field of the header or the body."""
+    if isinstance(target, Symbol):
+        return declarations(snapshot, target.path).get(target.name)
+    return members_in(node_of(snapshot, target.owner)).get(target.name)
+
+
+def members_in(node: nodes.Node | None) -> dict[str, nodes.Function | nodes.Parameter | nodes.Field]:
+    found: dict[str, nodes.Function | nodes.Parameter | nodes.Field] = {}
+    if isinstance(node, nodes.Class):
+        found |= {stored_name(field): field for field in parameters_in(node)}
+        found |= {field.name.text: field for field in node.fields}
+    if isinstance(node, nodes.Class | nodes.Interface):
+        found |= {method.name.text: method for method in node.methods}
+    return found
+
+
+def parameters_in(node: nodes.Node | None) -> tuple[nodes.Parameter, ...]:
+    if isinstance(node, nodes.Function | nodes.Extern):
+        return node.signature.parameters.items
+    return node.header.items if isinstance(node, nodes.Class) and node.header else ()
+
+
+def callable_of(target: Input) -> Symbol | Member:
+    return target.owner if target.method is None else Member(target.owner, target.method)
+
+
+def labels_of(snapshot: Snapshot, callee: Symbol | Member) -> dict[str, tuple[Input | Member, nodes.Parameter]]:
+    """What each label of a function, method or constructor stands for."""
+    node = node_of(snapshot, callee)
+    if isinstance(callee, Member):
+        return {
+            item.name.text: (Input(callee.owner, callee.name, item.name.text), item) for item in parameters_in(node)
+        }
+    if isinstance(node, nodes.Class):
+        return {field_label(item): (field_target(callee, item), item) for item in parameters_in(node)}
+    return {item.name.text: (Input(callee, None, item.name.text), item) for item in parameters_in(node)}
+
+
+def field_target(owner: Symbol, field: nodes.Parameter) -> Input | Member:
+    """What the label of a header field stands for."""
+    return Input(owner, None, field.name.text) if field.storage else Member(owner, field.name.text)
+
+
+def home_of(target: Symbol | Local | Input | Member | ModulePath | CSymbol) -> Path:
+    """The file that declares it."""
+    if isinstance(target, CSymbol):
+        return target.root / DESCRIPTOR
+    return target.owner.path if isinstance(target, Input | Member) else target.path
+
+
+def key_of(target: Symbol | Member) -> Key:
+    return Key(target) if isinstance(target, Symbol) else Key(target.owner, target.name)
