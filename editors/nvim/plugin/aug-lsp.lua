@@ -1,0 +1,35 @@
+if vim.g.loaded_aug_lsp or vim.fn.has("nvim-0.11") == 0 then
+  return
+end
+vim.g.loaded_aug_lsp = true
+
+vim.filetype.add({ extension = { aug = "augscript" } })
+vim.treesitter.language.register("august", "augscript")
+
+-- An autocommand, because a user's own `on_attach` would replace ours.
+vim.api.nvim_create_autocmd("LspAttach", {
+  group = vim.api.nvim_create_augroup("aug-lsp", {}),
+  callback = function(event)
+    local client = vim.lsp.get_client_by_id(event.data.client_id)
+    if client and client.name == "aug_lsp" and vim.bo[event.buf].filetype == "augscript" then
+      require("aug-lsp").show_inline_values(event.buf)
+    end
+  end,
+})
+
+vim.api.nvim_create_user_command("AugTrustLibrary", function(command)
+  local path = command.fargs[1]
+  if path and path ~= "bundled" then
+    path = vim.fs.abspath(vim.fs.normalize(path))
+  end
+  require("aug-lsp").execute("trustLibrary", { path = path })
+end, { nargs = "?", complete = "file", desc = "Let aug-lsp load a library of this project" })
+
+vim.api.nvim_create_user_command("AugDistrustLibrary", function()
+  require("aug-lsp").execute("distrustLibrary", {})
+end, { desc = "Go back to aug-lsp's bundled library" })
+
+vim.api.nvim_create_user_command("AugEval", function(command)
+  local lines = vim.api.nvim_buf_get_lines(0, command.line1 - 1, command.line2, true)
+  require("aug-lsp").execute("evaluate", { code = command.args ~= "" and command.args or table.concat(lines, "\n") })
+end, { nargs = "?", range = true, desc = "Evaluate the argument, or these lines, in the scope of this module" })

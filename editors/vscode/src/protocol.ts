@@ -1,0 +1,53 @@
+/** What aug-lsp adds to LSP. docs/server.md is the reference. */
+
+import type { CancellationToken } from "vscode";
+import { ExecuteCommandRequest, type LanguageClient, type Location, type Range } from "vscode-languageclient/node";
+
+export interface Case {
+  id: string;
+  label: string;
+  group: string[];
+  uri: string;
+  range: Range;
+}
+
+export interface CaseResult {
+  id: string;
+  uri: string;
+  status: "passed" | "failed" | "unsupported";
+  failures: { message: string; location: Location }[];
+  output: string;
+}
+
+export interface Library {
+  name: string;
+  path: string | null;
+  inUse: boolean;
+}
+
+export interface Status {
+  library: Library;
+  trusted: boolean;
+  untrusted: Library[];
+}
+
+interface Commands {
+  listCases: [{ uri?: string }, Case[]];
+  runCases: [{ uri: string; ids: string[]; quiet: true }, { library: string | null; cases: CaseResult[] }];
+  evaluate: [
+    { uri: string; code: string; quiet: true },
+    { ok: boolean; text: string; output: string; library: string | null },
+  ];
+  listLibraries: [{ uri: string }, Library[]];
+  trustLibrary: [{ uri: string; path: string }, Status];
+  distrustLibrary: [{ uri: string }, Status];
+}
+
+export async function execute<Name extends keyof Commands>(
+  client: LanguageClient,
+  name: Name,
+  argument: Commands[Name][0],
+  token?: CancellationToken,
+): Promise<Commands[Name][1]> {
+  return client.sendRequest(ExecuteCommandRequest.type, { command: `augLsp.${name}`, arguments: [argument] }, token);
+}

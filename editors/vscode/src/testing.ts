@@ -1,0 +1,154 @@
+/** Cases and examples in the Testing view. */
+
+import * as vscode from "vscode";
+import { type LanguageClient, State } from "vscode-languageclient/node";
+import { type Case, type CaseResult, execute } from "./protocol";
+
+export class CaseTree implements vscode.Disposable {
+  private readonly controller = vscode.tests.createTestController("augLsp", "August");
+  private readonly subscriptions: vscode.Disposable;
+
+  constructor(private readonly client: LanguageClient) {
+    const watcher = vscode.workspace.createFileSystemWatcher("**/*.aug");
+    this.controller.refreshHandler = () => this.loadAll();
+    this.controller.createRunProfile("Run", vscode.TestRunProfileKind.Run, (request, token) =>
+      this.run(request, token),
+    );
+    this.subscriptions = vscode.Disposable.from(
+      this.controller,
+      watcher,
+      watcher.onDidCreate((uri) => this.loadFile(uri)),
+      watcher.onDidChange((uri) => this.loadFile(uri)),
+      watcher.onDidDelete((uri) => this.show(uri, [])),
+      client.onDidChangeState(({ newState }) => newState === State.Running && this.loadAll()),
+      client.onNotification("augLsp/casesChanged", ({ uri, cases }: { uri: string; cases: Case[] }) =>
+        this.show(vscode.Uri.parse(uri), cases),
+      ),
+    );
+  }
+
+  dispose(): void {
+    this.subscriptions.dispose();
+  }
+
+  private async loadAll(): Promise<void> {
+    const byFile = groupBy(await execute(this.client, "listCases", {}), (found) => found.uri);
+    this.controller.items.replace([]);
+    for (const [uri, cases] of byFile) {
+      this.show(vscode.Uri.parse(uri), cases);
+    }
+  }
+
+  private async loadFile(uri: vscode.Uri): Promise<void> {
+    // Installed packages and generated copies live in hidden folders.
+    if (!/(^|\/)\./.test(vscode.workspace.asRelativePath(uri, false))) {
+      this.show(uri, await execute(this.client, "listCases", { uri: uri.toString() }));
+    }
+  }
+
+  private show(uri: vscode.Uri, cases: Case[]): void {
+    if (cases.length === 0) {
+      this.controller.items.delete(uri.toString());
+      return;
+    }
+    const file = this.controller.createTestItem(uri.toString(), vscode.workspace.asRelativePath(uri), uri);
+    for (const found of cases) {
+      let parent = file;
+      for (const name of found.group) {
+        const group =
+          parent.children.get(`group:${name}`) ?? this.controller.createTestItem(`group:${name}`, name, uri);
+        parent.children.add(group);
+        parent = group;
+      }
+      const item = this.controller.createTestItem(found.id, found.label, uri);
+      item.range = this.client.protocol2CodeConverter.asRange(found.range);
+      parent.children.add(item);
+    }
+    this.controller.items.add(file);
+  }
+
+  private async run(request: vscode.TestRunRequest, token: vscode.CancellationToken): Promise<void> {
+    const run = this.controller.createTestRun(request);
+    const chosen = (request.include ?? itemsOf(this.controller.items)).flatMap((item) => leaves(item, request.exclude));
+    for (const [uri, items] of groupBy(chosen, (item) => String(item.uri))) {
+      try {
+        await this.runFile(run, uri, items, token);
+      } catch (error) {
+        if (token.isCancellationRequested) {
+          break;
+        }
+        for (const item of items) {
+          run.errored(item, new vscode.TestMessage(error instanceof Error ? error.message : String(error)));
+        }
+      }
+    }
+    run.end();
+  }
+
+  private async runFile(
+    run: vscode.TestRun,
+    uri: string,
+    items: vscode.TestItem[],
+    token: vscode.CancellationToken,
+  ): Promise<void> {
+    for (const item of items) {
+      run.started(item);
+    }
+    const ids = items.map((item) => item.id);
+    const { library, cases } = await execute(this.client, "runCases", { uri, ids, quiet: true }, token);
+    if (library) {
+      run.appendOutput(forTerminal(`Library: ${library}\n`));
+    }
+    for (const result of cases) {
+      const item = items.find(({ id }) => id === result.id);
+      if (item) {
+        this.report(run, item, result);
+      }
+    }
+  }
+
+  private report(run: vscode.TestRun, item: vscode.TestItem, { status, failures, output }: CaseResult): void {
+    const messages = failures.map(({ message, location }) => {
+      const shown = new vscode.TestMessage(message);
+      shown.location = this.client.protocol2CodeConverter.asLocation(location);
+      return shown;
+    });
+    const reasons = status === "unsupported" ? failures.map(({ message }) => `${message}\n`).join("") : "";
+    if (output || reasons) {
+      run.appendOutput(forTerminal(output + reasons), undefined, item);
+    }
+    if (status === "failed") {
+      run.failed(item, messages);
+    } else if (status === "passed") {
+      run.passed(item);
+    } else {
+      run.skipped(item);
+    }
+  }
+}
+
+function itemsOf(collection: vscode.TestItemCollection): vscode.TestItem[] {
+  return [...collection].map(([, item]) => item);
+}
+
+function leaves(item: vscode.TestItem, excluded: readonly vscode.TestItem[] = []): vscode.TestItem[] {
+  if (excluded.includes(item)) {
+    return [];
+  }
+  return item.children.size === 0 ? [item] : itemsOf(item.children).flatMap((child) => leaves(child, excluded));
+}
+
+function groupBy<Item>(items: Item[], keyOf: (item: Item) => string): Map<string, Item[]> {
+  const groups = new Map<string, Item[]>();
+  for (const item of items) {
+    const group = groups.get(keyOf(item)) ?? [];
+    group.push(item);
+    groups.set(keyOf(item), group);
+  }
+  return groups;
+}
+
+/** The output pane is a terminal: it needs CRLF, and would obey escape sequences. */
+function forTerminal(text: string): string {
+  return text.replaceAll("\x1b", "\\x1b").replace(/\r?\n/g, "\r\n");
+}
