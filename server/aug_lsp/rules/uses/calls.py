@@ -10,6 +10,7 @@ from aug_lsp.rules.uses.context import Context
 from aug_lsp.rules.uses.wrapping import wrap
 from aug_lsp.semantics.bindings import module_entries
 from aug_lsp.semantics.flow.records import CallFault
+from aug_lsp.syntax import nodes
 
 UNSAFE = Rule(
     "call/unsafe",
@@ -99,9 +100,12 @@ def findings(context: Context, fault: CallFault) -> Iterator[Diagnostic]:
 
 
 def _is_news(context: Context, name: str) -> bool:
-    """An undefined name is reported once in a file, and not where a type or an entry of that name already has been."""
+    """Once in a file, and not where a type, an entry or a broken import already has a finding for it."""
     if name in context.undefined or package_of(context.snapshot, context.path).kind == "loose":
         return False
     context.undefined.add(name)
+    broken = (item for item in context.module.items if isinstance(item, nodes.Broken))
+    if any(item.words & {"import", "from"} for item in broken):
+        return False
     is_type = any(written.name.text == name for written in context.module.type_names)
     return not is_type and name not in module_entries(context.snapshot, context.path).functions

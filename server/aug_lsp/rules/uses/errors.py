@@ -89,11 +89,8 @@ def check_escapes(context: Context, body: Body) -> Iterator[Diagnostic]:
         if context.path == package_of(context.snapshot, context.path).root / MAIN:
             yield from (_unhandled(context, leak, MAIN) for leak in _leaks(context, body, (), once=False))
         return
-    ceiling = signature if signature.unless is not None else body.promised
+    ceiling = body.ceiling
     if ceiling is None or ceiling.unless is None or ceiling.key is None:
-        return
-    # An interface's interceptors add to what it allows.
-    if ceiling.intercepted and ceiling is not signature:
         return
     for leak in _leaks(context, body, ceiling.unless, once=True):
         if signature.name == "drop" and isinstance(body.node, nodes.Function) and not ceiling.unless:

@@ -118,7 +118,7 @@ def _hop_note(context: Context, hop: Hop, skipped: int) -> list[Note]:
         said = f"`{caller}` {'calls' if callee in body.callees else 'calls a method of'} `{callee}`"
         return [Note(Location(caller.symbol.path, node.start, node.end), after_gap(skipped, said))]
     if callee.member is not None:
-        said = f"using `{caller}` counts as calling all its methods, `{callee.member}` too"
+        said = f"whoever reaches `{caller}` reaches its method `{callee.member}`"
     else:
         said = f"`{caller}` extends `{callee}`" if is_abstract(callee.symbol) else f"`{callee}` implements `{caller}`"
     return context.declared(callee, after_gap(skipped, said))

@@ -1,11 +1,19 @@
 """Edits that put statements into a new block, in the style of the code around them."""
 
+import re
+from bisect import bisect_right
 from collections.abc import Sequence
+from operator import attrgetter
+
+from msgspec import structs
 
 from aug_lsp.base.edits import Edit, insert, replace_range
 from aug_lsp.base.text import Source
 from aug_lsp.syntax import nodes
 from aug_lsp.syntax.walk import nodes_at, walk
+
+_MOST_STATEMENTS = 50
+_START = attrgetter("start")
 
 Clause = tuple[str, str]
 """The header of a further block, and its one statement."""
@@ -13,11 +21,10 @@ Clause = tuple[str, str]
 
 def wrap(module: nodes.Module, inner: nodes.Node, header: str, clauses: Sequence[Clause] = ()) -> list[Edit]:
     """Around the statement that holds `inner`, and those after it that need its locals. Empty if there is none."""
-    found = _statement(module, inner)
-    if found is None:
+    source, (following, braces) = module.source, _statement(module, inner) or ((), False)
+    statements = _with_dependants(source, following)
+    if not statements:
         return []
-    siblings, index, braces = found
-    source, statements = module.source, _with_dependants(siblings[index:])
     start, end = statements[0].start, statements[-1].end
     after = source.data[end : source.lines.end(source.lines.line_at(end))]
     if after.lstrip().startswith(b";"):
@@ -49,7 +56,7 @@ def add_clauses(module: nodes.Module, statement: nodes.Try, clauses: Sequence[Cl
 
 
 def enclosing_try(module: nodes.Module, inner: nodes.Node) -> nodes.Try | None:
-    around = (node for node in reversed(nodes_at(module, inner.start)) if isinstance(node, nodes.Try))
+    around = (node for node in reversed(_around(module, inner)) if isinstance(node, nodes.Try))
     return next((node for node in around if node.body.start <= inner.start < node.body.end), None)
 
 
@@ -59,31 +66,50 @@ def _clauses(clauses: Sequence[Clause], indent: str, step: str, braces: bool) ->
     return "".join(f"\n{indent}{title}:\n{indent}{step}{statement}" for title, statement in clauses)
 
 
-def _statement(module: nodes.Module, inner: nodes.Node) -> tuple[Sequence[nodes.Node], int, bool] | None:
-    """The innermost statement: its block's statements, its index, and whether that block has braces."""
-    path = nodes_at(module, inner.start)
+def _around(module: nodes.Module, inner: nodes.Node) -> list[nodes.Node]:
+    """Outermost first. A file may have thousands of items, and as many findings."""
+    index = bisect_right(module.items, inner.start, key=_START)
+    return nodes_at(structs.replace(module, items=module.items[index - 1 : index]), inner.start)
+
+
+def _statement(module: nodes.Module, inner: nodes.Node) -> tuple[Sequence[nodes.Node], bool] | None:
+    """The innermost statement with those that follow it, and whether their block has braces."""
+    path = _around(module, inner)
     for parent, node in reversed(list(zip([None, *path], path, strict=False))):
         if not isinstance(node, nodes.Statement):
             continue
         if isinstance(parent, nodes.Block):
-            return parent.statements, parent.statements.index(node), parent.braces
+            return parent.statements[parent.statements.index(node) :], parent.braces
         if parent is None:
-            loose: list[nodes.Node] = [item for item in module.items if item.start >= node.start]
-            end = next((at for at, item in enumerate(loose) if not isinstance(item, nodes.Statement)), len(loose))
-            return loose[:end], 0, False
+            return module.items[module.items.index(node) :], False
         # In a group's setup, the cases need whatever it declares.
-        return ([node], 0, False) if isinstance(node, nodes.Evaluate) else None
+        return ([node], False) if isinstance(node, nodes.Evaluate) else None
     return None
 
 
-def _with_dependants(statements: Sequence[nodes.Node]) -> Sequence[nodes.Node]:
-    """The first statement, up to the last that mentions a name which the statements before it may declare."""
-    names, count, waiting = _declared(statements[0]), 1, set()
-    for index, statement in enumerate(statements[1:] if names else (), 1):
-        waiting |= _declared(statement)
-        if any(isinstance(node, nodes.Name) and node.text in names for node in walk(statement)):
-            names, count, waiting = names | waiting, index + 1, set()
+def _with_dependants(source: Source, statements: Sequence[nodes.Node]) -> Sequence[nodes.Node]:
+    """The first statement, up to the last that mentions a name which one before it may declare. Empty if too many."""
+    count = 1
+    for index, statement in enumerate(statements[: _MOST_STATEMENTS + 1]):
+        if index == count:
+            break
+        for name in _declared(statement):
+            mention = _last_mention(source, name.encode(), statement.end, statements[-1].end)
+            count = max(count, bisect_right(statements, mention, key=_START))
+        if count > _MOST_STATEMENTS or not isinstance(statement, nodes.Statement):
+            return ()
     return statements[:count]
+
+
+def _last_mention(source: Source, word: bytes, start: int, end: int) -> int:
+    """-1 if there is none. One in a comment or a string counts, which only wraps more."""
+    data = source.data
+    while (found := data.rfind(word, start, end)) >= 0:
+        neighbours = data[found - 1 : found] + data[found + len(word) : found + len(word) + 1]
+        if not re.search(rb"\w", neighbours):
+            break
+        end = found + len(word) - 1
+    return found
 
 
 def _declared(statement: nodes.Node) -> set[str]:

@@ -20,7 +20,7 @@ def declare(walk: Walk, node: nodes.Declare) -> None:
         hold = Hold.OWNED
     else:
         hold = _hold_of_copy(walk, node, value)
-    walk.declare(Local(node.name.text, node.name, type_, hold, node, task=value.task), node.end)
+    walk.declare(Local(node.name.text, node.name, type_, hold, node, task=value.task))
 
 
 def assign(walk: Walk, node: nodes.Assign) -> None:
@@ -32,7 +32,7 @@ def assign(walk: Walk, node: nodes.Assign) -> None:
     if local is None:
         hold = Hold.UNKNOWN if _may_exist(walk, target) else _hold_of_copy(walk, node, value)
         type_ = UNTYPED if value.type is NULL or _may_exist(walk, target) else value.type
-        walk.declare(Local(target.text, target, type_, hold, node, task=value.task), node.end)
+        walk.declare(Local(target.text, target, type_, hold, node, task=value.task))
     elif local.field is not None:
         _store(walk, node, holding.value_of(local), value)
     elif local.is_owned:
@@ -104,26 +104,26 @@ def _has_another_fault(walk: Walk, value: Value) -> bool:
 
 
 def destructure(walk: Walk, node: nodes.Destructure) -> None:
-    patterns.bind(walk, node.pattern, evaluate(walk, node.value).type, node.end)
+    patterns.bind(walk, node.pattern, evaluate(walk, node.value).type)
 
 
 def wait_into(walk: Walk, node: nodes.WaitInto) -> None:
     result = evaluate(walk, node.value).type
     for index, name in enumerate(node.names):
         part = result if len(node.names) == 1 else result.argument(index) if result.builtin == "Tuple" else UNTYPED
-        _name_result(walk, name, part, node.end)
+        _name_result(walk, name, part)
 
 
 def resolve(walk: Walk, node: nodes.Resolve) -> None:
     key = walk.resolve(node.key)
     is_interface = key.symbol is not None and is_abstract(key.symbol)
-    _name_result(walk, node.name, key if is_interface else UNTYPED, node.end)
+    _name_result(walk, node.name, key if is_interface else UNTYPED)
 
 
-def _name_result(walk: Walk, name: nodes.Name, type_: Type, visible_from: int) -> None:
+def _name_result(walk: Walk, name: nodes.Name, type_: Type) -> None:
     existing = walk.find(name)
     if existing is None:
-        patterns.bind(walk, name, type_, visible_from)
+        patterns.bind(walk, name, type_)
     else:
         existing.reassigned, existing.read_only = True, False
 
@@ -135,4 +135,4 @@ def freeze(walk: Walk, node: nodes.Freeze) -> None:
         value = UNKNOWN_VALUE
     if value.local is not None:
         value.local.hold = Hold.UNKNOWN
-    patterns.bind(walk, node.name, value.type, node.end)
+    patterns.bind(walk, node.name, value.type)

@@ -1,6 +1,5 @@
 """Every body of a file, and how the walk of each begins and ends."""
 
-import sys
 from collections.abc import Iterator, Sequence
 from typing import cast
 
@@ -15,7 +14,7 @@ from aug_lsp.semantics.flow.walk import FileContext, Walk
 from aug_lsp.semantics.symbols import Form, Symbol
 from aug_lsp.syntax import nodes
 
-Callable = nodes.Function | nodes.Extern | nodes.Class
+Runnable = nodes.Function | nodes.Extern | nodes.Class
 Owner = nodes.Class | nodes.Interface
 
 
@@ -23,7 +22,7 @@ class Unit(Struct, frozen=True):
     """A function, method, constructor or intercepted extern."""
 
     signature: Signature
-    node: Callable
+    node: Runnable
     owner: Owner | None
 
 
@@ -32,7 +31,7 @@ def units(file: FileContext, symbol: Symbol, node: nodes.Declaration) -> Iterato
     entry = file.lookup.entry(symbol)
     if (
         entry.signature is not None
-        and isinstance(node, Callable)
+        and isinstance(node, Runnable)
         and (node.annotations or not entry.signature.is_extern)
     ):
         yield Unit(entry.signature, node, node if isinstance(node, nodes.Class) else None)
@@ -48,7 +47,6 @@ def walk_unit(file: FileContext, unit: Unit) -> Body:
     types = file.types.inside(owner.type_parameters) if owner else file.types
     body = Body(node, signature)
     walk = Walk(file, body, types if isinstance(node, nodes.Class) else types.inside(node.signature.type_parameters))
-    walk.enter((node.body or node) if isinstance(node, nodes.Function) else node)
     if owner is not None and signature.key is not None:
         itself = applied(owner.name.text, types.variables.values(), signature.key.symbol)
         walk.owner = walk.declare(Local("self", owner.name, itself, Hold.UNKNOWN))
@@ -76,7 +74,6 @@ def walk_loose_items(file: FileContext, items: Sequence[nodes.Item]) -> list[Bod
 
 def _main(file: FileContext, loose: list[nodes.Statement]) -> Body:
     walk = Walk(file, Body(None), file.types)
-    walk.enter(nodes.Node(0, sys.maxsize))
     statements.run(walk, loose)
     holding.check_consumed_fields(walk)
     return walk.body
@@ -85,16 +82,15 @@ def _main(file: FileContext, loose: list[nodes.Statement]) -> Body:
 def _suite(file: FileContext, suite: nodes.TestSuite) -> Body:
     """Each case is a program of its own, which starts where its group's setup ends."""
     walk = Walk(file, Body(suite), file.types)
-    walk.enter(suite)
     if suite.variable is not None:
         patterns.bind(walk, suite.variable, UNTYPED if suite.endpoint else file.types.resolve(suite.subject))
     for group in suite.groups:
-        mark, walk.history, walk.unsafe = walk.enter(group), {}, False
+        mark, walk.history, walk.unsafe = walk.enter(), {}, False
         statements.run(walk, group.setup)
         after_setup = walk.history
         for case in group.cases:
             walk.history = after_setup
-            inner = walk.enter(case.body)
+            inner = walk.enter()
             row = patterns.item_type(evaluate(walk, case.rows).type) if case.rows else UNTYPED
             for index, name in enumerate(case.row_names):
                 patterns.bind(walk, name, row.argument(index) if row.builtin == "Tuple" else UNTYPED)

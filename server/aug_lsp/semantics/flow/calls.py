@@ -51,9 +51,6 @@ def invoke(
         walk.body.faults.append(CallFault("needs-unsafe", name, walk.closure))
     if callee.has_effect and walk.lock is not None:
         walk.body.faults.append(CallFault("under-lock", name, walk.lock.shared))
-    if walk.index is not None:
-        own = {variable: Type(variable, bounds=()) for variable in callee.variables}
-        walk.index.calls[call] = callee.specialised({**of_receiver, **own}) if of_receiver else callee
 
     passed = _match_labels(walk, call, callee, values)
     bindings = _bind_variables(walk, call, callee, of_receiver, passed) if callee.variables else of_receiver or None
@@ -74,12 +71,10 @@ def _match_labels(walk: Walk, call: nodes.Call, callee: Signature, values: list[
     for argument, value in zip(call.arguments, values, strict=True):
         label = label_of(argument)
         parameter = open_parameters.pop(label.text, None) if label else None
-        if label is None or parameter is None or parameter.injected:
+        if parameter is None or parameter.injected:
             strays.append(argument)
-            continue
-        passed.append((argument, value, parameter))
-        if walk.index is not None and callee.key is not None:
-            walk.index.labels[label] = (callee.key, parameter.label)
+        else:
+            passed.append((argument, value, parameter))
     if callee.checked and (strays or (open_parameters and any(item.required for item in open_parameters.values()))):
         given = frozenset(parameter.label for _, _, parameter in passed)
         walk.body.faults.append(LabelFault(call, callee, tuple(strays), given))
@@ -97,7 +92,7 @@ def _bind_variables(walk: Walk, call: nodes.Call, callee: Signature, of_receiver
 def _check_arguments(walk: Walk, callee: Signature, of_receiver: Bindings, passed: Passed) -> None:
     if callee.variables:
         of_receiver = {**of_receiver, **dict.fromkeys(callee.variables, UNTYPED)}
-    seen: dict[Local, tuple[nodes.Node, Parameter]] = {}
+    seen: dict[Local | tuple[str, str], tuple[nodes.Node, Parameter]] = {}
     for argument, value, parameter in passed:
         node = argument.value
         wanted = substitute(parameter.type, of_receiver) if of_receiver else parameter.type
@@ -106,8 +101,8 @@ def _check_arguments(walk: Walk, callee: Signature, of_receiver: Bindings, passe
             continue
         if value.type.name in ("int", "c_int"):
             _follow_bounds(walk, node, callee, parameter)
-        if value.local is not None and value.type.name not in SCALARS:
-            first, other = seen.setdefault(value.local, (node, parameter))
+        if (place := _place(node, value)) is not None:
+            first, other = seen.setdefault(place, (node, parameter))
             if first is not node and value.type.is_known and {parameter.ownership, other.ownership} & {"own", "borrow"}:
                 walk.fault("aliased", node, value, first, callee)
                 continue
@@ -115,6 +110,15 @@ def _check_arguments(walk: Walk, callee: Signature, of_receiver: Bindings, passe
             holding.take(walk, value, node, callee)
         elif parameter.ownership == "borrow":
             holding.lend(walk, value, node, callee)
+
+
+def _place(node: nodes.Node, value: Value) -> Local | tuple[str, str] | None:
+    """The same for two arguments that are certainly one object."""
+    if value.type.name in SCALARS:
+        return None
+    if value.local is None and isinstance(node, nodes.Member) and isinstance(node.receiver, nodes.Name):
+        return node.receiver.text, node.name.text
+    return value.local
 
 
 def _is_wrong_type(walk: Walk, node: nodes.Node, actual: Type, wanted: Type, parameter: Parameter) -> bool:

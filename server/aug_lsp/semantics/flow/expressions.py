@@ -21,7 +21,7 @@ from aug_lsp.semantics.flow.types import (
     common_type,
 )
 from aug_lsp.semantics.flow.walk import Walk, joined
-from aug_lsp.semantics.symbols import BUILTIN_TYPES, Builtin, Form, Symbol
+from aug_lsp.semantics.symbols import BUILTIN_TYPES, Form, Symbol
 from aug_lsp.syntax import nodes
 
 _CONSTANTS = {int: Value(INT), float: Value(FLOAT), str: Value(STRING), bool: Value(BOOL), type(None): Value(NULL)}
@@ -43,8 +43,6 @@ def _name(walk: Walk, node: nodes.Name) -> Value:
     symbol = walk.file.names.get(node.text)
     if not isinstance(symbol, Symbol):
         return UNKNOWN_VALUE
-    if walk.index is not None:
-        walk.index.references[node] = symbol
     function = walk.lookup.function(symbol) if symbol.form in (Form.FUNCTION, Form.FORWARD) else None
     if function is not None and function.key is not None:
         walk.body.callees.setdefault(function.key, node)
@@ -61,8 +59,6 @@ def _member(walk: Walk, node: nodes.Member) -> Value:
             walk.may_raise(node, UNTYPED)
         return UNKNOWN_VALUE
     own = walk.find(node.name) if receiver.local is walk.owner and node.name.text not in walk.locals else None
-    if walk.index is not None:
-        walk.index.references[node.name] = field.key
     if own is not None:
         return holding.read(walk, own, node)
     if field.type.is_resource and not field.owned:
@@ -95,8 +91,6 @@ def _invoke(walk: Walk, node: nodes.Call) -> calls.Invocation | None:
         return None
     if receiver.type.symbol is not None:
         walk.body.receivers.setdefault(Key(receiver.type.symbol), target.name)
-    if walk.index is not None:
-        walk.index.references[target.name] = method[0].key or method[0]
     return calls.invoke(walk, node, target.name, *method, values)
 
 
@@ -109,17 +103,14 @@ def _invoke_function(walk: Walk, node: nodes.Call, name: nodes.Name, values: lis
     symbol = walk.file.names.get(name.text) if callee is None else None
     if isinstance(symbol, Symbol):
         callee = walk.lookup.function(symbol)
-    if walk.index is not None and (callee is not None or isinstance(symbol, Symbol)):
-        walk.index.references[name] = symbol if isinstance(symbol, Symbol) else Builtin(name.text)
     if callee is None:
         if symbol is None and name.text not in BUILTIN_TYPES and name.text not in walk.locals:
             walk.body.faults.append(CallFault("undefined", name))
         walk.lose_track(node)
         return None
-    if node.type_arguments and callee.key is None:
-        written = nodes.TypeName(name.start, node.type_arguments[-1].end, name, node.type_arguments)
-        if any(walk.types.resolve(argument).is_resource for argument in node.type_arguments):
-            walk.resolve(written)
+    for written in node.type_arguments if callee.key is None else ():
+        if (argument := walk.types.resolve(written)).is_resource:
+            walk.fault("in-type", written, Value(argument))
             values = [UNKNOWN_VALUE] * len(values)
     return calls.invoke(walk, node, name, callee, {}, values)
 
@@ -173,8 +164,6 @@ def _unary(walk: Walk, node: nodes.Unary) -> Value:
         # The endpoint is only named here; a later request calls it.
         for argument in node.operand.arguments if isinstance(node.operand, nodes.Call) else ():
             evaluate(walk, argument.value)
-        if isinstance(node.operand, nodes.Call) and isinstance(node.operand.callee, nodes.Name):
-            evaluate(walk, node.operand.callee)
         walk.lose_track(node)
         return UNKNOWN_VALUE
     operand = evaluate(walk, node.operand).type
@@ -216,7 +205,7 @@ def _map(walk: Walk, node: nodes.MapLiteral) -> Value:
 
 def _comprehension(walk: Walk, node: nodes.Comprehension) -> Value:
     source = evaluate(walk, node.source)
-    before, first_use, mark = walk.history, len(walk.uses), walk.enter(node)
+    before, first_use, mark = walk.history, len(walk.uses), walk.enter()
     patterns.bind(walk, node.pattern, patterns.item_type(source.type))
     walk.conditions += 1
     if node.condition is not None:
@@ -235,9 +224,6 @@ def _with(walk: Walk, node: nodes.With) -> Value:
     constructor = walk.lookup.function(record.symbol) if record.symbol else None
     for argument in node.replacements:
         evaluate(walk, argument.value)
-        label = calls.label_of(argument)
-        if walk.index is not None and label is not None and constructor is not None and constructor.key is not None:
-            walk.index.labels[label] = (constructor.key, label.text)
     if constructor is None or constructor.key is None:
         walk.lose_track(node)
         return UNKNOWN_VALUE
@@ -249,7 +235,7 @@ def _with(walk: Walk, node: nodes.With) -> Value:
 def _closure(walk: Walk, node: nodes.Closure) -> Value:
     """Its body runs later and elsewhere: it inherits no `unsafe` or `lock`, and its errors do not come out here."""
     outside = walk.unsafe, walk.closure, walk.lock, walk.history
-    raises, mark = len(walk.body.raises), walk.enter(node)
+    raises, mark = len(walk.body.raises), walk.enter()
     walk.unsafe, walk.closure, walk.lock = False, node, None
     walk.conditions += 1
     for parameter in node.parameters.items:
@@ -269,7 +255,7 @@ def _match(walk: Walk, node: nodes.MatchExpression) -> Value:
     before, ends, arms = walk.history, [], []
     walk.conditions += 1
     for arm in node.arms:
-        walk.history, mark = before, walk.enter(arm)
+        walk.history, mark = before, walk.enter()
         patterns.bind_arm(walk, arm.when, subject.type)
         arms.append((arm.value, evaluate(walk, arm.value)))
         walk.leave(mark)

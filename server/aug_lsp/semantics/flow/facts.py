@@ -14,13 +14,10 @@ from aug_lsp.semantics.flow import builtins
 from aug_lsp.semantics.flow.inference import Inference, error_order, walked
 from aug_lsp.semantics.flow.lookup import Lookup
 from aug_lsp.semantics.flow.outline import outline
-from aug_lsp.semantics.flow.places import defining_name
 from aug_lsp.semantics.flow.reach import CallGraph, Hazard, edges
 from aug_lsp.semantics.flow.signatures import Bounds, Field, Key, Signature
 from aug_lsp.semantics.flow.types import UNTYPED, Type, variable
 from aug_lsp.semantics.symbols import UNKNOWN, Form, Symbol
-
-__all__ = ["Facts", "defining_name", "file_facts", "members", "parameter_bounds", "signature_of"]
 
 Found = TypeVar("Found")
 

@@ -48,8 +48,6 @@ def move(walk: Walk, local: Local, node: nodes.Node) -> None:
     elif walk.tasks:
         _check_loans(walk, local, node, changing=True)
     walk.history = {**walk.history, local: node}
-    if walk.index is not None and isinstance(node, nodes.Name):
-        walk.index.moves.append(node)
 
 
 def lend(walk: Walk, value: Value, node: nodes.Node, callee: Signature | None = None) -> None:

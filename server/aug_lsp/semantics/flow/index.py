@@ -1,10 +1,8 @@
-"""What each name and expression in a file's bodies means. This is a second walk, which a check never needs."""
+"""The types of names and expressions. This is a second walk, which a check never needs."""
 
 from collections.abc import Sequence
 from pathlib import Path
 
-from aug_lsp.base.memo import query
-from aug_lsp.project.packages import module
 from aug_lsp.project.snapshot import Snapshot
 from aug_lsp.semantics.flow.bodies import units, walk_loose_items, walk_unit
 from aug_lsp.semantics.flow.inference import consult_result, walked
@@ -14,11 +12,6 @@ from aug_lsp.semantics.flow.types import UNTYPED, Type
 from aug_lsp.semantics.flow.walk import FileContext, FileIndex
 from aug_lsp.semantics.symbols import Symbol, form_of
 from aug_lsp.syntax import nodes
-
-
-@query
-def file_index(snapshot: Snapshot, path: Path) -> FileIndex:
-    return index_of(snapshot, path, module(snapshot, path).items)
 
 
 def index_of(snapshot: Snapshot, path: Path, items: Sequence[nodes.Item]) -> FileIndex:
@@ -31,7 +24,7 @@ def index_of(snapshot: Snapshot, path: Path, items: Sequence[nodes.Item]) -> Fil
         return body.result if body else UNTYPED
 
     file, reader = FileContext(snapshot, path, inferred_result), OutlineReader(snapshot, path)
-    file.index = index = FileIndex(module(snapshot, path).source)
+    file.index = index = FileIndex()
     for item in items:
         if isinstance(item, nodes.Function | nodes.Class | nodes.Interface):
             symbol = Symbol(path, item.name.text, form_of(item))

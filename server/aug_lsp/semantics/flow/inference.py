@@ -30,6 +30,10 @@ class Walked(Struct, frozen=True, eq=False):
     bodies: dict[Key, Body]
     loose: list[Body]
 
+    @property
+    def all_bodies(self) -> list[Body]:
+        return [*self.bodies.values(), *self.loose]
+
 
 class Solution(Struct, frozen=True, eq=False):
     errors: dict[Key, dict[Type, Origin]] = {}

@@ -6,18 +6,16 @@ from aug_lsp.semantics.flow.walk import Walk
 from aug_lsp.syntax import nodes
 
 
-def bind(walk: Walk, pattern: nodes.Pattern, type_: Type, visible_from: int = 0) -> None:
+def bind(walk: Walk, pattern: nodes.Pattern, type_: Type) -> None:
     if isinstance(pattern, nodes.Name):
-        walk.declare(Local(pattern.text, pattern, UNTYPED if type_ is NULL else type_, Hold.UNKNOWN), visible_from)
+        walk.declare(Local(pattern.text, pattern, UNTYPED if type_ is NULL else type_, Hold.UNKNOWN))
     elif isinstance(pattern, nodes.TuplePattern):
         for index, item in enumerate(pattern.items):
-            bind(walk, item, type_.argument(index) if type_.builtin == "Tuple" else UNTYPED, visible_from)
+            bind(walk, item, type_.argument(index) if type_.builtin == "Tuple" else UNTYPED)
     else:
         for part in pattern.fields:
             field = walk.lookup.field(type_, part.name.text)
-            if field is not None and walk.index is not None:
-                walk.index.references[part.name] = field.key
-            bind(walk, part.pattern or part.name, field.type if field else UNTYPED, visible_from)
+            bind(walk, part.pattern or part.name, field.type if field else UNTYPED)
 
 
 def bind_arm(walk: Walk, when: nodes.When, subject: Type) -> None:

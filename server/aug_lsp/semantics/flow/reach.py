@@ -22,7 +22,7 @@ from aug_lsp.syntax import nodes
 
 _REASONS = {
     "not-worker-safe": "is not `workerSafe`",
-    "undescribed": "is plain C, which no descriptor entry declares `workerSafe`",
+    "undescribed": "is plain C, with no entry to declare it `workerSafe`",
     "value-abi": "uses the value ABI, which is never safe on a worker",
     "resolve": "has a `resolve` field, and a worker has no bindings",
 }

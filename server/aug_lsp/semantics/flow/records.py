@@ -176,3 +176,10 @@ class Body(Struct):
     literals: list[LiteralArgument] = []
     forwardings: list[Forwarding] = []
     faults: list[Fault] = []
+
+    @property
+    def ceiling(self) -> Signature | None:
+        """The header whose `unless` limits the errors: its own, else its interface's if no interceptor adds to that."""
+        if self.signature is not None and self.signature.unless is not None:
+            return self.signature
+        return self.promised if self.promised and self.promised.fixed_errors is not None else None

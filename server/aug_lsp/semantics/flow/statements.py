@@ -1,6 +1,7 @@
 """The walk of statements. Each is visited once, loops too, and says whether the next one can be reached."""
 
 from collections.abc import Callable, Iterable
+from functools import partial
 from typing import Any
 
 from msgspec import structs
@@ -24,7 +25,7 @@ def run(walk: Walk, statements: Iterable[nodes.Statement]) -> bool:
 
 def block(walk: Walk, node: nodes.Block, bind: Callable[[], object] | None = None) -> bool:
     """`bind` declares the names that the block's header brings in."""
-    mark, unsafe = walk.enter(node), walk.unsafe
+    mark, unsafe = walk.enter(), walk.unsafe
     if bind is not None:
         bind()
     goes_on = run(walk, node.statements)
@@ -65,7 +66,7 @@ def _match(walk: Walk, node: nodes.Match) -> bool:
     subject = evaluate(walk, node.subject).type
     ends: list[History] = []
     for arm in node.arms:
-        _branch(walk, arm.body, ends, lambda when=arm.when: patterns.bind_arm(walk, when, subject))  # type: ignore[misc]
+        _branch(walk, arm.body, ends, partial(patterns.bind_arm, walk, arm.when, subject))
     walk.history = joined(walk.history, *ends)
     return bool(ends)
 
@@ -114,7 +115,7 @@ def _try(walk: Walk, node: nodes.Try) -> bool:
         sites = [structs.replace(site, caught=site.caught[: len(site.caught) - later]) for site in after_moves]
         walk.history, walk.handlers = before, (*handlers, Handler(sites))
         error = Local(catch.name.text, catch.name, clauses[index], Hold.UNKNOWN)
-        goes_on |= block(walk, catch.body, lambda error=error: walk.declare(error))  # type: ignore[misc]
+        goes_on |= block(walk, catch.body, partial(walk.declare, error))
         ends.append(walk.history)
     walk.conditions -= bool(clauses)
     walk.history, walk.handlers = joined(*ends), handlers
@@ -123,7 +124,7 @@ def _try(walk: Walk, node: nodes.Try) -> bool:
 
 def _scope(walk: Walk, node: nodes.Scope) -> bool:
     """Its tasks are joined before its own locals end."""
-    mark = walk.enter(node.body)
+    mark = walk.enter()
     goes_on = run(walk, node.body.statements)
     tasks.join(walk, [task for task in walk.tasks if task.node.start > node.start], node)
     walk.leave(mark)
@@ -184,8 +185,7 @@ def _yield(walk: Walk, node: nodes.Yield) -> None:
 
 
 def _serve(walk: Walk, node: nodes.Serve) -> None:
-    for expression in (*node.endpoints, node.port):
-        evaluate(walk, expression)
+    evaluate(walk, node.port)
 
 
 def _broken(walk: Walk, node: nodes.Broken) -> bool:

@@ -47,7 +47,9 @@ class Type(Struct, frozen=True, cache_hash=True):
         return self if optional == self.optional or not self.is_known else structs.replace(self, optional=optional)
 
     def resource_inside(self) -> "Type | None":
-        return self if self.is_resource else next(filter(None, map(Type.resource_inside, self.arguments)), None)
+        if self.is_resource:
+            return self
+        return next(filter(None, map(Type.resource_inside, self.arguments)), None) if self.arguments else None
 
 
 Bindings: TypeAlias = Mapping[str, Type]

@@ -5,45 +5,21 @@ from pathlib import Path
 
 from msgspec import Struct
 
-from aug_lsp.base.text import Source
 from aug_lsp.project.snapshot import Snapshot
 from aug_lsp.semantics.flow.lookup import Lookup
 from aug_lsp.semantics.flow.records import Body, History, Hold, HoldFault, HoldProblem, Local, Raise, Task, Value
 from aug_lsp.semantics.flow.signatures import Key, Signature
 from aug_lsp.semantics.flow.types import UNTYPED, Bindings, Type, TypeScope
 from aug_lsp.semantics.imports import scope
-from aug_lsp.semantics.symbols import Builtin, Symbol
 from aug_lsp.syntax import nodes
 
 
-class FileIndex:
-    """What each name and expression in a file's bodies means. Only an editor asks for it."""
+class FileIndex(Struct, frozen=True):
+    """What a walk finds out about names and expressions. Only an editor asks for it."""
 
-    def __init__(self, source: Source) -> None:
-        self.source = source
-        self.references: dict[nodes.Name, Local | Key | Symbol | Builtin | Signature] = {}
-        self.labels: dict[nodes.Name, tuple[Key, str]] = {}
-        self.calls: dict[nodes.Call, Signature] = {}
-        self.types: dict[nodes.Node, Type] = {}
-        self.moves: list[nodes.Name] = []
-        self.extents: list[tuple[Local, int, nodes.Node]] = []
-        """Each local, the offset from which it is visible, and the node with which it ends."""
-
-    def locals_at(self, offset: int) -> list[Local]:
-        visible = (local for local, start, region in self.extents if start <= offset and self._reaches(region, offset))
-        return list({local.name: local for local in sorted(visible, key=lambda local: local.node.start)}.values())
-
-    def _reaches(self, region: nodes.Node, offset: int) -> bool:
-        """A block ends at its last token, but the next line is typed into it if that is indented as deeply."""
-        if offset <= region.end:
-            return True
-        if not isinstance(region, nodes.Block) or region.braces or not region.statements:
-            return False
-        gap = self.source.data[region.end : offset]
-        if any(line.strip() and not line.strip().startswith((b"#", b"//")) for line in gap.split(b"\n")):
-            return False
-        depth = len(self.source.indentation(region.statements[0].start))
-        return b"\n" not in gap or len(gap.rpartition(b"\n")[2]) >= depth
+    references: dict[nodes.Name, Local] = {}
+    """Each definition and use of a variable or a parameter."""
+    types: dict[nodes.Node, Type] = {}
 
 
 class FileContext:
@@ -83,7 +59,6 @@ class Walk:
         """`self`."""
         self.unparsed: set[str] = set()
         """The words of broken statements, any of which may be a local."""
-        self.region: nodes.Node | None = None
         self._declared: list[tuple[Local, Local | None]] = []
         self._fields: dict[str, Local] = {}
 
@@ -111,8 +86,8 @@ class Walk:
         found = self.locals.get(name.text)
         if found is None and self.owner is not None:
             found = self._fields.get(name.text) or self._field_of_self(self.owner, name)
-        if found is not None and self.index is not None:
-            self.index.references[name] = found.field.key if found.field else found
+        if found is not None and found.field is None and self.index is not None:
+            self.index.references[name] = found
         return found
 
     def _field_of_self(self, owner: Local, name: nodes.Name) -> Local | None:
@@ -129,26 +104,22 @@ class Walk:
     def is_constructor(self) -> bool:
         return isinstance(self.body.node, nodes.Class)
 
-    def declare(self, local: Local, visible_from: int = 0) -> Local:
+    def declare(self, local: Local) -> Local:
         self._declared.append((local, self.locals.get(local.name)))
         self.locals[local.name] = local
-        if self.index is not None and self.region is not None:
-            if local.node.text == local.name:
-                self.index.references[local.node] = local
-                self.index.types[local.node] = local.type
-            self.index.extents.append((local, visible_from or self.region.start, self.region))
+        if self.index is not None and local.node.text == local.name:
+            self.index.references[local.node] = local
+            self.index.types[local.node] = local.type
         return local
 
-    def enter(self, region: nodes.Node) -> tuple[int, nodes.Node | None]:
+    def enter(self) -> int:
         """Open a scope. The result is for `leave`."""
-        mark, self.region = (len(self._declared), self.region), region
-        return mark
+        return len(self._declared)
 
-    def leave(self, mark: tuple[int, nodes.Node | None]) -> list[Local]:
+    def leave(self, mark: int) -> list[Local]:
         """Close a scope, and return the locals that end with it."""
-        count, self.region = mark
         ended = []
-        while len(self._declared) > count:
+        while len(self._declared) > mark:
             local, hidden = self._declared.pop()
             ended.append(local)
             if hidden is None:

@@ -53,8 +53,7 @@ def worker_hazards(snapshot: Snapshot, package: Package) -> Mapping[Key, tuple[R
 
 @query
 def _entries(snapshot: Snapshot, path: Path) -> tuple[Key, ...]:
-    found = walked(snapshot, path)
-    starts = (start for body in (*found.bodies.values(), *found.loose) for start in body.workers)
+    starts = (start for body in walked(snapshot, path).all_bodies for start in body.workers)
     return tuple(start.entry.key for start in starts if start.entry.key is not None)
 
 

@@ -1,0 +1,283 @@
+"""`unsafe`, labels, argument types and bounds."""
+
+import pytest
+
+from support.flow import API, PACKAGE, check_twins, check_use, lay_out_boxes, notes
+from support.projects import apply_fix, check, edit, findings, lay_out, underlined, write
+
+CBRT = "extern C cbrt(float x) returns float\n"
+
+
+def test_an_extern_needs_unsafe_and_the_block_ends_it():
+    check_twins(
+        """
+        extern C cbrt(float x) returns float
+        twice() returns float:
+            float first = 0.0
+            unsafe:
+                if true:
+                    first = cbrt(x=8)
+            return first + cbrt(x=8)
+        #                  ^^^^ call/unsafe: only be called inside `unsafe`
+        """,
+        "first + cbrt(x=8)",
+        "first",
+        fixed="unsafe:\n        return first + cbrt(x=8)",
+    )
+
+
+def test_a_closure_does_not_inherit_unsafe():
+    check_twins(
+        """
+        extern C cbrt(float x) returns float
+        root(float x) returns float { unsafe { return cbrt(x) } }
+        make():
+            unsafe:
+                curve = (float x) => cbrt(x=x)
+        #                            ^^^^ call/unsafe: closure
+        """,
+        "cbrt(x=x)",
+        "root(x)",
+    )
+
+
+@pytest.mark.parametrize(
+    ("before", "after"),
+    [
+        (
+            "f():\n  a = cbrt(x=1) // one\n  b = a\n\n  c = b\n  d = 4\n",
+            "f():\n  unsafe:\n    a = cbrt(x=1) // one\n    b = a\n\n    c = b\n  d = 4\n",
+        ),
+        ("f():\r\n\tcbrt(\r\n\t\tx=1)\r\n", "f():\r\n\tunsafe:\r\n\t\tcbrt(\r\n\t\t\tx=1)\r\n"),
+        ("f() {\n    cbrt(x=1)\n}\n", "f() {\n    unsafe {\n        cbrt(x=1)\n    }\n}\n"),
+        ("f() { a = 1; cbrt(x=a); b = 2 }\n", "f() { a = 1; unsafe { cbrt(x=a); } b = 2 }\n"),
+        ('f():\n    cbrt(x="a\n  b".length())', 'f():\n    unsafe { cbrt(x="a\n  b".length()) }'),
+        ("f():\n    (cbrt(x=1))\n", "f():\n    unsafe:\n        (cbrt(x=1))\n"),
+    ],
+)
+def test_wrapping_keeps_the_style_the_text_and_the_locals(tmp_path, before, after):
+    root = lay_out(tmp_path, "--- main.aug\n")
+    path = write(root / "roots.aug", CBRT + before if "\r" not in before else CBRT.replace("\n", "\r\n") + before)
+    [finding] = findings(root)
+    apply_fix(finding.fixes[0])
+    assert path.read_bytes().decode().endswith(after)
+    assert findings(root) == []
+
+
+def test_a_misspelt_label_is_one_finding_with_a_safe_fix():
+    [finding] = check_twins(
+        """
+        top(borrow Box box):
+            fill(box, cuont=3)
+        #             ^^^^^ call/label: did you mean `count`?
+        """,
+        "cuont",
+        "count",
+        fixed="fill(box, count=3)",
+    )
+    assert finding.fixes[0].safe
+    assert notes(finding) == ["declared as `fill(borrow Box box, int count)`"]
+
+
+def test_positional_arguments_are_labelled_together():
+    [finding] = check_use(
+        """
+        top(borrow Box crate):
+            fill(crate, 3)
+        #        ^^^^^ call/label: `fill` has no parameter `crate`
+        """,
+        fixed="fill(box=crate, count=3)",
+    )
+    assert not finding.fixes[0].safe
+
+
+def test_missing_repeated_and_injected_arguments():
+    check_use(
+        """
+        interface Log { pass }
+        note(resolve Log log, int level, optional int code, int depth = 1) { pass }
+        top(resolve Log log):
+            note(level=1)
+            note(depth=2)
+        #   ^^^^ call/label: lacks the argument `level`
+            note(level=1, level=2)
+        #                 ^^^^^ call/label: given twice
+            note(level=1, log)
+        #                 ^^^ call/label: `resolve` input
+            c_int(80)
+        #         ^^ call/label: such as `value=`
+        """
+    )
+
+
+def test_constructors_methods_and_forwards_have_labels_too():
+    check_use(
+        """
+        interface Sized { grown(int by) returns int { return by } }
+        Pile(int _count, int start to _first) implements Sized { pass }
+        forward measure to size
+        top(Box box):
+            pile = Pile(count=1, start=2)
+            pile.grown(by=measure(box))
+            pile.grown(bye=1)
+        #              ^^^ call/label: `Sized.grown` has no parameter `bye`
+            measure()
+        #   ^^^^^^^ call/label: `box`
+        """
+    )
+
+
+@pytest.mark.parametrize(
+    ("wanted", "right", "wrong", "actual"),
+    [
+        ("int", "c_int(value=1)", "1.5", "float"),
+        ("float", "1 + 2", "1 < 2", "bool"),
+        ("Bytes", '"a".bytes()', '$"{1}"', "string"),
+        ("List<float>", "[1, 2]", "whole", "List<int>"),
+        ("List<float>", "[n for n in whole]", '["a"]', "List<string>"),
+        ("Map<string, float>", '{"a": 1}', "{1: 1}", "Map<int, int>"),
+        ("string", "pair[1]", "pair[0]", "int"),
+        ("int", "same(value=1)", 'same(value="a")', "string"),
+        ("int", "inferred().length()", "inferred()", "string"),
+        ("Error", "IndexError()", "Point(x=1)", "Point"),
+        ("int", "Point(x=1).x", "null", "null"),
+        ("Box", "open()", "whole.length()", "int"),
+    ],
+)
+def test_argument_types(wanted, right, wrong, actual):
+    check_twins(
+        f"""
+        record Point(int x)
+        same<T>(T value) returns T {{ return value }}
+        take({wanted} of) {{ pass }}
+        top(List<int> whole, Tuple<int, string> pair):
+            take(of={wrong})
+        #           {"^" * len(wrong)} call/argument-type: but this is `{actual}`
+        inferred() {{ return "text" }}
+        """,
+        f"of={wrong}",
+        f"of={right}",
+    )
+
+
+def test_an_int_is_converted_to_c_int():
+    check_use(
+        """
+        top(int zone):
+            clock(zone)
+        #         ^^^^ call/argument-type: takes `c_int`
+        """,
+        fixed="clock(zone=c_int(value=zone))",
+    )
+
+
+def test_bounds_reach_through_wrappers_to_the_descriptor():
+    found = check_use(
+        """
+        outer(borrow Box box, int items) { inner(box, n=items) }
+        inner(borrow Box box, int n) { fill(box, count=n) }
+        top(borrow Box box):
+            outer(box, items=1)
+            outer(box, items=9)
+            outer(box, items=10)
+        #                    ^^ call/bounds: above the maximum of 9 for `count` of `_fill`
+            fill(box, count=-1)
+        #                   ^^ call/bounds: below the minimum of 1
+            clock(zone=c_int(value=25))
+        #                          ^^ call/bounds: maximum of 24
+        """
+    )
+    assert [note.location.path.name for finding in found for note in finding.related] == ["native.abi.json"] * 3
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        "if n < 10 { fill(box, count=n) }",
+        "if n > 9 { return } fill(box, count=n)",
+        "n = 5; fill(box, count=n)",
+        "fill(box, count=n - 1)",
+        "try { fill(box, count=n) } catch BoxError error { pass }",
+    ],
+)
+def test_a_wrapper_that_may_spare_the_extern_has_no_bounds(body):
+    check_use(f"guarded(borrow Box box, int n) {{ {body} }}\ntop(borrow Box box) {{ guarded(box, n=10) }}\n")
+
+
+def test_a_test_may_provoke_a_bound():
+    check_use(
+        """
+        top() { pass }
+        test top:
+            when full:
+                own Box box = open()
+                it refuses:
+                    try { fill(box, count=10) } catch BoxError error { assert(true) }
+                it forgets:
+                    fill(box, count=10)
+        #                           ^^ call/bounds
+        """
+    )
+
+
+def test_an_extern_is_no_value_and_plain_c_holds_no_lock():
+    check_use(
+        """
+        extern C cbrt(float x) returns float
+        forward root to cbrt
+        #               ^^^^ call/indirect: `forward`
+        top(Shared<List<int>> guarded, Box box):
+            curve = cbrt
+        #           ^^^^ call/indirect: as a value
+            lock guarded as items:
+                size(box)
+                unsafe { cbrt(x=1) }
+        #                ^^^^ thread/under-lock
+        """
+    )
+
+
+def test_an_undefined_function_is_reported_once(tmp_path):
+    [finding] = findings(lay_out_boxes(tmp_path, "top(Box box) { sizze(box); sizze(box) }"))
+    assert (finding.code, underlined(finding)) == ("import/undefined", "sizze")
+    assert "did you mean `size`?" in finding.message
+
+
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [
+        ("_fill(borrow Box box, int count)", "_fill(borrow Box box, int amount)"),
+        ("_fill(borrow Box box, int count)", "_fill(borrow Box box)"),
+        ("_fill(borrow Box box, int count)", "_fill(borrow Box box, string count)"),
+        ("_size(Box box) returns int\n", "_size(Box box, int extra) returns int\n"),
+        ("_size(Box box) returns int\n", "_size(own Box box) returns int\n"),
+        ("_size(Box box) returns int\n", "_size(Box box) returns int unless IndexError\n"),
+        ("_open() returns own Box", "_open() returns Box"),
+        ("extern C _size(", "extern C _sized("),
+    ],
+)
+def test_a_mismatched_declaration_raises_nothing_at_its_callers(tmp_path, old, new):
+    root = lay_out_boxes(tmp_path, "top() returns int unless BoxError { return size(box=open()) }")
+    edit(root / "src/api.aug", old, new)
+    found = findings(root)
+    assert found
+    lines = (root / "src/api.aug").read_bytes()
+    for finding in found:
+        if finding.location.path.suffix == ".aug":
+            assert finding.location.path.name == "api.aug"
+            assert finding.location.start < lines.index(b"\nopen()"), underlined(finding)
+
+
+def test_nothing_follows_from_an_unknown_name():
+    check(
+        API
+        + "--- src/use.aug\n"
+        + "import Box and close from api\n"
+        + 'import far and Far from "https://example.org/far"\n'
+        + "#                       ^^^^^^^^^^^^^^^^^^^^^^^^^ import/not-installed\n"
+        + "top(Far thing) unless IndexError:\n"
+        + "    made = far(1, 2, nothing=thing.any())\n"
+        + "    close(box=made)\n"
+        + "    close(box=made)\n",
+        **PACKAGE,
+    )

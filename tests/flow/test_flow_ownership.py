@@ -1,0 +1,205 @@
+"""Moves, loans, and where a resource may be kept."""
+
+import pytest
+
+from support.flow import check_twins, check_use, lay_out_boxes, notes
+from support.projects import findings, underlined
+
+HOLDER = "interface Holder { pass }\n"
+
+
+def marked(code):
+    """One line whose finding is written `[[text|code]]`, with its line of carets."""
+    before, _, rest = code.partition("[[")
+    inner, _, after = rest.partition("]]")
+    text, _, rule = inner.partition("|")
+    return f"{before}{text}{after}\n#{' ' * (len(before) - 1)}{'^' * len(text)} ownership/{rule}\n"
+
+
+def test_a_use_after_a_move_points_at_the_move(tmp_path):
+    root = lay_out_boxes(tmp_path, "top(own Box first) { close(box=first); size(box=first); size(box=first) }")
+    [finding] = findings(root)
+    [move] = finding.related
+    assert (finding.code, underlined(finding), underlined(move)) == ("ownership/use-after-move", "first", "first")
+    assert move.location.start < finding.location.start
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        "if flag { close(box) } size(box=[[box|use-after-move]])",
+        "if flag { pass } else if not flag { close(box) } size(box=[[box|use-after-move]])",
+        "match flag { when true { close(box) } else { pass } } size(box=[[box|use-after-move]])",
+        "n = match flag { when true { gone(box) } else { 0 } }; size(box=[[box|use-after-move]])",
+        "while flag { size(box=[[box|use-after-move: earlier turn]]); close(box) }",
+        "while size(box=[[box|use-after-move: earlier turn]]) > 0 { close(box) }",
+        "for n in [1] { if flag { close(box=[[box|use-after-move]]); continue } return }",
+        "for n in [1] { if flag { close(box); break } } size(box=[[box|use-after-move]])",
+        "for n in [1] { for m in [1] { close(box=[[box|use-after-move]]); break } }",
+        "sizes = [gone(box=[[box|use-after-move]]) for n in [1, 2]]",
+        "try { ship(box) } always { size(box=[[box|use-after-move]]) }",
+        "try { open() } catch BoxError e { close(box) } size(box=[[box|use-after-move]])",
+        "own Box other = box; size(box=[[box|use-after-move]])",
+        "guarded = Shared(value=box); size(box=[[box|use-after-move]])",
+        "late(first=[[box|use-after-move]], count=gone(box))",
+        "scope { job = start close(box); size(box=[[box|use-after-move]]) }",
+        "try { ship(box) } catch BoxError e { size(box=[[box|use-in-catch]]) }",
+        "try { close(box); open() } catch Error e { size(box=[[box|use-in-catch]]) }",
+        "try { if flag { close(box); throw IndexError() } } catch IndexError e { size(box=[[box|use-in-catch]]) }",
+        "both(first=box, second=[[box|aliased]])",
+        "borrow box { close(box=[[box|still-lent: own `borrow` block]]) }",
+        "scope { job = start size(box); close(box=[[box|still-lent]]); wait for job }",
+        "scope { job = start size(box); fill(box=[[box|still-lent]], count=1) }",
+        "scope { job = start fill(box, count=1); size(box=[[box|still-lent]]) }",
+        "scope { if flag { own Box [[inner|still-lent: block ends]] = open(); job = start size(box=inner) } }",
+        "other = [[box|missing-own]]",
+        "Box other = [[box|missing-own]]",
+        "[[Box|missing-own]] other = open(); close(box=other)",
+        "return [[box|missing-own: returns own]]",
+        "[[box|storage: assigned again]] = open()",
+        "pair = (1, [[box|storage: collection]])",
+        "named = {1: [[open()|storage: collection]]}",
+        "boxes = [ [[open()|storage: collection]] for n in [1] ]",
+        "boxes = List<[[Box|storage: generic]]>()",
+        "[[Shared<Box>|storage: generic]] guarded = Shared(value=box)",
+        "measure = (int n) => size(box=[[box|storage: closure]])",
+        "freeze [[box|storage: frozen]] as ice",
+        "chosen = match flag { when true { [[open()|storage: `match`]] } else { open() } }",
+        "chosen = [[box|storage: `otherwise`]] otherwise null",
+        "scope { job = start [[open|storage: task]]() }",
+    ],
+)
+def test_faults_with_an_owned_parameter(body):
+    check_use(
+        "gone(own Box box) returns int { return 0 }\n"
+        "both(borrow Box first, Box second) { pass }\n"
+        "late(own Box first, int count) { pass }\n" + marked(f"top(own Box box, bool flag) {{ {body} }}")
+    )
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        "if flag { close(box); return } size(box)",
+        "if flag { close(box); throw IndexError() } size(box)",
+        "if flag { close(box) } else { size(box) }",
+        "match flag { when true { close(box); return } else { pass } } size(box)",
+        "while flag { close(box); break }",
+        "for n in [1] { size(box); if flag { close(box); return } }",
+        "for n in [1] { own Box each = open(); close(box=each) } each = open(); close(box=each)",
+        "try { open(); close(box) } catch BoxError e { close(box) }",
+        "try { [1].get(index=0); ship(box) } catch IndexError e { close(box) }",
+        "try { try { ship(box) } catch BoxError e { pass } } catch BoxError e { size(box) }",
+        "try { ship(box) } catch BoxError e { pass } catch Error e { size(box) }",
+        "borrow box { fill(box, count=1) } close(box)",
+        "fill(box, count=size(box)); close(box)",
+        "fill(box=open(), count=1); close(box=open()); open()",
+        "scope { job = start size(box); size(box); wait for job; close(box) }",
+        "scope { job = start fill(box, count=1) } close(box)",
+        "scope { jobs = [start size(box)]; wait for jobs; close(box) }",
+        "scope { if flag { job = start size(box) } else { close(box) } }",
+        "scope { own Box inner = open(); job = start size(box=inner) }",
+        "guarded = Shared(value=box); lock guarded as held { fill(box=held, count=1) }",
+        "own List<int> items = [1]; freeze items as ice; kept = [items]",
+    ],
+)
+def test_legal_with_an_owned_parameter(body):
+    check_use(f"top(own Box box, bool flag) {{ {body} }}\n")
+
+
+@pytest.mark.parametrize(
+    ("code", "fixed"),
+    [
+        ("top(Box box) { close([[box|not-owned: `close` takes ownership]]) }", "top(own Box box)"),
+        ("top(borrow Box box) returns own Box { return [[box|not-owned]] }", "top(own Box box)"),
+        ("top(Box box) { fill([[box|read-only]], count=1) }", "top(borrow Box box)"),
+        ("top(Box box) { borrow [[box|read-only]] { fill(box, count=1) } }", "top(borrow Box box)"),
+        ("top() returns [[Box|missing-own]] { return open() } next2() { close(box=top()) }", "returns own Box"),
+        ("top() { return [[open()|missing-own]] }", "top() returns own Box {"),
+        ("Till([[Box|missing-own]] box) implements Holder { top() { close(box) } }", "Till(own Box box)"),
+        (
+            "Till(mutable own Box box) implements Holder {} two(borrow Box a, Box b) {} "
+            "top(borrow Till t) { two(a=t.box, b=[[t.box|aliased]]) }",
+            None,
+        ),
+        ("record Till([[Box|storage]] box)", None),
+        ("top([[Map<int, List<Box>>|storage]] boxes) { pass }", None),
+        ("Till(own Box box) implements Holder { top() returns own Box { return [[box|not-owned]] } }", None),
+        ("Till(own Box box) implements Holder { top() { fill([[box|read-only]], count=1) } }", None),
+        ("Till(own Box box) implements Holder { top() { [[box|storage: `mutable own`]] = open() } }", None),
+        ("Till(own Box box) implements Holder { top() { close(box=[[self.box|consumed-field]]) } }", None),
+        ("Till(own Box box) implements Holder {} top(Till t) { close(box=[[t.box|consumed-field]]) }", None),
+        (
+            "Till() implements Holder {} eat(own Till t) {} top() { Till t = Till(); eat([[t|not-owned]]) }",
+            "own Till t =",
+        ),
+        ("interceptor Twice { around(own Box box) { next(); size([[box|use-after-move]]) } }", None),
+    ],
+)
+def test_faults_in_declarations(code, fixed):
+    check_use(HOLDER + marked(code), fixed=fixed)
+
+
+@pytest.mark.parametrize(
+    "code",
+    [
+        "Till(mutable own Box box) implements Holder { top() { close(box); box = open(); fill(box, count=1) } }",
+        "Till(own Box box) implements Holder { drop() { close(box) } }",
+        "Till(own Box box) implements Holder {} top(own Till t) { close(box=t.box) }",
+        "Till(mutable own Box box) implements Holder {} top(borrow Till t, own Box box) { t.box = box }",
+        "Tag<T>() implements Holder {} top(Tag<Box> tag, Box a) { [a, a].length() }",
+        "two(Box a, Box b) {} top(own Box box) { two(a=box, b=box) }",
+        "top(borrow List<int> items, int n) { items.append(value=n) }",
+    ],
+)
+def test_legal_declarations(code):
+    check_use(f"{HOLDER}{code}\n")
+
+
+def test_the_use_in_catch_names_the_move_and_the_throw():
+    [finding] = check_twins(
+        """
+        top(own Box box) returns int:
+            try:
+                ship(box)
+            catch BoxError error:
+                return size(box)
+        #                   ^^^ ownership/use-in-catch
+            return 0
+        """,
+        "ship(box)",
+        "fill(box, count=1)",
+    )
+    assert finding.severity == "warning"
+    assert notes(finding) == ["`box` moves here", "`ship` can throw after that"]
+
+
+def test_each_case_starts_from_the_setup():
+    check_use(
+        """
+        top() { pass }
+        test top:
+            when opened:
+                own Box box = open()
+                it closes:
+                    close(box)
+                it ships:
+                    ship(box)
+                    size(box)
+        #                ^^^ ownership/use-after-move
+        """
+    )
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        "    if flag:\n        close(box)\n        retur n +\n    size(box)\n",
+        "    own Box other = = open()\n    close(box=other)\n",
+        "    float ratio = = 1\n    ratio = 2.5\n    fill(box, count=ratio)\n",
+        "    tr y:\n        ship(box)\n    catch BoxError error:\n        pass\n",
+    ],
+)
+def test_a_broken_statement_is_the_only_finding(tmp_path, body):
+    root = lay_out_boxes(tmp_path, f"top(own Box box, bool flag) unless IndexError:\n{body}")
+    assert {finding.family for finding in findings(root)} == {"syntax"}
