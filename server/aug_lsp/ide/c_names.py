@@ -74,10 +74,19 @@ def prototypes_of(snapshot: Snapshot, symbol: CSymbol) -> list[Location]:
     return sorted({prototype.name for prototype in prototypes(snapshot, symbol.root).get(symbol.name, ())})
 
 
+@query
 def header_functions(snapshot: Snapshot, root: Path) -> dict[str, str]:
-    """Each function that the headers declare, with its type."""
-    declared = ((name, each[0].declaration) for name, each in prototypes(snapshot, root).items() if each)
-    return {name: f"{at.returns.written} ({', '.join(item.written for item in at.params)})" for name, at in declared}
+    """Each function that the headers declare, with its type. It needs no descriptor, which may be half typed."""
+    files = header_files(snapshot, package_of(snapshot, root / DESCRIPTOR))
+    declared = [each[0].declaration for each in prototypes(snapshot, root).values()]
+    if files and not declared:
+        from aug_lsp.project.header_units import Unit, header_unit
+        from aug_lsp.semantics.headers.choice import target_triples
+
+        for triple in target_triples(snapshot, root)[:1]:
+            units = (header_unit(snapshot, root, path, triple) for path in files.named or files.public)
+            declared += (item for unit in units if isinstance(unit, Unit) for item in unit.reply.declarations)
+    return {at.symbol: f"{at.returns.written} ({', '.join(item.written for item in at.params)})" for at in declared}
 
 
 def labels_in_prototypes(snapshot: Snapshot, label: Input) -> Iterator[tuple["Prototype", Occurrence]]:

@@ -83,7 +83,7 @@ def _among_declarations(snapshot: Snapshot, symbol: Symbol, name: str, uses: lis
         if is_taken:
             yield f"`{name}` already means something else in {path.relative_to(package.root).as_posix()}."
     described = module_entries(snapshot, symbol.path)
-    group = {Form.EXTERN: described.functions, Form.RESOURCE: described.resources}.get(symbol.form, {})
+    group = (described.resources if symbol.form is Form.RESOURCE else described.functions).keys()
     if name in group and symbol.name in group:
         yield f"The descriptor already has an entry `{name}` in this module."
 

@@ -13,6 +13,7 @@ from aug_lsp.project.layout import SETTINGS
 from aug_lsp.project.packages import Package
 from aug_lsp.project.settings import settings_file
 from aug_lsp.project.snapshot import Snapshot, is_file, read
+from aug_lsp.render.entries import is_module_name
 from aug_lsp.semantics.bindings import resolve_identity
 from aug_lsp.semantics.imports import scope
 from aug_lsp.semantics.symbols import Symbol
@@ -102,15 +103,10 @@ def _effect(snapshot: Snapshot, owner: Symbol, text: str) -> Iterator[Part]:
 
 def _module(snapshot: Snapshot, package: Package, name: str) -> ModulePath | None:
     path: Path = package.module_path(name)
-    return ModulePath(path) if _is_module_name(name) and is_file(snapshot, path) else None
+    return ModulePath(path) if is_module_name(name) and is_file(snapshot, path) else None
 
 
 def _symbol(snapshot: Snapshot, package: Package, identity: str) -> Symbol | None:
-    is_usable = _is_module_name(identity.rpartition(".")[0])
+    is_usable = is_module_name(identity.rpartition(".")[0])
     found = resolve_identity(snapshot, package, identity) if is_usable else None
     return found if isinstance(found, Symbol) else None
-
-
-def _is_module_name(name: str) -> bool:
-    """Anything else could lead out of the package."""
-    return all(part.isidentifier() for part in name.split("/"))

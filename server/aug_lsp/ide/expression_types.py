@@ -9,7 +9,6 @@ from aug_lsp.project.snapshot import Snapshot
 from aug_lsp.semantics.flow.index import index_of
 from aug_lsp.semantics.flow.lookup import Lookup
 from aug_lsp.semantics.flow.records import Local
-from aug_lsp.semantics.flow.signatures import Signature
 from aug_lsp.semantics.flow.types import UNTYPED, Type
 from aug_lsp.semantics.flow.walk import FileIndex
 from aug_lsp.semantics.symbols import Builtin, Symbol
@@ -31,10 +30,6 @@ class ExpressionTypes:
     def is_owned(self, name: nodes.Name) -> bool:
         local = self._index.references.get(name)
         return isinstance(local, Local) and local.is_owned
-
-    def method_called(self, name_end: int) -> Signature | None:
-        """With its receiver's type arguments filled in."""
-        return next((signature for call, signature in self._index.calls.items() if call.callee.end == name_end), None)
 
     def owner(self, expression: nodes.Node) -> Symbol | None:
         return self.of(expression).symbol

@@ -21,7 +21,10 @@ from aug_lsp.project.snapshot import Snapshot
 from aug_lsp.render.august import extern_declaration, resource_declaration
 from aug_lsp.semantics.bindings import resolve_identity
 from aug_lsp.semantics.flow.builtins import FUNCTIONS
+from aug_lsp.semantics.flow.facts import members
 from aug_lsp.semantics.symbols import Builtin, Form, Symbol
+from aug_lsp.syntax import nodes
+from aug_lsp.syntax.walk import nodes_at
 
 
 def hover(snapshot: Snapshot, path: Path, offset: int) -> Hover | None:
@@ -41,10 +44,7 @@ def _about_name(snapshot: Snapshot, found: Found) -> Text | None:
         case Local():
             return _local_page(target, found.resolver).text_if_any() if found.resolver else None
         case Builtin():
-            signature = FUNCTIONS.get(target.name) if found.occurrence.role is Role.CALLEE else None
-            if found.occurrence.role is Role.MEMBER and found.resolver:
-                signature = found.resolver.types.method_called(found.occurrence.end)
-            return Page().code(pages.LANGUAGE, str(signature)).text() if signature else None
+            return _builtin_page(snapshot, found).text_if_any()
         case None:
             return None
     return _about(snapshot, target)
@@ -60,6 +60,18 @@ def _about(snapshot: Snapshot, target: Symbol | Member | Input | ModulePath | CS
         case CSymbol():
             return _symbol_page(snapshot, target).text_if_any()
     return pages.declaration_page(snapshot, target).text_if_any()
+
+
+def _builtin_page(snapshot: Snapshot, found: Found) -> Page:
+    """A method is shown with its receiver's type arguments filled in."""
+    name, resolver = found.occurrence, found.resolver
+    signature: object = FUNCTIONS.get(name.text) if name.role is Role.CALLEE else None
+    if name.role is Role.MEMBER and resolver is not None:
+        for node in nodes_at(resolver.parsed, name.start):
+            if isinstance(node, nodes.Member) and node.end == name.end:
+                methods = members(snapshot, resolver.types.of(node.receiver))
+                signature = next((method for method in methods if method.name == name.text), None)
+    return Page().code(pages.LANGUAGE, str(signature)) if signature else Page()
 
 
 def _local_page(local: Local, resolver: Resolver) -> Page:
@@ -107,9 +119,9 @@ def _in_descriptor(snapshot: Snapshot, document: JsonDocument, offset: int) -> H
     described = descriptor_file(snapshot, path)
     is_brace = document.source.data[offset : offset + 1] in (b"{", b"}")
     if described and not is_key and (pointer[2:] == ("name",) or (len(pointer) == 2 and is_brace)):
-        listed = (*described.entries.resources, *described.entries.functions)
+        listed: tuple[ResourceEntry | FunctionEntry, ...] = (*described.entries.resources, *described.entries.functions)
         entry = next((entry for entry in listed if entry.index == pointer[1] and entry.pointer == pointer[:2]), None)
-        text = entry and _entry_page(snapshot, path.parent, entry).text_if_any()
+        text = _entry_page(snapshot, path.parent, entry).text_if_any() if entry else None
         if text:
             return Hover(document.locate(pointer) if pointer[2:] else Location(path, offset, offset + 1), text)
     return _from_schema("descriptor", document, offset)

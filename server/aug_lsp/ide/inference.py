@@ -64,7 +64,7 @@ def inferred_bounds(snapshot: Snapshot, callee: Symbol | Member) -> dict[str, st
 
 
 def allowed_by(bounds: Bounds) -> str:
-    return allowed_range(bounds.lower and bounds.lower.value, bounds.upper and bounds.upper.value)
+    return allowed_range(bounds.lower.value if bounds.lower else None, bounds.upper.value if bounds.upper else None)
 
 
 def _worker_fact(facts: Facts) -> str | None:

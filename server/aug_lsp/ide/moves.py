@@ -1,6 +1,5 @@
 """The edits that keep a project whole when its files or folders are renamed or moved."""
 
-import re
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
@@ -15,13 +14,12 @@ from aug_lsp.project.native import descriptor, manifest
 from aug_lsp.project.packages import Package, enclosing_package, module, source_tree
 from aug_lsp.project.snapshot import Snapshot
 from aug_lsp.render.august import append_line
+from aug_lsp.render.entries import is_module_name
 from aug_lsp.rules.repin import with_repin
 from aug_lsp.semantics.imports import Folder, SiblingFile, import_source, offered_by
 from aug_lsp.semantics.symbols import Symbol, is_private
 from aug_lsp.syntax import nodes
 from aug_lsp.syntax.words import is_name
-
-_MODULE_NAME = re.compile(r"[A-Za-z]\w*(/[A-Za-z]\w*)*", re.ASCII)
 
 
 class _Refused(Exception):
@@ -177,7 +175,7 @@ class _Mover:
         for item in found:
             if isinstance(item.target, ModulePath) and item.text in renamed:
                 name = renamed[item.text]
-                if not _MODULE_NAME.fullmatch(name):
+                if not is_module_name(name):
                     raise _Refused(f"A descriptor cannot name the module `{name}`; use only letters, digits and `_`.")
                 yield Edit(path, item.start, item.end, name)
 

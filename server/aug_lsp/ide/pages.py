@@ -100,7 +100,8 @@ def doc_of(snapshot: Snapshot, target: Symbol | Member) -> Doc | None:
 
 def add_doc(page: Page, doc: Doc | None) -> None:
     if doc is not None:
-        page.prose(doc.text).facts(_tag_lines(doc))
+        for paragraph in (doc.text, *_tag_lines(doc)):
+            page.prose(paragraph)
 
 
 def header(source: Source, node: nodes.Node) -> str:

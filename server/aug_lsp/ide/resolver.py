@@ -6,11 +6,11 @@ from contextlib import contextmanager
 from functools import cached_property
 
 from aug_lsp.ide.expression_types import ExpressionTypes
+from aug_lsp.ide.module_names import names_in_export, names_in_import
 from aug_lsp.ide.targets import (
     Input,
     Local,
     Member,
-    ModulePath,
     Occurrence,
     Role,
     Target,
@@ -20,9 +20,9 @@ from aug_lsp.ide.targets import (
     labels_of,
     parameters_in,
 )
-from aug_lsp.project.snapshot import Snapshot, exists
-from aug_lsp.semantics.imports import Folder, SiblingFile, import_source, lookup, offered_by, resolve_source, scope
-from aug_lsp.semantics.symbols import UNKNOWN, Builtin, Names, Symbol, declared, form_of, stored_name
+from aug_lsp.project.snapshot import Snapshot
+from aug_lsp.semantics.imports import lookup, scope
+from aug_lsp.semantics.symbols import UNKNOWN, Builtin, Symbol, form_of, stored_name
 from aug_lsp.syntax import nodes
 from aug_lsp.syntax.documentation import doc_comment
 from aug_lsp.syntax.walk import children
@@ -89,9 +89,9 @@ class Resolver:
                 with self._scope(node):
                     self._visit_all(node.statements)
             case nodes.Import():
-                self._import(node)
+                self.occurrences += names_in_import(self._snapshot, self._path, node)
             case nodes.Export():
-                self._export(node)
+                self.occurrences += names_in_export(self._snapshot, self._path, node)
             case nodes.Include():
                 self._note(node.name, Role.TYPE, self._global(node.name))
             case nodes.Implement():
@@ -269,28 +269,6 @@ class Resolver:
                             self._introduce(name, case.body.start)
                         self._visit(case.body)
 
-    def _import(self, node: nodes.Import) -> None:
-        offered = offered_by(self._snapshot, import_source(self._snapshot, self._path, node))
-        for name in node.names:
-            self._note(name, Role.IMPORT, _known(offered, name.text))
-        segments = [segment.text for segment in node.path]
-        for index, segment in enumerate(node.path):
-            found = resolve_source(self._snapshot, self._path, segments[: index + 1], node.quoted)
-            # The first segment of a dotted path never names a sibling.
-            if index == 0 and segments[1:]:
-                whole = resolve_source(self._snapshot, self._path, segments, node.quoted)
-                found = Folder(whole.path.parents[len(segments) - 2]) if isinstance(whole, Folder) else UNKNOWN
-            if isinstance(found, SiblingFile | Folder):
-                self._note(segment, Role.IMPORT, ModulePath(found.path))
-
-    def _export(self, node: nodes.Export) -> None:
-        written = node.sibling or node.name
-        path = self._path.parent / (f"{written.text}.aug" if node.sibling else written.text)
-        if node.sibling:
-            self._note(node.name, Role.EXPORT, _known(declared(self._snapshot, path), node.name.text))
-        if exists(self._snapshot, path):
-            self._note(written, Role.EXPORT, ModulePath(path))
-
     # Expressions
 
     def _value(self, name: nodes.Name, shorthand: str | None = None) -> None:
@@ -396,8 +374,3 @@ class Resolver:
 
     def _note(self, name: nodes.Name, role: Role, target: Target | None, shorthand: str | None = None) -> None:
         self.occurrences.append(Occurrence(name.start, name.end, name.text, role, target, shorthand))
-
-
-def _known(names: Names, name: str) -> Symbol | None:
-    meaning = names.get(name)
-    return None if meaning is UNKNOWN else meaning

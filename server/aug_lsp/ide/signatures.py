@@ -33,7 +33,8 @@ def _help(snapshot: Snapshot, call: OpenCall, word: str) -> SignatureHelp:
     callee = key and (Member(key.symbol, key.member) if key.member else key.symbol)
     bounds = parameter_bounds(snapshot, key) if key else {}
     passed = [item for item in signature.parameters if not item.injected]
-    label, parameters = f"{signature.name}(", []
+    label = f"{signature.name}("
+    parameters: list[SignatureParameter] = []
     for item in passed:
         label += ", " if parameters else ""
         text = f"{item} ({allowed_by(bounds[item.label])})" if item.label in bounds else str(item)

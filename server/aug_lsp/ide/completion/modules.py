@@ -119,7 +119,6 @@ def _resolve(snapshot: Snapshot, path: Path, written: str) -> ImportSource:
     return resolve_source(snapshot, path, [segment.strip('"') for segment in segments], segments[0].startswith('"'))
 
 
-@query
 def _offered(snapshot: Snapshot, path: Path, written: str) -> Names:
     return offered_by(snapshot, _resolve(snapshot, path, written))
 
