@@ -120,8 +120,10 @@ class Body:
         if not self.is_outermost:
             return release
         place, sightings = Location(self.origin.source.path, end, end), self.sightings
+        cells, number = self.machine.places.cells, self.machine.places.encode(place)
 
         def release_and_tell(owned: list[Any], mark: int) -> None:
+            cells[OUTERMOST] = number
             release(owned, mark)
             if sightings is not None:
                 sightings.settle(place)

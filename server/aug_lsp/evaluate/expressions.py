@@ -48,7 +48,11 @@ def _name(body: Body, node: nodes.Name) -> Code:
     if not isinstance(meaning, Symbol) or meaning.form not in (Form.FUNCTION, Form.FORWARD, Form.EXTERN):
         raise Invalid(f"`{node.text}` is not a value")
     function = body.machine.routine(meaning)
-    method = Routine(function.name, function.inputs, lambda arguments: function.run(arguments[1:]), is_method=True)
+
+    def run(arguments: Frame) -> Any:
+        return function.run(arguments[1:])
+
+    method = Routine(function.name, function.inputs, run, is_method=True, returns_own=function.returns_own)
     return lambda _: Callback(method, [])
 
 

@@ -42,15 +42,16 @@ class Evaluator:
         cancel: threading.Event | None = None,
         on_result: Callable[[CaseResult], None] | None = None,
     ) -> tuple[CaseResult, ...]:
-        """Block until every case has run, telling `on_result` of each as it ends.
+        """Block until every case has run, and return them in source order.
 
+        `on_result` is told of each as it ends, and the one nearest to the latest edit runs first.
         Raises `Cancelled` as soon as `cancel` is set or the evaluator is closed, and `CannotEvaluate`.
         """
 
         def is_cancelled() -> bool:
             return self._closed.is_set() or (cancel is not None and cancel.is_set())
 
-        results: list[CaseResult] = []
+        results: list[tuple[int, CaseResult]] = []
         with self._taking_turn(is_cancelled):
             self._orders += 1
             for reply in self._running_helper().ask(_order(self._orders, request), is_cancelled):
@@ -58,10 +59,10 @@ class Evaluator:
                     raise CannotEvaluate(reply.refusal)
                 if reply.result is None:
                     break
-                results.append(reply.result)
+                results.append((reply.position, reply.result))
                 if on_result is not None:
                     on_result(reply.result)
-        return tuple(results)
+        return tuple(result for _, result in sorted(results, key=lambda pair: pair[0]))
 
     def close(self) -> None:
         """End the helper, and whatever it is running."""

@@ -2,6 +2,7 @@
 
 import gc
 import os
+from bisect import bisect_left
 from collections.abc import Iterator
 from contextlib import suppress
 
@@ -34,21 +35,26 @@ def main() -> None:
 
 
 def _serve(snapshot: Snapshot, order: Order) -> None:
+    edited = _first_difference(snapshot.buffers.get(order.path, b""), order.buffers.get(order.path, b""))
     _bring_up_to_date(snapshot, order)
     refusal = None
     try:
         session = Session(snapshot, structs.replace(order.policy, trusted=False), _SOCKET)
-        for job in _jobs(snapshot, order):
+        for job in _jobs(snapshot, order, edited):
             result = session.run(job)
             if order.code is None:
                 kept = selected(snapshot, package_of(snapshot, order.path), result.findings)
                 result = structs.replace(result, findings=tuple(kept))
-            wire.send(_SOCKET, Reply(order.number, result))
+            wire.send(_SOCKET, Reply(order.number, result, job.place.start))
     except Cancelled:
         return
     except CannotEvaluate as reason:
         refusal = str(reason)
     wire.send(_SOCKET, Reply(order.number, refusal=refusal))
+
+
+def _first_difference(before: bytes, after: bytes) -> int:
+    return bisect_left(range(min(len(before), len(after))), True, key=lambda at: before[: at + 1] != after[: at + 1])
 
 
 def _bring_up_to_date(snapshot: Snapshot, order: Order) -> None:
@@ -59,7 +65,7 @@ def _bring_up_to_date(snapshot: Snapshot, order: Order) -> None:
     snapshot.refresh()
 
 
-def _jobs(snapshot: Snapshot, order: Order) -> Iterator[Job]:
+def _jobs(snapshot: Snapshot, order: Order, edited: int) -> Iterator[Job]:
     if order.code is not None:
         code = Source(order.path.with_name(CODE_NAME), order.code.encode())
         yield code_job(order.path, code, project_root(snapshot, order.path))
@@ -67,7 +73,9 @@ def _jobs(snapshot: Snapshot, order: Order) -> Iterator[Job]:
     cases = [case for case in cases_in(snapshot, order.path) if order.case_id in (None, case.id)]
     if order.case_id is not None and not cases:
         raise CannotEvaluate(f"there is no case `{order.case_id}`")
-    for case in cases:
+    # Whoever is typing waits for the case under their cursor.
+    under_cursor = max((case.location.start for case in cases if case.location.start <= edited), default=None)
+    for case in sorted(cases, key=lambda case: case.location.start != under_cursor):
         yield case_job(snapshot, case, shows_values=True)
 
 

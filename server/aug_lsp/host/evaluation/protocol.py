@@ -30,4 +30,6 @@ class Reply(Struct, frozen=True):
 
     number: int
     result: CaseResult | None = None
+    position: int = 0
+    """Where the case starts in its file."""
     refusal: str | None = None
