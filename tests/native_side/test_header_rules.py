@@ -233,6 +233,26 @@ def test_an_include_that_is_no_header_is_not_found(tmp_path, kind):
     assert "was not found" in found.message
 
 
+def test_a_vendored_header_need_not_declare_the_adapters_symbols(tmp_path):
+    root = counters(tmp_path, "count", "total", "third")
+    write(root / "native/vendor/lib.h", WRONG_COUNT)
+    assert codes(root) == ["header/prototype"]
+
+
+def test_a_named_header_that_is_gone_is_one_error(tmp_path):
+    root = counters(tmp_path, "count", targets=(LINUX, MACOS))
+    write(root / "aug-lsp.toml", 'header = "gone.h"\n')
+    (found,) = native_findings(root)
+    assert (found.message, underlined(found)) == ("gone.h cannot be read: it does not exist", "header")
+
+
+def test_a_prototype_outside_the_project_is_compared_but_not_edited(tmp_path):
+    root = counters(tmp_path / "package", "count")
+    write(tmp_path / "outer.h", WRONG_COUNT)
+    write(root / "aug-lsp.toml", 'header = "../outer.h"\n')
+    assert [(found.code, found.fixes) for found in native_findings(root)] == [("header/prototype", ())]
+
+
 def test_errors_outside_the_project_are_not_quoted(tmp_path):
     root = counters(tmp_path / "package", "count")
     write(tmp_path / "outer.h", "#error hunter2\n")

@@ -98,7 +98,7 @@ def test_forms_of_archive(tmp_path, triple, flags, ar):
 
 
 def test_a_large_archive_is_read_through_its_index(tmp_path, monkeypatch):
-    monkeypatch.setattr(archive, "_BUDGET", 1)
+    monkeypatch.setattr(archive, "_MOST_MEMBERS", 1)
     root = counters(tmp_path, "count", "total", "absent", kind="static")
     library = pack(root / "libdemo.a", build(root / "a.o", COUNT), build(root / "b.o", TOTAL))
     assert summary(named(root, library)) == [("missing", "demo_absent_v1")]

@@ -10,7 +10,7 @@ from aug_lsp.contract.binary.model import Damaged, Image, Linkage, Symbol, Unsup
 from aug_lsp.contract.binary.window import Window
 
 MAGIC, THIN_MAGIC = b"!<arch>\n", b"!<thin>\n"
-_BUDGET = 2 * 2**20
+_MOST_BYTES, _MOST_MEMBERS = 2 * 2**20, 200
 """Of a larger archive only the index and the smallest members are read. A Rust library has hundreds."""
 
 
@@ -29,7 +29,7 @@ def read_archive(window: Window, folder: Path, read_object: Callable[[Window | P
     spent, gap = 0, None
     for member in sorted(members, key=lambda member: member.size):
         spent += member.size
-        if spent > _BUDGET and images and index:
+        if (spent > _MOST_BYTES or len(images) == _MOST_MEMBERS) and images and index:
             break
         try:
             images.append(read_object(member.contents or folder / member.name))

@@ -14,6 +14,8 @@ _ARCHITECTURES = {"EM_X86_64": "x64", "EM_AARCH64": "arm64", "EM_386": "x86"}
 _LOCAL, _UNDEFINED = 0, 0
 _DATA_TYPES = (1, 5, 6)  # STT_OBJECT, STT_COMMON, STT_TLS
 _HIDDEN_VISIBILITIES = (1, 2)
+_MOST_PRIVATE_SYMBOLS = 100_000
+"""They only tell a hidden symbol from a missing one, which is not worth holding half a million names."""
 _OLD_VERSION = 0x8000
 _POSITION_INDEPENDENT_PROGRAM = 0x08000000
 
@@ -64,7 +66,9 @@ def _shared(window: Window, elf: Any, sections: dict[str, Any], arch: str) -> Im
 
 
 def _shared_symbols(window: Window, sections: dict[str, Any]) -> dict[str, Symbol]:
-    symbols = {name: Symbol.HIDDEN for _, name, _, _ in _defined(window, sections.get("SHT_SYMTAB"))}
+    private = sections.get("SHT_SYMTAB")
+    is_small = private is not None and private.num_symbols() <= _MOST_PRIVATE_SYMBOLS
+    symbols = {name: Symbol.HIDDEN for _, name, _, _ in _defined(window, private if is_small else None)}
     versions = _contents(window, sections["SHT_GNU_versym"]) if "SHT_GNU_versym" in sections else b""
     for index, name, symbol, visibility in _defined(window, sections["SHT_DYNSYM"]):
         version = int.from_bytes(versions[2 * index : 2 * index + 2], "little")

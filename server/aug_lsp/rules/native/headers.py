@@ -2,6 +2,8 @@
 
 from collections.abc import Iterator
 
+from msgspec import structs
+
 from aug_lsp.base.diagnostics import Diagnostic, Fix, Note, Severity
 from aug_lsp.base.edits import replace
 from aug_lsp.base.text import Location
@@ -76,7 +78,7 @@ INVALID = Rule(
     "header/invalid",
     Severity.ERROR,
     """
-    A header that declares the package's symbols is not valid C11.
+    A header that declares the package's symbols is not valid C11, or a named one cannot be read.
 
     The first error is shown. Prototypes that no error touches are still compared.
 
@@ -109,6 +111,13 @@ _MOST_FIXED = 100
 
 
 def check(snapshot: Snapshot, package: Package) -> Iterator[Diagnostic]:
+    """No fix edits a file outside the project."""
+    for finding in _findings(snapshot, package):
+        fixes = (fix for fix in finding.fixes if all(edit.path.is_relative_to(package.root) for edit in fix.edits))
+        yield structs.replace(finding, fixes=tuple(fixes))
+
+
+def _findings(snapshot: Snapshot, package: Package) -> Iterator[Diagnostic]:
     report = header_report(snapshot, package)
     record_help = f"the record is `{error_record_text(' ')}`"
     for rule, remarks in (
@@ -141,7 +150,7 @@ def _wrong_prototype(report: HeaderReport, mismatch: Mismatch, triples: Triples,
     if first.slot is None:
         related = [Note(document.locate(mismatch.signature.pointer), "described here")]
     else:
-        related = [Note(document.locate(first.slot.pointer), f"{first.slot.purpose} is described here")]
+        related = [Note(document.locate(first.slot.pointer), "what calls for it")]
     related += [Note(_underlined(mismatch, other), f"it also {other.message}") for other in others]
     return PROTOTYPE.at(
         _underlined(mismatch, first),

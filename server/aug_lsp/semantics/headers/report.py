@@ -12,11 +12,13 @@ from aug_lsp.contract.header.model import Problem
 from aug_lsp.contract.header.text import tests_foreign_macros
 from aug_lsp.contract.lowering import ERROR_RECORD, Role, Signature, lower_entries
 from aug_lsp.project.header_units import Unit, header_unit
-from aug_lsp.project.layout import DESCRIPTOR
+from aug_lsp.project.headers import header_files
+from aug_lsp.project.layout import DESCRIPTOR, SETTINGS
 from aug_lsp.project.libraries import descriptor_symbols
 from aug_lsp.project.native import entries
 from aug_lsp.project.packages import Package
-from aug_lsp.project.snapshot import Snapshot, Unreadable
+from aug_lsp.project.settings import locate_word
+from aug_lsp.project.snapshot import Snapshot, Unreadable, read
 from aug_lsp.semantics.headers.choice import chosen_headers, is_cpp, target_triples
 from aug_lsp.semantics.headers.comparison import Comparer, Mismatch, Prototype, record_fault
 
@@ -55,11 +57,24 @@ def header_report(snapshot: Snapshot, package: Package) -> HeaderReport:
     for triple in report.triples:
         target = _Target(report, root, triple)
         for path in headers:
-            target.add(header_unit(snapshot, root, path, triple))
+            unit = header_unit(snapshot, root, path, triple)
+            if isinstance(unit, Unreadable):
+                target.add_unreadable(unit, _where_named(snapshot, root))
+            else:
+                target.add(unit)
         target.compare()
         for symbol in filter(target.lacks, descriptor_symbols(snapshot, root)):
             report.undeclared.setdefault(symbol, []).append(triple)
+    # A package may bind a few of a vendored library's functions directly, and have no header of its own.
+    is_deep = set(headers) <= set(header_files(snapshot, package).private)
+    if is_deep and 2 * len(report.undeclared) > len(descriptor_symbols(snapshot, root)):
+        report.undeclared = {}
     return report
+
+
+def _where_named(snapshot: Snapshot, root: Path) -> Location:
+    source = read(snapshot, root / SETTINGS)
+    return Location(root / DESCRIPTOR, 0, 0) if isinstance(source, Unreadable) else locate_word(source, "header")
 
 
 class _Target:
@@ -75,11 +90,12 @@ class _Target:
         self._is_whole = True
         """Whether every file was read, so that a symbol which none of them mentions is certainly absent."""
 
-    def add(self, unit: Unit | Unreadable) -> None:
-        if isinstance(unit, Unreadable):
-            place = Location(self._root / DESCRIPTOR, 0, 0)
-            self._give_up(Remark(place, f"the header {unit.path.name} cannot be read: {unit.reason}"))
-        elif unit.reply.failure:
+    def add_unreadable(self, header: Unreadable, named_at: Location) -> None:
+        self._is_whole = False
+        self._note(self._report.invalid, Remark(named_at, f"{header.path.name} cannot be read: {header.reason}"))
+
+    def add(self, unit: Unit) -> None:
+        if unit.reply.failure:
             self._give_up(Remark(unit.locate(None, 0), f"this header was not checked: {unit.reply.failure}"))
         elif is_cpp(unit):
             advice = "August reads it as C11; put what is C++ inside `#ifdef __cplusplus`"
