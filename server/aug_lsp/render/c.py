@@ -97,7 +97,7 @@ def header_stem(package_name: str) -> str:
     return f"{stem}_package" if stem in ("aug", "aug_native") else stem
 
 
-def _snake_case(name: str) -> str:
+def snake_case(name: str) -> str:
     return re.sub(r"(?<=[a-z0-9])(?=[A-Z])", "_", name.lstrip("_")).lower()
 
 
@@ -106,7 +106,7 @@ def _handle_names(described: Entries, signatures: Mapping[str, list[Signature]],
     untyped = {slot.resource for shared in signatures.values() if shared[1:] for one in shared for slot in one.params}
     handles, taken = {}, {*signatures, ERROR_RECORD}
     for resource in described.resources:
-        name = f"{stem}_{_snake_case(resource.name)}"
+        name = f"{stem}_{snake_case(resource.name)}"
         while name in taken:
             name += "_handle"
         taken.add(name)
