@@ -29,6 +29,8 @@ def printable(text: str, *, keep_lines: bool = False) -> str:
 def shown_path(path: Path) -> str:
     """Relative to the working directory, with forward slashes."""
     try:
-        return os.path.relpath(path).replace(os.sep, "/")
+        text = os.path.relpath(path).replace(os.sep, "/")
     except ValueError:  # On another drive.
-        return path.as_posix()
+        text = path.as_posix()
+    # In an ASCII locale Python leaves the bytes of other letters undecoded.
+    return text.encode("utf-8", "surrogateescape").decode("utf-8", "surrogateescape")

@@ -18,6 +18,7 @@ from aug_lsp.project.snapshot import (
     file_kind,
     is_file,
     list_folder,
+    names_in,
     read,
 )
 from aug_lsp.syntax.nodes import Module
@@ -120,6 +121,11 @@ def module(snapshot: Snapshot, path: Path) -> Module:
     if isinstance(source, Unreadable):
         return Module(Source(path, b""), (), (), ())
     return parse(source, snapshot.previous_result(), keep_tree=buffer(snapshot, path) is not None)
+
+
+def may_be_module(snapshot: Snapshot, path: Path) -> bool:
+    """Whether a folder lists this name as anything but a folder. What cannot be read declares unknown names."""
+    return names_in(snapshot, path.parent).get(path.name, FileKind.FOLDER) is not FileKind.FOLDER
 
 
 def _declared_source_root(snapshot: Snapshot, root: Path) -> Path:

@@ -8,10 +8,11 @@ from msgspec import structs
 
 from aug_lsp.base.diagnostics import Diagnostic, Severity
 from aug_lsp.base.memo import query
+from aug_lsp.base.text import Location
 from aug_lsp.project.dependencies import installed_packages
-from aug_lsp.project.layout import INSTALLED
+from aug_lsp.project.layout import EXPORT, INSTALLED, MAIN, MANIFEST
 from aug_lsp.project.packages import Package, source_tree
-from aug_lsp.project.snapshot import Snapshot
+from aug_lsp.project.snapshot import Snapshot, is_file
 from aug_lsp.rules import contract, declarations, native, source, uses
 from aug_lsp.rules.selection import selected
 
@@ -26,7 +27,8 @@ def check_package(snapshot: Snapshot, package: Package) -> tuple[Diagnostic, ...
     found = list(all_findings(snapshot, package))
     for installed in installed_packages(snapshot, package):
         found += (item for item in all_findings(snapshot, installed) if item.severity is Severity.ERROR)
-    kept = dict.fromkeys(map(_without_edits_to_installed, selected(snapshot, package, found)))
+    chosen = map(_without_edits_to_installed, selected(snapshot, package, found))
+    kept = dict.fromkeys(_in_a_real_file(snapshot, package, finding) for finding in chosen)
     return tuple(sorted(kept, key=lambda item: (item.location, item.code, item.message)))
 
 
@@ -48,6 +50,15 @@ def _run(
     snapshot: Snapshot, check: Callable[[Snapshot, Any], Iterable[Diagnostic]], subject: Path | Package
 ) -> tuple[Diagnostic, ...]:
     return tuple(check(snapshot, subject))
+
+
+def _in_a_real_file(snapshot: Snapshot, package: Package, finding: Diagnostic) -> Diagnostic:
+    """No editor can show a finding on a pipe, a folder or a broken link, so the project's main file takes it."""
+    if is_file(snapshot, finding.location.path):
+        return finding
+    places = (package.root / MANIFEST, package.root / MAIN, package.source_root / EXPORT)
+    place = next((path for path in places if is_file(snapshot, path)), None)
+    return structs.replace(finding, location=Location(place, 0, 0)) if place else finding
 
 
 def _without_edits_to_installed(finding: Diagnostic) -> Diagnostic:

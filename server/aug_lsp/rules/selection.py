@@ -11,6 +11,7 @@ from aug_lsp.base.diagnostics import Diagnostic
 from aug_lsp.base.memo import query
 from aug_lsp.base.text import Location
 from aug_lsp.project.discovery import exclusions
+from aug_lsp.project.layout import SETTINGS
 from aug_lsp.project.packages import Package, module
 from aug_lsp.project.settings import settings
 from aug_lsp.project.snapshot import Snapshot
@@ -31,9 +32,11 @@ def selected(snapshot: Snapshot, package: Package, findings: Iterable[Diagnostic
     chosen = settings(snapshot, package.root)
     excluded = exclusions(snapshot, package.root)
     for finding in findings:
-        if (chosen.select and not matches(finding, chosen.select)) or matches(finding, chosen.ignore):
-            continue
         path = finding.location.path
+        # A misspelt `select` would otherwise hide everything, its own finding included.
+        is_selected = not chosen.select or matches(finding, chosen.select) or path.name == SETTINGS
+        if not is_selected or matches(finding, chosen.ignore):
+            continue
         is_named = path in chosen.named_files or path == package.only
         if not is_named and any(patterns.verdict(path) for patterns in excluded):
             continue

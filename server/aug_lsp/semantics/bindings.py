@@ -9,8 +9,8 @@ from msgspec import Struct
 from aug_lsp.base.memo import query
 from aug_lsp.contract.entries import FunctionEntry, ResourceEntry
 from aug_lsp.project.native import entries
-from aug_lsp.project.packages import Package, package_of
-from aug_lsp.project.snapshot import Snapshot, is_file
+from aug_lsp.project.packages import Package, may_be_module, package_of
+from aug_lsp.project.snapshot import Snapshot
 from aug_lsp.semantics.differences import Difference, compare
 from aug_lsp.semantics.imports import scope
 from aug_lsp.semantics.symbols import Form, Symbol, Unknown, declarations, declared
@@ -94,7 +94,7 @@ def resolve_identity(snapshot: Snapshot, package: Package, identity: str) -> Sym
     """The declaration that a descriptor's `module.Name` stands for. An imported name does not count."""
     module_name, _, name = identity.rpartition(".")
     path = package.module_path(module_name)
-    if not module_name or not is_file(snapshot, path):
+    if not module_name or not may_be_module(snapshot, path):
         return None
     return declared(snapshot, path).get(name)
 

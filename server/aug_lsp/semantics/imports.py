@@ -8,7 +8,7 @@ from msgspec import Struct
 from aug_lsp.base.memo import query
 from aug_lsp.project.dependencies import NotInstalled, dependency
 from aug_lsp.project.layout import EXPORT, STANDARD_LIBRARY
-from aug_lsp.project.packages import module, package_of
+from aug_lsp.project.packages import may_be_module, module, package_of
 from aug_lsp.project.snapshot import FileKind, Snapshot, names_in
 from aug_lsp.semantics.symbols import (
     BUILTIN_NAMES,
@@ -91,10 +91,10 @@ def resolve_source(snapshot: Snapshot, importer: Path, segments: list[str], quot
         return UNKNOWN if package.kind == "loose" else installed
     if installed is not None:
         return _descend(snapshot, installed.source_root, segments)
-    siblings = names_in(snapshot, here) if len(segments) == 1 else {}
-    if siblings.get(f"{first}.aug", FileKind.FOLDER) is not FileKind.FOLDER and f"{first}.aug" != EXPORT:
-        return SiblingFile(here / f"{first}.aug")
-    if siblings.get(first) is FileKind.FOLDER:
+    sibling = here / f"{first}.aug"
+    if len(segments) == 1 and sibling.name != EXPORT and may_be_module(snapshot, sibling):
+        return SiblingFile(sibling)
+    if len(segments) == 1 and names_in(snapshot, here).get(first) is FileKind.FOLDER:
         return Folder(here / first)
     if names_in(snapshot, package.source_root).get(first) is FileKind.FOLDER:
         return _descend(snapshot, package.source_root / first, segments)

@@ -9,8 +9,8 @@ from aug_lsp.base.memo import query
 from aug_lsp.base.wording import closest
 from aug_lsp.contract.entries import FunctionEntry, ResourceEntry
 from aug_lsp.project.native import is_native
-from aug_lsp.project.packages import Package, source_tree
-from aug_lsp.project.snapshot import Snapshot, is_file
+from aug_lsp.project.packages import Package, may_be_module, source_tree
+from aug_lsp.project.snapshot import Snapshot
 from aug_lsp.semantics.bindings import entries_by_module, module_entries, resolve_identity
 from aug_lsp.semantics.differences import compare
 from aug_lsp.semantics.imports import scope
@@ -67,7 +67,7 @@ def form_of_entry(entry: Entry) -> Form:
 @query
 def _strays(snapshot: Snapshot, package: Package, path: Path) -> tuple[tuple[Entry, ...], tuple[Symbol, ...]]:
     """One file's entries that certainly have no declaration, and its declarations that certainly have no entry."""
-    described = entries_by_module(snapshot, package).get(path) if not is_file(snapshot, path) else None
+    described = entries_by_module(snapshot, package).get(path) if not may_be_module(snapshot, path) else None
     if described is not None:
         return (*described.resources.values(), *described.functions.values()), ()
     described, names = module_entries(snapshot, path), declared(snapshot, path)

@@ -1,7 +1,6 @@
 """SARIF 2.1.0, for code scanning."""
 
 import json
-import os
 import re
 from collections.abc import Iterator
 from pathlib import Path
@@ -81,7 +80,7 @@ def _location(report: Report, location: Location) -> dict[str, object]:
 
 
 def _artifact(path: Path) -> dict[str, str]:
-    return {"uri": quote(os.fsencode(shown_path(path)))}
+    return {"uri": quote(shown_path(path), errors="surrogateescape")}
 
 
 def _region(report: Report, location: Location) -> dict[str, int]:

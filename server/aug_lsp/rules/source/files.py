@@ -5,9 +5,8 @@ from pathlib import Path
 
 from aug_lsp.base.diagnostics import Diagnostic, Severity
 from aug_lsp.base.text import Location
-from aug_lsp.project.layout import EXPORT, MAIN, MANIFEST
 from aug_lsp.project.packages import Package, package_of, source_tree
-from aug_lsp.project.snapshot import Snapshot, Unreadable, is_file, read
+from aug_lsp.project.snapshot import Snapshot, Unreadable, read
 from aug_lsp.rules.rule import Rule
 
 UNREADABLE = Rule(
@@ -26,18 +25,16 @@ UNREADABLE = Rule(
 def check_readable(snapshot: Snapshot, path: Path) -> Iterator[Diagnostic]:
     source = read(snapshot, path)
     if isinstance(source, Unreadable):
-        yield _finding(snapshot, package_of(snapshot, path), path, f"cannot be read: {source.reason}")
+        yield _finding(package_of(snapshot, path), path, f"cannot be read: {source.reason}")
 
 
 def check_tree(snapshot: Snapshot, package: Package) -> Iterator[Diagnostic]:
     tree = source_tree(snapshot, package)
     for link in tree.links:
-        yield _finding(snapshot, package, link, "is a symbolic link, which the compiler refuses as a source")
+        yield _finding(package, link, "is a symbolic link, which the compiler refuses as a source")
     for folder in tree.unreadable:
-        yield _finding(snapshot, package, folder.path, f"cannot be read: {folder.reason}")
+        yield _finding(package, folder.path, f"cannot be read: {folder.reason}")
 
 
-def _finding(snapshot: Snapshot, package: Package, path: Path, complaint: str) -> Diagnostic:
-    places = (path, package.root / MANIFEST, package.root / MAIN, package.source_root / EXPORT)
-    place = next((candidate for candidate in places if is_file(snapshot, candidate)), path)
-    return UNREADABLE.at(Location(place, 0, 0), f"{path.relative_to(package.root).as_posix()} {complaint}")
+def _finding(package: Package, path: Path, complaint: str) -> Diagnostic:
+    return UNREADABLE.at(Location(path, 0, 0), f"{path.relative_to(package.root).as_posix()} {complaint}")

@@ -1,0 +1,137 @@
+import json
+
+from support.projects import apply_fix, check, copy_example, described, edit, findings, lay_out, repin, underlined
+
+
+def only(root):
+    (finding,) = findings(root)
+    return finding
+
+
+def test_a_missing_declaration_is_added_with_its_imports(tmp_path):
+    root = lay_out(
+        tmp_path,
+        """
+        --- src/bindings.aug
+        extern C resource Book
+        error Failure(int code, string message)
+        --- src/api.aug
+        """,
+        functions=[described("api._open", "bindings.Book", "bindings.Failure", path="utf8")],
+        resources=["bindings.Book"],
+    )
+    finding = only(root)
+    assert (finding.code, underlined(finding)) == ("symbol/missing-declaration", '"_open"')
+    assert finding.fixes[0].safe
+    apply_fix(finding.fixes[0])
+    assert findings(root) == []
+    assert (root / "src/api.aug").read_text().endswith("extern C _open(string path) returns own Book unless Failure\n")
+
+
+def test_text_in_the_descriptor_never_becomes_code(tmp_path):
+    entry = described("api._ping", keys={"uses": ["Disk.read\nrun() { pass }"]})
+    finding = only(lay_out(tmp_path, "--- src/api.aug\n", functions=[entry]))
+    assert [fix.title for fix in finding.fixes] == ["Remove the entry of `_ping`"]
+
+
+def test_a_missing_entry_is_added_in_the_style_of_the_others(tmp_path):
+    root = copy_example(tmp_path)
+    declaration = "extern C _rowMeans(borrow Tensor tensor) returns List<float> unless TensorError changes tensor\n"
+    edit(root / "src/api.aug", "extern C _liveTensors", f"{declaration}extern C _liveTensors")
+    apply_fix(next(item for item in findings(root) if item.code == "symbol/missing-entry").fixes[0])
+    entry = json.loads((root / "native.abi.json").read_text())["functions"][-1]
+    assert entry["symbol"] == "aug_torch_row_means_v1"
+    assert entry["result"] == {"kind": "f64-list", "release": "aug_torch_values_release_v1"}
+    assert (entry["params"][0]["ownership"], entry["changes"]) == ("borrow", ["tensor"])
+    assert {item.family for item in findings(root)} <= {"header"}
+
+
+def test_a_declaration_that_no_entry_can_describe_says_why():
+    (finding,) = check(
+        """
+        --- src/api.aug
+        extern C _names() returns Bytes
+        #        ^^^^^^ symbol/missing-entry
+        """,
+        functions=[],
+    )
+    assert not finding.fixes
+    assert "needs an `unless` clause" in finding.help
+
+
+def test_a_forgotten_scalar_extern_warns_but_a_c_library_function_does_not():
+    check(
+        """
+        --- src/api.aug
+        extern C _ping()
+        extern C log1p(float x) returns float
+        extern C _threadCount() returns int
+        #        ^^^^^^^^^^^^ symbol/plain-ffi
+        """,
+        functions=[described("api._ping")],
+    )
+
+
+def test_a_rename_on_one_side_is_one_finding_and_the_name_in_use_wins():
+    check(
+        """
+        --- src/api.aug
+        extern C _total(int n) returns int
+        #        ^^^^^^ symbol/misnamed: `_total` here, but `_sum` in the descriptor
+        total(int n) returns int:
+            unsafe:
+                return _total(n)
+        """,
+        functions=[described("api._sum", "i64", n="i64")],
+        fixed='"name": "_total"',
+    )
+
+
+def test_a_renamed_file_is_one_finding(tmp_path):
+    root = copy_example(tmp_path)
+    (root / "src/api.aug").rename(root / "src/calls.aug")
+    (root / "src/export.aug").write_text("")
+    finding = only(root)
+    assert "`_tensor`, `_add` and 4 more in `api`" in finding.message
+    apply_fix(finding.fixes[0])
+    assert findings(root) == []
+
+
+def test_a_moved_resource_takes_its_views_along(tmp_path):
+    root = copy_example(tmp_path)
+    (root / "native.abi.json").write_text((root / "native.abi.json").read_text().replace('"bindings', '"handles'))
+    repin(root)
+    apply_fix(only(root).fixes[0])
+    assert findings(root) == []
+
+
+def test_a_missing_module_is_one_finding(tmp_path):
+    finding = only(lay_out(tmp_path, functions=[described("io._a"), described("io._b")]))
+    assert finding.message == "`_a` and `_b` should be declared in src/io.aug, which does not exist"
+
+
+def test_a_half_typed_declaration_is_not_also_missing(tmp_path):
+    root = copy_example(tmp_path)
+    edit(root / "src/api.aug", "_sum(Tensor tensor) returns float unless TensorError", "_sum(Tensor ")
+    assert {item.family for item in findings(root)} == {"syntax"}
+
+
+def test_a_broken_descriptor_does_not_orphan_the_declarations(tmp_path):
+    root = copy_example(tmp_path)
+    edit(root / "native.abi.json", '"format": 1,', '"format": 1')
+    repin(root)
+    assert only(root).family == "descriptor"
+
+
+def test_a_name_is_declared_once_and_is_not_built_in():
+    check(
+        """
+        --- main.aug
+        --- maths.aug
+        extern C cbrt(float x) returns float
+        extern C cbrt(int x) returns int
+        #        ^^^^ symbol/duplicate-declaration: declared twice
+        extern C exit(c_int status)
+        #        ^^^^ symbol/duplicate-declaration: built in
+        """
+    )
