@@ -5,11 +5,13 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
+from aug_lsp.base.memo import query
 from aug_lsp.base.text import Source
 from aug_lsp.contract.entries import Pointer
 from aug_lsp.contract.json_document import JsonDocument
 from aug_lsp.ide.targets import CSymbol, Input, Member, ModulePath, Occurrence, Role, Target, labels_of, node_of
 from aug_lsp.project.layout import SETTINGS
+from aug_lsp.project.native import descriptor_file
 from aug_lsp.project.packages import Package
 from aug_lsp.project.settings import settings_file
 from aug_lsp.project.snapshot import Snapshot, is_file, read
@@ -34,6 +36,16 @@ def texts_in(value: Any, pointer: Pointer = ()) -> Iterator[tuple[Pointer, str]]
             yield (*pointer, step), child
         elif isinstance(child, dict | list):
             yield from texts_in(child, (*pointer, step))
+
+
+@query
+def descriptor_texts(snapshot: Snapshot, path: Path) -> dict[str, list[Pointer]]:
+    """Each string in a descriptor, with its places."""
+    described = descriptor_file(snapshot, path)
+    places: dict[str, list[Pointer]] = {}
+    for pointer, text in texts_in(described and described.document.value):
+        places.setdefault(text, []).append(pointer)
+    return places
 
 
 def names_in_value(snapshot: Snapshot, package: Package, document: JsonDocument, pointer: Pointer) -> list[Occurrence]:

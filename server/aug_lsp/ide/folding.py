@@ -12,7 +12,7 @@ from aug_lsp.project.snapshot import Snapshot, read
 from aug_lsp.syntax import nodes
 from aug_lsp.syntax.walk import walk
 
-_JSON_TOKEN = re.compile(rb'"(?:[^"\\\n]++|\\.)*+"|[\[\]{}]')
+_NEXT_BRACKET = re.compile(rb'(?:[^"\[\]{}]++|"(?:[^"\\\n]++|\\.)*+"?)*+(?:([\[{])|([\]}])|\Z)')
 _FOLDED = (
     nodes.Block | nodes.Match | nodes.MatchExpression | nodes.TestSuite | nodes.TestGroup | nodes.Composition
     | nodes.Parameters | nodes.Call | nodes.Collection | nodes.MapLiteral | nodes.Markup
@@ -23,13 +23,15 @@ def folding_ranges(snapshot: Snapshot, path: Path) -> list[Fold]:
     source = read(snapshot, path)
     if not isinstance(source, Source) or path.suffix not in (".aug", ".json"):
         return []
+    if path.suffix == ".json":
+        return _in_json(source.data)
     lines = source.editor_lines
     by_line: dict[int, Fold] = {}
-    found = _in_module(module(snapshot, path)) if path.suffix == ".aug" else _in_json(source)
-    for fold in sorted(found, key=lambda fold: (fold.start, -fold.end)):
+    for fold in sorted(_in_module(module(snapshot, path)), key=lambda fold: (fold.start, -fold.end)):
         first, last = lines.line_at(fold.start), lines.line_at(fold.end)
         # A closing bracket that begins its line stays in view, with whatever follows it.
-        if fold.kind is None and source.data[lines.start(last) : fold.end].strip() in (b")", b"]", b"}"):
+        is_bracket = source.data[lines.start(last) : fold.end].strip() in (b")", b"]", b"}")
+        if is_bracket and len(source.indentation(fold.end)) <= len(source.indentation(fold.start)):
             last -= 1
         if first < last:
             by_line.setdefault(first, Fold(fold.start, lines.end(last), fold.kind))
@@ -63,11 +65,16 @@ def _comments(parsed: nodes.Module) -> list[Fold]:
     return folds
 
 
-def _in_json(source: Source) -> Iterator[Fold]:
-    """By brackets alone, so that folds survive a syntax error."""
-    opened = []
-    for found in _JSON_TOKEN.finditer(source.data):
-        if found[0] in b"[{":
-            opened.append(found.start())
-        elif found[0] in b"]}" and opened:
-            yield Fold(opened.pop(), found.end())
+def _in_json(data: bytes) -> list[Fold]:
+    """By brackets alone, so that folds survive a syntax error. Of those that begin on one line, the outermost."""
+    opened: list[int] = []
+    by_line_end: dict[int, Fold] = {}
+    for found in _NEXT_BRACKET.finditer(data):
+        if found[1]:
+            opened.append(found.start(1))
+        elif found[2] and opened:
+            start, closer = opened.pop(), found.start(2)
+            end = found.start() + len(data[found.start() : closer].rstrip())
+            if (line_end := data.find(b"\n", start, end)) >= 0:
+                by_line_end[line_end] = Fold(start, end)
+    return [fold for _, fold in sorted(by_line_end.items())]

@@ -7,7 +7,7 @@ from msgspec import Struct
 
 from aug_lsp.base.text import Location, Source
 from aug_lsp.ide import c_names
-from aug_lsp.ide.descriptor_names import names_in_settings, names_in_value, texts_in
+from aug_lsp.ide.descriptor_names import descriptor_texts, names_in_settings, names_in_value
 from aug_lsp.ide.resolver import Resolver
 from aug_lsp.ide.source_names import resolver_at, resolvers_mentioning
 from aug_lsp.ide.targets import CSymbol, Input, Local, ModulePath, Occurrence, Role, Target, home_of
@@ -60,7 +60,7 @@ def found_in(snapshot: Snapshot, path: Path, target: Target) -> Iterator[Found]:
     package = package_of(snapshot, path)
     candidates: Iterable[Occurrence] = ()
     if path.name == DESCRIPTOR and (described := descriptor_file(snapshot, path)):
-        pointers = (pointer for pointer, text in texts_in(described.document.value) if word in text)
+        pointers = (at for text, places in descriptor_texts(snapshot, path).items() if word in text for at in places)
         candidates = (item for at in pointers for item in names_in_value(snapshot, package, described.document, at))
     elif path.name == SETTINGS:
         candidates = names_in_settings(snapshot, package)

@@ -27,8 +27,8 @@ def offer_in_import(offers: Offers, snapshot: Snapshot, parsed: nodes.Module, cu
     path, words = parsed.source.path, [token.text for token in cursor.statement]
     if cursor.last() == "from":
         wanted = [word for word in words if is_name(word)]
-        sources = {name: _offered(snapshot, path, name) for name in _first_segments(snapshot, path)}
-        fitting = sorted(sources, key=lambda name: not all(word in sources[name].known for word in wanted))
+        sources = {source: names for source, names in _sources(snapshot, path) if "." not in source}
+        fitting = sorted(sources, key=lambda source: not all(word in sources[source] for word in wanted))
         offers.add_words(fitting, ItemKind.MODULE)
     elif "from" in words:
         written = parsed.source.data[cursor.statement[words.index("from")].end : cursor.word_start]
@@ -43,21 +43,20 @@ def offer_in_import(offers: Offers, snapshot: Snapshot, parsed: nodes.Module, cu
 
 def offer_in_export(offers: Offers, snapshot: Snapshot, parsed: nodes.Module, cursor: Cursor) -> None:
     folder = parsed.source.path.parent
-    siblings = {name: declared(snapshot, folder / f"{name}.aug") for name in _sibling_files(snapshot, folder)}
     if not cursor.statement:
         offers.add_words(["export", "internal"], ItemKind.KEYWORD)
     elif cursor.last() == "folder":
         done = exported_folders(snapshot, folder)
         offers.add_words((name for name in _folders(snapshot, folder) if name not in done), ItemKind.FOLDER)
     elif cursor.last() == "from":
+        siblings = {name: declared(snapshot, folder / f"{name}.aug") for name in _sibling_files(snapshot, folder)}
         offers.add_words(sorted(siblings, key=lambda name: cursor.last(2) not in siblings[name].known), ItemKind.MODULE)
     elif len(cursor.statement) == 2:
         offers.add_words(["from"], ItemKind.KEYWORD)
     elif len(cursor.statement) == 1:
-        listed, has_source = exports(snapshot, folder).known, _SOURCE_AHEAD.match(parsed.source.data, cursor.word_end)
-        unlisted = (item for names in siblings.values() for item in _public(names) if listed.get(item.name) != item)
+        has_source = _SOURCE_AHEAD.match(parsed.source.data, cursor.word_end)
         offers.add(
-            ((symbol.name, symbol) for symbol in unlisted),
+            ((symbol.name, symbol) for symbol in _unexported(snapshot, folder)),
             lambda _, symbol: _importable(symbol, None if has_source else symbol.path.stem),
         )
         offers.add_words(["folder"] if cursor.last() == "export" and not has_source else [], ItemKind.KEYWORD)
@@ -89,6 +88,13 @@ def _sources(snapshot: Snapshot, path: Path) -> list[tuple[str, dict[str, Symbol
         if isinstance(resolved, Folder) and source.count(".") < _DEEPEST_FOLDER:
             pending += (f"{source}.{child}" for child in sorted(exported_folders(snapshot, resolved.path)))
     return found
+
+
+@query
+def _unexported(snapshot: Snapshot, folder: Path) -> list[Symbol]:
+    listed = exports(snapshot, folder).known
+    siblings = (declared(snapshot, folder / f"{name}.aug") for name in _sibling_files(snapshot, folder))
+    return [symbol for names in siblings for symbol in _public(names) if listed.get(symbol.name) != symbol]
 
 
 def _first_segments(snapshot: Snapshot, path: Path) -> list[str]:
