@@ -60,16 +60,14 @@ def _in_a_large_package(clients: Sequence[Client], root: Path) -> Iterator[Row]:
         asks = [partial(client.request, f"textDocument/{name}", params) for client in clients]
         yield _row(f"{name} / an idle server's empty answer", asks, 5)
 
-    settled = _resident_megabytes(clients[0])
-    for _ in range(EDITS):
-        in_source[0]()
-    worn = _resident_megabytes(clients[0])
+    # The first edits fill the heap up to where the garbage collector sets in.
+    settled, worn = (_megabytes_after(clients[0], in_source[0], edits) for edits in (200, EDITS))
     yield Row("memory, 2,000 functions / 300 MB", worn, 300, 1, "MB")
     yield Row(f"memory after {EDITS:,} edits / before", worn, settled, 1.05, "MB")
 
 
 def _typist(client: Client, path: Path, anchor: str, word: str) -> Callable[[], None]:
-    """Each call breaks a word after the anchor or mends it, and no text comes twice in a row of its kind."""
+    """Each call breaks a word after the anchor, or mends it, and waits for the findings."""
     text, turns = client.open(path), count()
     place = text.index(word, text.index(anchor)) + 1
 
@@ -118,5 +116,7 @@ def _after(path: Path, piece: str) -> Json:
     return {"textDocument": {"uri": path.as_uri()}, "position": {"line": len(above), "character": len(line)}}
 
 
-def _resident_megabytes(client: Client) -> float:
+def _megabytes_after(client: Client, edit: Callable[[], None], edits: int) -> float:
+    for _ in range(edits):
+        edit()
     return int(subprocess.check_output(["ps", "-o", "rss=", "-p", str(client.process.pid)])) / 1024

@@ -1,5 +1,6 @@
 """Findings follow unsaved text and the disk, and nothing stale is left behind."""
 
+import os
 import shutil
 
 import pytest
@@ -168,3 +169,30 @@ def test_only_changes_are_sent_and_a_flood_is_capped(tmp_path):
         editor.change(flood, "\n" + editor.texts[flood])
         assert editor.checked(flood)[0]["range"]["start"]["line"] == 1
         assert editor.messages == []
+
+
+def test_hostile_text_and_files_get_findings(tmp_path):
+    root = copy_example(tmp_path)
+    os.mkfifo(pipe := root / "src/pipe.aug")
+    with Editor(root) as editor:
+        editor.until(lambda: editor.codes())
+        assert editor.checked(editor.open(pipe, "")) == []
+        for depth in (150, 100_000):
+            editor.change(pipe, f"f() returns int:\n    return {'(' * depth}1{')' * depth}\n")
+            editor.request("textDocument/hover", editor.at(pipe, "(|1"))
+        assert [finding["code"] for finding in editor.checked(pipe)] == ["syntax/too-deep"]
+        editor.change(pipe, "/* \ud800 */\rextern C (\0\n")
+        assert editor.checked(pipe)
+        descriptor = editor.open(root / "native.abi.json", "[" * 100_000)
+        editor.checked(descriptor)
+        assert families(editor, descriptor) == {"descriptor"}
+
+
+def test_a_change_of_a_range_is_applied_though_we_ask_for_whole_texts(tmp_path):
+    with Editor(None) as editor:
+        path = editor.open(tmp_path / "lone.aug", "// \f\n/* 𝄞 */ extern C f(int a, int a)\n")
+        span = editor.checked(path)[0]["range"]
+        change = {"range": span, "text": editor.under(path, span).replace("a", "b")}
+        document = {"uri": uri_of(path), "version": 1}
+        editor.notify("textDocument/didChange", {"textDocument": document, "contentChanges": [change]})
+        editor.until(lambda: not editor.codes())

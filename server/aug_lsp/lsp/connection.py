@@ -22,6 +22,10 @@ Decoded = TypeVar("Decoded")
 _log = logging.getLogger(__name__)
 
 
+class Encoded(Json):
+    """An answer that is plain JSON all the way down, and need not be walked."""
+
+
 class Connection(JsonRPCProtocol):
     _receive: Callable[[Json], None]
 
@@ -41,7 +45,7 @@ class Connection(JsonRPCProtocol):
         return self._converter.structure(value, wanted)
 
     def encode(self, value: object) -> object:
-        return self._converter.unstructure(value)
+        return value if isinstance(value, Encoded) else self._converter.unstructure(value)
 
     def answer(self, request_id: object, encoded: object) -> None:
         self._send({"id": request_id, "result": encoded})

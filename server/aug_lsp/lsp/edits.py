@@ -9,13 +9,11 @@ from aug_lsp.base.edits import Edit
 from aug_lsp.base.text import Location
 from aug_lsp.lsp.server import Server
 from aug_lsp.project.snapshot import exists
-from aug_lsp.rules.repin import with_repin
 
 
 def workspace_edit(server: Server, edits: Iterable[Edit]) -> types.WorkspaceEdit:
-    """An edit to a descriptor brings its digest along."""
     by_file: dict[Path, list[types.TextEdit]] = {}
-    for edit in sorted(with_repin(server.snapshot, tuple(edits)), key=lambda edit: (edit.start, edit.end)):
+    for edit in sorted(edits, key=lambda edit: (edit.start, edit.end)):
         by_file.setdefault(edit.path, []).append(text_edit(server, edit))
     capabilities = server.client.capabilities
     if not capabilities.has("workspace.workspaceEdit.documentChanges"):

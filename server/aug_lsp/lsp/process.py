@@ -17,8 +17,8 @@ from aug_lsp.lsp.server import Phase, Server
 _PARENT_POLL_SECONDS = 0.5
 # How long the messages that came before the end may still take.
 _GRACE_SECONDS = 2.0
-# A check makes many small objects and hardly a cycle, so the collector's default of 700 mostly wastes time.
-_ALLOCATIONS_PER_COLLECTION = 100_000
+# By default the collector would run several times in each check. With this it pauses briefly every few dozen keys.
+_ALLOCATIONS_PER_COLLECTION = 25_000
 
 
 def serve() -> int:

@@ -36,7 +36,7 @@ def offer_actions(server: Server, params: types.CodeActionParams) -> list[types.
     kinds = [kind for kind in ACTION_KINDS if _is_wanted(kind, params.context.only)]
     actions = _actions(server, Location(path, start, end), kinds)
     can_resolve = "edit" in server.client.capabilities.listed("textDocument.codeAction.resolveSupport.properties")
-    if not can_resolve and any(_reaches_closed_files(server, action) for action in actions):
+    if not can_resolve and any(_leaves_open_sources(server, action) for action in actions):
         server.workspace.poll()
         actions = _actions(server, Location(path, start, end), kinds)
     offered = []
@@ -47,8 +47,8 @@ def offer_actions(server: Server, params: types.CodeActionParams) -> list[types.
             [server.client.diagnostic(finding) for finding in action.findings] or None,
             action.preferred or None,
         )
-        # Editors ask at every move of the cursor. A look at the disk and a new digest can wait until one is chosen.
-        if can_resolve and _reaches_closed_files(server, action):
+        # Editors ask at every move of the cursor. A look at the disk, and the lines of a long descriptor, can wait.
+        if can_resolve and _leaves_open_sources(server, action):
             converted.data = [params.text_document.uri, start, end, kinds, index]
         else:
             converted.edit = workspace_edit(server, action.edits)
@@ -120,8 +120,7 @@ def _is_wanted(kind: str, only: Sequence[str] | None) -> bool:
     return not only or any(not wanted or f"{kind}.".startswith(wanted + ".") for wanted in only)
 
 
-def _reaches_closed_files(server: Server, action: Action) -> bool:
-    """An edit to a descriptor reaches the manifest as well."""
+def _leaves_open_sources(server: Server, action: Action) -> bool:
     return any(edit.path.suffix != ".aug" or edit.path not in server.workspace.documents for edit in action.edits)
 
 

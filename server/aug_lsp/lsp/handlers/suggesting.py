@@ -7,7 +7,7 @@ from aug_lsp.ide.completion import complete
 from aug_lsp.ide.results import SignatureHelp, SignatureParameter
 from aug_lsp.ide.signatures import signature_help
 from aug_lsp.lsp import markup
-from aug_lsp.lsp.connection import Json
+from aug_lsp.lsp.connection import Encoded
 from aug_lsp.lsp.dispatch import Routes
 from aug_lsp.lsp.edits import text_edit
 from aug_lsp.lsp.server import Server
@@ -18,7 +18,7 @@ _SIGNATURE = "textDocument.signatureHelp.signatureInformation"
 
 
 @routes.on(types.TEXT_DOCUMENT_COMPLETION, types.TextDocumentPositionParams)
-def completions(server: Server, params: types.TextDocumentPositionParams) -> Json | None:
+def completions(server: Server, params: types.TextDocumentPositionParams) -> Encoded | None:
     """Built as plain JSON: for a long list, lsprotocol's classes would take longer than finding the items."""
     if (cursor := server.cursor(params.text_document, params.position)) is None:
         return None
@@ -26,25 +26,24 @@ def completions(server: Server, params: types.TextDocumentPositionParams) -> Jso
     as_markdown = server.client.capabilities.renders_markdown(
         "textDocument.completion.completionItem.documentationFormat"
     )
+    encode = server.connection.encode
     starts = {found.start, *(item.start for item in found.items if item.start is not None)}
-    ranges = {
-        start: server.connection.encode(server.places.range(Location(cursor[0], start, found.end))) for start in starts
-    }
+    ranges = {start: encode(server.places.range(Location(cursor[0], start, found.end))) for start in starts}
     items = []
     for rank, item in enumerate(found.items):
         replaced = ranges[found.start if item.start is None else item.start]
         fields = {
             "label": item.label,
-            "kind": markup.completion_kind(item.kind),
+            "kind": markup.completion_kind(item.kind).value,
             "sortText": f"{rank:05}",
             "textEdit": {"range": replaced, "newText": item.label if item.text is None else item.text},
             "detail": item.detail,
             "filterText": item.filter_text,
-            "documentation": markup.documentation(item.documentation, as_markdown),
-            "additionalTextEdits": [text_edit(server, edit) for edit in item.other_edits],
+            "documentation": item.documentation and encode(markup.content(item.documentation, as_markdown)),
+            "additionalTextEdits": [encode(text_edit(server, edit)) for edit in item.other_edits],
         }
         items.append({key: value for key, value in fields.items() if value})
-    return {"isIncomplete": found.incomplete, "items": items}
+    return Encoded(isIncomplete=found.incomplete, items=items)
 
 
 @routes.on(types.TEXT_DOCUMENT_SIGNATURE_HELP, types.TextDocumentPositionParams)

@@ -101,7 +101,8 @@ def _ask(server: Server, question: str, choices: list[str]) -> Waiting[str]:
 
 
 def _question(project: Path, library: Library) -> str:
-    what = f"load {listing(map(_quoted, library.files))}" if library.files else "go beyond the bundled library"
+    files = listing(map(_quoted, library.files))
+    what = f"load {files}" if files else "run without restrictions, against the bundled library"
     return (
         f"Allow the project {_quoted(project)} to {what}? Its code will run as you whenever you open or edit it, "
         "and may use your files and call any C function."
