@@ -48,7 +48,8 @@ def api(tmp_path):
         ),
         (
             "undescribed(data=''.bytes())",
-            "eval/refused-call: `undescribed` is not called, because its types need an entry in a descriptor, and it has none",
+            "eval/refused-call: `undescribed` is not called, because its types need an entry in a descriptor, "
+            "and it has none",
         ),
     ],
 )
@@ -96,7 +97,8 @@ def test_a_damaged_descriptor_does_not_turn_externs_into_plain_calls(api, gadget
 def test_a_descriptor_cannot_name_a_function_of_the_system(api, gadget_library):
     edit(api.parents[1] / "native.abi.json", "demo_live_v1", "getpid")
     repin(api.parents[1])
-    assert said(run_code(api, "live()")).startswith("eval/unsupported: ")
+    unserved = run_code(api, "live()")
+    assert (unserved.status, unserved.libraries) == ("unsupported", ())
     assert "`getpid` is not exported" in said(run_code(api, "live()", libraries=(gadget_library,)))
 
 

@@ -32,10 +32,11 @@ test _twice:
             assert(n == 4)
         it idle:
             pass
-        it caught:
-            try { assert(base < 0 or [1].contains_nothing) } catch Error error { pass }
+        it mistaken:
+            try { assert([1].size) } catch Error error { pass }
         it swallowed:
-            try { assert(base > 1 and base < 2 and 1 / 0 == 0) } catch Error error { pass } always { print(value="cleanup") }
+            try { assert(base > 1 and base < 2 and 1 / 0 == 0) } catch Error error { pass }
+            always { print(value="cleanup") }
         it lists:
             assert([base] == [base])
         it records:
@@ -68,7 +69,7 @@ def test_ids_follow_the_compiler(suite):
         ("rows:2", "eval/assertion: assertion failed: `6 == 7`"),
         ("rows:3", "eval/uncaught-error: uncaught `ArithmeticError`: division by zero"),
         ("idle", "eval/no-assertion: the case ran no assertion after its setup"),
-        ("caught", "eval/invalid-code: `List` has no field `contains_nothing`"),
+        ("mistaken", "eval/invalid-code: `List` has no field `size`"),
         ("swallowed", "eval/assertion: assertion failed: `3 > 1 and 3 < 2 and 1 / 0 == 0`"),
         ("lists", "eval/assertion: assertion failed: `[3] == [3]`; a `List` equals only itself, whatever it holds"),
         (
@@ -98,7 +99,15 @@ def test_a_failure_is_placed_in_the_case_with_the_deeper_place_as_a_note(suite):
 
 
 def test_a_syntax_error_costs_only_its_case():
-    text = "f() { return 1 }\ntest f:\n    when g:\n        it bad:\n            x = = 1\n        it good:\n            assert(true)\n"
+    text = """
+    f() { return 1 }
+    test f:
+        when g:
+            it bad:
+                x = = 1
+            it good:
+                assert(true)
+    """
     with application(library=text) as root:
         results = run_cases(root / "lib.aug")
     assert said(results["bad"]).startswith("eval/invalid-code: syntax error")
@@ -154,6 +163,7 @@ def test_an_error_may_be_the_expected_value():
     // aug-lsp: ignore[eval/example]
 
     // >>> f(n=0)
+    // 10
     """
     assert examples(text) == [
         ["Oops(code=1)", "ArithmeticError()", "1"],

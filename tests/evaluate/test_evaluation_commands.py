@@ -61,6 +61,13 @@ def test_test_shows_progress_operands_and_the_library(tensor):
     assert done.stdout.endswith("own adapter was not tested.\nRan 3 cases: 2 passed and 1 failed.\n")
 
 
+def test_a_syntax_error_is_reported_once_however_many_cases_reach_it(tensor):
+    edit(tensor / "src/api.aug", "return _add(left, right)", "return _add(left right)")
+    report = json.loads(run_cli("test", "--format", "json", cwd=tensor).stdout)
+    assert [finding["code"] for finding in report["diagnostics"]] == ["syntax/invalid"]
+    assert {case["status"] for case in report["cases"]} == {"passed", "failed"}
+
+
 @pytest.mark.parametrize("name", ["concise", "json", "sarif", "github"])
 def test_test_in_every_format(tensor, name):
     write(tensor / "src/more.aug", "// >>> print(value='::noise'); 1\n// 2\n")

@@ -56,7 +56,8 @@ def test_blocks_are_scopes():
         ("[k + v for (k, v) in {1: 10, 2: 20}]", "[11, 22]"),
         ("[10 / n for n in {0, 2, 5} if n != 0]", "[5, 2]"),
         (
-            "n = 0; t = 0\nwhile true { n = n + 1; if n == 2 { continue } else if n == 4 { break } else { t = t + n } }\nt",
+            "n = 0; t = 0\nwhile true { n = n + 1; "
+            "if n == 2 { continue } else if n == 4 { break } else { t = t + n } }\nt",
             "4",
         ),
         ("{left, right: (a, b)} = Pair(left=1, right=(2, 3)); [left, a, b]", "[1, 2, 3]"),
@@ -91,15 +92,6 @@ def test_construct(code, shown):
                 "other"
     """
     assert evaluate(code, library) == shown
-
-
-def test_a_callback_copies_the_fields_that_it_mentions():
-    library = """
-    interface Source { adder() }
-    Counter(mutable int base) implements Source:
-        adder() { return (int value) => value + base }
-    """
-    assert evaluate("c = Counter(base=1); f = c.adder(); c.base = 9; f.apply(value=1)", library) == "2"
 
 
 def test_construction_stores_then_initializes():
@@ -137,12 +129,14 @@ def test_with_validates_the_new_record():
     ("main", "lines"),
     [
         (
-            "try { throw Oops(code=1) } catch Other e { say(value=0) } catch Oops e { say(value=e.code) } catch Error e { say(value=2) }",
+            "try { throw Oops(code=1) } catch Other e { say(value=0) } catch Oops e { say(value=e.code) } "
+            "catch Error e { say(value=2) }",
             "1",
         ),
         ("try { 1 / 0 } catch Error e { print(value=e) }", "<ArithmeticError>"),
         (
-            "try { try { throw Oops(code=1) } catch Oops e { throw Other(code=2) } catch Other e { say(value='sibling') }"
+            "try { try { throw Oops(code=1) } catch Oops e { throw Other(code=2) } "
+            "catch Other e { say(value='sibling') }"
             " always { say(value='always') } } catch Other e { say(value='outer') }",
             "always|outer",
         ),

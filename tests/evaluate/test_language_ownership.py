@@ -57,11 +57,13 @@ take(own Guard taken, bool fails = false):
             "1|end|holder|new|2",
         ),
         (
-            "try { Holder(first=guard(name='1'), second=guard(name='2'), fails=true) } catch Oops e { print(value='caught') }",
+            "try { Holder(first=guard(name='1'), second=guard(name='2'), fails=true) } "
+            "catch Oops e { print(value='caught') }",
             "1|2|caught",
         ),
         (
-            "unsafe { own Shared<Guard> s = Shared(value=guard(name='payload')); print(value='end') }\nprint(value='after')",
+            "unsafe { own Shared<Guard> s = Shared(value=guard(name='payload')); print(value='end') }\n"
+            "print(value='after')",
             "end|payload|after",
         ),
         ("unsafe { g = guard(name='frozen'); freeze g as f }\nprint(value='after')", "after|frozen"),
@@ -69,7 +71,8 @@ take(own Guard taken, bool fails = false):
         ("a = guard(name='a'); unsafe { own Guard b = a }\nprint(value='after')", "a|after"),
         ("g = Guard(name='managed'); exit(status=3)", "managed"),
         (
-            "g = Guard(name='x'); unsafe { own Guard h = g }\ntry { g.label() } catch Error e { print(value='caught') }",
+            "g = Guard(name='x'); unsafe { own Guard h = g }\ntry { g.label() } "
+            "catch Error e { print(value='caught') }",
             "x|eval/crash: this `Guard` is used after its release",
         ),
     ],

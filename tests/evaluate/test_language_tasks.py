@@ -51,7 +51,8 @@ unsupported() { "a".graphemes() }
         ("scope { start say(value=say(value='argument') + '!'); say(value='main') }", "argument|main|argument!"),
         ("scope { a = start say(value=1); b = start say(value=2); wait for a; say(value='resumed') }", "1|resumed|2"),
         (
-            "scope { a = start say(value=1); b = start say(value=2); wait for b and a as x and y; say(value=x * 10 + y) }",
+            "scope { a = start say(value=1); b = start say(value=2); wait for b and a as x and y; "
+            "say(value=x * 10 + y) }",
             "1|2|21",
         ),
         ("scope { for n in wait for [start say(value=n) for n in [1, 2]] { say(value=-n) } }", "1|2|-1|-2"),
@@ -64,20 +65,24 @@ unsupported() { "a".graphemes() }
             "stopped|2",
         ),
         (
-            "try { scope { start parent(); wait for start count(name='x', rounds=199); throw Oops(code=3) } } catch Oops e { say(value=e.code) }",
+            "try { scope { start parent(); wait for start count(name='x', rounds=199); throw Oops(code=3) } } "
+            "catch Oops e { say(value=e.code) }",
             "x|stopped|3",
         ),
         (
-            "scope { f = start fail(code=4); try { wait for f } catch Oops e { say(value=e.code) } }\nsay(value='observed')",
+            "scope { f = start fail(code=4); try { wait for f } catch Oops e { say(value=e.code) } }\n"
+            "say(value='observed')",
             "4|observed",
         ),
         (
-            "try { scope { own Guard guard = Guard(); start fail(code=5); start hold(guard) } } catch Oops e { say(value=e.code) }",
+            "try { scope { own Guard guard = Guard(); start fail(code=5); start hold(guard) } } "
+            "catch Oops e { say(value=e.code) }",
             "dropped|5",
         ),
         ("scope { own Guard guard = Guard(); start say(value='child') }", "child|dropped"),
         (
-            "scope { xs = [1]; t = start worker grow(a=xs, b=xs); xs.append(value=2); say(value=wait for t); say(value=xs.length()) }",
+            "scope { xs = [1]; t = start worker grow(a=xs, b=xs); xs.append(value=2); say(value=wait for t); "
+            "say(value=xs.length()) }",
             "2|2",
         ),
         ("try { scope { wait for start worker fail(code=6) } } catch Oops e { say(value=e.code) }", "6"),
@@ -91,7 +96,8 @@ unsupported() { "a".graphemes() }
             "refused",
         ),
         (
-            "n = 0\ntry { scope { while true { start worker size(text=''); n = n + 1 } } } catch ConcurrencyError e { say(value=n) }",
+            "n = 0\ntry { scope { while true { start worker size(text=''); n = n + 1 } } } "
+            "catch ConcurrencyError e { say(value=n) }",
             "1024",
         ),
     ],

@@ -200,7 +200,8 @@ def test_files_are_read_and_written_as_utf_8():
             "[false, true, false, true, false, true, false]",
         ),
         (
-            "try { mapWorkers(values=[], concurrency=65, chunkSize=1, transformation=odd) } catch ConversionError e { 0 }",
+            "try { mapWorkers(values=[], concurrency=65, chunkSize=1, transformation=odd) } "
+            "catch ConversionError e { 0 }",
             "0",
         ),
     ],

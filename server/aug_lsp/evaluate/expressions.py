@@ -26,7 +26,6 @@ from aug_lsp.evaluate.values import (
 )
 from aug_lsp.semantics.symbols import Form, Symbol
 from aug_lsp.syntax import nodes
-from aug_lsp.syntax.walk import walk
 
 
 def typed(body: Body, node: nodes.Expression, declared: nodes.TypeName) -> Code:
@@ -179,12 +178,6 @@ def _with(body: Body, node: nodes.With) -> Code:
 def _closure(body: Body, node: nodes.Closure) -> Code:
     """It runs in a copy of the frame that made it, so it sees the values of that moment."""
     with body.scope():
-        mentioned = {item.text for item in walk(node.body) if isinstance(item, nodes.Name)}
-        fields = [
-            (body.new_slot(name), index)
-            for name in mentioned
-            if body.slot_of(name) is None and (index := body.field_of(name)) is not None
-        ]
         slots = [body.new_slot(parameter.name.text) for parameter in node.parameters.items]
         result = body.expression(node.body)
     release = body.machine.heap.release_from
@@ -203,14 +196,7 @@ def _closure(body: Body, node: nodes.Closure) -> Code:
 
     inputs = tuple(Input(parameter.name.text, parameter, body.origin.path) for parameter in node.parameters.items)
     method = Routine("the callback", inputs, run, is_method=True)
-
-    def capture(frame: Frame) -> Callback:
-        captured = frame.copy()
-        for slot, index in fields:
-            captured[slot] = frame[0].fields[index]
-        return Callback(method, captured)
-
-    return capture
+    return lambda frame: Callback(method, frame.copy())
 
 
 def matching(

@@ -45,7 +45,7 @@ class Natives:
     def __init__(self, machine: "Machine") -> None:
         self._machine = machine
         self._cells = machine.places.cells
-        self._libraries: dict[Package, tuple[Library, UsedLibrary]] = {}
+        self._used: dict[Package, UsedLibrary] = {}
         # By the identity of their entries, since two packages may have equal ones.
         self._resources: dict[int, Resource] = {}
         self.last_used: UsedLibrary | None = None
@@ -85,13 +85,15 @@ class Natives:
     def _described(self, origin: Origin, entry: FunctionEntry, place: Location) -> Code:
         machine, package = self._machine, origin.package
         error = self._error_constructor(package, entry, place)
-        library, used = self._library(package, place)
+        library = self._library(package, place)
+        watched = library.watched_by(*machine.surroundings.watchers)
         try:
-            function = library.bind(entry, entries(machine.snapshot, package.root))
+            function = watched.bind(entry, entries(machine.snapshot, package.root))
         except Unavailable as reason:
             if library.is_bundled:
                 raise Unsupported(machine.surroundings.explain_absence(package) or str(reason), place) from None
             raise Refused(f"`{entry.name}` is not called, because {reason}", place) from None
+        used = self._note_use(package, library, place)
         return self._calling(function, entry.result.kind, place, used, error, entry.worker_safe)
 
     def _plain(self, origin: Origin, node: nodes.Extern, place: Location) -> Code:
@@ -107,8 +109,8 @@ class Natives:
         except Stop as stop:
             stop.trace.append(place)
             raise
+        library = self._library(package, place)
         try:
-            library = self._machine.surroundings.library(package)
             function = library.bind_plain(name, params, result)
         except Unavailable as reason:
             raise Unsupported(str(reason), place) from None
@@ -119,7 +121,7 @@ class Natives:
             finally:
                 flush_c_output()
 
-        used = None if library.is_bundled else self._library(package, place)[1]
+        used = None if library.is_bundled else self._note_use(package, library, place)
         return self._calling(call_and_flush, result, place, used, None, worker_safe=False)
 
     def _calling(
@@ -179,17 +181,17 @@ class Natives:
         reason = f"its error `{entry.error}` is not a class of `(int code, string message)`"
         raise Refused(f"`{entry.name}` is not called, because {reason}", place)
 
-    def _library(self, package: Package, place: Location) -> tuple[Library, UsedLibrary]:
-        if package not in self._libraries:
-            surroundings = self._machine.surroundings
-            try:
-                library = surroundings.library(package)
-            except Unavailable as reason:
-                raise Unsupported(str(reason), place) from None
-            used = surroundings.note_use(library)
+    def _library(self, package: Package, place: Location) -> Library:
+        try:
+            return self._machine.surroundings.library(package)
+        except Unavailable as reason:
+            raise Unsupported(str(reason), place) from None
+
+    def _note_use(self, package: Package, library: Library, place: Location) -> UsedLibrary:
+        if package not in self._used:
+            self._used[package] = used = self._machine.surroundings.note_use(library)
             self._learn_resources(package, library, used, place)
-            self._libraries[package] = library.watched_by(*surroundings.watchers), used
-        return self._libraries[package]
+        return self._used[package]
 
     def _learn_resources(self, package: Package, library: Library, used: UsedLibrary, fallback: Location) -> None:
         machine = self._machine

@@ -139,12 +139,13 @@ def _run_example(machine: Machine, example: Example, on_value: OnValue | None) -
         try:
             step(frame)
         except Thrown as stop:
-            thrown = machine.show(stop.error)
-            if isinstance(stop, FailedAssertion) or not lines:
+            if isinstance(stop, FailedAssertion):
                 raise
-            place = file.locate(node)
+            thrown, place, lines = machine.show(stop.error), file.locate(node), lines[-1:]
             report(Value(place, place, None, shorten(thrown), thrown))
-            lines = lines[-1:]
+            expected = [file.text(line.expected) for line in lines if line.expected]
+            if not any(text.startswith(f"{stop.error.cls.name}(") for text in expected):
+                raise
         sightings.flush()
         for line in lines:
             check(line, thrown)

@@ -38,31 +38,34 @@ def run(arguments: argparse.Namespace) -> int:
     snapshot = options.open_snapshot(arguments)
     packages = options.select_packages(snapshot, arguments, arguments.paths)
     files = {package: _files(snapshot, package, arguments.paths) for package in packages}
-    cases = _filtered(
-        [case for paths in files.values() for path in paths for case in cases_in(snapshot, path)], arguments.filters
-    )
-    results = dict(zip(map(id, cases), _run_all(snapshot, cases), strict=True))
+    every_case = [case for paths in files.values() for path in paths for case in cases_in(snapshot, path)]
+    cases = _filtered(every_case, arguments.filters)
+    results = _run_all(snapshot, cases)
+    ran = [(case.location.path, result) for case, result in zip(cases, results, strict=True)]
     found: list[Diagnostic] = []
     failed = False
     for package, paths in files.items():
+        own = [result for path, result in ran if path in paths]
         # A test that does not parse is no case, and must not vanish without a word.
         unparsed = list(selected(snapshot, package, (item for path in paths for item in check_syntax(snapshot, path))))
-        own = [results[id(case)] for case in cases if case.location.path in paths]
-        found += unparsed + evaluating.shown_findings(snapshot, package, own)
+        found += unparsed + _not_caused_by(unparsed, evaluating.shown_findings(snapshot, package, own))
         strict = settings(snapshot, package.root).strict
         bad = ("failed", "unsupported") if strict else ("failed",)
         failed |= any(result.status in bad for result in own) or fails(unparsed, strict)
     records = [
-        {"id": case.id, "status": result.status, "path": shown_path(case.location.path), "output": result.output}
-        for case, result in zip(cases, results.values(), strict=True)
+        {"id": result.id, "status": result.status, "path": shown_path(path), "output": result.output}
+        for path, result in ran
     ]
-    extra = {"cases": records, "libraries": evaluating.library_records(results.values())}
-    print_report(
-        Report(snapshot, list(dict.fromkeys(found)), _summary(list(results.values())), extra), arguments.format
-    )
-    if results and all(result.status == "unsupported" for result in results.values()):
+    extra = {"cases": records, "libraries": evaluating.library_records(results)}
+    print_report(Report(snapshot, list(dict.fromkeys(found)), _summary(results), extra), arguments.format)
+    if results and all(result.status == "unsupported" for result in results):
         return COULD_NOT_RUN
     return FAILED if failed else CLEAN
+
+
+def _not_caused_by(unparsed: Sequence[Diagnostic], found: Sequence[Diagnostic]) -> list[Diagnostic]:
+    causes = {item.location for item in unparsed}
+    return [item for item in found if causes.isdisjoint([item.location, *(note.location for note in item.related)])]
 
 
 def _files(snapshot: Snapshot, package: Package, names: Sequence[str]) -> list[Path]:
@@ -70,7 +73,7 @@ def _files(snapshot: Snapshot, package: Package, names: Sequence[str]) -> list[P
     named = [options.existing_path(name) for name in names or ["."]]
     excluded = exclusions(snapshot, package.root)
     return [
-        path
+        evaluating.existing_module(snapshot, shown_path(path))
         for path in source_tree(snapshot, package).modules
         if any(path.is_relative_to(top) for top in named)
         and (path in named or not any(patterns.verdict(path) for patterns in excluded))

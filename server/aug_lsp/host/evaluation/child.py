@@ -137,12 +137,13 @@ class Child(Surroundings):
 
     def _open(self, package: Package) -> Library:
         choice = own_library(self._snapshot, package)
-        held_back = [path for path in choice.files if not self._allows(path)]
+        files = [Path(os.path.realpath(path)) for path in choice.files]
+        held_back = [path for path in files if not self._allows(path)]
         for path in held_back:
             self._tell(events.HeldBack(Consent(self._project, path, f"load and run {self._shown(path)}")))
         if held_back:
-            files = code_listing(map(self._shown, held_back))
-            self._absences[package] = f"this needs the library {files}, which runs only with your consent"
+            names = code_listing(map(self._shown, held_back))
+            self._absences[package] = f"this needs the library {names}, which runs only with your consent"
         elif choice.files:
             return open_library(choice.files)
         elif choice.obstacle is not None and choice.is_named:
@@ -152,7 +153,7 @@ class Child(Surroundings):
         return bundled_library()
 
     def _allows(self, path: Path) -> bool:
-        return self._policy.trusted or Path(os.path.realpath(path)) in self._policy.consented
+        return self._policy.trusted or path in self._policy.consented
 
     def _shown(self, path: Path) -> str:
         return str(path.relative_to(self._project) if path.is_relative_to(self._project) else path)
