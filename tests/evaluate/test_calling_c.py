@@ -38,6 +38,7 @@ def api(tmp_path):
             "g = make(number=1); spend(gadget=g); try { read(gadget=g) } catch Error error { error }",
             "NativeContractError()",
         ),
+        ("try { read(gadget=null) } catch Error error { error }", "NativeContractError()"),
         ("twice(number=21)", "42"),
         ("scope { wait for start where() }\n scope { (wait for start where()) == where() }", "true"),
         ("scope { (wait for start worker where()) == where() }", "false"),

@@ -173,6 +173,14 @@ def test_unsaved_text_is_evaluated_with_the_edited_case_first(tmp_path, evaluato
         evaluator.evaluate(Request(api, case_id="absent"))
 
 
+def test_a_request_can_name_another_kind_of_job(tmp_path, evaluator):
+    api = copy_example(tmp_path) / "src/api.aug"
+    # On its own, `case_job` shows only the values that an example expects.
+    (plain,) = evaluator.evaluate(Request(api, case_id="src/api.aug:tensor:empty:sums_to_zero"))
+    (other,) = evaluator.evaluate(Request(api, case_id=plain.id, job_maker=f"{session.__name__}:case_job"))
+    assert (len(plain.values), other.status, other.values) == (1, "passed", ())
+
+
 def test_files_of_the_working_directory_do_not_shadow_modules(tmp_path, evaluator, monkeypatch):
     root = copy_example(tmp_path)
     for name in ("msgspec", "ctypes", "sitecustomize"):

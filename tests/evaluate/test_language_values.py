@@ -158,6 +158,10 @@ def test_a_value_that_shares_its_parts_is_shown_in_bounded_space():
     assert len(evaluate("x = [1]\nfor i in '" + "," * 40 + "'.split(separator=',') { x = [x, x] }\nx")) < 300_000
 
 
+def test_a_long_chain_of_tuples_can_be_compared():
+    assert evaluate("x = (1,); n = 0\nwhile n < 50000 { x = (x,); n = n + 1 }\nx == x") == "true"
+
+
 def test_files_are_read_and_written_as_utf_8():
     with application() as root:
         (root / "nul").write_bytes(b"a\0")

@@ -153,7 +153,7 @@ class Natives:
                 raise Thrown(error.run([failure.code, failure.message]), place) from None
             except NativeContractError as breach:
                 cells[NATIVE] = 0
-                if isinstance(breach, WrongArgument):
+                if isinstance(breach, WrongArgument) and not _holds_null(arguments):
                     raise Invalid(str(breach), place) from None
                 raise builtin_error("NativeContractError", str(breach), place) from None
             cells[NATIVE] = 0
@@ -200,6 +200,11 @@ class Natives:
             place = locate(machine.snapshot, symbol) if isinstance(symbol, Symbol) else fallback
             type_id = machine.origin(place.path).type_id(entry.name)
             self._resources[id(entry)] = Resource(package, library, used, type_id, machine.places.encode(place))
+
+
+def _holds_null(arguments: Frame) -> bool:
+    """The compiler lets a null reach an extern, and its runtime refuses it."""
+    return any(value is None or (isinstance(value, list) and None in value) for value in arguments)
 
 
 _CONVERSIONS: dict[Kind, Callable[[Any], Any]] = {Kind.BYTES: Bytes, Kind.VOID: lambda _: VOID}

@@ -1,6 +1,6 @@
 """August's values. Numbers, text, null, lists and tuples are Python's own; a resource is an `ffi` handle."""
 
-from collections.abc import Callable, Hashable, Mapping
+from collections.abc import Callable, Hashable, Mapping, Sequence
 from enum import Enum
 from pathlib import Path
 from typing import Any, Final, Literal, TypeAlias, cast
@@ -149,10 +149,18 @@ def equal(left: Any, right: Any) -> bool:
         # Adding rounds an int to a float, which Python's own comparison would not.
         return bool(left + 0.0 == right + 0.0)
     if kind is tuple and type(right) is tuple:
-        return len(left) == len(right) and all(map(equal, left, right))
+        return len(left) == len(right) and _all_equal(left, right)
     if is_record(left) and is_record(right):
-        return left.cls is right.cls and all(map(equal, left.fields, right.fields))
+        return left.cls is right.cls and _all_equal(left.fields, right.fields)
     return left is right
+
+
+def _all_equal(lefts: Sequence[Any], rights: Sequence[Any]) -> bool:
+    # `all` would recurse on C's stack, which a long linked record overflows.
+    for left, right in zip(lefts, rights, strict=True):  # noqa: SIM110
+        if not equal(left, right):
+            return False
+    return True
 
 
 def key_of(value: Any) -> Hashable:

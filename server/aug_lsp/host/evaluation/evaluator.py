@@ -161,4 +161,5 @@ def _order(number: int, request: Request) -> Order:
         request.policy,
         request.case_id,
         request.code,
+        request.job_maker,
     )

@@ -5,6 +5,8 @@ import os
 from bisect import bisect_left
 from collections.abc import Iterator
 from contextlib import suppress
+from functools import partial
+from pkgutil import resolve_name
 
 from msgspec import structs
 
@@ -73,10 +75,11 @@ def _jobs(snapshot: Snapshot, order: Order, edited: int) -> Iterator[Job]:
     cases = [case for case in cases_in(snapshot, order.path) if order.case_id in (None, case.id)]
     if order.case_id is not None and not cases:
         raise CannotEvaluate(f"there is no case `{order.case_id}`")
+    make_job = resolve_name(order.job_maker) if order.job_maker else partial(case_job, shows_values=True)
     # Whoever is typing waits for the case under their cursor.
     under_cursor = max((case.location.start for case in cases if case.location.start <= edited), default=None)
     for case in sorted(cases, key=lambda case: case.location.start != under_cursor):
-        yield case_job(snapshot, case, shows_values=True)
+        yield make_job(snapshot, case)
 
 
 if __name__ == "__main__":

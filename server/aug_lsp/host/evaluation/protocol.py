@@ -19,6 +19,7 @@ class Order(Struct, frozen=True, tag=True):
     policy: Policy
     case_id: str | None
     code: str | None
+    job_maker: str | None
 
 
 class Stop(Struct, frozen=True, tag=True):

@@ -63,6 +63,8 @@ class Request(Struct, frozen=True):
     policy: Policy = Policy()
     case_id: str | None = None
     code: str | None = None
+    job_maker: str | None = None
+    """`module:function` of `(snapshot, case) -> Job`, to do something else with each case. Never a user's text."""
 
 
 class CannotEvaluate(Exception):
