@@ -59,6 +59,10 @@ def accept(place, label):
         (TOP, "extern C _f() returns int ‸", ["unless", "uses", "changes"]),
         (TOP, "extern C _f() unless ‸", ["TensorError", "Error"]),
         (TOP, "extern C _f(borrow Tensor a, int b) changes ‸", ["a", "b"]),
+        (TOP, "extern C _f(int a)\n    unl‸", ["unless"]),
+        (TOP, "extern C _f(int a)\n    unless ‸", ["TensorError", "Error"]),
+        (BODY, "List<fl‸", ["float"]),
+        (BODY, "for item ‸", ["in"]),
         (TOP, "f() uses C._li‸", ["_liveTensors"]),
         ("import Tensor from bindings", "import Tensor from ‸", ["bindings", "contracts"]),
         ("import Tensor from bindings", "import ‸ from bindings", ["Tensor"]),
@@ -72,7 +76,7 @@ def test_what_comes_first_on_a_half_typed_line(old, typed, first):
 @pytest.mark.parametrize(
     "typed",
     ["// ten‸", "/* ten‸ */", 'return "ten‸"', 'return "ten‸', 'return $"{1} ten‸"', "return 1‸", "return 1.‸5",
-     "own Tensor ‸", "return unknown.‸", "return <p>it's ten‸</p>"],
+     "own Tensor ‸", "if true:‸", "return unknown.‸", "return <p>it's ten‸</p>"],
 )  # fmt: skip
 def test_places_with_nothing_to_offer(typed):
     assert labels(typing(API, BODY, typed)) == []
@@ -123,7 +127,7 @@ def test_a_long_list_is_cut_and_marked(tmp_path):
 @pytest.mark.parametrize(
     ("old", "typed", "expected"),
     [
-        ('"kind": "f64-list"', '"kind": "f‸"', ["f64", "f64-list", "utf8", "utf8-list"]),
+        ('"kind": "f64-list"', '"kind": "f‸"', ["f64", "f64-list"]),
         ('"kind": "f64-list"', '"kind": "f6‸', ["f64", "f64-list"]),
         ('"ownership": "read"', '"ownership": ‸', ["read", "borrow", "consume"]),
         ('"ownership": "read"', "‸", ["ownership"]),

@@ -104,3 +104,8 @@ def test_moves_that_need_nothing(nested, old, new):
 def test_moves_that_cannot_be_followed(tmp_path, old, new, reason):
     root = copy_example(tmp_path)
     assert reason in edits_for_moves(Snapshot(), [(root / old, root / new)]).reason
+
+
+def test_a_file_may_not_hide_a_folder(nested):
+    answer = edits_for_moves(Snapshot(), [(nested / "src/rates/fees.aug", nested / "src/rates/inner.aug")])
+    assert "would hide the folder `inner`" in answer.reason

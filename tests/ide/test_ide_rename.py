@@ -162,6 +162,7 @@ def test_effects_follow_on_both_sides(tmp_path):
         ("src/api.aug", "\n‸sum(", "print", "built into August"),
         ("src/api.aug", "\n‸sum(", "_total", "private to its file, but `sum` is used at src/export.aug:5"),
         ("src/api.aug", "C ‸_sum(", "value", "another kind of declaration"),
+        ("src/api.aug", "get(‸index", "at", "`List.get.index` is built into August"),
         ("src/api.aug", "‸List", "Row", "built into August"),
         ("src/api.aug", "_add(Tensor ‸left", "right", "already has a parameter `right`"),
         ("src/api.aug", "Tensor ‸both", "left", "already means something else at src/api.aug:"),
@@ -225,3 +226,26 @@ def test_an_installed_name_is_refused(tmp_path):
 def test_prepare_gives_the_name_inside_an_identity(tensor):
     target = prepare_rename(*at(tensor / "native.abi.json", "bindings.Ten‸sor"))
     assert (target.name, target.location.end - target.location.start) == ("Tensor", 6)
+
+
+def test_a_file_outside_any_project_takes_its_siblings_along(tmp_path):
+    place = open_at(tmp_path, "--- a.aug\n‸f():\n  pass\n--- b.aug\nimport f from a\ng():\n  f()\n")
+    assert "already means something else in b.aug" in refusal(place, "g")
+    assert renamed(tmp_path, place, "h") == {"a.aug", "b.aug"}
+
+
+def test_a_component_follows_into_tags_and_attributes(tmp_path):
+    text = """
+        --- src/api.aug
+        ‸Card(string title, Html children):
+            return <p title="<Card title">{title}</p>
+        page(string title):
+            return <Card title={title}>Card title</Card>
+    """
+    place = open_at(tmp_path, text, functions=[])
+    assert "must begin with a capital" in refusal(place, "card")
+    assert "under the label `children`" in refusal(at(place[1], "‸children"), "content")
+    renamed(tmp_path, place, "Tile")
+    renamed(tmp_path, at(place[1], "string ‸title"), "head")
+    assert '<p title="<Card title">{head}</p>' in place[1].read_text()
+    assert "<Tile head={title}>Card title</Tile>" in place[1].read_text()

@@ -5,12 +5,12 @@ from collections.abc import Iterator
 from aug_lsp.base.text import Source
 from aug_lsp.ide import c_names
 from aug_lsp.ide.obstacles import place_of
-from aug_lsp.ide.occurrences import Found
+from aug_lsp.ide.occurrences import Found, modules_around
 from aug_lsp.ide.resolver import Resolver
 from aug_lsp.ide.targets import CSymbol, Input, Member, Role, Target, callable_of, labels_of, members_in, node_of
 from aug_lsp.project.layout import EXPORT
 from aug_lsp.project.libraries import descriptor_symbols
-from aug_lsp.project.packages import module, package_of, source_tree
+from aug_lsp.project.packages import module, package_of
 from aug_lsp.project.snapshot import Snapshot, read
 from aug_lsp.render.c import KEYWORDS
 from aug_lsp.semantics.bindings import module_entries
@@ -67,11 +67,13 @@ def _among_c_symbols(snapshot: Snapshot, symbol: CSymbol, name: str) -> Iterator
 
 def _among_declarations(snapshot: Snapshot, symbol: Symbol, name: str, uses: list[Found]) -> Iterator[str]:
     package = package_of(snapshot, symbol.path)
+    if not name[0].isupper() and any(use.occurrence.role is Role.TAG for use in uses):
+        yield f"`{symbol.name}` is used as a tag, so its name must begin with a capital."
     for use in uses:
         if is_private(name) and use.resolver and use.path != symbol.path:
             place = place_of(snapshot, use.resolver.parsed.source, use.occurrence.start)
             yield f"A name that begins with `_` is private to its file, but `{symbol.name}` is used at {place}."
-    for path in source_tree(snapshot, package).modules:
+    for path in modules_around(snapshot, package):
         names, parsed = scope(snapshot, path).known, module(snapshot, path)
         if path.name == EXPORT:
             listed = {item.name.text for item in parsed.items if isinstance(item, nodes.Export) and item.sibling}

@@ -56,6 +56,7 @@ class _Mover:
         self._exports_kept: set[tuple[Path, str]] = set()
 
     def edits(self) -> list[Edit]:
+        self._refuse_hidden_folders()
         edits = [*self._in_descriptor(), *self._in_manifest()]
         for path in self._new_path:
             parsed = module(self._snapshot, path)
@@ -68,6 +69,12 @@ class _Mover:
             if missing := [line for line in lines if (path, line) not in self._exports_kept]:
                 edits.append(append_line(module(self._snapshot, path).source, "\n".join(missing)))
         return edits
+
+    def _refuse_hidden_folders(self) -> None:
+        for old, new in self._new_path.items():
+            export_file = self._export_files.get(new.with_suffix(""))
+            if export_file and export_file.parent != old.with_suffix(""):
+                raise _Refused(f"{self._shown(new)} would hide the folder `{new.stem}` from the imports beside it.")
 
     def _after(self, path: Path) -> Path:
         return next((new / path.relative_to(old) for old, new in self._moves if path.is_relative_to(old)), path)

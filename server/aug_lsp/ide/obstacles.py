@@ -75,7 +75,7 @@ def doubtful_use(snapshot: Snapshot, target: Target, uses: list[Found], packages
             described = descriptor(snapshot, path.parent)
             if described and not described.entries.complete:
                 return f"{DESCRIPTOR} mentions `{word}` but cannot be read in full; mend it first."
-    return _used_as_callback(snapshot, target, packages) if isinstance(target, Input) else None
+    return _given_without_a_label(snapshot, target, packages) if isinstance(target, Input) else None
 
 
 def place_of(snapshot: Snapshot, source: Source, offset: int) -> str:
@@ -162,8 +162,10 @@ def _may_use(
     return True
 
 
-def _used_as_callback(snapshot: Snapshot, label: Input, packages: list[Package]) -> str | None:
+def _given_without_a_label(snapshot: Snapshot, label: Input, packages: list[Package]) -> str | None:
     for use in found_everywhere(snapshot, label.owner, packages) if label.method is None else ():
+        if use.occurrence.role is Role.TAG and label.name == "children":
+            return f"`{label.owner.name}` is used as a tag, whose content arrives under the label `children`."
         if use.occurrence.role is Role.VALUE and use.resolver:
             place = place_of(snapshot, use.resolver.parsed.source, use.occurrence.start)
             return f"`{label.owner.name}` is a callback at {place}, so its labels must be those of the interface."

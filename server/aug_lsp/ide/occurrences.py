@@ -14,7 +14,7 @@ from aug_lsp.ide.targets import CSymbol, Input, Local, ModulePath, Occurrence, R
 from aug_lsp.project.layout import DESCRIPTOR, SETTINGS
 from aug_lsp.project.native import descriptor_file
 from aug_lsp.project.packages import Package, package_of, source_tree
-from aug_lsp.project.snapshot import Snapshot, read
+from aug_lsp.project.snapshot import FileKind, Snapshot, names_in, read
 from aug_lsp.semantics.symbols import Builtin
 
 
@@ -85,10 +85,18 @@ def files_to_search(snapshot: Snapshot, target: Target, packages: Iterable[Packa
     own = [] if isinstance(target, Builtin) else [package_of(snapshot, home_of(target))]
     paths: dict[Path, None] = {}
     for package in dict.fromkeys([*own, *packages]):
-        paths |= dict.fromkeys(source_tree(snapshot, package).modules)
+        paths |= dict.fromkeys(modules_around(snapshot, package))
         if package.kind != "loose":
             paths |= dict.fromkeys([package.root / DESCRIPTOR, package.root / SETTINGS])
     return list(paths)
+
+
+def modules_around(snapshot: Snapshot, package: Package) -> Iterable[Path]:
+    """A file outside any project is checked alone, but its siblings can import from it."""
+    if package.kind != "loose":
+        return source_tree(snapshot, package).modules
+    listing = names_in(snapshot, package.root).items()
+    return [package.root / name for name, kind in listing if kind is FileKind.FILE and name.endswith(".aug")]
 
 
 def search_word(target: Target) -> str:

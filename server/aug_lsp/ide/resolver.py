@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import cached_property
 
+from aug_lsp.ide.components import component_tags
 from aug_lsp.ide.expression_types import ExpressionTypes
 from aug_lsp.ide.module_names import names_in_export, names_in_import
 from aug_lsp.ide.targets import (
@@ -85,6 +86,8 @@ class Resolver:
                 record = self.types.owner(node.record)
                 self.unmatched_copies += [] if record else [node]
                 self._arguments(node.replacements, record)
+            case nodes.Markup():
+                self._markup(node)
             case nodes.Block():
                 with self._scope(node):
                     self._visit_all(node.statements)
@@ -297,6 +300,15 @@ class Resolver:
         self._visit_all(node.type_arguments)
         self._arguments(node.arguments, callee)
 
+    def _markup(self, node: nodes.Markup) -> None:
+        for tag, attributes in component_tags(self.parsed.source, node):
+            component = self._global(tag)
+            self._note(tag, Role.TAG, component)
+            labels = self._labels(followed(self._snapshot, component) if isinstance(component, Symbol) else None)
+            for attribute in attributes:
+                self._note(attribute, Role.LABEL, labels.get(attribute.text))
+        self._visit_all(node.holes)
+
     def _arguments(self, arguments: Sequence[nodes.Argument], callee: Target | None) -> None:
         labels = self._labels(callee) if arguments else {}
         for argument in arguments:
@@ -308,7 +320,8 @@ class Resolver:
                     self._note(value, Role.LABEL, labels.get(value.text), "=")
                 continue
             if label is not None:
-                self._note(label, Role.LABEL, labels.get(label.text))
+                built_in = Builtin(f"{callee.name}.{label.text}") if isinstance(callee, Builtin) else None
+                self._note(label, Role.LABEL, built_in or labels.get(label.text))
             self._visit(value)
 
     def _labels(self, callee: Target | None) -> dict[str, Input | Member]:

@@ -57,6 +57,7 @@ class Role(Enum):
     EXPORT = auto()
     TYPE = auto()
     CALLEE = auto()
+    TAG = auto()
     VALUE = auto()
     ASSIGNED = auto()
     MEMBER = auto()

@@ -8,7 +8,7 @@ from aug_lsp.base.edits import Edit
 from aug_lsp.contract.entries import FunctionEntry, ResourceEntry
 from aug_lsp.ide.completion.modules import offer_in_export, offer_in_import
 from aug_lsp.ide.completion.offers import Offers
-from aug_lsp.ide.cursor import Cursor, is_in_header, read_cursor
+from aug_lsp.ide.cursor import Cursor, is_in_header, item_index, read_cursor
 from aug_lsp.ide.open_calls import open_call
 from aug_lsp.ide.outline import KIND_OF_FORM
 from aug_lsp.ide.pages import header
@@ -100,19 +100,34 @@ class _Completer:
 
     def in_body(self) -> None:
         cursor, last = self.cursor, self.cursor.last()
-        if last == ".":
+        words = [token.text for token in cursor.statement]
+        if words and words[0] in _CLAUSES:
+            self._in_clauses(words)
+        elif not words and self._continues_extern():
+            self._keywords(*_CLAUSES[:-1])
+        elif words in (["for"], ["it"]) or (last == ":" and not cursor.statement[-1].depth):
+            return
+        elif words == ["when"]:
+            self._keywords("null", "some")
+            self._symbols(lambda symbol: symbol.form in (Form.CLASS, Form.RECORD))
+        elif words[:1] == ["for"] and "in" not in words:
+            self._keywords("in")
+        elif last == ".":
             self._members(surroundings(self.snapshot, self.parsed, cursor, len(cursor.tokens) - 1))
         elif last == "catch":
             self._errors()
-        elif last in _BEFORE_TYPE:
+        elif last in _BEFORE_TYPE or (last == "<" and cursor.last(2) in BUILTIN_TYPES):
             self._types()
         elif last and last not in ("start", "wait", "worker") and (is_name(last) or last[0] in '")]}0123456789'):
             # After a type comes a new name, which nothing can suggest.
             self._keywords(*(_OPERATORS if cursor.prefix and last not in BUILTIN_TYPES and last[0].islower() else ()))
-        elif cursor.statement[:1] and cursor.statement[0].text in ("for", "it") and len(cursor.statement) == 1:
-            return
         else:
             self._operands()
+
+    def _continues_extern(self) -> bool:
+        """An extern has no body, so an indented line below it holds a clause."""
+        index = item_index(self.parsed, self.cursor.start - 1)
+        return index >= 0 and self.path.name != MAIN and isinstance(self.parsed.items[index], nodes.Extern)
 
     def _in_clauses(self, words: list[str]) -> None:
         last = words[-1]

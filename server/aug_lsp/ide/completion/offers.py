@@ -1,5 +1,6 @@
 """Collects the completions that fit what has been typed, and builds only those that will be shown."""
 
+import re
 from collections.abc import Callable, Iterable
 from functools import partial
 from itertools import islice
@@ -13,10 +14,11 @@ Subject = TypeVar("Subject")
 
 
 class Offers:
-    """Names that begin with the typed text come first, then those that hold it; each in the order they were added."""
+    """Names that begin with the typed text, then those in which a later word does; each in the order given."""
 
     def __init__(self, typed: str) -> None:
         self._typed = typed.lower()
+        self._inner_word = re.compile(rf"(?:(?<=[^A-Za-z0-9])|(?=[A-Z])|(?<=\D)(?=\d))(?i:{re.escape(typed)})")
         self._beginning: list[Callable[[], Completion | None]] = []
         self._holding: list[Callable[[], Completion | None]] = []
 
@@ -32,7 +34,7 @@ class Offers:
                 continue
             if folded.startswith(typed) or folded.lstrip("_").startswith(typed):
                 self._beginning.append(partial(build, name, subject))
-            elif len(self._holding) <= MAX_ITEMS:
+            elif len(self._holding) <= MAX_ITEMS and self._inner_word.search(name):
                 self._holding.append(partial(build, name, subject))
 
     def add_words(self, words: Iterable[str], kind: ItemKind, detail: str = "") -> None:
