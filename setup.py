@@ -1,5 +1,6 @@
 """What pyproject.toml cannot say: the compiled parts of the one abi3 wheel."""
 
+import os
 from glob import glob
 
 from setuptools import Extension, find_packages, setup
@@ -34,6 +35,7 @@ def compiled(kind: type[Extension], name: str, sources: list[str], include_dirs:
 
 GRAMMAR = ["grammar/bindings/python/binding.c", "grammar/src/parser.c", "grammar/src/scanner.c"]
 TENSOR = ["native/src/tensor.c", "native/src/storage.c", "native/src/kernels.c", "native/src/export.c"]
+AUDIT = ["native/src/audit/guard.c", "native/src/audit/freed.c", "native/src/audit/gate.c"]
 NATIVE_HEADERS = ["native/include", "native/src"]
 
 setup(
@@ -44,6 +46,7 @@ setup(
         compiled(Extension, "aug_lsp.ffi._capsules", ["native/python/capsules.c"], NATIVE_HEADERS),
         compiled(PlainLibrary, "aug_lsp.ffi._runtime", ["native/src/runtime.c"], NATIVE_HEADERS),
         compiled(PlainLibrary, "aug_lsp.ffi._tensor", TENSOR, NATIVE_HEADERS),
+        *([compiled(PlainLibrary, "aug_lsp.ffi._audit", AUDIT, NATIVE_HEADERS)] if os.name == "posix" else []),
     ],
     cmdclass={"build_ext": BuildExtensions},
     options={"bdist_wheel": {"py_limited_api": "cp311"}},

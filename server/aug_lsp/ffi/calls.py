@@ -29,16 +29,19 @@ class Binder:
     def bind(self, entry: FunctionEntry) -> NativeFunction:
         if not entry.is_sound:
             raise Unavailable(f"the descriptor's entry for `{entry.name}` has an error")
-        direct = entry.status == "direct"
-        function = self._code.function(entry.symbol, SCALAR_TYPES.get(entry.result.kind) if direct else c_int32)
+        function = self.c_function(entry)
         if self._watch:
             function = self._watch.c_function(function)
         prepare = _preparation(entry, [self._lower(param) for param in entry.params])
-        if direct:
+        if entry.status == "direct":
             call = _direct_call(entry, prepare, function)
         else:
             call = _status_call(entry, prepare, function, *self._result(entry))
         return self._watch.whole_call(entry, call) if self._watch else call
+
+    def c_function(self, entry: FunctionEntry) -> NativeFunction:
+        result = SCALAR_TYPES.get(entry.result.kind) if entry.status == "direct" else c_int32
+        return self._code.function(entry.symbol, result)
 
     def _lower(self, param: View) -> inputs.Lower:
         if param.kind is Kind.RESOURCE:

@@ -3,8 +3,9 @@
 import argparse
 import sys
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
+from typing import TYPE_CHECKING
 from urllib.parse import unquote
 
 from aug_lsp.base.diagnostics import Diagnostic
@@ -15,13 +16,16 @@ from aug_lsp.cli.report import Report, fails, print_report
 from aug_lsp.cli.terminal import Palette, printable, shown_path
 from aug_lsp.evaluate.cases import Case, cases_in
 from aug_lsp.host.evaluation.results import CaseResult, Status
-from aug_lsp.host.evaluation.session import case_job
+from aug_lsp.host.evaluation.session import Session, case_job
 from aug_lsp.project.discovery import exclusions
 from aug_lsp.project.packages import Package, source_tree
 from aug_lsp.project.settings import settings
 from aug_lsp.project.snapshot import Snapshot
 from aug_lsp.rules.selection import selected
 from aug_lsp.rules.source.syntax import check_syntax
+
+if TYPE_CHECKING:
+    from aug_lsp.cli.auditing import Audit
 
 _COLOURS: dict[Status, str] = {"passed": "green", "failed": "red", "unsupported": "yellow"}
 
@@ -30,6 +34,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("paths", nargs="*", metavar="PATH", help="folders or files (default: .)")
     text = "run only the cases whose id holds this text; repeatable"
     parser.add_argument("--case", dest="filters", action="append", default=[], metavar="ID", help=text)
+    text = "also report the promises that the library breaks; this repeats its calls, and so their side effects"
+    parser.add_argument("--audit", action="store_true", help=text)
     options.add_search_options(parser)
     evaluating.add_evaluation_options(parser)
 
@@ -38,9 +44,14 @@ def run(arguments: argparse.Namespace) -> int:
     snapshot = options.open_snapshot(arguments)
     packages = options.select_packages(snapshot, arguments, arguments.paths)
     files = {package: _files(snapshot, package, arguments.paths) for package in packages}
-    every_case = [case for paths in files.values() for path in paths for case in cases_in(snapshot, path)]
-    cases = _filtered(every_case, arguments.filters)
-    results = _run_all(snapshot, cases)
+    homes = {path: package for package, paths in files.items() for path in paths}
+    cases = _filtered([case for path in homes for case in cases_in(snapshot, path)], arguments.filters)
+    with evaluating.open_session(snapshot) as session:
+        audit = _open_audit(snapshot, session, homes) if arguments.audit and cases else None
+        results = _run_all(cases, audit.run if audit else lambda case: session.run(case_job(snapshot, case)))
+        breaches = {package: audit.finish(package) for package in packages} if audit else {}
+    if cases:
+        print(file=sys.stderr, flush=True)
     ran = [(case.location.path, result) for case, result in zip(cases, results, strict=True)]
     found: list[Diagnostic] = []
     failed = False
@@ -48,16 +59,21 @@ def run(arguments: argparse.Namespace) -> int:
         own = [result for path, result in ran if path in paths]
         # A test that does not parse is no case, and must not vanish without a word.
         unparsed = list(selected(snapshot, package, (item for path in paths for item in check_syntax(snapshot, path))))
-        found += unparsed + _not_caused_by(unparsed, evaluating.shown_findings(snapshot, package, own))
+        broken = list(selected(snapshot, package, breaches.get(package, ())))
+        found += unparsed + _not_caused_by(unparsed, evaluating.shown_findings(snapshot, package, own)) + broken
         strict = settings(snapshot, package.root).strict
         bad = ("failed", "unsupported") if strict else ("failed",)
-        failed |= any(result.status in bad for result in own) or fails(unparsed, strict)
+        failed |= any(result.status in bad for result in own) or fails(unparsed + broken, strict)
     records = [
         {"id": result.id, "status": result.status, "path": shown_path(path), "output": result.output}
         for path, result in ran
     ]
-    extra = {"cases": records, "libraries": evaluating.library_records(results)}
-    print_report(Report(snapshot, list(dict.fromkeys(found)), _summary(results), extra), arguments.format)
+    extra: dict[str, object] = {"cases": records, "libraries": evaluating.library_records(results)}
+    summary = _summary(results)
+    if audit:
+        extra["audit"] = audit.coverage.record()
+        summary += "\n" + audit.summary(found)
+    print_report(Report(snapshot, list(dict.fromkeys(found)), summary, extra), arguments.format)
     if results and all(result.status == "unsupported" for result in results):
         return COULD_NOT_RUN
     return FAILED if failed else CLEAN
@@ -91,17 +107,20 @@ def _filtered(cases: list[Case], filters: Sequence[str]) -> list[Case]:
     return [case for case in cases if not filters or any(fits(case, text) for text in filters)]
 
 
-def _run_all(snapshot: Snapshot, cases: Sequence[Case]) -> list[CaseResult]:
+def _open_audit(snapshot: Snapshot, session: Session, homes: Mapping[Path, Package]) -> "Audit":
+    from aug_lsp.cli.auditing import Audit
+
+    return Audit(snapshot, session, homes)
+
+
+def _run_all(cases: Sequence[Case], run_case: Callable[[Case], CaseResult]) -> list[CaseResult]:
     """Progress goes to standard error. A case is named before it runs, so that a slow one can be seen."""
     palette, results = Palette(sys.stderr), []
-    with evaluating.open_session(snapshot) as session:
-        for number, case in enumerate(cases, 1):
-            count = palette.paint("dim", f"[{number:>{len(str(len(cases)))}}/{len(cases)}]")
-            print(f"{count} {printable(case.id)} ... ", end="", file=sys.stderr, flush=True)
-            results.append(result := session.run(case_job(snapshot, case)))
-            print(palette.paint(_COLOURS[result.status], result.status), file=sys.stderr, flush=True)
-    if cases:
-        print(file=sys.stderr, flush=True)
+    for number, case in enumerate(cases, 1):
+        count = palette.paint("dim", f"[{number:>{len(str(len(cases)))}}/{len(cases)}]")
+        print(f"{count} {printable(case.id)} ... ", end="", file=sys.stderr, flush=True)
+        results.append(result := run_case(case))
+        print(palette.paint(_COLOURS[result.status], result.status), file=sys.stderr, flush=True)
     return results
 
 

@@ -1,0 +1,42 @@
+"""Functions that wait a moment for a second thread, and then start together with it."""
+
+import ctypes
+import platform
+from ctypes import c_double, c_uint64
+from typing import Any
+
+from aug_lsp.contract.entries import Entries, FunctionEntry
+from aug_lsp.ffi.calls import Binder, NativeFunction
+from aug_lsp.ffi.library import Library
+from aug_lsp.ffi.runtime import shipped_library
+
+_REGISTERS = 8
+_SPARE_WORDS = [c_uint64()] * _REGISTERS
+_SPARE_FLOATS = [c_double()] * _REGISTERS
+_KNOWN_PROCESSORS = ("x86_64", "amd64", "aarch64", "arm64")
+
+
+def bind_gated(library: Library, entry: FunctionEntry, entries: Entries) -> NativeFunction:
+    if platform.machine().lower() not in _KNOWN_PROCESSORS:
+        return library.bind(entry, entries)
+    return _GatedBinder(library.code, entries, None).bind(entry)
+
+
+class _GatedBinder(Binder):
+    def c_function(self, entry: FunctionEntry) -> NativeFunction:
+        return _through_gate(super().c_function(entry))
+
+
+def _through_gate(function: Any) -> NativeFunction:
+    name = "aug_lsp_meet_and_call_for_float" if function.restype is c_double else "aug_lsp_meet_and_call"
+    gate = ctypes.CDLL(str(shipped_library("_audit")))[name]
+    gate.restype = function.restype
+
+    def call(*arguments: Any) -> Any:
+        floats = [argument for argument in arguments if isinstance(argument, c_double)]
+        words = [argument for argument in arguments if not isinstance(argument, c_double)]
+        if max(len(words), len(floats)) > _REGISTERS:
+            return function(*arguments)
+        return gate(*words, *_SPARE_WORDS[len(words) :], *floats, *_SPARE_FLOATS[len(floats) :], function)
+
+    return call
