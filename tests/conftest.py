@@ -3,12 +3,14 @@ import sys
 import pytest
 from hypothesis import HealthCheck, settings
 
+from aug_lsp.syntax.limits import RECURSION_LIMIT
+
 # Property tests are seeded, so a failure repeats; and no test depends on how fast the machine is.
 settings.register_profile(
     "seeded", derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck)
 )
 settings.load_profile("seeded")
-sys.setrecursionlimit(20_000)
+sys.setrecursionlimit(RECURSION_LIMIT)
 pytest.register_assert_rewrite("support")
 
 

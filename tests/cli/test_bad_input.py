@@ -2,19 +2,13 @@
 
 import json
 import os
-import resource
 from pathlib import Path
 
 import pytest
 
 from aug_lsp.project.snapshot import MAX_FILE_BYTES
 from support.projects import copy_example, edit, findings, repin, write
-from support.tools import run_cli
-
-
-def capped():
-    resource.setrlimit(resource.RLIMIT_AS, (2**31, 2**31))
-    resource.setrlimit(resource.RLIMIT_CPU, (60, 60))
+from support.tools import capped, run_cli
 
 
 def besides_the_witness(root):
@@ -73,6 +67,13 @@ def test_a_stray_byte_is_reported_where_it_stands(tmp_path):
     (finding,) = besides_the_witness(root)
     assert (finding["path"], finding["start"]) == ("src/api.aug", {"line": 4, "column": 9})
     assert "UTF-8" in finding["message"]
+
+
+def test_lines_that_end_with_cr_alone_are_named_as_the_cause(tmp_path):
+    root = copy_example(tmp_path)
+    write(root / "src/api.aug", (root / "src/api.aug").read_bytes().replace(b"\n", b"\r"))
+    (finding,) = besides_the_witness(root)
+    assert "CR alone" in finding["message"]
 
 
 def test_an_empty_source_is_fine_and_an_empty_descriptor_is_not(tmp_path):

@@ -61,6 +61,13 @@ def test_many_missing_declarations_and_a_stale_digest_are_mended_in_one_run(tmp_
     assert [line.split()[0] for line in lines if line] == ["import"] * 2 + ["extern"] * 6
 
 
+def test_more_missing_entries_than_rounds_are_mended_in_one_run(tmp_path):
+    root = copy_example(tmp_path)
+    write(root / "src/more.aug", "".join(f"extern C _count{n}(List<float> values)\n" for n in range(150)))
+    assert "Applied 150 fixes" in run_cli("--check", "--unsafe-fixes", "--ignore", "header", cwd=root).stdout
+    assert "Applied" not in run_cli("--check", "--unsafe-fixes", "--ignore", "header", cwd=root).stdout
+
+
 def test_a_full_disk_leaves_every_file_as_it_was(tmp_path):
     def small_disk():
         signal.signal(signal.SIGXFSZ, signal.SIG_IGN)

@@ -2,6 +2,7 @@
 
 import importlib.util
 import os
+import resource
 import shutil
 import subprocess
 import sys
@@ -46,6 +47,12 @@ def run_cli(*arguments, cwd, env=None, **options):
     assert "Traceback" not in done.stderr, done.stderr
     assert "internal error" not in done.stderr, done.stderr
     return done
+
+
+def capped():
+    """For `preexec_fn`: 2 GiB and a minute of CPU time."""
+    resource.setrlimit(resource.RLIMIT_AS, (2**31, 2**31))
+    resource.setrlimit(resource.RLIMIT_CPU, (60, 60))
 
 
 def git(*arguments, cwd):

@@ -10,6 +10,7 @@ from importlib import import_module
 from aug_lsp import __version__
 from aug_lsp.cli.errors import COULD_NOT_RUN, CannotRun
 from aug_lsp.cli.terminal import printable
+from aug_lsp.syntax.limits import RECURSION_LIMIT
 
 COMMANDS = {
     "check": "check every project under a folder, or the project that holds a file",
@@ -23,7 +24,6 @@ COMMANDS = {
     "serve": "be a language server on standard input and output",
 }
 _INTERRUPTED = 130
-_RECURSION_LIMIT = 20_000
 
 
 def main() -> int:
@@ -95,7 +95,7 @@ def _answer_without_command(words: list[str]) -> int:
 
 
 def _prepare_process() -> None:
-    sys.setrecursionlimit(_RECURSION_LIMIT)
+    sys.setrecursionlimit(RECURSION_LIMIT)
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             # What a program reads is UTF-8 in every locale; a terminal keeps its own encoding.

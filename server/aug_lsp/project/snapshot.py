@@ -12,7 +12,7 @@ from msgspec import Struct
 from aug_lsp.base.memo import Database, query
 from aug_lsp.base.text import Source
 
-MAX_FILE_BYTES = 32 * 1024 * 1024
+MAX_FILE_BYTES = 16 * 1024 * 1024
 _SECOND = 1_000_000_000
 
 

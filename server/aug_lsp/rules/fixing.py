@@ -1,5 +1,6 @@
 """Applying many fixes at once."""
 
+from bisect import bisect_left, insort
 from collections.abc import Iterable
 from pathlib import Path
 
@@ -17,11 +18,11 @@ def compatible_fixes(findings: Iterable[Diagnostic], *, unsafe: bool = False) ->
     taken: dict[Path, list[Edit]] = {}
     for finding in findings:
         fix = preferred_fix(finding, unsafe=unsafe)
-        if fix is None or any(_collide(edit, other) for edit in fix.edits for other in taken.get(edit.path, ())):
+        if fix is None or any(_collides(edit, taken.get(edit.path, [])) for edit in fix.edits):
             continue
         chosen.append(fix)
         for edit in fix.edits:
-            taken.setdefault(edit.path, []).append(edit)
+            insort(taken.setdefault(edit.path, []), edit, key=_extent)
     return chosen
 
 
@@ -30,12 +31,18 @@ def edits_of(fixes: Iterable[Fix]) -> tuple[Edit, ...]:
     return tuple(dict.fromkeys(edit for fix in fixes for edit in fix.edits))
 
 
-def _collide(edit: Edit, other: Edit) -> bool:
-    if not edit.collides_with(other) or edit == other:
-        return False
-    return not (_adds_lines(edit) and _adds_lines(other))
+def _collides(edit: Edit, taken: list[Edit]) -> bool:
+    """The taken edits are in order and do not overlap, so only the two neighbours can be in the way."""
+    index = bisect_left(taken, _extent(edit), key=_extent)
+    touching = (other for other in taken[max(index - 1, 0) : index + 1] if edit.collides_with(other))
+    return any(other != edit and not (_only_adds(edit) and _only_adds(other)) for other in touching)
 
 
-def _adds_lines(edit: Edit) -> bool:
-    """Whole lines of August can go in at one place in any order."""
-    return edit.start == edit.end and edit.path.suffix == ".aug" and edit.text.endswith("\n")
+def _extent(edit: Edit) -> tuple[int, int]:
+    return edit.start, edit.end
+
+
+def _only_adds(edit: Edit) -> bool:
+    """Whole lines of August, and further items of a JSON list, can go in at one place in any order."""
+    is_whole = edit.text.startswith(",") if edit.path.suffix == ".json" else edit.text.endswith("\n")
+    return edit.start == edit.end and is_whole

@@ -1,8 +1,8 @@
 """What silences a finding: `select`, `ignore`, `exclude` and ignore comments."""
 
 import re
-from bisect import bisect_left
-from collections.abc import Iterable, Iterator
+from bisect import bisect_left, bisect_right
+from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 
 from msgspec import Struct
@@ -16,6 +16,7 @@ from aug_lsp.project.packages import Package, module
 from aug_lsp.project.settings import settings
 from aug_lsp.project.snapshot import Snapshot
 from aug_lsp.syntax import nodes
+from aug_lsp.syntax.walk import walk
 
 _IGNORE = re.compile(r"(?://|#)\s*aug-lsp:\s*ignore\[([^\]]*)\]")
 
@@ -40,7 +41,7 @@ def selected(snapshot: Snapshot, package: Package, findings: Iterable[Diagnostic
         is_named = path in chosen.named_files or path == package.only
         if not is_named and any(patterns.verdict(path) for patterns in excluded):
             continue
-        if path.suffix != ".aug" or not any(_silences(item, finding) for item in ignore_comments(snapshot, path)):
+        if path.suffix != ".aug" or not _is_silenced(snapshot, finding):
             yield finding
 
 
@@ -71,10 +72,24 @@ def ignore_comments(snapshot: Snapshot, path: Path) -> tuple[IgnoreComment, ...]
 
 def _units(parsed: nodes.Module) -> list[nodes.Node]:
     """Every node by its start, the largest first among those that start together."""
-    from aug_lsp.syntax.walk import walk
-
     return sorted((node for item in parsed.items for node in walk(item)), key=lambda node: (node.start, -node.end))
 
 
-def _silences(comment: IgnoreComment, finding: Diagnostic) -> bool:
-    return comment.start <= finding.location.start <= comment.end and matches(finding, comment.selectors)
+def _is_silenced(snapshot: Snapshot, finding: Diagnostic) -> bool:
+    ranges, offset = _silenced_ranges(snapshot, finding.location.path), finding.location.start
+    for own in (ranges.get(finding.code, []), ranges.get(finding.family, [])):
+        index = bisect_right(own, offset, key=lambda span: span[0])
+        if index and offset <= own[index - 1][1]:
+            return True
+    return False
+
+
+@query
+def _silenced_ranges(snapshot: Snapshot, path: Path) -> Mapping[str, list[tuple[int, int]]]:
+    """For each selector, in order. A range reaches as far as any before it does, so one look-up decides."""
+    ranges: dict[str, list[tuple[int, int]]] = {}
+    for comment in ignore_comments(snapshot, path):
+        for selector in comment.selectors:
+            own = ranges.setdefault(selector, [])
+            own.append((comment.start, max(comment.end, own[-1][1] if own else 0)))
+    return ranges

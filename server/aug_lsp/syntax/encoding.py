@@ -27,5 +27,12 @@ def encoding_problem(data: bytes) -> Problem | None:
     return None
 
 
+def line_end_problem(data: bytes) -> Problem | None:
+    """What explains the syntax errors of a file that an editor shows in lines and the compiler reads as one."""
+    if b"\n" in data.rstrip() or b"\r" not in data.strip():
+        return None
+    return Problem("encoding", 0, 0, "this file ends its lines with CR alone; save it with LF or CRLF")
+
+
 def invalid_byte(byte: int) -> str:
     return f"the byte 0x{byte:02X} is not valid UTF-8; save the file as UTF-8"

@@ -11,7 +11,7 @@ from tree_sitter import Tree
 from aug_lsp.base.text import Source
 from aug_lsp.syntax import nodes as n
 from aug_lsp.syntax import trees
-from aug_lsp.syntax.encoding import encoding_problem
+from aug_lsp.syntax.encoding import encoding_problem, line_end_problem
 from aug_lsp.syntax.limits import MAX_DEPTH, RECURSION_LIMIT
 from aug_lsp.syntax.lowering.base import NeedsDiagnosis
 from aug_lsp.syntax.lowering.items import ItemLowering
@@ -27,12 +27,19 @@ def parse(source: Source, previous: n.Module | None = None, *, keep_tree: bool =
         sys.setrecursionlimit(RECURSION_LIMIT)
     problem = encoding_problem(source.data)
     if problem and problem.kind == "encoding":
-        return n.Module(source, (n.Broken(0, len(source.data), None, frozenset()),), (), (problem,))
-    module = _parse_valid(source, previous) or _parse_faulty(source)
+        return _refused(source, problem)
+    module = _parse_valid(source, previous)
+    if module is None and (cause := line_end_problem(source.data)):
+        return _refused(source, cause)
+    module = module or _parse_faulty(source)
     problems = [*module.problems, problem] if problem else module.problems
     if len(problems) > 1:
         problems = sorted({problem.start: problem for problem in problems}.values(), key=lambda problem: problem.start)
     return replace(module, problems=tuple(problems), tree=module.tree if keep_tree else None)
+
+
+def _refused(source: Source, problem: n.Problem) -> n.Module:
+    return n.Module(source, (n.Broken(0, len(source.data), None, frozenset()),), (), (problem,))
 
 
 def _parse_valid(source: Source, previous: n.Module | None) -> n.Module | None:

@@ -1,0 +1,71 @@
+"""Past each limit of docs/limits.md comes one clear refusal, within a cap on memory and CPU time."""
+
+import json
+
+import pytest
+
+from aug_lsp.cli.formats.full import MAX_SHOWN
+from aug_lsp.contract.json_syntax import MAX_DEPTH as MAX_JSON_DEPTH
+from aug_lsp.project.snapshot import MAX_FILE_BYTES
+from aug_lsp.syntax.limits import MAX_DEPTH, MAX_NESTING
+from support.projects import copy_example, described, lay_out, write
+from support.tools import capped, run_cli
+
+
+def messages(root):
+    done = run_cli("--check", "--format", "json", cwd=root, preexec_fn=capped)
+    return [item["message"] for item in json.loads(done.stdout)["diagnostics"]]
+
+
+def application(root, text):
+    write(root / "main.aug", text)
+    return root
+
+
+def test_the_size_of_a_file(tmp_path):
+    assert messages(application(tmp_path, "#" * MAX_FILE_BYTES)) == []
+    (message,) = messages(application(tmp_path, "#" * (MAX_FILE_BYTES + 1)))
+    assert "larger than the limit of 16 MiB" in message
+
+
+@pytest.mark.parametrize(
+    ("program", "limit"),
+    [
+        (lambda depth: f"x = {'[' * depth}1{']' * depth}", MAX_NESTING),
+        (lambda depth: f"{'scope {' * depth} pass {'}' * depth}", MAX_NESTING),
+        (lambda depth: f"x = 1{' + 1' * depth}", MAX_DEPTH),
+    ],
+)
+def test_nesting_in_august(tmp_path, program, limit):
+    assert messages(application(tmp_path, program(limit - 10))) == []
+    (message,) = messages(application(tmp_path, program(100 * limit)))
+    assert f"{limit:,}" in message
+
+
+def test_nesting_in_json(tmp_path):
+    root = copy_example(tmp_path)
+    manifest = (root / "aug-package.json").read_text()
+
+    def nested(depth):
+        write(root / "aug-package.json", manifest.replace("{", f'{{"extra": {"[" * depth}{"]" * depth},', 1))
+        return messages(root)
+
+    assert nested(MAX_JSON_DEPTH - 1) == []
+    (message,) = nested(1_000_000)
+    assert str(MAX_JSON_DEPTH) in message
+
+
+def test_the_number_of_entries(tmp_path):
+    names = [f"_call{number}" for number in range(10_001)]
+    root = lay_out(tmp_path, functions=[described(f"api.{name}") for name in names])
+    write(root / "src/api.aug", "".join(f"extern C {name}()\n" for name in names))
+    (message,) = messages(root)
+    assert "10,000" in message
+
+
+def test_the_number_of_findings_shown(tmp_path):
+    root = application(tmp_path, "".join(f"import name{n} from absent{n}\n" for n in range(MAX_SHOWN + 7)))
+    printed = run_cli("--check", cwd=root, preexec_fn=capped).stdout
+    assert printed.count("error[") == MAX_SHOWN
+    assert "7 more are not shown" in printed
+    assert len(messages(root)) == MAX_SHOWN + 7
