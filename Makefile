@@ -1,0 +1,64 @@
+PYTHON ?= python3
+BIN := .venv/bin
+PIP := $(BIN)/python -m pip --disable-pip-version-check --quiet
+BUILT_FROM := pyproject.toml setup.py $(wildcard grammar/src/*.[ch] grammar/bindings/python/*.c native/*/*.[ch])
+
+.PHONY: demo setup test test-install lint docs bench grammar vsix screenshot clean
+
+demo: setup
+	@echo '$$ aug-lsp --check examples/tensor'
+	@$(BIN)/aug-lsp --check examples/tensor
+	@echo; echo '$$ aug-lsp --check examples/drifted'
+	@$(BIN)/aug-lsp --check examples/drifted; test $$? = 1
+	@echo; echo '$$ aug-lsp test examples/tensor'
+	@$(BIN)/aug-lsp test examples/tensor
+	@echo; echo '$$ aug-lsp eval examples/tensor/src/api.aug "add(left=tensor(values=[1.0, 2.0]), right=tensor(values=[0.5]))"'
+	@$(BIN)/aug-lsp eval examples/tensor/src/api.aug "add(left=tensor(values=[1.0, 2.0]), right=tensor(values=[0.5]))"
+
+# An editable install compiles no bytecode, and some environments forbid writing it later.
+setup: .venv/.installed
+	@$(BIN)/python -m compileall -q server
+
+.venv/.installed: $(BUILT_FROM)
+	test -x $(BIN)/python || $(PYTHON) -m venv .venv
+	$(PIP) install --editable .
+	@touch $@
+
+.venv/.extra-%: .venv/.installed
+	$(PIP) install --editable '.[$*]'
+	@touch $@
+
+test: .venv/.extra-test setup
+	$(BIN)/python -m pytest --numprocesses auto --dist loadfile --ignore tests/install
+
+# Builds and installs the package several times, so it takes minutes and needs the package index.
+test-install: .venv/.extra-test
+	$(BIN)/python -m pytest --numprocesses auto tests/install
+
+lint: .venv/.extra-test .venv/.extra-lint
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+docs: setup
+	$(BIN)/aug-lsp explain --all > docs/rules.md
+
+# In an environment of its own, as a user has it: an editable install would slow the baseline's start-up.
+bench:
+	$(PYTHON) -m venv .tools/bench
+	.tools/bench/bin/python -m pip --disable-pip-version-check --quiet install . numpy
+	env -u OPENBLAS_CORETYPE -u OPENBLAS_L2_SIZE .tools/bench/bin/python benchmarks/run.py $(TOPICS)
+
+grammar:
+	cd grammar && tree-sitter generate --js-runtime native && tree-sitter test
+
+vsix:
+	cd editors/vscode && npm ci && npm run package
+
+# Needs code-server and chromium on PATH.
+screenshot: .venv/.extra-test .venv/.extra-editors vsix
+	PYTHONPATH=tests $(BIN)/python tests/editors/screenshot.py
+
+clean:
+	rm -rf .venv .tools build dist

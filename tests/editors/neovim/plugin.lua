@@ -1,0 +1,75 @@
+local steps = require("steps")
+
+steps.open("src/api.aug")
+assert(vim.bo.filetype == "augscript")
+steps.eventually("highlighting", function()
+  return vim.treesitter.highlighter.active[vim.api.nvim_get_current_buf()] ~= nil
+end)
+vim.treesitter.get_parser(0):parse()
+steps.go_to("^extern")
+local captures = vim.treesitter.get_captures_at_cursor()
+assert(vim.startswith(captures[1], "keyword"), vim.inspect(captures))
+
+vim.wo.foldmethod = "expr"
+steps.go_to("return _tensor")
+assert(vim.fn.foldlevel(".") > 0)
+vim.wo.foldenable = false
+
+vim.cmd("normal Gotwice(int n):\rreturn n * 2")
+assert(vim.fn.getline("$"):match("^%s*"):len() == vim.fn.indent(vim.fn.line("$") - 1) + 4)
+vim.cmd("undo")
+
+for _, path in ipairs({ "aug-package.json", "native/include/own.h" }) do
+  steps.open(path)
+end
+local unrelated = { "package.json", "native/adapter.c", "tools/helper.h", "../other/aug_x.h" }
+for _, path in ipairs(unrelated) do
+  vim.cmd("hide edit " .. path)
+end
+-- Attaching goes in order, so once this one is attached the others have had their turn.
+steps.open("native.abi.json")
+for _, path in ipairs(unrelated) do
+  assert(#vim.lsp.get_clients({ bufnr = vim.fn.bufnr("^" .. path .. "$") }) == 0, path)
+end
+assert(#vim.lsp.get_clients() == 1)
+
+local messages = {}
+vim.notify = function(message)
+  table.insert(messages, message)
+end
+vim.lsp.handlers["window/showMessage"] = function(_, parameters)
+  table.insert(messages, parameters.message)
+end
+steps.open("src/api.aug")
+vim.cmd("AugEval sum(tensor=tensor(values=[20.0, 22.0]))")
+steps.eventually("the value", function()
+  return table.concat(messages):find("42.0", 1, true) ~= nil
+end)
+
+local function library_in_use()
+  local client = vim.lsp.get_clients()[1]
+  return client:request_sync("augLsp/status", { uri = vim.uri_from_bufnr(0) }, 10000, 0).result.library.name
+end
+assert(library_in_use():find("bundled"))
+local question
+vim.lsp.handlers["window/showMessageRequest"] = function(_, parameters)
+  question = parameters.message
+  return parameters.actions[1]
+end
+vim.cmd("AugTrustLibrary .aug-build/lib/libtensor.so")
+steps.eventually("consent", function()
+  return question ~= nil
+end)
+assert(question:find("libtensor.so", 1, true))
+for _ = 1, 100 do
+  if library_in_use():find("libtensor.so", 1, true) then
+    break
+  end
+  vim.wait(100)
+end
+
+vim.cmd("checkhealth aug-lsp")
+steps.sees_in_a_window("evaluation uses libtensor.so")
+local report = table.concat(vim.api.nvim_buf_get_lines(0, 0, -1, true), "\n")
+assert(not report:find("ERROR") and not report:find("WARNING") and report:find("tree%-sitter folds"), report)
+steps.finish()

@@ -1,0 +1,68 @@
+--- What a user does and sees.
+local M = {}
+
+function M.eventually(what, condition)
+  assert(vim.wait(60000, condition, 20), "never happened: " .. what .. "\n" .. vim.inspect(vim.diagnostic.get()))
+end
+
+function M.open(path)
+  vim.cmd("hide edit " .. vim.fn.fnameescape(path))
+  M.eventually("attaching to " .. path, function()
+    return #vim.lsp.get_clients({ bufnr = 0, name = "aug_lsp" }) == 1
+  end)
+end
+
+--- Puts the cursor on the first match of a Vim pattern.
+function M.go_to(pattern)
+  vim.cmd("normal! gg")
+  assert(vim.fn.search(pattern, "cW") > 0, "not in the buffer: " .. pattern)
+end
+
+function M.substitute(pattern, text)
+  M.go_to(pattern)
+  vim.cmd(("s/%s/%s/"):format(pattern, text))
+end
+
+--- The families of all findings, sorted and joined by spaces.
+function M.sees_findings(expected)
+  M.eventually("the findings: " .. expected, function()
+    local families = vim.tbl_map(function(finding)
+      return finding.code:match("^[^/]+")
+    end, vim.diagnostic.get())
+    table.sort(families)
+    return table.concat(families, " ") == expected
+  end)
+end
+
+function M.sees_hint(text)
+  M.eventually("the hint " .. text, function()
+    return vim.iter(vim.lsp.inlay_hint.get({ bufnr = 0 })):any(function(hint)
+      return vim.inspect(hint.inlay_hint.label):find(text, 1, true) ~= nil
+    end)
+  end)
+end
+
+function M.sees_in_a_window(text)
+  M.eventually("a window with " .. text, function()
+    return vim.iter(vim.api.nvim_list_wins()):any(function(window)
+      local lines = vim.api.nvim_buf_get_lines(vim.api.nvim_win_get_buf(window), 0, -1, true)
+      return table.concat(lines, "\n"):find(text, 1, true) ~= nil
+    end)
+  end)
+end
+
+function M.apply_action(pattern, title)
+  M.go_to(pattern)
+  vim.lsp.buf.code_action({
+    apply = true,
+    filter = function(action)
+      return action.title:find(title, 1, true) ~= nil
+    end,
+  })
+end
+
+function M.finish()
+  io.stderr:write("all steps passed\n")
+end
+
+return M

@@ -1,0 +1,48 @@
+"""Headless neovim with the plugin, set up as docs/editors.md says. The steps are in neovim/*.lua."""
+
+import os
+import subprocess
+from pathlib import Path
+
+import pytest
+
+from support.projects import copy_example, findings, write
+from support.tools import AUG_LSP, REPOSITORY, require
+
+SCRIPTS = Path(__file__).with_name("neovim")
+
+
+@pytest.fixture
+def run_neovim(tmp_path, tmp_path_factory):
+    documented = (REPOSITORY / "docs/editors.md").read_text().split("```lua\n")[1].partition("```")[0]
+    assert len(documented.splitlines()) <= 3
+    init = write(tmp_path / "init.lua", documented.replace("~/src/aug-lsp", str(REPOSITORY)))
+    env = {**os.environ, "PATH": f"{Path(AUG_LSP).parent}{os.pathsep}{os.environ['PATH']}"}
+    env |= {"XDG_CACHE_HOME": str(tmp_path_factory.getbasetemp() / "cache"), "LUA_PATH": f"{SCRIPTS}/?.lua;;"}
+
+    def run(script, root):
+        command = [require("nvim"), "--headless", "-n", "-i", "NONE", "-u", init, "-l", SCRIPTS / script]
+        done = subprocess.run(command, cwd=root, env=env, capture_output=True, text=True, timeout=300, check=False)
+        assert done.returncode == 0, done.stdout + done.stderr
+        assert "all steps passed" in done.stderr, done.stderr
+
+    return run
+
+
+def test_from_drifted_to_clean_with_live_values(tmp_path, run_neovim):
+    root = copy_example(tmp_path / "drifted é", "drifted")
+    run_neovim("editing.lua", root)
+    assert '"name": "_total"' in (root / "native.abi.json").read_text()
+    assert "return _total(tensor)" in (root / "src/api.aug").read_text()
+    assert findings(root) == []
+
+
+def test_the_plugin(tmp_path, run_neovim):
+    root = copy_example(tmp_path / "tensor")
+    for name in ("package.json", "native/adapter.c", "tools/helper.h", "../other/aug_x.h", "native/include/own.h"):
+        write(root / name, "")
+    library = root / ".aug-build/lib/libtensor.so"
+    library.parent.mkdir(parents=True)
+    sources = [REPOSITORY / "native/src/tensor.c", f"-I{REPOSITORY / 'native/include'}"]
+    subprocess.run([require("cc"), "-shared", "-fPIC", *sources, "-o", library], check=True)
+    run_neovim("plugin.lua", root)

@@ -1,0 +1,146 @@
+import json
+import subprocess
+import zipfile
+
+from support.projects import copy_example, findings, write
+from support.tools import REPOSITORY, require
+from support.vscode import VSIX, open_editor
+
+
+def test_from_drifted_to_clean_with_live_values(tmp_path):
+    root = copy_example(tmp_path / "drifted", "drifted")
+    with open_editor(tmp_path, root, "src/api.aug") as editor:
+        keys = editor.page.keyboard
+        editor.has_errors(4)
+        editor.sees(".statusbar-item", "bundled")
+
+        editor.go_to(8, 12)
+        editor.command("Show or Focus Hover")
+        editor.sees(".monaco-hover", "aug_torch_tensor_values_v1")
+        keys.press("Escape")
+
+        editor.quick_fix(6, 11, "Declare `unless TensorError`")
+        editor.has_errors(3)
+        editor.quick_fix(7, 16, "Remove `own`")
+        editor.has_errors(2)
+        editor.quick_fix(10, 12, "Change the descriptor to `_liveBuffers`")
+        editor.has_errors(1)
+        editor.open("native.abi.json")
+        editor.quick_fix(line_of(root / "native.abi.json", '"any"'), 19, "caller")
+        editor.has_errors(0)
+
+        # An unsaved edit of the descriptor reaches the source. The digest is stale too.
+        editor.replace(line_of(root / "native.abi.json", '"name": "left"'), 20, 4, "lhs")
+        editor.open("src/api.aug")
+        editor.has_errors(2)
+        editor.quick_fix(6, 23, "Change the label to `lhs`")
+        editor.command("Undo")
+        editor.open("native.abi.json")
+        editor.replace(line_of(root / "native.abi.json", '"name": "left"'), 20, 3, "left")
+        editor.has_errors(0)
+
+        editor.open("src/api.aug")
+        editor.go_to(7, 12)
+        keys.press("F2")
+        editor.page.locator(".rename-input").fill("_total")
+        keys.press("Enter")
+        editor.sees(".view-line", "extern C _total(")
+
+        editor.go_to(19, 1)
+        editor.sees(".view-line", "= Tensor [5.0, 7.0, 9.0]")
+        editor.replace(17, 41, 1, "8")
+        editor.sees(".view-line", "= Tensor [12.0, 7.0, 9.0]")
+        editor.replace(17, 41, 1, "1")
+        editor.has_errors(0)
+
+        editor.go_to(26, 1)
+        editor.command("Test: Run All Tests")
+        editor.command("Testing: Focus on Test Explorer View")
+        editor.sees(".result-summary", "7/7")
+
+        editor.command("File: Save All")
+        editor.expect(editor.page.locator(".tab.dirty")).to_have_count(0)
+    assert '"name": "_total"' in (root / "native.abi.json").read_text()
+    assert "return _total(tensor)" in (root / "src/api.aug").read_text()
+    assert findings(root) == []
+
+
+def test_commands_headers_and_consent(tmp_path):
+    root = copy_example(tmp_path / "tensor")
+    library = root / ".aug-build/lib/libtensor.so"
+    library.parent.mkdir(parents=True)
+    sources = [REPOSITORY / "native/src/tensor.c", f"-I{REPOSITORY / 'native/include'}"]
+    subprocess.run([require("cc"), "-shared", "-fPIC", *sources, "-o", library], check=True)
+    write(root / "src/scratch.aug", "import tensor and sum from api\n// >>> sum(tensor=tensor(values=[20.0, 22.0]))\n")
+    header = write(root / "native/include/counter.h", "#include <stdint.h>\nint64_t aug_probe_live_tensors_v1(void);\n")
+    with open_editor(tmp_path, root, "src/scratch.aug") as editor:
+        editor.sees(".statusbar-item", "bundled")
+        editor.go_to(2, 1)
+        editor.command("aug-lsp: Evaluate the Selection")
+        editor.sees(".notification-list-item", "42.0")
+
+        editor.command("aug-lsp: Choose a Library")
+        editor.sees(".quick-input-list .monaco-list-row", "libtensor.so").click()
+        question = editor.sees(".notification-list-item", str(library))
+        question.locator(".monaco-button").first.click()
+        editor.sees(".statusbar-item", "libtensor.so")
+
+        editor.command("aug-lsp: Restart the Server")
+        editor.command("aug-lsp: Show the Log")
+        editor.expect(editor.page.locator(".output-view .view-line", has_text="Starting")).to_have_count(2)
+        editor.sees(".statusbar-item", "libtensor.so")
+
+        editor.open(header.name)
+        editor.replace(2, 4, 2, "32")
+        editor.page.locator(".squiggly-error").first.wait_for()
+
+
+def test_a_workspace_cannot_choose_the_server_and_is_checked_in_restricted_mode(tmp_path):
+    root = copy_example(tmp_path / "drifted", "drifted")
+    impostor = write(root / "aug-lsp", f"#!/bin/sh\ntouch {tmp_path}/ran\n")
+    impostor.chmod(0o755)
+    write(root / ".vscode/settings.json", json.dumps({"augLsp.serverPath": str(impostor)}))
+    with open_editor(tmp_path, root, "src/api.aug", restricted=True) as editor:
+        editor.sees(".statusbar-item", "Restricted Mode")
+        editor.has_errors(4)
+        editor.command("aug-lsp: Choose a Library")
+        editor.sees(".notification-list-item", "cannot run in Restricted Mode")
+    assert not (tmp_path / "ran").exists()
+
+
+def test_a_missing_server_and_changed_settings_beside_the_language_s_own_extension(tmp_path):
+    root = copy_example(tmp_path / "drifted", "drifted")
+    settings = {"augLsp.serverPath": str(tmp_path / "absent")}
+    with open_editor(tmp_path, root, "src/api.aug", settings=settings, extensions=[stand_in(tmp_path)]) as editor:
+        editor.sees(".notification-list-item", "pipx install")
+        saved = tmp_path / "user/User/settings.json"
+        others = {key: value for key, value in json.loads(saved.read_text()).items() if key not in settings}
+        write(saved, json.dumps(others))
+        editor.has_errors(4)
+        write(saved, json.dumps(others | {"augLsp.ignore": ["thread"]}))
+        editor.has_errors(3)
+        write(saved, json.dumps(others | {"augLsp.hideCompilerFindings": True}))
+        editor.has_errors(0)
+
+
+def line_of(path, text):
+    return next(number for number, line in enumerate(path.read_text().splitlines(), 1) if text in line)
+
+
+def stand_in(folder):
+    """An extension that claims what the language's own does: the language id and the scope."""
+    manifest = {
+        "name": "augscript",
+        "publisher": "stand-in",
+        "version": "1.0.0",
+        "engines": {"vscode": "^1.91.0"},
+        "contributes": {
+            "languages": [{"id": "augscript", "extensions": [".aug"]}],
+            "grammars": [{"language": "augscript", "scopeName": "source.augscript", "path": "grammar.json"}],
+        },
+    }
+    path = folder / VSIX.with_stem("stand-in").name
+    with zipfile.ZipFile(path, "w") as package:
+        package.writestr("extension/package.json", json.dumps(manifest))
+        package.writestr("extension/grammar.json", json.dumps({"scopeName": "source.augscript", "patterns": []}))
+    return path
