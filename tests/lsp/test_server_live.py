@@ -6,7 +6,7 @@ import pytest
 
 from support.lsp import Editor, ServerError, uri_of
 from support.lsp_processes import descendants, eventually, running
-from support.projects import copy_example, edit
+from support.projects import TENSOR, copy_example, described, edit, lay_out
 
 ADDS = "src/api.aug:add:lengths:adds_item_by_item"
 ENDLESS = "\ntest sum:\n    when stuck:\n        it spins:\n            while true:\n                pass\n"
@@ -126,3 +126,35 @@ def test_an_endless_case_delays_nothing_and_dies_with_the_server(root):
         editor.process.kill()
         editor.process.wait()
         eventually(lambda: not children & set(running()))
+
+
+def test_what_checking_reports_is_a_hint_on_each_case_that_it_stops(tmp_path):
+    root = shutil.copytree(TENSOR.with_name("drifted"), tmp_path.resolve() / "drifted")
+    with Editor(root) as editor:
+        api = editor.open(root / "src/api.aug")
+        shows(editor, api, "own Tensor both = add(left, right) not run: `_add` has an error")
+        shows(editor, api, "assert(_live() == 1) not run: the code has an error")
+        published = (
+            item for params in editor.sent("textDocument/publishDiagnostics") for item in params["diagnostics"]
+        )
+        assert not [item for item in published if item["code"].startswith("eval/")]
+
+        editor.command("runCases", uri=api, ids=[ADDS])
+        editor.until(lambda: editor.codes(api).count("eval/refused-call") == 1)
+
+
+def test_a_missing_library_is_reported_once_in_the_words_of_an_editor(tmp_path):
+    source = """
+        --- src/api.aug
+        extern C _one() returns int
+        extern C _two() returns int
+        // >>> _one()
+
+        // >>> _two()
+        """
+    root = lay_out(tmp_path, source, functions=[described("api._one", "i64"), described("api._two", "i64")])
+    with Editor(root) as editor:
+        api = editor.open(root / "src/api.aug")
+        shows(editor, api, "// >>> _two() not run: no library of this package is loaded")
+        (finding,) = editor.checked(editor.touch(api))
+        assert finding["message"].endswith("name it as `library` in aug-lsp.toml")

@@ -167,6 +167,11 @@ class Editor:
         document = {"uri": uri_of(path), "version": self.versions[path]}
         self.notify("textDocument/didChange", {"textDocument": document, "contentChanges": [{"text": text}]})
 
+    def touch(self, path):
+        """A new version of the same text, whose findings come after everything that is due."""
+        self.change(path, self.texts[path])
+        return path
+
     def replace(self, path, old, new):
         assert old in self.texts[path]
         self.change(path, self.texts[path].replace(old, new, 1))

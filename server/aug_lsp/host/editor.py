@@ -10,6 +10,9 @@ from aug_lsp.host.libraries import Status
 
 
 class Editor(Protocol):
+    @property
+    def can_refresh_hints(self) -> bool: ...
+
     def publish(self, path: Path, findings: Sequence[Diagnostic]) -> None:
         """They replace the file's earlier ones."""
 

@@ -34,7 +34,9 @@ class Feedback:
             for path in [path for path in self._told if path not in by_file]:
                 del self._told[path]
                 self._editor.publish(path, ())
-        for path in sorted(by_file, key=lambda path: path in workspace.documents):
+        # The file that was edited last comes last, so a client that has its findings has all the others too.
+        ranks = {path: rank for rank, path in enumerate(workspace.documents)}
+        for path in sorted(by_file, key=lambda path: ranks.get(path, -1)):
             state = self._state(path, by_file[path])
             if self._told.get(path) != state:
                 self._editor.publish(path, self._capped(path, by_file[path]))

@@ -14,26 +14,32 @@ from aug_lsp.host.editor import Editor
 from aug_lsp.host.evaluation.results import Cancelled, CannotEvaluate, CaseResult, Consent, Value
 from aug_lsp.host.feedback import Feedback
 from aug_lsp.host.inputs import evaluation_inputs, request_for
+from aug_lsp.host.obstacles import Obstacle, is_obstacle, obstacles, overlap
 from aug_lsp.host.runner import Outcome, Runner
 from aug_lsp.host.workspace import Workspace
 from aug_lsp.project.packages import package_of
 
 # Hints wait this long for their values, so that they do not flicker. After that, values are shown as they come.
 _PATIENCE_SECONDS = 2.0
+# A client that cannot be told to ask again sees only what this answer holds.
+_PATIENCE_WITHOUT_REFRESH_SECONDS = 8.0
 
 
 class _FileState:
-    def __init__(self, inputs: object) -> None:
+    def __init__(self, inputs: object, patience: float) -> None:
         self.inputs = inputs
         self.results: dict[str, CaseResult] = {}
+        self.asked_for: set[str] = set()
         self.is_complete = False
-        self.deadline = time.monotonic() + _PATIENCE_SECONDS
+        self.deadline = time.monotonic() + patience
 
 
 class Live:
     def __init__(self, editor: Editor, workspace: Workspace, runner: Runner, feedback: Feedback) -> None:
         self.revision = 0
         """Grows when there are new results to tell of, or the next evaluation may start."""
+        self.checked: Sequence[Diagnostic] = ()
+        """What checking last found."""
         self._editor = editor
         self._workspace = workspace
         self._runner = runner
@@ -59,20 +65,28 @@ class Live:
 
     def held_back(self, place: Location) -> list[Consent]:
         """What the cases that have a finding here would need in order to run."""
-        here = (each for each in self.results(place.path) if any(_overlap(f.location, place) for f in each.findings))
+        here = (each for each in self.results(place.path) if any(overlap(f.location, place) for f in each.findings))
         return list(dict.fromkeys(consent for result in here for consent in result.consents))
 
-    def findings(self, checked: Sequence[Diagnostic] = ()) -> Iterator[Diagnostic]:
-        """Without those that only repeat that the code has a fault which checking found."""
+    def obstacles(self, path: Path) -> list[Obstacle]:
+        root = package_of(self._workspace.snapshot, path).root
+        found = (finding for result in self.results(path) for finding in result.findings)
+        return list(obstacles(found, [each for each in self.checked if each.location.path.is_relative_to(root)]))
+
+    def findings(self) -> Iterator[Diagnostic]:
+        """What stopped a case is among them once for each cause, and wherever the user asked for the run."""
         for path in list(self._files):
-            for finding in (finding for result in self.results(path) for finding in result.findings):
-                if finding.code != "eval/invalid-code" or not _repeats(finding, checked):
-                    yield finding
+            results, asked_for = self.results(path), self._state(path).asked_for
+            found = [finding for result in results for finding in result.findings]
+            yield from (finding for finding in found if not is_obstacle(finding))
+            if any(map(is_obstacle, found)):
+                wanted = {finding.location for each in results if each.id in asked_for for finding in each.findings}
+                yield from (at.finding for at in self.obstacles(path) if at.is_news or at.finding.location in wanted)
 
     def run(self, path: Path, case_id: str | None = None, code: str | None = None) -> Outcome:
         """Evaluate because the user asked. That goes before live evaluation, which starts again afterwards."""
         request = request_for(self._workspace, path, case_id, code)
-        record = partial(self._record, self._state(path)) if code is None else lambda _: None
+        record = partial(self._record_asked, self._state(path)) if code is None else lambda _: None
         self._cancel_unasked()
         self._asked_for += 1
         outcome = self._runner.start(request, record)
@@ -107,16 +121,20 @@ class Live:
         self.release_waiters()
 
     def start_next(self) -> None:
-        """One file at a time, the one that was edited last first."""
-        if self._unasked is None and not self._asked_for:
-            path = next(filter(self._is_due, reversed(self._workspace.documents)), None)
-            if path is not None:
-                state = self._state(path)
-                outcome = self._runner.start(request_for(self._workspace, path), partial(self._record, state))
-                self._unasked = state, outcome
-                outcome.add_done_callback(partial(self._finish_unasked, state))
-            elif self._hints_are_stale:
+        """One file at a time. The one that was edited last goes first, even if another has begun."""
+        if self._asked_for:
+            return
+        path = next(filter(self._is_due, reversed(self._workspace.documents)), None)
+        if path is None:
+            if self._hints_are_stale:
                 self._refresh_hints()
+            return
+        state = self._state(path)
+        if self._unasked is None or self._unasked[0] is not state:
+            self._cancel_unasked()
+            outcome = self._runner.start(request_for(self._workspace, path), partial(self._record, state))
+            self._unasked = state, outcome
+            outcome.add_done_callback(partial(self._finish_unasked, state))
 
     def close(self, path: Path) -> None:
         if path in self._files:
@@ -135,7 +153,8 @@ class Live:
         if path in self._files and self._files[path].inputs != inputs:
             self._forget(path)
         if path not in self._files:
-            self._files[path] = _FileState(inputs)
+            patience = _PATIENCE_SECONDS if self._editor.can_refresh_hints else _PATIENCE_WITHOUT_REFRESH_SECONDS
+            self._files[path] = _FileState(inputs, patience)
         return self._files[path]
 
     def _forget(self, path: Path) -> None:
@@ -155,6 +174,10 @@ class Live:
         self.revision += 1
         if time.monotonic() >= state.deadline:
             self._refresh_hints()
+
+    def _record_asked(self, state: _FileState, result: CaseResult) -> None:
+        state.asked_for.add(result.id)
+        self._record(state, result)
 
     def _finish_asked(self, _: Outcome) -> None:
         self._asked_for -= 1
@@ -176,13 +199,3 @@ class Live:
     def _refresh_hints(self) -> None:
         self._hints_are_stale = False
         self._editor.refresh_hints()
-
-
-def _repeats(finding: Diagnostic, checked: Sequence[Diagnostic]) -> bool:
-    errors = (other.location for other in checked if other.severity is Severity.ERROR)
-    places = [finding.location, *(note.location for note in finding.related)]
-    return any(_overlap(error, place) for error in errors for place in places)
-
-
-def _overlap(first: Location, second: Location) -> bool:
-    return first.path == second.path and first.start <= second.end and second.start <= first.end

@@ -93,7 +93,8 @@ class Session:
     def _publish(self, checked: list[Diagnostic], complete: bool = True) -> None:
         if self.scheduler.has_pending_changes:
             raise Interrupted
-        findings = [*checked, *self.live.findings(checked)]
+        self.live.checked = checked
+        findings = [*checked, *self.live.findings()]
         if self.workspace.preferences.hide_compiler_findings:
             findings = [finding for finding in findings if not is_compiler_finding(finding)]
         self.feedback.publish(findings, complete)

@@ -1,11 +1,12 @@
 """Live values as hints, hover text and actions."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 from aug_lsp.base.text import Location, Source
 from aug_lsp.evaluate.cases import Example, write_expected
 from aug_lsp.host.evaluation.results import Value
 from aug_lsp.host.live import Live
+from aug_lsp.host.obstacles import Obstacle
 from aug_lsp.host.workspace import Workspace
 from aug_lsp.ide.markup import Page
 from aug_lsp.ide.results import Action, Hover, InlayHint, Text
@@ -25,6 +26,15 @@ def value_hints(workspace: Workspace, values: Sequence[Value], start: int, end: 
             texts = [value.text for value in held[:_VALUES_IN_A_HINT]] + ["…"] * (len(held) > _VALUES_IN_A_HINT)
             name = f"{held[0].name} " if len(places) > 1 and held[0].name else ""
             yield InlayHint(statement.end, f"{name}= {' | '.join(texts)}", _describe(workspace, held))
+
+
+def obstacle_hints(source: Source, obstacles: Iterable[Obstacle], start: int, end: int) -> Iterator[InlayHint]:
+    """At the end of each line that a case could not get past."""
+    lines = source.lines
+    here = (each for each in obstacles if each.finding.location.path == source.path)
+    for offset, obstacle in {lines.end(lines.line_at(each.finding.location.end)): each for each in here}.items():
+        if start <= offset <= end:
+            yield InlayHint(offset, f"not run: {obstacle.reason}", Page().prose(obstacle.finding.message).text())
 
 
 def value_hover(workspace: Workspace, values: Sequence[Value], offset: int) -> Hover | None:

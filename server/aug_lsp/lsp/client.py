@@ -86,8 +86,12 @@ class Client:
         if self.capabilities.has("window.workDoneProgress"):
             self._progress.show(text)
 
+    @property
+    def can_refresh_hints(self) -> bool:
+        return self.capabilities.has("workspace.inlayHint.refreshSupport")
+
     def refresh_hints(self) -> None:
-        if self.capabilities.has("workspace.inlayHint.refreshSupport"):
+        if self.can_refresh_hints:
             self._connection.ask(types.WORKSPACE_INLAY_HINT_REFRESH)
 
     def refresh_lenses(self) -> None:

@@ -1,0 +1,66 @@
+"""Why code did not run. One cause stops every case that reaches it, and must not become a finding on each."""
+
+import re
+from collections.abc import Iterable, Iterator, Sequence
+
+from msgspec import Struct, structs
+
+from aug_lsp.base.diagnostics import Diagnostic, Severity
+from aug_lsp.base.text import Location
+from aug_lsp.rules.evaluation import INVALID_CODE, REFUSED_CALL, UNSUPPORTED
+
+_CODES = (INVALID_CODE.code, REFUSED_CALL.code, UNSUPPORTED.code)
+# The cause of a refusal may lie in any of the four sides of a contract, far from the places that it names.
+_CONTRACT_FAMILIES = {
+    "descriptor",
+    "symbol",
+    "signature",
+    "ownership",
+    "thread",
+    "error",
+    "effect",
+    "header",
+    "library",
+}
+
+
+class Obstacle(Struct, frozen=True):
+    finding: Diagnostic
+    reason: str
+    """Short, for a hint."""
+    is_news: bool
+    """Whether it is the first word of its cause: neither checking nor an earlier case has reported that."""
+
+
+def is_obstacle(finding: Diagnostic) -> bool:
+    return finding.code in _CODES
+
+
+def obstacles(findings: Iterable[Diagnostic], checked: Sequence[Diagnostic]) -> Iterator[Obstacle]:
+    """Among the findings of one file's cases. `checked` are those of its project."""
+    errors = [finding for finding in checked if finding.severity is Severity.ERROR]
+    reported = set()
+    for finding in sorted(filter(is_obstacle, dict.fromkeys(findings)), key=lambda finding: finding.location):
+        if _is_explained(finding, errors):
+            name = re.match(r"`[^`]+`", finding.message) if finding.code != INVALID_CODE.code else None
+            yield Obstacle(finding, f"{name[0] if name else 'the code'} has an error", is_news=False)
+        else:
+            reason = re.split(r"[,;:] ", finding.message)[0]
+            yield Obstacle(_for_the_editor(finding), reason, is_news=reason not in reported)
+            reported.add(reason)
+
+
+def overlap(first: Location, second: Location) -> bool:
+    return first.path == second.path and first.start <= second.end and second.start <= first.end
+
+
+def _is_explained(finding: Diagnostic, errors: Sequence[Diagnostic]) -> bool:
+    if finding.code == REFUSED_CALL.code and any(error.family in _CONTRACT_FAMILIES for error in errors):
+        return True
+    places = [finding.location, *(note.location for note in finding.related)]
+    return any(overlap(error.location, place) for error in errors for place in places)
+
+
+def _for_the_editor(finding: Diagnostic) -> Diagnostic:
+    """An editor has no command line."""
+    return structs.replace(finding, message=finding.message.replace("with --library", "as `library` in aug-lsp.toml"))
