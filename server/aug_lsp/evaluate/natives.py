@@ -14,6 +14,7 @@ from aug_lsp.evaluate.places import NATIVE, RELEASING
 from aug_lsp.evaluate.refusals import refusal
 from aug_lsp.evaluate.stops import Invalid, Refused, Stop, Thrown, Unsupported, builtin_error
 from aug_lsp.evaluate.values import VOID, Bytes, Code, Frame, Routine
+from aug_lsp.ffi.calls import NativeFunction
 from aug_lsp.ffi.errors import NativeContractError, NativeError, Unavailable, WrongArgument
 from aug_lsp.ffi.handles import Handle
 from aug_lsp.ffi.library import Library
@@ -50,6 +51,10 @@ class Natives:
         self._resources: dict[int, Resource] = {}
         self.last_used: UsedLibrary | None = None
         """The library of the latest call."""
+        self.packages: dict[int, Package] = {}
+        """Of the functions that were bound, by the identity of their entries."""
+        self.wrap_plain: Callable[[str, NativeFunction], NativeFunction] = lambda _, function: function
+        """Given each plain function and its name, since watchers see only described ones."""
 
     def compile(self, origin: Origin, node: nodes.Extern) -> Code:
         snapshot, name, place = self._machine.snapshot, node.name.text, origin.locate(node.name)
@@ -94,6 +99,7 @@ class Natives:
                 raise Unsupported(machine.surroundings.explain_absence(package) or str(reason), place) from None
             raise Refused(f"`{entry.name}` is not called, because {reason}", place) from None
         used = self._note_use(package, library, place)
+        self.packages[id(entry)] = package
         return self._calling(function, entry.result.kind, place, used, error, entry.worker_safe)
 
     def _plain(self, origin: Origin, node: nodes.Extern, place: Location) -> Code:
@@ -111,7 +117,7 @@ class Natives:
             raise
         library = self._library(package, place)
         try:
-            function = library.bind_plain(name, params, result)
+            function = self.wrap_plain(name, library.bind_plain(name, params, result))
         except Unavailable as reason:
             raise Unsupported(str(reason), place) from None
 

@@ -73,11 +73,12 @@ def _divide(symbol: str, a: Any, b: Any, place: Location) -> Any:
     are_integers = type(a) is int and type(b) is int
     if not are_integers and not (symbol == "/" and is_number(a) and is_number(b)):
         raise _mismatch(symbol, a, b, place)
-    if b == 0:
-        raise builtin_error("ArithmeticError", "division by zero", place)
-    if not are_integers:
-        return a / b
-    quotient = abs(a) // abs(b) * (1 if (a < 0) == (b < 0) else -1)
+    try:
+        if not are_integers:
+            return a / b
+        quotient = abs(a) // abs(b) * (1 if (a < 0) == (b < 0) else -1)
+    except ZeroDivisionError:
+        raise builtin_error("ArithmeticError", "division by zero", place) from None
     return _wrap(quotient) if symbol == "/" else a - quotient * b
 
 

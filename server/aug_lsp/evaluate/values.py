@@ -146,8 +146,8 @@ def equal(left: Any, right: Any) -> bool:
     if kind is type(right) and (kind is int or kind is str):
         return bool(left == right)
     if is_number(left) and is_number(right):
-        # Adding rounds an int to a float, which Python's own comparison would not.
-        return bool(left + 0.0 == right + 0.0)
+        # Python's own comparison would not round an int to a float.
+        return bool((float(left) if kind is int else left) == (float(right) if type(right) is int else right))
     if kind is tuple and type(right) is tuple:
         return len(left) == len(right) and _all_equal(left, right)
     if is_record(left) and is_record(right):

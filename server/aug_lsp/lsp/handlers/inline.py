@@ -16,12 +16,13 @@ from aug_lsp.lsp.dispatch import Routes, Waiting
 from aug_lsp.lsp.handlers.running import RUN_CASES
 from aug_lsp.lsp.handlers.trusting import TRUST_LIBRARY
 from aug_lsp.lsp.server import Server
+from aug_lsp.lsp.tracing import TRACE_CASES
 from aug_lsp.project.packages import package_of
 
 routes = Routes()
 
 # Each command is given `{uri, ids}`.
-_CASE_LENSES = [("Run {kind}", RUN_CASES)]
+_CASE_LENSES = [("Run {kind}", RUN_CASES), ("Trace", TRACE_CASES)]
 
 
 @routes.on(types.TEXT_DOCUMENT_INLAY_HINT, types.InlayHintParams)

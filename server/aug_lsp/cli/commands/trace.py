@@ -1,0 +1,216 @@
+"""`aug-lsp trace`."""
+
+import argparse
+import os
+import sys
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import redirect_stdout
+from functools import partial
+from pathlib import Path
+
+from aug_lsp.base.wording import closest, counted, did_you_mean
+from aug_lsp.cli import evaluating, options
+from aug_lsp.cli.errors import CLEAN, COULD_NOT_RUN, FAILED, CannotRun
+from aug_lsp.cli.files import write_files
+from aug_lsp.cli.report import Report, print_report
+from aug_lsp.cli.terminal import printable, shown_path
+from aug_lsp.contract.lowering import lower_entries
+from aug_lsp.evaluate.cases import Case, cases_in
+from aug_lsp.host.evaluation.child import Job
+from aug_lsp.host.evaluation.session import Session
+from aug_lsp.host.tracing import pipeline
+from aug_lsp.host.tracing.compiling import compile_reproducer
+from aug_lsp.host.tracing.recording import Locals, code_trace_job, trace_job
+from aug_lsp.host.tracing.replaying import REPLAY, Replayer, UnreadableLibrary
+from aug_lsp.host.tracing.results import Trace, recorded_trace
+from aug_lsp.programs import saved, text
+from aug_lsp.programs.batch import Floats, read_floats, read_rows
+from aug_lsp.programs.metadata import ports
+from aug_lsp.programs.reproducer import reproducer
+from aug_lsp.programs.steps import Refusal
+from aug_lsp.project.packages import enclosing_package
+from aug_lsp.project.snapshot import Snapshot, describe_os_error
+
+_ID_MARK = ".aug:"
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("file", metavar="FILE", help="a module; or alone, a case's id or a saved trace")
+    parser.add_argument("code", metavar="CODE", nargs="?", help="statements, or the id of one of the module's cases")
+    parser.add_argument("--emit", choices=("text", "json", "c"), help="a timeline, a file to replay, or a C program")
+    parser.add_argument("--compile", metavar="OUT", help="build the C program as OUT, with its source as OUT.c")
+    group = parser.add_argument_group("transforms", "They apply in the order in which they are given.")
+    add = partial(group.add_argument, dest="transforms", action="append")
+    add("--shrink", action="append_const", const=pipeline.Shrink(), help="drop calls while the same failure remains")
+    add("--batch", type=_setting(pipeline.Batch, read_rows), metavar="NAME=ROWS", help="run for each row: x=[1,2,3]")
+    add("--jvp", type=_setting(pipeline.Jvp, read_floats), metavar="NAME=TANGENT", help="add forward derivatives")
+    add("--grad", type=pipeline.Grad, metavar="NAME", help="add the gradient of the result")
+    options.add_native_options(parser)
+    options.add_timeout_option(parser)
+
+
+def run(arguments: argparse.Namespace) -> int:
+    snapshot, transforms = options.open_snapshot(arguments), arguments.transforms or []
+    traces: list[Trace] = []
+    try:
+        with evaluating.open_session(snapshot) as session:
+            traces, steps = _start(snapshot, session, arguments, transforms)
+            first = traces[0]
+            if not first.program.entries.functions and first.run.failure is not None:
+                _report(snapshot, traces)
+                return _status(traces)
+            traces = steps.apply(traces, transforms)
+        _emit(traces, arguments)
+    except Refusal as reason:
+        _report(snapshot, [trace for trace in traces if trace.run.failure])
+        if isinstance(reason, UnreadableLibrary):
+            _say(f"aug-lsp: {reason}")
+            return FAILED
+        raise CannotRun(str(reason)) from None
+    if steps.retraced:
+        _say(f"Traced {counted(steps.retraced, 'row')} anew, since a replay might not have done what the code does.")
+    _report(snapshot, traces)
+    return _status(traces)
+
+
+def _setting(make: Callable[..., pipeline.Transform], read: Callable[[str], object]) -> Callable[[str], object]:
+    def convert(word: str) -> pipeline.Transform:
+        name, equals, value = word.partition("=")
+        try:
+            if not equals:
+                raise Refusal("it needs a local's name, `=` and numbers")
+            return make(name.strip(), read(value))
+        except Refusal as reason:
+            raise argparse.ArgumentTypeError(printable(f"`{word[:80]}` is wrong: {reason}")) from None
+
+    return convert
+
+
+def _start(
+    snapshot: Snapshot, session: Session, arguments: argparse.Namespace, transforms: Sequence[pipeline.Transform]
+) -> tuple[list[Trace], pipeline.Pipeline]:
+    """The traces before any transform, and what can run them again."""
+    make_job = _job_maker(snapshot, arguments.file, arguments.code)
+    if make_job is None:
+        replayer = Replayer(snapshot, session, Path.cwd().resolve() / REPLAY)
+        try:
+            programs = saved.from_json(_contents(arguments.file))
+        except Refusal as fault:
+            raise CannotRun(f"{arguments.file} {printable(str(fault))}") from None
+        return list(map(replayer.replay, programs)), pipeline.Pipeline(replayer, None)
+    wanted = {transform.name for transform in transforms if not isinstance(transform, pipeline.Shrink)}
+
+    def record(given: Mapping[str, Floats]) -> Trace:
+        return recorded_trace(session.run(make_job(Locals(wanted, given))))
+
+    job = make_job(Locals())
+    return [record({})], pipeline.Pipeline(Replayer(snapshot, session, job.path, job.folder), record)
+
+
+def _job_maker(snapshot: Snapshot, file: str, code: str | None) -> Callable[[Locals], Job] | None:
+    """None for a saved trace."""
+    if code is None and _ID_MARK in file and not os.path.exists(file):
+        code, file = file, file.partition(_ID_MARK)[0] + ".aug"
+        project = enclosing_package(snapshot, Path.cwd().resolve())
+        file = file if os.path.exists(file) or project is None else shown_path(project.root / file)
+    elif code is None and not file.endswith(".aug"):
+        return None
+    path = evaluating.existing_module(snapshot, file)
+    if code is None:
+        ids = [case.id for case in cases_in(snapshot, path)]
+        raise CannotRun("say what to trace: statements, or a case's id" + (f" such as `{ids[0]}`" if ids else ""))
+    if case := _case_named(snapshot, path, code):
+        return partial(trace_job, snapshot, case)
+    return partial(code_trace_job, path, evaluating.code_source(snapshot, code))
+
+
+def _case_named(snapshot: Snapshot, path: Path, code: str) -> Case | None:
+    """None for statements. An id's path may start at the project's root or at the working directory."""
+    file, mark, rest = code.partition(_ID_MARK)
+    if not mark or Path(f"{file}.aug").name != path.name:
+        return None
+    cases = {case.id.partition(_ID_MARK)[2]: case for case in cases_in(snapshot, path)}
+    if rest not in cases:
+        meant = closest(rest, cases)
+        raise CannotRun(f"there is no case `{code}`{did_you_mean(meant and cases[meant].id)}")
+    return cases[rest]
+
+
+def _contents(name: str) -> bytes:
+    """A pipe will do, as in `aug-lsp trace <(...)`."""
+    try:
+        if Path(name).is_char_device():
+            raise OSError("it is a device")
+        return Path(name).read_bytes()
+    except OSError as error:
+        raise CannotRun(f"{name} cannot be read: {describe_os_error(error)}") from None
+
+
+def _emit(traces: Sequence[Trace], arguments: argparse.Namespace) -> None:
+    programs = [trace.program for trace in traces]
+    metadata = "" if arguments.compile is None else "".join(f"{line}\n" for line in _compile(traces, arguments.compile))
+    if arguments.emit in ("json", "c"):
+        sys.stdout.write(saved.to_json(programs) if arguments.emit == "json" else reproducer(programs))
+        sys.stderr.write(printable(metadata, keep_lines=True))
+    else:
+        is_batch = len(traces) > 1 or bool(programs[0].varied)
+        parts: list[str] = []
+        if arguments.emit == "text" or not (is_batch or metadata):
+            headings = (f"// Row {number}\n" * is_batch for number in range(1, len(traces) + 1))
+            parts += (
+                heading + text.timeline(row.program, row.run) for heading, row in zip(headings, traces, strict=True)
+            )
+        if is_batch:
+            parts.append(text.table([(trace.program, trace.run) for trace in traces]))
+        sys.stdout.write(printable("\n".join(filter(None, [*parts, metadata])), keep_lines=True))
+    sys.stdout.flush()
+
+
+def _compile(traces: Sequence[Trace], name: str) -> Iterator[str]:
+    output, source = Path(os.path.abspath(name)), reproducer([trace.program for trace in traces])
+    source_path = Path(f"{output}.c")
+    libraries = list(dict.fromkeys(path for trace in traces for path in trace.libraries))
+    if Path(os.path.realpath(output)) in libraries:
+        raise CannotRun(f"{name} is the library itself; choose another name for the program")
+    if source_path.is_file() and source_path.read_bytes()[:40] != source[:40].encode():
+        raise CannotRun(f"{shown_path(source_path)} exists and is no reproducer, so it is not replaced")
+    symbols = {symbol for trace in traces for symbol in lower_entries(trace.program.entries)}
+    built = compile_reproducer(source, source_path, symbols, libraries)
+    write_files({output: built.data, source_path: source.encode()})
+    mode = output.stat().st_mode
+    output.chmod(mode | (mode & 0o444) >> 2)
+    yield f"program      {shown_path(output)}, from {shown_path(source_path)}"
+    yield f"fingerprint  {built.fingerprint}"
+    yield f"target       {built.target}"
+    yield f"entry        {built.entry}"
+    for library, needed in built.needs.items():
+        yield f"library      {library}"
+        yield from (f"needs        {symbol}" for symbol in needed)
+    for number, trace in enumerate(traces, 1):
+        for port in ports(trace.program, trace.run):
+            shape = f"{port.element}[{', '.join('?' if size is None else str(size) for size in port.dimensions)}]"
+            size = "size unknown" if port.byte_size is None else counted(port.byte_size, "byte")
+            yield f"{port.direction:13}{f'row {number}: ' * (len(traces) > 1)}{port.name}: {shape}, {size}"
+
+
+def _report(snapshot: Snapshot, traces: Sequence[Trace]) -> None:
+    """Standard output holds the trace alone, so what the code printed and why it failed go to standard error."""
+    results = [trace.result for trace in traces]
+    sys.stderr.write(printable("".join(result.output for result in results), keep_lines=True))
+    found = list(dict.fromkeys(item for result in results if result.id != REPLAY for item in result.findings))
+    failures = (trace.run.failure for trace in traces if trace.result.id == REPLAY)
+    stops = dict.fromkeys(f"The replay stopped: {printable(failure.message)}" for failure in failures if failure)
+    summary = "\n".join([*stops, *evaluating.library_remarks(results)])
+    if found or summary:
+        with redirect_stdout(sys.stderr):
+            print_report(Report(snapshot, found, summary or "No described function was called."), "full")
+
+
+def _status(traces: Sequence[Trace]) -> int:
+    if any(trace.result.status == "unsupported" for trace in traces):
+        return COULD_NOT_RUN
+    return FAILED if any(trace.run.failure for trace in traces) else CLEAN
+
+
+def _say(sentence: str) -> None:
+    print(printable(sentence), file=sys.stderr)

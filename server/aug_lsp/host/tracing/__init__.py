@@ -1,0 +1,1 @@
+"""Records and replays programs, each time in a disposable process."""

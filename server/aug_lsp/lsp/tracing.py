@@ -1,0 +1,95 @@
+"""The command behind the lens that opens a case's trace. It needs nothing of a client but `window/showDocument`."""
+
+import re
+from collections.abc import Sequence
+from hashlib import sha256
+from pathlib import Path
+
+from lsprotocol import types
+from msgspec import Struct, structs
+from pygls.exceptions import JsonRpcException
+
+from aug_lsp.base.diagnostics import Severity
+from aug_lsp.base.wording import listing
+from aug_lsp.host.consent import consent_file
+from aug_lsp.host.evaluation.results import Cancelled, CannotEvaluate, CaseResult
+from aug_lsp.host.inputs import request_for
+from aug_lsp.host.runner import Runner
+from aug_lsp.lsp.connection import Json
+from aug_lsp.lsp.dispatch import Refused, Waiting
+from aug_lsp.lsp.server import Server
+from aug_lsp.project.snapshot import describe_os_error
+
+TRACE_CASES = "augLsp.traceCases"
+_JOB_MAKER = "aug_lsp.host.tracing.recording:trace_job"
+_FILES_KEPT = 50
+
+
+class Chosen(Struct):
+    uri: str
+    ids: list[str]
+
+
+def trace_cases(server: Server, argument: Chosen) -> Waiting[Json]:
+    path = server.places.path(argument.uri)
+    known = {case.id for case in server.session.live.cases(path)} if path else set()
+    if path is None or not argument.ids or not known.issuperset(argument.ids):
+        raise Refused(f"There is no case {listing(sorted(set(argument.ids) - known), 'or') or 'to trace'}.")
+    results: list[CaseResult] = []
+    # A runner of its own neither waits for live evaluation nor adds to its results.
+    runner = Runner(server.session.scheduler)
+    try:
+        for case_id in argument.ids:
+            request = structs.replace(request_for(server.workspace, path, case_id), job_maker=_JOB_MAKER)
+            results += yield runner.start(request, lambda _: None)
+    except (CannotEvaluate, Cancelled) as error:
+        raise Refused(f"Nothing could be traced: {error or 'the server is shutting down'}.") from error
+    finally:
+        runner.close()
+    file = _store(path, argument.ids[0], "\n".join(map(_page, results)))
+    yield from _open(server, file)
+    return {"uri": file.as_uri()}
+
+
+def _page(result: CaseResult) -> str:
+    from aug_lsp.host.tracing.results import recorded_trace
+    from aug_lsp.programs.text import on_one_line, timeline
+
+    trace = recorded_trace(result)
+    remarks = [f"{result.id} {result.status}"]
+    for library in result.libraries:
+        remarks.append(f"Called {library.name}" + ", a stand-in for the package's own adapter" * library.is_bundled)
+    remarks += (f"Without your consent it could not {consent.action}" for consent in result.consents)
+    return "".join(f"// {on_one_line(remark)}\n" for remark in remarks) + "\n" + timeline(trace.program, trace.run)
+
+
+def _store(source: Path, case_id: str, text: str) -> Path:
+    """Tracing a case again replaces its file, so the editor shows it in the same tab."""
+    folder = consent_file().with_name("traces")
+    title = re.sub(r"[^\w-]+", "-", "-".join(case_id.split(":")[-2:]), flags=re.ASCII)[-60:]
+    file = folder / f"{title}-{sha256(bytes(source) + case_id.encode(errors='replace')).hexdigest()[:8]}.txt"
+    try:
+        folder.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+        folder.mkdir(mode=0o700, exist_ok=True)
+        file.write_text(text, encoding="utf-8", errors="backslashreplace")
+        _drop_oldest(list(folder.glob("*.txt")))
+    except OSError as error:
+        raise Refused(f"The trace cannot be written to {folder}: {describe_os_error(error)}.") from error
+    return file
+
+
+def _drop_oldest(files: Sequence[Path]) -> None:
+    for file in sorted(files, key=lambda file: file.stat().st_mtime)[:-_FILES_KEPT]:
+        file.unlink(missing_ok=True)
+
+
+def _open(server: Server, file: Path) -> Waiting[None]:
+    answer = None
+    if server.client.capabilities.has("window.showDocument.support"):
+        params = types.ShowDocumentParams(file.as_uri(), take_focus=True)
+        try:
+            answer = yield server.connection.ask(types.WINDOW_SHOW_DOCUMENT, params)
+        except JsonRpcException:
+            answer = None
+    if not (isinstance(answer, dict) and answer.get("success")):
+        server.client.show(Severity.INFO, f"The trace is in {file}")

@@ -1,0 +1,217 @@
+"""Writes the journal of a run of the interpreter: native calls, releases, and the floats between them."""
+
+import threading
+from collections.abc import Callable
+from typing import Any, TypeAlias
+
+from msgspec import structs
+
+from aug_lsp.contract.entries import Entries, FunctionEntry
+from aug_lsp.contract.kinds import Kind
+from aug_lsp.evaluate.assertions import Assertions
+from aug_lsp.evaluate.stops import Unsupported
+from aug_lsp.ffi import watching
+from aug_lsp.ffi.handles import Handle
+from aug_lsp.programs.floats import TEXT, Followed, plain
+from aug_lsp.programs.journal import Blamed, Described, Entry, Named, Took, Withdrawn
+from aug_lsp.programs.replay import error_of
+from aug_lsp.programs.runs import Entered, Holds, Left
+from aug_lsp.programs.steps import Call, Compare, Constant, Escape, Item, Pack, Release, Step, Unrecorded, Wrong
+from aug_lsp.programs.verify import is_of_kind
+
+Describe: TypeAlias = Callable[[FunctionEntry], Entries]
+"""The one function, with its package's resources, under identities that no other package has."""
+
+MOST_STEPS = 500_000
+_TEXT_KINDS = (Kind.UTF8, Kind.BYTES, Kind.UTF8_LIST)
+
+
+class Recorder(watching.Watcher):
+    def __init__(self, send: Callable[[list[Entry]], None], describe: Describe, assertions: Assertions) -> None:
+        self._send = send
+        self._describe = describe
+        self._assertions = assertions
+        # While one task is in C, the others go on.
+        self._lock = threading.RLock()
+        self._unsent: list[Entry] = []
+        self._steps = self._values = 0
+        self._identities: dict[int, str] = {}
+        self._lengths: dict[int, int] = {}
+        self._handles: dict[Handle, int] = {}
+        self._unnamed: set[Handle] = set()
+        self._running: dict[object, tuple[int, int]] = {}
+        self._suspect: tuple[int, int, list[tuple[int, Kind, Any]]] | None = None
+        self.in_text: dict[int, None] = {}
+        """The floats that have become text, on which any later text may depend."""
+        self.results: list[tuple[int, Kind, Any]] = []
+        """What calls gave, but for handles: the number, the kind and the value."""
+
+    def note(self, *entries: Entry) -> None:
+        with self._lock:
+            self._unsent += entries
+
+    def flush(self) -> None:
+        with self._lock:
+            if self._unsent:
+                self._send(self._unsent)
+                self._unsent = []
+
+    def take(self, step: Step) -> int:
+        """Its position."""
+        with self._lock:
+            self._unsent.append(Took(step))
+            self._steps += 1
+            return self._steps - 1
+
+    def define(self, step: Step) -> int:
+        with self._lock:
+            self._check_size()
+            self._values += 1
+            self.take(structs.replace(step, out=self._values))
+            return self._values
+
+    def number_of(self, value: Any) -> int:
+        """Of a float, a list of floats or a handle. An int is widened."""
+        if isinstance(value, Handle):
+            return self._handles[value]
+        if isinstance(value, list | tuple):
+            return self._number_of_list(value)
+        if not isinstance(value, Followed):
+            return self.define(Constant(Kind.F64, plain(value)))
+        if not value.number and value.item_of is not None:
+            value.number = self.define(Item(value.item_of[1], args=value.item_of[:1]))
+        return value.number
+
+    def followed(self, value: Any, number: int) -> Any:
+        """A float or a list of floats, as the value with this number."""
+        self.note(Holds(number, list(map(plain, value)) if isinstance(value, list) else plain(value)))
+        if not isinstance(value, list):
+            return Followed(value, self, number)
+        self._lengths[number] = len(value)
+        return [Followed(item, self, 0, (number, index)) for index, item in enumerate(value)]
+
+    def compared(self, step: Compare, *operands: float) -> None:
+        pairs = zip(step.args, operands, strict=True)
+        values = [(number, Kind.F64, plain(value)) for number, value in pairs if isinstance(value, Followed)]
+        self._check_size()
+        self._suspect_of(self.take(step), values)
+
+    def escaped(self, value: Followed, through: str) -> None:
+        self._check_size()
+        self.take(Escape(through, args=(self.number_of(value),)))
+        if through == TEXT:
+            self.in_text[value.number] = None
+
+    def unrecorded(self, what: str, sources: list[int], result: Any) -> Any:
+        """Something that no step can express has made `result` from these values."""
+        if not isinstance(result, float):
+            self.take(Unrecorded(what, args=tuple(sources)))
+            return result
+        return self.followed(result, self.define(Unrecorded(what, args=(*sources, self.number_of(plain(result))))))
+
+    def name(self, handle: Handle, name: str) -> None:
+        if handle in self._unnamed and name.isidentifier():
+            self._unnamed.remove(handle)
+            self.note(Named(self._handles[handle], name))
+
+    def blame(self) -> None:
+        """An assertion has failed. Say on which values, if any was given or compared since the one before it."""
+        if self._suspect is not None and self._suspect[1] == self._assertions.count - 1:
+            position, _, values = self._suspect
+            pairs = [(number, self.define(Constant(kind, value))) for number, kind, value in values]
+            self.note(Blamed(position, Wrong(args=tuple(number for pair in pairs for number in pair))))
+
+    def before(self, call: watching.Call) -> None:
+        params = call.entry.params
+        if len(params) != len(call.arguments):
+            return
+        with self._lock:
+            args = tuple(self._argument(param.kind, value) for param, value in zip(params, call.arguments, strict=True))
+            if not all(args):
+                return
+            step = Call(self._identity(call.entry), args=args)
+            self._check_size()
+            out = 0 if call.entry.result.kind is Kind.VOID else self.define(step)
+            self._enter(call, self._steps - 1 if out else self.take(step), out)
+
+    def after(self, call: watching.Call) -> None:
+        if call not in self._running:
+            return
+        position, out = self._running.pop(call)
+        if call.error is not None:
+            self.note(Left(position, error_of(call.error)) if call.reached_c else Withdrawn(position))
+        else:
+            self.note(Left(position))
+            if out:
+                call.result = self._result(position, out, call.entry.result.kind, call.result)
+        self.flush()
+
+    def before_release(self, release: watching.Release) -> None:
+        if release.handle in self._handles:
+            self._enter(release.handle, self.take(Release(args=(self._handles[release.handle],))), 0)
+
+    def after_release(self, release: watching.Release) -> None:
+        if release.handle in self._running:
+            self.note(Left(self._running.pop(release.handle)[0]))
+            self.flush()
+
+    def _enter(self, key: object, position: int, out: int) -> None:
+        self._running[key] = position, out
+        self.note(Entered(position))
+        self.flush()
+
+    def _result(self, position: int, out: int, kind: Kind, value: Any) -> Any:
+        if kind is Kind.RESOURCE:
+            self._handles[value] = out
+            self._unnamed.add(value)
+            return value
+        self.results.append((out, kind, value))
+        self._suspect_of(position, self.results[-1:])
+        if kind in (Kind.F64, Kind.F64_LIST):
+            return self.followed(value, out)
+        self.note(Holds(out, value))
+        return value
+
+    def _argument(self, kind: Kind, value: Any) -> int:
+        """0 for a value of another kind, with which C is not reached."""
+        if kind is Kind.RESOURCE:
+            return self._handles.get(value, 0) if isinstance(value, Handle) else 0
+        if kind is Kind.F64:
+            return self.number_of(value) if isinstance(value, int | float) else 0
+        if kind is Kind.F64_LIST:
+            are_numbers = isinstance(value, list | tuple) and all(isinstance(item, int | float) for item in value)
+            return self.number_of(value) if are_numbers else 0
+        if isinstance(value, bytes | list | tuple):
+            value = bytes(value) if isinstance(value, bytes) else list(value)
+        elif kind is not Kind.BOOL and isinstance(value, bool):
+            value = int(value)
+        if not is_of_kind(value, kind):
+            return 0
+        number = self.define(Constant(kind, value))
+        if kind in _TEXT_KINDS and self.in_text:
+            return self.define(Unrecorded(TEXT, args=(*self.in_text, number)))
+        return number
+
+    def _number_of_list(self, items: list[Any] | tuple[Any, ...]) -> int:
+        if not any(isinstance(item, Followed) for item in items):
+            return self.define(Constant(Kind.F64_LIST, list(map(plain, items))))
+        origins = [item.item_of if isinstance(item, Followed) else None for item in items]
+        whole = origins[0][0] if origins[0] else 0
+        if origins == [(whole, index) for index in range(self._lengths.get(whole, 0))]:
+            return whole
+        return self.define(Pack(args=tuple(map(self.number_of, items))))
+
+    def _identity(self, entry: FunctionEntry) -> str:
+        if id(entry) not in self._identities:
+            described = self._describe(entry)
+            self.note(Described(described))
+            self._identities[id(entry)] = described.functions[0].identity
+        return self._identities[id(entry)]
+
+    def _suspect_of(self, position: int, values: list[tuple[int, Kind, Any]]) -> None:
+        if self._assertions.first_failure is None:
+            self._suspect = position, self._assertions.count, values
+
+    def _check_size(self) -> None:
+        if self._steps > MOST_STEPS:
+            raise Unsupported(f"a trace holds at most {MOST_STEPS:,} steps; try this with less data or fewer rounds")

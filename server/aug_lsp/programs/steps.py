@@ -1,0 +1,134 @@
+"""The representation: a straight line of steps, each of which defines at most one value, once."""
+
+import struct
+from collections.abc import Iterator
+from typing import Any, Literal, TypeAlias
+
+from msgspec import Struct
+
+from aug_lsp.contract.entries import Entries, FunctionEntry
+from aug_lsp.contract.kinds import Kind, Ownership
+
+Operator: TypeAlias = Literal["+", "-", "*", "/", "negate"]
+Comparison: TypeAlias = Literal["==", "!=", "<", "<=", ">", ">="]
+
+RESULT = "result"
+"""The name of the output that is the code's last value."""
+FLOAT_KINDS = frozenset({Kind.F64, Kind.F64_LIST})
+"""Values of these kinds are followed from step to step. Other data reaches a call as a constant."""
+
+
+class _Step(Struct, frozen=True, kw_only=True, tag_field="op", forbid_unknown_fields=True, omit_defaults=True):
+    out: int = 0
+    """The number of the value that it defines, or 0."""
+    args: tuple[int, ...] = ()
+
+
+class Constant(_Step, frozen=True, tag="constant"):
+    kind: Kind
+    value: Any
+
+
+class Local(_Step, frozen=True, tag="local"):
+    """Its argument, under the name of a local of the code. Transforms take hold of a program here."""
+
+    name: str
+
+
+class Arithmetic(_Step, frozen=True, tag="arithmetic"):
+    operator: Operator
+
+
+class Pack(_Step, frozen=True, tag="list"):
+    """The list of its arguments."""
+
+
+class Item(_Step, frozen=True, tag="item"):
+    index: int
+
+
+class CallError(Struct, frozen=True, forbid_unknown_fields=True):
+    code: int
+    """0 where the library broke the calling contract."""
+    message: str
+
+
+class Call(_Step, frozen=True, tag="call"):
+    function: str
+    """An entry's identity."""
+    name: str = ""
+    """What the code called the handle that it gives."""
+    length: int | None = None
+    """Of the list that it gives, if that was seen."""
+    error: CallError | None = None
+    """It failed when it was recorded, and so defines no value."""
+    caught: bool = False
+    """The code went on after that error."""
+
+
+class Release(_Step, frozen=True, tag="release"):
+    pass
+
+
+class Compare(_Step, frozen=True, tag="compare"):
+    """The steps that follow are those of the branch that this outcome chose."""
+
+    operator: Comparison
+    outcome: bool
+
+
+class Escape(_Step, frozen=True, tag="escape"):
+    """The code may have branched on its argument, in a way that a replay cannot check."""
+
+    through: str
+
+
+class Unrecorded(_Step, frozen=True, tag="unrecorded"):
+    """Something else worked on its arguments. If it defines a value, the last argument is what it gave."""
+
+    what: str
+
+
+class Output(_Step, frozen=True, tag="output"):
+    name: str
+
+
+class Wrong(_Step, frozen=True, tag="wrong"):
+    """An assertion failed. Its arguments are pairs of a value and the constant which that value then was."""
+
+
+Step: TypeAlias = (
+    Constant | Local | Arithmetic | Pack | Item | Call | Release | Compare | Escape | Unrecorded | Output | Wrong
+)
+
+
+class Program(Struct, frozen=True):
+    entries: Entries
+    steps: tuple[Step, ...]
+    varied: tuple[str, ...] = ()
+    """The locals that a batch has set, for which this program is one row."""
+
+    @property
+    def functions(self) -> dict[str, FunctionEntry]:
+        return {entry.identity: entry for entry in self.entries.functions}
+
+    @property
+    def outputs(self) -> list[Output]:
+        return [step for step in self.steps if isinstance(step, Output)]
+
+
+class Refusal(Exception):
+    """A program cannot be read, or cannot be treated as asked. Its text is a lower-case sentence for the user."""
+
+
+def passed_as(ownership: Ownership, call: Call, entry: FunctionEntry) -> Iterator[int]:
+    return (value for value, param in zip(call.args, entry.params, strict=True) if param.ownership is ownership)
+
+
+def bits_of(number: float) -> int:
+    return int.from_bytes(struct.pack(">d", number))
+
+
+def identical(left: Any, right: Any) -> bool:
+    """Tells the two zeros apart, and takes any NaN for any other."""
+    return repr(left) == repr(right)
