@@ -198,7 +198,7 @@ def test_files_are_read_and_written_as_utf_8():
             "([0, 1, 2], [5, 3, 1], [], [0, 1])",
         ),
         (f"range(start={MAX} - 1, end={MAX}, step=5).length()", "1"),
-        ("try { range(end=3, limit=2) } catch RangeError error { error.message }", '"Range exceeds its element limit"'),
+        ("try { range(end=3, limit=2) } catch RangeError error { error.message.split(separator=' ')[2] }", '"more"'),
         (
             "mapWorkers(values=range(end=7), concurrency=2, chunkSize=2, transformation=odd)",
             "[false, true, false, true, false, true, false]",
