@@ -6,16 +6,19 @@ import subprocess
 import sys
 import threading
 import time
+from functools import partial
 
 import pytest
 
-from aug_lsp.host.evaluation import session
+from aug_lsp.host.evaluation import linux, posix, session
 from aug_lsp.host.evaluation.evaluator import Evaluator
 from aug_lsp.host.evaluation.results import Cancelled, CannotEvaluate, Policy, Request
 from aug_lsp.host.evaluation.supervision import Limits
 from support.projects import copy_example, underlined, write
 from support.running import gadget_package, run_cases, run_code, said
 from support.tools import AUG_LSP
+
+linux_only = pytest.mark.skipif(sys.platform != "linux", reason="only Linux can follow a process that far")
 
 MISBEHAVING = """
 wrapped(int how) { unsafe { misbehave(how) } }
@@ -118,6 +121,50 @@ def test_a_crash_in_a_release_names_the_resource(tmp_path, gadget_library):
     assert told.endswith("(SIGABRT) while C released a `Gadget`")
 
 
+def test_a_crash_in_a_constructor_is_not_blamed_on_the_function(tmp_path, gadget_library, monkeypatch):
+    monkeypatch.setenv("GADGET_CURSED", "1")
+    told = said(run_code(gadget_package(tmp_path), "live()", libraries=(gadget_library,)))
+    assert told.endswith(f"(SIGABRT) while {gadget_library} was being loaded")
+
+
+def test_a_crash_between_native_calls_suggests_a_thread(tmp_path, gadget_library):
+    code = "misbehave(how=14); while true { pass }"
+    (finding,) = run_code(gadget_package(tmp_path), code, libraries=(gadget_library,)).findings
+    assert finding.help.startswith("no native call was running")
+
+
+@pytest.mark.parametrize(
+    ("code", "expected"),
+    [
+        ("misbehave(how=8)", "eval/crash: C closed or wrote to a file descriptor that it did not open"),
+        ("misbehave(how=9); print(value=1)", "eval/crash: standard output cannot be written"),
+        ("misbehave(how=11); live()", "11"),
+    ],
+    ids=["closes every descriptor", "closes standard output", "forks and returns twice"],
+)
+def test_a_library_that_treats_the_process_as_its_own(tmp_path, gadget_library, code, expected):
+    assert said(run_code(gadget_package(tmp_path), code, libraries=(gadget_library,))).startswith(expected)
+
+
+@linux_only
+def test_a_daemon_ends_with_its_case(tmp_path, gadget_library):
+    assert run_code(gadget_package(tmp_path), "misbehave(how=12)", libraries=(gadget_library,)).status == "passed"
+    assert eventually(lambda: is_gone(hanging_child(tmp_path / "src")))
+
+
+@linux_only
+def test_the_memory_of_a_forked_process_counts(tmp_path, gadget_library, monkeypatch):
+    monkeypatch.setattr(session, "_COMMAND_MEMORY_BYTES", linux.resident_bytes(os.getpid()) + 100 * 2**20)
+    told = said(run_code(gadget_package(tmp_path), "misbehave(how=13)", libraries=(gadget_library,)))
+    assert told.endswith("MiB of memory")
+
+
+def test_a_time_out_mentions_much_memory(tmp_path, monkeypatch):
+    monkeypatch.setattr(posix.Forked, "resident_bytes", lambda _: 900 * 2**20)
+    (finding,) = run_code(copy_example(tmp_path) / "src/api.aug", "while true { pass }", timeout=0.1).findings
+    assert finding.help == "by then it was using 900 MiB of memory"
+
+
 def test_settings_can_only_lower_the_time_limit_of_an_editor(tmp_path, monkeypatch):
     monkeypatch.setattr(session, "EDITOR_LIMITS", Limits(0.2, 2**33, 2**20))
     root = copy_example(tmp_path)
@@ -215,16 +262,26 @@ Evaluator().evaluate(Request(api, {}, {"libraries": (library,)}, Policy(frozense
 """
 
 
-@pytest.mark.parametrize("parent", ["command", "editor"])
-def test_no_child_outlives_a_killed_parent(tmp_path, gadget_library, parent):
+@pytest.mark.parametrize(
+    ("parent", "how", "ending"),
+    [
+        ("command", 4, signal.SIGKILL),
+        ("command", 4, signal.SIGINT),
+        ("editor", 4, signal.SIGKILL),
+        pytest.param("command", 10, signal.SIGKILL, marks=linux_only),
+    ],
+)
+def test_no_child_outlives_a_killed_parent(tmp_path, gadget_library, parent, how, ending):
     api = gadget_package(tmp_path)
     words = {
-        "command": [AUG_LSP, "eval", api, "misbehave(how=4)", "--library", gadget_library, "--timeout", "600"],
+        "command": [AUG_LSP, "eval", api, f"misbehave(how={how})", "--library", gadget_library, "--timeout", "600"],
         "editor": [sys.executable, "-c", EDITOR, api, gadget_library],
     }
-    with subprocess.Popen(words[parent], cwd=tmp_path) as process:
+    # A shell starts its background jobs deaf to Ctrl-C.
+    hearing = partial(signal.signal, signal.SIGINT, signal.SIG_DFL)
+    with subprocess.Popen(words[parent], cwd=tmp_path, preexec_fn=hearing) as process:
         child = hanging_child(tmp_path)
-        process.send_signal(signal.SIGKILL)
+        process.send_signal(ending)
     assert eventually(lambda: is_gone(child))
 
 

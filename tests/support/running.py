@@ -76,7 +76,17 @@ static int64_t live, reads;
 __attribute__((constructor)) static void loaded(void) {
     const char *witness = getenv("GADGET_WITNESS");
     if (witness) fclose(fopen(witness, "w"));
+    if (getenv("GADGET_CURSED")) abort();
 }
+static void hang(void) {
+    FILE *witness = fopen("pid.part", "w");
+    fprintf(witness, "%d\n", (int)getpid());
+    fclose(witness);
+    rename("pid.part", "pid");
+    for (;;) pause();
+}
+static void close_all(void) { for (int descriptor = 3; descriptor < 1024; descriptor++) close(descriptor); }
+static void *crash(void *unused) { usleep(100000); abort(); }
 int32_t demo_make_v1(int64_t number, int64_t **out, aug_native_error_v1 *error) {
     if (number < 0) {
         error->code = 7;
@@ -110,10 +120,18 @@ void demo_misbehave_v1(int64_t how) {
     if (how == 1) *(volatile int *)0 = 1;
     if (how == 2) { fputs("the heap is sad\n", stderr); abort(); }
     if (how == 3) exit(0);
-    if (how == 4) { fprintf(fopen("pid", "w"), "%d\n", (int)getpid()); fflush(NULL); for (;;) pause(); }
+    if (how == 4) hang();
     while (how == 5) memset(malloc(1 << 24), 1, 1 << 24);
     while (how == 6) puts("flood");
     if (how == 7) printf("from C\n");
+    if (how == 8) close_all();
+    if (how == 9) close(1);
+    if (how == 10) { close_all(); hang(); }
+    if (how == 11 && fork()) { usleep(200000); live = 11; }
+    if (how == 12 && !fork()) { setsid(); if (fork()) _exit(0); hang(); }
+    while (how == 12 && access("pid", F_OK)) usleep(1000);
+    if (how == 13) { if (!fork()) demo_misbehave_v1(5); for (;;) pause(); }
+    if (how == 14) pthread_create(&(pthread_t){0}, NULL, crash, NULL);
 }
 int32_t twice(int32_t number) { return 2 * number; }
 """

@@ -15,7 +15,7 @@ from aug_lsp.base.wording import code_listing, listing
 from aug_lsp.evaluate.machine import Machine
 from aug_lsp.evaluate.outcomes import Failure, Outcome, UsedLibrary, Value
 from aug_lsp.evaluate.places import OUTERMOST, Places
-from aug_lsp.evaluate.stops import Refused, Unsupported
+from aug_lsp.evaluate.stops import Fatal, Refused, Unsupported
 from aug_lsp.evaluate.surroundings import Surroundings
 from aug_lsp.ffi.bundled import bundled_library
 from aug_lsp.ffi.errors import Unavailable
@@ -24,6 +24,7 @@ from aug_lsp.ffi.runtime import flush_c_output
 from aug_lsp.host.evaluation import events, posix, wire
 from aug_lsp.host.evaluation.choice import own_library
 from aug_lsp.host.evaluation.results import Consent, Policy
+from aug_lsp.project.layout import SETTINGS
 from aug_lsp.project.packages import Package, package_of
 from aug_lsp.project.snapshot import Snapshot
 
@@ -53,6 +54,7 @@ class Child(Surroundings):
         self._job = job
         self._policy = policy
         self._pipe = pipe
+        self._pid = os.getpid()
         self._project = project_root(snapshot, job.path)
         self._libraries: dict[Package, Library] = {}
         self._absences: dict[Package, str] = {}
@@ -91,7 +93,10 @@ class Child(Surroundings):
 
     def write(self, data: bytes) -> None:
         self._flush()
-        wire.write_all(1, data)
+        try:
+            wire.write_all(1, data)
+        except OSError as error:
+            raise Fatal(f"standard output cannot be written, since C closed or changed it: {error.strerror}") from None
 
     def library(self, package: Package) -> Library:
         if package not in self._libraries:
@@ -120,7 +125,7 @@ class Child(Surroundings):
     def apart(self, view: Callable[[], str | None]) -> str | None:
         cells, (answers, answer) = list(self.places.cells), os.pipe()
         self._flush()
-        copy = posix.Forked(lambda: wire.send(answer, view()), {1: None, 2: None, self._pipe: None}, [answers])
+        copy = posix.Forked(lambda: wire.send(answer, view()), {1: None, 2: None}, [answers, self._pipe])
         os.close(answer)
         inbox: wire.Inbox[str | None] = wire.Inbox(wire.decoder(str | None))
         deadline = time.monotonic() + _VIEWER_SECONDS
@@ -137,6 +142,8 @@ class Child(Surroundings):
 
     def _open(self, package: Package) -> Library:
         choice = own_library(self._snapshot, package)
+        for path, reason in choice.passed_over:
+            self._tell(events.Remarked(f"Did not use {self._shown(path)}, which {reason}."))
         files = [Path(os.path.realpath(path)) for path in choice.files]
         held_back = [path for path in files if not self._allows(path)]
         for path in held_back:
@@ -145,12 +152,21 @@ class Child(Surroundings):
             names = code_listing(map(self._shown, held_back))
             self._absences[package] = f"this needs the library {names}, which runs only with your consent"
         elif choice.files:
-            return open_library(choice.files)
-        elif choice.obstacle is not None and choice.is_named:
-            raise (Refused if choice.is_unreadable else Unavailable)(choice.obstacle)
+            return self._load(choice.files)
         elif choice.obstacle is not None:
-            self._absences[package] = choice.obstacle
+            naming = "with --library" if self._policy.trusted else f"as `library` in {SETTINGS}"
+            reason = self._absences[package] = choice.advice(naming)
+            if choice.is_named:
+                raise (Refused if choice.is_unreadable else Unavailable)(reason)
+            self._tell(events.Remarked(f"{reason[0].upper()}{reason[1:]}."))
         return bundled_library()
+
+    def _load(self, files: Sequence[Path]) -> Library:
+        self._tell(events.Loading(listing(map(self._shown, files))))
+        try:
+            return open_library(files)
+        finally:
+            self._tell(events.Loading(None))
 
     def _allows(self, path: Path) -> bool:
         return self._policy.trusted or path in self._policy.consented
@@ -163,7 +179,9 @@ class Child(Surroundings):
             flush_c_output()
 
     def _tell(self, event: events.Event) -> None:
-        wire.send(self._pipe, event)
+        # A library that forks leaves a second interpreter running, which must not answer for the case.
+        if os.getpid() == self._pid:
+            wire.send(self._pipe, event)
 
 
 def project_root(snapshot: Snapshot, path: Path) -> Path:

@@ -5,13 +5,13 @@ from pathlib import Path
 from msgspec import Struct
 
 from aug_lsp.base.memo import query
+from aug_lsp.project.dependencies import installed_packages
+from aug_lsp.project.layout import SETTINGS
 from aug_lsp.project.libraries import binary, libraries, loadable
 from aug_lsp.project.native import is_native
-from aug_lsp.project.packages import Package
-from aug_lsp.project.settings import settings
-from aug_lsp.project.snapshot import Snapshot
-
-_ADVICE = "build a shared library for this machine, as with `cc -shared -fPIC`, and name it with --library"
+from aug_lsp.project.packages import Package, enclosing_package
+from aug_lsp.project.settings import settings, settings_file
+from aug_lsp.project.snapshot import Snapshot, exists
 
 
 class Choice(Struct, frozen=True):
@@ -21,6 +21,13 @@ class Choice(Struct, frozen=True):
     is_named: bool = False
     """The bundled library never stands in for one that was asked for."""
     is_unreadable: bool = False
+    passed_over: tuple[tuple[Path, str], ...] = ()
+    """Named libraries that are left out, each with words that complete "which"."""
+
+    def advice(self, naming: str) -> str:
+        """The obstacle and the way round it. `naming` completes "name it", as the reader would do that."""
+        building = "build a shared library for this machine, as with `cc -shared -fPIC`"
+        return f"{self.obstacle}; {building}, and name it {naming}"
 
 
 @query
@@ -28,8 +35,37 @@ def own_library(snapshot: Snapshot, package: Package) -> Choice:
     if not is_native(snapshot, package.root):
         # Plain externs are looked for in these.
         return Choice(settings(snapshot, package.installed_in or package.root).libraries, is_named=True)
-    found = loadable(snapshot, package)
-    if found.reason is None:
-        return Choice(tuple(library.path for library in found.libraries), is_named=found.named)
-    is_unreadable = binary(snapshot, libraries(snapshot, package)[0].path).problem is not None
-    return Choice((), f"the library {found.reason}; {_ADVICE}", found.named, is_unreadable)
+    found, candidates = loadable(snapshot, package), [library.path for library in libraries(snapshot, package)]
+    for path in candidates if found.named else ():
+        if problem := binary(snapshot, path).problem:
+            return Choice((), f"the library {path.name} {problem}", is_named=True, is_unreadable=True)
+    if found.reason is not None:
+        return Choice((), f"the library {found.reason}", found.named)
+    files, unclaimed = tuple(library.path for library in found.libraries), _unclaimed(snapshot, package)
+    if not found.named:
+        return Choice(files, passed_over=tuple((path, "has no symbol of an installed package") for path in unclaimed))
+    # One list serves `--check` too, which reads the builds for every target.
+    others = tuple((path, "this machine cannot load") for path in candidates if path not in files)
+    # An adapter may depend on what no package claims.
+    return Choice((*files, *unclaimed), is_named=True, passed_over=others)
+
+
+@query
+def settings_fault(snapshot: Snapshot, root: Path) -> str | None:
+    """Why it is not known what the project wants to run against. Going on would test another library."""
+    for _, fault in settings_file(snapshot, root).faults:
+        return f"in {root / SETTINGS}: {fault}"
+    for path in settings(snapshot, root).libraries:
+        if not exists(snapshot, path):
+            return f"{SETTINGS} names the library {path}, which does not exist"
+    return None
+
+
+def _unclaimed(snapshot: Snapshot, package: Package) -> list[Path]:
+    """An application names the libraries of all its packages at once. These belong to none."""
+    project = enclosing_package(snapshot, package.installed_in) if package.installed_in else None
+    if project is None:
+        return []
+    everyone = (project, *installed_packages(snapshot, project))
+    claimed = {library.path for each in everyone for library in libraries(snapshot, each)}
+    return [path for path in settings(snapshot, project.root).libraries if path not in claimed]

@@ -11,9 +11,8 @@ from contextlib import contextmanager, suppress
 from typing import Any, cast
 
 from aug_lsp.host.evaluation import wire
-from aug_lsp.host.evaluation.posix import require_fork
 from aug_lsp.host.evaluation.protocol import Order, Reply, Stop
-from aug_lsp.host.evaluation.results import Cancelled, CannotEvaluate, CaseResult, Request
+from aug_lsp.host.evaluation.results import Cancelled, CannotEvaluate, CaseResult, Request, require_fork
 from aug_lsp.project.settings import Settings
 
 # How often a waiting thread looks at its cancellation.

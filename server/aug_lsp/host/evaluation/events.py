@@ -20,6 +20,16 @@ class Saw(Struct, frozen=True, tag=True):
     value: Value
 
 
+class Loading(Struct, frozen=True, tag=True):
+    """Loading a library runs its constructors. None says that they have returned."""
+
+    name: str | None
+
+
+class Remarked(Struct, frozen=True, tag=True):
+    sentence: str
+
+
 class Used(Struct, frozen=True, tag=True):
     library: UsedLibrary
 
@@ -40,4 +50,4 @@ class Finished(Struct, frozen=True, tag=True):
     outcome: Outcome
 
 
-Event: TypeAlias = Entered | Saw | Used | HeldBack | Found | Attached | Finished
+Event: TypeAlias = Entered | Saw | Loading | Remarked | Used | HeldBack | Found | Attached | Finished

@@ -1,11 +1,12 @@
 """From how a run ended to what the user is told."""
 
-from collections.abc import Iterator
+from msgspec import structs
 
 from aug_lsp.base.diagnostics import Diagnostic, Fix, Note
 from aug_lsp.base.text import Location
 from aug_lsp.evaluate.outcomes import Failure, FailureKind
 from aug_lsp.evaluate.places import LOOP, NATIVE, OUTERMOST, RELEASING
+from aug_lsp.host.evaluation import events
 from aug_lsp.host.evaluation.posix import describe_signal
 from aug_lsp.host.evaluation.supervision import Ending, Run
 from aug_lsp.project.layout import STANDARD_LIBRARY
@@ -29,6 +30,8 @@ _RULES: dict[FailureKind, tuple[Rule, str]] = {
 """With what to call the innermost place."""
 
 _MAX_CALLS_SHOWN = 4
+# A case that runs out of time with a quarter of its memory in use was probably growing without end.
+_SUSPICIOUS_SHARE = 4
 _OUTPUT_LINES_QUOTED = 8
 _OUTPUT_BYTES_QUOTED = 1500
 
@@ -48,41 +51,49 @@ def of_failure(failure: Failure) -> Diagnostic:
 
 def of_ending(snapshot: Snapshot, ending: Ending, run: Run, fallback: Location) -> Diagnostic:
     outermost, native, releasing = run.place(OUTERMOST) or fallback, run.place(NATIVE), run.place(RELEASING)
-    where, related = "", []
-    if releasing is not None:
+    if ending.cause == "garbled":
+        return rules.CRASH.at(fallback, "C closed or wrote to a file descriptor that it did not open")
+    where, related, advice = "", [], None
+    if (library := run.loading()) is not None:
+        where = f" while {library} was being loaded"
+        advice = "a library's constructors run before its first call"
+    elif releasing is not None:
         where = f" while C released a `{module(snapshot, releasing.path).source.text(releasing)}`"
         related = [Note(releasing, "its release function was running")]
     elif native is not None:
         where = f" in the native function `{module(snapshot, native.path).source.text(native)}`"
         related = [Note(native, "this was running")]
+    elif ending.cause == "died" and any(isinstance(event, events.Used) for event in run.events):
+        advice = "no native call was running: suspect a thread of the library, or memory that an earlier call damaged"
+    if ending.cause == "died":
+        return rules.CRASH.at(outermost, _death(ending.status) + where, related=related, help=advice)
     loop = run.place(LOOP)
-    if ending.cause in ("time", "memory", "output") and loop is not None and not _is_standard(loop):
+    if loop is not None and not _is_standard(loop):
         related.append(Note(loop, "inside this loop"))
-    if ending.cause in ("died", "garbled"):
-        return rules.CRASH.at(outermost, _death(ending) + where, related=related)
+    if ending.resident_bytes > run.limits.memory_bytes // _SUSPICIOUS_SHARE:
+        advice = f"by then it was using {ending.resident_bytes >> 20:,} MiB of memory"
     exceeded = {
         "time": f"running for {run.limits.seconds:g} s",
         "memory": f"using {run.limits.memory_bytes >> 20:,} MiB of memory",
         "output": f"writing {run.limits.output_bytes >> 20:,} MiB of output",
     }
-    return rules.LIMIT.at(outermost, f"stopped{where} after {exceeded[ending.cause]}", related=related)
+    return rules.LIMIT.at(outermost, f"stopped{where} after {exceeded[ending.cause]}", related=related, help=advice)
 
 
-def quoted_output(output: bytes) -> Iterator[str]:
-    """The end of what a case wrote, as lines for a finding's help."""
+def with_output(finding: Diagnostic, output: bytearray) -> Diagnostic:
+    """The finding, with the end of what its case wrote added to its help."""
     lines = output[-_OUTPUT_BYTES_QUOTED:].decode("utf-8", "replace").splitlines()
-    if lines:
-        is_whole = len(lines) <= _OUTPUT_LINES_QUOTED and len(output) <= _OUTPUT_BYTES_QUOTED
-        yield "the output was:" if is_whole else "the output ended with:"
-        yield from lines[-_OUTPUT_LINES_QUOTED:]
+    if not lines:
+        return finding
+    is_whole = len(lines) <= _OUTPUT_LINES_QUOTED and len(output) <= _OUTPUT_BYTES_QUOTED
+    quote = ["the output was:" if is_whole else "the output ended with:", *lines[-_OUTPUT_LINES_QUOTED:]]
+    return structs.replace(finding, help="\n".join([finding.help, *quote] if finding.help else quote))
 
 
-def _death(ending: Ending) -> str:
-    if ending.cause == "garbled":
-        return "the process wrote to a descriptor that is not its own"
-    if ending.status < 0:
-        return f"the process died of {describe_signal(-ending.status)}"
-    return f"the process exited with status {ending.status}"
+def _death(status: int) -> str:
+    if status < 0:
+        return f"the process died of {describe_signal(-status)}"
+    return f"the process exited with status {status}"
 
 
 def _is_standard(place: Location) -> bool:

@@ -8,20 +8,18 @@ import threading
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 
+from aug_lsp.host.evaluation import linux
 from aug_lsp.host.evaluation.results import CannotEvaluate
 
-
-def require_fork() -> None:
-    if not hasattr(os, "fork"):
-        raise CannotEvaluate("evaluation needs `fork`, which this system lacks; on Windows, run it under WSL")
+# macOS allows 256 by default.
+_HIGH_DESCRIPTOR = 200
 
 
 class Forked:
-    """A copy of this process that runs `work` and ends. It dies with this process, and so does whatever it starts."""
+    """A copy of this process that runs `work`. It dies with this process, and so does whatever it starts."""
 
     def __init__(self, work: Callable[[], None], redirections: Mapping[int, int | None], unused: Sequence[int]) -> None:
         """`redirections` says where the copy's descriptors lead, None being nowhere. It closes the `unused` ones."""
-        require_fork()
         watched, self._lifeline = os.pipe()
         try:
             self.pid = os.fork()
@@ -35,6 +33,8 @@ class Forked:
                     os.close(descriptor)
                 _become_disposable(watched, redirections)
                 work()
+                # What it has started can be found only while it lives.
+                os.read(watched, 1)
             finally:
                 os._exit(0)
         os.close(watched)
@@ -49,24 +49,35 @@ class Forked:
         return self._status
 
     def end(self) -> None:
-        with suppress(ProcessLookupError, PermissionError):
-            os.killpg(self.pid, signal.SIGKILL)
+        # It may not have made its group yet, and what it has started may have left that.
+        for pid in (*(linux.family(self.pid) if self._status is None else ()), -self.pid):
+            with suppress(ProcessLookupError, PermissionError):
+                os.kill(pid, signal.SIGKILL)
         if self._status is None:
-            # It may not have made its group yet.
-            os.kill(self.pid, signal.SIGKILL)
             os.waitpid(self.pid, 0)
         os.close(self._lifeline)
 
     def resident_bytes(self) -> int:
         """A limit on address space would stop LibTorch and the sanitizers, which reserve far more than they use."""
-        with suppress(OSError, ValueError, IndexError):
-            if sys.platform == "linux":
-                with open(f"/proc/{self.pid}/statm", "rb") as file:
-                    return int(file.read().split()[1]) * os.sysconf("SC_PAGE_SIZE")
+        if sys.platform == "linux":
+            # A sum would count the pages that a fork shares twice.
+            return max(map(linux.resident_bytes, linux.family(self.pid)))
+        with suppress(OSError, ValueError):
             import subprocess
 
             return int(subprocess.run(["/bin/ps", "-o", "rss=", "-p", str(self.pid)], capture_output=True).stdout) << 10
         return 0
+
+
+def out_of_the_way(descriptor: int) -> int:
+    """Renumber it, so that C which closes it and then opens a file does not get our writes in that file."""
+    import fcntl
+
+    with suppress(OSError):
+        moved = fcntl.fcntl(descriptor, fcntl.F_DUPFD_CLOEXEC, _HIGH_DESCRIPTOR)
+        os.close(descriptor)
+        return moved
+    return descriptor
 
 
 def readable(descriptors: Sequence[int], seconds: float) -> list[int]:
@@ -95,6 +106,7 @@ def _become_disposable(lifeline: int, redirections: Mapping[int, int | None]) ->
     import resource
 
     os.setsid()
+    linux.contain_this_process()
     _die_with_parent(lifeline)
     resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
     # libclang and Python's fault handler would otherwise answer for the program's crashes.

@@ -1,5 +1,6 @@
 """What is asked of an evaluation, and what comes back."""
 
+import os
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Literal, TypeAlias
@@ -50,6 +51,8 @@ class CaseResult(Struct, frozen=True):
     """What the program gave to `exit`."""
     extra: bytes = b""
     """What another kind of job has to report, in an encoding of its own."""
+    remarks: tuple[str, ...] = ()
+    """Sentences about libraries that were there, and were not used."""
 
 
 class Request(Struct, frozen=True):
@@ -73,3 +76,8 @@ class CannotEvaluate(Exception):
 
 class Cancelled(Exception):
     """The caller no longer wants the answer."""
+
+
+def require_fork() -> None:
+    if not hasattr(os, "fork"):
+        raise CannotEvaluate("evaluation needs `fork`, which this system lacks; on Windows, run it under WSL")

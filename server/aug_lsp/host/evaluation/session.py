@@ -13,9 +13,8 @@ from aug_lsp.evaluate.outcomes import Outcome
 from aug_lsp.evaluate.refusals import refusal
 from aug_lsp.host.evaluation import events, findings
 from aug_lsp.host.evaluation.child import Child, Job, project_root
-from aug_lsp.host.evaluation.choice import own_library
-from aug_lsp.host.evaluation.posix import require_fork
-from aug_lsp.host.evaluation.results import CODE_NAME, CaseResult, Policy, Status
+from aug_lsp.host.evaluation.choice import own_library, settings_fault
+from aug_lsp.host.evaluation.results import CODE_NAME, CannotEvaluate, CaseResult, Policy, Status, require_fork
 from aug_lsp.host.evaluation.supervision import Ending, Limits, Run, Streams
 from aug_lsp.project.packages import package_of
 from aug_lsp.project.settings import settings
@@ -26,6 +25,7 @@ from aug_lsp.semantics.imports import imported_files
 
 EDITOR_LIMITS = Limits(seconds=10, memory_bytes=2**30, output_bytes=2**20)
 _COMMAND_MEMORY_BYTES = 2 * 2**30
+_KEPT_OUTPUT_BYTES = 16 * 2**20
 _STREAMED_OUTPUT_BYTES = 256 * 2**20
 
 
@@ -45,9 +45,8 @@ def code_job(path: Path, code: Source, folder: Path | None = None) -> Job:
 
 
 def main_job(path: Path, arguments: Sequence[str] = ()) -> Job:
-    return Job(
-        path.name, path, Location(path, 0, 0), lambda child: runner.run_main(child.machine, path), None, arguments
-    )
+    place = Location(path, 0, 0)
+    return Job(path.name, path, place, lambda child: runner.run_main(child.machine, path), arguments=arguments)
 
 
 class Session:
@@ -61,6 +60,9 @@ class Session:
 
     def run(self, job: Job, streams: Streams | None = None) -> CaseResult:
         """Without `streams`, the output is in the result."""
+        # An editor shows the fault where it is, and goes on.
+        if self._policy.trusted and (fault := settings_fault(self._snapshot, project_root(self._snapshot, job.path))):
+            raise CannotEvaluate(fault)
         self._warm_up(job.path)
 
         def work(cells: MutableSequence[int], pipe: int) -> None:
@@ -86,19 +88,15 @@ class Session:
         seconds = settings(self._snapshot, project_root(self._snapshot, job.path)).timeout
         if not self._policy.trusted:
             return structs.replace(EDITOR_LIMITS, seconds=min(seconds, EDITOR_LIMITS.seconds))
-        return Limits(seconds, _COMMAND_MEMORY_BYTES, _STREAMED_OUTPUT_BYTES if is_streamed else 16 * 2**20)
+        return Limits(seconds, _COMMAND_MEMORY_BYTES, _STREAMED_OUTPUT_BYTES if is_streamed else _KEPT_OUTPUT_BYTES)
 
     def _result(self, job: Job, run: Run, end: Outcome | Ending) -> CaseResult:
         if isinstance(end, Ending):
             outcome, found = Outcome(), [findings.of_ending(self._snapshot, end, run, job.place)]
         else:
             outcome, found = end, [findings.of_failure(failure) for failure in end.failures]
-        if (
-            found
-            and found[-1].severity is Severity.ERROR
-            and (quote := list(findings.quoted_output(bytes(run.output))))
-        ):
-            found[-1] = structs.replace(found[-1], help="\n".join([*filter(None, [found[-1].help]), *quote]))
+        if found and found[-1].severity is Severity.ERROR:
+            found[-1] = findings.with_output(found[-1], run.output)
         found += (event.finding for event in run.events if isinstance(event, events.Found))
         values = {event.value.location: event.value for event in run.events if isinstance(event, events.Saw)}
         return CaseResult(
@@ -112,6 +110,7 @@ class Session:
             tuple(dict.fromkeys(event.consent for event in run.events if isinstance(event, events.HeldBack))),
             outcome.exit_status,
             b"".join(event.data for event in run.events if isinstance(event, events.Attached)),
+            tuple(dict.fromkeys(event.sentence for event in run.events if isinstance(event, events.Remarked))),
         )
 
 

@@ -4,7 +4,6 @@ import mmap
 import os
 import time
 from collections.abc import Callable, MutableSequence
-from pathlib import Path
 from typing import Literal, cast
 
 from msgspec import DecodeError, Struct
@@ -39,6 +38,8 @@ class Ending(Struct, frozen=True):
     cause: Literal["time", "memory", "output", "garbled", "died"]
     status: int = 0
     """When it died: its exit status, negated for a signal."""
+    resident_bytes: int = 0
+    """When its time ran out: how large it had grown."""
 
 
 class Run:
@@ -53,6 +54,7 @@ class Run:
         self._interruption = interruption
         self._memory = mmap.mmap(-1, 8 * CELL_COUNT)
         self._cells = cast("MutableSequence[int]", memoryview(self._memory).cast("q"))
+        self._has_returned = mmap.mmap(-1, 1)
         self._inbox: wire.Inbox[events.Event] = wire.Inbox(_EVENTS)
         self._sinks: dict[int, Callable[[bytes], None]] = {}
         self._deadline = 0.0
@@ -66,9 +68,21 @@ class Run:
         written = self._pipe(self._output_to(streams.stdout if streams else self.output.extend))
         complained = self._pipe(self._output_to(streams.stderr)) if streams else written
         redirections: dict[int, int | None] = {1: written, 2: complained, **({} if streams else {0: None})}
+
+        def work_and_mark() -> None:
+            pid = os.getpid()
+            for descriptor in {written, complained}:
+                os.close(descriptor)
+            try:
+                work(self._cells, posix.out_of_the_way(told))
+            finally:
+                if os.getpid() != pid:
+                    os._exit(0)
+                self._has_returned[0] = 1
+
         try:
             try:
-                child = posix.Forked(lambda: work(self._cells, told), redirections, list(self._sinks))
+                child = posix.Forked(work_and_mark, redirections, list(self._sinks))
             finally:
                 for descriptor in {told, written, complained}:
                     os.close(descriptor)
@@ -81,8 +95,12 @@ class Run:
                 os.close(descriptor)
 
     def place(self, cell: int) -> Location | None:
-        files: list[Path] = [event.path for event in self.events if isinstance(event, events.Entered)]
+        files = [event.path for event in self.events if isinstance(event, events.Entered)]
         return decode(self._cells[cell], files)
+
+    def loading(self) -> str | None:
+        """The library whose constructors were running."""
+        return next((event.name for event in reversed(self.events) if isinstance(event, events.Loading)), None)
 
     def _watch(self, child: posix.Forked) -> Outcome | Ending:
         self._deadline = time.monotonic() + self.limits.seconds
@@ -94,13 +112,15 @@ class Run:
             if self._result is not None or (was_heard and now < next_look):
                 continue
             next_look = now + _TICK_SECONDS
-            if (status := child.poll()) is not None:
+            status, has_returned = child.poll(), self._has_returned[0]
+            if status is not None or has_returned:
                 self._drain()
-                return self._result or Ending("died", status)
-            if now > self._deadline:
-                return Ending("time")
-            if child.resident_bytes() > self.limits.memory_bytes:
+                return self._result or (Ending("garbled") if has_returned else Ending("died", status or 0))
+            resident = child.resident_bytes()
+            if resident > self.limits.memory_bytes:
                 return Ending("memory")
+            if now > self._deadline:
+                return Ending("time", resident_bytes=resident)
         self._drain()
         return self._result
 
