@@ -181,3 +181,13 @@ def test_pytorch_in_both_directions(tensors, boxes):
     assert shared.tolist() == [2, 4, 6]
     with pytest.raises(BufferError, match=r"`items` cannot be exported.*detach"):
         boxes.floats(items=theirs.requires_grad_())
+
+
+def test_a_lazily_negated_view_is_refused(boxes):
+    require_module("torch")
+    import torch
+
+    view = torch.tensor([1j], dtype=torch.complex128).conj().imag
+    with pytest.raises(BufferError, match="lazily negated"):
+        boxes.floats(items=view)
+    assert boxes.floats(items=view.resolve_neg()) == [-1.0]

@@ -29,7 +29,8 @@ def test_numpy_and_pytorch_are_not_imported():
 
 def test_functions_are_found_by_any_of_their_names(boxes, boxes_root):
     assert [call(self=True) for call in (boxes.flag, boxes._flag, boxes["_flag"], boxes["api._flag"])] == [True] * 4
-    assert "api._flag" in boxes
+    assert [name in boxes for name in ("api._flag", "_flag", "flag", "flog")] == [True, True, True, False]
+    assert {"flag", "bundled"} <= set(dir(boxes))
     assert (boxes.libraries, boxes.bundled) == ((boxes_root / "libboxes.so",), False)
     with pytest.raises(AttributeError, match="no function `flaot`; did you mean `floats`"):
         boxes.flaot()
@@ -75,7 +76,7 @@ def test_pythons_usual_stand_ins_are_accepted(boxes):
     [
         ("src/api.aug", "_sum(Tensor tensor) returns float", "_sum(Tensor tensor) returns int", "its declaration"),
         ("src/api.aug", "extern C _sum", "extern C _total", "api.aug has no readable `extern C`"),
-        ("native.abi.json", '"kind": "f64"', '"kind": "f32"', "its entry in the descriptor has an error"),
+        ("native.abi.json", '"kind": "f64"', '"kind": "f32"', "its entry in native.abi.json has an error"),
         ("native/include/aug_torch.h", "double *out", "float *out", "`aug_torch_tensor_sum_v1` takes `float *`"),
     ],
 )
@@ -91,7 +92,7 @@ def test_a_function_whose_sides_disagree_is_refused_alone(tmp_path, file, old, n
 def test_a_function_is_refused_when_the_prototype_of_its_release_disagrees(tmp_path):
     header = shutil.copy(REPOSITORY / "examples/tensor/native/include/aug_torch.h", tmp_path / "other.h")
     edit(header, "release_v1(double *values)", "release_v1(double *values, uint64_t count)")
-    with pytest.raises(api.Unavailable, match="in the header, `aug_torch_values_release_v1` has 2 parameters"):
+    with pytest.raises(api.Unavailable, match="disagrees: `aug_torch_values_release_v1` has 2 parameters"):
         api.load(REPOSITORY / "examples/tensor", header=header)["values"]
 
 
@@ -113,9 +114,12 @@ def test_a_build_that_cannot_be_loaded_is_explained_unless_the_bundled_library_s
     subprocess.run([require("ar"), "rcs", "static.a", "specimen.o"], cwd=tmp_path, check=True)
     for root in tensor, boxes:
         write(root / ".aug-build/native/artifact/lib/libtensor.so", (tmp_path / "static.a").read_bytes())
-    assert api.load(tensor).bundled
+    with pytest.warns(UserWarning, match="stands in, because the library libtensor.so is a static archive"):
+        assert api.load(tensor).bundled
+    with pytest.warns(UserWarning, match=r"did not use .*static\.a, which this machine cannot load"):
+        assert not api.load(boxes, library=[tmp_path / "static.a", boxes_root / "libboxes.so"]).bundled
     for root, library in (boxes, None), (tensor, tmp_path / "static.a"):
-        with pytest.raises(api.Unavailable, match=r"is a static archive.*as with `cc "):
+        with pytest.raises(api.Unavailable, match=r"is a static archive.*as with `cc .* as `library=`"):
             api.load(root, library=library)
 
 
@@ -130,6 +134,10 @@ def test_what_cannot_be_loaded(tmp_path):
         api.load(tmp_path)
     with pytest.raises(api.Unavailable, match=r"libabsent\.so` does not exist"):
         api.load(copy_example(tmp_path), library="libabsent.so")
+    write(tmp_path / "aug-lsp.toml", 'libary = "libown.so"')
+    with pytest.raises(api.Unavailable, match="did you mean `library`"):
+        api.load(tmp_path)
+    write(tmp_path / "aug-lsp.toml", "")
     write(tmp_path / "native.abi.json", "{")
     with pytest.raises(api.Unavailable, match=r"native\.abi\.json` cannot be read"):
         api.load(tmp_path)

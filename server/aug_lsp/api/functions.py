@@ -54,6 +54,9 @@ class Function:
 def _native_value(param: View, value: Any, held: ExitStack) -> Any:
     """What has no August counterpart passes through, for the call to refuse."""
     if param.kind in (Kind.F64_LIST, Kind.BYTES) and hasattr(value, "__dlpack__"):
+        # PyTorch exports the memory of such a view as it is, with every sign wrong.
+        if hasattr(value, "is_neg") and value.is_neg():
+            raise BufferError(f"`{param.name}` is a lazily negated view; pass its `resolve_neg()`")
         return held.enter_context(dlpack.borrowed(param, value))
     if param.kind is Kind.BYTES and isinstance(value, bytearray | memoryview):
         return bytes(value)

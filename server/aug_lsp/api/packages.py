@@ -1,23 +1,25 @@
 """A package paired with a loaded library."""
 
 import os
+import warnings
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import TypeAlias
 
 from aug_lsp.api.functions import Function
-from aug_lsp.api.refusals import refusals
 from aug_lsp.base.wording import closest, code_listing, did_you_mean
 from aug_lsp.contract.entries import Entries, FunctionEntry
+from aug_lsp.evaluate.refusals import refusal
 from aug_lsp.ffi.bundled import bundled_library, serves
 from aug_lsp.ffi.errors import Unavailable
 from aug_lsp.ffi.library import Library, open_library
+from aug_lsp.host.evaluation.choice import own_library, settings_fault
 from aug_lsp.project.layout import DESCRIPTOR, MANIFEST
-from aug_lsp.project.libraries import libraries, loadable
 from aug_lsp.project.native import entries, is_native
 from aug_lsp.project.packages import Package as Project
 from aug_lsp.project.packages import enclosing_package
 from aug_lsp.project.snapshot import Snapshot
+from aug_lsp.semantics.bindings import bindings
 
 StrPath: TypeAlias = str | os.PathLike[str]
 Paths: TypeAlias = StrPath | Iterable[StrPath] | None
@@ -37,31 +39,46 @@ def load(package: StrPath, *, library: Paths = None, header: Paths = None) -> "P
     found = enclosing_package(snapshot, root)
     if found is None or not is_native(snapshot, root):
         raise Unavailable(f"`{root}` is not a native package: it needs an {MANIFEST} that names a {DESCRIPTOR}")
+    if fault := settings_fault(snapshot, root):
+        raise Unavailable(fault)
     described = entries(snapshot, root)
     if not described.complete and not described.functions:
         raise Unavailable(f"`{root / DESCRIPTOR}` cannot be read; `aug-lsp --check` says why")
-    return Package(_library_of(snapshot, found), described, refusals(snapshot, found))
+    refusals = {entry.identity: _refusal(snapshot, found, entry) for entry in described.functions}
+    return Package(_library_of(snapshot, found), described, refusals)
 
 
 def _library_of(snapshot: Snapshot, package: Project) -> Library:
-    choice = loadable(snapshot, package)
-    if choice.libraries:
-        return open_library([library.path for library in choice.libraries])
-    described = entries(snapshot, package.root)
-    if choice.reason is None or (not choice.named and all(serves(entry, described) for entry in described.functions)):
-        return bundled_library()
-    # This raises, with the reason and with how to build a library that loads.
-    return open_library([libraries(snapshot, package)[0].path])
+    choice = own_library(snapshot, package)
+    for path, reason in choice.passed_over:
+        warnings.warn(f"did not use {path}, which {reason}", stacklevel=3)
+    if choice.files:
+        return open_library(choice.files)
+    if choice.obstacle is not None:
+        described, advice = entries(snapshot, package.root), choice.advice("as `library=`")
+        if choice.is_named or not all(serves(entry, described) for entry in described.functions):
+            raise Unavailable(advice)
+        warnings.warn(f"the bundled library stands in, because {advice}", stacklevel=3)
+    return bundled_library()
+
+
+def _refusal(snapshot: Snapshot, package: Project, entry: FunctionEntry) -> str | None:
+    if not entry.is_sound:
+        return f"its entry in {DESCRIPTOR} has an error"
+    path = package.module_path(entry.module)
+    if entry.name not in bindings(snapshot, path):
+        return f"{path.name} has no readable `extern C` for it"
+    return refusal(snapshot, path, entry.name)
 
 
 class Package:
     """A package's externs, by attribute or by index. Get it from `load`."""
 
-    def __init__(self, library: Library, described: Entries, refused: dict[str, str]) -> None:
+    def __init__(self, library: Library, described: Entries, refusals: dict[str, str | None]) -> None:
         # An extern's name may begin with an underscore too.
         self.__library = library
         self.__entries = described
-        self.__refused = refused
+        self.__refusals = refusals
         self.__bound: dict[str, Function] = {}
 
     @property
@@ -77,8 +94,8 @@ class Package:
         """The extern `name`, `_name` or `module.name`. Raises `KeyError`, or `Unavailable` if it cannot be called."""
         if name not in self.__bound:
             entry = _entry_named(name, self.__entries)
-            if entry.identity in self.__refused:
-                raise Unavailable(f"`{entry.name}` cannot be called: {self.__refused[entry.identity]}")
+            if reason := self.__refusals[entry.identity]:
+                raise Unavailable(f"`{entry.name}` cannot be called: {reason}; `aug-lsp --check` has the details")
             self.__bound[name] = Function(self.__library, entry, self.__entries)
         return self.__bound[name]
 
@@ -93,19 +110,29 @@ class Package:
     def __iter__(self) -> Iterator[str]:
         return (entry.identity for entry in self.__entries.functions)
 
+    def __contains__(self, name: str) -> bool:
+        return bool(_entries_named(name, self.__entries))
+
+    def __dir__(self) -> list[str]:
+        return [*super().__dir__(), *{entry.name.removeprefix("_") for entry in self.__entries.functions}]
+
     def __repr__(self) -> str:
         return f"<August package on {self.__library.name}>"
 
 
 def _entry_named(name: str, described: Entries) -> FunctionEntry:
-    for spelling in (name, f"_{name}"):
-        matches = [entry for entry in described.functions if spelling in (entry.name, entry.identity)]
-        if len(matches) == 1:
-            return matches[0]
-        if matches:
-            raise KeyError(f"`{name}` could be {code_listing((entry.identity for entry in matches), 'or')}")
+    matches = _entries_named(name, described)
+    if len(matches) == 1:
+        return matches[0]
+    if matches:
+        raise KeyError(f"`{name}` could be {code_listing((entry.identity for entry in matches), 'or')}")
     suggestion = closest(name, (entry.name.removeprefix("_") for entry in described.functions))
     raise KeyError(f"the descriptor has no function `{name}`{did_you_mean(suggestion)}")
+
+
+def _entries_named(name: str, described: Entries) -> list[FunctionEntry]:
+    exact = [entry for entry in described.functions if name in (entry.name, entry.identity)]
+    return exact or [entry for entry in described.functions if entry.name == f"_{name}"]
 
 
 def _paths(given: Paths) -> tuple[Path, ...]:
