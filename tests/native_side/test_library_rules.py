@@ -1,3 +1,4 @@
+import gzip
 import hashlib
 import json
 import os
@@ -110,6 +111,46 @@ def test_bitcode_without_an_index_is_unchecked(tmp_path):
     assert [found.code for found in named(root, library)] == ["library/unchecked"]
 
 
+def test_bitcode_serves_together_with_machine_code(tmp_path):
+    root = counters(tmp_path, "count", "total", kind="static")
+    bitcode = pack(root / "a.a", build(root / "a.o", COUNT, LINUX, "-flto"))
+    assert named(root, bitcode, pack(root / "b.a", build(root / "b.o", TOTAL))) == []
+
+
+def test_gccs_intermediate_code_that_the_index_does_not_list_is_unchecked(tmp_path):
+    root = counters(tmp_path, "count", kind="static")
+    library = pack(root / "libdemo.a", build(root / "a.o", "char __gnu_lto_slim;"))
+    assert [found.code for found in named(root, library)] == ["library/unchecked"]
+
+
+@pytest.mark.parametrize("flags", [(), ("-Wl,-fixup_chains",)], ids=["dyld info", "chained fixups"])
+def test_a_stripped_dylib_keeps_its_exports(tmp_path, flags):
+    root = counters(tmp_path, "count", "total", "data", "absent", targets=[MACOS])
+    library = build(root / "demo.dylib", f"{COUNT}{TOTAL}API int demo_data_v1 = 1;", MACOS, *flags)
+    tool("llvm-strip", library)
+    assert summary(named(root, library)) == [("not-a-function", "demo_data_v1"), ("missing", "demo_absent_v1")]
+
+
+def test_weak_protected_indirect_and_versioned_symbols(tmp_path):
+    root = counters(tmp_path, "count", "total", "chosen", "local")
+    code = f"""__attribute__((weak)) {COUNT}
+    __attribute__((visibility("protected"))) int64_t demo_total_v1(void) {{ return 0; }}
+    static void *choose(void) {{ return demo_total_v1; }}
+    int64_t demo_chosen_v1(void) __attribute__((ifunc("choose")));
+    {COUNT.replace("count", "local")}"""
+    script = write(root / "versions", "DEMO_1 { global: demo_c*; demo_t*; local: *; };")
+    library = build(root / "libdemo.so", code, LINUX, f"-Wl,--version-script={script}")
+    assert summary(named(root, library)) == [("hidden", "demo_local_v1")]
+
+
+def test_a_library_that_the_linker_has_not_finished(tmp_path):
+    root = counters(tmp_path, "count")
+    data = build(root / "libdemo.so", COUNT).read_bytes()
+    section_headers = int.from_bytes(data[40:48], "little")
+    unfinished = write(root / "libdemo.so", data[:section_headers].ljust(len(data), b"\0"))
+    assert [found.code for found in named(root, unfinished)] == ["library/unreadable"]
+
+
 def test_an_import_library(tmp_path):
     root = counters(tmp_path, "count", "data", "total", targets=[WINDOWS])
     build(root / "demo.dll", COUNT + "API int demo_data_v1 = 1;", WINDOWS)
@@ -176,10 +217,12 @@ def test_files_that_are_no_libraries(tmp_path):
     os.mkfifo(root / "pipe.so")
     write(root / "lfs.so", "version https://git-lfs.github.com/spec/v1\n")
     write(root / "empty.so", "")
+    write(root / "demo.tar.gz", gzip.compress(b""))
     reasons = {
         "pipe.so": "not a regular file",
         "lfs.so": "Git LFS",
         "empty.so": "is empty",
+        "demo.tar.gz": "unpack it",
         "gone.so": "does not exist",
     }
     for name, reason in reasons.items():
@@ -191,10 +234,11 @@ def test_a_found_library_gives_one_warning_until_it_is_rebuilt(tmp_path):
     root, snapshot = counters(tmp_path, "count", "total", "third"), Snapshot()
     path = root / ".aug-build/native-linux-x64/artifact/lib/libdemo.so"
     assert native_findings(root, snapshot) == []
-    build(path, COUNT)
+    copy = write(root / ".aug-build/lib/libdemo.so", build(path, COUNT).read_bytes())
     snapshot.refresh()
     (found,) = native_findings(root, snapshot)
     assert (found.code, found.severity, len(found.related)) == ("library/stale", "warning", 1)
+    copy.unlink()
     build(path, COUNT + TOTAL + COUNT.replace("count", "third"))
     snapshot.refresh()
     assert native_findings(root, snapshot) == []

@@ -6,7 +6,16 @@ from pathlib import Path
 
 from msgspec import Struct
 
-from aug_lsp.contract.binary.model import Damaged, Image, Linkage, Symbol, Unsupported, define, name_at
+from aug_lsp.contract.binary.model import (
+    GCC_BITCODE_MARK,
+    Damaged,
+    Image,
+    Linkage,
+    Symbol,
+    Unsupported,
+    define,
+    name_at,
+)
 from aug_lsp.contract.binary.window import Window
 
 MAGIC, THIN_MAGIC = b"!<arch>\n", b"!<thin>\n"
@@ -24,7 +33,7 @@ class _Member(Struct, frozen=True):
 
 def read_archive(window: Window, folder: Path, read_object: Callable[[Window | Path], Image]) -> Image:
     members, index = _members(window)
-    indexed = {offset for _, offset in index}
+    indexed = {offset for name, offset in index if name != GCC_BITCODE_MARK}
     images: list[Image] = []
     spent, gap = 0, None
     for member in sorted(members, key=lambda member: member.size):

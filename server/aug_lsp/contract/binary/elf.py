@@ -7,7 +7,16 @@ from typing import Any
 
 from elftools.elf.elffile import ELFFile
 
-from aug_lsp.contract.binary.model import Damaged, Image, Linkage, Symbol, Unsupported, define, name_at
+from aug_lsp.contract.binary.model import (
+    GCC_BITCODE_MARK,
+    Damaged,
+    Image,
+    Linkage,
+    Symbol,
+    Unsupported,
+    define,
+    name_at,
+)
 from aug_lsp.contract.binary.window import Window
 
 _ARCHITECTURES = {"EM_X86_64": "x64", "EM_AARCH64": "arm64", "EM_386": "x86"}
@@ -40,7 +49,7 @@ def _object(window: Window, sections: dict[str, Any], arch: str) -> Image:
     symbols: dict[str, Symbol] = {}
     for _, name, symbol, _ in _defined(window, sections.get("SHT_SYMTAB")):
         define(symbols, name, symbol)  # Visibility means nothing within one link.
-    if "__gnu_lto_slim" in symbols:
+    if GCC_BITCODE_MARK in symbols:
         raise Unsupported("holds only GCC's intermediate code")
     return Image("linux", arch, Linkage.STATIC, symbols)
 
@@ -59,6 +68,9 @@ def _shared(window: Window, elf: Any, sections: dict[str, Any], arch: str) -> Im
     glibc = max(_glibc_versions(sections.get("SHT_GNU_verneed")), default=())
     uses_musl = any(name == "libc.so" or name.startswith("libc.musl") for name in needed)
     libc = "glibc" if glibc or "libc.so.6" in needed else "musl" if uses_musl else None
+    if "SHT_DYNSYM" not in sections and elf["e_shnum"]:
+        # A linker gives the file its full size first, and writes the section headers late.
+        raise Damaged("is damaged or still being written: it has no table of exports")
     if "SHT_DYNSYM" not in sections:
         gap = "its section headers have been removed"
         return Image("linux", arch, Linkage.SHARED, {}, libc, glibc, gap)

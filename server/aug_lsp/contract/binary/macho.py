@@ -1,6 +1,7 @@
 """Mach-O dynamic libraries and object files, of one architecture."""
 
 import struct
+from collections.abc import Iterator
 from typing import Any
 
 from macholib import mach_o
@@ -10,6 +11,7 @@ from aug_lsp.contract.binary.model import Damaged, Image, Linkage, Symbol, defin
 from aug_lsp.contract.binary.window import Window
 
 _ARCHITECTURES = {0x01000007: "x64", 0x0100000C: "arm64", 7: "x86", 12: "arm"}
+_REEXPORTED = 0x08
 _HOLDS_CODE = mach_o.S_ATTR_PURE_INSTRUCTIONS | mach_o.S_ATTR_SOME_INSTRUCTIONS
 
 
@@ -31,17 +33,59 @@ def read_macho(window: Window) -> Image:
     linkage = Linkage.STATIC if file.header.filetype == mach_o.MH_OBJECT else Linkage.SHARED
     if file.MH_MAGIC != mach_o.MH_CIGAM_64:  # 64-bit and little-endian, as macholib reads it.
         return Image("macos", arch, linkage, {}, gap="it is not for a target that August supports")
-    holds_code: list[bool] = []
-    table, gap = None, None
+    sections: list[Any] = []
+    table, trie, base, gap = None, b"", 0, None
     for load, command, data in file.commands:
         if load.cmd == mach_o.LC_SEGMENT_64:
             window.require(command.fileoff, command.filesize)
-            holds_code += [bool(section.flags & _HOLDS_CODE) for section in data]
+            sections += data
+            base = command.vmaddr if command.filesize and not command.fileoff else base
         elif load.cmd == mach_o.LC_SYMTAB:
             table = command
+        elif load.cmd in (mach_o.LC_DYLD_INFO, mach_o.LC_DYLD_INFO_ONLY):
+            trie = window.bytes_at(command.export_off, command.export_size)
+        elif load.cmd == mach_o.LC_DYLD_EXPORTS_TRIE:
+            trie = window.bytes_at(command.dataoff, command.datasize)
         elif load.cmd == mach_o.LC_REEXPORT_DYLIB:
             gap = "it passes on the symbols of another library"
-    return Image("macos", arch, linkage, _symbols(window, table, holds_code, linkage) if table else {}, gap=gap)
+    holds_code = [bool(section.flags & _HOLDS_CODE) for section in sections]
+    symbols = _symbols(window, table, holds_code, linkage) if table else {}
+    # Stripping empties the symbol table. The linker and the loader go by the trie.
+    data = [range(one.addr, one.addr + one.size) for one in sections if not one.flags & _HOLDS_CODE]
+    for name, offset in _exports(trie):
+        if name.startswith("_") and symbols.get(name[1:], Symbol.HIDDEN) is Symbol.HIDDEN:
+            is_data = offset is not None and any(base + offset in addresses for addresses in data)
+            symbols[name[1:]] = Symbol.DATA if is_data else Symbol.FUNCTION
+    return Image("macos", arch, linkage, symbols, gap=gap)
+
+
+def _exports(trie: bytes) -> Iterator[tuple[str, int | None]]:
+    """Each name with its offset in the image; None for one that is passed on from another library."""
+    pending, seen = [(0, "")] if trie else [], set()
+    while pending:
+        node, name = pending.pop()
+        if node in seen:
+            raise Damaged("is damaged: its table of exports leads in a circle")
+        seen.add(node)
+        size, at = _number(trie, node)
+        if size:
+            flags, after_flags = _number(trie, at)
+            yield name, None if flags & _REEXPORTED else _number(trie, after_flags)[0]
+        children, at = trie[at + size], at + size + 1
+        for _ in range(children):
+            ending = name_at(trie, at)
+            child, at = _number(trie, trie.index(0, at) + 1)
+            pending.append((child, name + ending))
+
+
+def _number(data: bytes, at: int) -> tuple[int, int]:
+    """An unsigned LEB128 number, and where it ends."""
+    value = 0
+    for length, byte in enumerate(data[at : at + 10], 1):
+        value |= (byte & 0x7F) << 7 * (length - 1)
+        if byte < 0x80:
+            return value, at + length
+    raise Damaged("is damaged: its table of exports cannot be read")
 
 
 def _symbols(window: Window, table: Any, holds_code: list[bool], linkage: Linkage) -> dict[str, Symbol]:

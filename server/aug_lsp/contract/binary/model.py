@@ -4,7 +4,10 @@ from enum import Enum
 
 from msgspec import Struct
 
-SYSTEM_NAMES = {"linux": "Linux", "macos": "macOS", "windows": "Windows"}
+GCC_BITCODE_MARK = "__gnu_lto_slim"
+"""The one symbol of an object that holds only GCC's intermediate code."""
+UNKNOWN_TARGET = "an unknown target"
+_SYSTEMS = {"linux": "Linux", "macos": "macOS", "windows": "Windows"}
 _FORMATS = {"linux": "ELF", "macos": "Mach-O", "windows": "PE"}
 
 
@@ -44,7 +47,7 @@ class Image(Struct, frozen=True):
 
     @property
     def target(self) -> str:
-        return f"{SYSTEM_NAMES[self.os]} {self.arch}" if self.os else "an unknown target"
+        return f"{_SYSTEMS[self.os]} {self.arch}" if self.os else UNKNOWN_TARGET
 
     @property
     def format(self) -> str:

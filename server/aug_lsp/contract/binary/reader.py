@@ -15,6 +15,7 @@ from aug_lsp.contract.binary.window import Window
 _MACH_O = (b"\xcf\xfa\xed\xfe", b"\xce\xfa\xed\xfe", b"\xfe\xed\xfa\xcf", b"\xfe\xed\xfa\xce")
 _UNIVERSAL_ENTRIES = {b"\xca\xfe\xba\xbe": ">8xII4x", b"\xca\xfe\xba\xbf": ">8xQQ8x"}
 _BITCODE = (b"BC\xc0\xde", b"\xde\xc0\x17\x0b")
+_PACKED = (b"\x1f\x8b", b"PK\x03\x04", b"\xfd7zXZ", b"\x28\xb5\x2f\xfd")
 _LINKER_SCRIPT = rb"(?s)\s*(?:/\*|(?:GROUP|INPUT|OUTPUT_FORMAT|SEARCH_DIR)\s*\()"
 
 
@@ -84,6 +85,8 @@ def _read_image(window: Window, folder: Path) -> Image:
         raise Unsupported("is a text-based stub")
     if head.startswith(b"version https://git-lfs"):
         raise Damaged("is a Git LFS pointer, not the library itself")
+    if head.startswith(_PACKED):
+        raise Damaged("is a compressed file: unpack it, and name the library that is in it")
     raise Damaged("is not an ELF, Mach-O or PE library, nor an archive" if head else "is empty")
 
 

@@ -9,7 +9,7 @@ from msgspec import structs
 from aug_lsp.base.diagnostics import Diagnostic, Fix, Note, Severity
 from aug_lsp.base.text import Location
 from aug_lsp.base.wording import counted, did_you_mean, listing
-from aug_lsp.contract.binary.model import Image, Symbol
+from aug_lsp.contract.binary.model import UNKNOWN_TARGET, Image, Symbol
 from aug_lsp.contract.json_edits import set_value
 from aug_lsp.project.layout import MANIFEST
 from aug_lsp.project.libraries import Library, binary, descriptor_symbols, libraries
@@ -146,6 +146,7 @@ _WORDING = {
 
 def check(snapshot: Snapshot, package: Package) -> Iterator[Diagnostic]:
     ordered = sorted(libraries(snapshot, package), key=lambda library: str(library.folder))
+    warnings: dict[str, Diagnostic] = {}
     for _, together in groupby(ordered, key=lambda library: library.folder):
         group = list(together)
         findings = list(_Inspection(snapshot, package, group).findings())
@@ -153,7 +154,9 @@ def check(snapshot: Snapshot, package: Package) -> Iterator[Diagnostic]:
         if group[0].origin == "named" or not faults:
             yield from findings
         else:
-            yield _one_warning(package, group[0], faults)
+            warning = _one_warning(package, group[0], faults)
+            warnings.setdefault(warning.message, warning)  # A build leaves copies in several folders.
+    yield from warnings.values()
 
 
 def _one_warning(package: Package, library: Library, faults: list[Diagnostic]) -> Diagnostic:
@@ -193,6 +196,9 @@ class _Inspection:
             wanted = [image for image in found.images if any(fits(image, build) for build in library.builds)]
             for image in wanted or found.images:
                 by_target.setdefault(image.target, []).append((library, image))
+        # Bitcode does not tell its target, so it may serve any.
+        if len(by_target) > 1 and (bitcode := by_target.pop(UNKNOWN_TARGET, None)):
+            by_target = {target: members + bitcode for target, members in by_target.items()}
         faults: dict[tuple[str, Rule, str | None], list[str]] = {}
         for members in by_target.values():
             lacking = [symbol for symbol in self._symbols if not any(image.offers(symbol) for _, image in members)]
