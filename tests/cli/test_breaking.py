@@ -142,3 +142,22 @@ def test_a_folder_of_several_projects_is_matched_by_path(tmp_path):
     assert outcome("old/a/src/..", "new/b", cwd=tmp_path)[0] == 1
     (tmp_path / "empty").mkdir()
     assert outcome("empty", "new", cwd=tmp_path) == (2, "aug-lsp: empty holds no August package to compare with\n")
+
+
+def test_a_moved_project_is_known_by_its_name(tmp_path):
+    repository = tmp_path / "repository"
+    before = copy_example(repository / "één")
+    copy_example(tmp_path / "copy/deep/down")
+    git("init", cwd=repository)
+    commit(repository)
+    (repository / "packages").mkdir()
+    moved = before.rename(repository / "packages/tensor")
+    write(moved / D, changed(D, CONSUMED))
+    for against, folder in (("HEAD", moved), ("../copy", repository)):
+        assert outcome(against, cwd=folder)[1].endswith(f"Compared 1 descriptor with {against}: 1 binary break.\n")
+
+
+def test_a_descriptor_without_a_manifest_is_compared(tmp_path):
+    copy_example(tmp_path / "old")
+    write(tmp_path / "new" / D, changed(D, CONSUMED))
+    assert outcome("../old", cwd=tmp_path / "new")[0] == 1

@@ -1,5 +1,6 @@
 """Files as they were in a git revision."""
 
+import os
 from pathlib import Path
 
 from aug_lsp.cli.errors import CannotRun
@@ -37,6 +38,21 @@ def read_at(tree: str, path: Path) -> bytes | None:
     if listed.output is None:
         raise CannotRun(f"git cannot read the earlier {shown_path(path)}: {listed.complaint}")
     return listed.output
+
+
+def top_folder(folder: Path) -> Path:
+    return folder / os.fsdecode(ask_git(folder, "rev-parse", "--show-cdup").output or b"").strip()
+
+
+def files_named(top: Path, tree: str, name: str) -> list[Path]:
+    """Their paths from the repository's top."""
+    listed = ask_git(top, "ls-tree", "-r", "-z", "--name-only", tree).output or b""
+    return [Path(path) for path in os.fsdecode(listed).split("\0") if path.rpartition("/")[2] == name]
+
+
+def read_from_top(top: Path, tree: str, relative: Path) -> bytes | None:
+    """For a file whose folder may be gone."""
+    return ask_git(top, "cat-file", "blob", f"{tree}:{relative.as_posix()}").output
 
 
 def _follow_link(tree: str, path: Path, target: str) -> bytes | None:

@@ -5,16 +5,17 @@ import os
 from pathlib import Path
 
 from aug_lsp.base.diagnostics import Diagnostic, Severity
-from aug_lsp.base.text import Location, Source
+from aug_lsp.base.text import Location
 from aug_lsp.base.wording import counted, listing
-from aug_lsp.cli import git, options
-from aug_lsp.cli.errors import CLEAN, FAILED, CannotRun
+from aug_lsp.cli import options
+from aug_lsp.cli.earlier import in_copy, in_revision, readable
+from aug_lsp.cli.errors import CLEAN, FAILED
 from aug_lsp.cli.report import Report, fails, print_report, tally
 from aug_lsp.cli.terminal import shown_path
 from aug_lsp.contract.descriptor import Descriptor, read_descriptor
 from aug_lsp.project.layout import DESCRIPTOR, MANIFEST
 from aug_lsp.project.packages import Package
-from aug_lsp.project.snapshot import Snapshot, Unreadable, exists, read
+from aug_lsp.project.snapshot import Snapshot, exists
 from aug_lsp.rules.breaking.compare import BINARY, SOURCE, breaks, lost_descriptor
 from aug_lsp.rules.contract.faults import descriptor_of, finding
 from aug_lsp.rules.selection import selected
@@ -30,13 +31,14 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(arguments: argparse.Namespace) -> int:
     snapshot = options.open_snapshot(arguments)
-    packages = options.select_packages(snapshot, arguments, arguments.paths)
+    names = [_descriptor_if_alone(name) for name in arguments.paths or ["."]]
+    packages = options.select_packages(snapshot, arguments, names)
     packages = [package for package in packages if _may_have_descriptor(snapshot, package)]
     against, is_copy = arguments.against, os.path.exists(arguments.against)
     if is_copy:
-        earlier = _from_copy(snapshot, packages, options.existing_path(against), arguments.paths)
+        earlier = in_copy(snapshot, packages, options.existing_path(against), arguments.paths)
     else:
-        earlier = _from_git(packages, against)
+        earlier = in_revision(snapshot, packages, against)
     found: list[Diagnostic] = []
     for package, old in earlier.items():
         found += selected(snapshot, package, _compare(snapshot, package, old, is_copy))
@@ -45,56 +47,24 @@ def run(arguments: argparse.Namespace) -> int:
     return FAILED if fails(found, bool(arguments.strict)) else CLEAN
 
 
+def _descriptor_if_alone(name: str) -> str:
+    """A folder with a descriptor and no manifest is no project, so the search would pass it by."""
+    is_alone = Path(name, DESCRIPTOR).is_file() and not Path(name, MANIFEST).exists()
+    return os.path.join(name, DESCRIPTOR) if is_alone else name
+
+
 def _may_have_descriptor(snapshot: Snapshot, package: Package) -> bool:
     return package.only.name == DESCRIPTOR if package.only else exists(snapshot, package.root / MANIFEST)
-
-
-def _from_git(packages: list[Package], revision: str) -> dict[Package, Descriptor]:
-    earlier = {}
-    if not packages:
-        git.resolve_revision(Path.cwd(), revision)
-    # Each project is asked on its own, since they may lie in different repositories.
-    for package in packages:
-        path = package.root / DESCRIPTOR
-        tree = git.resolve_revision(package.root, revision)
-        if tree is not None and (data := git.read_at(tree, path)) is not None:
-            earlier[package] = read_descriptor(Source(path, data))
-    return earlier
-
-
-def _from_copy(snapshot: Snapshot, packages: list[Package], copy: Path, names: list[str]) -> dict[Package, Descriptor]:
-    """The copy stands for the working directory, for a named folder, or for the only project."""
-    packages = [package for package in packages if copy not in (package.root, *package.root.parents)] or packages
-    if not copy.is_dir() and len(packages) > 1:
-        raise CannotRun(f"{shown_path(copy)} is one file, but there are {len(packages)} projects; name one of them")
-    tops = [options.existing_path(name) for name in (".", *names)]
-    earlier = {}
-    for package in packages:
-        paths = [copy / package.root.relative_to(top) / DESCRIPTOR for top in tops if package.root.is_relative_to(top)]
-        paths += [copy / DESCRIPTOR if copy.is_dir() else copy] if len(packages) == 1 else []
-        path = next((path for path in paths if exists(snapshot, path)), None)
-        if path is not None:
-            earlier[package] = read_descriptor(_readable(snapshot, path))
-    if packages and not earlier and not any(copy.rglob(MANIFEST)) and not any(copy.rglob("export.aug")):
-        raise CannotRun(f"{shown_path(copy)} holds no August package to compare with")
-    return earlier
 
 
 def _compare(snapshot: Snapshot, package: Package, old: Descriptor, old_is_file: bool) -> list[Diagnostic]:
     path = package.root / DESCRIPTOR
     if not exists(snapshot, path):
         return lost_descriptor(old, Location(package.root / MANIFEST, 0, 0))
-    new = read_descriptor(_readable(snapshot, path))
+    new = read_descriptor(readable(snapshot, path))
     # A faulty entry cannot be compared, and passing over it in silence would vouch for it.
     faults = [item for item in map(finding, new.faults) if item.severity is Severity.ERROR]
     return faults + breaks(old, new, old_is_file=old_is_file)
-
-
-def _readable(snapshot: Snapshot, path: Path) -> Source:
-    source = read(snapshot, path)
-    if isinstance(source, Unreadable):
-        raise CannotRun(f"{shown_path(path)} cannot be read: {source.reason}")
-    return source
 
 
 def _summary(against: str, compared: int, added: list[Package], found: list[Diagnostic]) -> str:
