@@ -5,7 +5,7 @@ import subprocess
 import tempfile
 from pathlib import Path
 
-from hypothesis import HealthCheck, given, settings
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from support.native_side import LINUX, LINUX_ARM, MACOS, WINDOWS, descriptors, native_findings, set_targets
@@ -63,7 +63,7 @@ def lowered(entry):
     return [(entry["symbol"], "int32_t", [*params, "aug_native_error_v1 *"]), *release]
 
 
-@settings(max_examples=40, deadline=None, database=None, suppress_health_check=list(HealthCheck))
+@settings(max_examples=40)
 @given(descriptors(), st.sampled_from([LINUX, LINUX_ARM, MACOS, WINDOWS]), st.randoms(use_true_random=False))
 def test_the_rule_refuses_what_clang_refuses(descriptor, triple, chance):
     due = {symbol: types for entry in descriptor["functions"] for symbol, *types in lowered(entry)}

@@ -1,4 +1,5 @@
 import os
+import re
 import subprocess
 import sys
 import threading
@@ -6,6 +7,7 @@ import threading
 import pytest
 
 from aug_lsp.contract.header import isolation
+from aug_lsp.project.headers import expect_headers
 from aug_lsp.project.native import entries
 from aug_lsp.project.packages import enclosing_package
 from aug_lsp.project.snapshot import Snapshot
@@ -75,6 +77,9 @@ def test_a_matching_header_is_counted_and_verified(root):
         ("uint8_t wet", "_Bool wet", "_Bool wet", "takes `_Bool` for `wet`, but the descriptor calls for `uint8_t`"),
         ("uint64_t size", "int64_t size", "int64_t size", "the length of `title`"),
         ("API double", "API float", "float", "returns `float`"),
+        ("API double", "API unsigned", "unsigned", "returns `unsigned int`"),
+        ("API double", "API long long int", "long long int", "returns `long long`"),
+        ("const void *title, uint64_t size", "uint64_t size, const void *title", "uint64_t size", "for `title`"),
         ("book *, int64_t", "const book *, int64_t", "const book *", "only a handle that is just read"),
         ("book *, int64_t", "struct book *, int64_t", "struct book *", "spelled as in the release"),
         ("book *, int64_t", "book *, long", "long", f"which is `long long` (on {MACOS})"),
@@ -109,12 +114,116 @@ def test_the_wrong_part_is_underlined_once_and_the_fix_restores_it(root, old, ne
         ("uint8_t wet", "uint8 wet", "header/invalid", "uint8"),
         ("API double", "BUILD_API double", "header/unchecked", "BUILD_API"),
         ("#define", "#error define a platform\n#define", "header/unchecked", "error"),
-        ("#define", "#include <stdlib.h>\nvoid other(div_t d);\n#define", "header/unchecked", "div_t"),
+        ("API double", "#include <stdlib.h>\nAPI div_t", "header/unchecked", "div_t"),
+        ("#define", "#if BUILD_HAS(x)\n#endif\n#define", "header/unchecked", "BUILD_HAS"),
+        ("struct book book;", "struct book book", "header/invalid", "book"),
+        ("API double", 'extern "C" double', "header/unchecked", '"C"'),
+        ("// last", "\nfloat demo_weigh_v1(const book *, const page *, uint8_t);", "header/prototype", "float"),
+        ("API double", "float demo_weigh_v1(const book *, const page *, uint8_t); double", "header/prototype", "float"),
+        ("// last", "\ndouble demo_weigh_v1(book *, page *, uint8_t);", "header/invalid", "demo_weigh_v1"),
+        (
+            "[512]; } aug_native_error_v1;",
+            '[256]; } aug_native_error_v1; _Static_assert(sizeof(aug_native_error_v1) == 520, "size");',
+            "header/error-record",
+            "message",
+        ),
     ],
 )
 def test_one_cause_gives_one_finding(root, old, new, code, marked):
     write(root / NAME, HEADER.replace(old, new))
     assert [(found.code, underlined(found)) for found in native_findings(root)] == [(code, marked)]
+
+
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [
+        ("float __attribute__((pure)) __cdecl\nf(void);", "int64_t __attribute__((pure)) __cdecl\nf(void);"),
+        ("// An int\nunsigned f(void);", "// An int\nint64_t f(void);"),
+        ("int64_t f(int a, // first\n  int b);", "int64_t f(void);"),
+        ("#define REAL float\nREAL f(void);", None),
+        ("float f(void), other(void);", None),
+        ("#if 0\nint64_t f(void);\n#endif", None),
+        ("int64_t (*f)(void);", None),
+    ],
+)
+def test_a_fix_changes_nothing_else_or_is_not_offered(tmp_path, old, new):
+    def header(text):
+        named = re.sub(r"\bf\b", "demo_count_v1", text)
+        return f"#include <stdint.h>\nint64_t demo_total_v1(void);\n{named}\n"
+
+    root = counters(tmp_path, "count", "total")
+    write(root / NAME, header(old))
+    (found,) = native_findings(root)
+    assert len(found.fixes) == (new is not None)
+    for fix in found.fixes:
+        apply_fix(fix)
+        assert (root / NAME).read_text() == header(new)
+
+
+def test_a_new_parameter_leaves_the_comments_of_the_others(root):
+    edit(root / NAME, "uint64_t size, book **out,", "// UTF-8\n  book **out, /* new */")
+    apply_fix(native_findings(root)[0].fixes[0])
+    assert "*title, // UTF-8\n  uint64_t title_length, book **out, /* new */ aug" in (root / NAME).read_text()
+
+
+def test_system_headers_hide_no_drift_and_cause_no_finding(tmp_path):
+    root = counters(tmp_path, "count", targets=(LINUX, MACOS, WINDOWS))
+    system = """\
+#include <time.h>
+#ifdef _WIN32
+#include <windows.h>
+#else
+#include <pthread.h>
+#include <sys/cdefs.h>
+__BEGIN_DECLS
+#endif
+#ifdef __APPLE__
+#include <TargetConditionals.h>
+#endif
+#if !defined(DEMO_STATIC) && (TARGET_OS_OSX || !defined(__APPLE__))
+void other(time_t when, struct timespec *limit, size_t size);
+"""
+    write(root / NAME, f"{system}{COUNT}#endif\n")
+    assert codes(root) == []
+    write(root / NAME, f"{system}{WRONG_COUNT}#endif\n")
+    assert codes(root) == ["header/prototype"]
+    write(root / NAME, f"{system}int demo_count_v2(void);\n#endif\n")
+    assert codes(root) == ["header/undeclared"]
+
+
+def test_a_projects_own_header_may_have_a_system_headers_name(tmp_path):
+    root = counters(tmp_path, "count")
+    write(root / "native/include/time.h", "typedef int ticks;\n")
+    write(root / "native/demo.h", '#include "time.h"\nticks demo_count_v1(void);\n')
+    assert codes(root) == ["header/prototype"]
+
+
+@pytest.mark.parametrize(
+    "declared",
+    ["int demo_cuont_v1(void);", "typedef struct e aug_native_error_v1; int former(aug_native_error_v1 *);"],
+)
+def test_a_header_whose_every_symbol_has_drifted_is_still_the_packages(tmp_path, declared):
+    root = counters(tmp_path, "count")
+    write(root / NAME, declared)
+    assert codes(root) == ["header/undeclared"]
+
+
+def test_a_handle_that_is_no_pointer_is_reported_at_its_release(root):
+    text = HEADER.replace("struct page page", "int page").replace("page **", "page*")
+    write(root / NAME, text.replace("page *", "page "))
+    (found,) = native_findings(root)
+    assert found.message.startswith("`demo_page_release_v1` takes `page` (`int`)")
+
+
+def test_libclang_may_be_started_ahead(tmp_path):
+    root = counters(tmp_path, "count")
+    isolation._stop()
+    expect_headers(Snapshot(), root)
+    assert isolation._child is None
+    write(root / NAME, WRONG_COUNT)
+    expect_headers(Snapshot(), root)
+    early = isolation._child
+    assert (codes(root), early is not None, isolation._child) == (["header/prototype"], True, early)
 
 
 def test_swapped_releases_are_mended_in_the_descriptor(root):

@@ -11,8 +11,10 @@ from msgspec import Struct
 
 from aug_lsp.base.memo import query
 from aug_lsp.base.text import Location, Source
+from aug_lsp.contract.header.isolation import read_header
 from aug_lsp.contract.header.model import Include, Reply, Request
-from aug_lsp.contract.header.text import WHOLE_STUBS, includes_in, stub, token_at
+from aug_lsp.contract.header.standard import STANDARD
+from aug_lsp.contract.header.text import includes_in, token_at
 from aug_lsp.project.headers import PUBLIC_FOLDER
 from aug_lsp.project.settings import settings
 from aug_lsp.project.snapshot import Snapshot, Unreadable, read, stamp
@@ -26,7 +28,8 @@ _MOST_ROUNDS = 4
 class Closure(Struct, frozen=True):
     sources: tuple[Source, ...]
     links: tuple[tuple[int, Include, int], ...]
-    uses_partial_stub: bool
+    standard: frozenset[str]
+    """The standard headers that they include."""
 
 
 class Unit(Struct, frozen=True):
@@ -41,20 +44,19 @@ class Unit(Struct, frozen=True):
 
 @query
 def header_unit(snapshot: Snapshot, root: Path, path: Path, triple: str) -> Unit | Unreadable:
-    from aug_lsp.contract.header.isolation import read_header
-
     closure = header_closure(snapshot, root, path)
     if isinstance(closure, Unreadable):
         return closure
     computed: list[tuple[Path, Include]] = []
     for _ in range(_MOST_ROUNDS):
         texts = tuple(source.data for source in closure.sources)
-        unit = Unit(closure, read_header(Request(texts, closure.links, triple, _defines(snapshot, root))))
+        request = Request(texts, closure.links, closure.standard, triple, _defines(snapshot, root))
+        unit = Unit(closure, read_header(request))
         # Only Clang can tell us the name in `#include MACRO`.
         missing = [(unit.locate(found.file, 0).path, found.missing) for found in unit.reply.problems if found.missing]
         computed += [(includer, Include(name, quoted=True)) for includer, name in missing]
         wider = _follow(snapshot, root, closure.sources[0], computed) if missing else closure
-        if len(wider.sources) == len(closure.sources):
+        if (wider.sources, wider.standard) == (closure.sources, closure.standard):
             break
         closure = wider
     return unit
@@ -74,22 +76,23 @@ def _defines(snapshot: Snapshot, root: Path) -> tuple[str, ...]:
 def _follow(snapshot: Snapshot, root: Path, header: Source, computed: list[tuple[Path, Include]]) -> Closure:
     configured = settings(snapshot, root).include_folders
     sources, numbers = [header], {header.path: 0}
-    links, uses_partial_stub = [], False
+    links, standard = [], set[str]()
     for number, source in enumerate(sources):
         for include in (*includes_in(source.data), *(name for path, name in computed if path == source.path)):
             folders = [source.path.parent] if include.quoted else []
-            is_standard = stub(include.name) is not None
-            # A real standard header would be the host's, and need the compiler's own files.
-            folders += () if is_standard else (*configured, root / PUBLIC_FOLDER, header.path.parent)
+            folders += (*configured, root / PUBLIC_FOLDER, header.path.parent)
+            if include.name in STANDARD:
+                # A real standard header would be the host's, and need the compiler's own files.
+                folders = [folder for folder in folders if include.quoted and folder.is_relative_to(root)]
             tried = (_read_header(snapshot, root, folder / include.name) for folder in folders)
             included = next((found for found in tried if isinstance(found, Source)), None)
             if included is None:
-                uses_partial_stub |= is_standard and include.name not in WHOLE_STUBS
+                standard |= STANDARD & {include.name}
             elif included.path in numbers or len(sources) < _MOST_FILES:
                 if numbers.setdefault(included.path, len(sources)) == len(sources):
                     sources.append(included)
                 links.append((number, include, numbers[included.path]))
-    return Closure(tuple(sources), tuple(links), uses_partial_stub)
+    return Closure(tuple(sources), tuple(links), frozenset(standard))
 
 
 def _read_header(snapshot: Snapshot, root: Path, spelled: Path) -> Source | Unreadable:

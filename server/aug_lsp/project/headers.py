@@ -5,7 +5,7 @@ from pathlib import Path
 from msgspec import Struct
 
 from aug_lsp.base.memo import query
-from aug_lsp.project.layout import MANIFEST, is_skipped
+from aug_lsp.project.layout import DESCRIPTOR, MANIFEST, is_skipped
 from aug_lsp.project.native import is_native
 from aug_lsp.project.packages import Package
 from aug_lsp.project.settings import settings
@@ -34,7 +34,20 @@ def header_files(snapshot: Snapshot, package: Package) -> HeaderFiles:
         return HeaderFiles()
     if named := settings(snapshot, package.root).headers:
         return HeaderFiles(named=tuple(dict.fromkeys(named)))
-    top, public_folder = package.root / NATIVE_FOLDER, package.root / PUBLIC_FOLDER
+    return _headers_under(snapshot, package.root)
+
+
+def expect_headers(snapshot: Snapshot, folder: Path) -> None:
+    """Starts libclang if the folder looks like a package with headers. It reads no file, so that it can come first."""
+    if is_file(snapshot, folder / DESCRIPTOR) and _headers_under(snapshot, folder).public:
+        from aug_lsp.contract.header.isolation import start_early
+
+        start_early()
+
+
+@query
+def _headers_under(snapshot: Snapshot, root: Path) -> HeaderFiles:
+    top, public_folder = root / NATIVE_FOLDER, root / PUBLIC_FOLDER
     public: list[Path] = []
     private: list[Path] = []
     folders = [top]

@@ -1,7 +1,7 @@
 """Runs libclang in a child process, which a header can crash or stall at no cost to ours.
 
-The child is started on first use and serves until we end. A process with one thread forks it, which saves a Python
-start-up; any other has to start it afresh.
+The child is started on first use, or ahead of it, and serves until we end. A process with one thread forks it,
+which saves a Python start-up; any other has to start it afresh.
 """
 
 import atexit
@@ -19,6 +19,13 @@ from aug_lsp.contract.header.model import Reply, Request
 SECONDS = 10.0
 """The time that one header may take."""
 _SIGKILL = 9
+
+
+def start_early() -> None:
+    """Lets libclang load beside whatever we do until the first header is read."""
+    global _child
+    with _lock, suppress(OSError):  # `read_header` tries again, and says what failed.
+        _child = _child or _Child()
 
 
 def read_header(request: Request) -> Reply:
@@ -117,6 +124,10 @@ def _spawn() -> tuple[IO[bytes], IO[bytes], Callable[[], None]]:
 def _serve() -> None:
     with open(os.dup(0), "rb") as requests, open(os.dup(1), "wb") as replies, suppress(EOFError):
         os.dup2(2, 1)
+        with suppress(Exception):  # `_answer` tries again, and says what failed.
+            from aug_lsp.contract.header.reader import load_libclang
+
+            load_libclang()
         while True:
             request, seconds = msgpack.decode(_receive(requests), type=tuple[Request, float])
             watchdog = threading.Timer(seconds, os._exit, [1])

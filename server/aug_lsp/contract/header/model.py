@@ -15,6 +15,8 @@ class Request(Struct, frozen=True):
     """The header first, then whatever it may include."""
     links: tuple[tuple[int, Include, int], ...]
     """The including file, the name it uses, and the file that this name means."""
+    standard: frozenset[str]
+    """The standard headers that they include."""
     triple: str
     defines: tuple[str, ...] = ()
 
@@ -75,6 +77,8 @@ class Problem(Struct, frozen=True):
     offset: int
     missing: str | None = None
     """The name of an include that was not found."""
+    conflicting: str | None = None
+    """The function that is declared again with another type."""
 
 
 class Reply(Struct, frozen=True):

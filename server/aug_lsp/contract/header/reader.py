@@ -3,13 +3,14 @@
 import re
 from ctypes import POINTER, byref, c_uint, c_void_p
 from functools import cache
+from itertools import islice
 from typing import Any
 
 from clang import cindex
 from clang.cindex import CursorKind, TypeKind
 
 from aug_lsp.contract.header.model import CType, Declaration, Field, Problem, Record, Reply, Request
-from aug_lsp.contract.header.text import STUBS, includes_in, stub
+from aug_lsp.contract.header.standard import STUBS, standard_texts
 from aug_lsp.contract.lowering import ERROR_RECORD
 
 _FLAGS = (
@@ -29,7 +30,7 @@ _ARRAYS = (TypeKind.CONSTANTARRAY, TypeKind.INCOMPLETEARRAY, TypeKind.VARIABLEAR
 def read(request: Request) -> Reply:
     arguments = [*_FLAGS, f"--target={request.triple}", *(f"-D{define}" for define in request.defines)]
     files = list(_virtual_files(request).items())
-    return _Reader(_index().parse(_name(0), arguments, files, _SKIP_BODIES_AND_KEEP_GOING), request).reply()
+    return _Reader(load_libclang().parse(_name(0), arguments, files, _SKIP_BODIES_AND_KEEP_GOING), request).reply()
 
 
 def _name(file: int) -> str:
@@ -42,14 +43,12 @@ def _virtual_files(request: Request) -> dict[str, bytes]:
     for includer, include, included in request.links:
         folder = "" if include.name.startswith("/") else f"/files/{includer}/" if include.quoted else "/linked/"
         files[folder + include.name] = f'#include "{_name(included)}"\n'.encode()
-    for path in STUBS.rglob("*.h") if any(map(includes_in, request.texts)) else ():
-        name = path.relative_to(STUBS).as_posix()
-        files[f"/standard/{name}"] = stub(name) or b""
-    return files
+    return files | {f"/standard/{name}": text for name, text in standard_texts(request.standard).items()}
 
 
 @cache
-def _index() -> Any:
+def load_libclang() -> Any:
+    """Returns the index in which headers are parsed."""
     library = cindex.conf.lib
     # The bindings leave these three out.
     library.clang_getFileLocation.argtypes = [cindex.SourceLocation, POINTER(c_void_p), *[POINTER(c_uint)] * 3]
@@ -99,18 +98,23 @@ class _Reader:
         except UnicodeDecodeError:
             message = "an error whose text is not UTF-8"
         missing = re.match(r"'(.*)' file not found", message)
-        return Problem(message, *self._place(diagnostic.location), missing[1] if missing else None)
+        conflict = re.match(r"conflicting types for '(.*)'", message)
+        file, offset = self._place(diagnostic.location)
+        return Problem(message, file, offset, missing[1] if missing else None, conflict[1] if conflict else None)
 
     def _is_doubtful(self, cursor: Any, file: int, offset: int) -> bool:
         text = self._texts[file]
         start = text.rfind(b";", 0, min(offset, cursor.extent.start.offset)) + 1
         end = text.find(b";", max(offset, cursor.extent.end.offset))
         nearby = range(start, len(text) + 1 if end < 0 else end + 1)
-        if any(found.file == file and found.offset in nearby and not found.missing for found in self._problems):
+        touching = [found for found in self._problems if found.file == file and found.offset in nearby]
+        # Each of two conflicting prototypes is understood, although Clang calls the second invalid.
+        conflicts = [found for found in touching if found.conflicting and cursor.kind == CursorKind.FUNCTION_DECL]
+        if any(not found.missing and found not in conflicts for found in touching):
             return True
+        parts = islice(cursor.walk_preorder(), 1 if conflicts else 0, None)
         return any(
-            cindex.conf.lib.clang_isInvalidDeclaration(part) or self._names_doubtful_type(part)
-            for part in cursor.walk_preorder()
+            cindex.conf.lib.clang_isInvalidDeclaration(part) or self._names_doubtful_type(part) for part in parts
         )
 
     def _names_doubtful_type(self, cursor: Any) -> bool:

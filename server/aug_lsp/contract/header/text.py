@@ -1,21 +1,22 @@
 """What can be told from a header's text without a preprocessor."""
 
 import re
-from functools import cache
-from pathlib import Path
 
 from msgspec import Struct
 
 from aug_lsp.contract.header.model import Include
 
-STUBS = Path(__file__).with_name("stubs")
-WHOLE_STUBS = frozenset({"stdint.h", "stddef.h", "stdbool.h", "stdalign.h", "stdnoreturn.h", "stdarg.h", "assert.h"})
-"""The other stubs leave out names that the real header declares, so a name that is unknown after one may be valid."""
-
 _INCLUDE = rb'(?:#[ \t]*(?:include|import)|__has_include[ \t]*\()[ \t]*(?:"([^"\0\r\n]+)"|<([^>\0\r\n]+)>)'
 _COMMENT = rb"/\*.*?(?:\*/|\Z)|//(?:\\\r?\n|[^\n])*"
 _TOKEN = _COMMENT + rb'|(?P<token>"(?:\\.|[^"\\\n])*"|\w+|\.\.\.|\S)'
-_CONDITION = rb"(?m)^[ \t]*#[ \t]*(?:el)?if(?:n?def)?\b((?:\\\r?\n|[^\n])*)(?:\s*#[ \t]*define[ \t]+(\w+)[ \t]*\r?$)?"
+_UNDERLINED = rb'\w+|"[^"\r\n]*"|<[^>\r\n]*>|[\xc0-\xff][\x80-\xbf]*|\S'
+_CONDITION = (
+    rb"(?m)^[ \t]*#[ \t]*(?:el)?if(?:n?def)?\b((?:\\\r?\n|[^\n])*)"
+    rb"(?:\s*#[ \t]*define[ \t]+(\w+)[ \t]*(1)?[ \t]*\r?$)?"
+)
+_GUARD_NAME = rb"_(?:H|INCLUDED)_*$"
+_BETWEEN_TYPE_AND_NAME = rb"(?:\s*\b(?:[A-Z_][A-Z\d_]*|__\w+)\b(?:\s*\(\([^;]*?\)\))?)*"
+"""Macros, calling conventions and attributes."""
 
 
 class Range(Struct, frozen=True):
@@ -38,26 +39,29 @@ def includes_in(data: bytes) -> list[Include]:
     return [Include((quoted or angled).decode("utf-8", "replace"), bool(quoted)) for quoted, angled in found]
 
 
-@cache
-def stub(name: str) -> bytes | None:
-    """Our version of a standard header."""
-    if re.fullmatch(r"(sys/)?[a-z]+\.h", name) and (STUBS / name).is_file():
-        return (STUBS / name).read_bytes()
-    return None
-
-
 def tests_foreign_macros(data: bytes) -> bool:
     """Whether a condition names a macro that another file could define. Guards and compilers' own macros do not."""
-    for condition, guard in re.findall(_CONDITION, re.sub(_COMMENT, b" ", data, flags=re.DOTALL)):
+    for condition, defined, value in re.findall(_CONDITION, _without_comments(data)):
+        guard = defined if not value or re.search(_GUARD_NAME, defined) else b""
         if set(re.findall(rb"\b[A-Za-z]\w*", condition)) - {b"defined", guard}:
             return True
     return False
 
 
+def find_word(data: bytes, word: str) -> Range | None:
+    """Where it first stands outside a comment."""
+    if word.encode() not in data:
+        return None
+    found = re.search(rb"\b%b\b" % re.escape(word.encode()), _without_comments(data))
+    return Range(*found.span()) if found else None
+
+
 def token_at(data: bytes, offset: int) -> Range:
-    """The word, included name or character there."""
-    found = re.compile(rb'\w+|"[^"\r\n]*"|<[^>\r\n]*>|[\xc0-\xff][\x80-\xbf]*|\S').match(data, offset)
-    return Range(offset, found.end() if found else offset)
+    """The word, included name or character there. For what is missing Clang points just behind one, so else that."""
+    if found := re.compile(_UNDERLINED).match(data, offset):
+        return Range(*found.span())
+    found = re.compile(rb"(?:\w+|[!-~])\Z").search(data, max(offset - 200, 0), offset)
+    return Range(found.start() if found else offset, offset)
 
 
 def layout_after(data: bytes, name_end: int) -> Layout | None:
@@ -86,8 +90,18 @@ def layout_after(data: bytes, name_end: int) -> Layout | None:
 
 
 def type_before(data: bytes, name_start: int, written: str) -> Range | None:
-    """Where the type that precedes a name is written, if it is spelled as Clang prints it."""
-    words = rb"\s*".join(re.escape(word.encode()) for word in re.findall(r"\w+|\S", written))
-    pattern = re.compile(rb"\b(" + words + rb")\s*(?:\b[A-Z_][A-Z\d_]*\s+)?\Z")
+    """Where the type that precedes a name is written, if that is on one line and in the words that Clang prints."""
+    words = set(re.findall(rb"\w+|\S", written.encode()))
+    implied = {b"int", b"signed"} if words & {b"int", b"long", b"short"} else set()
+    word = b"|".join(rb"\b%b\b" % one if re.match(rb"\w", one) else re.escape(one) for one in sorted(words | implied))
+    pattern = re.compile(rb"((?:%b)(?:[ \t]*(?:%b))*)%b\s*\Z" % (word, word, _BETWEEN_TYPE_AND_NAME))
     found = pattern.search(data, max(name_start - 400, 0), name_start)
-    return Range(*found.span(1)) if found else None
+    if found is None or set(re.findall(rb"\w+|\S", found[1])) | implied != words | implied:
+        return None
+    line_before = data[data.rfind(b"\n", 0, found.start()) + 1 : found.start()]
+    return None if re.search(rb"//|(?:^|\r)[ \t]*#[^\r]*\Z", line_before) else Range(*found.span(1))
+
+
+def _without_comments(data: bytes) -> bytes:
+    """The rest keeps its offsets."""
+    return re.sub(_COMMENT, lambda comment: b" " * len(comment[0]), data, flags=re.DOTALL)

@@ -5,7 +5,8 @@ from collections.abc import Mapping
 
 from aug_lsp.base.diagnostics import Fix
 from aug_lsp.base.edits import Edit, insert, replace
-from aug_lsp.contract.header.text import Range
+from aug_lsp.base.text import Source
+from aug_lsp.contract.header.text import Layout, Range
 from aug_lsp.contract.lowering import Role, Signature
 from aug_lsp.render.c import declarator, parameter_texts, prototype_text, slot_type
 from aug_lsp.semantics.headers.comparison import Mismatch, Prototype
@@ -21,10 +22,12 @@ def rewrite_prototype(mismatch: Mismatch, handles: Mapping[str, str]) -> Fix | N
         or not _can_write(signature, handles, prototype)
     ):
         return None
-    edits = _parameter_edits(mismatch, handles)
+    has_its_count = len(prototype.declaration.params) == len(signature.params) and not prototype.declaration.variadic
+    edits = (_replace_parameters if has_its_count else _recount_parameters)(mismatch, prototype.layout, handles)
     if any(difference.slot == signature.returns for difference in mismatch.differences):
         written = prototype.return_type
-        if written is None:
+        # In `int f(void), g(void);` the type is not this function's alone.
+        if written is None or re.compile(rb"\)[\w\s]*,").match(prototype.source.data, prototype.layout.inside.end):
             return None
         edits.append(
             replace(prototype.source, written, signature.returns.type + " " * (written.end == prototype.name.start))
@@ -36,7 +39,7 @@ def rewrite_prototype(mismatch: Mismatch, handles: Mapping[str, str]) -> Fix | N
 
 def add_prototype(report: HeaderReport, symbol: str) -> Fix | None:
     """Below the package's last prototype, with the macros that it has."""
-    if symbol not in report.signatures or symbol in report.prototypes:
+    if symbol not in report.signatures or symbol in report.prototypes or symbol in report.mentions:
         return None
     signature = report.signatures[symbol][0]
     models = [report.prototypes[other][0] for other in report.agreeing]
@@ -60,25 +63,37 @@ def _can_write(signature: Signature, handles: Mapping[str, str], beside: Prototy
     )
 
 
-def _parameter_edits(mismatch: Mismatch, handles: Mapping[str, str]) -> list[Edit]:
-    source, found, layout = mismatch.prototype.source, mismatch.prototype.declaration, mismatch.prototype.layout
-    slots = mismatch.signature.params
-    assert layout is not None
-    if len(found.params) == len(slots) and not found.variadic:
-        wrong = [index for index, kept in enumerate(mismatch.kept) if kept is None]
-        texts = [declarator(slot_type(slots[index], handles), found.names[index]) for index in wrong]
-        return [replace(source, layout.params[index], text) for index, text in zip(wrong, texts, strict=True)]
+def _replace_parameters(mismatch: Mismatch, layout: Layout, handles: Mapping[str, str]) -> list[Edit]:
+    """Parameters that are only in the wrong order move with their names."""
+    source, found, slots = mismatch.prototype.source, mismatch.prototype.declaration, mismatch.signature.params
+    due = {at: slot_type(slots[at], handles) for at, kept in enumerate(mismatch.kept) if kept is None}
+    if sorted(due.values()) == sorted(found.params[at].written for at in due):
+        origins = sorted(due, key=lambda at: found.params[at].written)
+        moves = zip(sorted(due, key=due.__getitem__), origins, strict=True)
+        return [replace(source, layout.params[at], _text(source, layout.params[origin])) for at, origin in moves]
+    return [replace(source, layout.params[at], declarator(c_type, found.names[at])) for at, c_type in due.items()]
+
+
+def _recount_parameters(mismatch: Mismatch, layout: Layout, handles: Mapping[str, str]) -> list[Edit]:
+    """What fits at the front and at the back stays as it is written; each stretch between is replaced."""
+    source, found, kept = mismatch.prototype.source, mismatch.prototype.declaration, mismatch.kept
     if any(found.names):
-        new = parameter_texts(mismatch.signature, handles, taken=found.names)
+        texts = parameter_texts(mismatch.signature, handles, taken=found.names)
     else:
-        new = [slot_type(slot, handles) for slot in slots]
-    pieces: list[Range | str] = []
-    for text, at, before in zip(new, mismatch.kept, (None, *mismatch.kept), strict=False):
+        texts = [slot_type(slot, handles) for slot in mismatch.signature.params]
+    if all(at is None for at in kept):
+        return [replace(source, layout.inside, ", ".join(texts) or "void")]
+    edits, new, passed = [], list[str](), 0
+    for text, at in zip(texts, kept, strict=True):
         if at is None:
-            pieces.append(text)
-        elif before == at - 1 and isinstance(run := pieces[-1], Range):
-            pieces[-1] = Range(run.start, layout.params[at].end)  # With the comments and line breaks between them.
-        else:
-            pieces.append(layout.params[at])
-    written = ", ".join(piece if isinstance(piece, str) else source.text(piece) for piece in pieces)
-    return [replace(source, layout.inside, written.replace("\r\n", "\n") or "void")]
+            new.append(text)
+            continue
+        between = Range(layout.params[passed].start, layout.params[at].start)
+        edits.append(replace(source, between, "".join(f"{text}, " for text in new)))
+        new, passed = [], at + 1
+    after = Range(layout.params[passed - 1].end, layout.params[-1].end)
+    return [*edits, replace(source, after, "".join(f", {text}" for text in new))]
+
+
+def _text(source: Source, part: Range) -> str:
+    return source.text(part).replace("\r\n", "\n")

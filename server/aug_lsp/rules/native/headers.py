@@ -192,10 +192,13 @@ def _undeclared(report: HeaderReport, symbol: str, place: Location, spare: list[
     misspelled = report.prototypes[similar] if similar else []
     renames = tuple(replace(found.source, found.name, symbol) for found in misspelled if found.is_literal)
     signatures = report.signatures.get(symbol)
+    related = [Note(found.name, "a similar name, which the descriptor does not use") for found in misspelled[:1]]
+    if symbol in report.mentions:
+        related.append(Note(report.mentions[symbol], "not a function here, or in a branch that is not compiled"))
     return UNDECLARED.at(
         place,
         f"`{symbol}` is not declared in {names}{_only_on(report, report.undeclared[symbol])}{did_you_mean(similar)}",
-        related=[Note(found.name, "a similar name, which the descriptor does not use") for found in misspelled[:1]],
+        related=related,
         fixes=[
             Fix(f"Rename `{similar}` in the header", renames),
             add_prototype(report, symbol) if with_fixes else None,

@@ -6,16 +6,17 @@ from pathlib import Path
 
 from aug_lsp.base.memo import query
 from aug_lsp.base.text import Source
+from aug_lsp.contract.lowering import ERROR_RECORD
 from aug_lsp.project.header_units import Closure, Unit, header_closure, header_unit
 from aug_lsp.project.headers import header_files
 from aug_lsp.project.libraries import builds, descriptor_symbols
 from aug_lsp.project.packages import Package
 from aug_lsp.project.snapshot import Snapshot, read
-from aug_lsp.semantics.near_misses import unversioned
+from aug_lsp.semantics.headers.problems import is_cpp
+from aug_lsp.semantics.near_misses import near_miss, unversioned
 
 _MOST_GUESSES = 32
 """Of headers that do not spell out a symbol, only this many are looked at."""
-_CPP_LINE = r'\b(?:namespace|class|template|using|noexcept|constexpr)\b|::|extern\s*"C|#\s*include\s*(<\w+>|.*\.hpp)'
 
 
 @query
@@ -49,15 +50,10 @@ def chosen_headers(snapshot: Snapshot, package: Package) -> tuple[Path, ...]:
         closure = header_closure(snapshot, root, path)
         if isinstance(closure, Closure) and any(b"##" in source.data for source in closure.sources):
             consider(path, files.public)
-    return tuple(chosen) or tuple(path for path in files.public if _is_unreadably_ours(snapshot, root, path))
-
-
-def is_cpp(unit: Unit) -> bool:
-    """Whether Clang stumbled first over something that only C++ has."""
-    for problem in unit.reply.problems[:1]:
-        lines = unit.closure.sources[problem.file or 0].lines
-        return bool(re.search(_CPP_LINE, re.split(r"/[/*]", lines.text(lines.line_at(problem.offset)))[0]))
-    return False
+    if chosen or not wanted:
+        return tuple(chosen)
+    unreadable = tuple(path for path in files.public if _is_unreadably_ours(snapshot, root, path))
+    return unreadable or tuple(path for path in files.public[:_MOST_GUESSES] if _has_drifted(snapshot, root, path))
 
 
 @query
@@ -106,8 +102,19 @@ def _is_unreadably_ours(snapshot: Snapshot, root: Path, path: Path) -> bool:
     """Whether it spells out a symbol, and an error may be all that keeps it from declaring that."""
     if not _mentions_a_symbol(snapshot, root, path):
         return False
-    return any(
-        unit.reply.failure
-        or (unit.reply.problems and (not is_cpp(unit) or _declared_in(unit, path) & _stems(snapshot, root)))
-        for unit in _units(snapshot, root, path)
-    )
+    for unit in _units(snapshot, root, path):
+        declares = _declared_in(unit, path) & _stems(snapshot, root) or b'extern "C"' in unit.closure.sources[0].data
+        if unit.reply.failure or (unit.reply.problems and (declares or not is_cpp(unit))):
+            return True
+    return False
+
+
+def _has_drifted(snapshot: Snapshot, root: Path, path: Path) -> bool:
+    """Whether it declares what only an adapter would, or nearly a symbol, although it has none of the symbols."""
+    for unit in _units(snapshot, root, path)[:1]:
+        declared = [found for found in unit.reply.declarations if found.file == 0 and not is_cpp(unit)]
+        if any(param.written == f"{ERROR_RECORD} *" for found in declared for param in found.params[-1:]):
+            return True
+        names = [found.symbol for found in declared]
+        return any(near_miss(symbol, names) for symbol in list(descriptor_symbols(snapshot, root))[:_MOST_GUESSES])
+    return False

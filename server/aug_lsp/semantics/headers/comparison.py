@@ -91,6 +91,13 @@ class Comparer:
         self._triple = triple
         self._opaque = opaque
         self.handles = _agreed_handles(signatures, prototypes)
+        self._released = {
+            signature.params[0].resource: param.plain
+            for symbol, found in prototypes.items()
+            for signature in signatures.get(symbol, ())
+            if signature.pointer[0] == "resources"
+            for param in found[0].declaration.params[:1]
+        }
 
     def compare(self, prototype: Prototype, signature: Signature) -> Mismatch | None:
         found, slots = prototype.declaration, signature.params
@@ -132,8 +139,10 @@ class Comparer:
     def _handle_fault(self, written: CType, slot: Slot, handle: Handle | None) -> str | None:
         takes, resource = f"takes {_shown(written)} for {slot.purpose}", f"`{(slot.resource or '').rpartition('.')[2]}`"
         if handle is None:
-            is_pointer = written.plain.endswith("**" if slot.role is Role.OUTPUT else "*")
-            if is_pointer and slot.role is not Role.RELEASED:
+            is_pointer = written.plain.endswith("*")
+            # What is wrong with a release's own type is said once, there.
+            is_as_released = written.plain == self._released.get(slot.resource) and slot.role is Role.INPUT
+            if (is_pointer or is_as_released) and slot.role is not Role.RELEASED:
                 return None
             return f"{takes}, but the handle of {resource} must point to `void` or to an incomplete struct"
         stars = slot.type.removeprefix("H")

@@ -25,6 +25,10 @@ typedef __UINTPTR_TYPE__ uintptr_t;
 typedef __INTMAX_TYPE__ intmax_t;
 typedef __UINTMAX_TYPE__ uintmax_t;
 
+#ifndef _WIN32
+#define __WORDSIZE 64
+#endif
+
 #define __AUG_PASTE(value, suffix) value##suffix
 #define __AUG_SUFFIXED(value, suffix) __AUG_PASTE(value, suffix)
 #define INT8_MAX __INT8_MAX__
