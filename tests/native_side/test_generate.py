@@ -1,12 +1,14 @@
 import argparse
 import json
+import re
 import tempfile
 from pathlib import Path
 
 import pytest
-from hypothesis import HealthCheck, given, settings
+from hypothesis import given, settings
 
 from aug_lsp.cli.commands import generate
+from aug_lsp.cli.errors import CannotRun
 from aug_lsp.project.packages import enclosing_package
 from aug_lsp.project.snapshot import Snapshot
 from aug_lsp.rules.native import count_checked
@@ -23,8 +25,8 @@ def contents(root):
     return {path: path.read_bytes() for path in root.rglob("*") if path.is_file()}
 
 
-def faults(root):
-    return [(found.code, found.location.path.name, found.message) for found in findings(root)]
+def faults(root, snapshot=None):
+    return [(found.code, found.location.path.name, found.message) for found in findings(root, snapshot)]
 
 
 def august_side(root):
@@ -34,25 +36,38 @@ def august_side(root):
     return sorted(functions, key=lambda entry: (entry["module"], entry["name"]))
 
 
-@settings(max_examples=30, deadline=None, database=None, suppress_health_check=list(HealthCheck))
-@given(descriptors())
-def test_what_is_generated_checks_clean_compiles_and_leads_back(descriptor):
-    with tempfile.TemporaryDirectory() as folder:
-        root = lay_out(Path(folder), **descriptor)
-        set_targets(root, LINUX, MACOS, WINDOWS)
-        generate_into(root, "externs")
-        generate_into(root, "header")
-        assert faults(root) == []
-        snapshot = Snapshot()
-        assert count_checked(snapshot, enclosing_package(snapshot, root)) == (1, 0)
-        (header,) = (root / "native/include").iterdir()
-        tool("clang", "-fsyntax-only", "-Wall", "-Wextra", "-pedantic", "-Werror", "-xc", header, "-xc++", header)
-        header.unlink()
-        expected = august_side(root)
-        (root / "native.abi.json").unlink()
-        generate_into(root, "descriptor")
-        assert faults(root) == []
-        assert august_side(root) == expected
+def round_trip(root):
+    """Returns the generated header."""
+    set_targets(root, LINUX, MACOS, WINDOWS)
+    generate_into(root, "externs")
+    generate_into(root, "header")
+    snapshot = Snapshot()
+    assert faults(root, snapshot) == []
+    assert count_checked(snapshot, enclosing_package(snapshot, root)) == (1, 0)
+    (header,) = (root / "native/include").iterdir()
+    text, expected = header.read_text(), august_side(root)
+    header.unlink()
+    (root / "native.abi.json").unlink()
+    generate_into(root, "descriptor")
+    assert faults(root) == []
+    assert august_side(root) == expected
+    return text
+
+
+def test_what_is_generated_checks_clean_compiles_and_leads_back(tmp_path):
+    headers = []
+
+    @settings(max_examples=30)
+    @given(descriptors())
+    def each(descriptor):
+        headers.append(round_trip(lay_out(Path(tempfile.mkdtemp(dir=tmp_path)), **descriptor)))
+
+    each()
+    # Starting a compiler costs more than all the rest, so it gets them at once, each with names of its own.
+    renamed = (re.sub(r"\b(demo|aug_tensor)_", rf"\g<0>{at}_", text, flags=re.I) for at, text in enumerate(headers))
+    whole = write(tmp_path / "all.c", "".join(renamed))
+    assert len(set(re.findall(r"#ifndef (\w+_H)\n", whole.read_text()))) == len(headers)
+    tool("clang", "-fsyntax-only", "-Wall", "-Wextra", "-pedantic", "-Werror", "-xc", whole, "-xc++", whole)
 
 
 @pytest.mark.parametrize(
@@ -123,6 +138,30 @@ def test_a_header_is_replaced_only_by_force(tmp_path):
     assert header.read_text() == "/* mine */"
     assert run_cli("generate", "header", "--write", "--force", cwd=root).returncode == 0
     assert "demo_count_v1(void)" in header.read_text()
+
+
+def test_no_second_header_is_written_for_the_same_symbols(tmp_path):
+    root = copy_example(tmp_path)
+    before = contents(root)
+    with pytest.raises(CannotRun, match=r"aug_torch\.h exists"):
+        generate_into(root, "header")
+    assert contents(root) == before
+
+
+def test_the_headers_of_two_packages_compile_together(tmp_path):
+    for name in ("one", "two"):
+        root = lay_out(tmp_path / name, functions=[described(f"api._{name}", "i64", "api.Failure")])
+        (root / "aug-package.json").unlink()
+        generate_into(root, "header")
+    both = "".join(f'#include "{header}"\n' for header in tmp_path.rglob("*.h"))
+    tool("clang", "-fsyntax-only", "-xc", "-", input=f"{both}void *both[] = {{demo_one_v1, demo_two_v1}};")
+
+
+def test_a_package_that_august_will_not_read_as_native_is_told_so(tmp_path, capsys):
+    root = lay_out(tmp_path, functions=[described("api._count", "i64")])
+    (root / "aug-package.json").unlink()
+    generate_into(root, "externs")
+    assert "review: August reads native.abi.json only when" in capsys.readouterr().err
 
 
 @pytest.mark.parametrize(

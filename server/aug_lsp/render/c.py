@@ -72,7 +72,11 @@ def header_text(described: Entries, package_name: str) -> str:
         f"{macro}_EXPORT {_one_prototype(shared, handles)} {macro}_NOEXCEPT;" for shared in signatures.values()
     ]
     has_errors = any(entry.status == "i32" for entry in described.functions)
-    record = f"#ifndef AUG_NATIVE_ABI_1_H /* August's own header defines it too. */\n{error_record_text()}\n#endif"
+    record = (
+        "/* August's own header defines it too, and so may another package's. */\n"
+        "#if !defined(AUG_NATIVE_ABI_1_H) && !defined(AUG_NATIVE_ERROR_V1_DEFINED)\n"
+        f"#define AUG_NATIVE_ERROR_V1_DEFINED\n{error_record_text()}\n#endif"
+    )
     paragraphs = (
         f"/* The C side of native.abi.json. */\n#ifndef {macro}_H\n#define {macro}_H",
         "#include <stdint.h>",

@@ -9,21 +9,24 @@ from msgspec import Struct
 
 from aug_lsp.base.edits import apply_edits
 from aug_lsp.base.text import Source
+from aug_lsp.base.wording import listing
 from aug_lsp.cli.errors import CLEAN, FAILED, CannotRun
 from aug_lsp.cli.files import write_files
 from aug_lsp.cli.options import existing_path
 from aug_lsp.cli.terminal import printable, shown_path
 from aug_lsp.contract.descriptor import Descriptor
 from aug_lsp.contract.entries import Entries
-from aug_lsp.project.headers import PUBLIC_FOLDER
-from aug_lsp.project.layout import DESCRIPTOR, EXPORT
-from aug_lsp.project.native import descriptor_file, manifest
+from aug_lsp.project.headers import PUBLIC_FOLDER, header_files
+from aug_lsp.project.layout import DESCRIPTOR, EXPORT, MANIFEST
+from aug_lsp.project.libraries import descriptor_symbols
+from aug_lsp.project.native import descriptor_file, is_native, manifest
 from aug_lsp.project.packages import Package, enclosing_package, module, source_tree
 from aug_lsp.project.snapshot import Snapshot, Unreadable, describe_os_error, exists, read
 from aug_lsp.render.c import header_stem, header_text
 from aug_lsp.render.descriptor import EMPTY_DESCRIPTOR, DescriptorWriter
 from aug_lsp.render.externs import ExternWriter
 from aug_lsp.rules.repin import with_repin
+from aug_lsp.semantics.prototypes import header_prototypes
 
 
 class _Generated(Struct, frozen=True):
@@ -52,6 +55,8 @@ def run(arguments: argparse.Namespace) -> int:
     generated = generate(snapshot, package, arguments)
     if arguments.write:
         _write(snapshot, package, generated.files)
+        if not is_native(snapshot, package.root):
+            _say(f'review: August reads {DESCRIPTOR} only when {MANIFEST} has `"format": 2` and a `native` section')
     else:
         _print(package, generated.files)
     for label, lines in (("review", generated.remarks), ("left out", generated.failures)):
@@ -104,9 +109,23 @@ def _header(snapshot: Snapshot, package: Package, arguments: argparse.Namespace)
     except ValueError as reason:
         raise CannotRun(f"no header can match the descriptor: {reason}") from None
     path = package.root / PUBLIC_FOLDER / f"{header_stem(name)}.h"
+    if arguments.write:
+        path = _present_header(snapshot, package) or path
     if arguments.write and exists(snapshot, path) and not arguments.force:
         raise CannotRun(f"{shown_path(path)} exists; --force replaces it")
     return _Generated({path: text.encode()})
+
+
+def _present_header(snapshot: Snapshot, package: Package) -> Path | None:
+    """A second header for the same symbols would contradict it about the handles' types."""
+    files, declared = header_files(snapshot, package), header_prototypes(snapshot, package)
+    symbols = descriptor_symbols(snapshot, package.root)
+    homes = {prototype.source.path for symbol in symbols for prototype in declared.get(symbol, ())}
+    present = [path for path in (*files.named, *files.public) if path in homes]
+    if len(present) > 1:
+        names = listing(shown_path(path) for path in present)
+        raise CannotRun(f"{names} declare the package's symbols; one header cannot replace them, so print it instead")
+    return present[0] if present else None
 
 
 def _package_at(snapshot: Snapshot, path: Path) -> Package:
