@@ -3,7 +3,7 @@
 import gc
 import mmap
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 
 from msgspec import Struct
 
@@ -52,12 +52,13 @@ class _OutOfTime(Exception):
     pass
 
 
-def find_leaks(steps: Steps, bind: Bind, seconds: float) -> Iterator[Leak | Undecided]:
+def find_leaks(steps: Steps, bind: Bind, seconds: float, known: Sequence[Step] = ()) -> Iterator[Leak | Undecided]:
+    """Growth that the `known` leaks explain is not proved again."""
     # What exists already need not be looked at by each collection.
     gc.freeze()
     search = _Search(steps, bind, seconds)
     try:
-        if gauge := search.lasting_growth():
+        if gauge := search.lasting_growth(known):
             yield from search.culprits(gauge)
     except _OutOfTime:
         yield Undecided(search.repetitions, search.is_growing)
@@ -73,7 +74,7 @@ class _Search:
         self.repetitions = 0
         self.is_growing = False
 
-    def lasting_growth(self) -> _Gauge | None:
+    def lasting_growth(self, known: Sequence[Step]) -> _Gauge | None:
         """The gauge that rose in every stretch of repetitions. One level stretch clears the calls."""
         self._stretch(self._steps, 1)
         origins = {gauge: gauge.read() for gauge in _GAUGES}
@@ -87,6 +88,10 @@ class _Search:
             is_late = self._share_used() > (_WHILE_GROWING if gauge else _WHILE_LEVEL)
             if gauge is not None:
                 self._rate = rates[gauge]
+                if known and length >= self._fitting(_TELLING_STRETCH):
+                    if all(leak.step in known for leak in self.culprits(gauge)):
+                        return None
+                    known = ()
                 if self._is_convincing(gauge.read() - origins[gauge], is_late):
                     return gauge if self._stays(gauge, origins[gauge]) else None
             if is_late:
@@ -106,7 +111,8 @@ class _Search:
             level = without
 
     def _is_convincing(self, grown: int, is_late: bool) -> bool:
-        if grown >= _CONVINCING_BYTES:
+        # One large block among much small growth does not make the small growth a leak.
+        if min(grown, self._rate * self.repetitions) >= _CONVINCING_BYTES:
             return self.repetitions >= _FEWEST_FOR_BYTES
         return self.repetitions >= (_ENOUGH_WHEN_SLOW if is_late else _CONVINCING_REPETITIONS)
 
@@ -133,7 +139,7 @@ class _Search:
             if self._share_used() > 1:
                 raise _OutOfTime
             replay(steps, self._bind)
-            self.repetitions += 1
+            self.repetitions += steps is self._steps
         gc.collect()
         return {gauge: (gauge.read() - start) / length for gauge, start in zip(_GAUGES, before, strict=True)}
 

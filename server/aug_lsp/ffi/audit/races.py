@@ -5,11 +5,14 @@ which they overlap. A counter, a clock or a random number varies there too, and 
 """
 
 import json
+import os
 import time
 from collections import Counter
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from functools import partial
+from math import comb
 from threading import Barrier
 from typing import TypeAlias
 
@@ -21,11 +24,13 @@ THREADS = 4
 
 _MOST_COPIES = 16
 _TURN_SECONDS = 0.01
-_FEWEST_ROUNDS, _USUAL_ROUNDS, _MOST_ROUNDS = 3, 20, 100
-_CONVINCING_ROUNDS = 3
-_FEWEST_CONTROLS = 8
+_FEWEST_ROUNDS, _USUAL_ROUNDS, _MOST_ROUNDS = 3, 30, 200
+_CONVINCING_ROUNDS = 8
+_NEGLIGIBLE = 1e-5
+# The first controls find out how many copies fit in a turn, and run one each.
+_SMALL_CONTROLS = 2
 # Shares of the time allowed.
-_WHILE_ALIKE, _WHILE_DIFFERING = 0.2, 0.4
+_WHILE_ALIKE, _WHILE_DIFFERING = 0.2, 0.7
 
 
 class Lane(Struct, frozen=True):
@@ -63,7 +68,7 @@ class RaceSearch:
         self._bind_overlapping = bind_overlapping
         self._started = time.monotonic()
         self._seconds = seconds
-        self._threads = [ThreadPoolExecutor(1) for _ in range(THREADS)]
+        self._threads = [ThreadPoolExecutor(1, initializer=_settle, initargs=(at,)) for at in range(THREADS)]
         self._copies = 1
         self._controls = 0
         self._alone: _Answers = {}
@@ -96,17 +101,17 @@ class RaceSearch:
             return Unfinished(bool(differing)) if rounds < _FEWEST_ROUNDS or differing else None
         # An answer may tell how long its handle has lived, so one control is slower than any round was.
         self._control(pause=2 * longest)
-        for _ in range(max(2 * rounds, _FEWEST_CONTROLS)):
-            if not any(map(self._is_stable, convincing)):
-                return None
+        while convincing := [at for at in convincing if self._is_stable(at)]:
+            if _chance(differing[convincing[0]], rounds, self._controls - _SMALL_CONTROLS) < _NEGLIGIBLE:
+                return self._race(convincing[0], odd[convincing[0]])
             if self._share_used() > 1:
                 return Unfinished(had_differed=True)
             self._control()
-        return next((self._race(at, odd[at]) for at in convincing if self._is_stable(at)), None)
+        return None
 
     def keep_taking_turns(self) -> None:
-        """As many calls as `overlap` usually makes, of which none overlap."""
-        for _ in range(_USUAL_ROUNDS):
+        """More calls than `overlap` usually makes, of which none overlap."""
+        for _ in range(2 * _USUAL_ROUNDS):
             if self._share_used() < _WHILE_DIFFERING:
                 self._control()
 
@@ -197,6 +202,19 @@ class _Work:
     def _perform(self, steps: Steps, bind: Bind) -> None:
         for answers, handles in zip(self.answers, self._handles, strict=True):
             answers += perform(steps, bind, handles)
+
+
+def _settle(number: int) -> None:
+    """Threads that wake one another tend to be kept on one core, where short calls never overlap."""
+    if hasattr(os, "sched_setaffinity"):
+        cores = sorted(os.sched_getaffinity(0))
+        with suppress(OSError):
+            os.sched_setaffinity(0, [cores[number % len(cores)]])
+
+
+def _chance(differing: int, rounds: int, controls: int) -> float:
+    """That an answer which differs at random does so only in rounds that overlap: Fisher's exact test."""
+    return comb(rounds, differing) / comb(rounds + controls, differing)
 
 
 def _shown(answer: object) -> str:

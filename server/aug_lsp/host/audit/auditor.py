@@ -1,11 +1,11 @@
 """The audit of one project: each case under guard and then repeated, and at the end each `workerSafe` entry."""
 
 import time
-from collections.abc import Hashable, Sequence
+from collections.abc import Sequence
 
 from msgspec import structs
 
-from aug_lsp.base.diagnostics import Diagnostic, Note
+from aug_lsp.base.diagnostics import Diagnostic
 from aug_lsp.contract.kinds import Kind
 from aug_lsp.evaluate.cases import Case
 from aug_lsp.evaluate.outcomes import Outcome
@@ -15,7 +15,7 @@ from aug_lsp.ffi.audit.guards import Guards
 from aug_lsp.ffi.audit.races import THREADS, Lane, Race, Unfinished
 from aug_lsp.ffi.audit.steps import Step, Steps, keeping, sharing_handles
 from aug_lsp.host.audit.coverage import Coverage
-from aug_lsp.host.audit.findings import Breach, Wording
+from aug_lsp.host.audit.findings import Breach, Wording, one_for_each_cause
 from aug_lsp.host.audit.inspector import Inspector
 from aug_lsp.host.audit.journal import Journal
 from aug_lsp.host.audit.repeating import Overlapping, Repeater
@@ -28,7 +28,6 @@ from aug_lsp.project.packages import Package
 from aug_lsp.project.settings import settings
 from aug_lsp.project.snapshot import Snapshot
 from aug_lsp.rules.evaluation import CRASH, LIMIT
-from aug_lsp.rules.promises import LEAK
 
 _LEAST_SECONDS = 0.01
 
@@ -41,10 +40,12 @@ class Auditor:
         self._coverage = coverage
         self._timeout = settings(snapshot, project.root).timeout
         self._setting_faults = list(exemption_faults(snapshot, project))
-        self._breaches: dict[Hashable, Breach] = {}
+        self._breaches: list[Breach] = []
         # The sites of all cases, numbered on from one case to the next.
         self._called: dict[int, Called] = {}
         self._site_count = 0
+        # Entries that are known to leak, and whether on failure.
+        self._leaking: set[tuple[Subject, bool]] = set()
         self._recordings: list[Steps] = []
         self._wording = Wording(snapshot, self._called)
         self._repeater = Repeater(snapshot, session, self._called)
@@ -64,11 +65,15 @@ class Auditor:
         was_stopped = any(finding.code in (CRASH.code, LIMIT.code) for finding in result.findings)
         findings = self._examine(journal, guards, result.findings)
         self._coverage.note_sites(self._identities(journal.unguarded), self._identities(journal.unrecorded))
+        if journal.is_busy and any(finding.code == LIMIT.code for finding in findings) and self._may_rerun(journal):
+            self._coverage.cut_short(case.id, "it reached a limit under the audit, so it was run again without it")
+            return self._session.run(job)
         if was_stopped and journal.steps:
             self._coverage.cut_short(case.id, "it did not reach its end, so its calls were not repeated")
         elif steps := self._repeatable(journal.steps):
             self._recordings.append(steps)
-            self._seek_leaks(case, steps, max(self._timeout - (time.monotonic() - started), _LEAST_SECONDS))
+            seconds = max(self._timeout - (time.monotonic() - started), _LEAST_SECONDS)
+            self._seek_leaks(case, steps, seconds, is_whole=len(steps) == len(journal.steps))
         return structs.replace(result, findings=findings, extra=b"")
 
     def worker_safe_subjects(self) -> list[Subject]:
@@ -87,13 +92,13 @@ class Auditor:
         stop = repetition.stop
         for told in repetition.told:
             if isinstance(told, Race):
-                self._add(self._wording.of_race(told))
+                self._breaches.append(self._wording.of_race(told))
             elif isinstance(told, Unfinished):
                 stop = "a result differed, but too rarely to be sure" if told.had_differed else "time ran out"
         if stop is not None and repetition.crashed and repetition.told == [Overlapping()]:
             control = self._repeater.for_races(place, prelude, lanes, self._timeout, overlaps=False)
             if control.stop is None:
-                self._add(self._wording.of_crash_on_threads(target.site, stop))
+                self._breaches.append(self._wording.of_crash_on_threads(target.site, stop))
                 return
         if stop is not None:
             self._coverage.cut_short(subject.entry.identity, f"on several threads, {stop}")
@@ -108,26 +113,30 @@ class Auditor:
             exempt=[subject.entry.identity for subject in called if is_exempt(self._snapshot, self._project, subject)],
         )
         if self._setting_faults:
-            self._coverage.cut_short(self._project.root.name, "no call was repeated, since its settings have an error")
-        return [*self._setting_faults, *(breach.finding for breach in self._breaches.values())]
+            self._coverage.cut_short(self._project.root.name, "no call was repeated, since an exemption is unknown")
+        return [*self._setting_faults, *one_for_each_cause(self._breaches)]
 
     def _examine(self, journal: Journal, guards: Guards, findings: Sequence[Diagnostic]) -> tuple[Diagnostic, ...]:
         """Take the breaches of a case's run. Returns its findings, less a crash that a breach explains."""
         crashed_in = journal.sites.get(guards.running) if any(item.code == CRASH.code for item in findings) else None
         is_explained = False
         for touch, breach in self._wording.of_touches(journal, guards.touches()):
-            self._add(breach)
+            self._breaches.append(breach)
             is_explained |= crashed_in is not None and touch.running == crashed_in.number
         for fault in journal.faults:
-            self._add(self._wording.of_fault(fault))
+            self._breaches.append(self._wording.of_fault(fault))
         if crashed_in is not None and crashed_in.left_by is not None and not is_explained:
-            self._add(self._wording.of_fatal_release(crashed_in, crashed_in.left_by))
+            self._breaches.append(self._wording.of_fatal_release(crashed_in, crashed_in.left_by))
             is_explained = True
         return tuple(finding for finding in findings if not (is_explained and finding.code == CRASH.code))
 
+    def _may_rerun(self, journal: Journal) -> bool:
+        subjects = (self._called[site].subject for site in journal.sites if site in self._called)
+        return not (self._setting_faults or any(is_exempt(self._snapshot, self._project, item) for item in subjects))
+
     def _repeatable(self, steps: Steps) -> Steps:
         """A function that damages memory would make nonsense of whatever is measured after it."""
-        damaging = {breach.subject for breach in self._breaches.values() if breach.damages_memory}
+        damaging = {breach.subject for breach in self._breaches if breach.damages_memory}
 
         def is_wanted(step: Step) -> bool:
             subject = self._called[step.site].subject
@@ -137,21 +146,24 @@ class Auditor:
 
         return [] if self._setting_faults else keeping(steps, is_wanted)
 
-    def _seek_leaks(self, case: Case, steps: Steps, seconds: float) -> None:
+    def _seek_leaks(self, case: Case, steps: Steps, seconds: float, *, is_whole: bool) -> None:
         if not heap.counts_allocations() and not heap.counts_mappings():
             return
-        repetition = self._repeater.for_leaks(case.location, steps, seconds)
+        known = [step for step in _calls(steps) if (self._called[step.site].subject, step.failed) in self._leaking]
+        repetition = self._repeater.for_leaks(case.location, steps, seconds, known)
         # They are found from the last call to the first.
         for told in reversed(repetition.told):
             if isinstance(told, Leak) and (breach := self._wording.of_leak(told)):
-                self._add(breach)
+                self._leaking.add((breach.subject, told.step.failed))
+                self._breaches.append(breach)
             elif isinstance(told, Leak):
                 identity = self._called[told.step.site].subject.entry.identity
                 self._coverage.cut_short(identity, "it keeps more memory with each call, which may be its purpose")
             elif isinstance(told, Undecided):
                 self._coverage.ran_out_of_time(case.id, told)
         if repetition.stop is not None:
-            self._coverage.cut_short(case.id, f"while its calls were repeated, {repetition.stop}")
+            calls = "its calls" if is_whole else "some of its calls, without the others,"
+            self._coverage.cut_short(case.id, f"while {calls} were repeated, {repetition.stop}")
 
     def _distinct_calls(self, subject: Subject) -> list[tuple[Steps, Step]]:
         """Threads that are given different inputs notice sooner that they share a buffer."""
@@ -169,17 +181,6 @@ class Auditor:
         linked = sharing_handles(steps, target)
         is_worker_safe = all(self._called[step.site].subject.entry.worker_safe for step in _calls(linked))
         return Lane(linked, next(at for at, step in enumerate(linked) if step is target), is_worker_safe)
-
-    def _add(self, breach: Breach) -> None:
-        first = self._breaches.setdefault(breach.cause, breach)
-        if first.subject.entry.symbol == breach.subject.entry.symbol or breach.finding.code != LEAK.code:
-            return
-        text = f"`{breach.subject.entry.symbol}` loses memory too"
-        if all(note.message != text for note in first.finding.related):
-            related = (*first.finding.related, Note(breach.finding.location, text))
-            self._breaches[breach.cause] = structs.replace(
-                first, finding=structs.replace(first.finding, related=related)
-            )
 
     def _identities(self, sites: Sequence[int]) -> list[str]:
         return [self._called[site].subject.entry.identity for site in sites]

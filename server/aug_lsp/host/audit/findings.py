@@ -1,13 +1,13 @@
 """From what the instruments saw to what the user is told."""
 
-from collections.abc import Hashable, Iterator, Mapping
+from collections.abc import Hashable, Iterator, Mapping, Sequence
 
-from msgspec import Struct
+from msgspec import Struct, structs
 
 from aug_lsp.base.diagnostics import Diagnostic, Note
 from aug_lsp.base.wording import counted
 from aug_lsp.contract.entries import Pointer
-from aug_lsp.contract.kinds import Kind, Ownership
+from aug_lsp.contract.kinds import BUFFER_KINDS, Kind, Ownership
 from aug_lsp.evaluate.showing import shorten
 from aug_lsp.ffi.audit.growth import Leak
 from aug_lsp.ffi.audit.guards import Touch, Trespass
@@ -30,6 +30,7 @@ _FAULTS: dict[str, tuple[Rule, Pointer, str, str | None]] = {
     "bounds": (rules.RESULT_BOUNDS, ("result",), "the bounds are promised here", None),
     "freed": (rules.FREED_OUTPUT, ("result",), "the output is described here", _NULL_THE_OUTPUT),
 }
+_RELEASED = {Kind.RESOURCE, *BUFFER_KINDS}
 _ANSWER_WIDTH = 60
 
 
@@ -38,10 +39,27 @@ class Breach(Struct, frozen=True):
     """Equal for the findings of one mistake in the library."""
     subject: Subject
     finding: Diagnostic
+    likely_cause: Hashable = None
+    """Takes the place of `cause` if some other breach has it."""
 
     @property
     def damages_memory(self) -> bool:
         return self.finding.code in {rule.code for rule in rules.DAMAGING}
+
+
+def one_for_each_cause(breaches: Sequence[Breach]) -> list[Diagnostic]:
+    """The first finding stands for the rest. Other functions that lose memory to the same cause become its notes."""
+    causes = {breach.cause for breach in breaches}
+    groups: dict[Hashable, dict[str, Diagnostic]] = {}
+    for breach in sorted(breaches, key=lambda breach: breach.likely_cause in causes):
+        group = groups.setdefault(breach.likely_cause if breach.likely_cause in causes else breach.cause, {})
+        group.setdefault(breach.subject.entry.symbol, breach.finding)
+    findings = []
+    for group in groups.values():
+        (_, first), *others = group.items()
+        notes = (Note(finding.location, f"`{symbol}` loses memory too") for symbol, finding in others)
+        findings.append(structs.replace(first, related=(*first.related, *notes)))
+    return sorted(findings, key=lambda finding: finding.location)
 
 
 class Wording:
@@ -52,7 +70,8 @@ class Wording:
     def of_touches(self, journal: Journal, touches: list[Touch]) -> Iterator[tuple[Touch, Breach]]:
         # A write to a guard page is first noted as a read.
         written = {touch.address for touch in touches if touch.trespass is Trespass.WRITTEN_OUTSIDE}
-        for touch in touches:
+        # Those that name a function come first, and so give the wording.
+        for touch in sorted(touches, key=lambda touch: not touch.running):
             loan = journal.loan_around(touch.address)
             is_echo = touch.trespass is Trespass.READ_OUTSIDE and touch.address in written
             if loan is not None and loan.site in self._called and not is_echo:
@@ -75,18 +94,18 @@ class Wording:
             f"if the library keeps it on purpose, list `{entry.identity}` under `audit-exempt`"
         )
 
+        release, pointer = self._release_for(subject)
+
         def breach(text: str, cause: Hashable, *notes: Note) -> Breach:
             found = self._breach(rules.LEAK, site, text, (), "its entry", advice, *notes)
-            return Breach((rules.LEAK.code, cause), subject, found.finding)
+            # An error path often cleans up its output by calling the release function.
+            likely = (rules.LEAK.code, release) if leak.step.failed and entry.result.kind in _RELEASED else None
+            return Breach((rules.LEAK.code, cause), subject, found.finding, likely)
 
         if leak.step.failed:
             return breach(f"loses {lost} each time it fails", (entry.symbol, "failure"))
         if consumed := next((param for param in entry.params if param.ownership is Ownership.CONSUME), None):
             return breach(f"takes over `{consumed.name}`, and {lost} of each call are never freed", entry.symbol)
-        changed = [entry.result, *(param for param in entry.params if param.ownership is Ownership.BORROW)]
-        release, pointer = entry.result.release, (*entry.pointer, "result", "release")
-        if resource := next(filter(None, (subject.resource(self._snapshot, view) for view in changed)), None):
-            release, pointer = resource.release, (*resource.pointer, "release")
         if release is not None:
             note = subject.note(self._snapshot, pointer, "the release function")
             return breach(f"allocates {lost} that neither it nor `{release}` frees", release, note)
@@ -110,6 +129,15 @@ class Wording:
     def of_crash_on_threads(self, site: int, death: str) -> Breach:
         return self._unsafe(site, f"works when it runs alone, but on {THREADS} threads at once {death}")
 
+    def _release_for(self, subject: Subject) -> tuple[str | None, Pointer]:
+        """The function that should free what a call leaves allocated: its result's, else a changed resource's."""
+        entry = subject.entry
+        if entry.result.release is not None:
+            return entry.result.release, (*entry.pointer, "result", "release")
+        changed = [entry.result, *(param for param in entry.params if param.ownership is Ownership.BORROW)]
+        resource = next(filter(None, (subject.resource(self._snapshot, view) for view in changed)), None)
+        return (resource.release, (*resource.pointer, "release")) if resource else (None, ())
+
     def _unsafe(self, site: int, text: str, *notes: Note) -> Breach:
         advice = "each thread had handles of its own; guard the state that calls share, or remove `workerSafe`"
         meaning = "the entry says `workerSafe`"
@@ -120,7 +148,7 @@ class Wording:
         index = next(at for at, param in enumerate(subject.entry.params) if param.name == loan.param)
         pointer, offset, size = ("params", index), touch.address - loan.address, counted(loan.size, "byte")
         if touch.trespass is Trespass.KEPT:
-            user = f"`{toucher.symbol}`" if toucher else "a thread of the library"
+            user = f"`{toucher.symbol}`" if toucher else "the library"
             text = f"kept a pointer to {what}, which {user} used after the call had returned"
             notes = [Note(toucher.place, f"{user} used it here")] if toucher else []
             advice = "August may free or move an input once the call returns; keep a copy instead"

@@ -14,7 +14,7 @@ from aug_lsp.ffi.audit.guards import Guards
 from aug_lsp.ffi.audit.steps import Drop, Step, handle_positions
 from aug_lsp.ffi.handles import Handle
 from aug_lsp.ffi.watching import Call, Release, Watcher
-from aug_lsp.host.audit.journal import Fault, Line, Loan, Site, Unguarded, Unrecorded
+from aug_lsp.host.audit.journal import Busy, Fault, Line, Loan, Site, Unguarded, Unrecorded
 from aug_lsp.host.evaluation import wire
 from aug_lsp.host.evaluation.child import Child
 
@@ -59,6 +59,8 @@ class Inspector(Watcher):
     def before(self, call: Call) -> None:
         self._guards.running = self._now.site = self._site(call.entry.symbol, call.entry.identity)
         self._calls[self._now.site] += 1
+        if self._calls[self._now.site] == _GUARDED_CALLS_PER_SITE:
+            self._write_once(Busy, Busy())
 
     def lend(self, call: Call, param: View, data: bytes) -> int | None:
         site, part = self._now.site, self._next_part(call, param)

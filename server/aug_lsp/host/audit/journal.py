@@ -50,7 +50,11 @@ class Unrecorded(Struct, frozen=True, tag=True):
     site: int
 
 
-Line: TypeAlias = Site | Loan | Fault | Unguarded | Unrecorded | Step | Drop
+class Busy(Struct, frozen=True, tag=True):
+    """The case makes so many calls that watching them slows it down."""
+
+
+Line: TypeAlias = Site | Loan | Fault | Unguarded | Unrecorded | Busy | Step | Drop
 
 
 class Journal:
@@ -61,6 +65,7 @@ class Journal:
         self.faults = [line for line in lines if isinstance(line, Fault)]
         self.unguarded = [line.site for line in lines if isinstance(line, Unguarded)]
         self.unrecorded = [line.site for line in lines if isinstance(line, Unrecorded)]
+        self.is_busy = Busy() in lines
         self.steps = [line for line in lines if isinstance(line, Step | Drop)]
 
     def loan_around(self, address: int) -> Loan | None:

@@ -12,7 +12,7 @@ from aug_lsp.evaluate.outcomes import Outcome
 from aug_lsp.ffi.audit.gate import bind_gated
 from aug_lsp.ffi.audit.growth import Leak, Undecided, find_leaks
 from aug_lsp.ffi.audit.races import Lane, Race, RaceSearch, Unfinished
-from aug_lsp.ffi.audit.steps import Bind, Steps, replay
+from aug_lsp.ffi.audit.steps import Bind, Step, Steps, replay
 from aug_lsp.ffi.calls import NativeFunction
 from aug_lsp.host.audit.subjects import Called
 from aug_lsp.host.evaluation import wire
@@ -46,8 +46,11 @@ class Repeater:
         self._session = session
         self._called = called
 
-    def for_leaks(self, place: Location, steps: Steps, seconds: float) -> Repetition:
-        return self._run(place, seconds, lambda child: find_leaks(steps, self._binder(child), seconds * _SEARCH_SHARE))
+    def for_leaks(self, place: Location, steps: Steps, seconds: float, known: Sequence[Step]) -> Repetition:
+        def search(child: Child) -> Iterable[Told]:
+            return find_leaks(steps, self._binder(child), seconds * _SEARCH_SHARE, known)
+
+        return self._run(place, seconds, search)
 
     def for_races(
         self, place: Location, prelude: Steps, lanes: Sequence[Lane], seconds: float, *, overlaps: bool = True

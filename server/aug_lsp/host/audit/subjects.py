@@ -14,7 +14,7 @@ from aug_lsp.project.dependencies import installed_packages
 from aug_lsp.project.layout import SETTINGS
 from aug_lsp.project.native import descriptor, entries
 from aug_lsp.project.packages import Package
-from aug_lsp.project.settings import locate_word, settings, settings_file
+from aug_lsp.project.settings import locate_word, settings
 from aug_lsp.project.snapshot import Snapshot, read
 from aug_lsp.rules.source.configuration import SETTING
 
@@ -59,8 +59,7 @@ def is_exempt(snapshot: Snapshot, project: Package, subject: Subject) -> bool:
 
 
 def exemption_faults(snapshot: Snapshot, project: Package) -> Iterator[Diagnostic]:
-    """Any fault of the settings counts, since a misspelt key may have been meant as an exemption."""
-    yield from (SETTING.at(*fault) for fault in settings_file(snapshot, project.root).faults)
+    """While there is one, nothing is repeated: it may have been meant to spare any entry."""
     exempt, source = settings(snapshot, project.root).audit_exempt, read(snapshot, project.root / SETTINGS)
     if not exempt or not isinstance(source, Source):
         return

@@ -1,0 +1,162 @@
+"""Memory that is never freed, and growth that only looks like it."""
+
+import re
+
+import pytest
+
+from aug_lsp.ffi.audit import heap
+from support.auditing import BOX, Audited, direct, failing, fallible, package
+
+pytestmark = pytest.mark.skipif(
+    not (heap.counts_allocations() and heap.counts_mappings()), reason="this platform gives no figures on memory"
+)
+
+LEAKY = r"""
+void demo_box_release_v1(Box *box) { delete box; }
+void demo_bytes_release_v1(void *) {}
+int32_t demo_padded_v1(Box **out, Error) { (*out = box(1))->extra = malloc(100); return 0; }
+void demo_grow_v1(Box *box) { box->extra = malloc(200); }
+void demo_spend_v1(Box *) {}
+int32_t demo_dump_v1(void **out, uint64_t *length, Error) { return give("a", 1, out, length); }
+int32_t demo_parse_v1(int64_t size, Error e) {
+    char *scratch = new char[size];
+    if (size > 9) return fail(e, "no");
+    delete[] scratch;
+    return 0;
+}
+int32_t demo_other_v1(Error e) { strdup("lost"); return fail(e, "no"); }
+int32_t demo_huge_v1(Error e) { malloc(40 << 20); return fail(e, "no"); }
+int32_t demo_mapped_v1(Error e) {
+    mmap(0, 1 << 20, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANON, -1, 0);
+    return fail(e, "no");
+}
+int64_t demo_tiny_v1(int64_t value) { return *new int64_t(value); }
+"""
+LEAKY_FUNCTIONS = [
+    fallible("padded", BOX),
+    direct("grow", "void", box=f"borrow {BOX}"),
+    direct("spend", "void", box=f"consume {BOX}"),
+    fallible("dump", "bytes"),
+    fallible("parse", size="i64"),
+    fallible("other"),
+    fallible("huge"),
+    fallible("mapped"),
+    direct("tiny", value="i64"),
+]
+LEAKY_CASES = {
+    "released": "own Box box = padded()\nnumber(box)\nown Box other = make(number=1)\ngrow(box=other)",
+    "several": f"parse(size=1)\n{failing('parse(size=300)')}\ndump()\ntiny(value=1)\nspend(box=make(number=1))",
+    "again": "dump()",
+    "known_and_new": f"dump()\n{failing('other()')}",
+    "huge": failing("huge()"),
+    "mapped": failing("mapped()"),
+}
+
+HONEST = r"""
+static void *once, *pool[3000], *ring[64], *log_head, *queue;
+static int pooled, turn;
+static char *names[100];
+static __thread void *per_thread;
+static void *idle(void *) { per_thread = malloc(5000); for (;;) pause(); }
+static void *brief(void *) { free(malloc(100)); return 0; }
+static void *sweep(void *) {
+    for (;; usleep(20000))
+        for (void *block = __atomic_exchange_n(&queue, 0, __ATOMIC_SEQ_CST), *next; block; block = next)
+            next = *(void **)block, free(block);
+}
+int64_t demo_cached_v1(int64_t key) {
+    if (!once) once = malloc(8 << 20);
+    if (!per_thread) per_thread = malloc(999);
+    return key;
+}
+int64_t demo_pooled_v1(int64_t key) { if (pooled < 3000) pool[pooled++] = malloc(500); return key; }
+int64_t demo_recent_v1(int64_t key) { free(ring[++turn % 64]); ring[turn % 64] = malloc(1 << 20); return key; }
+int64_t demo_intern_v1(const char *text, uint64_t size) {
+    int at = 0;
+    while (names[at] && (strlen(names[at]) != size || memcmp(names[at], text, size))) at++;
+    if (!names[at]) names[at] = strndup(text, size);
+    return at;
+}
+int64_t demo_threaded_v1(int64_t key) {
+    static int started;
+    pthread_t thread;
+    if (started < 6) started++, pthread_create(&thread, 0, idle, 0);
+    pthread_create(&thread, 0, brief, 0);
+    pthread_join(thread, 0);
+    return key;
+}
+int64_t demo_deferred_v1(int64_t key) {
+    static pthread_t sweeper;
+    if (!sweeper) pthread_create(&sweeper, 0, sweep, 0);
+    void **block = (void **)malloc(1000);
+    *block = queue;
+    while (!__atomic_compare_exchange_n(&queue, block, block, false, __ATOMIC_SEQ_CST, __ATOMIC_SEQ_CST)) {}
+    return key;
+}
+int64_t demo_doubling_v1(int64_t key) {
+    static int64_t *history, used, room;
+    if (used == room) history = (int64_t *)realloc(history, 8 * (room = 2 * room + 1));
+    return history[used++] = key;
+}
+static void *session;
+void demo_begin_v1() { session = malloc(4000); }
+void demo_end_v1() { free(session); }
+void demo_log_v1(int64_t) { void **line = (void **)malloc(64); *line = log_head; log_head = line; }
+"""
+KEYED = ("cached", "pooled", "recent", "threaded", "deferred", "doubling")
+HONEST_FUNCTIONS = [
+    *(direct(name, key="i64") for name in KEYED),
+    direct("intern", text="utf8"),
+    direct("begin", "void"),
+    direct("end", "void"),
+    direct("log", "void", line="i64"),
+]
+HONEST_CASES = {
+    **{name: f"{name}(key=1)" for name in KEYED},
+    "intern": 'intern(text="a")\nintern(text="b")',
+    "session": "begin()\nend()",
+    "log": "log(line=1)",
+}
+
+
+@pytest.fixture(scope="module")
+def leaky(tmp_path_factory):
+    return Audited(package(tmp_path_factory.mktemp("leaky"), LEAKY, LEAKY_FUNCTIONS, LEAKY_CASES, ["OWN_BOX_RELEASE"]))
+
+
+@pytest.mark.parametrize(
+    ("name", "call", "text", "size"),
+    [
+        ("padded", "padded()", "that neither it nor `demo_box_release_v1` frees", 100),
+        ("dump", "dump()", "that neither it nor `demo_bytes_release_v1` frees", 2),
+        ("spend", "spend(box=make(number=1))", "takes over `box`", 24),
+        ("parse", "parse(size=300)", "each time it fails", 300),
+        ("other", "other()", "each time it fails", 5),
+        ("huge", "huge()", "each time it fails", 40 << 20),
+        ("mapped", "mapped()", "each time it fails", 1 << 20),
+        ("tiny", "tiny(value=1)", "on each call", 8),
+    ],
+)
+def test_a_leak_is_on_the_call_that_allocates(leaky, name, call, text, size):
+    finding = leaky.about(name)
+    assert (finding["code"], leaky.underlined(finding)) == ("promise/leak", call)
+    assert text in finding["message"]
+    reported = int(re.search(r"about ([\d,]+)", finding["message"])[1].replace(",", ""))
+    assert size <= reported <= size * 1.01 + 32
+
+
+def test_one_release_function_gives_one_finding(leaky):
+    related = [leaky.underlined(note) for note in leaky.about("padded")["related"]]
+    assert related == ['"demo_box_release_v1"', '"padded"', "grow(box=other)"]
+    assert len(leaky.said) == 8
+    assert (set(leaky.cases.values()), leaky.status) == ({"passed"}, 0)
+
+
+def test_a_leak_fails_a_strict_run(leaky):
+    assert Audited(leaky.root, "--strict", "--case=mapped").status == 1
+
+
+def test_caches_pools_and_threads_are_no_leaks(tmp_path):
+    audited = Audited(package(tmp_path, HONEST, HONEST_FUNCTIONS, HONEST_CASES))
+    assert audited.said == []
+    assert audited.incomplete == ["api.log: it keeps more memory with each call, which may be its purpose"]
