@@ -32,6 +32,18 @@ def test_eval_shows_an_escaped_error_on_the_code(tensor):
     assert f"<code>:1:1\n 1 | {code}" in done.stdout
 
 
+def test_eval_says_when_the_settings_hide_its_finding(tensor):
+    write(tensor / "aug-lsp.toml", 'select = ["signature"]')
+    done = run_cli("eval", "src/api.aug", "1 / 0", cwd=tensor)
+    assert (done.returncode, done.stdout) == (1, "The code did not run to its end; `select` or `ignore` hides why.\n")
+
+
+def test_run_as_json_reports_a_success_too(tmp_path):
+    write(tmp_path / "main.aug", "print(value=1)")
+    done = run_cli("run", "--format", "json", cwd=tmp_path)
+    assert (done.returncode, done.stdout, json.loads(done.stderr)["diagnostics"]) == (0, "1\n", [])
+
+
 def test_eval_as_json(tensor):
     report = json.loads(run_cli("eval", "src/api.aug", "print(value=1); 2", "--format", "json", cwd=tensor).stdout)
     assert (report["value"], report["output"], report["diagnostics"]) == ("2", "1\n", [])

@@ -40,8 +40,9 @@ EXAMPLE = Rule(
     """
     An example gave another value than the comment below it.
 
-    A comment directly below a `// >>>` line is its expected value, written as `aug-lsp eval` shows it. Leave an empty
-    `//` line between an example and prose. The fix writes the actual value, and is unsafe: the code may be at fault.
+    A comment directly below a `// >>>` line is its expected value, written as `aug-lsp eval` shows it. What the line
+    prints does not count. Leave an empty `//` line between an example and prose. The fix writes the actual value, and
+    is unsafe: the code may be at fault.
 
     ```diff
     --- src/api.aug
