@@ -1,4 +1,4 @@
-"""Inlay hints and code lenses."""
+"""Code lenses."""
 
 from collections.abc import Iterator
 from pathlib import Path
@@ -9,10 +9,7 @@ from aug_lsp.base.text import Location
 from aug_lsp.base.wording import counted
 from aug_lsp.evaluate.cases import Case, Example
 from aug_lsp.host.libraries import status_of
-from aug_lsp.host.values import value_hints
-from aug_lsp.ide.hints import inlay_hints
-from aug_lsp.lsp import markup
-from aug_lsp.lsp.dispatch import Routes, Waiting
+from aug_lsp.lsp.dispatch import Routes
 from aug_lsp.lsp.handlers.running import RUN_CASES
 from aug_lsp.lsp.handlers.trusting import TRUST_LIBRARY
 from aug_lsp.lsp.server import Server
@@ -23,29 +20,6 @@ routes = Routes()
 
 # Each command is given `{uri, ids}`.
 _CASE_LENSES = [("Run {kind}", RUN_CASES), ("Trace", TRACE_CASES)]
-
-
-@routes.on(types.TEXT_DOCUMENT_INLAY_HINT, types.InlayHintParams)
-def hints(server: Server, params: types.InlayHintParams) -> Waiting[list[types.InlayHint]]:
-    if (path := server.path(params.text_document)) is None:
-        return []
-    live = server.session.live
-    if (arrival := live.arrival(path)) is not None:
-        yield arrival
-    start, end = (server.places.offset(path, place) for place in (params.range.start, params.range.end))
-    found = list(value_hints(server.workspace, live.values(path), start, end))
-    if server.workspace.preferences.inferred_hints:
-        found += inlay_hints(server.snapshot, path, start, end)
-    as_markdown = server.client.capabilities.renders_markdown("textDocument.hover.contentFormat")
-    return [
-        types.InlayHint(
-            server.places.position(path, hint.offset),
-            hint.label,
-            tooltip=markup.documentation(hint.tooltip, as_markdown),
-            padding_left=True,
-        )
-        for hint in sorted(found, key=lambda hint: hint.offset)
-    ]
 
 
 @routes.on(types.TEXT_DOCUMENT_CODE_LENS, types.CodeLensParams)
