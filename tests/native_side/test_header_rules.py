@@ -252,7 +252,8 @@ def test_an_undeclared_symbol_can_be_renamed_or_added(root):
 
 def test_a_prototype_from_a_macro_is_compared_but_not_edited(tmp_path):
     root = counters(tmp_path, "count")
-    write(root / NAME, "#define COUNTER(name) int demo_##name##_v1(void)\nCOUNTER(count);\n")
+    write(root / "native/include/macros.h", "#define COUNTER(name) int demo_##name##_v1(void)\n")
+    write(root / NAME, '#include "macros.h"\nCOUNTER(count);\n')
     (found,) = native_findings(root)
     assert (underlined(found), found.fixes) == ("COUNTER", ())
 
@@ -313,6 +314,17 @@ def test_a_header_that_needs_its_includer_is_read_through_it(tmp_path):
     assert codes(root) == ["header/prototype"]
 
 
+def test_a_header_for_one_system_is_compared_for_that_one_alone(tmp_path):
+    root = counters(tmp_path, "count", targets=(LINUX, WINDOWS))
+    write(root / NAME, '#ifdef _WIN32\n#include "on_windows.h"\n#else\n#include "on_linux.h"\n#endif\n')
+    write(root / "native/include/a_wrapper.h", '#ifdef __cplusplus\n#include "demo.h"\n#endif\n')
+    write(root / "native/include/on_windows.h", "long long demo_count_v1(void);\n")
+    linux = write(root / "native/include/on_linux.h", "long demo_count_v1(void);\n")
+    assert codes(root) == []
+    edit(linux, "long", "int")
+    assert codes(root) == ["header/prototype"]
+
+
 @pytest.mark.parametrize("with_own", [True, False])
 def test_other_peoples_headers_give_no_finding(tmp_path, with_own):
     root = counters(tmp_path, "count", "total")
@@ -340,6 +352,14 @@ def test_an_include_that_is_no_header_is_not_found(tmp_path, kind):
     make.get(kind, lambda: included.symlink_to(secret))()
     (found,) = native_findings(root)
     assert "was not found" in found.message
+
+
+def test_a_missing_symbol_does_not_send_vendored_headers_through_clang(tmp_path):
+    root, snapshot, parsed = counters(tmp_path, "count", "total"), Snapshot(), set()
+    write(root / NAME, COUNT)
+    write(root / "native/include/ssl/ssl.h", "#define NAMED(name) ssl_##name\nint NAMED(total)(void);\n")
+    snapshot.before_computing = lambda name, given: parsed.update(given[1:2] if name == "header_unit" else ())
+    assert (codes(root, snapshot), parsed) == (["header/undeclared"], {root / NAME})
 
 
 def test_a_vendored_header_need_not_declare_the_adapters_symbols(tmp_path):

@@ -19,6 +19,8 @@ from aug_lsp.contract.header.model import Reply, Request
 SECONDS = 10.0
 """The time that one header may take."""
 _SIGKILL = 9
+_WARM_UP = Request((b"void function(int *);",), (), frozenset(), "x86_64-unknown-linux-gnu")
+"""Loads libclang, and pages in its parser, before the first request is there."""
 
 
 def start_early() -> None:
@@ -124,10 +126,7 @@ def _spawn() -> tuple[IO[bytes], IO[bytes], Callable[[], None]]:
 def _serve() -> None:
     with open(os.dup(0), "rb") as requests, open(os.dup(1), "wb") as replies, suppress(EOFError):
         os.dup2(2, 1)
-        with suppress(Exception):  # `_answer` tries again, and says what failed.
-            from aug_lsp.contract.header.reader import load_libclang
-
-            load_libclang()
+        _answer(_WARM_UP)
         while True:
             request, seconds = msgpack.decode(_receive(requests), type=tuple[Request, float])
             watchdog = threading.Timer(seconds, os._exit, [1])

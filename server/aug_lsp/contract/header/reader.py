@@ -30,7 +30,7 @@ _ARRAYS = (TypeKind.CONSTANTARRAY, TypeKind.INCOMPLETEARRAY, TypeKind.VARIABLEAR
 def read(request: Request) -> Reply:
     arguments = [*_FLAGS, f"--target={request.triple}", *(f"-D{define}" for define in request.defines)]
     files = list(_virtual_files(request).items())
-    return _Reader(load_libclang().parse(_name(0), arguments, files, _SKIP_BODIES_AND_KEEP_GOING), request).reply()
+    return _Reader(_index().parse(_name(0), arguments, files, _SKIP_BODIES_AND_KEEP_GOING), request).reply()
 
 
 def _name(file: int) -> str:
@@ -47,8 +47,7 @@ def _virtual_files(request: Request) -> dict[str, bytes]:
 
 
 @cache
-def load_libclang() -> Any:
-    """Returns the index in which headers are parsed."""
+def _index() -> Any:
     library = cindex.conf.lib
     # The bindings leave these three out.
     library.clang_getFileLocation.argtypes = [cindex.SourceLocation, POINTER(c_void_p), *[POINTER(c_uint)] * 3]

@@ -1,13 +1,15 @@
 """Which of the files under native/ are the package's headers. No metadata names them, so their contents must."""
 
+import os
 import re
 from collections.abc import Sequence
 from pathlib import Path
 
 from aug_lsp.base.memo import query
 from aug_lsp.base.text import Source
+from aug_lsp.contract.header.text import includes_in
 from aug_lsp.contract.lowering import ERROR_RECORD
-from aug_lsp.project.header_units import Closure, Unit, header_closure, header_unit
+from aug_lsp.project.header_units import Unit, header_unit
 from aug_lsp.project.headers import header_files
 from aug_lsp.project.libraries import builds, descriptor_symbols
 from aug_lsp.project.packages import Package
@@ -17,6 +19,7 @@ from aug_lsp.semantics.near_misses import near_miss, unversioned
 
 _MOST_GUESSES = 32
 """Of headers that do not spell out a symbol, only this many are looked at."""
+_MOST_INCLUDERS = 8
 
 
 @query
@@ -47,8 +50,7 @@ def chosen_headers(snapshot: Snapshot, package: Package) -> tuple[Path, ...]:
             if _mentions_a_symbol(snapshot, root, path):
                 consider(path, group)
     for path in (*files.public, *files.private)[:_MOST_GUESSES] if declared < wanted else ():
-        closure = header_closure(snapshot, root, path)
-        if isinstance(closure, Closure) and any(b"##" in source.data for source in closure.sources):
+        if _may_paste_a_symbol(snapshot, root, path):
             consider(path, files.public)
     if chosen or not wanted:
         return tuple(chosen)
@@ -63,10 +65,10 @@ def _stems(snapshot: Snapshot, root: Path) -> frozenset[str]:
 
 @query
 def _mentions_a_symbol(snapshot: Snapshot, root: Path, path: Path) -> bool:
-    source, stems = read(snapshot, path.resolve()), _stems(snapshot, root)
-    if not isinstance(source, Source) or not any(start.encode() in source.data for start in _starts(snapshot, root)):
+    text, stems = _text(snapshot, path), _stems(snapshot, root)
+    if not any(start.encode() in text for start in _starts(snapshot, root)):
         return False
-    return any(unversioned(word[0].decode()) in stems for word in re.finditer(rb"\w+", source.data))
+    return any(unversioned(word[0].decode()) in stems for word in re.finditer(rb"\w+", text))
 
 
 @query
@@ -85,17 +87,38 @@ def _declared_in(unit: Unit, path: Path) -> set[str]:
     return {unversioned(found.symbol) for found in unit.reply.declarations if found.file in files}
 
 
+def _may_paste_a_symbol(snapshot: Snapshot, root: Path, path: Path) -> bool:
+    """Whether it, or a header that it names in quotes, has both `##` and the first word of a symbol."""
+    quoted = (include.name for include in includes_in(_text(snapshot, path)) if include.quoted)
+    texts = [_text(snapshot, near) for near in (path, *(path.parent / name for name in quoted if name.endswith(".h")))]
+    return any(b"##" in text for text in texts) and any(_has_a_first_word(snapshot, root, text) for text in texts)
+
+
+def _has_a_first_word(snapshot: Snapshot, root: Path, text: bytes) -> bool:
+    words = {stem.lstrip("_").partition("_")[0].encode() for stem in _stems(snapshot, root)}
+    return any(word in text and re.search(rb"\b_*%b(?:_|\b)" % re.escape(word), text) for word in words)
+
+
+def _text(snapshot: Snapshot, path: Path) -> bytes:
+    source = read(snapshot, Path(os.path.realpath(path)))
+    return source.data if isinstance(source, Source) else b""
+
+
 def _best_includer(snapshot: Snapshot, root: Path, path: Path, neighbours: Sequence[Path]) -> Path:
-    """A header that has errors on its own may be meant to be included by another."""
+    """A header may be meant to be included by another, which supplies its types or picks it for one system."""
 
-    def errors(header: Path) -> int:
-        return sum(len(unit.reply.problems) for unit in _units(snapshot, root, header))
+    def rank(header: Path) -> tuple[int, int]:
+        units = _units(snapshot, root, header)
+        return sum(len(unit.reply.problems) for unit in units), -sum(len(unit.closure.sources) for unit in units)
 
-    def includes_it(header: Path) -> bool:
-        closure = header_closure(snapshot, root, header)
-        return isinstance(closure, Closure) and any(source.path == path for source in closure.sources[1:])
-
-    return min([path, *filter(includes_it, neighbours[:_MOST_GUESSES])], key=errors) if errors(path) else path
+    candidates = [path]
+    for included in candidates:  # It grows with the includers of the includers.
+        for other in neighbours:
+            is_new = other not in candidates and len(candidates) < _MOST_INCLUDERS
+            if is_new and os.fsencode(included.name) in _text(snapshot, other):
+                declares = any(_declared_in(unit, path) for unit in _units(snapshot, root, other))
+                candidates += [other] if declares else []
+    return min(candidates, key=rank)
 
 
 def _is_unreadably_ours(snapshot: Snapshot, root: Path, path: Path) -> bool:
@@ -111,6 +134,9 @@ def _is_unreadably_ours(snapshot: Snapshot, root: Path, path: Path) -> bool:
 
 def _has_drifted(snapshot: Snapshot, root: Path, path: Path) -> bool:
     """Whether it declares what only an adapter would, or nearly a symbol, although it has none of the symbols."""
+    text = _text(snapshot, path)
+    if ERROR_RECORD.encode() not in text and not _has_a_first_word(snapshot, root, text):
+        return False
     for unit in _units(snapshot, root, path)[:1]:
         declared = [found for found in unit.reply.declarations if found.file == 0 and not is_cpp(unit)]
         if any(param.written == f"{ERROR_RECORD} *" for found in declared for param in found.params[-1:]):

@@ -245,7 +245,8 @@ def _agreed_handles(
     handles = {}
     for resource, used in uses.items():
         used.sort(key=lambda use: use[0].role is not Role.RELEASED)
-        plain = Counter(pointee for _, _, pointee in used).most_common(1)[0][0]
+        votes = Counter(pointee for _, _, pointee in used)
+        plain = max(votes, key=votes.__getitem__)
         handles[resource] = Handle(plain, plain, is_released_so=False)
         for slot, written, pointee in used:
             spelling = _HANDLE_SPELLING.fullmatch(written.written.removeprefix("const "))
