@@ -281,3 +281,109 @@ def test_nothing_follows_from_an_unknown_name():
         + "    close(box=made)\n",
         **PACKAGE,
     )
+
+
+def test_a_lock_rules_out_the_effects_that_a_wrapper_infers():
+    found = check_use(
+        """
+        extern C cbrt(float x) returns float
+        extern C value tick()
+        extern C value pure half(int n) returns int
+        capability Log { say() uses Log.say }
+        Quiet() implements Log { say() { pass } }
+        root() { unsafe { return cbrt(x=8) } }
+        again(int n) { if n > 0 { again(n=n - 1) } root() }
+        harmless(Box box) { harmless(box); size(box); unsafe { half(n=2) } }
+        top(Shared<List<int>> guarded, Box box):
+            lock guarded as items:
+                again(n=1)
+        #       ^^^^^ thread/under-lock: `again` has an outside effect
+                harmless(box)
+                Quiet().say()
+        #               ^^^ thread/under-lock
+                unsafe { tick() }
+        #                ^^^^ thread/under-lock
+            again(n=1)
+        """
+    )
+    assert notes(found[0]) == ["the lock is taken here", "the effect comes from `cbrt`"]
+
+
+def test_a_lock_rules_out_printing_tasks_and_other_locks():
+    check(
+        """
+        --- work.aug
+        count() { return 1 }
+        --- main.aug
+        import count from work
+        guarded = Shared(value=[1])
+        scope:
+            early = start count()
+            lock guarded as items:
+                print(value=count())
+        #       ^^^^^ thread/under-lock
+                start count()
+        #       ^^^^^ thread/under-lock: start a task
+                wait for early
+        #       ^^^^^^^^^^^^^^ thread/under-lock: wait for a task
+                lock guarded as others { pass }
+        #            ^^^^^^^ thread/under-lock: another lock
+        """
+    )
+
+
+def test_a_local_ends_with_its_unsafe_block():
+    check_twins(
+        """
+        twice(Box box) returns int:
+            pass
+            unsafe { n = size(box) }
+            return n + n
+        #          ^ import/undefined: `n` ended with the block
+        """,
+        "pass",
+        "n = 0",
+    )
+
+
+def test_the_name_of_an_ended_local_may_mean_something_else():
+    check_use(
+        """
+        interface Reading { read(int n) returns int }
+        Meter(int level) implements Reading:
+            read(int n):
+                for item in [1] { int open = item }
+                item = 2
+                Reading other = open
+                return item + level
+        """
+    )
+
+
+@pytest.mark.parametrize("argument", ["count", "copy", "[1].at(index=0)"])
+def test_an_optional_argument_that_nothing_tested(argument):
+    check_use(
+        f"""
+        top(borrow Box box, optional int count):
+            copy = count
+            fill(box, count=
+              {argument})
+        #     {"^" * len(argument)} call/argument-type: but this is `optional int`
+        """
+    )
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        "if count != null { fill(box, count) }",
+        "if null == count { return } fill(box, count)",
+        "match count { when some n { fill(box, count) } else { pass } }",
+        "count = 1; fill(box, count)",
+        "fill(box, count=count otherwise 1)",
+        "if count != null { copy = count; fill(box, count=same(value=copy)) }",
+        "same(value=count); top(box, count)",
+    ],
+)
+def test_an_optional_argument_that_may_have_been_narrowed(body):
+    check_use(f"same<T>(T value) returns T {{ return value }}\ntop(borrow Box box, optional int count) {{ {body} }}")

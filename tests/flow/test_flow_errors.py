@@ -171,3 +171,28 @@ def test_files_that_import_each_other_are_only_a_cycle(tmp_path):
         "--- two.aug\nimport a from one\nb() { return a() }\n"
     )
     assert {finding.family for finding in findings(lay_out(tmp_path, text))} == {"import"}
+
+
+@pytest.mark.parametrize(
+    "calm_ones",
+    [
+        "quiet = [start calm(), start calm()]",
+        "quiet = [start calm() for n in [1, 2]]",
+        "List<Task<int>> quiet = []; quiet.append(value=start calm())",
+    ],
+)
+def test_waiting_for_a_list_of_tasks_joins_only_those(calm_ones):
+    check_twins(
+        f"""
+        calm() {{ return 1 }}
+        risky() {{ return size(box=open()) }}
+        top() unless IndexError:
+            scope:
+                {calm_ones}
+                failing = [start risky() for n in [1, 2]]
+        #                        ^^^^^ error/undeclared
+                try {{ wait for quiet }} catch BoxError error {{ pass }}
+        """,
+        "wait for quiet",
+        "wait for failing",
+    )

@@ -203,3 +203,81 @@ def test_each_case_starts_from_the_setup():
 def test_a_broken_statement_is_the_only_finding(tmp_path, body):
     root = lay_out_boxes(tmp_path, f"top(own Box box, bool flag) unless IndexError:\n{body}")
     assert {finding.family for finding in findings(root)} == {"syntax"}
+
+
+def test_a_field_is_only_as_changeable_as_its_holder():
+    check_twins(
+        """
+        interface Marker { pass }
+        Crate(mutable own Box box) implements Marker { pass }
+        top(Crate crate):
+            fill(box=crate.box, count=1)
+        #            ^^^^^ ownership/read-only: `crate` is read-only
+        """,
+        "top(Crate",
+        "top(borrow Crate",
+        fixed="top(borrow Crate crate)",
+    )
+
+
+def test_nothing_that_holds_a_resource_is_frozen():
+    check_use(
+        """
+        interface Marker { pass }
+        Crate(own Box box) implements Marker { pass }
+        Pallet(own Crate crate, optional Pallet below) implements Marker { pass }
+        top(own Pallet pallet, own List<int> sizes):
+            freeze sizes as fixed
+            freeze pallet as ice
+        #          ^^^^^^ ownership/storage: this holds the resource `Box`
+        """
+    )
+
+
+def test_one_borrow_block_at_a_time():
+    check_use(
+        """
+        top(own Box box, borrow Box lent):
+            borrow lent { borrow box { pass } }
+            borrow box { borrow box { pass } }
+        #                       ^^^ ownership/still-lent: borrowed again
+        """
+    )
+
+
+def test_an_object_stands_for_the_resources_in_it():
+    check_use(
+        """
+        interface Marker { pass }
+        Crate(mutable own Box box, mutable own Box spare) implements Marker { pass }
+        unpack(own Crate crate, Box box) { pass }
+        refill(borrow Box box, Crate crate) { pass }
+        pour(borrow Box box, Box other) { pass }
+        top(own Crate first, own Crate second, own Crate third):
+            pour(box=first.box, other=first.spare)
+            unpack(crate=first, box=first.box)
+        #                           ^^^^^^^^^ ownership/aliased
+            refill(box=second.box, crate=second)
+        #                                ^^^^^^ ownership/aliased
+            scope:
+                start size(box=third.box)
+                own Crate taken = third
+        #                         ^^^^^ ownership/still-lent
+        """
+    )
+
+
+@pytest.mark.parametrize(("wrong", "right"), [("pass", "wait for filling"), ("fill(box, count)", "size(box)")])
+def test_a_task_that_borrows_must_end_within_its_turn(wrong, right):
+    check_twins(
+        """
+        top(own Box box):
+            scope:
+                for count in [1, 2]:
+                    filling = start fill(box, count)
+        #                                ^^^ ownership/still-lent: on the next turn
+                    pass
+        """,
+        wrong,
+        right,
+    )

@@ -25,10 +25,10 @@ UNDEFINED = Rule(
     "import/undefined",
     Severity.ERROR,
     """
-    A type or a function is neither declared in this file, imported nor built in.
+    A type or a function is neither declared in this file, imported nor built in, or a local is used after its block.
 
-    Each name is reported once in a file, at its first use. Adding the import is a safe fix when only one declaration
-    of that name can be reached.
+    Each type or function is reported once in a file, at its first use. Adding the import is a safe fix when only one
+    declaration of that name can be reached. Every block is a scope, so a local made inside `unsafe` ends with it.
 
     ```diff
     --- src/api.aug

@@ -17,7 +17,8 @@ ARGUMENT_TYPE = Rule(
     An argument's type is not that of its parameter.
 
     `c_int` widens to `int`, and both widen to `float`. Nothing narrows by itself: even a literal becomes a `c_int`
-    only through `c_int(value=n)`. A `List<int>` is no `List<float>`, though a literal of whole numbers is.
+    only through `c_int(value=n)`. A `List<int>` is no `List<float>`, though a literal of whole numbers is. An
+    optional value has to be tested before it goes to a parameter that is not optional.
 
     ```diff
     --- src/api.aug
@@ -55,7 +56,8 @@ def findings(context: Context, fault: TypeFault) -> Iterator[Diagnostic]:
     actual, wanted = _shown(fault.actual), _shown(fault.wanted)
     elsewhere = " from another declaration" if actual == wanted else ""
     fix = None
-    if (fault.actual.builtin, fault.wanted.builtin) == ("int", "c_int"):
+    may_be_null = fault.actual.optional and not fault.wanted.optional
+    if (fault.actual.builtin, fault.wanted.builtin) == ("int", "c_int") and not may_be_null:
         start = argument.value.start if argument.label else argument.start
         opening = "c_int(value=" if argument.label else f"{fault.label}=c_int(value="
         edits = (insert(context.source, start, opening), insert(context.source, argument.value.end, ")"))
@@ -65,6 +67,7 @@ def findings(context: Context, fault: TypeFault) -> Iterator[Diagnostic]:
         f"`{name}` takes `{wanted}` as `{fault.label}`, but this is `{actual}`{elsewhere}",
         related=context.declared(fault.callee, f"`{fault.label}` is declared here", fault.label),
         fixes=[fix],
+        help="test it against `null` first, or give it a default with `otherwise`" if may_be_null else None,
     )
 
 

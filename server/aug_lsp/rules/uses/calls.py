@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from aug_lsp.base.diagnostics import Diagnostic, Fix, Severity
 from aug_lsp.project.packages import package_of
 from aug_lsp.rules.rule import Rule
-from aug_lsp.rules.source.undefined import undefined_name
+from aug_lsp.rules.source.undefined import UNDEFINED, undefined_name
 from aug_lsp.rules.uses.context import Context
 from aug_lsp.rules.uses.wrapping import wrap
 from aug_lsp.semantics.bindings import module_entries
@@ -50,30 +50,6 @@ INDIRECT = Rule(
     """,
 )
 
-UNDER_LOCK = Rule(
-    "thread/under-lock",
-    Severity.ERROR,
-    """
-    A function with an outside effect is called while a `lock` is held.
-
-    That is a function with a `uses` clause, or a plain C function, which has no entry to say what it does. A described
-    extern whose `uses` is empty may be called under a lock.
-
-    ```diff
-    --- src/api.aug
-     extern C cbrt(float x) returns float
-
-     rootOfCount(Shared<List<int>> guarded) returns float:
-         int count = 0
-         unsafe:
-             lock guarded as items:
-    -            return cbrt(x=items.length())
-    +            count = items.length()
-    +        return cbrt(x=count)
-    ```
-    """,
-)
-
 
 def findings(context: Context, fault: CallFault) -> Iterator[Diagnostic]:
     name, place = fault.name.text, context.at(fault.name)
@@ -91,11 +67,13 @@ def findings(context: Context, fault: CallFault) -> Iterator[Diagnostic]:
             use = "used as a value" if fault.kind == "as-value" else "the target of `forward`"
             help_ = "write a wrapper that calls it inside `unsafe`, and name the wrapper"
             yield INDIRECT.at(place, f"`{name}` is an extern, so it cannot be {use}", help=help_)
-        case "under-lock":
-            yield UNDER_LOCK.at(
+        # After a syntax error, a block may only seem to have ended.
+        case "ended" if not context.module.problems:
+            yield UNDEFINED.at(
                 place,
-                f"`{name}` has an outside effect, so it cannot be called while a lock is held",
-                related=context.note(fault.related, "the lock is taken here"),
+                f"`{name}` ended with the block that declared it",
+                related=context.note(fault.related, "declared here"),
+                help="declare it before that block, or move this use into the block",
             )
 
 

@@ -9,6 +9,7 @@ from aug_lsp.project.packages import module, package_of
 from aug_lsp.project.snapshot import Snapshot
 from aug_lsp.semantics.bindings import function_entry
 from aug_lsp.semantics.flow.chains import ErrorChains
+from aug_lsp.semantics.flow.effects import Effects
 from aug_lsp.semantics.flow.inference import Inference
 from aug_lsp.semantics.flow.places import defining_name
 from aug_lsp.semantics.flow.signatures import Key, Signature
@@ -25,6 +26,7 @@ class Context:
         self.source = self.module.source
         self.inference = Inference(snapshot, path)
         self.chains = ErrorChains(snapshot)
+        self.effects = Effects(snapshot)
         self.undefined: set[str] = set()
 
     def at(self, span: Span) -> Location:

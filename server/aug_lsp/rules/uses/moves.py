@@ -130,6 +130,7 @@ ALIASED = Rule(
     One value is given twice in a call, at least once to a `borrow` or `own` parameter.
 
     The callee could change or release it through one name while it reads the other. Reading it twice is fine.
+    An object counts as the resources in its fields.
 
     ```diff
     --- src/api.aug
@@ -165,8 +166,13 @@ STILL_LENT = Rule(
 
 PROBLEMS = frozenset({
     "moved", "moved-last-turn", "used-in-catch", "field-consumed", "not-owned", "field-taken", "read-only", "aliased",
-    "moved-in-borrow", "lent-to-task", "outlived-by-task",
+    "moved-in-borrow", "borrowed-twice", "lent-to-task", "lent-last-turn", "outlived-by-task",
 })  # fmt: skip
+_STILL_HELD = {
+    "lent-to-task": "here",
+    "lent-last-turn": "on the next turn of the loop",
+    "outlived-by-task": "when its block ends",
+}
 
 
 def findings(context: Context, fault: HoldFault) -> Iterator[Diagnostic]:
@@ -200,11 +206,12 @@ def findings(context: Context, fault: HoldFault) -> Iterator[Diagnostic]:
         case "aliased":
             message = f"{name} is given to {callee} twice, and once it is borrowed or moved"
             yield ALIASED.at(place, message, related=context.note(fault.related, "also given here"))
-        case "moved-in-borrow":
+        case "moved-in-borrow" | "borrowed-twice":
+            action = "move" if fault.problem == "moved-in-borrow" else "be borrowed again"
             related = context.note(fault.related, "borrowed here")
-            yield STILL_LENT.at(place, f"{name} cannot move inside its own `borrow` block", related=related)
-        case "lent-to-task" | "outlived-by-task":
-            when = "here" if fault.problem == "lent-to-task" else "when its block ends"
+            yield STILL_LENT.at(place, f"{name} cannot {action} inside its own `borrow` block", related=related)
+        case "lent-to-task" | "lent-last-turn" | "outlived-by-task":
+            when = _STILL_HELD[fault.problem]
             related = context.note(fault.related, "the task starts here")
             yield STILL_LENT.at(
                 place, f"a task still holds {name} {when}", related=related, help="wait for the task first"

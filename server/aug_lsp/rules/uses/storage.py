@@ -60,6 +60,7 @@ _PLACES = {
     "in-otherwise": "`otherwise` cannot take {what}",
     "in-closure": "a closure can neither capture nor yield the resource `{type}`",
     "frozen": "the resource `{type}` cannot be frozen",
+    "frozen-holder": "this holds the resource `{type}`, so it cannot be frozen",
     "task-result": "a task cannot yield an owned `{type}`",
     "reassigned": "{name} is owned, so it cannot be assigned again",
     "field-fixed": "the field {name} can only be replaced if it is `mutable own`",

@@ -20,7 +20,7 @@ def declare(walk: Walk, node: nodes.Declare) -> None:
         hold = Hold.OWNED
     else:
         hold = _hold_of_copy(walk, node, value)
-    walk.declare(Local(node.name.text, node.name, type_, hold, node, task=value.task))
+    walk.declare(Local(node.name.text, node.name, type_, hold, node, tasks=value.tasks, nullable=type_.optional))
 
 
 def assign(walk: Walk, node: nodes.Assign) -> None:
@@ -30,9 +30,10 @@ def assign(walk: Walk, node: nodes.Assign) -> None:
         return
     local = walk.find(target)
     if local is None:
-        hold = Hold.UNKNOWN if _may_exist(walk, target) else _hold_of_copy(walk, node, value)
-        type_ = UNTYPED if value.type is NULL or _may_exist(walk, target) else value.type
-        walk.declare(Local(target.text, target, type_, hold, node, task=value.task))
+        may_exist = walk.may_hide(target)
+        hold = Hold.UNKNOWN if may_exist else _hold_of_copy(walk, node, value)
+        type_ = UNTYPED if may_exist or value.type is NULL else value.type
+        walk.declare(Local(target.text, target, type_, hold, node, tasks=value.tasks, nullable=value.nullable))
     elif local.field is not None:
         _store(walk, node, holding.value_of(local), value)
     elif local.is_owned:
@@ -41,7 +42,7 @@ def assign(walk: Walk, node: nodes.Assign) -> None:
     else:
         if local.hold is Hold.UNOWNED and (value.hold is Hold.OWNED or value.type.is_resource):
             holding.keep(walk, "copied", value, node.value)
-        local.reassigned, local.read_only, local.task = True, False, None
+        local.reassign()
 
 
 def _hold_of_copy(walk: Walk, node: nodes.Declare | nodes.Assign, value: Value) -> Hold:
@@ -55,12 +56,6 @@ def _hold_of_copy(walk: Walk, node: nodes.Declare | nodes.Assign, value: Value) 
     elif value.hold in (Hold.NEW, Hold.UNOWNED):
         return Hold.UNOWNED
     return Hold.UNKNOWN
-
-
-def _may_exist(walk: Walk, name: nodes.Name) -> bool:
-    """Whether a name that looks new may be a local or a field that did not parse."""
-    owner = walk.owner.type.symbol if walk.owner else None
-    return name.text in walk.unparsed or (owner is not None and not walk.lookup.shape(owner).complete)
 
 
 def _store(walk: Walk, node: nodes.Assign, target: Value, value: Value) -> None:
@@ -125,13 +120,13 @@ def _name_result(walk: Walk, name: nodes.Name, type_: Type) -> None:
     if existing is None:
         patterns.bind(walk, name, type_)
     else:
-        existing.reassigned, existing.read_only = True, False
+        existing.reassign()
 
 
 def freeze(walk: Walk, node: nodes.Freeze) -> None:
     value = evaluate(walk, node.value)
-    if value.type.resource_inside() is not None:
-        walk.fault("frozen", node.value, value)
+    if (resource := walk.lookup.resource_held(value.type)) is not None:
+        walk.fault("frozen" if value.type.is_resource else "frozen-holder", node.value, Value(resource))
         value = UNKNOWN_VALUE
     if value.local is not None:
         value.local.hold = Hold.UNKNOWN

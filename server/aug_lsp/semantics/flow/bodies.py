@@ -112,7 +112,8 @@ def _function(walk: Walk, signature: Signature, node: nodes.Function) -> None:
         if written.type.arguments:
             walk.check_type(written.type, parameter.type)
         hold = Hold.OWNED if parameter.ownership == "own" else Hold.UNOWNED
-        walk.declare(Local(parameter.label, written.name, parameter.type, hold, written, None, not parameter.ownership))
+        local = walk.declare(Local(parameter.label, written.name, parameter.type, hold, written))
+        local.read_only, local.nullable = not parameter.ownership, written.type.optional
     returns = node.signature.returns
     if returns is not None and signature.result is not None:
         if returns.type.arguments:

@@ -37,12 +37,16 @@ def _positional(signature: Signature, *variables: str) -> Signature:
     return structs.replace(signature, checked=False, variables=variables)
 
 
+def _effect(signature: Signature) -> Signature:
+    return structs.replace(signature, has_effect=True)
+
+
 FUNCTIONS = _table(
-    _operation("print", VOID, value=UNTYPED),
-    _operation("arguments", _STRINGS),
-    _operation("read_file", STRING, "FileError", path=STRING),
-    _operation("write_file", VOID, "FileError", path=STRING, content=STRING),
-    _operation("exit", VOID, status=INT),
+    _effect(_operation("print", VOID, value=UNTYPED)),
+    _effect(_operation("arguments", _STRINGS)),
+    _effect(_operation("read_file", STRING, "FileError", path=STRING)),
+    _effect(_operation("write_file", VOID, "FileError", path=STRING, content=STRING)),
+    _effect(_operation("exit", VOID, status=INT)),
     _operation("c_int", C_INT, _CONVERSION, value=INT),
     _operation("int", INT, value=C_INT),
     _operation("sourceLocation", applied("Tuple", [STRING, INT, INT])),

@@ -24,6 +24,7 @@ from aug_lsp.semantics.symbols import Symbol
 from aug_lsp.syntax import nodes
 
 Passed: TypeAlias = list[tuple[nodes.Argument, Value, Parameter]]
+_EXCLUSIVE = ("own", "borrow")
 _LITERALS = (nodes.Collection, nodes.MapLiteral, nodes.Comprehension)
 
 
@@ -49,8 +50,8 @@ def invoke(
         walk.body.callees.setdefault(callee.key, name)
     if callee.is_extern and not walk.unsafe:
         walk.body.faults.append(CallFault("needs-unsafe", name, walk.closure))
-    if callee.has_effect and walk.lock is not None:
-        walk.body.faults.append(CallFault("under-lock", name, walk.lock.shared))
+    if callee.has_effect or callee.has_body or callee.intercepted:
+        walk.needs_no_lock(name, callee)
 
     passed = _match_labels(walk, call, callee, values)
     bindings = _bind_variables(walk, call, callee, of_receiver, passed) if callee.variables else of_receiver or None
@@ -92,18 +93,19 @@ def _bind_variables(walk: Walk, call: nodes.Call, callee: Signature, of_receiver
 def _check_arguments(walk: Walk, callee: Signature, of_receiver: Bindings, passed: Passed) -> None:
     if callee.variables:
         of_receiver = {**of_receiver, **dict.fromkeys(callee.variables, UNTYPED)}
-    seen: dict[Local | tuple[str, str], tuple[nodes.Node, Parameter]] = {}
+    objects: Passed = []
     for argument, value, parameter in passed:
         node = argument.value
         wanted = substitute(parameter.type, of_receiver) if of_receiver else parameter.type
-        if value.type is not wanted and _is_wrong_type(walk, node, value.type, wanted, parameter):
+        if value.type is not wanted and _is_wrong_type(walk, node, value, wanted, parameter):
             walk.body.faults.append(TypeFault(argument, callee, parameter.label, value.type, wanted))
             continue
         if value.type.name in ("int", "c_int"):
             _follow_bounds(walk, node, callee, parameter)
-        if (place := _place(node, value)) is not None:
-            first, other = seen.setdefault(place, (node, parameter))
-            if first is not node and value.type.is_known and {parameter.ownership, other.ownership} & {"own", "borrow"}:
+        if value.type.is_known and value.type.name not in SCALARS:
+            first = _alias_among(objects, node, value, parameter) if objects else None
+            objects.append((argument, value, parameter))
+            if first is not None:
                 walk.fault("aliased", node, value, first, callee)
                 continue
         if parameter.ownership == "own":
@@ -112,18 +114,31 @@ def _check_arguments(walk: Walk, callee: Signature, of_receiver: Bindings, passe
             holding.lend(walk, value, node, callee)
 
 
+def _alias_among(earlier: Passed, node: nodes.Node, value: Value, parameter: Parameter) -> nodes.Node | None:
+    """An argument that is the same object, holds this resource or is a resource in this, if either use is exclusive."""
+    place = _place(node, value)
+    for argument, other, its_parameter in earlier if place is not None else ():
+        if parameter.ownership not in _EXCLUSIVE and its_parameter.ownership not in _EXCLUSIVE:
+            continue
+        its_place = _place(argument.value, other)
+        if its_place is not None and (its_place in (place, value.holder) or other.holder is place):
+            return argument.value
+    return None
+
+
 def _place(node: nodes.Node, value: Value) -> Local | tuple[str, str] | None:
     """The same for two arguments that are certainly one object."""
-    if value.type.name in SCALARS:
-        return None
     if value.local is None and isinstance(node, nodes.Member) and isinstance(node.receiver, nodes.Name):
         return node.receiver.text, node.name.text
     return value.local
 
 
-def _is_wrong_type(walk: Walk, node: nodes.Node, actual: Type, wanted: Type, parameter: Parameter) -> bool:
-    if actual is NULL and parameter.type.bounds is not None:
+def _is_wrong_type(walk: Walk, node: nodes.Node, value: Value, wanted: Type, parameter: Parameter) -> bool:
+    actual, is_generic = value.type, parameter.type.bounds is not None
+    if actual is NULL and is_generic:
         return False
+    if value.nullable and actual.optional and wanted.is_known and not (wanted.optional or is_generic):
+        return True
     return walk.lookup.fits(actual, wanted, isinstance(node, _LITERALS)) is False
 
 
@@ -160,7 +175,8 @@ def _result(walk: Walk, callee: Signature, bindings: Bindings | None = None) -> 
         type_ = walk.file.inferred_result(callee.key) if callee.key else UNTYPED
     if bindings is not None:
         type_ = substitute(type_, bindings)
+    nullable = callee.result is not None and callee.result.optional
     if callee.owned:
-        return Value(type_, Hold.RESULT)
+        return Value(type_, Hold.RESULT, nullable=nullable)
     is_doubtful = callee.owned is None or type_.is_resource or not type_.is_known
-    return Value(type_, Hold.UNKNOWN if is_doubtful else Hold.NEW)
+    return Value(type_, Hold.UNKNOWN if is_doubtful else Hold.NEW, nullable=nullable)

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from typing import Any
 
 from aug_lsp.semantics.flow import builtins, calls, holding, patterns, tasks
-from aug_lsp.semantics.flow.records import UNKNOWN_VALUE, CallFault, Hold, Local, Value
+from aug_lsp.semantics.flow.records import UNKNOWN_VALUE, CallFault, Hold, Local, Task, Value
 from aug_lsp.semantics.flow.signatures import Key
 from aug_lsp.semantics.flow.types import (
     BOOL,
@@ -36,11 +36,20 @@ def evaluate(walk: Walk, node: nodes.Expression) -> Value:
     return value
 
 
+def narrowed(value: Value) -> Type:
+    """The type of a value that is being tested. Where the test narrows a local is not followed, so it may anywhere."""
+    if value.local is not None:
+        value.local.nullable = False
+    return value.type
+
+
 def _name(walk: Walk, node: nodes.Name) -> Value:
     local = walk.find(node)
     if local is not None:
         return holding.read(walk, local, node)
     symbol = walk.file.names.get(node.text)
+    if symbol is None and node.text in walk.ended and not (walk.body.damaged or walk.may_hide(node)):
+        walk.body.faults.append(CallFault("ended", node, walk.ended.pop(node.text).node))
     if not isinstance(symbol, Symbol):
         return UNKNOWN_VALUE
     function = walk.lookup.function(symbol) if symbol.form in (Form.FUNCTION, Form.FORWARD) else None
@@ -64,7 +73,8 @@ def _member(walk: Walk, node: nodes.Member) -> Value:
     if field.type.is_resource and not field.owned:
         return Value(field.type, Hold.UNKNOWN)
     read_only = not field.mutable and not walk.is_constructor
-    return Value(field.type, Hold.FIELD if field.owned else Hold.UNOWNED, None, field, read_only)
+    holder = receiver.local if field.type.is_resource else None
+    return Value(field.type, Hold.FIELD if field.owned else Hold.UNOWNED, None, field, read_only, holder=holder)
 
 
 def _call(walk: Walk, node: nodes.Call) -> Value:
@@ -91,6 +101,8 @@ def _invoke(walk: Walk, node: nodes.Call) -> calls.Invocation | None:
         return None
     if receiver.type.symbol is not None:
         walk.body.receivers.setdefault(Key(receiver.type.symbol), target.name)
+    elif receiver.local is not None and target.name.text == "append":
+        receiver.local.tasks += _tasks_among(values)
     return calls.invoke(walk, node, target.name, *method, values)
 
 
@@ -150,6 +162,8 @@ def _binary(walk: Walk, node: nodes.Binary) -> Value:
         return _either([left.type.with_optional(False), right.type])
     right = evaluate(walk, node.right)
     if node.operator not in _ARITHMETIC:
+        if left.nullable or right.nullable:
+            narrowed(left if right.type is NULL else right)
         return _CONSTANTS[bool]
     if node.operator in "/%" and not (isinstance(node.right, nodes.Constant) and node.right.value):
         walk.may_raise(node, BUILTIN["ArithmeticError"])
@@ -183,23 +197,28 @@ def _index(walk: Walk, node: nodes.Index) -> Value:
     return Value(receiver.argument(0), Hold.UNKNOWN) if is_list else UNKNOWN_VALUE
 
 
-def _item(walk: Walk, node: nodes.Expression) -> Type:
+def _item(walk: Walk, node: nodes.Expression) -> Value:
     value = evaluate(walk, node)
     holding.keep(walk, "in-collection", value, node)
-    return value.type
+    return value
+
+
+def _tasks_among(values: list[Value]) -> tuple[Task, ...]:
+    return tuple([task for value in values for task in value.tasks])
 
 
 def _collection(walk: Walk, node: nodes.Collection) -> Value:
-    items = [_item(walk, item) for item in node.items]
+    values = [_item(walk, item) for item in node.items]
+    items = [value.type for value in values]
     if node.shape == "tuple":
         return Value(applied("Tuple", (UNTYPED if item is NULL else item for item in items)))
     if node.shape == "set" and not items:
         return UNKNOWN_VALUE
-    return Value(applied(_COLLECTIONS[node.shape], [common_type(items)]))
+    return Value(applied(_COLLECTIONS[node.shape], [common_type(items)]), tasks=_tasks_among(values))
 
 
 def _map(walk: Walk, node: nodes.MapLiteral) -> Value:
-    pairs = [(_item(walk, entry.key), _item(walk, entry.value)) for entry in node.entries]
+    pairs = [(_item(walk, entry.key).type, _item(walk, entry.value).type) for entry in node.entries]
     return Value(applied("Map", [common_type(key for key, _ in pairs), common_type(value for _, value in pairs)]))
 
 
@@ -216,7 +235,7 @@ def _comprehension(walk: Walk, node: nodes.Comprehension) -> Value:
     holding.check_next_turn(walk, node, before, walk.history, first_use)
     if item.type.is_resource:
         walk.fault("in-collection", node.item, item)
-    return Value(applied("List", [common_type([item.type])]))
+    return Value(applied("List", [common_type([item.type])]), tasks=item.tasks)
 
 
 def _with(walk: Walk, node: nodes.With) -> Value:
@@ -251,12 +270,12 @@ def _closure(walk: Walk, node: nodes.Closure) -> Value:
 
 
 def _match(walk: Walk, node: nodes.MatchExpression) -> Value:
-    subject = evaluate(walk, node.subject)
+    subject = narrowed(evaluate(walk, node.subject))
     before, ends, arms = walk.history, [], []
     walk.conditions += 1
     for arm in node.arms:
         walk.history, mark = before, walk.enter()
-        patterns.bind_arm(walk, arm.when, subject.type)
+        patterns.bind_arm(walk, arm.when, subject)
         arms.append((arm.value, evaluate(walk, arm.value)))
         walk.leave(mark)
         ends.append(walk.history)

@@ -7,7 +7,7 @@ from aug_lsp.syntax import nodes
 
 
 def value_of(local: Local) -> Value:
-    return Value(local.type, local.hold, local, local.field, local.read_only, local.task)
+    return Value(local.type, local.hold, local, local.field, local.read_only, local.tasks, local.nullable)
 
 
 def read(walk: Walk, local: Local, node: nodes.Node) -> Value:
@@ -34,9 +34,7 @@ def take(walk: Walk, value: Value, node: nodes.Node, callee: Signature | None = 
     elif value.hold is Hold.FIELD and callee is None:
         walk.fault("field-taken", node, value)
     elif value.hold is Hold.FIELD and value.type.is_resource:
-        receiver = node.receiver if isinstance(node, nodes.Member) else None
-        holder = walk.locals.get(receiver.text) if isinstance(receiver, nodes.Name) else None
-        walk.consumed_fields.append((HoldFault("field-consumed", node, value, None, callee), holder))
+        walk.consumed_fields.append((HoldFault("field-consumed", node, value, None, callee), value.holder))
 
 
 def move(walk: Walk, local: Local, node: nodes.Node) -> None:
@@ -54,6 +52,9 @@ def lend(walk: Walk, value: Value, node: nodes.Node, callee: Signature | None = 
     """The value is lent for change: to a `borrow` parameter of `callee`, else to a `borrow` block."""
     if value.read_only and value.local not in walk.borrows:
         walk.fault("read-only", node, value, callee=callee)
+    elif value.holder is not None and isinstance(node, nodes.Member):
+        # A field can be changed only through a holder that can.
+        lend(walk, value_of(value.holder), node.receiver, callee)
     elif walk.tasks and value.local is not None and value.type.is_resource:
         _check_loans(walk, value.local, node, changing=True)
 
@@ -65,12 +66,21 @@ def keep(walk: Walk, problem: HoldProblem, value: Value, node: nodes.Node) -> No
 
 
 def check_next_turn(walk: Walk, loop: nodes.Node, before: History, turn: History, first_use: int) -> None:
-    """No move is ever undone, so a local that one turn moves is wrong at its first use in the next."""
+    """No move is ever undone, so a local that one turn moves is wrong at its first use in the next.
+
+    So is one that a turn leaves borrowed by a task.
+    """
     if len(turn) == len(before):
         return
+    begun = (task for task in walk.tasks if task in turn and task not in before)
+    borrowers = {local: task for task in begun for local, changing in task.loans.items() if changing}
     for local, node in walk.uses[first_use:]:
-        if local in turn and local not in before and local.node.start < loop.start:
+        if local in before or local.node.start > loop.start:
+            continue
+        if local in turn:
             _blame(walk, "moved-last-turn", node, value_of(local), turn[local])
+        elif local in borrowers and local.type.is_resource:
+            _blame(walk, "lent-last-turn", node, value_of(local), borrowers[local].node)
 
 
 def check_block_end(walk: Walk, ended: list[Local]) -> None:

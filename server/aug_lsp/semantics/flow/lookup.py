@@ -90,6 +90,21 @@ class Lookup:
     def field(self, type_: Type, name: str) -> Field | None:
         return next((field for field in self.fields(type_) if field.name == name), None)
 
+    def resource_held(self, type_: Type) -> Type | None:
+        """A resource that a value of this type is, or has in a field at any depth."""
+        seen: set[Symbol | None] = set()
+        pending = [type_]
+        while pending:
+            part = pending.pop()
+            if part.is_resource:
+                return part
+            if part.symbol is None:
+                pending += part.arguments
+            elif part.symbol not in seen:
+                seen.add(part.symbol)
+                pending += (field.type for field in self.fields(part))
+        return None
+
     def method(self, type_: Type, name: str) -> Method | None:
         if type_.builtin:
             found = builtins.METHODS.get(type_.name, {}).get(name)

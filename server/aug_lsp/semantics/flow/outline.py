@@ -108,8 +108,9 @@ class OutlineReader:
         signature = self._function(Key(symbol), node, self.types)
         binding = self.bindings.get(symbol.name)
         if binding is None:
-            is_plain = self.all_entries_known and not node.value_abi and node.signature.unless is None
-            return structs.replace(signature, has_effect=True) if is_plain else signature
+            # An extern with `unless` that is not of the value ABI has lost its entry, which would have said.
+            is_opaque = not node.pure if node.value_abi else self.all_entries_known and node.signature.unless is None
+            return structs.replace(signature, has_effect=True) if is_opaque else signature
         if any(view.minimum is not None or view.maximum is not None for view in binding.entry.params):
             signature = _with_bounds(signature, symbol, binding)
         return _as_far_as_agreed(signature, binding) if binding.differences else signature

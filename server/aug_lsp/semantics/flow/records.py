@@ -32,7 +32,9 @@ class Local(Struct, eq=False):
     field: Field | None = None
     read_only: bool = False
     reassigned: bool = False
-    task: "Task | None" = None
+    tasks: "tuple[Task, ...]" = ()
+    nullable: bool = False
+    """Whether it is optional and nothing can have narrowed it yet."""
 
     @property
     def is_owned(self) -> bool:
@@ -42,6 +44,10 @@ class Local(Struct, eq=False):
     def is_parameter(self) -> bool:
         return isinstance(self.declaration, nodes.Parameter)
 
+    def reassign(self) -> None:
+        """What was known of its first value holds no longer."""
+        self.reassigned, self.read_only, self.tasks, self.nullable = True, False, (), False
+
 
 class Value(Struct, frozen=True):
     type: Type
@@ -50,7 +56,12 @@ class Value(Struct, frozen=True):
     """The name that was read."""
     field: Field | None = None
     read_only: bool = False
-    task: "Task | None" = None
+    tasks: "tuple[Task, ...]" = ()
+    """The starts that it stands for, as one task or as a list of them."""
+    nullable: bool = False
+    """Whether the compiler certainly takes it for optional, which the type alone does not show."""
+    holder: Local | None = None
+    """For a resource in a field, the name through which it was reached."""
 
 
 UNKNOWN_VALUE = Value(UNTYPED, Hold.UNKNOWN)
@@ -125,17 +136,26 @@ class TypeFault(Struct, frozen=True):
 
 
 class CallFault(Struct, frozen=True):
-    kind: Literal["undefined", "needs-unsafe", "as-value", "forwarded", "under-lock"]
+    kind: Literal["undefined", "needs-unsafe", "as-value", "forwarded", "ended"]
     name: nodes.Name
     related: nodes.Node | None = None
-    """The `lock`, or the closure that does not inherit `unsafe`."""
+    """The closure that does not inherit `unsafe`, or the declaration of the local that has ended."""
+
+
+class LockFault(Struct, frozen=True):
+    """A call is one only if its callee turns out to have an effect."""
+
+    node: nodes.Node
+    action: Signature | Literal["start", "wait", "lock"]
+    lock: nodes.Lock
 
 
 HoldProblem: TypeAlias = Literal[
     "moved", "moved-last-turn", "used-in-catch", "not-owned", "read-only", "aliased", "moved-in-borrow", "lent-to-task",
-    "outlived-by-task", "field-consumed", "field-taken", "field-fixed", "copied", "reassigned", "local-needs-own",
-    "field-needs-own", "result-needs-own", "return-needs-own", "in-type", "in-collection", "in-record", "in-match",
-    "in-otherwise", "in-closure", "frozen", "task-result",
+    "borrowed-twice", "outlived-by-task", "field-consumed", "field-taken", "field-fixed", "copied", "reassigned",
+    "local-needs-own", "field-needs-own", "result-needs-own", "return-needs-own", "in-type", "in-collection",
+    "in-record", "in-match", "in-otherwise", "in-closure", "frozen", "frozen-holder", "task-result",
+    "lent-last-turn",
 ]  # fmt: skip
 
 
@@ -150,7 +170,7 @@ class HoldFault(Struct, frozen=True):
     """For a use in `catch`: the fault is real if one of these throws into the last of its `caught`."""
 
 
-Fault: TypeAlias = LabelFault | TypeFault | CallFault | HoldFault
+Fault: TypeAlias = LabelFault | TypeFault | CallFault | LockFault | HoldFault
 
 
 class Body(Struct):

@@ -7,7 +7,7 @@ from typing import Any
 from msgspec import structs
 
 from aug_lsp.semantics.flow import assignments, holding, patterns, tasks
-from aug_lsp.semantics.flow.expressions import evaluate
+from aug_lsp.semantics.flow.expressions import evaluate, narrowed
 from aug_lsp.semantics.flow.records import History, Hold, Local
 from aug_lsp.semantics.flow.types import BUILTIN, ERROR, UNTYPED
 from aug_lsp.semantics.flow.walk import Handler, Loop, Walk, joined
@@ -63,7 +63,7 @@ def _if(walk: Walk, node: nodes.If) -> bool:
 
 
 def _match(walk: Walk, node: nodes.Match) -> bool:
-    subject = evaluate(walk, node.subject).type
+    subject = narrowed(evaluate(walk, node.subject))
     ends: list[History] = []
     for arm in node.arms:
         _branch(walk, arm.body, ends, partial(patterns.bind_arm, walk, arm.when, subject))
@@ -140,7 +140,9 @@ def _unsafe(walk: Walk, node: nodes.Unsafe) -> bool:
 
 def _borrow(walk: Walk, node: nodes.Borrow) -> bool:
     value, outer = evaluate(walk, node.name), walk.borrows
-    if value.type.is_resource:
+    if value.type.is_resource and value.local in outer:
+        walk.fault("borrowed-twice", node.name, value, outer[value.local].name)
+    elif value.type.is_resource:
         holding.lend(walk, value, node.name)
     if value.local is not None:
         walk.borrows = {**outer, value.local: node}
@@ -152,6 +154,7 @@ def _borrow(walk: Walk, node: nodes.Borrow) -> bool:
 def _lock(walk: Walk, node: nodes.Lock) -> bool:
     shared = evaluate(walk, node.shared).type
     held = Local(node.name.text, node.name, shared.argument(0) if shared.builtin == "Shared" else UNTYPED)
+    walk.needs_no_lock(node.shared, "lock")
     outer, walk.lock = walk.lock, node
     goes_on = block(walk, node.body, lambda: walk.declare(held))
     walk.lock = outer
@@ -197,7 +200,7 @@ def _broken(walk: Walk, node: nodes.Broken) -> bool:
     for word in node.words:
         local = walk.locals.get(word)
         if local is not None:
-            local.hold, local.read_only = Hold.UNKNOWN, False
+            local.hold, local.read_only, local.nullable = Hold.UNKNOWN, False, False
     return False
 
 

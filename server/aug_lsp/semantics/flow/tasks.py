@@ -9,6 +9,7 @@ from aug_lsp.syntax import nodes
 
 def start(walk: Walk, node: nodes.Start, call: Invocation | None) -> Value:
     task = Task(node, Raise(call.name, call.callee, call.bindings) if call else Raise(node, UNTYPED))
+    walk.needs_no_lock(nodes.Node(node.start, node.start + len("start")), "start")
     if node.worker is not None:
         walk.may_raise(nodes.Node(node.start, node.worker.end), BUILTIN["ConcurrencyError"])
     if call is not None and node.worker is not None:
@@ -19,22 +20,24 @@ def start(walk: Walk, node: nodes.Start, call: Invocation | None) -> Value:
         if call.result.hold is Hold.RESULT:
             walk.fault("task-result", call.name, call.result, callee=call.callee)
         for _, value, parameter in call.passed:
-            if value.local is not None and parameter.ownership in (None, "borrow"):
-                task.loans[value.local] = parameter.ownership == "borrow"
+            lender = value.local or value.holder
+            if lender is not None and parameter.ownership in (None, "borrow"):
+                task.loans[lender] = parameter.ownership == "borrow"
     walk.tasks.append(task)
     if task.loans:
         walk.history = {**walk.history, task: node}
     # A task that yields a resource is one fault, here.
     result = UNTYPED if call is None or call.result.type.is_resource else call.result.type
-    return Value(applied("Task", [result]), task=task)
+    return Value(applied("Task", [result]), tasks=(task,))
 
 
 def wait(walk: Walk, node: nodes.Wait, values: list[Value]) -> Value:
     """Where it is unclear which tasks are meant, all count as waited for."""
-    named = [value.task for value in values if value.task is not None]
-    if len(named) < len(values) and not walk.tasks:
+    walk.needs_no_lock(node, "wait")
+    is_clear = all(value.tasks for value in values)
+    if not is_clear and not walk.tasks:
         walk.may_raise(node, UNTYPED)
-    join(walk, named if len(named) == len(values) else walk.tasks, node)
+    join(walk, [task for value in values for task in value.tasks] if is_clear else walk.tasks, node)
     results = [_result(value.type) for value in values]
     return Value(results[0] if len(results) == 1 else applied("Tuple", results), Hold.UNKNOWN)
 

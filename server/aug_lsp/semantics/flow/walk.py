@@ -2,12 +2,24 @@
 
 from collections.abc import Callable
 from pathlib import Path
+from typing import Literal
 
 from msgspec import Struct
 
 from aug_lsp.project.snapshot import Snapshot
 from aug_lsp.semantics.flow.lookup import Lookup
-from aug_lsp.semantics.flow.records import Body, History, Hold, HoldFault, HoldProblem, Local, Raise, Task, Value
+from aug_lsp.semantics.flow.records import (
+    Body,
+    History,
+    Hold,
+    HoldFault,
+    HoldProblem,
+    Local,
+    LockFault,
+    Raise,
+    Task,
+    Value,
+)
 from aug_lsp.semantics.flow.signatures import Key, Signature
 from aug_lsp.semantics.flow.types import UNTYPED, Bindings, Type, TypeScope
 from aug_lsp.semantics.imports import scope
@@ -59,6 +71,8 @@ class Walk:
         """`self`."""
         self.unparsed: set[str] = set()
         """The words of broken statements, any of which may be a local."""
+        self.ended: dict[str, Local] = {}
+        """The locals whose blocks are over."""
         self._declared: list[tuple[Local, Local | None]] = []
         self._fields: dict[str, Local] = {}
 
@@ -89,6 +103,11 @@ class Walk:
         if found is not None and found.field is None and self.index is not None:
             self.index.references[name] = found
         return found
+
+    def may_hide(self, name: nodes.Name) -> bool:
+        """Whether a name that `find` does not know may be a local or a field that did not parse."""
+        owner = self.owner.type.symbol if self.owner else None
+        return name.text in self.unparsed or (owner is not None and not self.lookup.shape(owner).complete)
 
     def _field_of_self(self, owner: Local, name: nodes.Name) -> Local | None:
         field = self.lookup.field(owner.type, name.text)
@@ -123,7 +142,7 @@ class Walk:
             local, hidden = self._declared.pop()
             ended.append(local)
             if hidden is None:
-                del self.locals[local.name]
+                self.ended[local.name] = self.locals.pop(local.name)
             else:
                 self.locals[local.name] = hidden
         return ended
@@ -150,6 +169,10 @@ class Walk:
         """Something runs here that could call or throw anything."""
         self.body.opaque = True
         self.may_raise(node, UNTYPED)
+
+    def needs_no_lock(self, node: nodes.Node, action: Signature | Literal["start", "wait", "lock"]) -> None:
+        if self.lock is not None:
+            self.body.faults.append(LockFault(node, action, self.lock))
 
     def fault(
         self,
