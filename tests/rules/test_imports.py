@@ -234,3 +234,31 @@ def test_two_packages_cannot_provide_one_symbol(tmp_path):
     write(root / "aug-package.json", json.dumps(manifest | {"name": "fork"}))
     (finding,) = findings(root)
     assert (finding.code, finding.location.path) == ("symbol/two-providers", root / "native.abi.json")
+
+
+def test_copies_of_one_package_declare_the_same_types(tmp_path):
+    copies = install(tmp_path, first=TENSOR, second=TENSOR)
+    write(
+        tmp_path / "main.aug",
+        "import tensor and TensorError from first\nimport sum from second\n"
+        "try { sum(tensor=tensor(values=[1.0])) } catch TensorError error { pass }\n",
+    )
+    assert findings(tmp_path) == []
+    edit(copies["second"] / "aug-package.json", '"version": "0.', '"version": "1.')
+    assert {"call/argument-type", "error/unhandled"} <= {item.code for item in findings(tmp_path)}
+
+
+def test_an_alias_in_main_yaml_follows_the_rules_of_one_in_a_manifest():
+    check(
+        """
+        --- main.aug
+        --- maths.aug
+        --- main.yaml
+        packages:
+           maths: ../maths
+        #  ^^^^^ manifest/alias: clashes with `maths.aug`
+           zip: example.org/zip
+        #  ^^^ manifest/main-yaml: the source of `zip` must be
+           tar: "npm:@acme/tar@1.2.3"
+        """
+    )

@@ -6,9 +6,10 @@ from typing import Literal, TypeAlias
 from msgspec import Struct
 
 from aug_lsp.base.memo import query
-from aug_lsp.project.dependencies import NotInstalled, dependency
+from aug_lsp.project.dependencies import NotInstalled, dependency, installed_packages
 from aug_lsp.project.layout import EXPORT, STANDARD_LIBRARY
-from aug_lsp.project.packages import may_be_module, module, package_of
+from aug_lsp.project.native import manifest
+from aug_lsp.project.packages import Package, enclosing_package, may_be_module, module, package_of
 from aug_lsp.project.snapshot import FileKind, Snapshot, names_in
 from aug_lsp.semantics.symbols import (
     BUILTIN_NAMES,
@@ -90,7 +91,7 @@ def resolve_source(snapshot: Snapshot, importer: Path, segments: list[str], quot
     if isinstance(installed, NotInstalled):
         return UNKNOWN if package.kind == "loose" else installed
     if installed is not None:
-        return _descend(snapshot, installed.source_root, segments)
+        return _descend(snapshot, first_copy(snapshot, installed).source_root, segments)
     sibling = here / f"{first}.aug"
     if len(segments) == 1 and sibling.name != EXPORT and may_be_module(snapshot, sibling):
         return SiblingFile(sibling)
@@ -99,6 +100,20 @@ def resolve_source(snapshot: Snapshot, importer: Path, segments: list[str], quot
     if names_in(snapshot, package.source_root).get(first) is FileKind.FOLDER:
         return _descend(snapshot, package.source_root / first, segments)
     return UNKNOWN if package.kind == "loose" else Unresolved("missing", 0, here)
+
+
+@query
+def first_copy(snapshot: Snapshot, installed: Package) -> Package:
+    """Copies of one version of a package declare the same things, however many aliases and dependencies brought it."""
+
+    def identity(package: Package) -> tuple[str, str] | None:
+        found = manifest(snapshot, package.root)
+        return (found.name, found.version) if found and found.name and found.version else None
+
+    consumer = enclosing_package(snapshot, installed.installed_in) if installed.installed_in else None
+    wanted = identity(installed)
+    copies = installed_packages(snapshot, consumer) if consumer and wanted else ()
+    return next((copy for copy in copies if identity(copy) == wanted), installed)
 
 
 def offered_by(snapshot: Snapshot, source: ImportSource) -> Names:
