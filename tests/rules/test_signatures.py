@@ -102,7 +102,8 @@ def test_one_slip_is_one_finding_whose_first_fix_restores_the_declaration(declar
         "extern C scale() returns float",
         "extern C scale(bool fast, float value, int a, c_int factor, int b) returns float",
         "extern C scale(float value, c_int factor)",
-        "error Failure(int code, string message)\nextern C scale(float value, c_int factor) returns float unless Failure",
+        "error Failure(int code, string message)\n"
+        "extern C scale(float value, c_int factor) returns float unless Failure",
     ],
 )
 def test_the_second_fix_corrects_the_descriptor_and_its_digest(tmp_path, declaration):

@@ -135,3 +135,24 @@ def test_a_name_is_declared_once_and_is_not_built_in():
         #        ^^^^ symbol/duplicate-declaration: built in
         """
     )
+
+
+def test_a_resource_that_views_name_cannot_be_removed(tmp_path):
+    root = lay_out(
+        tmp_path,
+        "--- src/api.aug\nrecord Book(int id)\nextern C _open() returns own Book unless E\n"
+        "error E(int code, string message)\n",
+        functions=[described("api._open", "api.Book", "api.E")],
+        resources=["api.Book", "api.Spare"],
+    )
+    titles = [fix.title for finding in findings(root) for fix in finding.fixes]
+    assert titles == ["Add `extern C resource Spare`", "Remove the entry of `Spare`"]
+
+
+def test_a_resource_renamed_in_its_entry_alone_is_renamed_back(tmp_path):
+    root = copy_example(tmp_path)
+    edit(root / "native.abi.json", '"name": "Tensor"', '"name": "Grid"')
+    repin(root)
+    misnamed = next(finding for finding in findings(root) if finding.code == "symbol/misnamed")
+    apply_fix(misnamed.fixes[0])
+    assert findings(root) == []

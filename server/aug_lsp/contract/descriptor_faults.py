@@ -23,6 +23,7 @@ _CODE_OF_KEY = {
     "error": "error/entry",
 }
 _MOST_SUGGESTED = 3
+_MOST_LISTED = 8
 
 
 def descriptor_faults(document: JsonDocument) -> tuple[Fault, ...]:
@@ -87,7 +88,18 @@ def _cross_faults(document: JsonDocument, faulty: set[Pointer]) -> Iterator[Faul
     yield from _duplicates(document, "functions", faulty)
     listed = [identity for _, identity in _identities(document, "resources", faulty)]
     items = document.value.get("resources")
+    # When one of them cannot be identified, any identity may be right.
     resources = set(listed) if isinstance(items, list) and len(listed) == len(items) else None
+    unlisted: dict[str, list[Pointer]] = {}
+
+    def view_faults(view: dict[str, Any], pointer: Pointer) -> Iterator[Fault]:
+        identity = view.get("resource")
+        is_unlisted = isinstance(identity, str) and resources is not None and identity not in resources
+        if is_unlisted and (*pointer, "resource") not in faulty:
+            unlisted.setdefault(view["resource"], []).append((*pointer, "resource"))
+        if "minimum" in view and "maximum" in view:
+            yield from _crossed_bounds(document, pointer, faulty)
+
     for index, function in objects_in(document.value.get("functions")):
         labels: dict[str, Pointer] = {}
         for position, view in objects_in(function.get("params")):
@@ -95,9 +107,10 @@ def _cross_faults(document: JsonDocument, faulty: set[Pointer]) -> Iterator[Faul
             label = view.get("name")
             if isinstance(label, str) and (first := labels.setdefault(label, pointer)) is not pointer:
                 yield _repeated_label(document, (*pointer, "name"), (*first, "name"))
-            yield from _view_faults(document, view, pointer, resources, faulty)
+            yield from view_faults(view, pointer)
         if isinstance(result := function.get("result"), dict):
-            yield from _view_faults(document, result, ("functions", index, "result"), resources, faulty)
+            yield from view_faults(result, ("functions", index, "result"))
+    yield from (_unknown_resource(document, mentions, resources or set()) for mentions in unlisted.values())
 
 
 def _identities(document: JsonDocument, key: str, faulty: set[Pointer]) -> Iterator[tuple[int, str]]:
@@ -126,41 +139,35 @@ def _repeated_label(document: JsonDocument, pointer: Pointer, first: Pointer) ->
     return Fault("descriptor/duplicate", document.locate(pointer), message, (pointer, first), related)
 
 
-def _view_faults(
-    document: JsonDocument, view: dict[str, Any], pointer: Pointer, resources: set[str] | None, faulty: set[Pointer]
-) -> Iterator[Fault]:
-    """`resources` is None when one of them could not be identified, so that any identity may be right."""
-    identity = view.get("resource")
-    is_unlisted = isinstance(identity, str) and resources is not None and identity not in resources
-    if is_unlisted and (*pointer, "resource") not in faulty:
-        yield _unknown_resource(document, (*pointer, "resource"), resources or set())
-    if "minimum" in view and "maximum" in view:
-        low, high = (*pointer, "minimum"), (*pointer, "maximum")
-        if low not in faulty and high not in faulty and view["minimum"] > view["maximum"]:
-            swapped = set_value(document, low, view["maximum"]) + set_value(document, high, view["minimum"])
-            yield Fault(
-                "descriptor/value",
-                document.locate(low),
-                f"the minimum {view['minimum']} is above the maximum {view['maximum']}, so no value fits",
-                (low, high),
-                (Note(document.locate(high), "the maximum"),),
-                (Fix("Swap the bounds", swapped),),
-            )
+def _crossed_bounds(document: JsonDocument, view: Pointer, faulty: set[Pointer]) -> Iterator[Fault]:
+    low, high = (*view, "minimum"), (*view, "maximum")
+    minimum, maximum = document.get(low), document.get(high)
+    if low not in faulty and high not in faulty and minimum > maximum:
+        yield Fault(
+            "descriptor/value",
+            document.locate(low),
+            f"the minimum {minimum} is above the maximum {maximum}, so no value fits",
+            (low, high),
+            (Note(document.locate(high), "the maximum"),),
+            (Fix("Swap the bounds", set_value(document, low, maximum) + set_value(document, high, minimum)),),
+        )
 
 
-def _unknown_resource(document: JsonDocument, pointer: Pointer, resources: set[str]) -> Fault:
-    identity = document.get(pointer)
+def _unknown_resource(document: JsonDocument, mentions: list[Pointer], resources: set[str]) -> Fault:
+    """A resource that was renamed or removed is one cause, however many views name it."""
+    identity = document.get(mentions[0])
     name = identity.rpartition(".")[2]
     by_name = {listed.rpartition(".")[2]: listed for listed in sorted(resources)}
     # Names are compared without their modules, which most identities share.
     meant = by_name.get(name) or by_name.get(closest(name, by_name) or "")
+    edits = tuple(edit for pointer in mentions for edit in set_value(document, pointer, meant)) if meant else ()
+    is_short_list = not meant and 0 < len(resources) <= _MOST_LISTED
     return Fault(
         "descriptor/unknown-resource",
-        document.locate(pointer),
+        document.locate(mentions[0]),
         f"{shown(identity)} is not listed in `resources`{did_you_mean(meant)}",
-        (pointer,),
-        fixes=(change_to(document, pointer, meant),) if meant else (),
-        help=f"the descriptor lists {code_listing(sorted(resources))}"
-        if not meant and 0 < len(resources) < 9
-        else None,
+        tuple(mentions),
+        tuple(Note(document.locate(pointer), "also named here") for pointer in mentions[1:]),
+        (Fix(f"Change `resource` to {shown(meant)}", edits),) if meant else (),
+        f"the descriptor lists {code_listing(sorted(resources))}" if is_short_list else None,
     )

@@ -11,6 +11,7 @@ from aug_lsp.contract.kinds import BUFFER_KINDS, FORMS, KIND_OF_AUGUST_TYPE, Kin
 from aug_lsp.project.native import entries, manifest
 from aug_lsp.project.packages import Package, package_of
 from aug_lsp.project.snapshot import Snapshot
+from aug_lsp.render.c import snake_case
 from aug_lsp.semantics.bindings import identity_of
 from aug_lsp.semantics.differences import effect_texts, spelling, written_ownership
 from aug_lsp.semantics.imports import scope
@@ -51,7 +52,7 @@ class EntryWriter:
         return {
             "module": self._module(),
             "name": name,
-            "symbol": self._new_symbol(f"`{name}`: symbol", _snake_case(name)),
+            "symbol": self._new_symbol(f"`{name}`: symbol", snake_case(name)),
             "params": params,
             "result": result,
             **({"error": error} if error else {}),
@@ -65,7 +66,7 @@ class EntryWriter:
 
     def resource(self, node: nodes.Resource) -> Json:
         name = node.name.text
-        release = self._new_symbol(f"`{name}`: release", f"{_snake_case(name)}_release")
+        release = self._new_symbol(f"`{name}`: release", f"{snake_case(name)}_release")
         return {"module": self._module(), "name": name, "release": release}
 
     def parameter(self, parameter: nodes.Parameter) -> Json:
@@ -160,7 +161,3 @@ def _symbol_style(snapshot: Snapshot, package: Package) -> tuple[str, frozenset[
 def _buffer_results(snapshot: Snapshot, package: Package) -> dict[Kind, View]:
     results = (entry.result for entry in reversed(entries(snapshot, package.root).functions))
     return {view.kind: view for view in results if view.release and not view.faulty}
-
-
-def _snake_case(name: str) -> str:
-    return re.sub(r"(?<=[a-z0-9])(?=[A-Z])", "_", name.lstrip("_")).lower()

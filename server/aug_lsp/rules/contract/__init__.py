@@ -10,7 +10,7 @@ from aug_lsp.rules.contract.faults import check_descriptor, check_manifest, desc
 from aug_lsp.rules.contract.installing import check_installing
 from aug_lsp.rules.contract.releases import release_pairing
 from aug_lsp.rules.contract.sharing import result_bounds, shared_symbols
-from aug_lsp.rules.contract.surroundings import check_surroundings
+from aug_lsp.rules.contract.surroundings import check_aliases, check_surroundings
 from aug_lsp.rules.rule import Checks
 
 
@@ -22,5 +22,13 @@ def check_entries(snapshot: Snapshot, package: Package) -> Iterator[Diagnostic]:
 
 
 CHECKS = Checks(
-    of_package=(check_manifest, check_surroundings, check_installing, check_digest, check_descriptor, check_entries)
+    of_package=(
+        check_manifest,
+        check_surroundings,
+        check_aliases,
+        check_installing,
+        check_digest,
+        check_descriptor,
+        check_entries,
+    )
 )

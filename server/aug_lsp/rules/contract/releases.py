@@ -17,10 +17,10 @@ RELEASE_PAIRING = Rule(
     A resource or buffer seems to be freed by the release function of something else.
 
     Neither the compiler nor a header with `void *` handles can tell, and the result is a corrupted heap. It is
-    reported when two resources each have the release that is named after the other; when a buffer, or a resource that
-    some function returns, has the release that belongs to and is named after another resource; when one symbol's
-    result has two releases; and when a function calls a resource's release without consuming it, so that August
-    releases it again. A release that is shared under a neutral name is fine.
+    reported when two resources, or a resource and a buffer, each have the release that is named after the other; when
+    a buffer, or a resource that some function returns, has the release that belongs to and is named after another
+    resource; when one symbol's result has two releases; and when a function calls a resource's release without
+    consuming it, so that August releases it again. A release that is shared under a neutral name is fine.
 
     ```diff
     --- native.abi.json
@@ -29,6 +29,8 @@ RELEASE_PAIRING = Rule(
     ```
     """,
 )
+
+_BUFFER_WORDS = frozenset({"buffer", "bytes", "doubles", "floats", "list", "string", "text", "utf8", "values"})
 
 
 def release_pairing(document: JsonDocument, entries: Entries) -> Iterator[Diagnostic]:
@@ -54,6 +56,16 @@ def release_pairing(document: JsonDocument, entries: Entries) -> Iterator[Diagno
         if owner and (namesakes[release] is owner or entry.result.kind is Kind.F64_LIST):
             message = f"this `{entry.result.kind}` buffer is freed by `{release}`, the release of `{owner.name}`"
             yield RELEASE_PAIRING.at(document.locate(pointer), message, related=[_note(document, owner)])
+        elif (partner := _swapped_with(release[prefix:], by_words, prefix)) is not None:
+            theirs = (*partner.pointer, "release")
+            swap = set_value(document, pointer, partner.release) + set_value(document, theirs, release)
+            yield RELEASE_PAIRING.at(
+                document.locate(pointer),
+                f"this `{entry.result.kind}` buffer is freed by `{release}`, and `{partner.name}` by "
+                f"`{partner.release}`; the two releases look swapped",
+                related=[_note(document, partner)],
+                fixes=[Fix("Swap the two releases", swap)],
+            )
         elif first.result.release != release:
             message = (
                 f"the result of `{entry.symbol}` is freed by `{release}` here, and by `{first.result.release}` too"
@@ -93,6 +105,14 @@ def _released_twice(document: JsonDocument, entry: FunctionEntry) -> Iterator[Di
             related=[Note(document.locate((*entry.pointer, "symbol")), "this frees the resource")],
             help="use `consume` here, and `own` in the declaration",
         )
+
+
+def _swapped_with(symbol: str, by_words: dict[tuple[str, ...], ResourceEntry], prefix: int) -> ResourceEntry | None:
+    """The resource that a buffer's release is named after, if that resource's own is named after a buffer instead."""
+    resource = _namesake(symbol, by_words) if by_words and _BUFFER_WORDS.isdisjoint(_words(symbol)) else None
+    if resource is None or _namesake(resource.release[prefix:], by_words) is not None:
+        return None
+    return None if _BUFFER_WORDS.isdisjoint(_words(resource.release[prefix:])) else resource
 
 
 def _namesake(symbol: str, by_words: dict[tuple[str, ...], ResourceEntry]) -> ResourceEntry | None:

@@ -1,6 +1,7 @@
 """The manifest against the files around it."""
 
 import os
+import re
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -11,12 +12,16 @@ from aug_lsp.contract.json_document import JsonDocument
 from aug_lsp.contract.json_edits import set_member
 from aug_lsp.contract.json_faults import change_to, shown
 from aug_lsp.contract.manifest import Manifest
+from aug_lsp.contract.schema import load
+from aug_lsp.project.configuration import configuration
+from aug_lsp.project.dependencies import declared_dependencies
 from aug_lsp.project.layout import DESCRIPTOR, EXPORT, MANIFEST
 from aug_lsp.project.native import manifest
 from aug_lsp.project.packages import Package
 from aug_lsp.project.snapshot import FileKind, Snapshot, Unreadable, exists, file_kind, is_file, names_in, read
 from aug_lsp.rules.contract.manifest_rules import BINDINGS, JSON
 from aug_lsp.rules.rule import Rule
+from aug_lsp.rules.source.configuration import PACKAGES
 
 SOURCE = Rule(
     "manifest/source",
@@ -39,7 +44,7 @@ ALIAS = Rule(
     """
     A dependency's alias is also the name of a file or folder in the source folder.
 
-    `import … from alias` could mean either, so the compiler refuses the package. Rename one of them.
+    `import … from alias` could mean either, so the compiler refuses the project. Rename one of them.
 
     ```diff
     --- aug-package.json
@@ -73,11 +78,25 @@ def check_surroundings(snapshot: Snapshot, package: Package) -> Iterator[Diagnos
     yield from _package_json(snapshot, package.root, found)
     if found.is_native and (complaint := _descriptor_complaint(snapshot, package.root)):
         yield BINDINGS.at(found.document.anchor(("native", "bindings")), f"`{DESCRIPTOR}` {complaint}")
-    names = names_in(snapshot, package.source_root)
-    for alias in found.dependencies:
+
+
+def check_aliases(snapshot: Snapshot, package: Package) -> Iterator[Diagnostic]:
+    """Those of main.yaml too, where the manifest does not override them."""
+    if package.kind == "loose":
+        return
+    found, configured = manifest(snapshot, package.root), configuration(snapshot, package.root)
+    for alias, specifier in declared_dependencies(snapshot, package.root).items():
+        if found is not None and alias in found.dependencies:
+            place = found.document.locate_key(("dependencies", alias))
+        else:
+            place = configured.locations[alias]
+            rule = load("manifest")["properties"]["dependencies"]["additionalProperties"]
+            if specifier and not re.match(rule["pattern"], specifier):
+                yield PACKAGES.at(place, f"the source of {shown(alias)} {rule['patternErrorMessage']}")
+        names = names_in(snapshot, package.source_root)
         if clash := next((name for name in (f"{alias}.aug", alias) if name in names), None):
             message = f"the alias {shown(alias)} clashes with {shown(clash)} in the source folder"
-            yield ALIAS.at(found.document.locate_key(("dependencies", alias)), message, help="rename one of them")
+            yield ALIAS.at(place, message, help="rename one of them")
 
 
 def _descriptor_complaint(snapshot: Snapshot, root: Path) -> str | None:

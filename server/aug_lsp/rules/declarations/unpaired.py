@@ -7,7 +7,7 @@ from pathlib import Path
 from aug_lsp.base.diagnostics import Diagnostic, Fix, Note, Severity
 from aug_lsp.base.edits import Edit, replace
 from aug_lsp.base.wording import code_listing, with_article
-from aug_lsp.contract.entries import FunctionEntry
+from aug_lsp.contract.entries import FunctionEntry, Pointer
 from aug_lsp.contract.json_document import JsonDocument
 from aug_lsp.contract.json_edits import append_item, remove, set_value
 from aug_lsp.project.layout import DESCRIPTOR, EXPORT, MAIN
@@ -121,12 +121,9 @@ def _missing_declaration(snapshot: Snapshot, package: Package, entry: Entry) -> 
         notes.append(Note(locate(snapshot, namesake), f"this is {what}"))
     elif path.name not in (EXPORT, MAIN) and entry.name not in BUILTIN_NAMES:
         add = _add_declaration(snapshot, path, entry)
-    return MISSING_DECLARATION.at(
-        document.locate((*entry.pointer, "name")),
-        message,
-        related=notes,
-        fixes=[add, Fix(f"Remove the entry of `{entry.name}`", remove(document, entry.pointer))],
-    )
+    removal = Fix(f"Remove the entry of `{entry.name}`", remove(document, entry.pointer))
+    fixes = [add, None if _views_of(snapshot, package, entry) else removal]
+    return MISSING_DECLARATION.at(document.locate((*entry.pointer, "name")), message, related=notes, fixes=fixes)
 
 
 def _add_declaration(snapshot: Snapshot, path: Path, entry: Entry) -> Fix | None:
@@ -172,9 +169,10 @@ def _renamed(snapshot: Snapshot, package: Package, entry: Entry, symbol: Symbol)
     fixes = [Fix(f"Change the descriptor to `{symbol.name}`", tuple(in_entry))]
     if is_name(entry.name):
         in_source = Fix(f"Change the declaration to `{entry.name}`", (replace(parsed.source, place, entry.name),))
-        # The name that the rest of the file uses is the likelier one.
+        # The name that the rest of the file uses is the likelier one, and so is the one that the views use.
         is_in_use = len(re.findall(rb"\b%b\b" % symbol.name.encode(), parsed.source.data)) > 1
-        fixes.insert(is_in_use, in_source)
+        is_unnamed = not isinstance(entry, FunctionEntry) and not _views_of(snapshot, package, entry)
+        fixes.insert(is_in_use or is_unnamed, in_source)
     return MISNAMED.at(
         place,
         f"this is `{symbol.name}` here, but `{entry.name}` in the descriptor, so neither has its other side",
@@ -191,11 +189,19 @@ def _reidentify(
         yield from set_value(document, (*entry.pointer, "module"), module_name)
     if name != entry.name:
         yield from set_value(document, (*entry.pointer, "name"), name)
+    for view in _views_of(snapshot, package, entry):
+        yield from set_value(document, (*view, "resource"), f"{module_name}.{name}")
+
+
+def _views_of(snapshot: Snapshot, package: Package, entry: Entry) -> list[Pointer]:
+    """The parameters and results that name a resource. A function has none."""
+    found: list[Pointer] = []
     for function in () if isinstance(entry, FunctionEntry) else entries(snapshot, package.root).functions:
         views = [(("params", index), view) for index, view in enumerate(function.params)]
         for steps, view in [*views, (("result",), function.result)]:
             if view.resource == entry.identity:
-                yield from set_value(document, (*function.pointer, *steps, "resource"), f"{module_name}.{name}")
+                found.append((*function.pointer, *steps))
+    return found
 
 
 def _missing_entry(snapshot: Snapshot, package: Package, symbol: Symbol) -> Diagnostic | None:
