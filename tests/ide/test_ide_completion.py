@@ -13,6 +13,7 @@ from support.projects import TENSOR, copy_example, described, findings, repin, w
 API, DESCRIPTOR = TENSOR / "src/api.aug", TENSOR / "native.abi.json"
 BODY = "return _sum(tensor)"
 CASE = "assert(sum(tensor=both) == 21.0)"
+EXAMPLE = "// >>> sum(tensor=t)"
 TOP = "extern C _liveBuffers() returns int"
 
 
@@ -61,6 +62,12 @@ def accept(place, label):
         (TOP, "extern C _f(borrow Tensor a, int b) changes ‸", ["a", "b"]),
         (TOP, "extern C _f(int a)\n    unl‸", ["unless"]),
         (TOP, "extern C _f(int a)\n    unless ‸", ["TensorError", "Error"]),
+        (EXAMPLE, "// >>> su‸", ["_sum", "sum"]),
+        (EXAMPLE, "// >>> sum(‸", ["tensor="]),
+        (EXAMPLE, "// >>> sum(tensor=‸)", ["t"]),
+        (EXAMPLE, "// >>> own ‸", ["Tensor", "TensorError"]),
+        (EXAMPLE, "// >>> ‸", ["t"]),
+        (EXAMPLE, "// >>> values(tensor=t).‸", ["length", "get"]),
         (BODY, "List<fl‸", ["float"]),
         (BODY, "for item ‸", ["in"]),
         (TOP, "f() uses C._li‸", ["_liveTensors"]),
@@ -121,6 +128,7 @@ def test_a_long_list_is_cut_and_marked(tmp_path):
     snapshot, path, offset = open_at(tmp_path, f"--- src/api.aug\n{many}f():\n  step19‸\n", functions=[])
     short, long = complete(snapshot, path, offset), complete(snapshot, path, offset - 2)
     assert (len(short.items), short.incomplete) == (11, False)
+    assert len(complete(snapshot, path, offset - 1).items) == 111
     assert (len(long.items), long.incomplete) == (MAX_ITEMS, True)
 
 
@@ -205,6 +213,11 @@ def test_the_active_label(typed, expected):
 )
 def test_no_signature_outside_a_known_call(old, typed):
     assert signature_help(*typing(API, old, typed)) is None
+
+
+def test_an_example_has_signature_help_and_its_expected_value_has_no_completion():
+    assert active(signature_help(*typing(API, EXAMPLE, "// >>> add(left=t, ‸"))) == "Tensor right"
+    assert labels(typing(API, "// 3.5", "// su‸")) == []
 
 
 def test_a_signature_shows_ownership_and_the_bounds_that_a_wrapper_inherits(tmp_path):

@@ -62,6 +62,23 @@ def plain(place):
     return hover(*place).text.plain
 
 
+@pytest.mark.parametrize(
+    ("word", "name"),
+    [
+        ("‸extern C _bind", "_b‸ind"),
+        ("extern C res‸ource", "resource B‸ook"),
+        ("o‸wn Book first", "fi‸rst"),
+        ("i‸nt size,", "int si‸ze,"),
+        ("returns str‸ing", "_b‸ind"),
+        ("un‸less", "_b‸ind"),
+    ],
+)
+def test_the_other_words_of_a_native_declaration_stand_for_what_they_are_part_of(books, word, name):
+    api = books / "src/api.aug"
+    assert plain(at(api, word)) == plain(at(api, name))
+    assert hover(*at(api, "goes a‸way")) is None
+
+
 def test_an_extern_in_full(books):
     assert hover(*at(books / "src/api.aug", "return _b‸ind")).text.markdown == dedent("""\
         ```augscript
@@ -141,7 +158,7 @@ def test_locals_built_ins_and_modules(marked, expected):
     assert plain(at(API, marked)) == expected
 
 
-@pytest.mark.parametrize("marked", ["uns‸afe", "Copies the ‸values", "[1.‸0", "‸float>"])
+@pytest.mark.parametrize("marked", ["uns‸afe", "Copies the ‸values", "[1.‸0", "‸float> values) returns own Tensor:"])
 def test_nothing_for_keywords_comments_and_literals(marked):
     assert hover(*at(API, marked)) is None
 

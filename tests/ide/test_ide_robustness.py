@@ -25,6 +25,7 @@ from support.projects import TENSOR
 
 FIT = TENSOR.with_name("least-squares") / "src/fit.aug"
 SEED = int(os.environ.get("AUG_LSP_TEST_SEED", "0"))
+EVERY_BYTE = bool(os.environ.get("AUG_LSP_TEST_EVERY_BYTE"))
 PIECES = [
     *rb"""( ) [ ] { } < > . , : ; = " ' $" /* // \ # => extern C own import from test null _ 0 1e999 true""".split(),
     b"\n", b"\r", b"\t", b"    ", b"\0", b"\xff", "é".encode(), b"\xef\xbb\xbf", b"// >>> ", b"\\ud800", b'"a/../b.c"',
@@ -62,11 +63,27 @@ def use_the_rest(snapshot, path, data, offset):
             apply_edits(getattr(read(snapshot, edited), "data", b""), [edit for edit in edits if edit.path == edited])
 
 
-@pytest.mark.parametrize("name", ["src/api.aug", "src/contracts.aug", "src/export.aug", "native.abi.json"])
-def test_every_prefix(name):
-    snapshot, data = Snapshot(), (TENSOR / name).read_bytes()
-    for end in range(len(data) + 1):
-        check_and_suggest(snapshot, TENSOR / name, data[:end], end)
+def cuts(data, seen, chance):
+    """After each token, and once inside each word. A half line that another place has had is not tried again."""
+    if EVERY_BYTE:
+        yield from range(len(data) + 1)
+        return
+    for token in re.finditer(rb"\w+|\s+|.|^", data):
+        for end in (chance.randint(*token.span()), token.end()):
+            line = data[data.rfind(b"\n", 0, token.start()) + 1 : token.end()], end == token.end()
+            if line not in seen:
+                seen.add(line)
+                yield end
+
+
+@pytest.mark.parametrize("pattern", ["*/src/*.aug", "*/*.json"])
+def test_prefixes_of_every_example(pattern):
+    seen, chance, paths = set(), random.Random(SEED), sorted(TENSOR.parent.glob(pattern), reverse=True)
+    assert paths
+    for path in paths:
+        snapshot, data = Snapshot(), path.read_bytes()
+        for end in cuts(data, seen, chance):
+            check_and_suggest(snapshot, path, data[:end], end)
 
 
 @pytest.mark.parametrize(

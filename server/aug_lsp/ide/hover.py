@@ -8,6 +8,7 @@ from aug_lsp.contract.entries import FunctionEntry, Pointer, ResourceEntry
 from aug_lsp.contract.json_document import JsonDocument
 from aug_lsp.contract.schema import Family, help_at
 from aug_lsp.ide import pages
+from aug_lsp.ide.cursor import read_cursor
 from aug_lsp.ide.markup import Page
 from aug_lsp.ide.native_pages import add_function_contract, add_resource_contract, release_page
 from aug_lsp.ide.occurrences import Found, found_at
@@ -16,7 +17,7 @@ from aug_lsp.ide.results import Hover, Text
 from aug_lsp.ide.targets import CSymbol, Input, Local, Member, ModulePath, Role
 from aug_lsp.project.layout import DESCRIPTOR, MANIFEST
 from aug_lsp.project.native import descriptor_file, manifest
-from aug_lsp.project.packages import package_of
+from aug_lsp.project.packages import module, package_of
 from aug_lsp.project.snapshot import Snapshot
 from aug_lsp.render.august import extern_declaration, resource_declaration
 from aug_lsp.semantics.bindings import resolve_identity
@@ -31,11 +32,28 @@ def hover(snapshot: Snapshot, path: Path, offset: int) -> Hover | None:
     for found in found_at(snapshot, path, offset):
         if text := _about_name(snapshot, found):
             return Hover(found.location, text)
+    if path.suffix == ".aug":
+        return _in_native_declaration(snapshot, path, offset)
     if path.name == DESCRIPTOR and (described := descriptor_file(snapshot, path)):
         return _in_descriptor(snapshot, described.document, offset)
     if path.name == MANIFEST and (package := manifest(snapshot, path.parent)):
         return _from_schema("manifest", package.document, offset)
     return None
+
+
+def _in_native_declaration(snapshot: Snapshot, path: Path, offset: int) -> Hover | None:
+    """A keyword or a built-in type there stands for the parameter or the declaration that it is a part of."""
+    parsed = module(snapshot, path)
+    around = nodes_at(parsed, offset)
+    if not around or not isinstance(item := around[0], nodes.Extern | nodes.Resource):
+        return None
+    cursor = read_cursor(parsed, offset)
+    if cursor is None or cursor.word_start == cursor.word_end:
+        return None
+    name = next((node.name for node in around if isinstance(node, nodes.Parameter)), item.name)
+    texts = (_about_name(snapshot, found) for found in found_at(snapshot, path, name.start))
+    text = next(texts, None)
+    return Hover(Location(path, cursor.word_start, cursor.word_end), text) if text else None
 
 
 def _about_name(snapshot: Snapshot, found: Found) -> Text | None:

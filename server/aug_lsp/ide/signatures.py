@@ -8,8 +8,8 @@ from aug_lsp.ide.inference import allowed_by
 from aug_lsp.ide.markup import Page
 from aug_lsp.ide.open_calls import OpenCall, label_of, open_call
 from aug_lsp.ide.results import SignatureHelp, SignatureParameter
+from aug_lsp.ide.source_names import code_at
 from aug_lsp.ide.targets import Member
-from aug_lsp.project.packages import module
 from aug_lsp.project.snapshot import Snapshot
 from aug_lsp.semantics.flow.facts import parameter_bounds
 from aug_lsp.semantics.flow.signatures import Parameter
@@ -18,7 +18,7 @@ from aug_lsp.semantics.flow.signatures import Parameter
 def signature_help(snapshot: Snapshot, path: Path, offset: int) -> SignatureHelp | None:
     if path.suffix != ".aug":
         return None
-    parsed = module(snapshot, path)
+    parsed = code_at(snapshot, path, offset)
     cursor = read_cursor(parsed, offset, in_literals=True)
     if cursor is None or is_in_header(parsed, cursor):
         return None

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from aug_lsp.base.memo import query
+from aug_lsp.base.text import Location
 from aug_lsp.ide.cursor import item_index
 from aug_lsp.ide.resolver import Resolver
 from aug_lsp.ide.targets import Occurrence, Role
@@ -13,10 +14,8 @@ from aug_lsp.project.snapshot import Snapshot
 from aug_lsp.semantics.imports import scope
 from aug_lsp.semantics.symbols import Form, Symbol
 from aug_lsp.syntax import nodes
-from aug_lsp.syntax.examples import ExampleLine, example_source, examples_in
+from aug_lsp.syntax.examples import ExampleLine, ExampleLines, example_source, examples_in
 from aug_lsp.syntax.parser import parse
-
-Example = tuple[ExampleLine, ...]
 
 _SHOWN_WORD = re.compile(rb'"(?:[^"\\]|\\.)*"|(\w+)')
 
@@ -31,6 +30,20 @@ def resolver_at(snapshot: Snapshot, path: Path, offset: int) -> Resolver:
     if index < 0 or (offset > parsed.items[index].end and index + 1 < len(parsed.items)):
         index += 1
     return item_resolver(snapshot, parsed, index)
+
+
+def code_at(snapshot: Snapshot, path: Path, offset: int) -> nodes.Module:
+    """The file; or, on a line of an example, that example's code down to this line."""
+    parsed = module(snapshot, path)
+    lines = parsed.source.lines
+    end = lines.end(lines.line_at(offset))
+    for example in _examples(snapshot, path):
+        for index, line in enumerate(example):
+            if line.code.start <= offset <= lines.end(lines.line_at(line.code.start)):
+                # With its trailing spaces, among which the cursor may stand.
+                typed = ExampleLine(Location(path, line.code.start, end))
+                return parse(example_source(parsed.source, (*example[:index], typed)))
+    return parsed
 
 
 def item_resolver(snapshot: Snapshot, parsed: nodes.Module, index: int) -> Resolver:
@@ -57,7 +70,7 @@ def resolvers_mentioning(snapshot: Snapshot, path: Path, word: str) -> Iterator[
 
 
 @query
-def _examples(snapshot: Snapshot, path: Path) -> tuple[Example, ...]:
+def _examples(snapshot: Snapshot, path: Path) -> tuple[ExampleLines, ...]:
     return tuple(examples_in(module(snapshot, path)))
 
 
@@ -73,7 +86,7 @@ def _example_resolver(snapshot: Snapshot, path: Path, number: int) -> Resolver:
     return resolver
 
 
-def _types_shown(snapshot: Snapshot, path: Path, example: Example) -> Iterator[Occurrence]:
+def _types_shown(snapshot: Snapshot, path: Path, example: ExampleLines) -> Iterator[Occurrence]:
     """An expected value names the type of a resource, a record or an error."""
     data, names = module(snapshot, path).source.data, scope(snapshot, path)
     for expected in filter(None, (line.expected for line in example)):
@@ -83,6 +96,6 @@ def _types_shown(snapshot: Snapshot, path: Path, example: Example) -> Iterator[O
                 yield Occurrence(*found.span(), symbol.name, Role.DOCUMENTATION, symbol)
 
 
-def _end_of(example: Example) -> int:
+def _end_of(example: ExampleLines) -> int:
     last = example[-1]
     return (last.expected or last.code).end

@@ -14,6 +14,7 @@ from aug_lsp.ide.outline import KIND_OF_FORM
 from aug_lsp.ide.pages import header
 from aug_lsp.ide.repair import Surroundings, surroundings
 from aug_lsp.ide.results import Completion, Completions, ItemKind
+from aug_lsp.ide.source_names import code_at
 from aug_lsp.ide.targets import Member, Variable, node_of
 from aug_lsp.project.layout import EXPORT, MAIN
 from aug_lsp.project.packages import module
@@ -54,7 +55,7 @@ _LABEL_AHEAD = re.compile(rb"\s*(=(?!=)|to\b)")
 
 
 def complete_source(snapshot: Snapshot, path: Path, offset: int) -> Completions | None:
-    parsed = module(snapshot, path)
+    parsed = code_at(snapshot, path, offset)
     cursor = read_cursor(parsed, offset)
     if cursor is None:
         return None

@@ -3,11 +3,12 @@
 import re
 from collections.abc import Callable, Iterable
 from functools import partial
-from itertools import islice
 from typing import TypeVar
 
 from aug_lsp.ide.results import Completion, Completions, ItemKind
 
+# An editor narrows a whole list down by itself. It asks again at each key for a cut one, so that can be short.
+_WHOLE_LIST = 150
 MAX_ITEMS = 50
 
 Subject = TypeVar("Subject")
@@ -27,14 +28,14 @@ class Offers:
     ) -> None:
         typed = self._typed
         for name, subject in candidates:
-            if len(self._beginning) > MAX_ITEMS:
+            if len(self._beginning) > _WHOLE_LIST:
                 return
             folded = name.lower()
             if typed not in folded:
                 continue
             if folded.startswith(typed) or folded.lstrip("_").startswith(typed):
                 self._beginning.append(partial(build, name, subject))
-            elif len(self._holding) <= MAX_ITEMS and self._inner_word.search(name):
+            elif len(self._holding) <= _WHOLE_LIST and self._inner_word.search(name):
                 self._holding.append(partial(build, name, subject))
 
     def add_words(self, words: Iterable[str], kind: ItemKind, detail: str = "") -> None:
@@ -42,5 +43,6 @@ class Offers:
 
     def finish(self, start: int, end: int) -> Completions:
         builders = [*self._beginning, *self._holding]
-        items = dict.fromkeys(filter(None, (build() for build in islice(builders, MAX_ITEMS))))
-        return Completions(start, end, tuple(items), incomplete=len(builders) > MAX_ITEMS)
+        is_cut = len(builders) > _WHOLE_LIST
+        items = dict.fromkeys(filter(None, (build() for build in (builders[:MAX_ITEMS] if is_cut else builders))))
+        return Completions(start, end, tuple(items), incomplete=is_cut)
