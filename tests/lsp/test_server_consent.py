@@ -5,6 +5,7 @@ import subprocess
 
 import pytest
 
+from support.installing import install
 from support.lsp import Editor, ServerError, uri_of
 from support.lsp_processes import eventually
 from support.projects import described, lay_out, write
@@ -56,7 +57,7 @@ def test_nothing_in_a_repository_makes_a_library_load(project):
         editor.until(lambda: editor.codes(api) == ["eval/unsupported"])
 
         lenses = editor.request("textDocument/codeLens", editor.about(api))
-        assert [lens["command"]["title"] for lens in lenses] == ["Run example", "Use libdemo.so…"]
+        assert [lens["command"]["title"] for lens in lenses] == ["Run example", "Trace", "Use libdemo.so…"]
         actions = editor.actions(api, editor.findings(api)[0]["range"])
         for offer in [*lenses, *actions]:
             editor.request("workspace/executeCommand", offer["command"])
@@ -107,3 +108,34 @@ def test_consent_lasts_until_it_is_withdrawn_or_the_path_leads_elsewhere(project
             editor.command("trustLibrary", uri=api, path="bundled")
         assert damaged.read_text() == "{"
         assert not editor.request("augLsp/status", {"uri": uri_of(api)})["trusted"]
+
+
+def test_a_dependency_has_a_consent_of_its_own(tmp_path):
+    source = "--- src/api.aug\nextern C _answer() returns int\nanswer() returns int:\n  unsafe:\n    return _answer()\n"
+    package = lay_out(tmp_path / "package", source, functions=[described("api._answer", "i64")])
+    write(package / "src/export.aug", "export answer from api\n")
+    app = lay_out(tmp_path / "app", "--- main.aug\n--- use.aug\nimport answer from demo\n// >>> answer()\n")
+    installed = install(app, demo=package)["demo"]
+    mark = tmp_path / "loaded"
+    with Editor(app, env={"AUG_NATIVE_ARTIFACT_CACHE": str(tmp_path / "cache")}) as editor:
+        use = editor.open(app / "use.aug")
+        editor.until(lambda: "no library" in "".join(item["message"] for item in editor.findings(use)))
+
+        # As `aug install` would, while the file is open.
+        library = build(tmp_path / "libdemo.so", mark)
+        for artifact in json.loads((installed / "aug-package.json").read_text())["native"]["artifacts"]:
+            for name in artifact["link"]["libraries"]:
+                write(tmp_path / "cache" / artifact["sha256"] / name, library.read_bytes())
+        editor.until(lambda: "consent" in "".join(item["message"] for item in editor.findings(use)))
+
+        editor.answer_prompt = lambda prompt: "Trust"
+        assert editor.command("trustLibrary", uri=use, path="bundled")["untrusted"]
+        assert not editor.command("evaluate", uri=use, code="answer()")["ok"]
+        assert not mark.exists()
+
+        eventually(lambda: editor.hints(use))
+        (action,) = editor.actions(use, editor.checked(editor.touch(use))[0]["range"])
+        status = editor.request("workspace/executeCommand", action["command"])
+        assert str(tmp_path.resolve() / "cache") in editor.sent("window/showMessageRequest")[-1]["message"]
+        assert (status["library"]["name"], status["untrusted"]) == ("bundled", [])
+        eventually(lambda: "// >>> answer() = 42" in editor.hints(use))

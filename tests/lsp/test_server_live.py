@@ -158,3 +158,25 @@ def test_a_missing_library_is_reported_once_in_the_words_of_an_editor(tmp_path):
         shows(editor, api, "// >>> _two() not run: no library of this package is loaded")
         (finding,) = editor.checked(editor.touch(api))
         assert finding["message"].endswith("name it as `library` in aug-lsp.toml")
+
+
+def test_values_follow_an_unsaved_header_for_a_client_that_cannot_be_refreshed(tmp_path):
+    root = copy_example(tmp_path)
+    with Editor(root, capabilities={}) as editor:
+        api, header = editor.open(root / "src/api.aug"), editor.open(root / "native/include/aug_torch.h")
+        original = editor.texts[header]
+        shows(editor, api, "// >>> sum(tensor=t) = 3.5")
+        editor.replace(header, "aug_torch_tensor_sum_v1(", "aug_torch_tensor_sum_v1(int extra, ")
+        assert not [hint for hint in editor.hints(api) if hint.endswith("= 3.5")]
+        shows(editor, api, "// >>> sum(tensor=t) not run: `_sum` has an error")
+        editor.change(header, original)
+        shows(editor, api, "// >>> sum(tensor=t) = 3.5")
+
+
+def test_an_endless_case_makes_way_for_the_file_that_is_edited(tmp_path):
+    with Editor(None) as editor:
+        stuck = editor.open(tmp_path / "one/stuck.aug", f"// >>> 1\nsum():\n    pass\n{ENDLESS}")
+        shows(editor, stuck, "// >>> 1 = 1")
+        other = editor.open(tmp_path / "two/other.aug", "// >>> 1 + 1\n")
+        shows(editor, other, "// >>> 1 + 1 = 2")
+        assert not editor.codes()

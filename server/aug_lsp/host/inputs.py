@@ -5,12 +5,15 @@ from pathlib import Path
 from aug_lsp.base.memo import query
 from aug_lsp.host.consent import Grant, grant
 from aug_lsp.host.evaluation.results import Policy, Request
+from aug_lsp.host.libraries import candidates
 from aug_lsp.host.workspace import Workspace
 from aug_lsp.project.dependencies import installed_packages
 from aug_lsp.project.layout import CONFIGURATION, DESCRIPTOR, MANIFEST
+from aug_lsp.project.native import entries
 from aug_lsp.project.packages import Package, package_of, source_tree
 from aug_lsp.project.settings import settings
 from aug_lsp.project.snapshot import Snapshot, read, stamp
+from aug_lsp.semantics.prototypes import disagreement
 
 _PROJECT_FILES = (MANIFEST, DESCRIPTOR, CONFIGURATION)
 
@@ -36,4 +39,11 @@ def evaluation_inputs(snapshot: Snapshot, project: Package) -> object:
         for package in (project, *installed_packages(snapshot, project))
         for path in (*source_tree(snapshot, package).modules, *(package.root / name for name in _PROJECT_FILES))
     ]
-    return given, builds, texts, settings(snapshot, project.root)
+    native = candidates(snapshot, project), _prototype_faults(snapshot, project)
+    return given, builds, texts, native, settings(snapshot, project.root)
+
+
+@query
+def _prototype_faults(snapshot: Snapshot, project: Package) -> list[str | None]:
+    """All that evaluation takes from the headers."""
+    return [disagreement(snapshot, project, entry) for entry in entries(snapshot, project.root).functions]

@@ -53,12 +53,12 @@ def status_of(workspace: Workspace, project: Package) -> Status:
     given = grant(workspace.snapshot, project.root)
     allowed = given or Grant()
     in_use = (Library(allowed.library), *(Library((file,), of_dependency=True) for file in allowed.dependencies))
-    untrusted = tuple(library for library in _candidates(workspace.snapshot, project) if library not in in_use)
+    untrusted = tuple(library for library in candidates(workspace.snapshot, project) if library not in in_use)
     return Status(project.root, in_use, given is not None, untrusted, workspace.preferences.live_evaluation)
 
 
 @query
-def _candidates(snapshot: Snapshot, project: Package) -> tuple[Library, ...]:
+def candidates(snapshot: Snapshot, project: Package) -> tuple[Library, ...]:
     """The one that the command line would load, the project's other builds for this machine, and its dependencies'."""
     usual = own_library(snapshot, project).files
     others: dict[Path | None, list[Path]] = {}
