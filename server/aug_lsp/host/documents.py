@@ -25,6 +25,11 @@ class Document:
         self._disk_as_shown: bytes | None = None
         self._hides_carriage_returns = False
 
+    @property
+    def is_edited(self) -> bool:
+        """As of the last call of `contents`."""
+        return self.shown.data != self._disk_as_shown
+
     def edit(self, version: int, text: bytes) -> None:
         self.version = version
         self.shown = Source(self.path, text)
@@ -41,9 +46,8 @@ class Document:
             self._hides_carriage_returns = (
                 b"\r" not in text and self._disk.count(b"\r\n") == self._disk.count(b"\n") > 0
             )
-        is_unedited = text == self._disk_as_shown
-        self.is_transcoded = is_unedited and not _is_utf8(self._disk)
-        if is_unedited:
+        self.is_transcoded = not self.is_edited and not _is_utf8(self._disk)
+        if not self.is_edited:
             return self._disk
         if self._hides_carriage_returns and b"\r" not in text:
             text = text.replace(b"\n", b"\r\n")

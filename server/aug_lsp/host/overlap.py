@@ -1,17 +1,41 @@
 """The findings that the language's own extension gives as well, because its compiler reports them."""
 
+from collections.abc import Sequence
+from pathlib import Path
+
 from aug_lsp.base.diagnostics import Diagnostic, Severity
+from aug_lsp.host.workspace import Workspace
+from aug_lsp.project.layout import DESCRIPTOR, MANIFEST
+from aug_lsp.project.packages import package_of
 
 _FAMILIES = {"syntax", "import", "symbol", "signature", "ownership", "thread", "error", "effect", "call"}
-# The compiler has no such limit.
-_OURS_ALONE = {"syntax/too-deep"}
+# The compiler has no limit on depth, and is given an open file's text by the editor.
+_OURS_ALONE = {"syntax/too-deep", "syntax/encoding", "syntax/unreadable"}
+# Faults for which the compiler drops the whole contract, besides those of the two files' own families.
+_ENTRY_FAULTS = {"ownership/entry", "thread/entry", "error/entry"}
 
 
-def is_compiler_finding(finding: Diagnostic) -> bool:
-    """Findings in JSON stay: the compiler puts those on a file's first line, which does not show what is wrong."""
+def without_compiler_findings(workspace: Workspace, findings: Sequence[Diagnostic]) -> list[Diagnostic]:
+    """The compiler speaks only of open sources, and compares them only with a contract that is saved and valid."""
+    contracts = {path for path in workspace.documents if path.name in (DESCRIPTOR, MANIFEST)}
+    unread = {path.parent for path in contracts if workspace.documents[path].is_edited}
+    unread |= {finding.location.path.parent for finding in findings if _spoils_contract(finding)}
+    return [finding for finding in findings if not _is_shown_by_compiler(workspace, finding, unread)]
+
+
+def _spoils_contract(finding: Diagnostic) -> bool:
     return (
         finding.severity is Severity.ERROR
-        and finding.location.path.suffix == ".aug"
-        and finding.family in _FAMILIES
-        and finding.code not in _OURS_ALONE
+        and finding.location.path.name in (DESCRIPTOR, MANIFEST)
+        and (finding.family in ("descriptor", "manifest") or finding.code in _ENTRY_FAULTS)
     )
+
+
+def _is_shown_by_compiler(workspace: Workspace, finding: Diagnostic, unread: set[Path]) -> bool:
+    path = finding.location.path
+    if finding.severity is not Severity.ERROR or path.suffix != ".aug" or path not in workspace.documents:
+        return False
+    compared = {note.location.path.parent for note in finding.related if note.location.path.name == DESCRIPTOR}
+    if finding.family == "symbol":
+        compared.add(package_of(workspace.snapshot, path).root)
+    return finding.family in _FAMILIES and finding.code not in _OURS_ALONE and unread.isdisjoint(compared)

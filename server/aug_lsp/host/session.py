@@ -9,7 +9,7 @@ from aug_lsp.base.diagnostics import Diagnostic
 from aug_lsp.host.editor import Editor
 from aug_lsp.host.feedback import Feedback
 from aug_lsp.host.live import Live
-from aug_lsp.host.overlap import is_compiler_finding
+from aug_lsp.host.overlap import without_compiler_findings
 from aug_lsp.host.runner import Runner
 from aug_lsp.host.scheduler import Interrupted, Scheduler
 from aug_lsp.host.status import Statuses
@@ -96,7 +96,7 @@ class Session:
         self.live.checked = checked
         findings = [*checked, *self.live.findings()]
         if self.workspace.preferences.hide_compiler_findings:
-            findings = [finding for finding in findings if not is_compiler_finding(finding)]
+            findings = without_compiler_findings(self.workspace, findings)
         self.feedback.publish(findings, complete)
 
     def _before_computing(self, _: str, arguments: tuple[Hashable, ...]) -> None:
