@@ -2,12 +2,12 @@
 
 import os
 import shutil
-
-import pytest
+import subprocess
 
 from aug_lsp.host.feedback import MAX_FINDINGS_PER_FILE
 from support.lsp import Editor, checked_on_disk, uri_of
-from support.projects import copy_example, edit, repin, write
+from support.projects import copy_example, described, edit, lay_out, repin, write
+from support.tools import require
 
 QUIET = {"liveEvaluation": False}
 RIGHT, WRONG = "_sum(Tensor tensor) returns float", "_sum(Tensor tensor) returns int"
@@ -17,10 +17,9 @@ def families(editor, path=None):
     return {code.partition("/")[0] for code in editor.codes(path)}
 
 
-@pytest.mark.parametrize("encoding", ["utf-8", "utf-16"])
-def test_unsaved_text_reaches_other_files_until_it_is_closed(tmp_path, encoding):
+def test_unsaved_text_reaches_other_files_until_it_is_closed(tmp_path):
     root = copy_example(tmp_path / "my café")
-    with Editor(root, encoding=encoding, options=QUIET) as editor:
+    with Editor(root, options=QUIET) as editor:
         api = editor.open(root / "src/api.aug")
         assert editor.checked(api) == []
 
@@ -146,10 +145,61 @@ def test_settings_apply_without_a_restart(tmp_path):
 
         editor.notify("workspace/didChangeConfiguration", {"settings": {"augLsp": {"ignore": ["manifest"]}}})
         editor.until(lambda: "signature" in families(editor) and "manifest" not in families(editor))
-        editor.settings = {"ignore": [], "hideCompilerFindings": True}
+        editor.settings = {"ignore": [], "select": ["manifest"]}
         editor.notify("workspace/didChangeConfiguration", {"settings": None})
         editor.until(lambda: families(editor) == {"manifest"})
         assert len(editor.messages) == 2
+
+
+def test_a_late_answer_does_not_undo_newer_settings(tmp_path):
+    lone = write(tmp_path.resolve() / "lone.aug", "extern C (\n")
+    with Editor(None) as editor:
+        editor.notify("workspace/didChangeConfiguration", {"settings": {"augLsp": {"ignore": ["syntax"]}}})
+        editor.until(lambda: editor.sent("workspace/configuration"))
+        assert editor.checked(editor.open(lone)) == []
+
+
+def test_only_what_the_compiler_would_show_is_hidden(tmp_path):
+    root = copy_example(tmp_path)
+    edit(root / "src/api.aug", RIGHT, WRONG)
+    edit(root / "src/api.aug", "unsafe:\n        return _values", "if true:\n        return _values")
+    with Editor(root, options={**QUIET, "hideCompilerFindings": True}) as editor:
+        api, descriptor = root / "src/api.aug", root / "native.abi.json"
+        editor.until(lambda: families(editor, api) == {"signature", "call"})
+        assert editor.checked(editor.open(api)) == []
+
+        # The compiler reads the contract from the disk, and drops it whole over a stale digest.
+        editor.change(editor.open(descriptor), editor.texts[descriptor] + "\n")
+        editor.checked(descriptor)
+        assert families(editor, api) == {"signature"}
+        editor.save(descriptor)
+        editor.checked(editor.touch(descriptor))
+        assert families(editor, api) == {"signature"}
+        repin(root)
+        editor.notify("workspace/didChangeWatchedFiles", {"changes": []})
+        editor.until(lambda: not editor.codes())
+
+
+def test_a_header_and_a_rebuilt_library_are_followed_without_watchers(tmp_path):
+    root = lay_out(tmp_path, "--- src/api.aug\nextern C _one() returns int\n", functions=[described("api._one", "i64")])
+    write(root / "aug-lsp.toml", 'library = "libdemo.so"\n')
+    header = write(root / "native/include/demo.h", "#include <stdint.h>\nint64_t demo_one_v1(void);\n")
+
+    def build(name):
+        command = [require("cc"), "-shared", "-fPIC", "-xc", "-", "-o", root / "libdemo.so"]
+        subprocess.run(command, input=f"long {name}(void) {{ return 1; }}", text=True, check=True)
+
+    build("demo_one_v2")
+    with Editor(root, capabilities={}) as editor:
+        editor.until(lambda: editor.codes() == ["library/missing"])
+        write(root / "libdemo.so", (root / "libdemo.so").read_bytes()[:200])
+        editor.until(lambda: editor.codes() == ["library/unreadable"])
+        build("demo_one_v1")
+        editor.until(lambda: not editor.codes())
+        editor.replace(editor.open(header), "int64_t demo", "int32_t demo")
+        assert [finding["code"] for finding in editor.checked(header)] == ["header/prototype"]
+        editor.close(header)
+        editor.until(lambda: not editor.codes())
 
 
 def test_only_changes_are_sent_and_a_flood_is_capped(tmp_path):

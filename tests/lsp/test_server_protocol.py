@@ -6,6 +6,7 @@ import sys
 import pytest
 
 from support.lsp import PATIENCE, Editor, ServerError
+from support.lsp_processes import descendants, eventually, running
 from support.projects import copy_example
 from support.tools import AUG_LSP
 
@@ -42,11 +43,26 @@ def test_every_request_is_answered_whatever_is_wrong_with_it():
         assert editor.process.wait(PATIENCE) == 0
 
 
-@pytest.mark.parametrize("ending", ["exit", "end of input", "parent"])
-def test_ends_with_status_1_when_not_shut_down(ending):
+def test_a_client_that_never_says_initialized_is_served(tmp_path):
+    with Editor(None, start=False) as editor:
+        editor.notify("textDocument/didOpen", {"textDocument": 7})
+        editor.request("initialize", {"capabilities": {}})
+        path = editor.open(tmp_path / "lone.aug", "// >>> 1 + 1\n")
+        assert editor.checked(path) == []
+
+
+@pytest.mark.parametrize("ending", ["exit", "end of input", "parent", "signal"])
+def test_ends_with_status_1_when_not_shut_down_and_takes_its_children_along(tmp_path, ending):
     parent = subprocess.Popen([sys.executable, "-c", "input()"], stdin=subprocess.PIPE)
-    with parent, Editor(None, parent=parent.pid) as editor:
-        if ending == "exit":
+    root = copy_example(tmp_path)
+    with parent, Editor(root, parent=parent.pid) as editor:
+        editor.command("evaluate", uri=editor.open(root / "src/api.aug"), code="1")
+        editor.checked(root / "src/api.aug")
+        children = descendants(editor.process.pid)
+        assert children
+        if ending == "signal":
+            editor.process.terminate()
+        elif ending == "exit":
             editor.notify("exit")
         elif ending == "end of input":
             editor.process.stdin.close()
@@ -54,6 +70,7 @@ def test_ends_with_status_1_when_not_shut_down(ending):
             parent.communicate(b"\n")
         assert editor.process.wait(PATIENCE) == 1
         parent.kill()
+        eventually(lambda: not children & set(running()))
 
 
 FAULTY_SERVER = """
@@ -65,7 +82,7 @@ from aug_lsp.lsp.handlers import reading
 def check(snapshot, package, check_package=session.check_package):
     print("a stray line")
     texts = b"".join(snapshot.buffers.values())
-    for _ in range(100 if b"SLOW" in texts else 0):
+    while b"SLOW" in texts:
         time.sleep(0.01)
         snapshot.before_computing("slow", ())
     return 1 / 0 if b"CRASH" in texts else check_package(snapshot, package)

@@ -64,10 +64,9 @@ class Workspace:
         self.revision += 1
 
     def set_preferences(self, preferences: Preferences) -> None:
-        if preferences != self.preferences:
-            self.preferences = preferences
-            self.snapshot.set_overrides(preferences.overrides)
-            self.revision += 1
+        self.preferences = preferences
+        self.snapshot.set_overrides(preferences.overrides)
+        self.revision += 1
 
     def doubt_disk(self) -> None:
         """Files may have changed. A burst of such news costs one look, at the next `catch_up`."""

@@ -18,9 +18,6 @@ class Capabilities:
         value = self._at(path)
         return value if isinstance(value, list) else []
 
-    def mentions(self, path: str) -> bool:
-        return self._at(path) is not None
-
     def renders_markdown(self, path: str) -> bool:
         formats = [name for name in self.listed(path) if name in ("markdown", "plaintext")]
         return formats[:1] == ["markdown"]

@@ -5,6 +5,7 @@ from pathlib import Path
 from lsprotocol import types
 
 from aug_lsp.base.text import BOM, Location, Position, Unit
+from aug_lsp.host.documents import Document
 from aug_lsp.host.workspace import Workspace
 from aug_lsp.lsp.uris import Uris, path_of
 
@@ -18,6 +19,11 @@ class Places:
     def path(self, uri: str) -> Path | None:
         document = self._workspace.document(uri)
         return document.path if document else path_of(uri)
+
+    def document(self, uri: str) -> Document | None:
+        """An open file, under any of its spellings."""
+        path = self.path(uri)
+        return self._workspace.document(uri) or (self._workspace.documents.get(path) if path else None)
 
     def uri(self, path: Path) -> str:
         document = self._workspace.documents.get(path)
@@ -48,13 +54,11 @@ class Places:
         """How many columns a piece of text takes."""
         if self.unit is Unit.CODE_POINTS:
             return len(text)
-        return len(text.encode("utf-8", "replace")) if self.unit is Unit.BYTES else utf16_length(text)
+        if self.unit is Unit.BYTES:
+            return len(text.encode("utf-8", "replace"))
+        return len(text.encode("utf-16-le", "replace")) // 2
 
     def _mark_width(self, path: Path, line: int) -> int:
         """Most editors leave a byte order mark out of the text. One that keeps it counts it too."""
         document = self._workspace.documents.get(path) if line == 0 else None
         return self.width("\ufeff") if document and document.shown.data.startswith(BOM) else 0
-
-
-def utf16_length(text: str) -> int:
-    return len(text.encode("utf-16-le", "replace")) // 2

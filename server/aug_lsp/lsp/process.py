@@ -11,7 +11,6 @@ from typing import BinaryIO
 from aug_lsp.lsp import handlers
 from aug_lsp.lsp.connection import Connection
 from aug_lsp.lsp.dispatch import Dispatcher
-from aug_lsp.lsp.handlers.lifecycle import is_running
 from aug_lsp.lsp.server import Phase, Server
 
 _PARENT_POLL_SECONDS = 0.5
@@ -41,7 +40,7 @@ def serve() -> int:
     scheduler.start(server.session)
     threading.Thread(target=listen, name="reader", daemon=True).start()
     try:
-        while not server.stopping.wait(_PARENT_POLL_SECONDS) and (server.parent is None or is_running(server.parent)):
+        while not server.stopping.wait(_PARENT_POLL_SECONDS) and not server.is_orphaned:
             pass
         drained = threading.Event()
         scheduler.post(drained.set)

@@ -1,8 +1,11 @@
 """What every handler is given."""
 
+import os
 import threading
+from concurrent.futures import Future
 from enum import Enum
 from pathlib import Path
+from typing import Any
 
 from lsprotocol import types
 
@@ -28,9 +31,19 @@ class Server:
         self.session = Session(self.client, self.workspace)
         self.phase = Phase.STARTING
         self.initial_options: object = None
-        self.parent: int | None = None
-        """The editor's process, if we can see it."""
+        self.awaited_settings: Future[Any] | None = None
+        """The answer to any other request for them has been overtaken."""
         self.stopping = threading.Event()
+        self._parent: int | None = None
+
+    def watch_parent(self, process: object) -> None:
+        # An editor outside our container names a process that we cannot see.
+        if isinstance(process, int) and _is_running(process):
+            self._parent = process
+
+    @property
+    def is_orphaned(self) -> bool:
+        return self._parent is not None and not _is_running(self._parent)
 
     def stop(self) -> None:
         """May be called from any thread."""
@@ -44,3 +57,16 @@ class Server:
     def cursor(self, document: types.TextDocumentIdentifier, position: types.Position) -> tuple[Path, int] | None:
         path = self.path(document)
         return None if path is None else (path, self.places.offset(path, position))
+
+
+def _is_running(process: int) -> bool:
+    """Always false on Windows, where the probe would end the process. The end of our input has to tell there."""
+    if os.name == "nt" or process <= 0:
+        return False
+    try:
+        os.kill(process, 0)
+    except (ProcessLookupError, OverflowError):
+        return False
+    except PermissionError:
+        pass
+    return True

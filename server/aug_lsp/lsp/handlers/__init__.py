@@ -1,9 +1,19 @@
 """A module for each group of methods. Handlers run on the worker thread, one at a time."""
 
-from aug_lsp.lsp.handlers import commands, documents, editing, hinting, inline, lifecycle, reading, suggesting
+from aug_lsp.lsp.handlers import (
+    commands,
+    configuring,
+    documents,
+    editing,
+    hinting,
+    inline,
+    lifecycle,
+    reading,
+    suggesting,
+)
 
 ROUTES = {
     method: route
-    for module in (lifecycle, documents, reading, suggesting, editing, inline, hinting, commands)
+    for module in (lifecycle, configuring, documents, reading, suggesting, editing, inline, hinting, commands)
     for method, route in module.routes.items()
 }

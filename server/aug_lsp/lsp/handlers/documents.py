@@ -7,6 +7,7 @@ from lsprotocol import types
 from aug_lsp.base.text import Position, Source, Unit
 from aug_lsp.host.documents import Document
 from aug_lsp.lsp.dispatch import Routes
+from aug_lsp.lsp.handlers.lifecycle import begin_serving
 from aug_lsp.lsp.server import Server
 
 routes = Routes()
@@ -14,6 +15,8 @@ routes = Routes()
 
 @routes.on(types.TEXT_DOCUMENT_DID_OPEN, types.DidOpenTextDocumentParams)
 def opened(server: Server, params: types.DidOpenTextDocumentParams) -> None:
+    # Some clients never send `initialized`.
+    begin_serving(server, None)
     item = params.text_document
     path = server.places.uris.learn(item.uri)
     if path is not None and not os.path.isdir(path):
@@ -22,7 +25,7 @@ def opened(server: Server, params: types.DidOpenTextDocumentParams) -> None:
 
 @routes.on(types.TEXT_DOCUMENT_DID_CHANGE, types.DidChangeTextDocumentParams)
 def changed(server: Server, params: types.DidChangeTextDocumentParams) -> None:
-    if document := server.workspace.document(params.text_document.uri):
+    if document := server.places.document(params.text_document.uri):
         for change in params.content_changes:
             document.edit(params.text_document.version, _after(change, document.shown, server.places.unit))
         server.workspace.update(document)
@@ -30,14 +33,14 @@ def changed(server: Server, params: types.DidChangeTextDocumentParams) -> None:
 
 @routes.on(types.TEXT_DOCUMENT_DID_SAVE, types.DidSaveTextDocumentParams)
 def saved(server: Server, params: types.DidSaveTextDocumentParams) -> None:
-    if document := server.workspace.document(params.text_document.uri):
+    if document := server.places.document(params.text_document.uri):
         document.mark_saved()
     server.workspace.doubt_disk()
 
 
 @routes.on(types.TEXT_DOCUMENT_DID_CLOSE, types.DidCloseTextDocumentParams)
 def closed(server: Server, params: types.DidCloseTextDocumentParams) -> None:
-    if document := server.workspace.document(params.text_document.uri):
+    if document := server.places.document(params.text_document.uri):
         server.workspace.close(document)
         server.session.live.close(document.path)
 

@@ -1,20 +1,18 @@
-"""Start, settings, folders and shutdown."""
+"""Start, folders and shutdown."""
 
 import os
-from concurrent.futures import Future
 from pathlib import Path
-from typing import Any
 
 from lsprotocol import types
 
 from aug_lsp import __version__
-from aug_lsp.base.diagnostics import Severity
-from aug_lsp.host.preferences import SECTION, read_preferences
+from aug_lsp.host.preferences import SECTION
 from aug_lsp.ide.completion import TRIGGERS
 from aug_lsp.lsp.capabilities import Capabilities
 from aug_lsp.lsp.connection import Json
 from aug_lsp.lsp.dispatch import Refused, Routes
 from aug_lsp.lsp.handlers.commands import commands
+from aug_lsp.lsp.handlers.configuring import apply_settings, fetch_settings
 from aug_lsp.lsp.handlers.editing import ACTION_KINDS
 from aug_lsp.lsp.server import Phase, Server
 
@@ -32,18 +30,18 @@ def initialize(server: Server, params: object) -> Json:
     server.places.unit = server.client.capabilities.unit
     server.initial_options = given.get("initializationOptions")
     server.workspace.set_folders(_folders(server, _initial_folders(given)))
-    # An editor outside our container names a process that we cannot see.
-    if isinstance(parent := given.get("processId"), int) and is_running(parent):
-        server.parent = parent
+    server.watch_parent(given.get("processId"))
     server.phase = Phase.SERVING
     return {"capabilities": _offer(server), "serverInfo": {"name": "aug-lsp", "version": __version__}}
 
 
 @routes.on(types.INITIALIZED)
-def initialized(server: Server, _: object) -> None:
+def begin_serving(server: Server, _: object) -> None:
+    if server.session.is_active:
+        return
     server.session.is_active = True
-    _apply_settings(server, None)
-    _fetch_settings(server)
+    apply_settings(server, None)
+    fetch_settings(server)
     wanted = {
         types.WORKSPACE_DID_CHANGE_WATCHED_FILES: {"watchers": [{"globPattern": _WATCHED}]},
         types.WORKSPACE_DID_CHANGE_CONFIGURATION: {"section": SECTION},
@@ -55,15 +53,6 @@ def initialized(server: Server, _: object) -> None:
     ]
     if registrations:
         server.connection.ask(types.CLIENT_REGISTER_CAPABILITY, {"registrations": registrations})
-
-
-@routes.on(types.WORKSPACE_DID_CHANGE_CONFIGURATION)
-def change_settings(server: Server, params: object) -> None:
-    settings = params.get("settings") if isinstance(params, dict) else None
-    if settings or not server.client.capabilities.has("workspace.configuration"):
-        _apply_settings(server, settings)
-    else:
-        _fetch_settings(server)
 
 
 @routes.on(types.WORKSPACE_DID_CHANGE_WORKSPACE_FOLDERS, types.DidChangeWorkspaceFoldersParams)
@@ -78,19 +67,6 @@ def shut_down(server: Server, _: object) -> None:
     server.phase = Phase.SHUT_DOWN
     server.session.is_active = False
     server.session.runner.close()
-
-
-def is_running(process: int) -> bool:
-    """Always false on Windows, where the probe would end the process. The end of our input has to tell there."""
-    if os.name == "nt" or process <= 0:
-        return False
-    try:
-        os.kill(process, 0)
-    except (ProcessLookupError, OverflowError):
-        return False
-    except PermissionError:
-        pass
-    return True
 
 
 def _offer(server: Server) -> Json:
@@ -134,22 +110,3 @@ def _initial_folders(params: Json) -> list[object]:
 
 def _folders(server: Server, uris: list[object]) -> list[Path]:
     return [path for uri in uris if isinstance(uri, str) and (path := server.places.uris.learn(uri))]
-
-
-def _fetch_settings(server: Server) -> None:
-    def apply(answer: Future[Any]) -> None:
-        if answer.exception() is None and isinstance(sections := answer.result(), list) and sections:
-            server.session.scheduler.post(lambda: _apply_settings(server, sections[0]))
-
-    if server.client.capabilities.has("workspace.configuration"):
-        server.connection.ask(types.WORKSPACE_CONFIGURATION, {"items": [{"section": SECTION}]}).add_done_callback(apply)
-
-
-def _apply_settings(server: Server, settings: object) -> None:
-    preferences, faults = read_preferences(server.initial_options, settings)
-    for fault in faults:
-        server.session.feedback.say_once(Severity.WARNING, fault)
-    if preferences != server.workspace.preferences:
-        server.workspace.set_preferences(preferences)
-        server.client.refresh_hints()
-        server.client.refresh_lenses()
