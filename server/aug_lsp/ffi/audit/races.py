@@ -95,12 +95,14 @@ class RaceSearch:
                 odd = changed | odd
                 differing.update(changed.keys())
                 self._control()
-                differing = Counter({at: count for at, count in differing.items() if self._is_stable(at)})
+                differing = self._still_stable(differing)
+        if differing:
+            # An answer may tell how long its handle has lived, so one control is slower than any round was.
+            self._control(pause=2 * longest)
+            differing = self._still_stable(differing)
         convincing = [at for at, count in sorted(differing.items()) if count >= _CONVINCING_ROUNDS]
         if not convincing:
             return Unfinished(bool(differing)) if rounds < _FEWEST_ROUNDS or differing else None
-        # An answer may tell how long its handle has lived, so one control is slower than any round was.
-        self._control(pause=2 * longest)
         while convincing := [at for at in convincing if self._is_stable(at)]:
             if _chance(differing[convincing[0]], rounds, self._controls - _SMALL_CONTROLS) < _NEGLIGIBLE:
                 return self._race(convincing[0], odd[convincing[0]])
@@ -158,6 +160,9 @@ class RaceSearch:
             for index, column in enumerate(zip(*work.answers, strict=True)):
                 answers.setdefault((work.number, index), set()).update(map(_shown, column))
         return answers
+
+    def _still_stable(self, differing: Counter[_Position]) -> Counter[_Position]:
+        return Counter({at: count for at, count in differing.items() if self._is_stable(at)})
 
     def _is_stable(self, position: _Position) -> bool:
         return len(self._alone[position]) == 1
