@@ -35,6 +35,13 @@ class Differentiation(TensorBuilder):
         self._functions = program.functions
         self._lengths = tensor_lengths(program, self.types)
         self._original = program.steps
+        self._changers = {
+            handle: step
+            for step in program.steps
+            if isinstance(step, Call)
+            for way in (Ownership.BORROW, Ownership.CONSUME)
+            for handle in passed_as(way, step, self._functions[step.function])
+        }
         if not self.outputs:
             raise Refusal("the code gives no result to differentiate")
         self.dependent = {self.local.out}
@@ -69,11 +76,8 @@ class Differentiation(TensorBuilder):
 
     def unchanged(self, tensor: int) -> int:
         """A tensor that the new steps are about to read."""
-        for step in self._original:
-            if isinstance(step, Call):
-                entry = self._functions[step.function]
-                if any(tensor in passed_as(way, step, entry) for way in (Ownership.BORROW, Ownership.CONSUME)):
-                    raise Refusal(f"{self._no_rule(step)}, and it may change a tensor that the derivative needs")
+        if changer := self._changers.get(tensor):
+            raise Refusal(f"{self._no_rule(changer)}, and it may change a tensor that the derivative needs")
         return tensor
 
     def finish(self, derivatives: Iterable[tuple[str, int]]) -> Program:
@@ -105,12 +109,11 @@ class Differentiation(TensorBuilder):
         """The call without a rule that made or changed a value, or something that it was made from."""
         sources = {value}
         for step in reversed(self._original):
-            if isinstance(step, Call) and step.function not in self.operations:
-                if not sources.isdisjoint(
-                    (step.out, *passed_as(Ownership.BORROW, step, self._functions[step.function]))
-                ):
+            if step.out in sources:
+                if step.out in self._changers:
+                    return self._changers[step.out]
+                if isinstance(step, Call) and step.function not in self.operations:
                     return step
-            elif step.out in sources:
                 sources.update(step.args)
         raise Refusal("the trace lacks the length of a list, which a derivative needs")
 

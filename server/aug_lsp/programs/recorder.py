@@ -42,7 +42,7 @@ class Recorder(watching.Watcher):
         self._running: dict[object, tuple[int, int]] = {}
         self._suspect: tuple[int, int, list[tuple[int, Kind, Any]]] | None = None
         self.in_text: dict[int, None] = {}
-        """The floats that have become text, on which any later text may depend."""
+        """The values on which any text may depend, because floats have been written out."""
         self.results: list[tuple[int, Kind, Any]] = []
         """What calls gave, but for handles: the number, the kind and the value."""
 
@@ -189,7 +189,9 @@ class Recorder(watching.Watcher):
             return 0
         number = self.define(Constant(kind, value))
         if kind in _TEXT_KINDS and self.in_text:
-            return self.define(Unrecorded(TEXT, args=(*self.in_text, number)))
+            number = self.define(Unrecorded(TEXT, args=(*self.in_text, number)))
+            # It depends on all of them, and so can stand for them from now on.
+            self.in_text = {number: None}
         return number
 
     def _number_of_list(self, items: list[Any] | tuple[Any, ...]) -> int:

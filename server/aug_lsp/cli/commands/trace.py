@@ -209,7 +209,7 @@ def _report(snapshot: Snapshot, traces: Sequence[Trace]) -> None:
 def _status(traces: Sequence[Trace]) -> int:
     if any(trace.result.status == "unsupported" for trace in traces):
         return COULD_NOT_RUN
-    return FAILED if any(trace.run.failure for trace in traces) else CLEAN
+    return FAILED if any(trace.run.failure or trace.result.exit_status for trace in traces) else CLEAN
 
 
 def _say(sentence: str) -> None:

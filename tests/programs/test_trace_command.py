@@ -1,0 +1,150 @@
+import hashlib
+import os
+import re
+import subprocess
+from pathlib import Path
+
+import pytest
+
+from support.installing import install
+from support.lsp import FULL, Editor, ServerError, path_of
+from support.projects import copy_example, write
+from support.running import gadget_library, gadget_package  # noqa: F401
+from support.tools import AUG_LSP, REPOSITORY, require, run_cli
+
+CASE = "src/fit.aug:loss:fitting:adds_up_squared_residuals"
+LOSS = "xs = [1.0, 2.0]; loss(xs, ys=[3.0, 5.0], slope=1.0, intercept=1.0)"
+
+
+@pytest.fixture
+def root(tmp_path):
+    return copy_example(tmp_path / "least squares, é", "least-squares")
+
+
+def test_the_manual_s_commands_print_what_it_shows(root):
+    require("cc")
+    manual = (REPOSITORY / "docs/tracing.md").read_text(encoding="utf-8")
+    transcript = "".join(re.findall(r"```console\n(.*?)```", manual, re.DOTALL))
+    commands = re.findall(r"^\$ (.*)\n((?:[^$].*\n)*)", transcript, re.MULTILINE)
+    assert len(commands) > 8
+    env = {**os.environ, "PATH": f"{Path(AUG_LSP).parent}{os.pathsep}{os.environ['PATH']}"}
+    for command, expected in commands:
+        done = subprocess.run(["sh", "-c", command], cwd=root, env=env, capture_output=True, encoding="utf-8")
+        pattern = re.escape(expected).replace(re.escape("...\n"), "(?:.*\n)+").replace(re.escape("..."), ".+")
+        assert re.fullmatch(pattern, done.stdout), f"{command}\n{done.stdout}{done.stderr}"
+
+
+def test_a_case_goes_by_its_id_from_anywhere(root):
+    runs = [
+        run_cli("trace", CASE, cwd=root / "src"),
+        run_cli("trace", root / "src/fit.aug", CASE, cwd=root.parent),
+        run_cli("trace", f"{root.name}/{CASE}", cwd=root.parent),
+    ]
+    assert {(done.returncode, done.stdout) for done in runs} == {(0, runs[0].stdout)}
+    assert runs[0].stdout.endswith("\nresult = 12.5\n")
+    assert "stand-in" in runs[0].stderr
+
+
+@pytest.mark.parametrize(
+    ("arguments", "status", "said"),
+    [
+        ([CASE[:-1]], 2, f"did you mean `{CASE}`?"),
+        (["src/fit.aug"], 2, "say what to trace"),
+        (["absent.json"], 2, "absent.json cannot be read"),
+        (["native.abi.json"], 2, "native.abi.json is not a saved trace"),
+        (["src/fit.aug", "loss("], 1, "syntax error"),
+        (["src/fit.aug", "Json()"], 2, "not supported"),
+        (["src/fit.aug", LOSS, "--batch", "xs=[1,"], 2, "written as in JSON"),
+        (["src/fit.aug", LOSS, "--jvp", "xs"], 2, "needs a local's name"),
+        (["src/fit.aug", LOSS, "--shrink"], 2, "nothing to shrink"),
+        (["src/fit.aug", LOSS, "--batch", "xs=[1],[1,2,3]"], 1, "cannot add tensors of 3 and 2 items"),
+        (["src/fit.aug", LOSS, "--library", "native.abi.json"], 1, "is not an ELF, Mach-O or PE library"),
+        (["src/fit.aug", LOSS, "--compile", "faulty/tensor"], 2, "faulty/tensor.c exists and is no reproducer"),
+    ],
+    ids=lambda value: value if isinstance(value, str) else "",
+)
+def test_exit_statuses(root, arguments, status, said):
+    done = run_cli("trace", *arguments, cwd=root)
+    assert (done.returncode, said in done.stderr) == (status, True), done.stderr
+
+
+def test_compiling_describes_what_it_built(root):
+    require("cc")
+    done = run_cli("trace", "src/fit.aug", f'print(value="hi"); {LOSS}', "--grad", "xs", "--compile", "fit", cwd=root)
+    assert f"fingerprint  sha256:{hashlib.sha256((root / 'fit').read_bytes()).hexdigest()}\n" in done.stdout
+    assert "needs        aug_torch_tensor_mul_v1\n" in done.stdout
+    assert done.stdout.splitlines()[-3:] == [
+        "input        xs: f64[2], 16 bytes",
+        "output       result: f64[], 8 bytes",
+        "output       grad(result, xs): f64[2], 16 bytes",
+    ]
+    assert subprocess.check_output([root / "fit"], text=True) == "result = 5\ngrad(result, xs) = [-2, -4]\n"
+    absent = run_cli("trace", "src/fit.aug", LOSS, "--compile", "fit", cwd=root, env={"CC": "no-such-cc"})
+    assert (absent.returncode, "the compiler `no-such-cc` did not start" in absent.stderr) == (2, True)
+
+
+def test_packages_with_the_same_module_names_stay_apart(root, tmp_path, gadget_library):  # noqa: F811
+    app, gadgets = tmp_path / "app", tmp_path / "gadgets"
+    gadget_package(gadgets, "count() returns int:\n    unsafe:\n        return live()\n")
+    write(gadgets / "src/export.aug", "export count from api\n")
+    write(app / "main.aug", "import loss from fitting\nimport count from gadgets\n")
+    install(app, fitting=root, gadgets=gadgets)
+    done = run_cli("trace", "main.aug", f"count(); {LOSS}", "--library", gadget_library, "--emit", "json", cwd=app)
+    assert done.returncode == 0, done.stderr
+    (app / "both.json").write_text(done.stdout)
+    done = run_cli("trace", "both.json", "--library", gadget_library, "--grad", "xs", cwd=app)
+    assert done.stdout.startswith("int v1 = live()")
+    assert done.stdout.endswith("grad(result, xs) = [-2.0, -4.0]\n")
+
+
+def test_the_lens_opens_the_trace_of_the_unsaved_text(root):
+    capabilities = {**FULL, "window": {"showDocument": {"support": True}}}
+    with Editor(root, capabilities=capabilities, options={"liveEvaluation": False}) as editor:
+        fit = editor.open(root / "src/fit.aug")
+        editor.replace(fit, "float slope = 1.5\n            float", "float slope = 2.5\n            float")
+        commands = [lens["command"] for lens in editor.request("textDocument/codeLens", editor.about(fit))]
+        lens = next(item for item in commands if item["title"] == "Trace" and item["arguments"][0]["ids"] == [CASE])
+        uri = editor.request("workspace/executeCommand", lens)["uri"]
+        assert [params["uri"] for params in editor.sent("window/showDocument")] == [uri]
+        assert path_of(uri).is_relative_to(editor.state_folder)
+        text = path_of(uri).read_text()
+        assert text.startswith(f"// {CASE} failed\n// Called the bundled library")
+        assert "FAILED: an assertion failed on 0.5" in text
+        # This client does not say that it showed the document.
+        assert editor.messages == [f"The trace is in {path_of(uri)}"]
+        with pytest.raises(ServerError, match="There is no case gone"):
+            editor.command("traceCases", uri=fit, ids=["gone"])
+
+
+def test_the_lens_loads_no_library_without_consent(tmp_path, gadget_library):  # noqa: F811
+    api = gadget_package(tmp_path / "gadgets", "// >>> live()\n")
+    root, witness = api.parents[1], tmp_path / "loaded"
+    write(root / "aug-lsp.toml", f'library = "{gadget_library}"\n')
+    with Editor(root, options={"liveEvaluation": False}, env={"GADGET_WITNESS": str(witness)}) as editor:
+        (case,) = editor.command("listCases", uri=editor.open(api))
+
+        def traced():
+            return path_of(editor.command("traceCases", uri=api, ids=[case["id"]])["uri"]).read_text()
+
+        assert "Without your consent it could not load and run" in traced()
+        assert not witness.exists()
+        editor.answer_prompt = lambda prompt: prompt["actions"][0]["title"]
+        editor.command("trustLibrary", uri=api, path=str(gadget_library))
+        assert "int v1 = live()  // 0" in traced()
+        assert witness.exists()
+
+
+def test_neovim_opens_the_trace_with_no_code_of_its_own(root):
+    script = f"""
+        vim.cmd.edit("src/fit.aug")
+        local client = vim.lsp.get_client_by_id(vim.lsp.start({{ cmd = {{ "{AUG_LSP}" }}, root_dir = vim.uv.cwd() }}))
+        assert(vim.wait(60000, function() return client.initialized end))
+        local about = {{ textDocument = vim.lsp.util.make_text_document_params() }}
+        local lenses = client:request_sync("textDocument/codeLens", about, 60000).result
+        client:exec_cmd(vim.iter(lenses):find(function(lens) return lens.command.title == "Trace" end).command)
+        assert(vim.wait(60000, function() return vim.fn.expand("%:e") == "txt" end))
+        io.write(vim.fn.getline("$"))
+    """
+    command = [require("nvim"), "--clean", "--headless", "-l", write(root.parent / "lens.lua", script)]
+    done = subprocess.run(command, cwd=root, capture_output=True, text=True, timeout=200)
+    assert done.stdout == "result = [3.0, 5.0, 7.0]", done.stderr
