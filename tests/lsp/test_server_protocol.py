@@ -43,12 +43,18 @@ def test_every_request_is_answered_whatever_is_wrong_with_it():
         assert editor.process.wait(PATIENCE) == 0
 
 
-def test_a_client_that_never_says_initialized_is_served(tmp_path):
+def test_a_careless_client_is_served(tmp_path):
     with Editor(None, start=False) as editor:
         editor.notify("textDocument/didOpen", {"textDocument": 7})
         editor.request("initialize", {"capabilities": {}})
-        path = editor.open(tmp_path / "lone.aug", "// >>> 1 + 1\n")
-        assert editor.checked(path) == []
+        path = tmp_path / "lone.aug"
+        text = "extern C f()\ng():\n    f()\n"
+        editor.notify("textDocument/didOpen", {"textDocument": {"uri": path.as_uri(), "text": text}})
+        editor.until(lambda: editor.codes(path) == ["call/unsafe"])
+        whole = {"start": {"line": -1, "character": 0}, "end": {"line": 2**32 - 1, "character": 2**53}}
+        context = {"diagnostics": [{"message": "of another server"}], "triggerKind": 7}
+        actions = editor.request("textDocument/codeAction", {**editor.about(path), "range": whole, "context": context})
+        assert actions[0]["title"] == "Wrap in `unsafe`"
 
 
 @pytest.mark.parametrize("ending", ["exit", "end of input", "parent", "signal"])

@@ -11,10 +11,11 @@ from contextlib import suppress
 from typing import Any, BinaryIO, TypeAlias, TypeVar
 
 from lsprotocol import types
-from lsprotocol.converters import get_converter
 from pygls import io_
 from pygls.protocol import JsonRPCProtocol
 from pygls.server import JsonRPCServer
+
+from aug_lsp.lsp.decoding import lenient_converter
 
 Json: TypeAlias = dict[str, Any]
 Decoded = TypeVar("Decoded")
@@ -31,7 +32,7 @@ class Connection(JsonRPCProtocol):
 
     @classmethod
     def writing_to(cls, stream: BinaryIO) -> "Connection":
-        connection = JsonRPCServer(cls, get_converter).protocol
+        connection = JsonRPCServer(cls, lenient_converter).protocol
         assert isinstance(connection, cls)
         connection.set_writer(io_.StdoutWriter(stream))
         return connection
