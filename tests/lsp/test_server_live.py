@@ -151,12 +151,18 @@ def test_a_missing_library_is_reported_once_in_the_words_of_an_editor(tmp_path):
         // >>> _one()
 
         // >>> _two()
+
+        // >>> _one(
+
+        // >>> _two(
         """
     root = lay_out(tmp_path, source, functions=[described("api._one", "i64"), described("api._two", "i64")])
     with Editor(root) as editor:
         api = editor.open(root / "src/api.aug")
         shows(editor, api, "// >>> _two() not run: no library of this package is loaded")
-        (finding,) = editor.checked(editor.touch(api))
+        eventually(lambda: editor.hints(api)[-1].startswith("// >>> _two( not run"))
+        finding, *others = editor.checked(editor.touch(api))
+        assert [other["code"] for other in others] == ["eval/invalid-code"] * 2
         assert finding["message"].endswith("name it as `library` in aug-lsp.toml")
 
 
@@ -166,11 +172,13 @@ def test_values_follow_an_unsaved_header_for_a_client_that_cannot_be_refreshed(t
         api, header = editor.open(root / "src/api.aug"), editor.open(root / "native/include/aug_torch.h")
         original = editor.texts[header]
         shows(editor, api, "// >>> sum(tensor=t) = 3.5")
+        editor.replace(api, "[1.0, 2.5]", "[2.0, 2.5]")
+        assert "// >>> sum(tensor=t) = 4.5" in editor.hints(api)
         editor.replace(header, "aug_torch_tensor_sum_v1(", "aug_torch_tensor_sum_v1(int extra, ")
-        assert not [hint for hint in editor.hints(api) if hint.endswith("= 3.5")]
+        assert not [hint for hint in editor.hints(api) if hint.endswith("= 4.5")]
         shows(editor, api, "// >>> sum(tensor=t) not run: `_sum` has an error")
         editor.change(header, original)
-        shows(editor, api, "// >>> sum(tensor=t) = 3.5")
+        shows(editor, api, "// >>> sum(tensor=t) = 4.5")
 
 
 def test_an_endless_case_makes_way_for_the_file_that_is_edited(tmp_path):

@@ -46,8 +46,11 @@ def obstacles(findings: Iterable[Diagnostic], checked: Sequence[Diagnostic]) -> 
             yield Obstacle(finding, f"{name[0] if name else 'the code'} has an error", is_news=False)
         else:
             reason = re.split(r"[,;:] ", finding.message)[0]
-            yield Obstacle(_for_the_editor(finding), reason, is_news=reason not in reported)
-            reported.add(reason)
+            # Two faults in the code may read alike. The first note is where a fault lies, if not in the case itself.
+            origin = finding.related[0].location if finding.related else finding.location
+            cause = origin if finding.code == INVALID_CODE.code else reason
+            yield Obstacle(_for_the_editor(finding), reason, is_news=cause not in reported)
+            reported.add(cause)
 
 
 def overlap(first: Location, second: Location) -> bool:
