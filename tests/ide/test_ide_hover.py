@@ -192,6 +192,8 @@ def test_a_library_is_named_with_its_digest(books):
     assert "Exported by `libdemo.so` (" in text
     assert hashlib.sha256(library.read_bytes()).hexdigest() in text
     assert "Not found in `libdemo.so`." in plain(at(books / "src/api.aug", "C ‸_bind"))
+    write(library, library.read_bytes()[:100])
+    assert "libdemo.so" not in plain(at(books / "src/api.aug", "C ‸_count"))
 
 
 def test_a_doc_comment_stays_text(tmp_path):

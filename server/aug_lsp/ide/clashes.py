@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from aug_lsp.base.text import Source
 from aug_lsp.ide import c_names
+from aug_lsp.ide.markup import shown_path
 from aug_lsp.ide.obstacles import place_of
 from aug_lsp.ide.occurrences import Found, modules_around
 from aug_lsp.ide.resolver import Resolver
@@ -83,7 +84,7 @@ def _among_declarations(snapshot: Snapshot, symbol: Symbol, name: str, uses: lis
                 names.get(symbol.name) == symbol or _will_import(snapshot, parsed, symbol, name)
             )
         if is_taken:
-            yield f"`{name}` already means something else in {path.relative_to(package.root).as_posix()}."
+            yield f"`{name}` already means something else in {shown_path(package.root, path)}."
     described = module_entries(snapshot, symbol.path)
     group = (described.resources if symbol.form is Form.RESOURCE else described.functions).keys()
     if name in group and symbol.name in group:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable
+from pathlib import Path
 
 from aug_lsp.ide.results import Text
 
@@ -50,6 +51,11 @@ class Page:
         self._markdown.append(markdown)
         self._plain.append(plain)
         return self
+
+
+def shown_path(root: Path, path: Path) -> str:
+    """From a package's root, unless it lies outside."""
+    return path.relative_to(root).as_posix() if path.is_relative_to(root) else str(path)
 
 
 def _printable(text: str) -> str:

@@ -1,14 +1,15 @@
 """The part of a hover that speaks of C: the contract, the prototype, and where the symbol was verified."""
 
+from functools import partial
 from pathlib import Path
 
 from aug_lsp.contract.entries import FunctionEntry, ResourceEntry
 from aug_lsp.contract.lowering import Signature, lower_function, lower_resource_release, lower_result_release
 from aug_lsp.ide import contracts
-from aug_lsp.ide.markup import Page
+from aug_lsp.ide.markup import Page, shown_path
 from aug_lsp.ide.targets import CSymbol
 from aug_lsp.project.layout import DESCRIPTOR
-from aug_lsp.project.libraries import libraries, library_digest
+from aug_lsp.project.libraries import binary, libraries, library_digest
 from aug_lsp.project.native import entries
 from aug_lsp.project.packages import Package, package_of
 from aug_lsp.project.snapshot import Snapshot
@@ -57,10 +58,7 @@ def release_page(snapshot: Snapshot, symbol: CSymbol) -> Page:
 
 def _verified(snapshot: Snapshot, package: Package, symbol: str) -> list[str]:
     """Nothing for a package that has neither a header nor a library."""
-
-    def shown(path: Path) -> str:
-        return path.relative_to(package.root).as_posix() if path.is_relative_to(package.root) else str(path)
-
+    shown = partial(shown_path, package.root)
     found, declared = verification(snapshot, package, symbol), header_prototypes(snapshot, package)
     lines = []
     if found.prototype:
@@ -76,5 +74,8 @@ def _verified(snapshot: Snapshot, package: Package, symbol: str) -> list[str]:
         lines.append(
             f"Exported by `{shown(export.library.path)}` ({export.target}){f', SHA-256 `{digest}`' * bool(digest)}."
         )
-    lacking = () if found.exports else libraries(snapshot, package)
-    return [*lines, *(f"Not found in `{shown(library.path)}`." for library in lacking)]
+    for library in () if found.exports else libraries(snapshot, package):
+        images = binary(snapshot, library.path).images
+        if images and not any(image.gap for image in images):
+            lines.append(f"Not found in `{shown(library.path)}`.")
+    return lines

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator
 
 from aug_lsp.base.text import Source
 from aug_lsp.ide import c_names
+from aug_lsp.ide.markup import shown_path
 from aug_lsp.ide.occurrences import Found, files_to_search, found_everywhere, search_word
 from aug_lsp.ide.resolver import Resolver
 from aug_lsp.ide.source_names import resolvers_mentioning
@@ -79,8 +80,7 @@ def doubtful_use(snapshot: Snapshot, target: Target, uses: list[Found], packages
 
 
 def place_of(snapshot: Snapshot, source: Source, offset: int) -> str:
-    root = package_of(snapshot, source.path).root
-    return f"{source.path.relative_to(root).as_posix()}:{source.lines.line_at(offset) + 1}"
+    return f"{shown_path(package_of(snapshot, source.path).root, source.path)}:{source.lines.line_at(offset) + 1}"
 
 
 def _made_by_macro(snapshot: Snapshot, symbol: CSymbol) -> str | None:

@@ -7,7 +7,7 @@ from pathlib import Path
 from aug_lsp.base.text import Source
 from aug_lsp.ide import contracts
 from aug_lsp.ide.inference import facts_of, inferred_bounds, inferred_facts
-from aug_lsp.ide.markup import Page
+from aug_lsp.ide.markup import Page, shown_path
 from aug_lsp.ide.native_pages import add_function_contract, add_resource_contract
 from aug_lsp.ide.targets import Input, Member, callable_of, followed, labels_of, node_of, parameters_in
 from aug_lsp.project.layout import EXPORT
@@ -87,9 +87,12 @@ def module_page(snapshot: Snapshot, path: Path) -> Page:
     is_file = path.suffix == ".aug"
     names = declared(snapshot, path) if is_file else exports(snapshot, path)
     offered = [symbol.name for symbol in names.symbols() if not is_private(symbol.name)]
-    package = package_of(snapshot, path if is_file else path / EXPORT)
-    shown = (path if is_file else path / EXPORT).relative_to(package.root).as_posix()
-    return Page().prose(f"`{shown}` offers {contracts.some_of(offered) if offered else 'no names'}.")
+    file = path if is_file else path / EXPORT
+    package = package_of(snapshot, file)
+    whose = " of the installed package" if package.installed_in else ""
+    return Page().prose(
+        f"`{shown_path(package.root, file)}`{whose} offers {contracts.some_of(offered) if offered else 'no names'}."
+    )
 
 
 def doc_of(snapshot: Snapshot, target: Symbol | Member) -> Doc | None:

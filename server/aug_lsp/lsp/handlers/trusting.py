@@ -11,6 +11,7 @@ from aug_lsp.base.wording import listing
 from aug_lsp.host import consent
 from aug_lsp.host.evaluation.results import Consent
 from aug_lsp.host.libraries import BUNDLED, Library, Status, status_of
+from aug_lsp.ide.markup import shown_path
 from aug_lsp.lsp import extensions
 from aug_lsp.lsp.connection import Json
 from aug_lsp.lsp.dispatch import Refused, Routes, Waiting
@@ -110,11 +111,10 @@ def _question(project: Path, library: Library) -> str:
 
 
 def _title(project: Path, library: Library) -> str:
-    shown = (file.relative_to(project) if file.is_relative_to(project) else file for file in library.files)
-    return listing(map(_quoted, shown)) or "The bundled library"
+    return listing(_quoted(shown_path(project, file)) for file in library.files) or "The bundled library"
 
 
-def _quoted(path: Path) -> str:
+def _quoted(path: Path | str) -> str:
     """A repository chooses these names, so none may pass for the words around it."""
     return '"' + "".join(c if c.isprintable() and c != '"' else f"\\u{ord(c):04x}" for c in str(path)) + '"'
 
