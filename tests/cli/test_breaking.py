@@ -161,3 +161,9 @@ def test_a_descriptor_without_a_manifest_is_compared(tmp_path):
     copy_example(tmp_path / "old")
     write(tmp_path / "new" / D, changed(D, CONSUMED))
     assert outcome("../old", cwd=tmp_path / "new")[0] == 1
+
+
+def test_an_unchanged_descriptor_passes_whatever_its_faults(tmp_path):
+    for name in ("old", "new"):
+        write(copy_example(tmp_path / name) / D, "{,")
+    assert outcome("old", "new", cwd=tmp_path) == (0, "Compared 1 descriptor with old: no breaking changes.\n")

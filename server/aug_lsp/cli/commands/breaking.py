@@ -62,6 +62,8 @@ def _compare(snapshot: Snapshot, package: Package, old: Descriptor, old_is_file:
     if not exists(snapshot, path):
         return lost_descriptor(old, Location(package.root / MANIFEST, 0, 0))
     new = read_descriptor(readable(snapshot, path))
+    if new.document.source.data == old.document.source.data:
+        return []
     # A faulty entry cannot be compared, and passing over it in silence would vouch for it.
     faults = [item for item in map(finding, new.faults) if item.severity is Severity.ERROR]
     return faults + breaks(old, new, old_is_file=old_is_file)
