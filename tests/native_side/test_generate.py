@@ -129,6 +129,15 @@ def test_new_entries_follow_the_old_bytes_and_their_defaults_are_listed(tmp_path
     assert not [found for found in findings(root) if found.family in ("manifest", "descriptor", "signature")]
 
 
+def test_a_new_entry_takes_the_symbol_that_the_header_has_for_it(tmp_path):
+    root = copy_example(tmp_path)
+    descriptor = json.loads((root / "native.abi.json").read_text())
+    write(root / "native.abi.json", json.dumps(descriptor | {"functions": descriptor["functions"][:-1]}))
+    generate_into(root, "descriptor")
+    assert json.loads((root / "native.abi.json").read_text())["functions"][-1]["symbol"] == "aug_probe_live_buffers_v1"
+    assert faults(root) == []
+
+
 def test_a_header_is_replaced_only_by_force(tmp_path):
     root = lay_out(tmp_path, functions=[described("api._count", "i64")])
     generate_into(root, "header")

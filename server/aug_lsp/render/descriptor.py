@@ -8,7 +8,10 @@ from aug_lsp.contract.json_edits import append_item
 from aug_lsp.contract.lowering import lower_entries
 from aug_lsp.project.packages import Package, source_tree
 from aug_lsp.project.snapshot import Snapshot
+from aug_lsp.render.c import snake_case
 from aug_lsp.render.entries import EntryWriter, Json, NotDescribable
+from aug_lsp.semantics.near_misses import unversioned
+from aug_lsp.semantics.prototypes import header_prototypes
 from aug_lsp.semantics.symbols import declarations
 from aug_lsp.syntax import nodes
 
@@ -23,6 +26,7 @@ class DescriptorWriter:
         self._added: dict[str, list[Json]] = {"resources": [], "functions": []}
         self._in_use = set(lower_entries(existing.entries))
         self._owners: dict[str, str] = dict.fromkeys(self._in_use, "")
+        self._spare = [symbol for symbol in header_prototypes(snapshot, package) if symbol not in self._in_use]
         self.remarks: list[str] = []
         """Each value that was made up."""
         self.failures: list[str] = []
@@ -49,7 +53,7 @@ class DescriptorWriter:
         self.remarks.append(f"`{identity}`: release `{entry['release']}`")
 
     def _add_function(self, identity: str, entry: Json) -> None:
-        entry["symbol"] = self._unique(entry["symbol"], identity)
+        entry["symbol"] = self._unique(self._declared_for(entry["name"]) or entry["symbol"], identity)
         chosen, result = [f"symbol `{entry['symbol']}`"], entry["result"]
         if "release" in result:
             if result["release"] not in self._in_use:
@@ -59,6 +63,12 @@ class DescriptorWriter:
             chosen.append("no bounds")
         self._added["functions"].append(entry)
         self.remarks.append(f"`{identity}`: {', '.join(chosen)}, not `workerSafe`")
+
+    def _declared_for(self, name: str) -> str | None:
+        """The one function of the headers that is named after the extern, and that no entry has."""
+        ending = f"_{snake_case(name)}"
+        found = [symbol for symbol in self._spare if unversioned(symbol).endswith(ending)]
+        return found[0] if len(found) == 1 and found[0] not in self._owners else None
 
     def _unique(self, symbol: str, owner: str) -> str:
         """Declarations in different files, or that differ only in case or underscores, suggest the same symbol."""
