@@ -109,7 +109,7 @@ def loadable(snapshot: Snapshot, package: Package) -> Loadable:
     """The libraries that this host can load: all such named ones, else those of the first folder that has any."""
     candidates = libraries(snapshot, package)
     named = any(library.origin == "named" for library in candidates)
-    obstacles = {library: _obstacle(binary(snapshot, library.path)) for library in candidates}
+    obstacles = {library: loading_obstacle(binary(snapshot, library.path)) for library in candidates}
     usable = [library for library, obstacle in obstacles.items() if obstacle is None]
     if usable or not candidates:
         return Loadable(tuple(library for library in usable if library.folder == usable[0].folder), named=named)
@@ -141,7 +141,8 @@ def host_target() -> tuple[str, str]:
     return system, _ARCHITECTURES.get(processor, processor)
 
 
-def _obstacle(found: "Binary") -> str | None:
+def loading_obstacle(found: "Binary") -> str | None:
+    """Why this host cannot load the file. It continues a sentence that begins with the file's name."""
     from aug_lsp.contract.binary.model import Linkage
 
     if found.problem:
