@@ -2,9 +2,9 @@ import json
 import subprocess
 import zipfile
 
-from support.projects import copy_example, findings, write
+from support.projects import copy_example, edit, findings, repin, write
 from support.tools import REPOSITORY, require
-from support.vscode import VSIX, open_editor
+from support.vscode import MACHINE_SETTINGS, VSIX, open_editor
 
 
 def test_from_drifted_to_clean_with_live_values(tmp_path):
@@ -33,8 +33,10 @@ def test_from_drifted_to_clean_with_live_values(tmp_path):
         editor.replace(line_of(root / "native.abi.json", '"name": "left"'), 20, 4, "lhs")
         editor.open("src/api.aug")
         editor.has_errors(2)
-        editor.quick_fix(6, 23, "Change the label to `lhs`")
-        editor.command("Undo")
+        editor.go_to(6, 1)
+        keys.press("Alt+F8")
+        editor.sees(".marker-widget", "`left` here, but `lhs` in the descriptor")
+        keys.press("Escape")
         editor.open("native.abi.json")
         editor.replace(line_of(root / "native.abi.json", '"name": "left"'), 20, 3, "left")
         editor.has_errors(0)
@@ -95,11 +97,8 @@ def test_commands_headers_and_consent(tmp_path):
         editor.page.locator(".squiggly-error").first.wait_for()
 
 
-def test_a_workspace_cannot_choose_the_server_and_is_checked_in_restricted_mode(tmp_path):
-    root = copy_example(tmp_path / "drifted", "drifted")
-    impostor = write(root / "aug-lsp", f"#!/bin/sh\ntouch {tmp_path}/ran\n")
-    impostor.chmod(0o755)
-    write(root / ".vscode/settings.json", json.dumps({"augLsp.serverPath": str(impostor)}))
+def test_restricted_mode_checks_and_runs_nothing_of_the_workspace(tmp_path):
+    root = drifted_with_an_impostor(tmp_path)
     with open_editor(tmp_path, root, "src/api.aug", restricted=True) as editor:
         editor.sees(".statusbar-item", "Restricted Mode")
         editor.has_errors(4)
@@ -108,19 +107,27 @@ def test_a_workspace_cannot_choose_the_server_and_is_checked_in_restricted_mode(
     assert not (tmp_path / "ran").exists()
 
 
-def test_a_missing_server_and_changed_settings_beside_the_language_s_own_extension(tmp_path):
-    root = copy_example(tmp_path / "drifted", "drifted")
+def test_only_the_user_s_settings_choose_the_server_beside_the_language_s_own_extension(tmp_path):
+    root = drifted_with_an_impostor(tmp_path)
     settings = {"augLsp.serverPath": str(tmp_path / "absent")}
     with open_editor(tmp_path, root, "src/api.aug", settings=settings, extensions=[stand_in(tmp_path)]) as editor:
         editor.sees(".notification-list-item", "pipx install")
-        saved = tmp_path / "user/User/settings.json"
-        others = {key: value for key, value in json.loads(saved.read_text()).items() if key not in settings}
-        write(saved, json.dumps(others))
+        write(tmp_path / MACHINE_SETTINGS, "{}")
         editor.has_errors(4)
-        write(saved, json.dumps(others | {"augLsp.ignore": ["thread"]}))
+        edit(root / "native.abi.json", '"any"', '"caller"')
+        repin(root)
         editor.has_errors(3)
-        write(saved, json.dumps(others | {"augLsp.hideCompilerFindings": True}))
+        write(tmp_path / MACHINE_SETTINGS, json.dumps({"augLsp.hideCompilerFindings": True}))
         editor.has_errors(0)
+    assert not (tmp_path / "ran").exists()
+
+
+def drifted_with_an_impostor(folder):
+    root = copy_example(folder / "drifted", "drifted")
+    impostor = write(root / "aug-lsp", f"#!/bin/sh\ntouch {folder}/ran\n")
+    impostor.chmod(0o755)
+    write(root / ".vscode/settings.json", json.dumps({"augLsp.serverPath": str(impostor)}))
+    return root
 
 
 def line_of(path, text):

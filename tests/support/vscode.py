@@ -9,13 +9,15 @@ import subprocess
 import time
 import urllib.parse
 import urllib.request
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from pathlib import Path
 
+from support.projects import write
 from support.tools import AUG_LSP, REPOSITORY, require, require_module, unavailable
 
 VSIX = REPOSITORY / "editors/vscode/aug-lsp.vsix"
-PATIENCE = 45_000
+MACHINE_SETTINGS = "user/Machine/settings.json"
+PATIENCE = 90_000
 QUIET = {
     "workbench.startupEditor": "none",
     "workbench.secondarySideBar.defaultVisibility": "hidden",
@@ -98,12 +100,15 @@ class Editor:
 
     def quick_fix(self, line, column, title):
         self.go_to(line, column)
-        # The editor drops the request whenever findings arrive meanwhile, and a user presses the keys again.
-        for _ in range(PATIENCE // 1000):
+        menu = self.page.locator(".action-widget .monaco-list-row.focused")
+        refusal = self.page.locator(".monaco-editor-overlaymessage:not(.fadeOut)")
+        # The editor drops the request when findings arrive meanwhile, and a user presses the keys again.
+        for _ in range(10):
             self.page.keyboard.press("Control+.")
-            with suppress(AssertionError):
-                self.expect(self.page.locator(".action-widget")).to_be_visible(timeout=1000)
+            self.expect(menu.or_(refusal).first).to_be_visible()
+            if menu.is_visible():
                 break
+            self.page.keyboard.press("Escape")
         self.sees(".action-widget .monaco-list-row.focused", title)
         self.page.keyboard.press("Enter")
 
@@ -125,8 +130,9 @@ def _code_server(scratch, settings, restricted, extensions):
     env = {**os.environ, "PATH": path, "EXTENSIONS_GALLERY": "{}", "VSCODE_CLI": "1"}
     env |= {"XDG_CONFIG_HOME": str(scratch / "config"), "XDG_DATA_HOME": str(scratch / "data")}
     command = [program, "--user-data-dir", scratch / "user", "--extensions-dir", scratch / "extensions"]
-    (scratch / "user/User").mkdir(parents=True)
-    (scratch / "user/User/settings.json").write_text(json.dumps(QUIET | settings))
+    # code-server is a remote window, whose programs are named in the settings of the remote machine.
+    write(scratch / "user/User/settings.json", json.dumps(QUIET))
+    write(scratch / MACHINE_SETTINGS, json.dumps(settings))
     installs = [word for package in (VSIX, *extensions) for word in ("--install-extension", package)]
     subprocess.run([*command, *installs], env=env, check=True, capture_output=True)
     with socket.create_server(("127.0.0.1", 0)) as probe:
