@@ -5,7 +5,7 @@ import pytest
 from aug_lsp.project.snapshot import Snapshot
 from aug_lsp.semantics.flow.facts import file_facts
 from support.flow import check_twins, check_use, lay_out_boxes, notes
-from support.projects import check, findings, lay_out
+from support.projects import check, edit, findings, lay_out
 
 FAILING = """
 --- jobs.aug
@@ -196,3 +196,47 @@ def test_waiting_for_a_list_of_tasks_joins_only_those(calm_ones):
         "wait for quiet",
         "wait for failing",
     )
+
+
+@pytest.mark.parametrize(
+    "branches",
+    [
+        "if now { try { wait for failing } catch Refusal error { pass } }",
+        "if now { wait for failing } else { wait for failing }",
+        "if now { exit(status=1) } else { exit(status=2) }",
+    ],
+)
+def test_a_task_fails_once_however_its_branches_wait(branches):
+    check(
+        f"""
+        --- work.aug
+        error Refusal(int code)
+        risky() {{ throw Refusal(code=1) }}
+        --- main.aug
+        import everything from work
+        now = true
+        scope:
+            failing = start risky()
+        #                   ^^^^^ error/unhandled
+            {branches}
+        """
+    )
+
+
+def test_unless_lists_only_errors():
+    check_use(
+        """
+        interface Fault extends Error { pass }
+        Jam() implements Fault { pass }
+        record Refusal(int code)
+        fine<E implements Error>() unless Jam and Fault and E and Error { pass }
+        refuse() unless Refusal { open(); throw Refusal(code=1) }
+        #               ^^^^^^^ error/not-an-error
+        """
+    )
+
+
+def test_a_native_error_class_that_is_no_error_is_reported_at_the_class(tmp_path):
+    root = lay_out_boxes(tmp_path, "top() unless BoxError { open() }")
+    edit(root / "src/api.aug", "error BoxError", "record BoxError")
+    assert [item.code for item in findings(root)] == ["error/class-shape"]

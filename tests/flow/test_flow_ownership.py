@@ -281,3 +281,26 @@ def test_a_task_that_borrows_must_end_within_its_turn(wrong, right):
         wrong,
         right,
     )
+
+
+@pytest.mark.parametrize(
+    "settled",
+    [
+        "if now { wait for sizing } else { wait for sizing }",
+        "if now { wait for sizing } else { return }",
+        "match now { when true { wait for sizing } when false { wait for sizing } }",
+    ],
+)
+def test_a_wait_in_one_branch_does_not_end_a_loan(settled):
+    check_twins(
+        """
+        top(own Box box, bool now):
+            scope:
+                sizing = start size(box)
+                if now { wait for sizing }
+                close(box)
+        #             ^^^ ownership/still-lent
+        """,
+        "if now { wait for sizing }",
+        settled,
+    )

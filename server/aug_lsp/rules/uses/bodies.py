@@ -7,7 +7,7 @@ from aug_lsp.base.diagnostics import Diagnostic
 from aug_lsp.project.snapshot import Snapshot
 from aug_lsp.rules.uses import arguments, calls, errors, labels, locks, moves, storage, workers
 from aug_lsp.rules.uses.context import Context
-from aug_lsp.semantics.flow.records import Body, CallFault, Fault, LabelFault, LockFault, TypeFault
+from aug_lsp.semantics.flow.records import Body, CallFault, Fault, LabelFault, LockFault, TypeFault, UnlessFault
 
 
 def check_bodies(snapshot: Snapshot, path: Path, bodies: Iterable[Body]) -> Iterator[Diagnostic]:
@@ -28,6 +28,8 @@ def _findings(context: Context, fault: Fault) -> Iterator[Diagnostic]:
         return labels.findings(context, fault)
     if isinstance(fault, LockFault):
         return locks.findings(context, fault)
+    if isinstance(fault, UnlessFault):
+        return errors.findings(context, fault)
     if isinstance(fault, TypeFault):
         return arguments.findings(context, fault)
     return moves.findings(context, fault) if fault.problem in moves.PROBLEMS else storage.findings(context, fault)

@@ -1,5 +1,6 @@
 """Errors that get out where they may not."""
 
+from collections import Counter
 from collections.abc import Iterator
 
 from msgspec import Struct
@@ -9,14 +10,16 @@ from aug_lsp.base.edits import insert
 from aug_lsp.base.text import Location
 from aug_lsp.base.wording import code_listing
 from aug_lsp.project.layout import MAIN
+from aug_lsp.project.native import entries
 from aug_lsp.project.packages import module, package_of
 from aug_lsp.render.august import set_clause
 from aug_lsp.rules.rule import Rule
 from aug_lsp.rules.uses.context import Context, after_gap
 from aug_lsp.rules.uses.naming import imports_to_name
-from aug_lsp.rules.uses.wrapping import add_clauses, enclosing_try, wrap
+from aug_lsp.rules.uses.wrapping import add_clauses, enclosing_scope, enclosing_try, wrap
+from aug_lsp.semantics.bindings import identity_of
 from aug_lsp.semantics.flow.places import defining_node, unless_clause
-from aug_lsp.semantics.flow.records import Body, Raise
+from aug_lsp.semantics.flow.records import Body, Raise, UnlessFault
 from aug_lsp.semantics.flow.signatures import Key, Signature
 from aug_lsp.semantics.flow.types import Type
 from aug_lsp.syntax import nodes
@@ -70,11 +73,32 @@ UNDECLARED = Rule(
     """,
 )
 
+NOT_AN_ERROR = Rule(
+    "error/not-an-error",
+    Severity.ERROR,
+    """
+    A function's `unless` lists a type that does not implement `Error`.
+
+    A record cannot, so write `error Name(fields)` in its place.
+
+    ```diff
+    --- src/extra.aug
+    -record Refusal(int code)
+    +error Refusal(int code)
+
+     refuse() unless Refusal:
+         throw Refusal(code=1)
+    ```
+    """,
+)
+
 
 class _Leak(Struct, frozen=True):
     site: Raise
     errors: list[tuple[Type, Type]]
     """As `Inference.escaping` gives them."""
+    is_scattered: bool
+    """Whether it is a task's, and may arrive in several places."""
 
     @property
     def types(self) -> list[Type]:
@@ -92,6 +116,9 @@ def check_escapes(context: Context, body: Body) -> Iterator[Diagnostic]:
     ceiling = body.ceiling
     if ceiling is None or ceiling.unless is None or ceiling.key is None:
         return
+    # The type that is no error probably stands in the place of the one that gets out.
+    if any(isinstance(fault, UnlessFault) for fault in body.faults):
+        return
     for leak in _leaks(context, body, ceiling.unless, once=True):
         if signature.name == "drop" and isinstance(body.node, nodes.Function) and not ceiling.unless:
             yield _unhandled(context, leak, "`drop`")
@@ -99,20 +126,35 @@ def check_escapes(context: Context, body: Body) -> Iterator[Diagnostic]:
             yield _undeclared(context, leak, ceiling.key, is_own=ceiling is signature)
 
 
+def findings(context: Context, fault: UnlessFault) -> Iterator[Diagnostic]:
+    """A class that a descriptor names has its finding at the class."""
+    symbol = fault.type.symbol
+    if symbol is not None:
+        package = package_of(context.snapshot, symbol.path)
+        identity = identity_of(package, symbol)
+        if any(entry.error == identity for entry in entries(context.snapshot, package.root).functions):
+            return
+    yield NOT_AN_ERROR.at(
+        context.at(fault.node),
+        f"`{fault.type.name}` does not implement `Error`, so `unless` cannot list it",
+        related=context.declared(Key(symbol) if symbol else None, "declared here"),
+    )
+
+
 def _leaks(context: Context, body: Body, allowed: tuple[Type, ...], once: bool) -> Iterator[_Leak]:
     """With `once`, an error counts only where it first gets out, since one word in the clause mends every place."""
     inference = context.inference
-    seen: set[Type] = set()
+    seen: set[tuple[Type, nodes.Node | None]] = set()
+    arrivals = Counter(site.node for site in body.raises if site.arrival)
     for site in body.raises:
         errors = []
         for error, original in inference.escaping(site):
-            if error.is_known and error not in seen and inference.uncaught(site, original, allowed) == error:
-                seen.add(error)
+            cause = (error, None if once else site.node)
+            if error.is_known and cause not in seen and inference.uncaught(site, original, allowed) == error:
+                seen.add(cause)
                 errors.append((error, original))
         if errors:
-            yield _Leak(site, errors)
-        if not once:
-            seen.clear()
+            yield _Leak(site, errors, arrivals[site.node] > 1)
 
 
 def _unhandled(context: Context, leak: _Leak, place: str) -> Diagnostic:
@@ -187,7 +229,8 @@ def _catch(context: Context, leak: _Leak, in_main: bool) -> Fix | None:
     if imports is None or any(error.bounds is not None for error in leak.types):
         return None
     clauses = [(f"catch {error} error", _report(context, error) if in_main else "pass") for error in leak.types]
-    place = leak.site.arrival or leak.site.node
+    scope = enclosing_scope(context.module, leak.site.node) if leak.is_scattered else None
+    place = scope or leak.site.arrival or leak.site.node
     around = enclosing_try(context.module, place)
     edits = add_clauses(context.module, around, clauses) if around else wrap(context.module, place, "try", clauses)
     return Fix(f"Catch {code_listing(map(str, leak.types))}", (*imports, *edits)) if edits else None

@@ -204,7 +204,7 @@ def findings(context: Context, fault: HoldFault) -> Iterator[Diagnostic]:
             fix = _modify(context, fault, "borrow")
             yield READ_ONLY.at(place, message, related=_origin(context, fault), fixes=[fix], help=advice)
         case "aliased":
-            message = f"{name} is given to {callee} twice, and once it is borrowed or moved"
+            message = f"{name} reaches {callee} through two arguments, and one of them is borrowed or moved"
             yield ALIASED.at(place, message, related=context.note(fault.related, "also given here"))
         case "moved-in-borrow" | "borrowed-twice":
             action = "move" if fault.problem == "moved-in-borrow" else "be borrowed again"

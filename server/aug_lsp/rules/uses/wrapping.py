@@ -60,6 +60,10 @@ def enclosing_try(module: nodes.Module, inner: nodes.Node) -> nodes.Try | None:
     return next((node for node in around if node.body.start <= inner.start < node.body.end), None)
 
 
+def enclosing_scope(module: nodes.Module, inner: nodes.Node) -> nodes.Scope | None:
+    return next((node for node in reversed(_around(module, inner)) if isinstance(node, nodes.Scope)), None)
+
+
 def _clauses(clauses: Sequence[Clause], indent: str, step: str, braces: bool) -> str:
     if braces:
         return "".join(f" {title} {{\n{indent}{step}{statement}\n{indent}}}" for title, statement in clauses)

@@ -7,9 +7,9 @@ from msgspec import Struct
 
 from aug_lsp.semantics.flow import holding, patterns, statements
 from aug_lsp.semantics.flow.expressions import evaluate
-from aug_lsp.semantics.flow.records import Body, CallFault, Hold, HoldFault, Local, Raise, Value
+from aug_lsp.semantics.flow.records import Body, CallFault, Hold, HoldFault, Local, Raise, UnlessFault, Value
 from aug_lsp.semantics.flow.signatures import Key, Signature
-from aug_lsp.semantics.flow.types import UNTYPED, VOID, Type, applied, common_type, variable
+from aug_lsp.semantics.flow.types import ERROR, UNTYPED, VOID, Type, applied, common_type, variable
 from aug_lsp.semantics.flow.walk import FileContext, Walk
 from aug_lsp.semantics.symbols import Form, Symbol
 from aug_lsp.syntax import nodes
@@ -120,6 +120,10 @@ def _function(walk: Walk, signature: Signature, node: nodes.Function) -> None:
             walk.check_type(returns.type, signature.result)
         elif returns.own is None and signature.result.is_resource:
             walk.fault("result-needs-own", returns.type, Value(signature.result), callee=signature)
+    if node.signature.unless is not None:
+        for item, error in zip(node.signature.unless.types, signature.unless or (), strict=True):
+            if walk.lookup.fits(error, ERROR) is False:
+                walk.body.faults.append(UnlessFault(item, error))
     if node.body is not None:
         statements.run(walk, node.body.statements)
 

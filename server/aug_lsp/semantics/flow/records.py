@@ -142,6 +142,13 @@ class CallFault(Struct, frozen=True):
     """The closure that does not inherit `unsafe`, or the declaration of the local that has ended."""
 
 
+class UnlessFault(Struct, frozen=True):
+    """An item of `unless` that is no error."""
+
+    node: nodes.TypeName
+    type: Type
+
+
 class LockFault(Struct, frozen=True):
     """A call is one only if its callee turns out to have an effect."""
 
@@ -170,7 +177,7 @@ class HoldFault(Struct, frozen=True):
     """For a use in `catch`: the fault is real if one of these throws into the last of its `caught`."""
 
 
-Fault: TypeAlias = LabelFault | TypeFault | CallFault | LockFault | HoldFault
+Fault: TypeAlias = LabelFault | TypeFault | CallFault | UnlessFault | LockFault | HoldFault
 
 
 class Body(Struct):

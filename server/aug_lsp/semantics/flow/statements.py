@@ -36,27 +36,30 @@ def block(walk: Walk, node: nodes.Block, bind: Callable[[], object] | None = Non
     return goes_on
 
 
-def _branch(walk: Walk, node: nodes.Block, ends: list[History], bind: Callable[[], object] | None = None) -> None:
+def _branch(walk: Walk, node: nodes.Block, ends: list[History], bind: Callable[[], object] | None = None) -> bool:
     """A block that may not run. If its end can be reached, what happened on the way is added to `ends`."""
     before = walk.history
     walk.conditions += 1
-    if block(walk, node, bind):
+    goes_on = block(walk, node, bind)
+    if goes_on:
         ends.append(walk.history)
     walk.conditions -= 1
     walk.history = before
+    return goes_on
 
 
 def _if(walk: Walk, node: nodes.If) -> bool:
     ends: list[History] = []
+    fork = tasks.Fork(walk)
     for branch in node.branches:
         evaluate(walk, branch.condition)
-        _branch(walk, branch.body, ends)
+        fork.end_branch(list(walk.tasks), _branch(walk, branch.body, ends))
         walk.conditions += 1
     walk.conditions -= len(node.branches)
     if node.otherwise is None:
         ends.append(walk.history)
-    else:
-        _branch(walk, node.otherwise, ends)
+    fork.end_branch(list(walk.tasks), node.otherwise is None or _branch(walk, node.otherwise, ends))
+    fork.close(bool(ends))
     if ends:
         walk.history = joined(*ends)
     return bool(ends)
@@ -65,8 +68,11 @@ def _if(walk: Walk, node: nodes.If) -> bool:
 def _match(walk: Walk, node: nodes.Match) -> bool:
     subject = narrowed(evaluate(walk, node.subject))
     ends: list[History] = []
+    fork = tasks.Fork(walk)
     for arm in node.arms:
-        _branch(walk, arm.body, ends, partial(patterns.bind_arm, walk, arm.when, subject))
+        bind = partial(patterns.bind_arm, walk, arm.when, subject)
+        fork.end_branch(list(walk.tasks), _branch(walk, arm.body, ends, bind))
+    fork.close(bool(ends))
     walk.history = joined(walk.history, *ends)
     return bool(ends)
 
