@@ -262,3 +262,17 @@ def test_an_alias_in_main_yaml_follows_the_rules_of_one_in_a_manifest():
            tar: "npm:@acme/tar@1.2.3"
         """
     )
+
+
+def test_nothing_is_imported_from_a_folder_that_the_compiler_skips():
+    check(
+        """
+        --- main.aug
+        import built from dist
+        #                 ^^^^ import/unknown-module: skips
+        --- dist/export.aug
+        export built from output
+        --- dist/output.aug
+        built() { pass }
+        """
+    )

@@ -7,7 +7,7 @@ from msgspec import Struct
 
 from aug_lsp.base.memo import query
 from aug_lsp.project.dependencies import NotInstalled, dependency, installed_packages
-from aug_lsp.project.layout import EXPORT, STANDARD_LIBRARY
+from aug_lsp.project.layout import EXPORT, STANDARD_LIBRARY, is_skipped
 from aug_lsp.project.native import manifest
 from aug_lsp.project.packages import Package, enclosing_package, may_be_module, module, package_of
 from aug_lsp.project.snapshot import FileKind, Snapshot, names_in
@@ -95,10 +95,9 @@ def resolve_source(snapshot: Snapshot, importer: Path, segments: list[str], quot
     sibling = here / f"{first}.aug"
     if len(segments) == 1 and sibling.name != EXPORT and may_be_module(snapshot, sibling):
         return SiblingFile(sibling)
-    if len(segments) == 1 and names_in(snapshot, here).get(first) is FileKind.FOLDER:
-        return Folder(here / first)
-    if names_in(snapshot, package.source_root).get(first) is FileKind.FOLDER:
-        return _descend(snapshot, package.source_root / first, segments)
+    for parent in (here, package.source_root) if len(segments) == 1 else (package.source_root,):
+        if names_in(snapshot, parent).get(first) is FileKind.FOLDER and not is_skipped(first):
+            return _descend(snapshot, parent / first, segments)
     return UNKNOWN if package.kind == "loose" else Unresolved("missing", 0, here)
 
 

@@ -9,7 +9,7 @@ from aug_lsp.base.memo import query
 from aug_lsp.base.text import Location, Source
 from aug_lsp.base.wording import closest, did_you_mean
 from aug_lsp.project.dependencies import NotInstalled, declared_dependencies
-from aug_lsp.project.layout import EXPORT
+from aug_lsp.project.layout import EXPORT, is_skipped
 from aug_lsp.project.packages import Package, module, package_of, source_tree
 from aug_lsp.project.snapshot import FileKind, Snapshot, is_file, names_in
 from aug_lsp.render.august import append_line
@@ -180,6 +180,8 @@ def _unresolved(snapshot: Snapshot, text: Source, item: nodes.Import, fault: Unr
         suggestion = closest(segment.text, exported_folders(snapshot, fault.folder))
         if is_file(snapshot, fault.folder / f"{segment.text}.aug"):
             advice = f"a dotted path never names a file: import from `{parent}`, and list the name in its {EXPORT}"
+    elif is_skipped(segment.text):
+        message = f"the compiler skips every folder called `{segment.text}`, so nothing can be imported from one"
     elif len(item.path) > 1:
         message = f"there is no dependency or folder of the source root called `{segment.text}`"
     elif is_file(snapshot, package.source_root / f"{segment.text}.aug") and fault.folder != package.source_root:
