@@ -130,7 +130,7 @@ def test_so_it_does_after_a_time_out(tmp_path, gadget_library):  # noqa: F811
 def test_releases_that_never_ran_are_not_shown(gadgets):
     trace = gadgets.record("own Gadget kept = make(number=1)\nJson()")
     assert "release" not in shown(trace)
-    assert "// Stopped: " in shown(trace)
+    assert shown(trace).splitlines()[-1].startswith("// FAILED: ")
 
 
 def test_calls_of_tasks_are_recorded(gadgets, tmp_path):

@@ -113,6 +113,7 @@ class Recorder(watching.Watcher):
         if handle in self._unnamed and name.isidentifier():
             self._unnamed.remove(handle)
             self.note(Named(self._handles[handle], name))
+            self.flush()
 
     def blame(self) -> None:
         """An assertion has failed. Say on which values, if any was given or compared since the one before it."""

@@ -7,7 +7,7 @@ from aug_lsp.contract.kinds import Kind, Ownership
 from aug_lsp.evaluate.showing import shorten, show
 from aug_lsp.evaluate.values import Bytes
 from aug_lsp.programs.naming import names_of
-from aug_lsp.programs.runs import Run, outputs_of
+from aug_lsp.programs.runs import Failure, Run, outputs_of
 from aug_lsp.programs.steps import (
     Arithmetic,
     Call,
@@ -49,7 +49,7 @@ def timeline(program: Program, run: Run) -> str:
     if not any(isinstance(step, Call) for step in program.steps):
         lines.append("// There are no calls to a described function.")
     if run.failure is not None and run.failure.position is None:
-        lines.append(f"// Stopped: {on_one_line(run.failure.message)}")
+        lines.append(f"// {_verdict(run.failure)}")
     outputs = list(writer.outputs())
     return "\n".join([*lines, *([""] if outputs else []), *outputs]) + "\n"
 
@@ -80,6 +80,10 @@ def on_one_line(message: str) -> str:
     return "".join(letter if letter.isprintable() else ascii(letter)[1:-1] for letter in message)
 
 
+def _verdict(failure: Failure) -> str:
+    return f"{'FATAL' if failure.kind == 'fatal' else 'FAILED'}: {on_one_line(failure.message)}"
+
+
 class _Timeline:
     def __init__(self, program: Program, run: Run) -> None:
         self._program = program
@@ -101,7 +105,7 @@ class _Timeline:
             if _is_inlined(step):
                 self._texts[step.out] = statement
             elif failure is not None and position == end:
-                yield statement, f"{'FATAL' if failure.kind == 'fatal' else 'FAILED'}: {on_one_line(failure.message)}"
+                yield statement, _verdict(failure)
                 self._note_owners(step, has_failed=True)
             elif statement:
                 yield statement, self._remark(position, step)

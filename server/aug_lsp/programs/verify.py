@@ -91,8 +91,10 @@ class _Verifier:
 
     def take(self, step: Step) -> None:
         for value in step.args:
-            _require(value in self.types, f"uses value {value}, which no earlier step defines")
-            _require(value not in self.fates, f"uses value {value} after it was {self.fates.get(value)}")
+            if value not in self.types:
+                raise Refusal(f"uses value {value}, which no earlier step defines")
+            if value in self.fates:
+                raise Refusal(f"uses value {value} after it was {self.fates[value]}")
         result = self._result(step, [self.types[value] for value in step.args])
         if result is None:
             _require(step.out == 0, "gives no value, so it cannot define one")
@@ -184,7 +186,8 @@ class _Verifier:
 
 
 def _takes(given: list[Type], count: int) -> list[Type]:
-    _require(len(given) == count, f"takes {counted(count, 'argument')}, not {len(given)}")
+    if len(given) != count:
+        raise Refusal(f"takes {counted(count, 'argument')}, not {len(given)}")
     return given
 
 
