@@ -11,8 +11,10 @@ static bool scan_anchor(Scan *scan) {
     Scanner *scanner = scan->scanner;
     const bool *valid = scan->valid;
     // Where both are valid, `match` begins a statement.
-    enum Token token = valid[ANCHOR] ? ANCHOR : valid[TRY_ANCHOR] ? TRY_ANCHOR
-                     : valid[ALWAYS_ANCHOR] ? ALWAYS_ANCHOR : MATCH_ANCHOR;
+    enum Token token = valid[ANCHOR]          ? ANCHOR
+                       : valid[TRY_ANCHOR]    ? TRY_ANCHOR
+                       : valid[ALWAYS_ANCHOR] ? ALWAYS_ANCHOR
+                                              : MATCH_ANCHOR;
     if (token == MATCH_ANCHOR && !push(scanner, IN_MATCH_HEADER)) return false;
     Frame *frame = top(scanner);
     if (token == TRY_ANCHOR && frame->kind != IN_COLON_BLOCK) store(frame->inner, load(scanner->prefix));

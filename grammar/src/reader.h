@@ -21,10 +21,10 @@ typedef struct {
 
 typedef struct {
     TSLexer *lexer;
-    Prefix prefix;   // of the line being read
-    bool in_prefix;  // nothing but spaces and tabs has been read on this line
+    Prefix prefix;  // of the line being read
+    bool in_prefix; // nothing but spaces and tabs has been read on this line
     bool saw_break;
-    bool saw_slash;  // `skip_trivia` took a `/` that began no comment
+    bool saw_slash; // `skip_trivia` took a `/` that began no comment
 } Reader;
 
 static inline int32_t peek(const Reader *reader) { return reader->saw_slash ? '/' : reader->lexer->lookahead; }
@@ -94,14 +94,16 @@ static inline bool is_listed(const Word *word, const char *const *list) {
 
 static bool is_name(const Word *word) {
     static const char *const reserved[] = {
-        "always", "and", "as", "bind", "borrow", "break", "C", "capability", "catch", "changes", "class",
-        "composition", "continue", "else", "endpoint", "everything", "export", "extends", "extern", "false",
-        "fixture", "folder", "for", "freeze", "fresh", "from", "function", "handle", "if", "immutable", "implement",
-        "implements", "import", "in", "include", "initialize", "interceptor", "interface", "it", "lock", "match",
-        "missing", "mutable", "not", "null", "optional", "or", "otherwise", "out", "own", "pass", "pure", "record",
-        "resolve", "return", "returns", "scope", "scoped", "serve", "shared", "some", "start", "streams", "test",
-        "throw", "throws", "to", "true", "try", "unless", "unsafe", "uses", "wait", "when", "while", "with", "yield",
-        NULL,
+        "always", "and",     "as",       "bind",        "borrow",      "break",     "C",         "capability",
+        "catch",  "changes", "class",    "composition", "continue",    "else",      "endpoint",  "everything",
+        "export", "extends", "extern",   "false",       "fixture",     "folder",    "for",       "freeze",
+        "fresh",  "from",    "function", "handle",      "if",          "immutable", "implement", "implements",
+        "import", "in",      "include",  "initialize",  "interceptor", "interface", "it",        "lock",
+        "match",  "missing", "mutable",  "not",         "null",        "optional",  "or",        "otherwise",
+        "out",    "own",     "pass",     "pure",        "record",      "resolve",   "return",    "returns",
+        "scope",  "scoped",  "serve",    "shared",      "some",        "start",     "streams",   "test",
+        "throw",  "throws",  "to",       "true",        "try",         "unless",    "unsafe",    "uses",
+        "wait",   "when",    "while",    "with",        "yield",       NULL,
     };
     return word->text[0] && !is_listed(word, reserved);
 }
@@ -114,8 +116,10 @@ static bool read_comment(Reader *reader, bool *closed) {
     if (take(reader, '/')) {
         if (take(reader, '*')) {
             while (!at_end(reader)) {
-                if (!take(reader, '*')) advance(reader);
-                else if (take(reader, '/')) return true;
+                if (!take(reader, '*'))
+                    advance(reader);
+                else if (take(reader, '/'))
+                    return true;
             }
             *closed = false;
             return true;

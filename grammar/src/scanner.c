@@ -156,17 +156,30 @@ static bool scan_token(Scan *scan) {
     Reader *reader = scan->reader;
     int32_t c = peek(reader);
     switch (c) {
-        case '(': case '[': case '{': return scan_opening(scan, c);
-        case ')': case ']': case '}': return scan_closing(scan, c);
-        case '"': case '\'': return scan->valid[STRING] && read_string(reader) && emit_text(scan, STRING);
-        case '>': return scan_element_end(scan, ELEMENT_CLOSE);
-        case '/': return take(reader, '/') && scan_element_end(scan, ELEMENT_SELF_CLOSE);
-        case '<': return !scan->recovering && scan_less_than(scan);
-        case ':': return !scan->recovering && scan->valid[INDENT] && scan_indent(scan);
-        case SUBSTITUTE:
-            while (take(reader, SUBSTITUTE)) continue;
-            return emit_text(scan, SKIPPED);
-        default: return is_letter(c) && !scan->recovering && scan_word(scan);
+    case '(':
+    case '[':
+    case '{':
+        return scan_opening(scan, c);
+    case ')':
+    case ']':
+    case '}':
+        return scan_closing(scan, c);
+    case '"':
+    case '\'':
+        return scan->valid[STRING] && read_string(reader) && emit_text(scan, STRING);
+    case '>':
+        return scan_element_end(scan, ELEMENT_CLOSE);
+    case '/':
+        return take(reader, '/') && scan_element_end(scan, ELEMENT_SELF_CLOSE);
+    case '<':
+        return !scan->recovering && scan_less_than(scan);
+    case ':':
+        return !scan->recovering && scan->valid[INDENT] && scan_indent(scan);
+    case SUBSTITUTE:
+        while (take(reader, SUBSTITUTE)) continue;
+        return emit_text(scan, SKIPPED);
+    default:
+        return is_letter(c) && !scan->recovering && scan_word(scan);
     }
 }
 
@@ -207,8 +220,10 @@ unsigned tree_sitter_august_external_scanner_serialize(void *payload, char *buff
 }
 
 void tree_sitter_august_external_scanner_deserialize(void *payload, const char *buffer, unsigned length) {
-    if (length > 0) memcpy(payload, buffer, length);
-    else memset(payload, 0, offsetof(Scanner, frames));
+    if (length > 0)
+        memcpy(payload, buffer, length);
+    else
+        memset(payload, 0, offsetof(Scanner, frames));
 }
 
 void *tree_sitter_august_external_scanner_create(void) { return ts_calloc(1, sizeof(Scanner)); }

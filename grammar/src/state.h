@@ -6,39 +6,39 @@
 #include "reader.h"
 
 enum Token {
-    GAP,            // hidden; records the prefix of the line that the next token is on
-    END,            // a statement ends without `;`
-    INDENT,         // the `:` that opens a block
+    GAP,    // hidden; records the prefix of the line that the next token is on
+    END,    // a statement ends without `;`
+    INDENT, // the `:` that opens a block
     DEDENT,
-    ANCHOR,         // follows the keyword whose line a colon block is measured from
+    ANCHOR, // follows the keyword whose line a colon block is measured from
     TRY_ANCHOR,
-    ALWAYS_ANCHOR,  // `always` is measured from its `try`
-    MATCH_ANCHOR,   // of a match expression, which may stand in the header of another block
+    ALWAYS_ANCHOR, // `always` is measured from its `try`
+    MATCH_ANCHOR,  // of a match expression, which may stand in the header of another block
     PAREN_OPEN,
     BRACKET_OPEN,
     BRACE_OPEN,
-    CLOSE,          // whichever bracket closes the innermost open one
+    CLOSE, // whichever bracket closes the innermost open one
     BLOCK_OPEN,
     CLOSURE_OPEN,
     ANNOTATION_OPEN,
     TUPLE_PATTERN_OPEN,
     RECORD_PATTERN_OPEN,
-    TYPE_ARGUMENTS_OPEN,  // valid exactly after an operand
+    TYPE_ARGUMENTS_OPEN, // valid exactly after an operand
     ELEMENT_OPEN,
     ELEMENT_CLOSE,
     ELEMENT_SELF_CLOSE,
-    WORD,           // reserved or not
+    WORD, // reserved or not
     LABEL,
     FUNCTION_NAME,
     CLASS_NAME,
-    DECLARED_TYPE,  // the first word of `Type name = value`; valid exactly where a statement may begin
-    LIST_AND,       // a separator, not the operator
+    DECLARED_TYPE, // the first word of `Type name = value`; valid exactly where a statement may begin
+    LIST_AND,      // a separator, not the operator
     BINDING_MUTABLE,
-    START,          // valid exactly where an operand is due
+    START, // valid exactly where an operand is due
     WORKER,
     WAIT,
     INPUT,
-    ERROR,          // valid exactly where a top-level item may begin
+    ERROR, // valid exactly where a top-level item may begin
     CHOICE,
     INTERNAL,
     FORWARD,
@@ -47,27 +47,36 @@ enum Token {
     DOUBLE_QUOTED_TEXT,
     SINGLE_QUOTED_TEXT,
     MARKUP_TEXT,
-    SKIPPED,        // a run of U+001A, which a tool may put in place of an item or a body that it could not parse
-    MISPLACED,      // a break or a prefix that is not allowed; in no rule, so valid only during error recovery
-    RESTART,        // a declaration interrupts an unfinished item; makes error recovery return to the top level
+    SKIPPED,   // a run of U+001A, which a tool may put in place of an item or a body that it could not parse
+    MISPLACED, // a break or a prefix that is not allowed; in no rule, so valid only during error recovery
+    RESTART,   // a declaration interrupts an unfinished item; makes error recovery return to the top level
     NEVER,
 };
 
-typedef enum { IN_FILE, IN_BRACE_BLOCK, IN_COLON_BLOCK, IN_EMPTY_BLOCK, IN_MATCH_HEADER, IN_PARENS, IN_BRACKETS,
-               IN_BRACES, IN_ELEMENT } Kind;
+typedef enum {
+    IN_FILE,
+    IN_BRACE_BLOCK,
+    IN_COLON_BLOCK,
+    IN_EMPTY_BLOCK,
+    IN_MATCH_HEADER,
+    IN_PARENS,
+    IN_BRACKETS,
+    IN_BRACES,
+    IN_ELEMENT
+} Kind;
 
 // Bytes only, so that the struct has no padding and serves as its own serialized form.
 typedef struct {
     uint8_t kind;
-    uint8_t inner[2];   // the prefix of a colon block's items; elsewhere, that of the latest `try`
-    uint8_t anchor[2];  // what the next colon block directly inside is measured from
+    uint8_t inner[2];  // the prefix of a colon block's items; elsewhere, that of the latest `try`
+    uint8_t anchor[2]; // what the next colon block directly inside is measured from
 } Frame;
 
 enum { MAX_FRAMES = 203 };
 
 typedef struct {
-    uint8_t prefix[2];  // of the current line
-    uint8_t in_gap;     // layout is settled up to the next token, and comments remain before it
+    uint8_t prefix[2]; // of the current line
+    uint8_t in_gap;    // layout is settled up to the next token, and comments remain before it
     uint8_t depth;
     Frame frames[MAX_FRAMES];
 } Scanner;

@@ -13,7 +13,8 @@ static counter live_tensors, live_buffers;
 #ifdef __GNUC__
 __attribute__((format(printf, 3, 4)))
 #endif
-static int32_t fail(aug_native_error_v1 *error, int32_t code, const char *format, ...) {
+static int32_t
+fail(aug_native_error_v1 *error, int32_t code, const char *format, ...) {
     if (!error) return code;
     va_list arguments;
     va_start(arguments, format);
@@ -52,8 +53,8 @@ void aug_torch_tensor_release_v1(aug_tensor *tensor) {
     counter_add(&live_tensors, -1);
 }
 
-static int32_t combine(const elementwise *operation, const aug_tensor *left, const aug_tensor *right,
-                       aug_tensor **out, aug_native_error_v1 *error) {
+static int32_t combine(const elementwise *operation, const aug_tensor *left, const aug_tensor *right, aug_tensor **out,
+                       aug_native_error_v1 *error) {
     if (out) *out = NULL;
     if (!left || !right || !out) return null_argument(error);
     const aug_tensor *full = left->count == 1 ? right : left, *other = left->count == 1 ? left : right;

@@ -9,7 +9,7 @@
 #include "dlpack_abi.h"
 
 #define CHECK(condition) check((condition), #condition, __LINE__)
-#define ITEMS(...) (const double[]){__VA_ARGS__}, sizeof (const double[]){__VA_ARGS__} / sizeof(double)
+#define ITEMS(...) (const double[]){__VA_ARGS__}, sizeof(const double[]){__VA_ARGS__} / sizeof(double)
 #define NO_ITEMS NULL, 0
 
 static void check(int holds, const char *condition, int line) {

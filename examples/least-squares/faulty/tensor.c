@@ -4,8 +4,15 @@
 #include <stdlib.h>
 #include <string.h>
 
-typedef struct { int32_t code; uint32_t message_length; char message[512]; } failure;
-typedef struct { uint64_t count; double *items; } tensor;
+typedef struct {
+    int32_t code;
+    uint32_t message_length;
+    char message[512];
+} failure;
+typedef struct {
+    uint64_t count;
+    double *items;
+} tensor;
 
 static int64_t live_tensors, live_buffers;
 

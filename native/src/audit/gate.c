@@ -21,7 +21,8 @@ static void meet(void) {
     unsigned mine = atomic_fetch_add(&arrivals, 1) + 1;
     if (mine % 2 == 0) {
         /* The waiting thread hears of this one a little later. Varying the delay tries each offset between them. */
-        for (volatile unsigned delay = mine * 37 % MOST_DELAY; delay; delay--) {}
+        for (volatile unsigned delay = mine * 37 % MOST_DELAY; delay; delay--) {
+        }
         return;
     }
     int64_t limit = now() + PATIENCE_NANOSECONDS;
@@ -34,9 +35,9 @@ static void meet(void) {
 
 /* On x86-64 and arm64, integers and floats fill their registers independently and a callee ignores the spare ones,
  * so this one prototype reaches every function that has up to eight of each. */
-#define PARAMETERS                                                                                  \
-    uint64_t a, uint64_t b, uint64_t c, uint64_t d, uint64_t e, uint64_t f, uint64_t g, uint64_t h, \
-        double s, double t, double u, double v, double w, double x, double y, double z
+#define PARAMETERS                                                                                                     \
+    uint64_t a, uint64_t b, uint64_t c, uint64_t d, uint64_t e, uint64_t f, uint64_t g, uint64_t h, double s,          \
+        double t, double u, double v, double w, double x, double y, double z
 #define ARGUMENTS a, b, c, d, e, f, g, h, s, t, u, v, w, x, y, z
 
 AUG_EXPORT uint64_t aug_lsp_meet_and_call(PARAMETERS, uint64_t (*function)(PARAMETERS)) {

@@ -29,8 +29,7 @@ int32_t fail(aug_native_error_v1 *error, Code code, std::string_view message) no
 }
 
 // No exception may cross into August. Each body sets its outputs last, so a failure leaves them clear.
-template <typename Body>
-int32_t guarded(aug_native_error_v1 *error, Body body) noexcept {
+template <typename Body> int32_t guarded(aug_native_error_v1 *error, Body body) noexcept {
     try {
         body();
         return 0;
@@ -51,7 +50,7 @@ aug_torch_tensor *hand_over(at::Tensor value) {
     return tensor;
 }
 
-}  // namespace
+} // namespace
 
 int32_t aug_torch_tensor_from_f64_v1(const double *values, uint64_t count, aug_torch_tensor **out,
                                      aug_native_error_v1 *error) noexcept {
