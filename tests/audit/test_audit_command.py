@@ -143,7 +143,7 @@ def test_every_format_shows_the_finding_and_the_summary(root, name):
     assert done.returncode == 1
     assert "promise/input-overrun" in done.stdout
     assert "read past the end of `text`" in done.stdout
-    assert "found 1 broken promise" in done.stdout or name == "sarif"
+    assert "found 1 broken promise" in done.stdout
 
 
 def test_an_ignored_finding_fails_nothing(root):

@@ -10,6 +10,7 @@ from aug_lsp.cli import options
 from aug_lsp.cli.errors import CLEAN, FAILED, CannotRun
 from aug_lsp.cli.report import Report, fails, print_report, tally
 from aug_lsp.cli.terminal import printable
+from aug_lsp.project.headers import expect_headers
 from aug_lsp.project.layout import DESCRIPTOR
 from aug_lsp.project.native import entries, is_native
 from aug_lsp.project.packages import Package, source_tree
@@ -31,6 +32,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(arguments: argparse.Namespace) -> int:
     snapshot = options.open_snapshot(arguments)
+    for name in arguments.paths or ["."]:
+        expect_headers(snapshot, options.existing_path(name))
     packages = options.select_packages(snapshot, arguments, arguments.paths)
     if arguments.diff:
         return _show_diff(snapshot, packages, arguments)

@@ -29,6 +29,7 @@ def render(report: Report) -> Iterator[str]:
         "tool": {"driver": {"name": "aug-lsp", "version": __version__, "rules": [_rule(code) for code in codes]}},
         "columnKind": "unicodeCodePoints",
         "results": results,
+        "properties": {"summary": report.summary},
     }
     schema = "https://json.schemastore.org/sarif-2.1.0.json"
     yield json.dumps({"$schema": schema, "version": "2.1.0", "runs": [run]}, indent=2)
