@@ -6,6 +6,7 @@ from pathlib import Path
 
 import pytest
 
+from aug_lsp.contract.binary.reader import read_binary, read_program
 from support.installing import install
 from support.lsp import FULL, Editor, ServerError, path_of
 from support.projects import copy_example, write
@@ -148,3 +149,21 @@ def test_neovim_opens_the_trace_with_no_code_of_its_own(root):
     command = [require("nvim"), "--clean", "--headless", "-l", write(root.parent / "lens.lua", script)]
     done = subprocess.run(command, cwd=root, capture_output=True, text=True, timeout=200)
     assert done.stdout == "result = [3.0, 5.0, 7.0]", done.stderr
+
+
+@pytest.mark.parametrize(
+    ("triple", "target"), [("aarch64-linux-gnu", "Linux arm64"), ("arm64-apple-macos14", "macOS arm64")]
+)
+def test_a_program_is_read_back_on_either_system(tmp_path, triple, target):
+    require("ld.lld")
+    clang = [require("clang"), f"--target={triple}", "-fuse-ld=lld", "-nostdlib"]
+    library, program = tmp_path / "libanswer.so", tmp_path / "program"
+    callee = write(tmp_path / "callee.c", "int answer(void) { return 0; } int unused(void) { return 1; }")
+    caller = write(tmp_path / "caller.c", "int answer(void); int main(void) { return answer(); }")
+    start = ["-Wl,-undefined,dynamic_lookup"] if "apple" in triple else ["-Wl,-e,main"]
+    subprocess.run([*clang, "-shared", callee, "-o", library], check=True)
+    subprocess.run([*clang, *start, caller, library, "-o", program], check=True)
+    (image,) = read_program(program).images
+    assert (image.target, image.offers("main"), image.needs) == (target, True, {"answer"})
+    assert "is a program" in read_binary(program).problem
+    assert "is not a program" in read_program(library).problem

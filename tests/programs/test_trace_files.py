@@ -116,7 +116,7 @@ def test_words_in_a_file_stay_words_in_c(tmp_path):
     programs = saved.from_json(changed('"least"', json.dumps(words)).replace(b"`float32`", b"*/ abort(); /*"))
     done = run_reproducer(tmp_path, programs)
     assert done.returncode == 0
-    assert f"{words} = -9223372036854775808\n" in done.stdout
+    assert f"{words} (a constant) = -9223372036854775808\n" in done.stdout
 
 
 @pytest.mark.parametrize("emit", ["text", "c"])

@@ -53,7 +53,7 @@ def test_the_reproducer_gives_the_same_values_under_the_sanitizers(tracer, tmp_p
     traces = [tracer.rows(Formula(seed).august(), *transforms[seed % 4])[0] for seed in SEEDS]
     done = run_reproducer(tmp_path, [trace.program for trace in traces])
     assert (done.returncode, done.stderr) == (0, "")
-    printed = [pair for pair in printed_numbers(done) if "result" in pair[0]]
+    printed = [(name.removesuffix(" (a constant)"), value) for name, value in printed_numbers(done) if "result" in name]
     assert sorted(printed, key=repr) == sorted((pair for trace in traces for pair in outputs(trace).items()), key=repr)
 
 

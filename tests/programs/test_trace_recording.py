@@ -44,7 +44,7 @@ def test_the_timeline_says_who_owns_what(specimen):
         take(box=move first, status=4)               // fails with code 4: "`box_take` failed without a message"; owned: nothing
         branch half > 1.0                            // true
 
-        result = true
+        result = true  // a constant
         """)  # noqa: E501
     assert shown(specimen.replay(trace.program)) == shown(trace)
 
@@ -69,7 +69,7 @@ def test_every_kind_survives_the_file_and_the_compiler(specimen, tmp_path, compi
         "join(texts=[])": ("", '""'),
         "floats(value=[])": ([], "[]"),
         "floats(value=floats(value=[1.0, 2.0, 3.0, 4.0, 5.0, 6.0, 7.0]))[6]": (7.0, "7"),
-        OWNERSHIP: (True, "true"),
+        OWNERSHIP: (True, "result (a constant) = true"),
     }
     programs = saved.from_json(saved.to_json([specimen.record(code).program for code in cases]).encode())
     assert [repr(outputs(specimen.replay(program))["result"]) for program in programs] == [

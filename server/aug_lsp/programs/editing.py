@@ -19,6 +19,7 @@ from aug_lsp.programs.steps import (
     Refusal,
     Release,
     Step,
+    Unrecorded,
     passed_as,
 )
 
@@ -59,6 +60,11 @@ def local_named(program: Program, name: str) -> Local:
             f"`{name}` is declared {counted(names.count(name), 'time')} as the code runs, and must be one value"
         )
     return next(step for step in program.steps if isinstance(step, Local) and step.name == name)
+
+
+def fixed_values(program: Program) -> set[int]:
+    """Those that no library and no local can change, and that a replay therefore proves nothing about."""
+    return {step.out for step in program.steps if isinstance(step, Constant | Unrecorded)}
 
 
 def merged_entries(all_entries: Iterable[Entries]) -> Entries:

@@ -12,7 +12,7 @@ from aug_lsp.contract.kinds import BUFFER_KINDS, FORMS, Kind
 from aug_lsp.contract.lowering import lower_entries
 from aug_lsp.programs.c_literals import LONGEST_STRING, float_literal, initializer, integer_literal, string_literal
 from aug_lsp.programs.c_support import CANCELLED, HELPERS, RESERVED, prototypes
-from aug_lsp.programs.editing import merged_entries, rebuilt
+from aug_lsp.programs.editing import fixed_values, merged_entries, rebuilt
 from aug_lsp.programs.naming import names_of
 from aug_lsp.programs.steps import (
     Arithmetic,
@@ -106,9 +106,10 @@ class _Writer:
         """The C expressions that pass each value: one for a scalar, and a pointer and a length for a buffer."""
         self._needed = {value for step in program.steps if not isinstance(step, Output) for value in step.args}
         self._labels: dict[int, list[str]] = defaultdict(list)
+        fixed = fixed_values(program)
         for step in program.steps:
             if isinstance(step, Output):
-                self._labels[step.args[0]].append(step.name)
+                self._labels[step.args[0]].append(step.name + " (a constant)" * (step.args[0] in fixed))
             elif isinstance(step, Local) and step.name in program.varied:
                 self._labels[step.out].append(step.name)
         self._lines: list[str] = []

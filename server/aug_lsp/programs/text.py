@@ -6,6 +6,7 @@ from typing import Any
 from aug_lsp.contract.kinds import Kind, Ownership
 from aug_lsp.evaluate.showing import shorten, show
 from aug_lsp.evaluate.values import Bytes
+from aug_lsp.programs.editing import fixed_values
 from aug_lsp.programs.naming import names_of
 from aug_lsp.programs.runs import Failure, Run, outputs_of
 from aug_lsp.programs.steps import (
@@ -111,10 +112,10 @@ class _Timeline:
                 yield statement, self._remark(position, step)
 
     def outputs(self) -> Iterator[str]:
-        values = outputs_of(self._program, self._run)
+        values, fixed = outputs_of(self._program, self._run), fixed_values(self._program)
         for step in self._program.outputs:
             if step.name in values:
-                yield f"{step.name} = {shown(values[step.name])}"
+                yield f"{step.name} = {shown(values[step.name])}" + "  // a constant" * (step.args[0] in fixed)
             elif step.args[0] in self._made:
                 yield f"{step.name} = {self._texts[step.args[0]]}"
 

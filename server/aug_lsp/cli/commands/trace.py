@@ -14,7 +14,6 @@ from aug_lsp.cli.errors import CLEAN, COULD_NOT_RUN, FAILED, CannotRun
 from aug_lsp.cli.files import write_files
 from aug_lsp.cli.report import Report, print_report
 from aug_lsp.cli.terminal import printable, shown_path
-from aug_lsp.contract.lowering import lower_entries
 from aug_lsp.evaluate.cases import Case, cases_in
 from aug_lsp.host.evaluation.child import Job
 from aug_lsp.host.evaluation.session import Session
@@ -174,8 +173,7 @@ def _compile(traces: Sequence[Trace], name: str) -> Iterator[str]:
         raise CannotRun(f"{name} is the library itself; choose another name for the program")
     if source_path.is_file() and source_path.read_bytes()[:40] != source[:40].encode():
         raise CannotRun(f"{shown_path(source_path)} exists and is no reproducer, so it is not replaced")
-    symbols = {symbol for trace in traces for symbol in lower_entries(trace.program.entries)}
-    built = compile_reproducer(source, source_path, symbols, libraries)
+    built = compile_reproducer(source, source_path, libraries)
     write_files({output: built.data, source_path: source.encode()})
     mode = output.stat().st_mode
     output.chmod(mode | (mode & 0o444) >> 2)
@@ -186,6 +184,7 @@ def _compile(traces: Sequence[Trace], name: str) -> Iterator[str]:
     for library, needed in built.needs.items():
         yield f"library      {library}"
         yield from (f"needs        {symbol}" for symbol in needed)
+    yield f"system       {', '.join(built.system) or 'nothing'}"
     for number, trace in enumerate(traces, 1):
         for port in ports(trace.program, trace.run):
             shape = f"{port.element}[{', '.join('?' if size is None else str(size) for size in port.dimensions)}]"

@@ -1,4 +1,4 @@
-"""ELF shared libraries and object files."""
+"""ELF shared libraries, object files and programs."""
 
 import re
 import struct
@@ -31,8 +31,7 @@ _POSITION_INDEPENDENT_PROGRAM = 0x08000000
 
 def read_elf(window: Window) -> Image:
     elf: Any = ELFFile(window.as_stream())
-    machine = str(elf["e_machine"])
-    arch = _ARCHITECTURES.get(machine) or machine.removeprefix("EM_").lower()
+    arch = _architecture(elf)
     if elf.elfclass != 64 or not elf.little_endian:
         arch += f" ({elf.elfclass}-bit)" if elf.little_endian else " (big-endian)"
         return Image("linux", arch, Linkage.SHARED, {}, gap="it is not for a target that August supports")
@@ -43,6 +42,23 @@ def read_elf(window: Window) -> Image:
     if elf["e_type"] != "ET_DYN":
         raise Damaged("is a program, not a library")
     return _shared(window, elf, sections, arch)
+
+
+def read_elf_program(window: Window) -> Image:
+    elf: Any = ELFFile(window.as_stream())
+    if elf.elfclass != 64 or not elf.little_endian or not elf["e_entry"]:
+        raise Damaged("is not a program for a target that August supports")
+    sections = {section["sh_type"]: section for section in elf.iter_sections()}
+    symbols = {name: symbol for _, name, symbol, _ in _defined(window, sections.get("SHT_SYMTAB"))}
+    dynamic = sections["SHT_DYNSYM"].iter_symbols() if "SHT_DYNSYM" in sections else ()
+    needs = frozenset(item.name for item in dynamic if item.name and item["st_shndx"] == "SHN_UNDEF")
+    gap = None if symbols else "it has been stripped"
+    return Image("linux", _architecture(elf), Linkage.PROGRAM, symbols, gap=gap, needs=needs)
+
+
+def _architecture(elf: Any) -> str:
+    machine = str(elf["e_machine"])
+    return _ARCHITECTURES.get(machine) or machine.removeprefix("EM_").lower()
 
 
 def _object(window: Window, sections: dict[str, Any], arch: str) -> Image:

@@ -1,4 +1,4 @@
-"""Mach-O dynamic libraries and object files, of one architecture."""
+"""Mach-O dynamic libraries, object files and programs, of one architecture."""
 
 import struct
 from collections.abc import Iterator
@@ -27,7 +27,7 @@ class _Slice(MachO):  # type: ignore[misc]
 
 def read_macho(window: Window) -> Image:
     (file,) = _Slice(window).headers
-    arch = _ARCHITECTURES.get(file.header.cputype, f"CPU type {int(file.header.cputype)}")
+    arch = _architecture(file)
     if file.header.filetype not in (mach_o.MH_OBJECT, mach_o.MH_DYLIB, mach_o.MH_DYLIB_STUB):
         raise Damaged("is a program or a bundle, not a library")
     linkage = Linkage.STATIC if file.header.filetype == mach_o.MH_OBJECT else Linkage.SHARED
@@ -57,6 +57,24 @@ def read_macho(window: Window) -> Image:
             is_data = offset is not None and any(base + offset in addresses for addresses in data)
             symbols[name[1:]] = Symbol.DATA if is_data else Symbol.FUNCTION
     return Image("macos", arch, linkage, symbols, gap=gap)
+
+
+def read_macho_program(window: Window) -> Image:
+    (file,) = _Slice(window).headers
+    if file.header.filetype != mach_o.MH_EXECUTE or file.MH_MAGIC != mach_o.MH_CIGAM_64:
+        raise Damaged("is not a program for a target that August supports")
+    sections = [section for load, _, data in file.commands if load.cmd == mach_o.LC_SEGMENT_64 for section in data]
+    table = next(command for load, command, _ in file.commands if load.cmd == mach_o.LC_SYMTAB)
+    symbols = _symbols(window, table, [bool(section.flags & _HOLDS_CODE) for section in sections], Linkage.PROGRAM)
+    strings = window.bytes_at(table.stroff, table.strsize)
+    listed = struct.iter_unpack("<IB11x", window.bytes_at(table.symoff, table.nsyms * 16))
+    needs = (name_at(strings, offset) for offset, flags in listed if flags == mach_o.N_UNDF | mach_o.N_EXT)
+    in_c = frozenset(name[1:] for name in needs if name.startswith("_"))
+    return Image("macos", _architecture(file), Linkage.PROGRAM, symbols, needs=in_c)
+
+
+def _architecture(file: Any) -> str:
+    return _ARCHITECTURES.get(file.header.cputype, f"CPU type {int(file.header.cputype)}")
 
 
 def _exports(trie: bytes) -> Iterator[tuple[str, int | None]]:

@@ -24,6 +24,7 @@ class Linkage(Enum):
     SHARED = "shared library"
     STATIC = "static archive"
     IMPORT = "import library"
+    PROGRAM = "program"
 
 
 class Image(Struct, frozen=True):
@@ -41,6 +42,8 @@ class Image(Struct, frozen=True):
     """The newest version of glibc that it needs."""
     gap: str | None = None
     """Why it may offer more symbols than these."""
+    needs: frozenset[str] = frozenset()
+    """Of a program: the symbols that it leaves for libraries to define."""
 
     def offers(self, function: str) -> bool:
         return self.symbols.get(function) is Symbol.FUNCTION

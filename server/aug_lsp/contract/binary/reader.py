@@ -4,7 +4,7 @@ import os
 import re
 import stat
 import struct
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -20,9 +20,18 @@ _LINKER_SCRIPT = rb"(?s)\s*(?:/\*|(?:GROUP|INPUT|OUTPUT_FORMAT|SEARCH_DIR)\s*\()
 
 
 def read_binary(path: Path) -> Binary:
+    return _read(path, lambda window: _read_image(window, path.resolve().parent))
+
+
+def read_program(path: Path) -> Binary:
+    """An executable, which `read_binary` refuses."""
+    return _read(path, _read_program)
+
+
+def _read(path: Path, read_image: Callable[[Window], Image]) -> Binary:
     try:
         with _opened(path) as window:
-            return Binary(tuple(_read_image(part, path.resolve().parent) for part in _slices(window)))
+            return Binary(tuple(map(read_image, _slices(window))))
     except Unsupported as reason:
         return Binary(problem=str(reason))
     except Damaged as reason:
@@ -88,6 +97,18 @@ def _read_image(window: Window, folder: Path) -> Image:
     if head.startswith(_PACKED):
         raise Damaged("is a compressed file: unpack it, and name the library that is in it")
     raise Damaged("is not an ELF, Mach-O or PE library, nor an archive" if head else "is empty")
+
+
+def _read_program(window: Window) -> Image:
+    if window.head(4) == b"\x7fELF":
+        from aug_lsp.contract.binary.elf import read_elf_program
+
+        return read_elf_program(window)
+    if window.head(4) in _MACH_O:
+        from aug_lsp.contract.binary.macho import read_macho_program
+
+        return read_macho_program(window)
+    raise Damaged("is not an ELF or Mach-O program")
 
 
 def _read_member(member: Window | Path) -> Image:

@@ -4,14 +4,13 @@ import os
 import shlex
 import subprocess
 import tempfile
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 
 from msgspec import Struct
 
-from aug_lsp.base.wording import code_listing
-from aug_lsp.contract.binary.model import Image
-from aug_lsp.contract.binary.reader import digest_of, read_binary
+from aug_lsp.contract.binary.model import Binary, Image
+from aug_lsp.contract.binary.reader import digest_of, read_binary, read_program
 from aug_lsp.programs.reproducer import ENTRY_SYMBOL
 from aug_lsp.programs.steps import Refusal
 
@@ -26,11 +25,11 @@ class Executable(Struct, frozen=True):
     entry: str
     needs: dict[Path, list[str]]
     """The symbols that it takes from each library."""
+    system: list[str]
+    """Those that it takes from elsewhere, but for the compiler's own, which start with an underscore."""
 
 
-def compile_reproducer(
-    source: str, source_path: Path, symbols: Collection[str], libraries: Sequence[Path]
-) -> Executable:
+def compile_reproducer(source: str, source_path: Path, libraries: Sequence[Path]) -> Executable:
     """`$CC`, `$CFLAGS` and `$LDFLAGS` apply. A debugger will look for the source at `source_path`."""
     compiler = [*(_words("CC") or ["cc"]), "-std=c11", "-g", "-ffp-contract=off", *_words("CFLAGS")]
     folders = dict.fromkeys(str(path.parent) for path in libraries)
@@ -38,33 +37,24 @@ def compile_reproducer(
     with tempfile.TemporaryDirectory(prefix="aug-lsp-") as name:
         folder = Path(name)
         (folder / source_path.name).write_text(source, encoding="ascii")
-        # Mapping the folder away also makes equal programs build to equal bytes.
         mapping = f"-ffile-prefix-map={os.path.realpath(folder)}={source_path.parent}"
-        _run([*compiler, mapping, "-c", f"./{source_path.name}", "-o", "code.o"], folder)
-        _run([*compiler, "code.o", *map(str, libraries), *search, *_words("LDFLAGS"), "-o", "program"], folder)
-        image = _image(folder / "code.o")
-        if not image.offers(ENTRY_SYMBOL):
-            raise Refusal(f"the compiler's output does not define `{ENTRY_SYMBOL}`")
+        inputs = [f"./{source_path.name}", *map(str, libraries), *search, *_words("LDFLAGS")]
+        _run([*compiler, mapping, *inputs, "-o", "program"], folder)
+        image = _image(read_program(folder / "program"), "the compiler's output")
         data, digest = (folder / "program").read_bytes(), digest_of(folder / "program")
-    return Executable(data, f"sha256:{digest}", image.target, ENTRY_SYMBOL, _needs(symbols, libraries))
-
-
-def _needs(symbols: Collection[str], libraries: Sequence[Path]) -> dict[Path, list[str]]:
+    entry = ENTRY_SYMBOL if image.offers(ENTRY_SYMBOL) else f"{ENTRY_SYMBOL}, whose name has been stripped"
     needs: dict[Path, list[str]] = {}
-    missing = sorted(symbols)
+    rest = sorted(image.needs)
     for path in libraries:
-        image = _image(path)
-        needs[path] = [symbol for symbol in missing if image.gap or image.offers(symbol)]
-        missing = [symbol for symbol in missing if symbol not in needs[path]]
-    if missing:
-        raise Refusal(f"no library exports {code_listing(missing, 'or')}, which the reproducer calls")
-    return needs
+        needs[path] = list(filter(_image(read_binary(path), path.name).offers, rest))
+        rest = [symbol for symbol in rest if symbol not in needs[path]]
+    system = [symbol for symbol in rest if not symbol.startswith("_")]
+    return Executable(data, f"sha256:{digest}", image.target, entry, needs, system)
 
 
-def _image(path: Path) -> Image:
-    binary = read_binary(path)
+def _image(binary: Binary, name: str) -> Image:
     if binary.problem:
-        raise Refusal(f"{path.name} {binary.problem}")
+        raise Refusal(f"{name} {binary.problem}")
     return binary.images[0]
 
 
