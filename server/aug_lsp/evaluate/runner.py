@@ -39,7 +39,7 @@ def run_code(machine: Machine, path: Path, code: Source) -> Outcome:
     sightings = Sightings(machine, lambda _: None, lambda node: node.start >= last_start, wants_results=True)
     script = Script(machine, Origin(machine.snapshot, path, parsed), Location(code.path, 0, 0), sightings)
     script.attempt(lambda: _run_items(script))
-    result = None if script.failures else next(reversed(sightings.values.values()), None)
+    result = None if script.failures else sightings.last_value()
     return Outcome(tuple(script.failures), result, script.exit_status or 0)
 
 
@@ -118,24 +118,27 @@ def _run_example(machine: Machine, example: Example, on_value: OnValue | None) -
         return [line for line in expecting if statement.start < line.code.end and line.code.start < statement.end]
 
     def wants(statement: nodes.Node) -> bool:
-        return bool(expectations_of(statement)) or (on_value is not None and _is_computed(statement))
+        holder = next((item for item in parsed.items if item.start <= statement.start < item.end), statement)
+        return bool(expectations_of(holder)) or (on_value is not None and _is_computed(statement))
 
     report = on_value or (lambda _: None)
     sightings = Sightings(machine, report, wants, wants_results=True)
     script = Script(machine, Origin(machine.snapshot, file.path, parsed), example.location, sightings)
 
-    def check(line: ExampleLine, thrown: str | None) -> None:
-        """A line that holds several statements gives the value of the last."""
-        ending = [
-            value for value in sightings.values.values() if line.code.start < value.statement.end <= line.code.end
-        ]
-        actual = thrown or (max(ending, key=lambda value: value.location.start).full_text if ending else None)
+    def check(line: ExampleLine, node: nodes.Node, thrown: str | None) -> None:
+        """A line that ends a statement gives the last value of that. One inside a block gives its own."""
+        if line.code.end >= node.end:
+            value = sightings.last_value()
+        else:
+            own = [seen for seen in sightings.values.values() if line.code.start < seen.statement.end <= line.code.end]
+            value = max(own, key=lambda seen: seen.location.start, default=None)
+        actual = thrown or (None if value is None else value.full_text)
         if failure := _mismatch(file, line, actual):
             script.failures.append(failure)
 
     def run_statement(frame: Frame, node: nodes.Node, step: Step, next_start: int) -> None:
         lines = [line for line in expectations_of(node) if line.code.end <= next_start]
-        thrown = None
+        thrown = sightings.latest = None
         try:
             step(frame)
         except Thrown as stop:
@@ -148,7 +151,7 @@ def _run_example(machine: Machine, example: Example, on_value: OnValue | None) -
                 raise
         sightings.flush()
         for line in lines:
-            check(line, thrown)
+            check(line, node, thrown)
 
     def run() -> None:
         compiled, end = script.compile_items(parsed.items), example.lines[-1].code.end

@@ -36,7 +36,8 @@ class Sightings:
         self.wants_results = wants_results
         """Whether expressions that stand as statements count, as well as locals."""
         self.values: dict[Location, Value] = {}
-        """By their places, the latest last."""
+        self.latest: Location | None = None
+        """The place of the value that was seen last, unless a statement without one came after it."""
         self._rounds: Counter[Location] = Counter()
         self._deferred: dict[Location, tuple[Any, str | None, Location, UsedLibrary | None]] = {}
         self._living: dict[Location, Handle | Instance | Shared] = {}
@@ -53,6 +54,7 @@ class Sightings:
         return run
 
     def see(self, value: Any, name: str | None, place: Location, statement: Location) -> None:
+        self.latest = None if value is VOID else place
         if value is VOID:
             return
         natives = self._machine.natives
@@ -76,6 +78,9 @@ class Sightings:
                 self.values[where] = ended
                 self._on_value(ended)
 
+    def last_value(self) -> Value | None:
+        return None if self.latest is None else self.values.get(self.latest)
+
     def flush(self) -> None:
         while self._deferred:
             place, sighting = self._deferred.popitem()
@@ -85,6 +90,5 @@ class Sightings:
         self, place: Location, value: Any, name: str | None, statement: Location, library: UsedLibrary | None
     ) -> None:
         text = self._machine.show(value)
-        self.values.pop(place, None)
         self.values[place] = shown = Value(place, statement, name, shorten(text), text, library=library)
         self._on_value(shown)
