@@ -123,6 +123,7 @@ def test_the_bundled_library_does_not_stand_in_for_a_named_one(tmp_path):
 
 def test_each_installed_package_has_its_own_library(tmp_path, api, gadget_library):
     write(api.with_name("export.aug"), "export count from api\n")
+    edit(api.parents[1] / "aug-package.json", "@aug-lsp/tensor", "@aug-lsp/gadget")
     app = tmp_path / "app"
     main = "import count from gadget\nimport sum and tensor from tensor\n"
     write(app / "main.aug", main + "print(value=sum(tensor=tensor(values=[1.5])) + count())\n")
@@ -164,7 +165,15 @@ def test_a_viewer_disturbs_nothing_even_when_it_crashes(tmp_path, gadget_library
     assert (kept.library.name, kept.library.is_bundled) == (str(gadget_library), False)
 
 
-def test_a_viewer_that_would_consume_the_resource_is_not_used(tmp_path, gadget_library):
-    api = gadget_package(tmp_path)
-    write(tmp_path / "aug-lsp.toml", '[viewers]\n"api.Gadget" = "api.spend"\n')
-    assert said(run_code(api, "make(number=1)", libraries=(gadget_library,))) == "Gadget #1 (its viewer failed)"
+@pytest.mark.parametrize(
+    ("viewer", "why"),
+    [
+        ("api.spend", "`api.spend` must take one input, without `own`"),
+        ("api.absent", "`api.absent` is not defined"),
+        ("api.divided", "threw `ArithmeticError()`"),
+    ],
+)
+def test_a_viewer_that_cannot_be_used_says_why(tmp_path, gadget_library, viewer, why):
+    api = gadget_package(tmp_path, "divided(Gadget gadget) returns int { return 1 / 0 }")
+    write(tmp_path / "aug-lsp.toml", f'[viewers]\n"api.Gadget" = "{viewer}"\n')
+    assert said(run_code(api, "make(number=1)", libraries=(gadget_library,))) == f"Gadget #1 (its viewer {why})"

@@ -8,8 +8,8 @@ from msgspec import structs
 from aug_lsp.contract.entries import Entries, FunctionEntry
 from aug_lsp.contract.kinds import Kind
 from aug_lsp.evaluate.natives import Resource
-from aug_lsp.evaluate.showing import numbered, show
-from aug_lsp.evaluate.stops import Stop
+from aug_lsp.evaluate.showing import numbered, shorten, show
+from aug_lsp.evaluate.stops import Stop, Thrown
 from aug_lsp.ffi.bundled import BUNDLED_ENTRIES, serves
 from aug_lsp.ffi.errors import NativeContractError, NativeError, Unavailable
 from aug_lsp.ffi.handles import Handle
@@ -37,8 +37,7 @@ class Viewers:
         viewer = self._viewers[id(handle.resource)]
         if viewer is None or not handle.alive or self._machine.scheduler.in_task:
             return numbered(handle)
-        contents = viewer(handle)
-        return f"{numbered(handle)} (its viewer failed)" if contents is None else f"{handle.resource.name} {contents}"
+        return viewer(handle) or _without_contents(handle, "failed")
 
     def _configured(self, handle: Handle, resource: Resource) -> Callable[[Handle], str | None] | None:
         """A viewer is the package's code, and may count, leak or crash, so it runs apart from the program."""
@@ -50,16 +49,20 @@ class Viewers:
             return None
         symbol = resolve_identity(machine.snapshot, package, identity)
 
-        def contents(viewed: Handle) -> str | None:
+        def shown(viewed: Handle) -> str:
+            if not isinstance(symbol, Symbol):
+                return _without_contents(viewed, f"`{identity}` is not defined")
             try:
-                routine = machine.routine(symbol) if isinstance(symbol, Symbol) else None
-                if routine is None or len(routine.inputs) != 1 or routine.owned:
-                    return None
-                return show(routine.run([viewed]))
-            except Stop:
-                return None
+                routine = machine.routine(symbol)
+                if len(routine.inputs) != 1 or routine.owned:
+                    return _without_contents(viewed, f"`{identity}` must take one input, without `own`")
+                return _with_contents(viewed, routine.run([viewed]))
+            except Thrown as thrown:
+                return _without_contents(viewed, f"threw `{shorten(show(thrown.error))}`")
+            except Stop as stop:
+                return _without_contents(viewed, f"failed: {stop.message}" if stop.message else "failed")
 
-        return lambda viewed: machine.surroundings.apart(lambda: contents(viewed))
+        return lambda viewed: machine.surroundings.apart(lambda: shown(viewed))
 
     def _of_tensor(self, handle: Handle, resource: Resource) -> Callable[[Handle], str | None] | None:
         """Reading a tensor's values takes one buffer, and gives it back at once."""
@@ -72,13 +75,21 @@ class Viewers:
         except Unavailable:
             return None
 
-        def contents(viewed: Handle) -> str | None:
+        def shown(viewed: Handle) -> str | None:
             try:
-                return show(read(viewed))
+                return _with_contents(viewed, read(viewed))
             except (NativeError, NativeContractError):
                 return None
 
-        return contents
+        return shown
+
+
+def _with_contents(handle: Handle, contents: object) -> str:
+    return f"{handle.resource.name} {show(contents)}"
+
+
+def _without_contents(handle: Handle, why: str) -> str:
+    return f"{numbered(handle)} (its viewer {why})"
 
 
 def _values_entry(handle: Handle, described: Entries, is_bundled: bool) -> FunctionEntry | None:
