@@ -181,6 +181,8 @@ def test_pytorch_in_both_directions(tensors, boxes):
     assert shared.tolist() == [2, 4, 6]
     with pytest.raises(BufferError, match=r"`items` cannot be exported.*detach"):
         boxes.floats(items=theirs.requires_grad_())
+    with pytest.raises(BufferError, match="`items` is on a device that DLPack does not know"):
+        boxes.floats(items=torch.ones(1, device="meta"))
 
 
 def test_a_lazily_negated_view_is_refused(boxes):

@@ -64,6 +64,12 @@ def test_wrong_calls_say_what_is_wrong(boxes, call, message):
         call(boxes)
 
 
+def test_a_native_error_is_brief_in_a_failure_report(tensors):
+    with pytest.raises(api.NativeError) as raised:
+        tensors.add(left=tensors.tensor(values=[1, 2]), right=tensors.tensor(values=[1, 2, 3]))
+    assert repr(raised.value) == f"NativeError(code=2, message={raised.value.message!r})"
+
+
 def test_pythons_usual_stand_ins_are_accepted(boxes):
     assert boxes.floats(items=range(2)) == boxes.floats(items=(0, np.float32(1))) == [0.0, 1.0]
     assert boxes.echo(data=bytearray(b"ab")) == boxes.echo(data=memoryview(b"a-b")[::2]) == b"ab"

@@ -86,7 +86,11 @@ def _exporter(versioned: bool) -> Callable[..., Any]:
 def _capsule_of(param: View, array: Any) -> object:
     # Exporting from another device may wait for it, or fail for a reason that is beside the point.
     if hasattr(array, "__dlpack_device__"):
-        _require_host(param, int(array.__dlpack_device__()[0]))
+        try:
+            device_type = int(array.__dlpack_device__()[0])
+        except ValueError as refusal:
+            raise BufferError(f"`{param.name}` is on a device that DLPack does not know: {refusal}") from refusal
+        _require_host(param, device_type)
     try:
         try:
             return array.__dlpack__(max_version=VERSION)

@@ -15,6 +15,9 @@ class NativeError(Exception):
     def __str__(self) -> str:
         return f"{self.message} (code {self.code})"
 
+    def __repr__(self) -> str:
+        return f"NativeError(code={self.code}, message={self.message!r})"
+
 
 class NativeContractError(Exception):
     """An argument or a result broke the calling contract, such as a released handle or text that is not UTF-8."""
