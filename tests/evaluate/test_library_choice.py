@@ -34,15 +34,19 @@ def test_a_named_build_that_is_left_out_is_mentioned(tmp_path, gadget_library, a
 def test_a_build_for_which_the_bundled_library_stands_in_is_explained(tmp_path, archive):
     root = copy_example(tmp_path)
     write(root / ".aug-build/lib/libtensor.so", archive.read_bytes())
-    result = run_code(root / "src/api.aug", "_live()")
-    (remark,) = result.remarks
-    assert (said(result), "is a static archive" in remark, "`cc -" in remark) == ("0", True, True)
+    done = run_cli("test", "--case", "empty", cwd=root)
+    remark, stand_in, _ = done.stdout.splitlines()
+    assert (done.returncode, "is a static archive" in remark, "`cc -" in remark) == (0, True, True)
+    assert "stand-in" in stand_in
 
 
 def test_advice_fits_where_it_is_read(tmp_path, archive):
     api = gadget_package(tmp_path)
-    assert said(run_code(api, "live()", libraries=(archive,))).endswith("name it with --library")
-    assert said(run_code(api, "live()", Policy(), libraries=(archive,))).endswith("as `library` in aug-lsp.toml")
+    for libraries in (), (archive,):
+        assert said(run_code(api, "live()", libraries=libraries)).endswith("name it with --library")
+        in_an_editor = said(run_code(api, "live()", Policy(), libraries=libraries))
+        assert in_an_editor.endswith("as `library` in aug-lsp.toml")
+        assert "--library" not in in_an_editor
 
 
 @pytest.mark.parametrize(
@@ -59,6 +63,12 @@ def test_faulty_settings_stop_a_command_but_not_an_editor(tmp_path, settings, re
     with pytest.raises(CannotEvaluate, match=reason):
         run_code(root / "src/api.aug", "1")
     assert said(run_code(root / "src/api.aug", "1", Policy())) == "1"
+
+
+def test_faulty_settings_are_reported_before_any_case(tmp_path):
+    write(copy_example(tmp_path) / "aug-lsp.toml", "library = 5")
+    done = run_cli("test", cwd=tmp_path)
+    assert (done.returncode, done.stdout, done.stderr.startswith("aug-lsp: in ")) == (2, "", True)
 
 
 def test_an_application_can_name_what_an_adapter_depends_on(tmp_path):

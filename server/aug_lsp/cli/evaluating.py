@@ -2,7 +2,7 @@
 
 import argparse
 import sys
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import TextIO
@@ -72,11 +72,14 @@ def shown_findings(snapshot: Snapshot, package: Package, results: Iterable[CaseR
     return list(dict.fromkeys(selected(snapshot, package, (item for result in results for item in result.findings))))
 
 
-def library_remarks(results: Iterable[CaseResult]) -> list[str]:
-    """Sentences that name the libraries which were called."""
+def library_remarks(results: Sequence[CaseResult]) -> list[str]:
+    """Sentences that name the libraries which were passed over, and those which were called."""
     used = dict.fromkeys(library for result in results for library in result.libraries)
     own = [library.name for library in used if not library.is_bundled]
-    remarks = [f"Called {listing(own)}."] if own else []
+    # Without a call, a finding has said why.
+    remarks = list(dict.fromkeys(remark for result in results for remark in result.remarks)) if used else []
+    if own:
+        remarks.append(f"Called {listing(own)}.")
     if len(own) < len(used):
         remarks.append("Called the bundled library. It is a stand-in: the package's own adapter was not tested.")
     return remarks

@@ -96,7 +96,7 @@ class Natives:
             function = watched.bind(entry, entries(machine.snapshot, package.root))
         except Unavailable as reason:
             if library.is_bundled:
-                raise Unsupported(machine.surroundings.explain_absence(package) or str(reason), place) from None
+                raise Unsupported(machine.surroundings.explain_absence(package, str(reason)), place) from None
             raise Refused(f"`{entry.name}` is not called, because {reason}", place) from None
         used = self._note_use(package, library, place)
         self.packages[id(entry)] = package

@@ -33,9 +33,9 @@ class Surroundings(ABC):
         """The program is about to call it for the first time."""
         return UsedLibrary(library.name, library.is_bundled)
 
-    def explain_absence(self, package: Package) -> str | None:
-        """Why the bundled library stands in for one that the package does have."""
-        return None
+    def explain_absence(self, package: Package, reason: str) -> str:
+        """What to tell the user when the bundled library does not serve a call, for this reason."""
+        return reason
 
     def note_drop(self, type_id: str) -> None:  # noqa: B027
         """A class instance or a `Shared` is about to be released."""

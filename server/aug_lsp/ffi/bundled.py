@@ -51,8 +51,7 @@ class BundledLibrary(Library):
         if entry.is_sound and not serves(entry, entries):
             lack = "has another signature for" if entry.symbol in _BY_SYMBOL else "does not have"
             raise Unavailable(
-                f"no library of this package is loaded, and the bundled tensor library {lack} `{entry.symbol}`; "
-                "build the package's library and name it with --library"
+                f"no library of this package is loaded, and the bundled tensor library {lack} `{entry.symbol}`"
             )
         return super().bind(entry, entries)
 

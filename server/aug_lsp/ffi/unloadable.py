@@ -5,7 +5,6 @@ import struct
 import sys
 from pathlib import Path
 
-from aug_lsp.base.wording import listing
 from aug_lsp.ffi.errors import Unavailable
 
 _ELF_64 = b"\x7fELF\x02\x01"
@@ -33,28 +32,16 @@ def why_loading_failed(path: Path, error: Exception) -> str:
     return f"the library `{path}` {_wrong_kind_of_file(path) or _loader_complaint(str(error))}"
 
 
-def _wrong_kind_of_file(path: Path) -> str | None:
-    from aug_lsp.contract.binary.model import Linkage
-    from aug_lsp.contract.binary.reader import read_binary
-    from aug_lsp.project.libraries import host_target
+def how_to_build() -> str:
+    return f"build a shared library for this machine, as with `{_build_command()}`"
 
-    binary = read_binary(path)
-    if binary.problem:
-        return binary.problem
-    native = [image for image in binary.images if not image.os or (image.os, image.arch) == host_target()]
-    if not native:
-        return (
-            f"is built for {listing(image.target for image in binary.images)} and cannot run on this machine; "
-            f"build one here, as with `{_build_command()}`, and name it with --library"
-        )
-    if native[0].linkage is Linkage.IMPORT:
-        return "is an import library, which holds no code; name its DLL with --library"
-    if native[0].linkage is Linkage.STATIC:
-        return (
-            "is a static archive, which cannot be loaded; build its sources as a shared library, "
-            f"as with `{_build_command()}`, and name that with --library"
-        )
-    return None
+
+def _wrong_kind_of_file(path: Path) -> str | None:
+    from aug_lsp.contract.binary.reader import read_binary
+    from aug_lsp.project.libraries import loading_obstacle
+
+    obstacle = loading_obstacle(read_binary(path))
+    return obstacle and f"{obstacle}; {how_to_build()}"
 
 
 def _build_command() -> str:
@@ -70,7 +57,7 @@ def _loader_complaint(text: str) -> str:
     if found := re.search(r"(?:^(.+?): cannot open shared|loading shared library (.+?):|not loaded: (.+))", text):
         return (
             f"needs `{found[found.lastindex or 0]}`, which was not found; "
-            "name that with --library too, or link with -Wl,-rpath and its folder"
+            "name that library too, or link with -Wl,-rpath and its folder"
         )
     if found := re.search(r"(?:undefined symbol: ([^\s,]+)|: (\S+): symbol not found|flat namespace '_(\S+)')", text):
         return f"uses `{found[found.lastindex or 0]}`, which nothing defines; link it with the library that does"

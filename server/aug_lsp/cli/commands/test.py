@@ -47,6 +47,8 @@ def run(arguments: argparse.Namespace) -> int:
     homes = {path: package for package, paths in files.items() for path in paths}
     cases = _filtered([case for path in homes for case in cases_in(snapshot, path)], arguments.filters)
     with evaluating.open_session(snapshot) as session:
+        for case in cases:
+            session.require_sound_settings(case.location.path)
         audit = _open_audit(snapshot, session, homes) if arguments.audit and cases else None
         results = _run_all(cases, audit.run if audit else lambda case: session.run(case_job(snapshot, case)))
         breaches = {package: audit.finish(package) for package in packages} if audit else {}

@@ -55,6 +55,7 @@ class Child(Surroundings):
         self._policy = policy
         self._pipe = pipe
         self._pid = os.getpid()
+        self._naming = "with --library" if policy.trusted else f"as `library` in {SETTINGS}"
         self._project = project_root(snapshot, job.path)
         self._libraries: dict[Package, Library] = {}
         self._absences: dict[Package, str] = {}
@@ -115,8 +116,8 @@ class Child(Surroundings):
         self._tell(events.Used(used))
         return used
 
-    def explain_absence(self, package: Package) -> str | None:
-        return self._absences.get(package)
+    def explain_absence(self, package: Package, reason: str) -> str:
+        return self._absences.get(package) or f"{reason}; build the package's library, and name it {self._naming}"
 
     def note_drop(self, type_id: str) -> None:
         if self._traces_drops:
@@ -154,8 +155,7 @@ class Child(Surroundings):
         elif choice.files:
             return self._load(choice.files)
         elif choice.obstacle is not None:
-            naming = "with --library" if self._policy.trusted else f"as `library` in {SETTINGS}"
-            reason = self._absences[package] = choice.advice(naming)
+            reason = self._absences[package] = choice.advice(self._naming)
             if choice.is_named:
                 raise (Refused if choice.is_unreadable else Unavailable)(reason)
             self._tell(events.Remarked(f"{reason[0].upper()}{reason[1:]}."))

@@ -5,6 +5,7 @@ from pathlib import Path
 from msgspec import Struct
 
 from aug_lsp.base.memo import query
+from aug_lsp.ffi.unloadable import how_to_build
 from aug_lsp.project.dependencies import installed_packages
 from aug_lsp.project.layout import SETTINGS
 from aug_lsp.project.libraries import binary, libraries, loadable
@@ -26,8 +27,7 @@ class Choice(Struct, frozen=True):
 
     def advice(self, naming: str) -> str:
         """The obstacle and the way round it. `naming` completes "name it", as the reader would do that."""
-        building = "build a shared library for this machine, as with `cc -shared -fPIC`"
-        return f"{self.obstacle}; {building}, and name it {naming}"
+        return f"{self.obstacle}; {how_to_build()}, and name it {naming}"
 
 
 @query

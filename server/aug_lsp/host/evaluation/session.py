@@ -60,9 +60,7 @@ class Session:
 
     def run(self, job: Job, streams: Streams | None = None) -> CaseResult:
         """Without `streams`, the output is in the result."""
-        # An editor shows the fault where it is, and goes on.
-        if self._policy.trusted and (fault := settings_fault(self._snapshot, project_root(self._snapshot, job.path))):
-            raise CannotEvaluate(fault)
+        self.require_sound_settings(job.path)
         self._warm_up(job.path)
 
         def work(cells: MutableSequence[int], pipe: int) -> None:
@@ -70,6 +68,11 @@ class Session:
 
         run = Run(self._limits(job, is_streamed=streams is not None), streams, self._interruption)
         return self._result(job, run, run.execute(work))
+
+    def require_sound_settings(self, path: Path) -> None:
+        """Those of the file's project. An editor shows a fault where it is, and goes on."""
+        if self._policy.trusted and (fault := settings_fault(self._snapshot, project_root(self._snapshot, path))):
+            raise CannotEvaluate(fault)
 
     def _warm_up(self, path: Path) -> None:
         """What is read here is inherited by every child, and would otherwise be read by each."""
