@@ -33,7 +33,7 @@ void bench_bytes_release_v1(void *);
 
 def function(module: str, number: int, chance: random.Random) -> tuple[dict[str, Any], str, str]:
     """One function's descriptor entry, August source and C prototype."""
-    inputs = list(zip(("first", "second", "third"), chance.sample(INPUTS, chance.randint(1, 3))))
+    inputs = list(zip(("first", "second", "third"), chance.sample(INPUTS, chance.randint(1, 3)), strict=False))
     view, august, outputs = chance.choice(RESULTS)
     name, symbol = f"step{number}", f"bench_step{number}_v1"
     entry = {

@@ -1,7 +1,10 @@
 """August declarations from descriptor entries, and edits that keep the look of the code around them."""
 
+from bisect import bisect_left
 from collections.abc import Sequence
+from functools import lru_cache
 from pathlib import Path
+from types import UnionType
 
 from aug_lsp.base.edits import Edit, insert, replace, replace_range
 from aug_lsp.base.text import Source, Span
@@ -112,22 +115,25 @@ def remove_parameters(source: Source, parameters: nodes.Parameters, unwanted: Se
 
 def add_declaration(module: nodes.Module, text: str) -> Edit:
     """Under the file's last extern, else under its imports, else at its end."""
-    externs = [item for item in module.items if isinstance(item, nodes.Extern | nodes.Resource)]
-    imports = [item for item in module.items if isinstance(item, nodes.Import)]
-    if externs:
+    if externs := items_of(module, nodes.Extern | nodes.Resource):
         return insert_line_below(module, externs[-1], text)
-    if imports or module.items:
-        return insert_line_below(module, (imports or module.items)[-1], f"\n{text}")
+    if module.items:
+        return insert_line_below(module, (items_of(module, nodes.Import) or module.items)[-1], f"\n{text}")
     return append_line(module.source, text)
+
+
+@lru_cache(maxsize=2)
+def items_of(module: nodes.Module, kind: type | UnionType) -> list[nodes.Item]:
+    """Remembered, because one file may be offered thousands of fixes."""
+    return [item for item in module.items if isinstance(item, kind)]
 
 
 def insert_line_below(module: nodes.Module, item: nodes.Node, text: str) -> Edit:
     """Below a top-level item, and below whatever shares its last line."""
     lines = module.source.lines
     offset = lines.start(lines.line_at(item.end) + 1)
-    for other in sorted((*module.items, *module.comments), key=lambda node: node.start):
-        if other.start < offset < other.end:
-            offset = lines.start(lines.line_at(other.end) + 1)
+    while other := _around(module.items, offset) or _around(module.comments, offset):
+        offset = lines.start(lines.line_at(other.end) + 1)
     if offset == len(module.source.data):
         return append_line(module.source, text)
     return insert(module.source, offset, f"{text}\n")
@@ -136,6 +142,11 @@ def insert_line_below(module: nodes.Module, item: nodes.Node, text: str) -> Edit
 def append_line(source: Source, text: str) -> Edit:
     is_open = source.lines.start(len(source.lines) - 1) < len(source.data)
     return insert(source, len(source.data), "\n" * is_open + f"{text}\n")
+
+
+def _around(ordered: Sequence[nodes.Node], offset: int) -> nodes.Node | None:
+    before = bisect_left(ordered, offset, key=lambda node: node.start)
+    return ordered[before - 1] if before and offset < ordered[before - 1].end else None
 
 
 def _gap_before(source: Source, model: Span | None) -> str:

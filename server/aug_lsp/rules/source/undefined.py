@@ -45,7 +45,9 @@ _FOREIGN_TYPES = {
     **dict.fromkeys(("str", "utf8"), "string"),
     "boolean": "bool",
 }
-_CALLABLE = (Form.FUNCTION, Form.EXTERN, Form.FORWARD, Form.CLASS, Form.RECORD)
+_FUNCTIONS = (Form.FUNCTION, Form.EXTERN, Form.FORWARD)
+_MAX_CHOICES = 500
+"""Among more names the nearest is a poor guess, and searching them for every finding would take quadratic time."""
 
 
 def check_types(snapshot: Snapshot, path: Path) -> Iterator[Diagnostic]:
@@ -77,12 +79,7 @@ def undefined_name(snapshot: Snapshot, path: Path, name: nodes.Name, *, is_type:
     if is_type and name.text in ("let", "var", "const", "auto", "val"):
         message = f"`{name.text}` is read as a type here; a new local needs no keyword, as in `count = 1`"
         return UNDEFINED.at(text.locate(name), message)
-    symbols = scope(snapshot, path).symbols()
-    if is_type:
-        choices = [*BUILTIN_TYPES, *(symbol.name for symbol in symbols if symbol.form not in _CALLABLE[:3])]
-    else:
-        choices = [*BUILTIN_FUNCTIONS, *(symbol.name for symbol in symbols if symbol.form in _CALLABLE)]
-    suggestion = (is_type and _FOREIGN_TYPES.get(name.text)) or closest(name.text, choices)
+    suggestion = (is_type and _FOREIGN_TYPES.get(name.text)) or closest(name.text, _choices(snapshot, path, is_type))
     message = f"`{name.text}` is not declared or imported in this file{did_you_mean(suggestion)}"
     return UNDEFINED.at(text.locate(name), message, fixes=[respell(text, name, suggestion)])
 
@@ -113,6 +110,16 @@ def _not_imported(snapshot: Snapshot, text: Source, name: nodes.Name, symbols: l
         related=[Note(locate(snapshot, symbol), "it is declared here") for symbol in shown],
         fixes=fixes,
     )
+
+
+@query
+def _choices(snapshot: Snapshot, path: Path, is_type: bool) -> list[str]:
+    symbols = scope(snapshot, path).symbols()
+    if is_type:
+        own = [symbol.name for symbol in symbols if symbol.form not in _FUNCTIONS]
+    else:
+        own = [symbol.name for symbol in symbols if symbol.form in (*_FUNCTIONS, Form.CLASS, Form.RECORD)]
+    return [*(BUILTIN_TYPES if is_type else BUILTIN_FUNCTIONS), *(own if len(own) <= _MAX_CHOICES else ())]
 
 
 @query

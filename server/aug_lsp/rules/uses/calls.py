@@ -10,7 +10,6 @@ from aug_lsp.rules.uses.context import Context
 from aug_lsp.rules.uses.wrapping import wrap
 from aug_lsp.semantics.bindings import module_entries
 from aug_lsp.semantics.flow.records import CallFault
-from aug_lsp.syntax import nodes
 
 UNSAFE = Rule(
     "call/unsafe",
@@ -82,8 +81,6 @@ def _is_news(context: Context, name: str) -> bool:
     if name in context.undefined or package_of(context.snapshot, context.path).kind == "loose":
         return False
     context.undefined.add(name)
-    broken = (item for item in context.module.items if isinstance(item, nodes.Broken))
-    if any(item.words & {"import", "from"} for item in broken):
+    if context.has_broken_import or name in context.type_words:
         return False
-    is_type = any(written.name.text == name for written in context.module.type_names)
-    return not is_type and name not in module_entries(context.snapshot, context.path).functions
+    return name not in module_entries(context.snapshot, context.path).functions

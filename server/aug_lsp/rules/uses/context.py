@@ -1,5 +1,6 @@
 """What the rules about uses share while they word one file's findings."""
 
+from functools import cached_property
 from pathlib import Path
 
 from aug_lsp.base.diagnostics import Note
@@ -14,6 +15,7 @@ from aug_lsp.semantics.flow.inference import Inference
 from aug_lsp.semantics.flow.places import defining_name
 from aug_lsp.semantics.flow.signatures import Key, Signature
 from aug_lsp.semantics.symbols import Symbol
+from aug_lsp.syntax import nodes
 
 _LONGEST_QUOTE = 40
 
@@ -28,6 +30,14 @@ class Context:
         self.chains = ErrorChains(snapshot)
         self.effects = Effects(snapshot)
         self.undefined: set[str] = set()
+
+    @cached_property
+    def has_broken_import(self) -> bool:
+        return any(isinstance(item, nodes.Broken) and item.words & {"import", "from"} for item in self.module.items)
+
+    @cached_property
+    def type_words(self) -> frozenset[str]:
+        return frozenset(written.name.text for written in self.module.type_names)
 
     def at(self, span: Span) -> Location:
         return self.source.locate(span)
