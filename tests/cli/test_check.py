@@ -88,6 +88,10 @@ def test_wrong_usage_exits_with_2(tmp_path, arguments, says):
     assert says in done.stderr
 
 
+def test_a_closed_output_leaves_the_exit_status(tmp_path):
+    assert run_cli("--check", cwd=copy_example(tmp_path, "drifted"), preexec_fn=lambda: os.close(1)).returncode == 1
+
+
 def test_an_empty_folder_says_that_nothing_was_checked(tmp_path):
     done = run_cli("--check", cwd=tmp_path)
     assert (done.returncode, done.stdout) == (0, "Found no August project or source file to check.\n")

@@ -96,7 +96,11 @@ def _answer_without_command(words: list[str]) -> int:
 
 def _prepare_process() -> None:
     sys.setrecursionlimit(RECURSION_LIMIT)
-    for stream in (sys.stdout, sys.stderr):
+    for name in ("stdout", "stderr"):
+        # Python has no stream for a descriptor that was closed before it started.
+        if getattr(sys, name) is None:
+            setattr(sys, name, open(os.devnull, "w"))  # noqa: SIM115
+        stream = getattr(sys, name)
         if isinstance(stream, io.TextIOWrapper):
             # What a program reads is UTF-8 in every locale; a terminal keeps its own encoding.
             stream.reconfigure(encoding=stream.encoding if stream.isatty() else "utf-8", errors="backslashreplace")
