@@ -82,36 +82,40 @@ def test_ends_with_status_1_when_not_shut_down_and_takes_its_children_along(tmp_
 FAULTY_SERVER = """
 import sys, time
 from aug_lsp.cli.main import main
-from aug_lsp.host import session
 from aug_lsp.lsp.handlers import reading
+from aug_lsp.project.snapshot import read
+from aug_lsp.rules import check
+from aug_lsp.rules.rule import Checks
 
-def check(snapshot, package, check_package=session.check_package):
+def faulty_check(snapshot, path):
     print("a stray line")
-    texts = b"".join(snapshot.buffers.values())
-    while b"SLOW" in texts:
+    text = read(snapshot, path).data
+    while b"SLOW" in text:
         time.sleep(0.01)
         snapshot.before_computing("slow", ())
-    return 1 / 0 if b"CRASH" in texts else check_package(snapshot, package)
+    return 1 / 0 if b"CRASH" in text else ()
 
 def hover_for_ever(snapshot, path, offset):
     while offset:
         snapshot.before_computing("endless", ())
     raise KeyError("lost")
 
-session.check_package, reading.hover = check, hover_for_ever
+check._GROUPS = (Checks(of_module=(faulty_check,)), *check._GROUPS)
+reading.hover = hover_for_ever
 sys.exit(main())
 """
 
 
-def test_faults_of_our_own_are_shown_once_and_slow_work_makes_way(tmp_path):
+def test_faults_of_our_own_are_shown_once_hide_no_finding_and_slow_work_makes_way(tmp_path):
     root = copy_example(tmp_path)
     with Editor(root, command=[sys.executable, "-c", FAULTY_SERVER], options={"liveEvaluation": False}) as editor:
         editor.expects_failures = True
         path = editor.open(root / "src/bindings.aug")
         original = editor.texts[path]
         for turn in range(2):
-            editor.change(path, f"{original}// CRASH {turn}\n")
-            editor.checked(path)
+            editor.change(path, f"{original}extern C resource Extra // CRASH {turn}\n")
+            (finding,) = editor.checked(path)
+            assert editor.actions(path, finding["range"])[0]["diagnostics"] == [finding]
             assert error_code(editor, "textDocument/hover", {**NOWHERE, **editor.about(path)}) == -32603
         assert ["ZeroDivisionError" in editor.messages[0], "KeyError" in editor.messages[1]] == [True, True]
         assert len(editor.messages) == editor.log.count("Traceback") == 2

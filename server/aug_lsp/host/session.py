@@ -3,6 +3,7 @@
 import gc
 import time
 from collections.abc import Hashable, Iterable
+from functools import partial
 from pathlib import Path
 
 from aug_lsp.base.diagnostics import Diagnostic
@@ -15,7 +16,7 @@ from aug_lsp.host.scheduler import Interrupted, Scheduler
 from aug_lsp.host.status import Statuses
 from aug_lsp.host.workspace import Workspace
 from aug_lsp.project.packages import Package
-from aug_lsp.rules.check import check_package
+from aug_lsp.rules.check import check_past_faults
 
 _PROGRESS_AFTER_SECONDS = 0.4
 _PROGRESS_EVERY_SECONDS = 0.1
@@ -84,10 +85,11 @@ class Session:
 
     def _findings_in(self, package: Package) -> Iterable[Diagnostic]:
         self._checking = package
+        report = partial(self.feedback.report_failure, doing=f"checking {package.only or package.root}")
         try:
-            return check_package(self.workspace.snapshot, package)
+            return check_past_faults(self.workspace.snapshot, package, report)
         except Exception as error:
-            self.feedback.report_failure(error, f"checking {package.only or package.root}")
+            report(error)
             return ()
 
     def _publish(self, checked: list[Diagnostic], complete: bool = True) -> None:

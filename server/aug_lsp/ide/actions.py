@@ -10,7 +10,7 @@ from aug_lsp.base.wording import counted
 from aug_lsp.ide.results import Action
 from aug_lsp.project.packages import module, package_of
 from aug_lsp.project.snapshot import Snapshot
-from aug_lsp.rules.check import check_package
+from aug_lsp.rules.check import check_past_faults
 from aug_lsp.rules.fixing import compatible_fixes, edits_of
 from aug_lsp.rules.repin import with_repin
 from aug_lsp.rules.selection import ignore_comments
@@ -27,7 +27,7 @@ def code_actions(snapshot: Snapshot, path: Path, start: int, end: int) -> list[A
     def is_in_range(places: Iterable[Location]) -> bool:
         return any(at.path == path and at.start <= end and start <= at.end for at in places)
 
-    findings = check_package(snapshot, package_of(snapshot, path))
+    findings = _findings_around(snapshot, path)
     here = [item for item in findings if is_in_range([item.location])]
     elsewhere = [item for item in findings if is_in_range(note.location for note in item.related)]
     actions: dict[tuple[str, tuple[Edit, ...]], Action] = {}
@@ -47,7 +47,7 @@ def code_actions(snapshot: Snapshot, path: Path, start: int, end: int) -> list[A
 
 def fix_all(snapshot: Snapshot, path: Path) -> Action | None:
     """Editors run this on saving, so it holds only the safe fixes of the file's own findings."""
-    findings = [item for item in check_package(snapshot, package_of(snapshot, path)) if item.location.path == path]
+    findings = [item for item in _findings_around(snapshot, path) if item.location.path == path]
     fixes = compatible_fixes(findings)
     if not fixes:
         return None
@@ -55,6 +55,11 @@ def fix_all(snapshot: Snapshot, path: Path) -> Action | None:
     fixed = tuple(item for item in findings if not chosen.isdisjoint(item.fixes))
     title = f"Apply {counted(len(fixes), 'safe fix', 'safe fixes')} in this file"
     return Action(title, "fix-all", tuple(with_repin(snapshot, edits_of(fixes))), fixed)
+
+
+def _findings_around(snapshot: Snapshot, path: Path) -> tuple[Diagnostic, ...]:
+    """A check that fails was reported when these were published."""
+    return check_past_faults(snapshot, package_of(snapshot, path), on_fault=lambda _: None)
 
 
 def _ignoring(snapshot: Snapshot, finding: Diagnostic) -> Edit | None:

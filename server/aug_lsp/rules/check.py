@@ -1,8 +1,10 @@
 """Runs every check on a package. The server and the command line both call this, so they cannot disagree."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
+from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeAlias
 
 from msgspec import structs
 
@@ -16,17 +18,47 @@ from aug_lsp.project.snapshot import Snapshot, is_file
 from aug_lsp.rules import contract, declarations, native, source, uses
 from aug_lsp.rules.selection import selected
 
+_Check: TypeAlias = Callable[[Snapshot, Any], Iterable[Diagnostic]]
 _GROUPS = (source.CHECKS, contract.CHECKS, declarations.CHECKS, uses.CHECKS, native.CHECKS)
 
 
 @query
 def check_package(snapshot: Snapshot, package: Package) -> tuple[Diagnostic, ...]:
     """What the user should see: the findings in a project and the errors in what it installed, by file and place."""
+    return _shown(snapshot, package, partial(all_findings, snapshot))
+
+
+def check_past_faults(
+    snapshot: Snapshot, package: Package, on_fault: Callable[[Exception], None]
+) -> tuple[Diagnostic, ...]:
+    """Like `check_package`, without the checks that raise. It is no query, since those cannot remember a failure."""
+
+    def attempt(check: _Check, subject: Path | Package) -> tuple[Diagnostic, ...]:
+        try:
+            return _run(snapshot, check, subject)
+        except Exception as error:
+            on_fault(error)
+            return ()
+
+    def surviving(each: Package) -> Iterator[Diagnostic]:
+        modules = source_tree(snapshot, each).modules
+        for group in _GROUPS:
+            yield from (item for check in group.of_package for item in attempt(check, each))
+            yield from (item for check in group.of_module for path in modules for item in attempt(check, path))
+
+    with suppress(Exception):
+        return check_package(snapshot, package)
+    return _shown(snapshot, package, surviving)
+
+
+def _shown(
+    snapshot: Snapshot, package: Package, findings_in: Callable[[Package], Iterable[Diagnostic]]
+) -> tuple[Diagnostic, ...]:
     if not package.is_editable:
         return ()
-    found = list(all_findings(snapshot, package))
+    found = list(findings_in(package))
     for installed in installed_packages(snapshot, package):
-        found += (item for item in all_findings(snapshot, installed) if item.severity is Severity.ERROR)
+        found += (item for item in findings_in(installed) if item.severity is Severity.ERROR)
     chosen = map(_without_edits_to_installed, selected(snapshot, package, found))
     kept = dict.fromkeys(_in_a_real_file(snapshot, package, finding) for finding in chosen)
     return tuple(sorted(kept, key=lambda item: (item.location, item.code, item.message)))
@@ -46,9 +78,7 @@ def module_findings(snapshot: Snapshot, path: Path) -> tuple[Diagnostic, ...]:
 
 
 @query
-def _run(
-    snapshot: Snapshot, check: Callable[[Snapshot, Any], Iterable[Diagnostic]], subject: Path | Package
-) -> tuple[Diagnostic, ...]:
+def _run(snapshot: Snapshot, check: _Check, subject: Path | Package) -> tuple[Diagnostic, ...]:
     return tuple(check(snapshot, subject))
 
 
