@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable, Iterator, Sequence
 
-from msgspec import Struct, structs
+from msgspec import Struct
 
 from aug_lsp.base.diagnostics import Diagnostic, Severity
 from aug_lsp.base.text import Location
@@ -49,7 +49,7 @@ def obstacles(findings: Iterable[Diagnostic], checked: Sequence[Diagnostic]) -> 
             # Two faults in the code may read alike. The first note is where a fault lies, if not in the case itself.
             origin = finding.related[0].location if finding.related else finding.location
             cause = origin if finding.code == INVALID_CODE.code else reason
-            yield Obstacle(_for_the_editor(finding), reason, is_news=cause not in reported)
+            yield Obstacle(finding, reason, is_news=cause not in reported)
             reported.add(cause)
 
 
@@ -62,8 +62,3 @@ def _is_explained(finding: Diagnostic, errors: Sequence[Diagnostic]) -> bool:
         return True
     places = [finding.location, *(note.location for note in finding.related)]
     return any(overlap(error.location, place) for error in errors for place in places)
-
-
-def _for_the_editor(finding: Diagnostic) -> Diagnostic:
-    """An editor has no command line."""
-    return structs.replace(finding, message=finding.message.replace("with --library", "as `library` in aug-lsp.toml"))

@@ -6,7 +6,7 @@ from aug_lsp.lsp.handlers import (
     documents,
     editing,
     hinting,
-    inline,
+    lenses,
     lifecycle,
     reading,
     suggesting,
@@ -14,6 +14,6 @@ from aug_lsp.lsp.handlers import (
 
 ROUTES = {
     method: route
-    for module in (lifecycle, configuring, documents, reading, suggesting, editing, inline, hinting, commands)
+    for module in (lifecycle, configuring, documents, reading, suggesting, editing, lenses, hinting, commands)
     for method, route in module.routes.items()
 }
