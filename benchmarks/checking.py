@@ -18,7 +18,7 @@ def rows() -> Iterator[Row]:
         python, small, with_header = paired_medians([start_python, check(6), check(6, header=True)], 21)
         yield Row("Cold check, 6 functions / Python's start-up", small, python, 10)
         yield Row("The same with its header / Python's start-up", with_header, python, 12)
-        large, one_file = paired_medians([check(2000), check(2000, per_module=2000)], 5)
+        python, large, one_file = paired_medians([start_python, check(2000), check(2000, per_module=2000)], 9)
         yield Row("Cold check, 2,000 functions in 20,000 lines / Python's start-up", large, python, 60)
         yield Row("Those lines in one file / in 100 files", one_file, large, 2)
         huge, tenth = paired_medians([check(10_000), check(1000)], 3)

@@ -14,7 +14,8 @@ class Client:
         self.process = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE)
         self._count = 0
         related = {"publishDiagnostics": {"relatedInformation": True}, "hover": {"contentFormat": ["markdown"]}}
-        self.request("initialize", {"rootUri": root.as_uri(), "capabilities": {"textDocument": related}})
+        capabilities = {"textDocument": related, "workspace": {"inlayHint": {"refreshSupport": True}}}
+        self.request("initialize", {"rootUri": root.as_uri(), "capabilities": capabilities})
         self._send({"method": "initialized", "params": {}})
 
     def __enter__(self) -> Self:

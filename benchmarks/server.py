@@ -12,7 +12,7 @@ from itertools import count
 from pathlib import Path
 
 from client import Client, Json
-from measure import AUG_LSP, Row, paired_medians, start_python
+from measure import AUG_LSP, Row, start_python
 from packages import write_package
 
 OURS = [AUG_LSP, "--stdio"]
@@ -80,11 +80,11 @@ def _typist(client: Client, path: Path, anchor: str, word: str) -> Callable[[], 
     return type_once
 
 
-def _row(name: str, actions: Sequence[Callable[[], object]], goal: float) -> Row:
+def _row(name: str, actions: Sequence[Callable[[], object]], goal: float, pause: float = PAUSE_SECONDS) -> Row:
     times: list[list[float]] = [[] for _ in actions]
     for _ in range(44):
         for action, own in zip(actions, times, strict=True):
-            time.sleep(PAUSE_SECONDS)
+            time.sleep(pause)
             start = time.perf_counter()
             action()
             own.append(time.perf_counter() - start)
@@ -106,8 +106,8 @@ def _refreshed_value(root: Path) -> Row:
             while f"= {number}.5" not in [hint["label"] for hint in client.request("textDocument/inlayHint", params)]:
                 assert time.monotonic() < deadline, "the value did not come"
 
-        ours, baseline = paired_medians([edit, start_python], 20)
-    return Row("edit to refreshed value / Python start", ours, baseline, 5)
+        # The file's other cases run after the answer, and would slow the baseline.
+        return _row("edit to refreshed value / Python's start-up", [edit, start_python], 5, pause=0.25)
 
 
 def _after(path: Path, piece: str) -> Json:

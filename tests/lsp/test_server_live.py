@@ -53,6 +53,15 @@ def test_values_follow_unsaved_edits(root, encoding):
         assert not [hint for hint in editor.hints(api) if " = Tensor [" in hint]
 
 
+def test_hints_stay_on_their_lines_while_their_cases_wait_to_run_again(root):
+    hint = "own Tensor both = add(left, right) = Tensor [5.0, 7.0, 9.0]"
+    with Editor(root) as editor:
+        api = editor.open(root / "src/api.aug")
+        shows(editor, api, hint)
+        editor.replace(api, "\ntest add:", ENDLESS.replace("sum", "values") + "\ntest add:")
+        assert editor.hints(api).count(hint) == 1
+
+
 def test_lenses_and_commands_work_with_live_evaluation_off(root):
     edit(root / "src/api.aug", "== 21.0", "== 22.0")
     with Editor(root, options={"liveEvaluation": False}) as editor:

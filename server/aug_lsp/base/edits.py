@@ -43,3 +43,21 @@ def apply_edits(data: bytes, edits: Iterable[Edit]) -> bytes:
         pieces += [data[done : edit.start], edit.text.encode("utf-8", "surrogateescape")]
         done = edit.end
     return b"".join([*pieces, data[done:]])
+
+
+def changed_range(old: bytes, new: bytes) -> tuple[int, int, int]:
+    """Where two versions begin to differ, and where they agree again in the old one and in the new one."""
+    start = _common_prefix(old, new)
+    suffix = _common_prefix(old[start:][::-1], new[start:][::-1])
+    return start, len(old) - suffix, len(new) - suffix
+
+
+def _common_prefix(first: bytes, second: bytes) -> int:
+    low, high = 0, min(len(first), len(second))
+    while low < high:
+        middle = (low + high + 1) // 2
+        if first[low:middle] == second[low:middle]:
+            low = middle
+        else:
+            high = middle - 1
+    return low

@@ -7,8 +7,11 @@ from concurrent.futures import Future
 from functools import partial
 from pathlib import Path
 
+from msgspec import structs
+
 from aug_lsp.base.diagnostics import Diagnostic, Severity
-from aug_lsp.base.text import Location
+from aug_lsp.base.edits import changed_range
+from aug_lsp.base.text import Location, Source
 from aug_lsp.evaluate.cases import Case, cases_in
 from aug_lsp.host.editor import Editor
 from aug_lsp.host.evaluation.results import Cancelled, CannotEvaluate, CaseResult, Consent, Value
@@ -26,12 +29,30 @@ _PATIENCE_WITHOUT_REFRESH_SECONDS = 8.0
 
 
 class _FileState:
-    def __init__(self, inputs: object, patience: float) -> None:
+    def __init__(self, inputs: object, source: Source, patience: float) -> None:
         self.inputs = inputs
+        self.source = source
+        self.earlier: list[Value] = []
+        """What was shown before the edit, at its new place."""
         self.results: dict[str, CaseResult] = {}
         self.asked_for: set[str] = set()
         self.is_complete = False
         self.deadline = time.monotonic() + patience
+
+    def values(self) -> list[Value]:
+        """Rows of a test, and cases that share a setup, give one place several values. Each distinct one is here."""
+        found = (value for result in self.results.values() for value in result.values)
+        return list({(value.location, value.full_text): value for value in found}.values())
+
+    def shown(self) -> list[Value]:
+        fresh = self.values()
+        replaced = {value.location for value in fresh}
+        return fresh if self.is_complete else [*fresh, *(old for old in self.earlier if old.location not in replaced)]
+
+    @property
+    def is_worth_showing(self) -> bool:
+        """The edited case runs first. Its hints need not wait while earlier values stand in for the others."""
+        return self.is_complete or bool(self.results and self.earlier) or time.monotonic() >= self.deadline
 
 
 class Live:
@@ -59,9 +80,11 @@ class Live:
         return list(self._state(path).results.values()) if path in self._files else []
 
     def values(self, path: Path) -> list[Value]:
-        """Rows of a test, and cases that share a setup, give one place several values. Each distinct one is here."""
-        found = (value for result in self.results(path) for value in result.values)
-        return list({(value.location, value.full_text): value for value in found}.values())
+        return self._state(path).values() if path in self._files else []
+
+    def hinted_values(self, path: Path) -> list[Value]:
+        """Until every case has run again, the others keep their hints, which would otherwise flicker."""
+        return self._state(path).shown() if path in self._files else []
 
     def held_back(self, place: Location) -> list[Consent]:
         """What the cases that have a finding here would need in order to run."""
@@ -95,7 +118,7 @@ class Live:
 
     def arrival(self, path: Path) -> Future[None] | None:
         """What to wait for, if the file's values are about to come."""
-        if not self._is_due(path) or time.monotonic() >= self._state(path).deadline:
+        if not self._is_due(path) or self._state(path).is_worth_showing:
             return None
         waiter: Future[None] = Future()
         self._waiters.append((path, self._state(path).deadline, waiter))
@@ -109,7 +132,7 @@ class Live:
         for entry in list(self._waiters):
             path, deadline, waiter = entry
             state = self._files.get(path)
-            if time.monotonic() >= deadline or state is None or state.is_complete:
+            if time.monotonic() >= deadline or state is None or state.is_worth_showing:
                 self._waiters.remove(entry)
                 if not waiter.cancelled():
                     waiter.set_result(None)
@@ -150,12 +173,15 @@ class Live:
     def _state(self, path: Path) -> _FileState:
         snapshot = self._workspace.snapshot
         inputs = evaluation_inputs(snapshot, package_of(snapshot, path)), self._workspace.preferences.live_evaluation
-        if path in self._files and self._files[path].inputs != inputs:
-            self._forget(path)
-        if path not in self._files:
-            patience = _PATIENCE_SECONDS if self._editor.can_refresh_hints else _PATIENCE_WITHOUT_REFRESH_SECONDS
-            self._files[path] = _FileState(inputs, patience)
-        return self._files[path]
+        old = self._files.get(path)
+        if old is not None and old.inputs == inputs:
+            return old
+        self.close(path)
+        patience = _PATIENCE_SECONDS if self._editor.can_refresh_hints else _PATIENCE_WITHOUT_REFRESH_SECONDS
+        state = self._files[path] = _FileState(inputs, self._workspace.source(path), patience)
+        if old is not None and self._editor.can_refresh_hints and self._is_live(path):
+            state.earlier = list(_past_the_edit(old.shown(), old.source, state.source))
+        return state
 
     def _forget(self, path: Path) -> None:
         state = self._files.pop(path)
@@ -172,6 +198,7 @@ class Live:
         state.results[result.id] = result
         self._hints_are_stale = True
         self.revision += 1
+        self.release_waiters()
         if time.monotonic() >= state.deadline:
             self._refresh_hints()
 
@@ -199,3 +226,19 @@ class Live:
     def _refresh_hints(self) -> None:
         self._hints_are_stale = False
         self._editor.refresh_hints()
+
+
+def _past_the_edit(values: Sequence[Value], before: Source, after: Source) -> Iterator[Value]:
+    """The values whose statements the edit left alone, where those are now."""
+    start, old_end, new_end = changed_range(before.data, after.data)
+
+    def moved(place: Location) -> Location:
+        shift = new_end - old_end if place.path == after.path and place.start >= old_end else 0
+        return Location(place.path, place.start + shift, place.end + shift)
+
+    for value in values:
+        if value.statement.end < start or value.statement.start > old_end:
+            fate_at = value.fate_at and moved(value.fate_at)
+            yield structs.replace(
+                value, location=moved(value.location), statement=moved(value.statement), fate_at=fate_at
+            )

@@ -4,6 +4,7 @@ import re
 
 from tree_sitter import Language, Node, Parser, Tree
 
+from aug_lsp.base.edits import changed_range
 from aug_lsp.base.text import Source
 from aug_lsp.syntax import _grammar
 from aug_lsp.syntax.limits import MAX_DEPTH
@@ -40,23 +41,10 @@ def _stop_at_error(_offset: int, has_error: bool) -> bool:
 
 def edited(tree: Tree, old: bytes, new: bytes) -> Tree:
     """A copy of the tree of `old` that knows which part differs in `new`."""
-    start = _common_prefix(old, new)
-    suffix = _common_prefix(old[start:][::-1], new[start:][::-1])
-    old_end, new_end = len(old) - suffix, len(new) - suffix
+    start, old_end, new_end = changed_range(old, new)
     copy = tree.copy()
     copy.edit(start, old_end, new_end, _point(old, start), _point(old, old_end), _point(new, new_end))
     return copy
-
-
-def _common_prefix(first: bytes, second: bytes) -> int:
-    low, high = 0, min(len(first), len(second))
-    while low < high:
-        middle = (low + high + 1) // 2
-        if first[low:middle] == second[low:middle]:
-            low = middle
-        else:
-            high = middle - 1
-    return low
 
 
 def _point(data: bytes, offset: int) -> tuple[int, int]:

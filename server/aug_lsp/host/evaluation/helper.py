@@ -2,7 +2,6 @@
 
 import gc
 import os
-from bisect import bisect_left
 from collections.abc import Iterator
 from contextlib import suppress
 from functools import partial
@@ -10,6 +9,7 @@ from pkgutil import resolve_name
 
 from msgspec import structs
 
+from aug_lsp.base.edits import changed_range
 from aug_lsp.base.text import Source
 from aug_lsp.evaluate.cases import cases_in
 from aug_lsp.host.evaluation import posix, wire
@@ -37,7 +37,7 @@ def main() -> None:
 
 
 def _serve(snapshot: Snapshot, order: Order) -> None:
-    edited = _first_difference(snapshot.buffers.get(order.path, b""), order.buffers.get(order.path, b""))
+    edited, _, _ = changed_range(snapshot.buffers.get(order.path, b""), order.buffers.get(order.path, b""))
     _bring_up_to_date(snapshot, order)
     refusal = None
     try:
@@ -53,10 +53,6 @@ def _serve(snapshot: Snapshot, order: Order) -> None:
     except CannotEvaluate as reason:
         refusal = str(reason)
     wire.send(_SOCKET, Reply(order.number, refusal=refusal))
-
-
-def _first_difference(before: bytes, after: bytes) -> int:
-    return bisect_left(range(min(len(before), len(after))), True, key=lambda at: before[: at + 1] != after[: at + 1])
 
 
 def _bring_up_to_date(snapshot: Snapshot, order: Order) -> None:

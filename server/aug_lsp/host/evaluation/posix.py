@@ -11,6 +11,11 @@ from contextlib import suppress
 from aug_lsp.host.evaluation import linux
 from aug_lsp.host.evaluation.results import CannotEvaluate
 
+# Up here, so that no child has to import them again.
+if sys.platform != "win32":
+    import fcntl
+    import resource
+
 # macOS allows 256 by default.
 _HIGH_DESCRIPTOR = 200
 
@@ -71,8 +76,6 @@ class Forked:
 
 def out_of_the_way(descriptor: int) -> int:
     """Renumber it, so that C which closes it and then opens a file does not get our writes in that file."""
-    import fcntl
-
     with suppress(OSError):
         moved = fcntl.fcntl(descriptor, fcntl.F_DUPFD_CLOEXEC, _HIGH_DESCRIPTOR)
         os.close(descriptor)
@@ -103,8 +106,6 @@ _SIGNAL_MEANINGS = {
 
 
 def _become_disposable(lifeline: int, redirections: Mapping[int, int | None]) -> None:
-    import resource
-
     os.setsid()
     linux.contain_this_process()
     _die_with_parent(lifeline)
@@ -119,8 +120,6 @@ def _become_disposable(lifeline: int, redirections: Mapping[int, int | None]) ->
 
 def _die_with_parent(lifeline: int) -> None:
     """The parent holds the other end of the pipe, which closes however it ends."""
-    import fcntl
-
     if hasattr(fcntl, "F_SETSIG"):
         # The kernel sends the signal, so this works whatever the process is doing.
         fcntl.fcntl(lifeline, fcntl.F_SETOWN, -os.getpid())

@@ -19,7 +19,7 @@ def hints(server: Server, params: types.InlayHintParams) -> Waiting[list[types.I
     if (arrival := live.arrival(path)) is not None:
         yield arrival
     start, end = (server.places.offset(path, place) for place in (params.range.start, params.range.end))
-    found = list(value_hints(workspace, live.values(path), start, end))
+    found = list(value_hints(workspace, live.hinted_values(path), start, end))
     found += obstacle_hints(workspace.source(path), live.obstacles(path), start, end)
     if workspace.preferences.inferred_hints:
         found += inlay_hints(server.snapshot, path, start, end)
