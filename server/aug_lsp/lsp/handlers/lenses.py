@@ -11,9 +11,9 @@ from aug_lsp.evaluate.cases import Case, Example
 from aug_lsp.host.libraries import status_of
 from aug_lsp.lsp.dispatch import Routes
 from aug_lsp.lsp.handlers.running import RUN_CASES
+from aug_lsp.lsp.handlers.tracing import TRACE_CASES
 from aug_lsp.lsp.handlers.trusting import TRUST_LIBRARY
 from aug_lsp.lsp.server import Server
-from aug_lsp.lsp.tracing import TRACE_CASES
 from aug_lsp.project.packages import package_of
 
 routes = Routes()

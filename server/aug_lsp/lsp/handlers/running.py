@@ -12,7 +12,7 @@ from aug_lsp.base.wording import listing
 from aug_lsp.evaluate.cases import Case
 from aug_lsp.host.evaluation.results import Cancelled, CannotEvaluate, CaseResult
 from aug_lsp.host.runner import Outcome
-from aug_lsp.lsp import extensions, tracing
+from aug_lsp.lsp import extensions
 from aug_lsp.lsp.connection import Json
 from aug_lsp.lsp.dispatch import Refused, Routes, Waiting
 from aug_lsp.lsp.server import Server
@@ -83,11 +83,6 @@ def evaluate(server: Server, argument: Code) -> Waiting[Json]:
         shown = f"{result.output}{text}".strip() or "The code ran, and has no value."
         _show(server, is_ok, f"{_shortened(shown)}{_library_note([result])}")
     return {"ok": is_ok, "text": text, "output": result.output, "library": _libraries([result])}
-
-
-@commands.on(tracing.TRACE_CASES, tracing.Chosen)
-def trace_cases(server: Server, argument: tracing.Chosen) -> Waiting[Json]:
-    return tracing.trace_cases(server, argument)
 
 
 def finished(outcome: Outcome) -> Waiting[tuple[CaseResult, ...]]:

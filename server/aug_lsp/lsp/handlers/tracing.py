@@ -16,9 +16,11 @@ from aug_lsp.host.evaluation.results import Cancelled, CannotEvaluate, CaseResul
 from aug_lsp.host.inputs import request_for
 from aug_lsp.host.runner import Runner
 from aug_lsp.lsp.connection import Json
-from aug_lsp.lsp.dispatch import Refused, Waiting
+from aug_lsp.lsp.dispatch import Refused, Routes, Waiting
 from aug_lsp.lsp.server import Server
 from aug_lsp.project.snapshot import describe_os_error
+
+commands = Routes()
 
 TRACE_CASES = "augLsp.traceCases"
 _JOB_MAKER = "aug_lsp.host.tracing.recording:trace_job"
@@ -30,6 +32,7 @@ class Chosen(Struct):
     ids: list[str]
 
 
+@commands.on(TRACE_CASES, Chosen)
 def trace_cases(server: Server, argument: Chosen) -> Waiting[Json]:
     path = server.places.path(argument.uri)
     known = {case.id for case in server.session.live.cases(path)} if path else set()
