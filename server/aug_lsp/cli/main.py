@@ -63,6 +63,7 @@ def _dispatch(words: list[str]) -> int:
     # A command that ends soon gains nothing from collecting its many small, long-lived values.
     if name != "serve":
         gc.set_threshold(200_000, 50, 100)
+        _import_msgspec_alone()
     command = import_module(f"aug_lsp.cli.commands.{name}")
     parser = argparse.ArgumentParser(f"aug-lsp {name}", description=_sentence(COMMANDS[name]), allow_abbrev=False)
     command.add_arguments(parser)
@@ -104,6 +105,18 @@ def _prepare_process() -> None:
         if isinstance(stream, io.TextIOWrapper):
             # What a program reads is UTF-8 in every locale; a terminal keeps its own encoding.
             stream.reconfigure(encoding=stream.encoding if stream.isatty() else "utf-8", errors="backslashreplace")
+
+
+def _import_msgspec_alone() -> None:
+    """It prefers `typing_extensions` to `typing`, which has all that it needs. That slows a small check by 8%."""
+    if "typing_extensions" in sys.modules:
+        return
+    # Python refuses to import a module that is None here.
+    sys.modules["typing_extensions"] = None  # type: ignore[assignment]
+    try:
+        import_module("msgspec")
+    finally:
+        del sys.modules["typing_extensions"]
 
 
 def _sentence(purpose: str) -> str:
