@@ -40,8 +40,8 @@ def rows() -> Iterator[Row]:
     if result.status != "passed" or not all(library.is_bundled for library in result.libraries):
         raise SystemExit(f"the calls did not run on the bundled library: {result.findings or result.libraries}")
     extern, wrapper, by_hand = (seconds / CALLS for seconds in json.loads(result.extra))
-    yield Row("native call from August / hand-written ctypes", extern, by_hand, 5)
-    yield Row("the same through its August wrapper / hand-written ctypes", wrapper, by_hand, 5)
+    yield Row("Native call from August / hand-written ctypes", extern, by_hand, 5)
+    yield Row("The same through its August wrapper / hand-written ctypes", wrapper, by_hand, 5)
 
 
 def _measure(child: Child) -> Outcome:

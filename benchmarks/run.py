@@ -5,7 +5,7 @@ from importlib import import_module
 
 from measure import Row
 
-TOPICS = ("checking", "server", "evaluation", "native_calls")
+TOPICS = ("checking", "server", "evaluation", "tensors")
 
 
 def main() -> int:

@@ -50,20 +50,20 @@ def rows() -> Iterator[Row]:
 def _in_a_large_package(clients: Sequence[Client], root: Path) -> Iterator[Row]:
     source, descriptor = root / "src/part0.aug", root / "native.abi.json"
     in_source = [_typist(client, source, "extern C _step3(", " first") for client in clients]
-    yield _row("keystroke, 2,000 functions / idle pygls server", in_source, 10)
+    yield _row("Keystroke, 2,000 functions / idle pygls server", in_source, 10)
     in_descriptor = [_typist(client, descriptor, '"name": "_step3"', '"caller') for client in clients]
-    yield _row("keystroke in its descriptor / idle pygls server", in_descriptor, 30)
+    yield _row("Keystroke in its descriptor / idle pygls server", in_descriptor, 30)
 
     for name, before in (("hover", "extern C _st"), ("completion", "return _st")):
         params = _after(source, before)
         assert clients[0].request(f"textDocument/{name}", params), f"no {name}"
         asks = [partial(client.request, f"textDocument/{name}", params) for client in clients]
-        yield _row(f"{name} / an idle server's empty answer", asks, 5)
+        yield _row(f"{name.capitalize()} / an idle server's empty answer", asks, 5)
 
     # The first edits fill the heap up to where the garbage collector sets in.
     settled, worn = (_megabytes_after(clients[0], in_source[0], edits) for edits in (200, EDITS))
-    yield Row("memory, 2,000 functions / 300 MB", worn, 300, 1, "MB")
-    yield Row(f"memory after {EDITS:,} edits / before", worn, settled, 1.05, "MB")
+    yield Row("Memory, 2,000 functions / 300 MB", worn, 300, 1, "MB")
+    yield Row(f"Memory after {EDITS:,} edits / before", worn, settled, 1.05, "MB")
 
 
 def _typist(client: Client, path: Path, anchor: str, word: str) -> Callable[[], None]:
@@ -107,7 +107,7 @@ def _refreshed_value(root: Path) -> Row:
                 assert time.monotonic() < deadline, "the value did not come"
 
         # The file's other cases run after the answer, and would slow the baseline.
-        return _row("edit to refreshed value / Python's start-up", [edit, start_python], 5, pause=0.25)
+        return _row("Edit to refreshed value / Python's start-up", [edit, start_python], 5, pause=0.25)
 
 
 def _after(path: Path, piece: str) -> Json:

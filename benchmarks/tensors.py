@@ -22,9 +22,9 @@ def rows() -> Iterator[Row]:
         ours, numpys = paired_medians(
             [lambda: tensors.add(left=left, right=right).release(), lambda: first + second], 200
         )
-        yield Row("bundled add of a million items / NumPy", ours, numpys, 1.5)
+        yield Row("Bundled add of a million items / NumPy", ours, numpys, 1.5)
         ours, numpys = paired_medians([lambda: tensors.sum(tensor=left), first.sum], 200)
-        yield Row("bundled sum of a million items / NumPy", ours, numpys, 1.5)
+        yield Row("Bundled sum of a million items / NumPy", ours, numpys, 1.5)
 
     with tensors.tensor(values=np.ones(10_000_000)) as large, tensors.tensor(values=np.ones(10)) as small:
         of_large, of_small = paired_medians([partial(np.from_dlpack, large), partial(np.from_dlpack, small)], 2000)
