@@ -215,6 +215,12 @@ def test_a_handle_that_is_no_pointer_is_reported_at_its_release(root):
     assert found.message.startswith("`demo_page_release_v1` takes `page` (`int`)")
 
 
+def test_a_typedef_that_hides_a_pointer_is_reported_at_its_release(root):
+    write(root / NAME, HEADER.replace("struct page page", "struct page *page"))
+    (found,) = native_findings(root)
+    assert found.message.startswith("`demo_page_release_v1` takes `page *` (`struct page **`)")
+
+
 def test_libclang_may_be_started_ahead(tmp_path):
     root = counters(tmp_path, "count")
     isolation._stop()

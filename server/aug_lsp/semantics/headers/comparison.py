@@ -14,7 +14,7 @@ from aug_lsp.contract.header.text import Layout, layout_after, token_at, type_be
 from aug_lsp.contract.lowering import ERROR_ALIGNMENT, ERROR_FIELDS, ERROR_RECORD, ERROR_SIZE, Role, Signature, Slot
 
 _HANDLE_SPELLING = re.compile(r"((?:struct )?\w+) \*")
-_HANDLE_TYPE = re.compile(r"(?:const )?(void|(?:struct|union) \w+) \*+")
+_HANDLE_TYPE = re.compile(r"(?:const )?(void|(?:struct|union) \w+) (\*+)")
 
 
 class Prototype(Struct, frozen=True):
@@ -226,8 +226,9 @@ def _needs(c_type: str, written: CType, triple: str) -> str:
 
 def _shown(written: CType) -> str:
     """With what a typedef of the header's own stands for."""
+    hides_pointer = written.plain.count("*") > len(re.findall(r"[*[]", written.written))
     is_telling = written.plain == written.written or re.search(r"int\d+_t|[*[]", written.written)
-    return f"`{written.written}`" if is_telling else f"`{written.written}` (`{written.plain}`)"
+    return f"`{written.written}`" if is_telling and not hides_pointer else f"`{written.written}` (`{written.plain}`)"
 
 
 def _agreed_handles(
@@ -240,7 +241,8 @@ def _agreed_handles(
         for signature in signatures.get(symbol, ()):
             is_comparable = len(params) == len(signature.params) or signature.pointer[0] == "resources"
             for slot, written in zip(signature.params, params, strict=False) if is_comparable else ():
-                if slot.resource and (handle := _HANDLE_TYPE.fullmatch(written.plain)):
+                handle = _HANDLE_TYPE.fullmatch(written.plain)
+                if slot.resource and handle and len(handle[2]) == slot.type.count("*"):
                     uses.setdefault(slot.resource, []).append((slot, written, handle[1]))
     handles = {}
     for resource, used in uses.items():
