@@ -6,6 +6,7 @@ from typing import ClassVar
 
 from aug_lsp.base.edits import Edit
 from aug_lsp.base.text import Source
+from aug_lsp.base.wording import closest
 from aug_lsp.syntax.diagnosis.blocks import Holds
 from aug_lsp.syntax.diagnosis.modules import ModuleReader
 from aug_lsp.syntax.diagnosis.tokens import ASSIGNS, EOF, FUNCTION_NAMES, NAME, STRING, Token
@@ -166,9 +167,12 @@ class ItemReader(ModuleReader):
         self.advance()
         if self.token.text in ('"C"', "c"):
             self.respell("a C declaration begins with `extern C`", "C")
+        elif self.kind == NAME and not self.token.after_break:
+            add = self.edit(self.token.start, self.token.start, "C ")
+            self.invalid(self.token, "a C declaration begins with `extern C`", "Add `C`", add)
         else:
             self.expect("C")
-        if self.take_word("resource"):
+        if self.take_word("resource") or self._take_misspelt_resource():
             self.name("the name of a resource")
             self.end()
             return
@@ -179,6 +183,17 @@ class ItemReader(ModuleReader):
         if self.kind in ("{", ":") and not self.token.after_break:
             raise self.failure(self.token, "an extern function has no body; its code is in the C library")
         self.end(_CLAUSE_OR)
+
+    def _take_misspelt_resource(self) -> bool:
+        word, name = self.token, self.peek()
+        if word.kind != NAME or name.kind != NAME or name.after_break or self.tokens.after(name).kind in ("(", "<"):
+            return False
+        if not closest(word.text, ["resource"]):
+            return False
+        message = f"expected `resource`, found {quote(word.text)}"
+        self.invalid(word, message, "Change to `resource`", self.respelling(word, "resource"))
+        self.advance()
+        return True
 
     def _endpoint(self) -> None:
         self.advance()
