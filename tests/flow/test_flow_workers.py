@@ -139,3 +139,24 @@ def test_a_worker_does_not_start_in_a_method():
         "start worker",
         "start",
     )
+
+
+@pytest.mark.parametrize(
+    ("file", "old", "new", "code"),
+    [
+        ("native.abi.json", '"_size"', '"_sizes"', "symbol/misnamed"),
+        ("native.abi.json", '"_clock"', '"_clocks"', "symbol/misnamed"),
+        (
+            "src/api.aug",
+            "{ return _size(box) } }",
+            "{ return _mass(box) } }\nextern C _mass(Box box) returns int",
+            "symbol/missing-entry",
+        ),
+    ],
+)
+def test_an_extern_that_lost_its_entry_is_not_taken_for_plain_c(tmp_path, file, old, new, code):
+    call = NOW if "clock" in old else "size(box=open())"
+    root = lay_out_boxes(tmp_path, f"work() {{ {call} }}\n{START}")
+    edit(root / file, old, new)
+    repin(root)
+    assert [finding.code for finding in findings(root)] == [code]

@@ -1,5 +1,7 @@
 import json
 
+import pytest
+
 from support.projects import apply_fix, check, copy_example, described, edit, findings, lay_out, repin, underlined
 
 
@@ -156,3 +158,25 @@ def test_a_resource_renamed_in_its_entry_alone_is_renamed_back(tmp_path):
     misnamed = next(finding for finding in findings(root) if finding.code == "symbol/misnamed")
     apply_fix(misnamed.fixes[0])
     assert findings(root) == []
+
+
+@pytest.mark.parametrize(
+    ("file", "old", "new", "code"),
+    [
+        ("bindings", "resource Tensor", "resource Vector", "symbol/misnamed"),
+        ("bindings", "extern C resource Tensor", "", "symbol/missing-declaration"),
+        ("contracts", "TensorError(", "TensorFault(", "error/unknown-class"),
+    ],
+)
+def test_a_described_name_that_is_gone_is_not_reported_again_at_its_imports(tmp_path, file, old, new, code):
+    root = copy_example(tmp_path)
+    edit(root / f"src/{file}.aug", old, new)
+    assert only(root).code == code
+
+
+def test_the_imports_are_reported_once_the_descriptor_has_followed(tmp_path):
+    root = copy_example(tmp_path)
+    edit(root / "src/contracts.aug", "TensorError(", "TensorFault(")
+    apply_fix(only(root).fixes[0])
+    stale = [item.location.path.name for item in findings(root) if item.code == "import/unknown-name"]
+    assert sorted(stale) == ["api.aug", "export.aug"]

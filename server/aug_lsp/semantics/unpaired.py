@@ -8,12 +8,13 @@ from msgspec import Struct
 from aug_lsp.base.memo import query
 from aug_lsp.base.wording import closest
 from aug_lsp.contract.entries import FunctionEntry, ResourceEntry
-from aug_lsp.project.native import is_native
-from aug_lsp.project.packages import Package, may_be_module, source_tree
+from aug_lsp.project.native import entries, is_native
+from aug_lsp.project.packages import Package, may_be_module, package_of, source_tree
 from aug_lsp.project.snapshot import Snapshot
 from aug_lsp.semantics.bindings import entries_by_module, module_entries, resolve_identity
 from aug_lsp.semantics.differences import compare
 from aug_lsp.semantics.imports import scope
+from aug_lsp.semantics.plain import beyond_plain_c
 from aug_lsp.semantics.symbols import UNKNOWN, Form, Symbol, declaration, declarations, declared, form_of
 from aug_lsp.syntax import nodes
 
@@ -60,6 +61,29 @@ def unpaired(snapshot: Snapshot, package: Package) -> Unpaired:
     return result
 
 
+@query
+def wanting_entries(snapshot: Snapshot, package: Package) -> frozenset[Symbol]:
+    """The externs whose lack of an entry is an error. They were not meant as plain C, so nothing follows from that."""
+    found = unpaired(snapshot, package)
+    strays = ((symbol, declaration(snapshot, symbol)) for symbol in found.undescribed)
+    not_plain = (symbol for symbol, node in strays if isinstance(node, nodes.Extern) and any(beyond_plain_c(node)))
+    return frozenset((*not_plain, *(symbol for _, symbol in (*found.moved, *found.renamed))))
+
+
+def is_described(snapshot: Snapshot, path: Path, name: str) -> bool:
+    """Whether the descriptor says that the file declares this. Its absence is then one fault, however many use it."""
+    described = module_entries(snapshot, path)
+    if name in described.resources or name in described.functions:
+        return True
+    package = package_of(snapshot, path)
+    return f"{package.module_name(path)}.{name}" in _error_identities(snapshot, package)
+
+
+@query
+def _error_identities(snapshot: Snapshot, package: Package) -> frozenset[str | None]:
+    return frozenset(entry.error for entry in entries(snapshot, package.root).functions if "error" not in entry.faulty)
+
+
 def form_of_entry(entry: Entry) -> Form:
     return Form.EXTERN if isinstance(entry, FunctionEntry) else Form.RESOURCE
 
@@ -76,10 +100,10 @@ def _strays(snapshot: Snapshot, package: Package, path: Path) -> tuple[tuple[Ent
         for name, node in declarations(snapshot, path).items()
         if isinstance(node, nodes.Resource) or (isinstance(node, nodes.Extern) and not node.value_abi)
     }
-    entries: list[Entry] = [*described.resources.values(), *described.functions.values()]
-    lacking = (entry for entry in entries if native.get(entry.name) != Symbol(path, entry.name, form_of_entry(entry)))
+    listed: list[Entry] = [*described.resources.values(), *described.functions.values()]
+    lacking = (entry for entry in listed if native.get(entry.name) != Symbol(path, entry.name, form_of_entry(entry)))
     undeclared = tuple(entry for entry in lacking if names.get(entry.name) is not UNKNOWN)
-    named = {entry.name for entry in entries}
+    named = {entry.name for entry in listed}
     return undeclared, tuple(symbol for name, symbol in native.items() if name not in named and described.complete)
 
 

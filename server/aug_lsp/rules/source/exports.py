@@ -13,6 +13,7 @@ from aug_lsp.project.snapshot import FileKind, Snapshot, names_in
 from aug_lsp.rules.source.imports import CLASH, UNKNOWN_MODULE, UNKNOWN_NAME, private_name
 from aug_lsp.rules.source.undefined import declared_elsewhere, respell
 from aug_lsp.semantics.symbols import Names, declared, is_private, locate
+from aug_lsp.semantics.unpaired import is_described
 from aug_lsp.syntax import nodes
 
 
@@ -43,9 +44,10 @@ def check_exports(snapshot: Snapshot, path: Path) -> Iterator[Diagnostic]:
         if stem not in files:
             yield _no_sibling(text, [sibling for _, sibling in lines], files)
             continue
-        offered = declared(snapshot, path.with_name(f"{stem}.aug"))
+        file = path.with_name(f"{stem}.aug")
+        offered = declared(snapshot, file)
         for name, sibling in lines:
-            if offered.get(name.text) is None:
+            if offered.get(name.text) is None and not is_described(snapshot, file, name.text):
                 yield _undeclared(snapshot, text, name, sibling, offered, first_lines)
 
 

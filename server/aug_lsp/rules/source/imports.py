@@ -26,6 +26,7 @@ from aug_lsp.semantics.imports import (
     offered_by,
 )
 from aug_lsp.semantics.symbols import Symbol, declarations, is_private, locate
+from aug_lsp.semantics.unpaired import is_described
 from aug_lsp.syntax import nodes
 
 UNKNOWN_MODULE = Rule(
@@ -52,6 +53,7 @@ UNKNOWN_NAME = Rule(
     A file does not declare, or a folder does not export, the name that is asked of it.
 
     A file offers its own declarations, never its imports. A folder or package offers what its `export.aug` lists.
+    A missing resource or error class that the descriptor names is reported once, against the descriptor, instead.
 
     ```diff
     --- src/export.aug
@@ -124,10 +126,10 @@ def check_imports(snapshot: Snapshot, path: Path) -> Iterator[Diagnostic]:
         for name in item.names:
             if is_private(name.text):
                 yield private_name(text, name, "imported")
-            elif offered.get(name.text) is None:
-                yield _absent(snapshot, text, item, name, source)
-            else:
+            elif offered.get(name.text) is not None:
                 brought.append((name.text, name))
+            elif not (isinstance(source, SiblingFile) and is_described(snapshot, source.path, name.text)):
+                yield _absent(snapshot, text, item, name, source)
         if not item.names:
             brought = [(symbol.name, item) for symbol in offered.symbols() if not is_private(symbol.name)]
         yield from _clashes(text, brought, taken)

@@ -13,6 +13,7 @@ from aug_lsp.semantics.bindings import Binding, bindings, module_entries
 from aug_lsp.semantics.flow.signatures import Bounds, Field, Key, Limit, Parameter, Passing, Shape, Signature
 from aug_lsp.semantics.flow.types import ERROR, UNTYPED, VOID, TypeScope, applied
 from aug_lsp.semantics.imports import scope
+from aug_lsp.semantics.plain import beyond_plain_c
 from aug_lsp.semantics.symbols import Symbol, declarations, declared, field_label, stored_name
 from aug_lsp.syntax import nodes
 
@@ -108,8 +109,8 @@ class OutlineReader:
         signature = self._function(Key(symbol), node, self.types)
         binding = self.bindings.get(symbol.name)
         if binding is None:
-            # An extern with `unless` that is not of the value ABI has lost its entry, which would have said.
-            is_opaque = not node.pure if node.value_abi else self.all_entries_known and node.signature.unless is None
+            # An extern that plain C cannot serve has lost its entry, which would have said.
+            is_opaque = not node.pure if node.value_abi else self.all_entries_known and not any(beyond_plain_c(node))
             return structs.replace(signature, has_effect=True) if is_opaque else signature
         if any(view.minimum is not None or view.maximum is not None for view in binding.entry.params):
             signature = _with_bounds(signature, symbol, binding)

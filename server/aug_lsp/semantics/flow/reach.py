@@ -18,6 +18,7 @@ from aug_lsp.semantics.flow.outline import outline
 from aug_lsp.semantics.flow.signatures import Key
 from aug_lsp.semantics.flow.types import Type
 from aug_lsp.semantics.symbols import UNKNOWN, Form, Symbol, Unknown, declaration, declared
+from aug_lsp.semantics.unpaired import wanting_entries
 from aug_lsp.syntax import nodes
 
 _REASONS = {
@@ -135,5 +136,6 @@ def _extern_hazard(snapshot: Snapshot, symbol: Symbol) -> Hazard | Literal[Unkno
         return UNKNOWN if symbol.name in described.functions else Hazard(symbol, "value-abi")
     entry = described.functions.get(symbol.name)
     if entry is None:
-        return Hazard(symbol, "undescribed") if described.complete else UNKNOWN
+        is_plain = described.complete and symbol not in wanting_entries(snapshot, package_of(snapshot, symbol.path))
+        return Hazard(symbol, "undescribed") if is_plain else UNKNOWN
     return UNKNOWN if "workerSafe" in entry.faulty else None if entry.worker_safe else Hazard(symbol, "not-worker-safe")
