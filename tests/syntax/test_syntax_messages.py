@@ -186,3 +186,12 @@ def test_a_bare_header_is_an_error_only_in_main():
 def test_comparisons_in_a_top_level_call_are_no_parameters(call):
     assert parsed(call, "main.aug").problems == ()
     assert len(parsed(f"{call}\n@", "main.aug").problems) == 1
+
+
+@pytest.mark.parametrize("indent", ["", "    "])
+def test_a_merge_conflict_is_named(indent):
+    ours, theirs = ("x = 1", "x = 2") if indent else ("f() {}", "g() {}")
+    sides = f"<<<<<<< HEAD\n{indent}{ours}\n=======\n{indent}{theirs}\n>>>>>>> topic\n"
+    module = parsed(f"h():\n    pass\n{sides}")
+    assert module.source.text(module.problems[0]) == "<<<<<<<"
+    assert all("merge conflict" in problem.message for problem in module.problems)

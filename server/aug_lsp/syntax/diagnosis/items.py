@@ -14,6 +14,7 @@ from aug_lsp.syntax.diagnosis.wording import quote
 from aug_lsp.syntax.nodes import Broken, Node, Problem
 
 _CLAUSE_OR = "`returns`, `unless`, `uses`, `changes` or "
+_CONFLICT_MARKER = re.compile(rb"([<=>|])\1{6}(?!\S)")
 _BUILT_IN_RESULTS = ("int", "float", "bool", "string", "c_int")
 
 
@@ -22,7 +23,14 @@ def diagnose(source: Source) -> tuple[list[Problem], list[Broken]]:
     reader = ItemReader(source)
     while reader.kind != EOF:
         reader.item(reader.top_level_item, Holds.DECLARATIONS)
-    return reader.problems, reader.broken
+    problems = dict.fromkeys(_as_conflict(source, problem) or problem for problem in reader.problems)
+    return list(problems), reader.broken
+
+
+def _as_conflict(source: Source, problem: Problem) -> Problem | None:
+    """What git left in the file would otherwise be explained as a misuse of `<` or `==`."""
+    marker = _CONFLICT_MARKER.match(source.data, source.lines.start(source.lines.line_at(problem.start)))
+    return marker and Problem("invalid", *marker.span(), "this is the marker of an unresolved merge conflict")
 
 
 class ItemReader(ModuleReader):
