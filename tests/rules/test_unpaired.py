@@ -180,3 +180,25 @@ def test_the_imports_are_reported_once_the_descriptor_has_followed(tmp_path):
     apply_fix(only(root).fixes[0])
     stale = [item.location.path.name for item in findings(root) if item.code == "import/unknown-name"]
     assert sorted(stale) == ["api.aug", "export.aug"]
+
+
+def test_the_fixes_follow_a_file_that_was_renamed(tmp_path):
+    root = copy_example(tmp_path)
+    (root / "src/bindings.aug").rename(root / "src/handles.aug")
+    for _ in ("descriptor", "import", "export"):
+        apply_fix(findings(root)[0].fixes[0])
+    assert findings(root) == []
+
+
+def test_a_source_folder_that_was_renamed_is_one_fault(tmp_path):
+    root = copy_example(tmp_path)
+    (root / "src").rename(root / "august")
+    assert only(root).code == "manifest/source"
+    apply_fix(only(root).fixes[0])
+    assert findings(root) == []
+
+
+def test_a_manifest_without_a_format_does_not_orphan_the_externs(tmp_path):
+    root = copy_example(tmp_path)
+    (root / "aug-package.json").write_text("{}")
+    assert only(root).code == "manifest/key"

@@ -27,7 +27,7 @@ def descriptor_file(snapshot: Snapshot, path: Path) -> Descriptor | None:
 def is_native(snapshot: Snapshot, root: Path) -> bool:
     """Whether the compiler reads the descriptor. Where the manifest is too broken to say, having one decides."""
     found = manifest(snapshot, root)
-    if found is not None and isinstance(found.document.value, dict):
+    if found is not None and (found.is_native or found.document.get(("format",)) == 1):
         return found.is_native
     return exists(snapshot, root / MANIFEST) and exists(snapshot, root / DESCRIPTOR)
 

@@ -129,12 +129,16 @@ def may_be_module(snapshot: Snapshot, path: Path) -> bool:
 
 
 def _declared_source_root(snapshot: Snapshot, root: Path) -> Path:
-    """Where the manifest does not name a folder inside the package, the usual places stand in."""
+    """Where the manifest does not name a folder inside the package, the likeliest place stands in."""
     found = manifest(snapshot, root)
     if found is not None and found.source_folder and file_kind(snapshot, root / found.source_folder) is FileKind.FOLDER:
         declared = (root / found.source_folder).resolve()
         if declared.is_relative_to(root):
             return declared
+    children = [root / name for name, kind in names_in(snapshot, root).items() if kind is FileKind.FOLDER]
+    for folder in (root / "src", root, *sorted(child for child in children if not is_skipped(child.name))):
+        if is_file(snapshot, folder / EXPORT) and (folder == root or not _is_marked(snapshot, folder)):
+            return folder
     return root / "src" if file_kind(snapshot, root / "src") is FileKind.FOLDER else root
 
 

@@ -12,7 +12,7 @@ from aug_lsp.project.packages import module, package_of
 from aug_lsp.project.snapshot import FileKind, Snapshot, names_in
 from aug_lsp.rules.source.imports import CLASH, UNKNOWN_MODULE, UNKNOWN_NAME, private_name
 from aug_lsp.rules.source.undefined import declared_elsewhere, respell
-from aug_lsp.semantics.symbols import Names, declared, is_private, locate
+from aug_lsp.semantics.symbols import Names, Symbol, declared, is_private, locate
 from aug_lsp.semantics.unpaired import is_described
 from aug_lsp.syntax import nodes
 
@@ -42,7 +42,7 @@ def check_exports(snapshot: Snapshot, path: Path) -> Iterator[Diagnostic]:
     }
     for stem, lines in by_sibling.items():
         if stem not in files:
-            yield _no_sibling(text, [sibling for _, sibling in lines], files)
+            yield _no_sibling(snapshot, text, lines, files)
             continue
         file = path.with_name(f"{stem}.aug")
         offered = declared(snapshot, file)
@@ -64,10 +64,16 @@ def _check_folder(snapshot: Snapshot, text: Source, name: nodes.Name) -> Iterato
         )
 
 
-def _no_sibling(text: Source, mentions: list[nodes.Name], files: set[str]) -> Diagnostic:
+def _no_sibling(
+    snapshot: Snapshot, text: Source, lines: list[tuple[nodes.Name, nodes.Name]], files: set[str]
+) -> Diagnostic:
     """A file that was renamed is one cause, however many lines name it."""
+    mentions = [sibling for _, sibling in lines]
     first, *others = mentions
-    suggestion = closest(first.text, filter(str.isidentifier, files))
+    stems = [stem for stem in files if stem.isidentifier() and not is_private(stem)]
+    offers = {stem: declared(snapshot, text.path.with_name(f"{stem}.aug")) for stem in stems}
+    homes = [stem for stem in stems if all(isinstance(offers[stem].get(name.text), Symbol) for name, _ in lines)]
+    suggestion = homes[0] if len(homes) == 1 else closest(first.text, stems)
     edits = tuple(replace(text, mention, suggestion) for mention in mentions) if suggestion else ()
     return UNKNOWN_MODULE.at(
         text.locate(first),
