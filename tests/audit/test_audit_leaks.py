@@ -6,6 +6,7 @@ import pytest
 
 from aug_lsp.ffi.audit import heap
 from support.auditing import BOX, Audited, direct, failing, fallible, package
+from support.projects import write
 
 pytestmark = pytest.mark.skipif(
     not (heap.counts_allocations() and heap.counts_mappings()), reason="this platform gives no figures on memory"
@@ -31,6 +32,11 @@ int32_t demo_mapped_v1(Error e) {
     return fail(e, "no");
 }
 int64_t demo_tiny_v1(int64_t value) { return *new int64_t(value); }
+int64_t demo_amid_v1(int64_t size) { return malloc(size) != 0; }
+int64_t demo_looped_v1(int64_t size) { return malloc(size) != 0; }
+static void *sessions[2];
+uint8_t demo_begin_v1(int64_t slot, int64_t size) { return (sessions[slot] = malloc(size)) != 0; }
+void demo_end_v1() { free(sessions[0]), free(sessions[1]); }
 """
 LEAKY_FUNCTIONS = [
     fallible("padded", BOX),
@@ -42,10 +48,16 @@ LEAKY_FUNCTIONS = [
     fallible("huge"),
     fallible("mapped"),
     direct("tiny", value="i64"),
+    direct("amid", size="i64"),
+    direct("looped", size="i64"),
+    direct("begin", "bool", slot="i64", size="i64"),
+    direct("end", "void"),
 ]
 LEAKY_CASES = {
     "released": "own Box box = padded()\nnumber(box)\nown Box other = make(number=1)\ngrow(box=other)",
     "several": f"parse(size=1)\n{failing('parse(size=300)')}\ndump()\ntiny(value=1)\nspend(box=make(number=1))",
+    "amid": "begin(slot=0, size=4000)\namid(size=50)\nbegin(slot=1, size=2000)\nend()",
+    "looped": "for turn in [1, 2, 3, 4, 5, 6]:\n    looped(size=70)\n    make(number=turn)",
     "again": "dump()",
     "known_and_new": f"dump()\n{failing('other()')}",
     "huge": failing("huge()"),
@@ -118,6 +130,37 @@ HONEST_CASES = {
     "log": "log(line=1)",
 }
 
+FREED_ELSEWHERE = r"""
+static void *stack, *table[100000];
+static int64_t last;
+uint8_t demo_push_v1() { void **item = (void **)malloc(40); *item = stack; stack = item; return 1; }
+void demo_pop_v1() { void *item = stack; stack = *(void **)item; free(item); }
+void demo_send_v1() { while (stack) demo_pop_v1(); }
+int64_t demo_enrol_v1(Box *) { table[++last] = malloc(40); return last; }
+void demo_erase_v1(int64_t id) { free(table[id]); table[id] = 0; }
+int32_t demo_ticket_v1(void **out, uint64_t *length, Error) {
+    int64_t id = demo_enrol_v1(0);
+    char text[20];
+    return give(text, sprintf(text, "%06d", (int)id), out, length);
+}
+void demo_redeem_v1(const char *text, uint64_t) { char id[7] = {}; demo_erase_v1(atoi(strncpy(id, text, 6))); }
+"""
+FREED_ELSEWHERE_FUNCTIONS = [
+    direct("push", "bool"),
+    direct("pop", "void"),
+    direct("send", "void"),
+    direct("enrol", box=BOX),
+    direct("erase", "void", id="i64"),
+    fallible("ticket", "utf8"),
+    direct("redeem", "void", text="utf8"),
+]
+FREED_ELSEWHERE_CASES = {
+    "exempt": "push()\nsend()",
+    "shortened": "for turn in [1, 2, 3]:\n    push()\n    push()\nfor turn in [1, 2, 3, 4, 5, 6]:\n    pop()",
+    "numbered": "own Box box = make(number=7)\nerase(id=enrol(box))",
+    "named": "redeem(text=ticket())",
+}
+
 
 @pytest.fixture(scope="module")
 def leaky(tmp_path_factory):
@@ -135,6 +178,8 @@ def leaky(tmp_path_factory):
         ("huge", "huge()", "each time it fails", 40 << 20),
         ("mapped", "mapped()", "each time it fails", 1 << 20),
         ("tiny", "tiny(value=1)", "on each call", 8),
+        ("amid", "amid(size=50)", "on each call", 50),
+        ("looped", "looped(size=70)", "on each call", 70),
     ],
 )
 def test_a_leak_is_on_the_call_that_allocates(leaky, name, call, text, size):
@@ -148,7 +193,7 @@ def test_a_leak_is_on_the_call_that_allocates(leaky, name, call, text, size):
 def test_one_release_function_gives_one_finding(leaky):
     related = [leaky.underlined(note) for note in leaky.about("padded")["related"]]
     assert related == ['"demo_box_release_v1"', '"padded"', "grow(box=other)"]
-    assert len(leaky.said) == 8
+    assert len(leaky.said) == 10
     assert (set(leaky.cases.values()), leaky.status) == ({"passed"}, 0)
 
 
@@ -160,3 +205,17 @@ def test_caches_pools_and_threads_are_no_leaks(tmp_path):
     audited = Audited(package(tmp_path, HONEST, HONEST_FUNCTIONS, HONEST_CASES))
     assert audited.said == []
     assert audited.incomplete == ["api.log: it keeps more memory with each call, which may be its purpose"]
+
+
+def test_memory_that_the_case_frees_and_its_repetition_cannot_is_no_leak(tmp_path):
+    root = package(tmp_path, FREED_ELSEWHERE, FREED_ELSEWHERE_FUNCTIONS, FREED_ELSEWHERE_CASES)
+    write(root / "aug-lsp.toml", 'audit-exempt = ["api.send"]\n')
+    audited = Audited(root)
+    keyed = "it keeps memory under a key that is new each time, and a repetition hands back the old one"
+    assert audited.said == []
+    assert audited.incomplete == [
+        "api.push: it keeps memory, which the calls of `api.send` that were not repeated may free",
+        "api.push: it keeps memory, which the calls of `api.pop` that were not repeated may free",
+        f"api.enrol: {keyed}",
+        f"api.ticket: {keyed}",
+    ]

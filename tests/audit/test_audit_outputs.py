@@ -30,6 +30,8 @@ int32_t demo_quotes_v1(char *text, uint64_t size, Error e) {
 }
 int32_t demo_leavesText_v1(void **out, uint64_t *length, Error e) { give("ab", 2, out, length); return fail(e, "no"); }
 int32_t demo_leavesBox_v1(Box **out, Error e) { *out = box(1); return fail(e, "no"); }
+int32_t demo_leavesEmpty_v1(void **out, uint64_t *, Error e) { *out = (void *)1; return fail(e, "no"); }
+void demo_bytes_release_v1(void *data, uint64_t length) { if (length) free(data); }
 int32_t demo_failsLow_v1(int64_t *out, Error e) { *out = -1; return fail(e, "no"); }
 """
 RECORDS = ("wanted", "spill", "cut", "latin", "unmeasured", "terminated")
@@ -41,9 +43,10 @@ FUNCTIONS = [
     *(fallible(name, BOX) for name in ("freesBox", "freesPart", "leavesBox")),
     *(fallible(name, NATURAL) for name in ("low", "failsLow")),
     direct("high", {"kind": "i32", "maximum": 100}, value="i64"),
+    fallible("leavesEmpty", {"kind": "bytes", "releaseLength": True}),
     fallible("quotes", text="utf8"),
 ]
-LEGAL = ("silent", "full", "leavesText", "leavesBox", "failsLow")
+LEGAL = ("silent", "full", "leavesText", "leavesEmpty", "leavesBox", "failsLow")
 CASES = {
     "records": "\n".join(failing(f"{name}()") for name in RECORDS),
     "frees": "\n".join(failing(f"{name}()") for name in (*TEXTS, "freesBox")),

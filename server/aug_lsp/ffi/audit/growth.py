@@ -3,7 +3,7 @@
 import gc
 import mmap
 import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 
 from msgspec import Struct
 
@@ -99,16 +99,21 @@ class _Search:
             length = min(2 * length, self._fitting(_LONGEST_STRETCH) if gauge else _TELLING_STRETCH)
 
     def culprits(self, gauge: _Gauge) -> Iterator[Leak]:
-        """Shorten the steps from the end. Where the growth falls, the call that was dropped had caused it."""
-        repetitions, level = self.repetitions, self._steady_rate(self._steps, gauge)
+        repetitions = self.repetitions
+        for position, size in _never_freed(self._changes(gauge), gauge.least):
+            step = self._steps[position]
+            assert isinstance(step, Step)
+            answers = {repr(replay(self._steps[: position + 1], self._bind)[-1]) for _ in range(2)}
+            yield Leak(step, round(size), repetitions, len(answers) > 1)
+
+    def _changes(self, gauge: _Gauge) -> Iterator[tuple[int, float]]:
+        """Shorten the steps from the end, to see what each call adds to the growth. One that frees takes away."""
+        level = self._steady_rate(self._steps, gauge)
         for position, step in reversed(list(enumerate(self._steps))):
-            if not isinstance(step, Step) or level < gauge.least:
-                continue
-            without = min(level, self._steady_rate(self._steps[:position], gauge))
-            if level - without >= gauge.least:
-                answers = {repr(replay(self._steps[: position + 1], self._bind)[-1]) for _ in range(2)}
-                yield Leak(step, round(level - without), repetitions, len(answers) > 1)
-            level = without
+            if isinstance(step, Step) and level >= gauge.least:
+                without = self._steady_rate(self._steps[:position], gauge)
+                yield position, level - without
+                level = without
 
     def _is_convincing(self, grown: int, is_late: bool) -> bool:
         # One large block among much small growth does not make the small growth a leak.
@@ -145,3 +150,22 @@ class _Search:
 
     def _share_used(self) -> float:
         return (time.monotonic() - self._started) / self._seconds
+
+
+def _never_freed(changes: Iterable[tuple[int, float]], least: int) -> Iterator[tuple[int, float]]:
+    """`changes` run from the last call to the first. What a call frees came from the earlier one that fits it best."""
+    freed: dict[int, float] = {}
+    held: dict[int, float] = {}
+    for position, change in changes:
+        if change <= -least:
+            freed[position] = -change
+        elif change >= least and freed:
+            held[position] = change
+        elif change >= least:
+            yield position, change
+    for position, size in reversed(freed.items()):
+        while size >= least and (earlier := [at for at in held if at < position and held[at] >= least]):
+            covering = [at for at in earlier if held[at] > size - least]
+            source = min(covering, key=held.__getitem__) if covering else max(earlier, key=held.__getitem__)
+            held[source], size = held[source] - size, size - held[source]
+    yield from ((position, size) for position, size in held.items() if size >= least)

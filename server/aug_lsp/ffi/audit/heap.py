@@ -64,7 +64,8 @@ def counts_allocations() -> bool:
 
 def was_freed(address: int, *, is_memory: bool) -> bool:
     """True only when that is certain. A handle need not be memory: it may be a number."""
-    if is_memory and instruments().aug_lsp_is_unmapped(address):
+    # An empty buffer may have its alignment for an address, as Rust's do.
+    if is_memory and address >= mmap.PAGESIZE and instruments().aug_lsp_is_unmapped(address):
         return True
     spare = _statistics()()[1] or _USUAL_SPARE_BYTES
     return bool(instruments().aug_lsp_is_free(address, min(spare, _MOST_SPARE_BYTES)))

@@ -19,6 +19,8 @@ class Step(Struct, frozen=True, tag=True):
     handle_positions: tuple[int, ...] = ()
     made: int | None = None
     failed: bool = False
+    key: Any = None
+    """What it gave, if that could name something that the library keeps."""
 
     @property
     def given(self) -> list[int]:
@@ -47,6 +49,10 @@ _A_HANDLE = "a handle"
 
 def handle_positions(entry: FunctionEntry) -> tuple[int, ...]:
     return tuple(position for position, param in enumerate(entry.params) if param.kind is Kind.RESOURCE)
+
+
+def calls_in(steps: Steps) -> list[Step]:
+    return [step for step in steps if isinstance(step, Step)]
 
 
 def keeping(steps: Steps, wanted: Callable[[Step], bool]) -> list[Step | Drop]:

@@ -13,8 +13,9 @@ from aug_lsp.ffi.audit import heap
 from aug_lsp.ffi.audit.growth import Leak, Undecided
 from aug_lsp.ffi.audit.guards import Guards
 from aug_lsp.ffi.audit.races import THREADS, Lane, Race, Unfinished
-from aug_lsp.ffi.audit.steps import Step, Steps, keeping, sharing_handles
+from aug_lsp.ffi.audit.steps import Step, Steps, calls_in, keeping, sharing_handles
 from aug_lsp.host.audit.coverage import Coverage
+from aug_lsp.host.audit.doubts import doubt_about
 from aug_lsp.host.audit.findings import Breach, Wording, one_for_each_cause
 from aug_lsp.host.audit.inspector import Inspector
 from aug_lsp.host.audit.journal import Journal
@@ -55,8 +56,11 @@ class Auditor:
         started, job, guards = time.monotonic(), case_job(self._snapshot, case), Guards()
 
         def work(child: Child) -> Outcome:
-            child.watchers = [Inspector(child, guards, case.location, self._site_count + 1)]
-            return job.work(child)
+            inspector = Inspector(child, guards, case.location, self._site_count + 1)
+            child.watchers = [inspector]
+            outcome = job.work(child)
+            inspector.finish()
+            return outcome
 
         result = self._session.run(structs.replace(job, work=work))
         journal = Journal(result.extra)
@@ -73,12 +77,12 @@ class Auditor:
         elif steps := self._repeatable(journal.steps):
             self._recordings.append(steps)
             seconds = max(self._timeout - (time.monotonic() - started), _LEAST_SECONDS)
-            self._seek_leaks(case, steps, seconds, is_whole=len(steps) == len(journal.steps))
+            self._seek_leaks(case, journal, steps, seconds)
         return structs.replace(result, findings=findings, extra=b"")
 
     def worker_safe_subjects(self) -> list[Subject]:
         """Those that `try_on_threads` has something to compare for."""
-        called = (self._called[step.site].subject for steps in self._recordings for step in _calls(steps))
+        called = (self._called[step.site].subject for steps in self._recordings for step in calls_in(steps))
         return [subject for subject in dict.fromkeys(called) if subject.entry.worker_safe and not _is_gauge(subject)]
 
     def try_on_threads(self, subject: Subject) -> None:
@@ -146,48 +150,45 @@ class Auditor:
 
         return [] if self._setting_faults else keeping(steps, is_wanted)
 
-    def _seek_leaks(self, case: Case, steps: Steps, seconds: float, *, is_whole: bool) -> None:
+    def _seek_leaks(self, case: Case, journal: Journal, steps: Steps, seconds: float) -> None:
         if not heap.counts_allocations() and not heap.counts_mappings():
             return
-        known = [step for step in _calls(steps) if (self._called[step.site].subject, step.failed) in self._leaking]
+        known = [step for step in calls_in(steps) if (self._called[step.site].subject, step.failed) in self._leaking]
         repetition = self._repeater.for_leaks(case.location, steps, seconds, known)
         # They are found from the last call to the first.
         for told in reversed(repetition.told):
-            if isinstance(told, Leak) and (breach := self._wording.of_leak(told)):
-                self._leaking.add((breach.subject, told.step.failed))
-                self._breaches.append(breach)
-            elif isinstance(told, Leak):
-                identity = self._called[told.step.site].subject.entry.identity
-                self._coverage.cut_short(identity, "it keeps more memory with each call, which may be its purpose")
+            if isinstance(told, Leak):
+                subject = self._called[told.step.site].subject
+                if doubt := doubt_about(told, journal, steps, self._called):
+                    self._coverage.cut_short(subject.entry.identity, doubt)
+                else:
+                    self._leaking.add((subject, told.step.failed))
+                    self._breaches.append(self._wording.of_leak(told))
             elif isinstance(told, Undecided):
                 self._coverage.ran_out_of_time(case.id, told)
         if repetition.stop is not None:
-            calls = "its calls" if is_whole else "some of its calls, without the others,"
+            calls = "its calls" if len(steps) == len(journal.steps) else "some of its calls, without the others,"
             self._coverage.cut_short(case.id, f"while {calls} were repeated, {repetition.stop}")
 
     def _distinct_calls(self, subject: Subject) -> list[tuple[Steps, Step]]:
         """Threads that are given different inputs notice sooner that they share a buffer."""
         distinct: dict[str, tuple[Steps, Step]] = {}
         for steps in map(self._repeatable, self._recordings):
-            for step in _calls(steps):
+            for step in calls_in(steps):
                 if self._called[step.site].subject == subject:
                     lane = self._lane(steps, step)
-                    inputs = [call.arguments for call in _calls(lane.steps[: lane.target + 1])]
+                    inputs = [call.arguments for call in calls_in(lane.steps[: lane.target + 1])]
                     distinct.setdefault(repr(inputs), (steps, step))
         succeeding, failing = ([pair for pair in distinct.values() if pair[1].failed is kind] for kind in (False, True))
         return [*succeeding[: THREADS - len(failing[:2])], *failing][:THREADS]
 
     def _lane(self, steps: Steps, target: Step) -> Lane:
         linked = sharing_handles(steps, target)
-        is_worker_safe = all(self._called[step.site].subject.entry.worker_safe for step in _calls(linked))
+        is_worker_safe = all(self._called[step.site].subject.entry.worker_safe for step in calls_in(linked))
         return Lane(linked, next(at for at, step in enumerate(linked) if step is target), is_worker_safe)
 
     def _identities(self, sites: Sequence[int]) -> list[str]:
         return [self._called[site].subject.entry.identity for site in sites]
-
-
-def _calls(steps: Steps) -> list[Step]:
-    return [step for step in steps if isinstance(step, Step)]
 
 
 def _is_gauge(subject: Subject) -> bool:

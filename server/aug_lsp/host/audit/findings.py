@@ -85,8 +85,7 @@ class Wording:
         text = f"failed and left its output set, and `{release.symbol}` crashed on it"
         return self.of_fault(Fault(failure, "freed", text))
 
-    def of_leak(self, leak: Leak) -> Breach | None:
-        """None when keeping something may be the call's very purpose."""
+    def of_leak(self, leak: Leak) -> Breach:
         site, subject = leak.step.site, self._called[leak.step.site].subject
         entry, lost = subject.entry, f"about {counted(leak.size, 'byte')}"
         advice = (
@@ -109,9 +108,6 @@ class Wording:
         if release is not None:
             note = subject.note(self._snapshot, pointer, "the release function")
             return breach(f"allocates {lost} that neither it nor `{release}` frees", release, note)
-        has_effects = entry.result.kind is Kind.VOID or entry.uses or leak.answers_vary
-        if has_effects and not leak.step.handle_positions:
-            return None
         return breach(f"loses {lost} on each call", entry.symbol)
 
     def of_race(self, race: Race) -> Breach:

@@ -14,7 +14,7 @@ from aug_lsp.ffi.audit.guards import Guards
 from aug_lsp.ffi.audit.steps import Drop, Step, handle_positions
 from aug_lsp.ffi.handles import Handle
 from aug_lsp.ffi.watching import Call, Release, Watcher
-from aug_lsp.host.audit.journal import Busy, Fault, Line, Loan, Site, Unguarded, Unrecorded
+from aug_lsp.host.audit.journal import Busy, Fault, Line, Loan, Site, Tally, Unguarded, Unrecorded
 from aug_lsp.host.evaluation import wire
 from aug_lsp.host.evaluation.child import Child
 
@@ -27,6 +27,7 @@ _FREED_CHECKS_PER_SITE = 8
 # A loop is repeated as its first few turns.
 _RECORDED_CALLS_PER_SITE = 4
 _RECORDED_BYTES = 64 << 20
+_LONGEST_KEY = 4096
 
 
 class _Progress(threading.local):
@@ -104,6 +105,9 @@ class Inspector(Watcher):
     def after_release(self, release: Release) -> None:
         self._guards.running = 0
 
+    def finish(self) -> None:
+        self._write(Tally(dict(self._calls)))
+
     def _next_part(self, call: Call, param: View) -> Literal["whole", "item", "pointers", "lengths"] | None:
         """A list of strings is lent as its items and then its two tables. None stands for an item too many."""
         if param.kind is not Kind.UTF8_LIST:
@@ -138,7 +142,7 @@ class Inspector(Watcher):
         made = None
         if isinstance(call.result, Handle):
             made = self._handles[call.result] = next(self._handle_numbers)
-        self._recorded_bytes += self._write(Step(site, arguments, positions, made, failed))
+        self._recorded_bytes += self._write(Step(site, arguments, positions, made, failed, _as_key(call.result)))
 
     def _as_data(self, value: Any) -> Any:
         if isinstance(value, Handle):
@@ -169,3 +173,8 @@ class Inspector(Watcher):
         with self._writing:
             self._child.attach(data)
         return len(data)
+
+
+def _as_key(result: object) -> object:
+    is_short_text = isinstance(result, str | bytes) and len(result) <= _LONGEST_KEY
+    return result if is_short_text or type(result) is int else None

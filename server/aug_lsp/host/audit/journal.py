@@ -54,7 +54,13 @@ class Busy(Struct, frozen=True, tag=True):
     """The case makes so many calls that watching them slows it down."""
 
 
-Line: TypeAlias = Site | Loan | Fault | Unguarded | Unrecorded | Busy | Step | Drop
+class Tally(Struct, frozen=True, tag=True):
+    """The last line: how often each site was called."""
+
+    counts: dict[int, int]
+
+
+Line: TypeAlias = Site | Loan | Fault | Unguarded | Unrecorded | Busy | Tally | Step | Drop
 
 
 class Journal:
@@ -66,6 +72,7 @@ class Journal:
         self.unguarded = [line.site for line in lines if isinstance(line, Unguarded)]
         self.unrecorded = [line.site for line in lines if isinstance(line, Unrecorded)]
         self.is_busy = Busy() in lines
+        self.call_counts = next((line.counts for line in lines if isinstance(line, Tally)), {})
         self.steps = [line for line in lines if isinstance(line, Step | Drop)]
 
     def loan_around(self, address: int) -> Loan | None:
