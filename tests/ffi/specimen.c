@@ -27,6 +27,7 @@ ECHO(i64, int64_t)
 ECHO(i32, int32_t)
 ECHO(f64, double)
 ECHO(bool, uint8_t)
+uint8_t direct_flag(int32_t value) { return value; }
 
 static void *buffer_of(const void *data, uint64_t size) {
     buffers++;

@@ -19,6 +19,9 @@ extern C box(int value) returns own Box unless Failure
 extern C peek(Box box) returns int
 extern C take(own Box box, c_int status) unless Failure
 extern C merge(borrow Box into, own Box other)
+extern C decoded(Bytes value) returns string unless Failure
+extern C claim(bool allocate, int length, c_int status) returns Bytes unless Failure
+extern C flag(c_int value) returns bool
 extern C cos(float value) returns float
 """
 
@@ -47,6 +50,9 @@ def specimen(tmp_path_factory):
         entry("peek", "box_value", "i64", False, box="api.Box"),
         entry("take", "box_take", "void", box="consume api.Box", status="i32"),
         entry("merge", "box_merge", "void", False, into="borrow api.Box", other="consume api.Box"),
+        entry("decoded", "echo_bytes", "utf8", release=plain, value="bytes"),
+        entry("claim", "claim_buffer", "bytes", release=plain, allocate="bool", length="i64", status="i32"),
+        entry("flag", "direct_flag", "bool", False, value="i32"),
     ]
     functions[1]["params"][0]["maximum"] = 100
     root = lay_out(root, functions=functions, resources=["api.Box"])

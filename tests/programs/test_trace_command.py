@@ -61,12 +61,32 @@ def test_a_case_goes_by_its_id_from_anywhere(root):
         (["src/fit.aug", LOSS, "--batch", "xs=[1],[1,2,3]"], 1, "cannot add tensors of 3 and 2 items"),
         (["src/fit.aug", LOSS, "--library", "native.abi.json"], 1, "is not an ELF, Mach-O or PE library"),
         (["src/fit.aug", LOSS, "--compile", "faulty/tensor"], 2, "faulty/tensor.c exists and is no reproducer"),
+        (["src/fit.aug", LOSS, "--compile", "src/api.aug"], 2, "src/api.aug exists and is no program"),
     ],
     ids=lambda value: value if isinstance(value, str) else "",
 )
 def test_exit_statuses(root, arguments, status, said):
     done = run_cli("trace", *arguments, cwd=root)
     assert (done.returncode, said in done.stderr) == (status, True), done.stderr
+
+
+@pytest.mark.parametrize(
+    ("line", "status", "ending"),
+    [
+        ("sum(tensor=kept)", 1, "FAILED: an assertion failed on 3.0"),
+        ("values(tensor=kept)", 1, "FAILED: an assertion failed on [1.0, 2.0]"),
+        ("values(tensor=kept).length()", 1, "FAILED: an assertion failed on [1.0, 2.0]"),
+        ("add(left=kept, right=kept)", 2, "there is nothing to shrink"),
+    ],
+)
+def test_a_failed_example_shrinks_to_its_line(root, line, status, ending):
+    lines = ["own Tensor kept = tensor(values=[1.0, 2.0])", "live()", f"{line}\n// 9", "tensor(values=[5.0])", "live()"]
+    imports = "import Tensor from bindings\nimport tensor and add and sum and values and live from api\n"
+    write(root / "src/wrong.aug", imports + "".join(f"// >>> {text}\n" for text in lines))
+    done = run_cli("trace", "src/wrong.aug:example:3", "--shrink", cwd=root)
+    assert (done.returncode, ending in done.stdout + done.stderr) == (status, True), done.stderr
+    assert "_live" not in done.stdout
+    assert "5.0" not in done.stdout
 
 
 def test_compiling_describes_what_it_built(root):

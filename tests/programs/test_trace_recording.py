@@ -4,7 +4,9 @@ import pytest
 
 from aug_lsp.host.tracing.pipeline import Shrink
 from aug_lsp.programs import saved
-from aug_lsp.programs.steps import Refusal
+from aug_lsp.programs.runs import Entered, Failure, run_of
+from aug_lsp.programs.shrink import shrink
+from aug_lsp.programs.steps import Call, Refusal
 from aug_lsp.programs.text import timeline
 from support.running import gadget_library, gadget_package  # noqa: F401
 from support.tracing import Tracer, calls, outputs, run_reproducer
@@ -105,6 +107,69 @@ def test_an_output_that_a_failed_call_left_is_released(specimen, tmp_path):
     assert "FAILED: `box_new` failed with code 1" in shown(trace)
     assert shown(trace).endswith("// owned: nothing\n")
     assert run_reproducer(tmp_path, [trace.program], specimen.library).returncode == 1
+
+
+@pytest.mark.parametrize("compiler", ["cc", "clang"])
+@pytest.mark.parametrize(
+    ("call", "reason"),
+    [
+        ("box(value=0)", "left its `Box` null"),
+        ("flag(value=c_int(value=2))", "returned 2 as a `bool`"),
+        ("claim(allocate=false, length=3, status=c_int(value=0))", "a null buffer of length 3"),
+        ('decoded(value="é".bytes().slice(start=0, end=1))', "text that is not UTF-8"),
+    ],
+)
+def test_a_forbidden_result_fails_the_reproducer_too(specimen, tmp_path, compiler, call, reason):
+    for code, status in ((call, 1), (f"try:\n    {call}\ncatch Error error:\n    pass", 0)):
+        done = run_reproducer(tmp_path, [specimen.record(code).program], specimen.library, compiler)
+        assert (done.returncode, reason in done.stderr) == (status, True)
+
+
+def test_the_reproducer_judges_text_as_august_does(specimen, tmp_path):
+    refused = saved.to_json([specimen.record('decoded(value="é".bytes().slice(start=0, end=1))').program])
+    sound = ["", "00", "c3a9", "e0a080", "ed9fbf", "f0908080", "f48fbfbf"]
+    unsound = ["80", "c080", "c341", "e09fbf", "eda080", "f08fbfbf", "f4908080", "f8888080", "41e282"]
+    files = (refused.replace('"value": "c3"', f'"value": "{data}"').encode() for data in [*sound, *unsound])
+    programs = [saved.from_json(file)[0] for file in files]
+    assert run_reproducer(tmp_path, programs[: len(sound)], specimen.library).stderr == ""
+    assert run_reproducer(tmp_path, programs[len(sound) :], specimen.library).stderr.count("UTF-8") == len(unsound)
+
+
+def test_an_error_is_put_on_the_call_that_it_came_from(specimen):
+    (trace,) = specimen.rows("try:\n    box(value=-1)\nalways:\n    real(value=1.0)", Shrink())
+    assert (calls(trace), trace.run.failure.kind) == (["box"], "error")
+    trace = specimen.record("try:\n    box(value=-1)\ncatch Failure error:\n    pass\n1 / 0")
+    assert shown(trace).endswith("// FAILED: uncaught `ArithmeticError`: division by zero\n")
+
+
+@pytest.mark.parametrize(
+    ("assertion", "kept", "values"),
+    [
+        ("assert(n == 1)", ["whole"], "5"),
+        ("assertEqual(actual=n, expected=1)", ["whole"], "5"),
+        ("assert(s.length() == 1)", ["text"], '"ab"'),
+        ("assert(x < 0.0)", ["real"], "0.5"),
+        ("assert(n == whole(value=6))", ["whole", "whole"], "5 and 6"),
+        ("assert(truth(value=false))", ["truth"], "false"),
+        ("assert(n + 1 == 1)", ["whole", "real", "text", "truth"], '5, 0.5, "ab" and true'),
+    ],
+)
+def test_an_assertion_is_put_on_the_values_that_it_tested(specimen, assertion, kept, values):
+    code = 'whole(value=9)\nassert(true)\nn = whole(value=5)\nx = real(value=0.5)\ns = text(value="ab")\n'
+    (trace,) = specimen.rows(f"{code}truth(value=true)\n{assertion}", Shrink())
+    assert (calls(trace), trace.run.failure.message) == (kept, f"an assertion failed on {values}")
+
+
+def test_a_replay_that_fails_in_another_way_is_not_shrunk(gadgets):
+    crashing = gadgets.record("misbehave(how=2)").program
+    with pytest.raises(Refusal, match="fail in another way: the process died of an abort"):
+        shrink(crashing, Failure("error", "it failed", 0), lambda program: gadgets.replay(program).run)
+
+
+def test_a_crash_among_overlapping_calls_names_them_all(specimen):
+    program = specimen.record("real(value=1.0)\nwhole(value=1)").program
+    sights = [Entered(at) for at, step in enumerate(program.steps) if isinstance(step, Call)]
+    assert run_of(program, sights, "it died").failure.message == "it died in `direct_f64` or `echo_i64`"
 
 
 @pytest.mark.parametrize(

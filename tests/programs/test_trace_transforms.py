@@ -90,6 +90,16 @@ def test_transforms_compose_in_either_order(tracer):
     assert results(tracer.rows(code, Batch("x", [1.0, 2.0]), Batch("k", [1.0, 3.0]))) == [1.0, 3.0, 8.0, 24.0]
 
 
+def test_two_tangents_of_one_local_stay_apart(tracer):
+    found = tracer.outputs("xs = [3.0, 2.0]\nxs[0] * xs[1]", Jvp("xs", [1.0, 0.0]), Jvp("xs", [0.0, 1.0]))
+    assert found == {
+        "result": 6.0,
+        "jvp(result, xs)": 2.0,
+        "jvp(result, xs=[0.0, 1.0])": 3.0,
+        "jvp(jvp(result, xs), xs=[0.0, 1.0])": 1.0,
+    }
+
+
 def test_a_tensor_result_is_read_for_a_batch_and_a_tangent(tracer):
     code = "x = 2.0\nleft = tensor(values=[x])\nright = tensor(values=[1.0, 2.0])\nadd(left, right)"
     assert tracer.outputs(code, Jvp("x", 3.0)) == {"result": [3.0, 4.0], "jvp(result, x)": [3.0, 3.0]}

@@ -17,6 +17,28 @@ static int failed(int32_t status) {
     return status != 0;
 }""",
     "must": "static void must(int32_t status) { if (failed(status)) exit(1); }",
+    "refused": r"""
+static int refused(int is_forbidden, const char *reason) {
+    if (is_forbidden) fprintf(stderr, "%s\n", reason);
+    return is_forbidden;
+}""",
+    "is_text": """
+static int is_text(const unsigned char *bytes, uint64_t length) {
+    static const uint32_t least[] = {0, 0x80, 0x800, 0x10000};
+    for (uint64_t i = 0; i < length;) {
+        uint32_t code = bytes[i++];
+        if (code < 0x80) continue;
+        int more = 1 + (code >= 0xe0) + (code >= 0xf0);
+        if (code < 0xc0 || code >= 0xf8 || length - i < (uint64_t)more) return 0;
+        code &= 0x3fu >> more;
+        for (int n = 0; n < more; n++, i++) {
+            if (bytes[i] >> 6 != 2) return 0;
+            code = code << 6 | (bytes[i] & 0x3fu);
+        }
+        if (code < least[more] || code > 0x10ffff || code >> 11 == 0x1b) return 0;
+    }
+    return 1;
+}""",
     "from_bits": """
 static double from_bits(uint64_t bits) {
     double number;

@@ -3,7 +3,11 @@
 from collections.abc import Collection, Mapping
 from typing import Any
 
+from msgspec import Struct
+
+from aug_lsp.base.text import Location
 from aug_lsp.contract.kinds import FORMS, Kind
+from aug_lsp.evaluate.assertions import SPECIAL_CALLS as ASSERTIONS
 from aug_lsp.evaluate.body import Body, Jump, Step
 from aug_lsp.evaluate.machine import Machine
 from aug_lsp.evaluate.patterns import names_in
@@ -12,6 +16,7 @@ from aug_lsp.evaluate.values import VOID, Code, Frame, is_number
 from aug_lsp.ffi.calls import NativeFunction
 from aug_lsp.ffi.handles import Handle
 from aug_lsp.programs.batch import Floats
+from aug_lsp.programs.blame import Blame
 from aug_lsp.programs.floats import TEXT, Followed
 from aug_lsp.programs.recorder import Recorder
 from aug_lsp.programs.runs import Holds
@@ -20,6 +25,15 @@ from aug_lsp.programs.verify import is_of_kind
 from aug_lsp.syntax import nodes
 
 _SHOWN_KINDS = (Kind.BOOL, Kind.I64, Kind.UTF8, Kind.BYTES)
+
+
+class _Statement(Struct, frozen=True):
+    """One of the code's own, with the value that it gave and the positions between which it last ran."""
+
+    node: nodes.Node
+    value: Any
+    start: int
+    end: int
 
 
 class Following:
@@ -37,8 +51,9 @@ class Following:
         self._wanted = wanted
         self._given = given
         self._compilers = machine.compilers
-        self._result: Any = VOID
-        self._results_before = 0
+        self._blame = Blame(recorder)
+        self._statements: dict[int, _Statement] = {}
+        """By their offsets, with the one that ran last at the end."""
         machine.compilers = {
             **self._compilers,
             nodes.Declare: self._setting,
@@ -53,15 +68,22 @@ class Following:
     def finish(self) -> None:
         """Records the result. A test has no last value, so its result is the last float or list that a call gave."""
         if self._last_statement is None:
-            number = next((number for number, kind, _ in self._recorder.results[::-1] if kind in FLOAT_KINDS), 0)
+            number = next((seen.number for seen in reversed(self._recorder.results) if seen.kind in FLOAT_KINDS), 0)
         else:
-            number = self._number_of_result(self._result)
+            last = [item for offset, item in self._statements.items() if offset >= self._last_statement]
+            number = self._number_of_result(last[-1]) if last else 0
         if number:
             self._recorder.take(Output(RESULT, args=(number,)))
 
-    def _number_of_result(self, value: Any) -> int:
-        recorder = self._recorder
-        if value is VOID or value is None or (isinstance(value, Handle) and value.moved):
+    def blame_line(self, code: Location) -> None:
+        """This line of an example gave a value that was not the expected one."""
+        ending = [item for item in self._statements.values() if code.start < item.node.end <= code.end]
+        if ending and not isinstance(ending[-1].value, Handle):
+            self._blame.example_failed(ending[-1].value, ending[-1].start, ending[-1].end)
+
+    def _number_of_result(self, statement: _Statement) -> int:
+        recorder, value = self._recorder, statement.value
+        if value is None or (isinstance(value, Handle) and value.moved):
             return 0
         if isinstance(value, Handle):
             return recorder.number_of(value)
@@ -71,9 +93,9 @@ class Following:
             recorder.followed(value, number)
             return number
         # Other data is not followed, so it is known to be a call's only when the statement made no other.
-        made = recorder.results[self._results_before :]
-        if len(made) == 1 and type(made[0][2]) is type(value) and made[0][2] == value:
-            return made[0][0]
+        made = [seen for seen in recorder.results if statement.start <= seen.position < statement.end]
+        if len(made) == 1 and made[0].holds(value):
+            return made[0].number
         kind = Kind.F64_LIST if value == [] else next((kind for kind in _SHOWN_KINDS if is_of_kind(value, kind)), None)
         value = show(value) if kind is None else value
         number = recorder.define(Constant(kind or Kind.UTF8, value))
@@ -86,18 +108,18 @@ class Following:
         step: Step = self._compilers[type(node)](body, node)
         slots = [(name, slot) for name in names if (slot := body.slot_of(name)) is not None]
         is_float = isinstance(node, nodes.Declare) and _is_float_type(node.type)
-        is_outermost, gives_result = body.is_outermost, self._gives_result(body, node)
+        is_outermost = body.is_outermost
 
         def set_and_follow(frame: Frame) -> Jump | None:
-            results_before = len(self._recorder.results)
+            start = self._recorder.position
             step(frame)
             for name, slot in slots:
                 if isinstance(frame[slot], Handle):
                     self._recorder.name(frame[slot], name)
                 elif is_outermost and name in new:
                     frame[slot] = self._local(name, frame[slot], is_float)
-                if gives_result:
-                    self._result, self._results_before = frame[slot], results_before
+                if is_outermost:
+                    self._keep(node, frame[slot], start)
             return None
 
         return set_and_follow
@@ -121,31 +143,46 @@ class Following:
         return value
 
     def _evaluate(self, body: Body, node: nodes.Evaluate) -> Step:
-        slot = _probe(body, node.value) if self._gives_result(body, node) else None
+        slot = _probe(body, node.value) if body.is_outermost else None
         step: Step = self._compilers[nodes.Evaluate](body, node)
         if slot is None:
             return step
 
         def evaluate_and_keep(frame: Frame) -> Jump | None:
-            results_before = len(self._recorder.results)
+            start = self._recorder.position
             step(frame)
             if frame[slot] is not VOID:
-                self._result, self._results_before = frame[slot], results_before
+                self._keep(node, frame[slot], start)
             return None
 
         return evaluate_and_keep
 
-    def _gives_result(self, body: Body, node: nodes.Node) -> bool:
-        return body.is_outermost and self._last_statement is not None and node.start >= self._last_statement
+    def _keep(self, node: nodes.Node, value: Any, start: int) -> None:
+        self._statements.pop(node.start, None)
+        self._statements[node.start] = _Statement(node, value, start, self._recorder.position)
 
     def _call(self, body: Body, node: nodes.Call) -> Code:
-        """The methods of a float read it without its knowing, and those of text can give one back."""
-        callee, recorder = node.callee, self._recorder
-        slot = _probe(body, callee.receiver) if isinstance(callee, nodes.Member) else None
+        if isinstance(node.callee, nodes.Member):
+            return self._method_call(body, node, node.callee)
+        if isinstance(node.callee, nodes.Name) and node.callee.text in ASSERTIONS:
+            return self._assertion(body, node)
         code: Code = self._compilers[nodes.Call](body, node)
-        if slot is None or not isinstance(callee, nodes.Member):
-            return code
-        method = callee.name.text
+        return code
+
+    def _assertion(self, body: Body, node: nodes.Call) -> Code:
+        """`assert` probes the operands of its one condition itself."""
+        for argument in node.arguments if len(node.arguments) > 1 else ():
+            if not isinstance(argument.value, nodes.Constant):
+                _probe(body, argument.value)
+        code: Code = self._compilers[nodes.Call](body, node)
+        return self._blame.watching(
+            code, [slot for at, slot in body.probes.items() if node.start < at.start < node.end]
+        )
+
+    def _method_call(self, body: Body, node: nodes.Call, callee: nodes.Member) -> Code:
+        """The methods of a float read it without its knowing, and those of text can give one back."""
+        recorder, method, slot = self._recorder, callee.name.text, _probe(body, callee.receiver)
+        code: Code = self._compilers[nodes.Call](body, node)
 
         def call_and_follow(frame: Frame) -> Any:
             frame[slot] = None

@@ -6,6 +6,7 @@ from aug_lsp.programs.batch import Floats, fits, kind_of
 from aug_lsp.programs.derivatives import Differentiation
 from aug_lsp.programs.steps import Arithmetic, Call, Item, Pack, Program, Refusal, Step
 from aug_lsp.programs.tensors import Tensor
+from aug_lsp.programs.text import shown
 
 
 def jvp(program: Program, name: str, direction: Floats) -> Program:
@@ -22,8 +23,13 @@ class _Forward(Differentiation):
         tangents = {self.local.out: self.constant(kind_of(direction), direction)}
         for step in self.path:
             tangents[step.out] = self._tangent(step, [tangents.get(value, 0) for value in step.args])
+        # A second tangent of one local is named in full, so that its outputs can be told from the first's.
+        is_second = any(
+            output.name.startswith("jvp(") and output.name.endswith(f", {self.name})") for output in self.outputs
+        )
+        along = f"{self.name}={shown(direction)}" if is_second else self.name
         return self.finish(
-            (f"jvp({output.name}, {self.name})", tangents.get(output.args[0]) or self.zero_like(output.args[0]))
+            (f"jvp({output.name}, {along})", tangents.get(output.args[0]) or self.zero_like(output.args[0]))
             for output in self.outputs
         )
 

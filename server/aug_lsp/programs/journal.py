@@ -10,6 +10,7 @@ from aug_lsp.programs.editing import merged_entries, rebuilt
 from aug_lsp.programs.replay import error_message, wrong_message
 from aug_lsp.programs.runs import Entered, Failure, Holds, Left, Run, Sight, run_of, symbol_of
 from aug_lsp.programs.steps import Call, Compare, Constant, Escape, Output, Program, Release, Step, Wrong
+from aug_lsp.programs.text import shown
 
 
 class Took(Struct, frozen=True, tag=True):
@@ -33,18 +34,22 @@ class Named(Struct, frozen=True, tag=True):
     name: str
 
 
-class Blamed(Struct, frozen=True, tag=True):
-    """The step at this position was the last to give or compare a value before an assertion failed."""
+class Unbranched(Struct, frozen=True, tag=True):
+    """What was compared or shown from this position on only served an assertion that failed."""
 
     position: int
-    step: Wrong
 
 
 class Uncaught(Struct, frozen=True, tag=True):
     """An error ended the code."""
 
+    shown: str
 
-Entry: TypeAlias = Took | Described | Withdrawn | Named | Blamed | Uncaught | Sight
+
+Entry: TypeAlias = Took | Described | Withdrawn | Named | Unbranched | Uncaught | Sight
+
+# A long error is shown cut short.
+_QUOTED_CHARACTERS = 60
 
 
 def assemble(journal: Iterable[Entry], death: str | None, trouble: str | None) -> tuple[Program, Run]:
@@ -52,7 +57,7 @@ def assemble(journal: Iterable[Entry], death: str | None, trouble: str | None) -
     draft = _Draft()
     for entry in journal:
         draft.take(entry)
-    steps = draft.finished_steps()
+    steps = _with_output_in_time(list(draft.steps.values()))
     program = rebuilt(Program(merged_entries(draft.entries), ()), steps)
     positions = {id(step): position for position, step in enumerate(program.steps)}
     sights = (
@@ -86,7 +91,6 @@ class _Draft:
         self._count = 0
         self._calls: dict[int, int] = {}
         """Their positions, by the values that they define."""
-        self._blamed: Blamed | None = None
 
     def take(self, entry: Entry) -> None:
         match entry:
@@ -101,12 +105,14 @@ class _Draft:
                 del self.steps[entry.position]
             case Named():
                 self._amend(self._calls[entry.number], name=entry.name)
-            case Blamed():
-                self._blamed = entry
+            case Unbranched():
+                for position in range(entry.position, self._count):
+                    if isinstance(self.steps.get(position), Compare | Escape):
+                        del self.steps[position]
             case Uncaught():
-                last = max((at for at, step in self.steps.items() if isinstance(step, Call)), default=None)
-                if last is not None:
-                    self._amend(last, caught=False)
+                causes = [at for at, step in self.steps.items() if _is_quoted_in(entry.shown, step)]
+                if causes:
+                    self._amend(causes[-1], caught=False)
             case _:
                 self.sights.append(entry)
                 if isinstance(entry, Left) and entry.error is not None:
@@ -114,18 +120,16 @@ class _Draft:
                 elif isinstance(entry, Holds) and entry.number in self._calls and isinstance(entry.value, list):
                     self._amend(self._calls[entry.number], length=len(entry.value))
 
-    def finished_steps(self) -> list[Step]:
-        steps = list(self.steps.values())
-        if self._blamed is not None:
-            # The comparison that failed is no branch to hold a mended library to.
-            before = [step for at, step in self.steps.items() if at < self._blamed.position]
-            after = [step for step in steps[len(before) :] if not isinstance(step, Compare | Escape)]
-            needed = [step for step in after if step.out in self._blamed.step.args]
-            steps = [*before, *needed, self._blamed.step, *(step for step in after if step not in needed)]
-        return _with_output_in_time(steps)
-
     def _amend(self, position: int, **changes: Any) -> None:
         self.steps[position] = structs.replace(self.steps[position], **changes)
+
+
+def _is_quoted_in(text: str, step: Step) -> bool:
+    """The code may have caught a call's error and thrown another, which has to do with it only if it says so."""
+    if not isinstance(step, Call) or step.error is None:
+        return False
+    start = step.error.message[:_QUOTED_CHARACTERS]
+    return start in text or shown(start)[1:-1] in text
 
 
 def _with_output_in_time(steps: list[Step]) -> list[Step]:

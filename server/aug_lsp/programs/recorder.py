@@ -4,19 +4,18 @@ import threading
 from collections.abc import Callable
 from typing import Any, TypeAlias
 
-from msgspec import structs
+from msgspec import Struct, structs
 
 from aug_lsp.contract.entries import Entries, FunctionEntry
 from aug_lsp.contract.kinds import Kind
-from aug_lsp.evaluate.assertions import Assertions
 from aug_lsp.evaluate.stops import Unsupported
 from aug_lsp.ffi import watching
 from aug_lsp.ffi.handles import Handle
 from aug_lsp.programs.floats import TEXT, Followed, plain
-from aug_lsp.programs.journal import Blamed, Described, Entry, Named, Took, Withdrawn
+from aug_lsp.programs.journal import Described, Entry, Named, Took, Withdrawn
 from aug_lsp.programs.replay import error_of
 from aug_lsp.programs.runs import Entered, Holds, Left
-from aug_lsp.programs.steps import Call, Compare, Constant, Escape, Item, Pack, Release, Step, Unrecorded, Wrong
+from aug_lsp.programs.steps import Call, Compare, Constant, Escape, Item, Pack, Release, Step, Unrecorded, identical
 from aug_lsp.programs.verify import is_of_kind
 
 Describe: TypeAlias = Callable[[FunctionEntry], Entries]
@@ -26,25 +25,39 @@ MOST_STEPS = 500_000
 _TEXT_KINDS = (Kind.UTF8, Kind.BYTES, Kind.UTF8_LIST)
 
 
+class Seen(Struct, frozen=True):
+    """A value that the step at this position gave or compared."""
+
+    position: int
+    number: int
+    kind: Kind
+    value: Any
+
+    def holds(self, value: Any) -> bool:
+        value = bytes(value) if isinstance(value, bytes) else value
+        return type(value) is type(self.value) and identical(value, self.value)
+
+
 class Recorder(watching.Watcher):
-    def __init__(self, send: Callable[[list[Entry]], None], describe: Describe, assertions: Assertions) -> None:
+    def __init__(self, send: Callable[[list[Entry]], None], describe: Describe) -> None:
         self._send = send
         self._describe = describe
-        self._assertions = assertions
         # While one task is in C, the others go on.
         self._lock = threading.RLock()
         self._unsent: list[Entry] = []
-        self._steps = self._values = 0
+        self._values = 0
         self._identities: dict[int, str] = {}
         self._lengths: dict[int, int] = {}
         self._handles: dict[Handle, int] = {}
         self._unnamed: set[Handle] = set()
         self._running: dict[object, tuple[int, int]] = {}
-        self._suspect: tuple[int, int, list[tuple[int, Kind, Any]]] | None = None
+        self.position = 0
+        """Of the next step."""
         self.in_text: dict[int, None] = {}
         """The values on which any text may depend, because floats have been written out."""
-        self.results: list[tuple[int, Kind, Any]] = []
-        """What calls gave, but for handles: the number, the kind and the value."""
+        self.results: list[Seen] = []
+        """What calls gave, but for handles."""
+        self.last_compared: list[Seen] = []
 
     def note(self, *entries: Entry) -> None:
         with self._lock:
@@ -60,8 +73,8 @@ class Recorder(watching.Watcher):
         """Its position."""
         with self._lock:
             self._unsent.append(Took(step))
-            self._steps += 1
-            return self._steps - 1
+            self.position += 1
+            return self.position - 1
 
     def define(self, step: Step) -> int:
         with self._lock:
@@ -91,10 +104,11 @@ class Recorder(watching.Watcher):
         return [Followed(item, self, 0, (number, index)) for index, item in enumerate(value)]
 
     def compared(self, step: Compare, *operands: float) -> None:
-        pairs = zip(step.args, operands, strict=True)
-        values = [(number, Kind.F64, plain(value)) for number, value in pairs if isinstance(value, Followed)]
         self._check_size()
-        self._suspect_of(self.take(step), values)
+        position, pairs = self.take(step), zip(step.args, operands, strict=True)
+        self.last_compared = [
+            Seen(position, number, Kind.F64, plain(value)) for number, value in pairs if isinstance(value, Followed)
+        ]
 
     def escaped(self, value: Followed, through: str) -> None:
         self._check_size()
@@ -115,13 +129,6 @@ class Recorder(watching.Watcher):
             self.note(Named(self._handles[handle], name))
             self.flush()
 
-    def blame(self) -> None:
-        """An assertion has failed. Say on which values, if any was given or compared since the one before it."""
-        if self._suspect is not None and self._suspect[1] == self._assertions.count - 1:
-            position, _, values = self._suspect
-            pairs = [(number, self.define(Constant(kind, value))) for number, kind, value in values]
-            self.note(Blamed(position, Wrong(args=tuple(number for pair in pairs for number in pair))))
-
     def before(self, call: watching.Call) -> None:
         params = call.entry.params
         if len(params) != len(call.arguments):
@@ -133,7 +140,7 @@ class Recorder(watching.Watcher):
             step = Call(self._identity(call.entry), args=args)
             self._check_size()
             out = 0 if call.entry.result.kind is Kind.VOID else self.define(step)
-            self._enter(call, self._steps - 1 if out else self.take(step), out)
+            self._enter(call, self.position - 1 if out else self.take(step), out)
 
     def after(self, call: watching.Call) -> None:
         if call not in self._running:
@@ -166,8 +173,7 @@ class Recorder(watching.Watcher):
             self._handles[value] = out
             self._unnamed.add(value)
             return value
-        self.results.append((out, kind, value))
-        self._suspect_of(position, self.results[-1:])
+        self.results.append(Seen(position, out, kind, value))
         if kind in (Kind.F64, Kind.F64_LIST):
             return self.followed(value, out)
         self.note(Holds(out, value))
@@ -211,10 +217,6 @@ class Recorder(watching.Watcher):
             self._identities[id(entry)] = described.functions[0].identity
         return self._identities[id(entry)]
 
-    def _suspect_of(self, position: int, values: list[tuple[int, Kind, Any]]) -> None:
-        if self._assertions.first_failure is None:
-            self._suspect = position, self._assertions.count, values
-
     def _check_size(self) -> None:
-        if self._steps > MOST_STEPS:
+        if self.position > MOST_STEPS:
             raise Unsupported(f"a trace holds at most {MOST_STEPS:,} steps; try this with less data or fewer rounds")

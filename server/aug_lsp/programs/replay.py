@@ -4,7 +4,7 @@ import operator
 from collections.abc import Callable, Mapping
 from typing import Any
 
-from aug_lsp.base.wording import counted
+from aug_lsp.base.wording import counted, listing
 from aug_lsp.ffi.calls import NativeFunction
 from aug_lsp.ffi.errors import NativeContractError, NativeError
 from aug_lsp.ffi.handles import Handle
@@ -32,6 +32,7 @@ OPERATIONS: dict[str, Callable[..., Any]] = {
     "+": operator.add, "-": operator.sub, "*": operator.mul, "/": operator.truediv, "negate": operator.neg,
     "==": operator.eq, "!=": operator.ne, "<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge,
 }  # fmt: skip
+_VALUES_NAMED = 4
 
 
 def replay(program: Program, functions: Mapping[str, NativeFunction], tell: Callable[[Sight], None]) -> None:
@@ -48,7 +49,9 @@ def error_message(symbol: str, error: CallError) -> str:
 
 
 def wrong_message(values: list[Any]) -> str:
-    return f"an assertion failed on {' and '.join(map(brief, values))}"
+    texts = list(map(brief, values[:_VALUES_NAMED]))
+    texts += [f"{len(values) - _VALUES_NAMED:,} more"] * (len(values) > _VALUES_NAMED)
+    return f"an assertion failed on {listing(texts)}"
 
 
 class _Replay:

@@ -17,6 +17,7 @@ from aug_lsp.programs.naming import names_of
 from aug_lsp.programs.steps import (
     Arithmetic,
     Call,
+    CallError,
     Constant,
     Item,
     Local,
@@ -37,6 +38,15 @@ _MOST_INLINE_ITEMS = 6
 # Capitals may be a macro, and the endings are those of types and of the names that are derived from a value's.
 _PLAIN_NAME = re.compile(r"(?!row\d|.*_(t|length|lengths|buffer|text\d+)$)[a-z][A-Za-z0-9_]*")
 _SCALAR_FORMATS = {Kind.F64: ("%.17g", "{}"), Kind.BOOL: ("%s", '{} ? "true" : "false"')}
+_NO_BUFFER = "{1} > ({0} ? UINT64_C(1) << 47 : 0)"
+_FORBIDDEN = {
+    Kind.BOOL: "{0} > 1",
+    Kind.RESOURCE: "!{0}",
+    Kind.BYTES: _NO_BUFFER,
+    Kind.F64_LIST: _NO_BUFFER,
+    Kind.UTF8: _NO_BUFFER + " || !is_text({0}, {1})",
+}
+"""Conditions on a call's output cells: the results that the calling contract does not allow."""
 
 
 def reproducer(rows: Sequence[Program]) -> str:
@@ -188,6 +198,8 @@ class _Writer:
             if step.out:
                 self._declare(step.out, f"const {FORMS[kind].c_direct}", text)
                 self._print_outputs(step.out, or_its_name=True)
+            elif step.error is not None and kind is Kind.BOOL:
+                self._may_fail(step, self._refusal(step.error, kind, [text]))
             else:
                 self._lines.append(f"{text};")
             return
@@ -199,7 +211,7 @@ class _Writer:
         self._lines += [" ".join(map(_empty_cell, FORMS[kind].c_outputs, cells))] if cells else []
         text = f"{entry.symbol}({', '.join([*arguments, *(f'&{cell}' for cell in cells), '&error'])})"
         if step.error is not None:
-            self._failing_call(step, entry, text, cells, start)
+            self._failing_call(step, step.error, text, cells, start)
             return
         self.uses.add("must")
         self._lines.append(f"must({text});")
@@ -214,16 +226,27 @@ class _Writer:
         if kind in BUFFER_KINDS:
             self._release_result(entry, cells)
 
-    def _failing_call(self, step: Call, entry: FunctionEntry, text: str, cells: list[str], start: int) -> None:
+    def _failing_call(self, step: Call, error: CallError, text: str, cells: list[str], start: int) -> None:
         """August releases whatever output a call leaves set, even when it fails."""
+        entry = self._functions[step.function]
         self.uses.add("failed")
-        self._can_fail |= not step.caught
-        self._lines.append(
-            f"failed({text}); /* The code caught this. */" if step.caught else f"status |= failed({text});"
-        )
+        test = f"failed({text})"
+        if not error.code and entry.result.kind in _FORBIDDEN:
+            test += f" || {self._refusal(error, entry.result.kind, cells)}"
+        self._may_fail(step, test)
         self._release_result(entry, cells)
         if cells:
             self._lines[start:] = ["{", textwrap.indent("\n".join(self._lines[start:]), "    "), "}"]
+
+    def _refusal(self, error: CallError, kind: Kind, cells: list[str]) -> str:
+        """The test that August's runtime made of a result, and that failed."""
+        self.uses |= {"refused", "is_text"} if kind is Kind.UTF8 else {"refused"}
+        reason = string_literal(error.message.encode(errors="replace")[:LONGEST_STRING])
+        return f"refused({_FORBIDDEN[kind].format(*cells)}, {reason})"
+
+    def _may_fail(self, step: Call, test: str) -> None:
+        self._can_fail |= not step.caught
+        self._lines.append(f"(void)({test}); /* The code caught this. */" if step.caught else f"status |= {test};")
 
     def _release_result(self, entry: FunctionEntry, cells: list[str]) -> None:
         if symbol := entry.result.release or self._releases.get(entry.result.resource or ""):

@@ -6,6 +6,7 @@ from typing import Any, Literal, TypeAlias
 
 from msgspec import Struct
 
+from aug_lsp.base.wording import code_listing
 from aug_lsp.programs.steps import Call, CallError, Program, Release, Step
 
 # The interpreter names the extern or the resource, where a trace names the C function.
@@ -68,8 +69,9 @@ def run_of(program: Program, sights: Iterable[Sight], death: str | None = None) 
     if death is not None:
         failure = Failure("fatal", death, None)
         if running:
-            symbol = symbol_of(program, program.steps[running[-1]])
-            failure = Failure("fatal", f"{_AUGUST_PLACE.sub('', death)} in `{symbol}`", running[-1])
+            # Tasks may have several calls under way.
+            symbols = code_listing(dict.fromkeys(symbol_of(program, program.steps[at]) for at in running), "or")
+            failure = Failure("fatal", f"{_AUGUST_PLACE.sub('', death)} in {symbols}", running[-1])
     return Run(values, errors, failure)
 
 

@@ -20,14 +20,18 @@ from aug_lsp.programs.steps import (
     Unrecorded,
     Wrong,
 )
+from aug_lsp.programs.text import on_one_line
 from aug_lsp.programs.verify import verify
 
 
-def shrink(program: Program, run: Callable[[Program], Run]) -> Program:
+def shrink(program: Program, recorded: Failure | None, run: Callable[[Program], Run]) -> Program:
     """`run` replays in a fresh process. No single call can be dropped from the result."""
     first = run(program)
     if first.failure is None:
         raise Refusal("there is nothing to shrink: replayed on their own, these calls do not fail")
+    # Damaged memory may end each run with another signal, so only the kind has to be the same.
+    if recorded is not None and first.failure.kind != recorded.kind:
+        raise Refusal(f"replayed on their own, these calls fail in another way: {on_one_line(first.failure.message)}")
     return _Shrinking(program, first, first.failure, run).finish()
 
 

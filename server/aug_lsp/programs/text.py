@@ -112,12 +112,12 @@ class _Timeline:
                 yield statement, self._remark(position, step)
 
     def outputs(self) -> Iterator[str]:
-        values, fixed = outputs_of(self._program, self._run), fixed_values(self._program)
+        values, fixed = self._run.values, fixed_values(self._program)
         for step in self._program.outputs:
-            if step.name in values:
-                yield f"{step.name} = {shown(values[step.name])}" + "  // a constant" * (step.args[0] in fixed)
-            elif step.args[0] in self._made:
-                yield f"{step.name} = {self._texts[step.args[0]]}"
+            if (number := step.args[0]) in values:
+                yield f"{step.name} = {shown(values[number])}" + "  // a constant" * (number in fixed)
+            elif number in self._made:
+                yield f"{step.name} = {self._texts[number]}"
 
     def _statement(self, step: Step, given: list[str]) -> str:
         target = ""
@@ -151,7 +151,7 @@ class _Timeline:
             case Unrecorded():
                 return f"{target}unrecorded({', '.join(given[:-1] if step.out else given)})"
             case Wrong():
-                return f"assertion on {', '.join(given[::2])}"
+                return shorten(f"assertion on {', '.join(given[::2])}")
             case Output():
                 return ""
 
@@ -166,7 +166,7 @@ class _Timeline:
         elif isinstance(step, Wrong):
             parts.append("not what it failed on when recorded")
         elif error := self._run.errors.get(position):
-            parts.append(f"fails with code {error.code}: {brief(error.message)}")
+            parts.append(f"fails{f' with code {error.code}' * bool(error.code)}: {brief(error.message)}")
         if step.out in self._run.values:
             value = brief(self._run.values[step.out])
             parts += [] if isinstance(step, Local) and value == self._texts[step.args[0]] else [value]

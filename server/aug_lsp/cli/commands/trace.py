@@ -14,6 +14,7 @@ from aug_lsp.cli.errors import CLEAN, COULD_NOT_RUN, FAILED, CannotRun
 from aug_lsp.cli.files import write_files
 from aug_lsp.cli.report import Report, print_report
 from aug_lsp.cli.terminal import printable, shown_path
+from aug_lsp.contract.binary.reader import read_program
 from aug_lsp.evaluate.cases import Case, cases_in
 from aug_lsp.host.evaluation.child import Job
 from aug_lsp.host.evaluation.session import Session
@@ -169,8 +170,8 @@ def _compile(traces: Sequence[Trace], name: str) -> Iterator[str]:
     output, source = Path(os.path.abspath(name)), reproducer([trace.program for trace in traces])
     source_path = Path(f"{output}.c")
     libraries = list(dict.fromkeys(path for trace in traces for path in trace.libraries))
-    if Path(os.path.realpath(output)) in libraries:
-        raise CannotRun(f"{name} is the library itself; choose another name for the program")
+    if output.is_file() and output.stat().st_size and read_program(output).problem:
+        raise CannotRun(f"{shown_path(output)} exists and is no program, so it is not replaced")
     if source_path.is_file() and source_path.read_bytes()[:40] != source[:40].encode():
         raise CannotRun(f"{shown_path(source_path)} exists and is no reproducer, so it is not replaced")
     built = compile_reproducer(source, source_path, libraries)

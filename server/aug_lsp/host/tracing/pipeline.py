@@ -72,7 +72,9 @@ class Pipeline:
         if isinstance(transform, Shrink):
             if program.varied and failure is None:
                 return trace
-            return self._replayer.replay(shrink(program, lambda candidate: self._replayer.replay(candidate).run))
+            return self._replayer.replay(
+                shrink(program, failure, lambda candidate: self._replayer.replay(candidate).run)
+            )
         if failure is not None:
             # There is no result to differentiate, and the failure is what the user needs to see.
             return trace

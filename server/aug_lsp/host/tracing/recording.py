@@ -1,7 +1,7 @@
 """Jobs that run code and record it, and the trace that their results hold."""
 
 import re
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Callable, Collection, Mapping, Sequence
 from pathlib import Path
 
 from msgspec import Struct, structs
@@ -24,6 +24,7 @@ from aug_lsp.programs.recorder import Recorder
 from aug_lsp.project.native import entries
 from aug_lsp.project.packages import Package, package_of
 from aug_lsp.project.snapshot import Snapshot
+from aug_lsp.syntax.examples import ExampleLine
 from aug_lsp.syntax.parser import parse
 
 
@@ -36,8 +37,9 @@ class Locals(Struct, frozen=True):
 
 def trace_job(snapshot: Snapshot, case: Case, chosen: Locals | None = None) -> Job:
     path = case.location.path
-    last = case.lines[-1].code.start if isinstance(case, Example) else None
-    work = _recording(path, lambda machine: run_case(machine, case), last, chosen or Locals())
+    lines = case.lines if isinstance(case, Example) else ()
+    last = lines[-1].code.start if lines else None
+    work = _recording(path, lambda machine: run_case(machine, case), last, chosen or Locals(), lines)
     return Job(case.id, path, case.location, work, project_root(snapshot, path))
 
 
@@ -55,7 +57,11 @@ def code_trace_job(path: Path, code: Source, chosen: Locals) -> Job:
 
 
 def _recording(
-    path: Path, run: Callable[[Machine], Outcome], last_statement: int | None, chosen: Locals
+    path: Path,
+    run: Callable[[Machine], Outcome],
+    last_statement: int | None,
+    chosen: Locals,
+    lines: Sequence[ExampleLine] = (),
 ) -> Callable[[Child], Outcome]:
     def work(child: Child) -> Outcome:
         machine, send = child.machine, send_to(child)
@@ -66,16 +72,16 @@ def _recording(
             described = Entries(entries(machine.snapshot, package.root).resources, (entry,))
             return described if package == package_of(machine.snapshot, path) else _qualified(described, package)
 
-        recorder = Recorder(send, describe, machine.assertions)
+        recorder = Recorder(send, describe)
         child.watchers = [recorder]
         following = Following(machine, recorder, last_statement, chosen.wanted, chosen.given)
         outcome = run(machine)
-        kinds = {failure.kind for failure in outcome.failures}
-        if "assertion" in kinds:
-            recorder.blame()
-        elif "error" in kinds:
-            recorder.note(Uncaught())
-        if kinds <= {"assertion", "no-assertion", "example"}:
+        for failure in outcome.failures:
+            if failure.kind == "error":
+                recorder.note(Uncaught(failure.message))
+            elif line := next((line for line in lines if line.expected in failure.trace), None):
+                following.blame_line(line.code)
+        if all(failure.kind in ("assertion", "no-assertion", "example") for failure in outcome.failures):
             following.finish()
         recorder.flush()
         return outcome
