@@ -89,6 +89,11 @@ def test_a_failed_example_shrinks_to_its_line(root, line, status, ending):
     assert "5.0" not in done.stdout
 
 
+def test_a_batch_runs_although_the_code_s_own_value_fails_at_once(root):
+    done = run_cli("trace", "src/fit.aug", "x = 0.0; 1.0 / x", "--batch", "x=2,4", cwd=root)
+    assert (done.returncode, done.stdout) == (0, "x    result\n2.0  0.5\n4.0  0.25\n")
+
+
 def test_compiling_describes_what_it_built(root):
     require("cc")
     done = run_cli("trace", "src/fit.aug", f'print(value="hi"); {LOSS}', "--grad", "xs", "--compile", "fit", cwd=root)

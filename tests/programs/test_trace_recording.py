@@ -160,6 +160,18 @@ def test_an_assertion_is_put_on_the_values_that_it_tested(specimen, assertion, k
     assert (calls(trace), trace.run.failure.message) == (kept, f"an assertion failed on {values}")
 
 
+def test_calls_that_a_wrong_value_is_made_from_are_not_tried(specimen):
+    trace = specimen.record("x = 1.0\n" + "x = real(value=x)\n" * 50 + "whole(value=1)\nassert(x == 2.0)")
+    tried = []
+
+    def run(program):
+        tried.append(program)
+        return specimen.replay(program).run
+
+    shrunk = shrink(trace.program, trace.run.failure, run)
+    assert (calls(specimen.replay(shrunk)), len(tried)) == (["real"] * 50, 3)
+
+
 def test_a_replay_that_fails_in_another_way_is_not_shrunk(gadgets):
     crashing = gadgets.record("misbehave(how=2)").program
     with pytest.raises(Refusal, match="fail in another way: the process died of an abort"):

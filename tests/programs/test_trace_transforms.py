@@ -58,6 +58,11 @@ def test_a_branch_on_something_else_is_replayed(tracer):
     assert ("division by zero" in rows[0].run.failure.message, tracer.retraced) == (True, 1)
 
 
+def test_a_row_that_fails_before_the_next_batch_s_local_stays_one_row(tracer):
+    rows = tracer.rows("x = 1.0\ny = 1.0 / x\nz = 2.0\ny * z", Batch("x", [0.0, 4.0]), Batch("z", [1.0, 2.0]))
+    assert results(rows) == [None, 0.25, 0.5]
+
+
 def test_a_row_of_another_length_may_fail_differently(tracer):
     rows = tracer.rows(CATCHING, Batch("xs", [[3.0, 4.0], [1.0], [1.0, 2.0, 3.0]]))
     assert (results(rows), tracer.retraced) == ([37.0, 32.0, -1.0], 2)

@@ -39,7 +39,7 @@ def with_value(program: Program, name: str, value: Floats) -> Program:
 
 def as_row(program: Program, *names: str) -> Program:
     """A run may have stopped before it declared one of them."""
-    declared = {step.name for step in program.steps if isinstance(step, Local)}
+    declared = program.local_names
     return structs.replace(
         program, varied=tuple(name for name in dict.fromkeys((*program.varied, *names)) if name in declared)
     )

@@ -50,7 +50,7 @@ def rebuilt(program: Program, steps: Iterable[Step], early: Collection[int] = ()
 
 
 def local_named(program: Program, name: str) -> Local:
-    names = [step.name for step in program.steps if isinstance(step, Local)]
+    names = program.local_names
     if name not in names:
         known = list(dict.fromkeys(names))
         advice = did_you_mean(closest(name, known)) or (f"; there is {code_listing(known)}" if known else "")

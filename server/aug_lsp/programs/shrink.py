@@ -63,7 +63,13 @@ class _Shrinking:
         return has_shrunk
 
     def _calls(self) -> list[int]:
-        return [position for position, step in enumerate(self._program.steps) if isinstance(step, Call)]
+        """The positions of those that could be dropped. Without stand-ins, none that the failing step needs can be."""
+        steps, failing = self._program.steps, self._failure.position
+        needed = set(() if self._may_substitute or failing is None else steps[failing].args)
+        for step in reversed(steps):
+            if step.out in needed:
+                needed.update(step.args)
+        return [position for position, step in enumerate(steps) if isinstance(step, Call) and step.out not in needed]
 
     def _candidates(self, dropped: Collection[int]) -> Iterator[Program]:
         plain = self._without(dropped, None)

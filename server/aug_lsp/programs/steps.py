@@ -113,6 +113,10 @@ class Program(Struct, frozen=True):
         return {entry.identity: entry for entry in self.entries.functions}
 
     @property
+    def local_names(self) -> list[str]:
+        return [step.name for step in self.steps if isinstance(step, Local)]
+
+    @property
     def outputs(self) -> list[Output]:
         return [step for step in self.steps if isinstance(step, Output)]
 

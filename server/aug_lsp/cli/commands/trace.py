@@ -55,8 +55,7 @@ def run(arguments: argparse.Namespace) -> int:
     try:
         with evaluating.open_session(snapshot) as session:
             traces, steps = _start(snapshot, session, arguments, transforms)
-            first = traces[0]
-            if not first.program.entries.functions and first.run.failure is not None:
+            if len(traces) == 1 and _leads_nowhere(traces[0], transforms):
                 _report(snapshot, traces)
                 return _status(traces)
             traces = steps.apply(traces, transforms)
@@ -71,6 +70,13 @@ def run(arguments: argparse.Namespace) -> int:
         _say(f"Traced {counted(steps.retraced, 'row')} anew, since a replay might not have done what the code does.")
     _report(snapshot, traces)
     return _status(traces)
+
+
+def _leads_nowhere(trace: Trace, transforms: Sequence[pipeline.Transform]) -> bool:
+    """The code failed before its first call, and no batch will try it with other values."""
+    varied = {transform.name for transform in transforms if isinstance(transform, pipeline.Batch)}
+    program = trace.program
+    return trace.run.failure is not None and not program.entries.functions and varied.isdisjoint(program.local_names)
 
 
 def _setting(make: Callable[..., pipeline.Transform], read: Callable[[str], object]) -> Callable[[str], object]:

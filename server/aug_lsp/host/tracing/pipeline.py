@@ -59,7 +59,7 @@ class Pipeline:
         rows = [_Row(trace) for trace in traces]
         for transform in transforms:
             if isinstance(transform, Batch):
-                rows = [new for row in rows for new in self._batch(row, transform)]
+                rows = self._batches(rows, transform)
                 continue
             if isinstance(transform, Shrink) and len(rows) > 1 and not any(row.trace.run.failure for row in rows):
                 raise Refusal("there is nothing to shrink: no row fails")
@@ -81,6 +81,15 @@ class Pipeline:
         if isinstance(transform, Jvp):
             return self._replayer.replay(jvp(program, transform.name, transform.tangent))
         return self._replayer.replay(grad(program, transform.name))
+
+    def _batches(self, rows: Sequence[_Row], transform: Batch) -> list[_Row]:
+        """A row that failed before it declared the local would do so for any value, and stays one row."""
+        stopped = [bool(row.trace.run.failure) and transform.name not in row.trace.program.local_names for row in rows]
+        return [
+            new
+            for row, has_stopped in zip(rows, stopped, strict=True)
+            for new in ([row] if has_stopped and not all(stopped) else self._batch(row, transform))
+        ]
 
     def _batch(self, row: _Row, transform: Batch) -> list[_Row]:
         name, program = transform.name, with_tensors_read(row.trace.program)
