@@ -8,7 +8,7 @@ from aug_lsp.contract.descriptor import read_descriptor
 from aug_lsp.rules.breaking.compare import BINARY, NOT_COMPARED, SOURCE, breaks
 from aug_lsp.rules.catalogue import page
 from support.contracts import ADD, GONE, LIVE, SUM, VALUES, changed, original
-from support.projects import copy_example, write
+from support.projects import copy_example, edit, write
 from support.tools import git, run_cli
 
 D = "native.abi.json"
@@ -167,3 +167,10 @@ def test_an_unchanged_descriptor_passes_whatever_its_faults(tmp_path):
     for name in ("old", "new"):
         write(copy_example(tmp_path / name) / D, "{,")
     assert outcome("old", "new", cwd=tmp_path) == (0, "Compared 1 descriptor with old: no breaking changes.\n")
+
+
+def test_the_summary_counts_breaks_and_other_findings_in_one_list(tmp_path):
+    copy_example(tmp_path / "old", "drifted")
+    edit(copy_example(tmp_path / "new", "drifted") / "native.abi.json", '"_sum"', '"_total"')
+    printed = run_cli("breaking", "--against", "old", "new", cwd=tmp_path).stdout
+    assert printed.endswith("Compared 1 descriptor with old: 1 source break, 1 error and 1 note.\n")

@@ -78,6 +78,9 @@ def test_a_warning_fails_only_under_strict(tmp_path):
         (["--check", "--select", "ownrship"], "did you mean `ownership`?"),
         (["--check", "--library", "absent.so"], "absent.so"),
         (["--check", "--diff", "--format", "json"], "cannot be combined"),
+        (["--fix"], "`--fix` needs a command before it"),
+        (["--chek"], "did you mean `--check`?"),
+        (["test", REPOSITORY / "examples/tensor/native.abi.json"], "is not an August source file"),
         (["chek"], "did you mean `check`?"),
         (["explain", "unless"], "did you mean `error/unless`?"),
     ],
@@ -86,6 +89,11 @@ def test_wrong_usage_exits_with_2(tmp_path, arguments, says):
     done = run_cli(*arguments, cwd=tmp_path)
     assert (done.returncode, done.stdout) == (2, "")
     assert says in done.stderr
+
+
+def test_a_format_for_programs_still_names_the_value(tmp_path):
+    done = run_cli("eval", write(tmp_path / "a.aug", ""), "1 + 2", "--format", "github", cwd=tmp_path)
+    assert done.stdout == "aug-lsp: The code ran to its end, and gave `3`.\n"
 
 
 def test_a_closed_output_leaves_the_exit_status(tmp_path):

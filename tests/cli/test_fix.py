@@ -10,7 +10,7 @@ import pytest
 from aug_lsp.cli.errors import CannotRun
 from aug_lsp.cli.files import write_files
 from support.projects import TENSOR, copy_example, edit, findings, repin, write
-from support.tools import git, run_cli
+from support.tools import AUG_LSP, git, run_cli
 
 
 def contents(root):
@@ -28,12 +28,25 @@ def test_unsafe_fixes_turn_the_drifted_example_into_the_clean_one(tmp_path):
         assert (root / name).read_bytes() == (TENSOR / name).read_bytes()
 
 
-def test_a_diff_writes_nothing_and_git_can_apply_it(tmp_path):
-    root = copy_example(tmp_path / "my package", "drifted")
+@pytest.mark.parametrize("name", ["my päckage", 'a\t"b"\n\\'])
+def test_a_diff_writes_nothing_and_git_can_apply_it(tmp_path, name):
+    root = copy_example(tmp_path / name, "drifted")
     before = contents(root)
     done = run_cli("--check", "--diff", "--unsafe-fixes", cwd=tmp_path)
     assert (done.returncode, contents(root)) == (1, before)
     git("apply", write(tmp_path / "fix.patch", done.stdout), cwd=tmp_path)
+    assert findings(root) == []
+
+
+def test_a_diff_keeps_line_ends_and_mark_and_says_where_it_applies(tmp_path):
+    root = copy_example(tmp_path / "package", "drifted")
+    api = root / "src/api.aug"
+    write(api, b"\xef\xbb\xbf" + api.read_bytes().replace(b"\n", b"\r\n").rstrip())
+    command = [AUG_LSP, "--check", "--diff", "--unsafe-fixes", "api.aug"]
+    done = subprocess.run(command, cwd=root / "src", capture_output=True, check=False)
+    assert b"Apply the patch in `..`" in done.stderr
+    git("apply", write(tmp_path / "fix.patch", done.stdout), cwd=root)
+    assert api.read_bytes() == b"\xef\xbb\xbf" + (TENSOR / "src/api.aug").read_bytes().replace(b"\n", b"\r\n").rstrip()
     assert findings(root) == []
 
 

@@ -22,6 +22,9 @@ def conclude(
     found = evaluating.shown_findings(snapshot, package_of(snapshot, path), [result])
     if result.status != "passed":
         lines.insert(0, f"{subject} did not run to its end{'' if found else '; `select` or `ignore` hides why'}.")
+    elif format_name not in FORMATS_FOR_PEOPLE:
+        value = "" if result.result is None else f", and gave `{result.result.full_text}`"
+        lines.insert(0, f"{subject} ran to its end{value}.")
     if result.status != "passed" or format_name not in FORMATS_FOR_PEOPLE:
         keys = {**extra, "libraries": evaluating.library_records([result])}
         print_report(Report(snapshot, found, "\n".join(lines), keys), format_name)

@@ -6,14 +6,14 @@ from pathlib import Path
 from aug_lsp.base.text import Source
 from aug_lsp.cli import git
 from aug_lsp.cli.errors import CannotRun
-from aug_lsp.cli.options import existing_path
+from aug_lsp.cli.inputs import existing_path, readable
 from aug_lsp.cli.terminal import shown_path
 from aug_lsp.contract.descriptor import Descriptor, read_descriptor
 from aug_lsp.contract.manifest import read_manifest
 from aug_lsp.project.layout import DESCRIPTOR, EXPORT, MANIFEST, is_skipped
 from aug_lsp.project.native import manifest
 from aug_lsp.project.packages import Package
-from aug_lsp.project.snapshot import Snapshot, Unreadable, exists, read
+from aug_lsp.project.snapshot import Snapshot, exists, read
 
 
 def in_revision(snapshot: Snapshot, packages: list[Package], revision: str) -> dict[Package, Descriptor]:
@@ -47,13 +47,6 @@ def in_copy(snapshot: Snapshot, packages: list[Package], copy: Path, names: list
     if packages and not earlier and not any(copy.rglob(MANIFEST)) and not any(copy.rglob(EXPORT)):
         raise CannotRun(f"{shown_path(copy)} holds no August package to compare with")
     return earlier
-
-
-def readable(snapshot: Snapshot, path: Path) -> Source:
-    source = read(snapshot, path)
-    if isinstance(source, Unreadable):
-        raise CannotRun(f"{shown_path(path)} cannot be read: {source.reason}")
-    return source
 
 
 def _before_its_move(snapshot: Snapshot, package: Package, tree: str) -> bytes | None:

@@ -10,13 +10,13 @@ from typing import TextIO
 from aug_lsp.base.diagnostics import Diagnostic
 from aug_lsp.base.text import Source
 from aug_lsp.base.wording import listing
-from aug_lsp.cli import options
+from aug_lsp.cli import inputs, options
 from aug_lsp.cli.errors import CLEAN, COULD_NOT_RUN, FAILED, CannotRun
 from aug_lsp.host.evaluation.results import CODE_NAME, CannotEvaluate, CaseResult, Policy
 from aug_lsp.host.evaluation.session import Session
 from aug_lsp.host.evaluation.supervision import Streams
 from aug_lsp.project.packages import Package
-from aug_lsp.project.snapshot import Snapshot, Unreadable, read
+from aug_lsp.project.snapshot import Snapshot
 from aug_lsp.rules.selection import selected
 
 EXIT_STATUS = {"passed": CLEAN, "failed": FAILED, "unsupported": COULD_NOT_RUN}
@@ -38,10 +38,8 @@ def open_session(snapshot: Snapshot) -> Iterator[Session]:
 
 
 def existing_module(snapshot: Snapshot, name: str) -> Path:
-    path = options.existing_path(name)
-    source = read(snapshot, path)
-    if isinstance(source, Unreadable):
-        raise CannotRun(f"{name} cannot be read: {source.reason}")
+    path = inputs.existing_path(name)
+    inputs.readable(snapshot, path)
     if path.suffix != ".aug":
         raise CannotRun(f"{name} is not an August source file")
     return path

@@ -1,14 +1,13 @@
 """`--fix` and `--diff`. Fixes are tried on unsaved buffers, and only the outcome reaches the disk."""
 
-from collections.abc import Iterator, Sequence
-from difflib import unified_diff
+from collections.abc import Sequence
 from pathlib import Path
 
 from msgspec import Struct
 
 from aug_lsp.base.edits import Edit, apply_edits
 from aug_lsp.base.text import Source
-from aug_lsp.cli.terminal import shown_path
+from aug_lsp.base.wording import counted
 from aug_lsp.project.packages import Package
 from aug_lsp.project.snapshot import Snapshot, read
 from aug_lsp.rules.check import check_package
@@ -22,6 +21,10 @@ class Fixed(Struct):
     count: int = 0
     before: dict[Path, bytes] = {}
     after: dict[Path, bytes] = {}
+
+    @property
+    def summary(self) -> str:
+        return f"{counted(self.count, 'fix', 'fixes')} to {counted(len(self.after), 'file')}"
 
 
 def fix_in_buffers(snapshot: Snapshot, packages: Sequence[Package], *, unsafe: bool) -> Fixed:
@@ -42,15 +45,6 @@ def fix_in_buffers(snapshot: Snapshot, packages: Sequence[Package], *, unsafe: b
     return fixed
 
 
-def diff(fixed: Fixed) -> Iterator[str]:
-    """As `git apply` and `patch -p1` take it."""
-    for path, after in sorted(fixed.after.items()):
-        name = shown_path(path)
-        ending = "\t" if " " in name else ""
-        for line in unified_diff(_lines(fixed.before[path]), _lines(after), f"a/{name}{ending}", f"b/{name}{ending}"):
-            yield line if line.endswith("\n") else f"{line}\n\\ No newline at end of file\n"
-
-
 def _apply(snapshot: Snapshot, edits: Sequence[Edit], fixed: Fixed) -> None:
     by_path: dict[Path, list[Edit]] = {}
     for edit in edits:
@@ -61,9 +55,3 @@ def _apply(snapshot: Snapshot, edits: Sequence[Edit], fixed: Fixed) -> None:
             fixed.before.setdefault(path, source.data)
             fixed.after[path] = apply_edits(source.data, own)
             snapshot.set_buffer(path, fixed.after[path])
-
-
-def _lines(data: bytes) -> list[str]:
-    """`str.splitlines` would also split at a form feed."""
-    *whole, last = data.decode("utf-8", "surrogateescape").split("\n")
-    return [f"{line}\n" for line in whole] + ([last] if last else [])

@@ -90,6 +90,8 @@ def _answer_without_command(words: list[str]) -> int:
     from aug_lsp.base.wording import closest, did_you_mean
 
     suggestion = closest(words[0], [*COMMANDS, "--check", "--stdio"])
+    if suggestion is None and words[0].startswith("-"):
+        raise CannotRun(f"`{words[0]}` needs a command before it, such as `check`; see `aug-lsp --help`")
     if suggestion is None and os.path.exists(words[0]):
         suggestion = f"aug-lsp --check {words[0]}"
     raise CannotRun(f"`{words[0]}` is not a command{did_you_mean(suggestion) or '; see `aug-lsp --help`'}")

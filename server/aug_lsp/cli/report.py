@@ -40,11 +40,12 @@ def print_report(report: Report, format_name: str) -> None:
         sys.stdout.write(line + "\n")
 
 
-def tally(diagnostics: Sequence[Diagnostic]) -> str:
-    """Such as "2 errors and 1 warning". Empty when there is no finding."""
+def tally(diagnostics: Sequence[Diagnostic], first: Sequence[str] = ()) -> str:
+    """Such as "2 errors and 1 warning", after the counts in `first`. Empty when there is nothing to count."""
     counts = Counter(item.severity for item in diagnostics)
     nouns = {Severity.ERROR: "error", Severity.WARNING: "warning", Severity.INFO: "note"}
-    return listing(counted(counts[severity], noun) for severity, noun in nouns.items() if counts[severity])
+    parts = (counted(counts[severity], noun) for severity, noun in nouns.items() if counts[severity])
+    return listing([*first, *parts])
 
 
 def fails(diagnostics: Sequence[Diagnostic], strict: bool) -> bool:

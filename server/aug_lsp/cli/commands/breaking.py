@@ -6,9 +6,9 @@ from pathlib import Path
 
 from aug_lsp.base.diagnostics import Diagnostic, Severity
 from aug_lsp.base.text import Location
-from aug_lsp.base.wording import counted, listing
-from aug_lsp.cli import options
-from aug_lsp.cli.earlier import in_copy, in_revision, readable
+from aug_lsp.base.wording import counted
+from aug_lsp.cli import inputs, options
+from aug_lsp.cli.earlier import in_copy, in_revision
 from aug_lsp.cli.errors import CLEAN, FAILED
 from aug_lsp.cli.report import Report, fails, print_report, tally
 from aug_lsp.cli.terminal import shown_path
@@ -22,7 +22,6 @@ from aug_lsp.rules.selection import selected
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("paths", nargs="*", metavar="PATH", help="folders or files (default: .)")
     text = "a git revision, or a folder with an earlier copy"
     parser.add_argument("--against", required=True, metavar="REV|DIR", help=text)
     options.add_report_options(parser)
@@ -31,12 +30,12 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(arguments: argparse.Namespace) -> int:
     snapshot = options.open_snapshot(arguments)
-    names = [_descriptor_if_alone(name) for name in arguments.paths or ["."]]
-    packages = options.select_packages(snapshot, arguments, names)
+    names = [_descriptor_if_alone(name) for name in arguments.paths]
+    packages = inputs.select_packages(snapshot, names, arguments.exclude)
     packages = [package for package in packages if _may_have_descriptor(snapshot, package)]
     against, is_copy = arguments.against, os.path.exists(arguments.against)
     if is_copy:
-        earlier = in_copy(snapshot, packages, options.existing_path(against), arguments.paths)
+        earlier = in_copy(snapshot, packages, inputs.existing_path(against), arguments.paths)
     else:
         earlier = in_revision(snapshot, packages, against)
     found: list[Diagnostic] = []
@@ -61,7 +60,7 @@ def _compare(snapshot: Snapshot, package: Package, old: Descriptor, old_is_file:
     path = package.root / DESCRIPTOR
     if not exists(snapshot, path):
         return lost_descriptor(old, Location(package.root / MANIFEST, 0, 0))
-    new = read_descriptor(readable(snapshot, path))
+    new = read_descriptor(inputs.readable(snapshot, path))
     if new.document.source.data == old.document.source.data:
         return []
     # A faulty entry cannot be compared, and passing over it in silence would vouch for it.
@@ -75,6 +74,6 @@ def _summary(against: str, compared: int, added: list[Package], found: list[Diag
         return "\n".join(lines) or "Found no descriptor to compare."
     counts = {rule.code.partition("/")[2]: sum(item.code == rule.code for item in found) for rule in (BINARY, SOURCE)}
     parts = [counted(count, f"{kind} break") for kind, count in counts.items() if count]
-    others = tally([item for item in found if item.code not in (BINARY.code, SOURCE.code)])
-    outcome = listing(filter(None, [*parts, others])) or "no breaking changes"
+    others = [item for item in found if item.code not in (BINARY.code, SOURCE.code)]
+    outcome = tally(others, parts) or "no breaking changes"
     return "\n".join([*lines, f"Compared {counted(compared, 'descriptor')} with {against}: {outcome}."])

@@ -6,10 +6,10 @@ from collections.abc import Sequence
 
 from aug_lsp.base.diagnostics import Diagnostic
 from aug_lsp.base.wording import counted, listing
-from aug_lsp.cli import options
+from aug_lsp.cli import inputs, options
 from aug_lsp.cli.errors import CLEAN, FAILED, CannotRun
 from aug_lsp.cli.report import Report, fails, print_report, tally
-from aug_lsp.cli.terminal import printable
+from aug_lsp.cli.terminal import printable, shown_path
 from aug_lsp.project.headers import expect_headers
 from aug_lsp.project.layout import DESCRIPTOR
 from aug_lsp.project.native import entries, is_native
@@ -21,7 +21,6 @@ from aug_lsp.rules.native import count_checked
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("paths", nargs="*", metavar="PATH", help="folders or files (default: .)")
     options.add_report_options(parser)
     options.add_search_options(parser)
     options.add_native_options(parser)
@@ -32,9 +31,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(arguments: argparse.Namespace) -> int:
     snapshot = options.open_snapshot(arguments)
-    for name in arguments.paths or ["."]:
-        expect_headers(snapshot, options.existing_path(name))
-    packages = options.select_packages(snapshot, arguments, arguments.paths)
+    for name in arguments.paths:
+        expect_headers(snapshot, inputs.existing_path(name))
+    packages = inputs.select_packages(snapshot, arguments.paths, arguments.exclude)
     if arguments.diff:
         return _show_diff(snapshot, packages, arguments)
     preface = _fix(snapshot, packages, arguments.unsafe_fixes) if arguments.fix or arguments.unsafe_fixes else ""
@@ -56,27 +55,29 @@ def _fix(snapshot: Snapshot, packages: Sequence[Package], unsafe: bool) -> str:
 
     fixed = fix_in_buffers(snapshot, packages, unsafe=unsafe)
     write_files(fixed.after, expected=fixed.before)
-    if not fixed.after:
-        return ""
-    return f"Applied {counted(fixed.count, 'fix', 'fixes')} to {counted(len(fixed.after), 'file')}.\n"
+    return f"Applied {fixed.summary}.\n" if fixed.after else ""
 
 
 def _show_diff(snapshot: Snapshot, packages: Sequence[Package], arguments: argparse.Namespace) -> int:
-    from aug_lsp.cli.fixing import diff, fix_in_buffers
+    from aug_lsp.cli.fixing import fix_in_buffers
+    from aug_lsp.cli.patches import patch_folder, patch_lines
 
     if arguments.format != "full":
         raise CannotRun("--diff prints a patch, so it cannot be combined with --format")
     status = _status(snapshot, packages)
     fixed = fix_in_buffers(snapshot, packages, unsafe=arguments.unsafe_fixes)
-    patch = "".join(diff(fixed))
+    folder = patch_folder(fixed)
+    patch = "".join(patch_lines(fixed, folder))
     if sys.stdout.isatty():
         sys.stdout.write(printable(patch.replace("\r\n", "\n"), keep_lines=True))
     else:
         sys.stdout.buffer.write(patch.encode("utf-8", "surrogateescape"))
     sys.stdout.flush()
     left = [item for package in packages for item in check_package(snapshot, package)]
-    outcome = f"Would apply {counted(fixed.count, 'fix', 'fixes')} to {counted(len(fixed.after), 'file')}"
+    outcome = f"Would apply {fixed.summary}" if fixed.after else "Would change nothing"
     print(f"{_fixable(left)}{outcome}, leaving {tally(left) or 'no problems'}.", file=sys.stderr)
+    if (place := printable(shown_path(folder))) != ".":
+        print(f"Apply the patch in `{place}`, since it changes files outside this folder.", file=sys.stderr)
     return status
 
 

@@ -12,7 +12,7 @@ from aug_lsp.base.text import Source
 from aug_lsp.base.wording import listing
 from aug_lsp.cli.errors import CLEAN, FAILED, CannotRun
 from aug_lsp.cli.files import write_files
-from aug_lsp.cli.options import existing_path
+from aug_lsp.cli.inputs import existing_path, readable
 from aug_lsp.cli.terminal import printable, shown_path
 from aug_lsp.contract.descriptor import Descriptor
 from aug_lsp.contract.entries import Entries
@@ -21,7 +21,7 @@ from aug_lsp.project.layout import DESCRIPTOR, EXPORT, MANIFEST
 from aug_lsp.project.libraries import descriptor_symbols
 from aug_lsp.project.native import descriptor_file, is_native, manifest
 from aug_lsp.project.packages import Package, enclosing_package, module, source_tree
-from aug_lsp.project.snapshot import Snapshot, Unreadable, describe_os_error, exists, read
+from aug_lsp.project.snapshot import Snapshot, describe_os_error, exists, read
 from aug_lsp.render.c import header_stem, header_text
 from aug_lsp.render.descriptor import EMPTY_DESCRIPTOR, DescriptorWriter
 from aug_lsp.render.externs import ExternWriter
@@ -142,9 +142,8 @@ def _package_at(snapshot: Snapshot, path: Path) -> Package:
 
 
 def _read_descriptor(snapshot: Snapshot, path: Path) -> Descriptor:
-    source, found = read(snapshot, path), descriptor_file(snapshot, path)
-    if isinstance(source, Unreadable):
-        raise CannotRun(f"{shown_path(path)} cannot be read: {source.reason}")
+    readable(snapshot, path)
+    found = descriptor_file(snapshot, path)
     assert found is not None
     return found
 
@@ -164,9 +163,8 @@ def _faulty(path: Path) -> CannotRun:
 
 def _require_parsed(snapshot: Snapshot, path: Path) -> None:
     """What a broken file declares cannot be known."""
-    source = read(snapshot, path)
-    if isinstance(source, Unreadable) and not source.missing:
-        raise CannotRun(f"{shown_path(path)} cannot be read: {source.reason}")
+    if exists(snapshot, path):
+        readable(snapshot, path)
     if module(snapshot, path).problems:
         raise _faulty(path)
 

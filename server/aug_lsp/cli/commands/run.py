@@ -4,7 +4,7 @@ import argparse
 import sys
 from contextlib import redirect_stdout
 
-from aug_lsp.cli import evaluating, options
+from aug_lsp.cli import evaluating, inputs, options
 from aug_lsp.cli.concluding import conclude
 from aug_lsp.cli.errors import CannotRun
 from aug_lsp.host.evaluation.session import main_job
@@ -21,7 +21,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(arguments: argparse.Namespace) -> int:
     snapshot = options.open_snapshot(arguments)
-    named = options.existing_path(arguments.folder)
+    named = inputs.existing_path(arguments.folder)
     path = named if named.name == MAIN else named / MAIN
     if not is_file(snapshot, path):
         raise CannotRun(f"there is no {MAIN} in {arguments.folder}; `aug-lsp test` and `aug-lsp eval` run a library")

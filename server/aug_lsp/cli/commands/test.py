@@ -10,7 +10,7 @@ from urllib.parse import unquote
 
 from aug_lsp.base.diagnostics import Diagnostic
 from aug_lsp.base.wording import closest, counted, did_you_mean, listing
-from aug_lsp.cli import evaluating, options
+from aug_lsp.cli import evaluating, inputs, options
 from aug_lsp.cli.errors import CLEAN, COULD_NOT_RUN, FAILED, CannotRun
 from aug_lsp.cli.report import Report, fails, print_report
 from aug_lsp.cli.terminal import Palette, printable, shown_path
@@ -31,7 +31,6 @@ _COLOURS: dict[Status, str] = {"passed": "green", "failed": "red", "unsupported"
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("paths", nargs="*", metavar="PATH", help="folders or files (default: .)")
     text = "run only the cases whose id holds this text; repeatable"
     parser.add_argument("--case", dest="filters", action="append", default=[], metavar="ID", help=text)
     text = "also report the promises that the library breaks; this repeats its calls, and so their side effects"
@@ -42,8 +41,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(arguments: argparse.Namespace) -> int:
     snapshot = options.open_snapshot(arguments)
-    packages = options.select_packages(snapshot, arguments, arguments.paths)
-    files = {package: _files(snapshot, package, arguments.paths) for package in packages}
+    named = [_folder_or_module(snapshot, name) for name in arguments.paths]
+    packages = inputs.select_packages(snapshot, arguments.paths, arguments.exclude)
+    files = {package: _files(snapshot, package, named) for package in packages}
     homes = {path: package for package, paths in files.items() for path in paths}
     cases = _filtered([case for path in homes for case in cases_in(snapshot, path)], arguments.filters)
     with evaluating.open_session(snapshot) as session:
@@ -86,9 +86,14 @@ def _not_caused_by(unparsed: Sequence[Diagnostic], found: Sequence[Diagnostic]) 
     return [item for item in found if causes.isdisjoint([item.location, *(note.location for note in item.related)])]
 
 
-def _files(snapshot: Snapshot, package: Package, names: Sequence[str]) -> list[Path]:
+def _folder_or_module(snapshot: Snapshot, name: str) -> Path:
+    """Any other file has no cases, and running none would pass."""
+    path = inputs.existing_path(name)
+    return path if path.is_dir() else evaluating.existing_module(snapshot, name)
+
+
+def _files(snapshot: Snapshot, package: Package, named: Sequence[Path]) -> list[Path]:
     """Naming a file or a folder inside a project runs only the cases there."""
-    named = [options.existing_path(name) for name in names or ["."]]
     excluded = exclusions(snapshot, package.root)
     return [
         evaluating.existing_module(snapshot, shown_path(path))
