@@ -8,7 +8,7 @@ import pytest
 
 from aug_lsp.project.snapshot import MAX_FILE_BYTES
 from support.projects import copy_example, edit, findings, repin, write
-from support.tools import capped, run_cli
+from support.tools import REPOSITORY, capped, run_cli
 
 
 def besides_the_witness(root):
@@ -96,6 +96,7 @@ def test_a_file_without_read_permission(tmp_path, monkeypatch):
     assert [item.message for item in findings(root)] == ["src/api.aug cannot be read: permission denied"]
 
 
+@pytest.mark.skipif(not str(REPOSITORY).isascii(), reason="in ASCII, Python cannot find an editable install there")
 @pytest.mark.parametrize("locale", ["C", "POSIX", "tr_TR.ISO-8859-9"])
 def test_any_locale_and_any_path_give_the_same_findings(tmp_path, locale):
     root = copy_example(tmp_path / "Ünal's 茶 package", "drifted")
