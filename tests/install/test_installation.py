@@ -1,11 +1,12 @@
 """The ways in which users get aug-lsp, each into a clean environment outside the checkout."""
 
 import os
+import re
 import subprocess
 import sys
 
 from support.projects import copy_example, edit, repin, write
-from support.tools import git
+from support.tools import REPOSITORY, git
 
 
 def run(*command, cwd, status=0, env=None):
@@ -24,6 +25,10 @@ def install_and_use(tmp_path, requirement):
     assert run(program, "eval", "src/sorted.aug", "sortIntegers(values=[2, 1])", cwd=example) == "[1, 2]\n"
     assert "4 errors" in run(program, "--check", cwd=copy_example(tmp_path / "drifted", "drifted"), status=1)
     return program
+
+
+def documented_configurations():
+    return re.findall(r"(?s)```yaml\n(.*?)```", (REPOSITORY / "docs/pre-commit.md").read_text())
 
 
 def repository_of_projects(root, configuration):
@@ -47,8 +52,7 @@ def test_a_wheel_built_from_the_sdist_and_the_hook_that_uses_it(tmp_path, publis
     run(sys.executable, "-m", "build", "--outdir", tmp_path / "dist", cwd=published)
     (wheel,) = (tmp_path / "dist").glob("*-cp311-abi3-*.whl")
     program = install_and_use(tmp_path, wheel)
-    documented = (published / "docs/pre-commit.md").read_text().split("```yaml\n")[-1].partition("```")[0]
-    root = repository_of_projects(tmp_path / "user", documented)
+    root = repository_of_projects(tmp_path / "user", documented_configurations()[1])
     assert "error[ownership/parameter]" in pre_commit(root, status=1, path=[program.parent])
     write(root / "aug-lsp.toml", 'exclude = ["fixtures"]\n')
     assert "Passed" in pre_commit(root, path=[program.parent])
@@ -59,21 +63,15 @@ def test_a_git_url(tmp_path, published):
 
 
 def test_both_hooks_in_a_repository_of_several_projects(tmp_path, published):
-    configuration = f"""
-repos:
-  - repo: {published}
-    rev: {git("rev-parse", "HEAD", cwd=published).strip()}
-    hooks:
-      - id: aug-lsp
-        args: [--exclude, fixtures/broken]
-      - id: aug-lsp-breaking
-"""
+    commit = git("rev-parse", "HEAD", cwd=published).strip()
+    configuration = documented_configurations()[0].replace("/path/to/aug-lsp", str(published)).replace("COMMIT", commit)
     root = repository_of_projects(tmp_path / "user", configuration)
     assert pre_commit(root).count("Passed") == 2
     git("commit", "--message", "Start", cwd=root)
 
     # pre-commit names no deleted file, and this one breaks the files that remain.
     (root / "packages/second/src/contracts.aug").unlink()
+    edit(root / "fixtures/broken/native.abi.json", '"_sum"', '"_total"')
     printed = pre_commit(root, status=1)
     assert "packages/second/src/api.aug" in printed
     assert "fixtures/broken" not in printed
