@@ -1,11 +1,13 @@
 """Headless neovim with the plugin, set up as docs/editors.md says. The steps are in neovim/*.lua."""
 
 import os
+import shutil
 import subprocess
 from pathlib import Path
 
 import pytest
 
+from support.installing import build_tensor_library
 from support.projects import copy_example, findings, write
 from support.tools import AUG_LSP, REPOSITORY, require
 
@@ -16,11 +18,11 @@ SCRIPTS = Path(__file__).with_name("neovim")
 def run_neovim(tmp_path, tmp_path_factory):
     documented = (REPOSITORY / "docs/editors.md").read_text().split("```lua\n")[1].partition("```")[0]
     assert len(documented.splitlines()) <= 3
-    init = write(tmp_path / "init.lua", documented.replace("~/src/aug-lsp", str(REPOSITORY)))
     env = {**os.environ, "PATH": f"{Path(AUG_LSP).parent}{os.pathsep}{os.environ['PATH']}"}
     env |= {"XDG_CACHE_HOME": str(tmp_path_factory.getbasetemp() / "cache"), "LUA_PATH": f"{SCRIPTS}/?.lua;;"}
 
-    def run(script, root):
+    def run(script, root, clone=REPOSITORY):
+        init = write(tmp_path / "init.lua", documented.replace("~/src/aug-lsp", str(clone)))
         command = [require("nvim"), "--headless", "-n", "-i", "NONE", "-u", init, "-l", SCRIPTS / script]
         done = subprocess.run(command, cwd=root, env=env, capture_output=True, text=True, timeout=300, check=False)
         assert done.returncode == 0, done.stdout + done.stderr
@@ -41,8 +43,20 @@ def test_the_plugin(tmp_path, run_neovim):
     root = copy_example(tmp_path / "tensor")
     for name in ("package.json", "native/adapter.c", "tools/helper.h", "../other/aug_x.h", "native/include/own.h"):
         write(root / name, "")
-    library = root / ".aug-build/lib/libtensor.so"
-    library.parent.mkdir(parents=True)
-    sources = [REPOSITORY / "native/src/tensor.c", f"-I{REPOSITORY / 'native/include'}"]
-    subprocess.run([require("cc"), "-shared", "-fPIC", *sources, "-o", library], check=True)
+    build_tensor_library(root)
     run_neovim("plugin.lua", root)
+
+
+def test_the_parser_is_built_again_when_any_of_its_sources_changes(tmp_path, tmp_path_factory, run_neovim):
+    clone, cache = tmp_path / "a clone", tmp_path_factory.getbasetemp() / "cache"
+    for folder in ("editors/nvim", "grammar/src"):
+        shutil.copytree(REPOSITORY / folder, clone / folder)
+    others = set(cache.rglob("*.so"))
+    run_neovim("parser.lua", tmp_path, clone)
+    (parser,) = set(cache.rglob("*.so")) - others
+    first = parser.stat().st_ino
+    run_neovim("parser.lua", tmp_path, clone)
+    assert parser.stat().st_ino == first
+    (clone / "grammar/src/layout.h").touch()
+    run_neovim("parser.lua", tmp_path, clone)
+    assert parser.stat().st_ino != first

@@ -1,9 +1,8 @@
 import json
-import subprocess
 import zipfile
 
+from support.installing import build_tensor_library
 from support.projects import copy_example, edit, findings, repin, write
-from support.tools import REPOSITORY, require
 from support.vscode import MACHINE_SETTINGS, VSIX, open_editor
 
 
@@ -69,19 +68,26 @@ def test_from_drifted_to_clean_with_live_values(tmp_path):
 
 def test_commands_headers_and_consent(tmp_path):
     root = copy_example(tmp_path / "tensor")
-    library = root / ".aug-build/lib/libtensor.so"
-    library.parent.mkdir(parents=True)
-    sources = [REPOSITORY / "native/src/tensor.c", f"-I{REPOSITORY / 'native/include'}"]
-    subprocess.run([require("cc"), "-shared", "-fPIC", *sources, "-o", library], check=True)
+    library = build_tensor_library(root)
     write(root / "src/scratch.aug", "import tensor and sum from api\n// >>> sum(tensor=tensor(values=[20.0, 22.0]))\n")
     header = write(root / "native/include/counter.h", "#include <stdint.h>\nint64_t aug_probe_live_tensors_v1(void);\n")
     with open_editor(tmp_path, root, "src/scratch.aug") as editor:
         editor.sees(".statusbar-item", "bundled")
         editor.go_to(2, 1)
         editor.command("aug-lsp: Evaluate the Selection")
-        editor.sees(".notification-list-item", "42.0")
+        editor.sees(".notification-list-item", "42.0 (with the bundled library, a stand-in")
+        editor.sees(".codelens-decoration a", "Run example").click()
+        editor.sees(".notification-list-item", "src/scratch.aug:example:2 passed")
+        editor.sees(".codelens-decoration a", "Trace").click()
+        editor.sees(".view-line", "_tensor(values=[20.0, 22.0])")
+        editor.open("scratch.aug")
 
         editor.command("aug-lsp: Choose a Library")
+        editor.sees(".quick-input-list .monaco-list-row", "bundled, unrestricted").click()
+        editor.sees(".notification-list-item", "without restrictions").locator(".monaco-button").first.click()
+        editor.expect(editor.page.locator(".notification-list-item", has_text="without restrictions")).to_have_count(0)
+        editor.command("aug-lsp: Choose a Library")
+        editor.expect(editor.sees(".quick-input-list .monaco-list-row", "in use")).to_contain_text("unrestricted")
         editor.sees(".quick-input-list .monaco-list-row", "libtensor.so").click()
         question = editor.sees(".notification-list-item", str(library))
         question.locator(".monaco-button").first.click()
@@ -95,6 +101,13 @@ def test_commands_headers_and_consent(tmp_path):
         editor.open(header.name)
         editor.replace(2, 4, 2, "32")
         editor.page.locator(".squiggly-error").first.wait_for()
+
+        editor.command("Testing: Focus on Test Explorer View")
+        cases = editor.page.locator(".test-explorer .monaco-list-row")
+        write(tmp_path / "outside/extra.aug", "// >>> 1\n").parent.rename(root / "src/more")
+        editor.expect(cases).to_have_text(["src/api.aug", "src/more/extra.aug", "src/scratch.aug"], use_inner_text=True)
+        (root / "src/more").rename(tmp_path / "outside")
+        editor.expect(cases).to_have_text(["src/api.aug", "src/scratch.aug"], use_inner_text=True)
 
 
 def test_restricted_mode_checks_and_runs_nothing_of_the_workspace(tmp_path):
@@ -119,6 +132,13 @@ def test_only_the_user_s_settings_choose_the_server_beside_the_language_s_own_ex
         editor.has_errors(3)
         write(tmp_path / MACHINE_SETTINGS, json.dumps({"augLsp.hideCompilerFindings": True}))
         editor.has_errors(0)
+
+        editor.command("Notifications: Clear All Notifications")
+        broken = write(tmp_path / "broken", "#!/bin/sh\necho No module named aug_lsp >&2\nexit 1\n")
+        broken.chmod(0o755)
+        write(tmp_path / MACHINE_SETTINGS, json.dumps({"augLsp.serverPath": str(broken)}))
+        editor.sees(".notification-list-item", "does not run (No module named aug_lsp)")
+        assert editor.page.locator(".notification-list-item").count() == 1
     assert not (tmp_path / "ran").exists()
 
 

@@ -1,9 +1,11 @@
-"""Puts packages into an application the way `aug install` lays them out."""
+"""Lays files out the way `aug install` and `aug build` do."""
 
 import json
 import shutil
+import subprocess
 
 from support.projects import write
+from support.tools import REPOSITORY, require
 
 
 def install(application, **packages):
@@ -19,3 +21,12 @@ def install(application, **packages):
     lines = (f"  {alias}: '{url}' # pinned\n" for alias, url in lock["specifications"].items())
     write(application / "main.yaml", "packages:\n" + "".join(lines))
     return {alias: application / ".aug-packages" / path for alias, path in lock["roots"].items()}
+
+
+def build_tensor_library(root):
+    library = root / ".aug-build/lib/libtensor.so"
+    library.parent.mkdir(parents=True)
+    sources = [REPOSITORY / "native/src" / name for name in ("tensor.c", "storage.c", "kernels.c")]
+    command = [require("cc"), "-shared", "-fPIC", f"-I{REPOSITORY / 'native/include'}", *sources, "-o", library]
+    subprocess.run(command, check=True)
+    return library

@@ -18,7 +18,6 @@ export function createClient(program: string, log: LogOutputChannel): lsp.Langua
       diagnosticCollectionName: "aug-lsp",
       outputChannel: log,
       initializationOptions: () => workspace.getConfiguration("augLsp"),
-      synchronize: { configurationSection: "augLsp" },
       middleware: {
         executeCommand: (command, commandArguments, next) =>
           command === "augLsp.trustLibrary" && !workspace.isTrusted

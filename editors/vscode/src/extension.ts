@@ -11,7 +11,7 @@ import {
 } from "vscode";
 import type { LanguageClient } from "vscode-languageclient/node";
 import { attachHeaders, createClient } from "./client";
-import { asPlainText, chooseLibrary, evaluateSelection } from "./commands";
+import { chooseLibrary, evaluateSelection } from "./commands";
 import { findProgram } from "./program";
 import { showStatus } from "./status";
 import { CaseTree } from "./testing";
@@ -32,7 +32,10 @@ export async function activate(context: ExtensionContext): Promise<void> {
     commands.registerCommand("augLsp.showLog", () => log.show(true)),
     commands.registerCommand("augLsp.evaluateSelection", () => inActiveEditor(evaluateSelection)),
     commands.registerCommand("augLsp.chooseLibrary", () => inActiveEditor(chooseLibrary)),
-    workspace.onDidChangeConfiguration((change) => change.affectsConfiguration("augLsp.serverPath") && restart()),
+    // The client sends the same change to the old server, and shows an error if that is already stopping.
+    workspace.onDidChangeConfiguration(
+      (change) => change.affectsConfiguration("augLsp.serverPath") && setTimeout(restart),
+    ),
   );
   await restart();
 }
@@ -42,7 +45,7 @@ export function deactivate(): Promise<void> {
 }
 
 async function start(log: LogOutputChannel): Promise<void> {
-  const search = findProgram();
+  const search = await findProgram();
   if ("problem" in search) {
     log.error(search.problem);
     void offerRemedies(search.problem);
@@ -83,4 +86,9 @@ async function inActiveEditor(action: (client: LanguageClient, editor: TextEdito
   } catch (error) {
     void window.showErrorMessage(asPlainText(error instanceof Error ? error.message : String(error)));
   }
+}
+
+/** A notification turns `[text](command:...)` into a link, and a file's name must stay text. */
+function asPlainText(text: string): string {
+  return text.replaceAll("](", "]\u200b(");
 }

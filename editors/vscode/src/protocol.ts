@@ -32,12 +32,9 @@ export interface Status {
 }
 
 interface Commands {
-  listCases: [{ uri?: string }, Case[]];
-  runCases: [{ uri: string; ids: string[]; quiet: true }, { library: string | null; cases: CaseResult[] }];
-  evaluate: [
-    { uri: string; code: string; quiet: true },
-    { ok: boolean; text: string; output: string; library: string | null },
-  ];
+  listCases: [object, Case[]];
+  runCases: [{ uri: string; ids: string[]; quiet: true }, { library: string; cases: CaseResult[] }];
+  evaluate: [{ uri: string; code: string }, { text: string; output: string }];
   listLibraries: [{ uri: string }, Library[]];
   trustLibrary: [{ uri: string; path: string }, Status];
   distrustLibrary: [{ uri: string }, Status];
@@ -50,4 +47,8 @@ export async function execute<Name extends keyof Commands>(
   token?: CancellationToken,
 ): Promise<Commands[Name][1]> {
   return client.sendRequest(ExecuteCommandRequest.type, { command: `augLsp.${name}`, arguments: [argument] }, token);
+}
+
+export function statusOf(client: LanguageClient, uri: string): Promise<Status | null> {
+  return client.sendRequest("augLsp/status", { uri });
 }

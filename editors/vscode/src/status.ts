@@ -2,7 +2,7 @@
 
 import { Disposable, StatusBarAlignment, window } from "vscode";
 import type { LanguageClient } from "vscode-languageclient/node";
-import type { Status } from "./protocol";
+import { type Status, statusOf } from "./protocol";
 
 export function showStatus(client: LanguageClient): Disposable {
   const item = window.createStatusBarItem("augLsp.library", StatusBarAlignment.Right);
@@ -12,7 +12,7 @@ export function showStatus(client: LanguageClient): Disposable {
   const refresh = async (): Promise<void> => {
     const editor = window.activeTextEditor;
     const uri = editor?.document.uri.toString();
-    const status = uri && client.isRunning() ? await client.sendRequest<Status | null>("augLsp/status", { uri }) : null;
+    const status = uri && client.isRunning() ? await statusOf(client, uri) : null;
     if (editor !== window.activeTextEditor) {
       return;
     }

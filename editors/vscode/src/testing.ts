@@ -1,5 +1,6 @@
 /** Cases and examples in the Testing view. */
 
+import { isDeepStrictEqual } from "node:util";
 import * as vscode from "vscode";
 import { type LanguageClient, State } from "vscode-languageclient/node";
 import { type Case, type CaseResult, execute } from "./protocol";
@@ -7,20 +8,24 @@ import { type Case, type CaseResult, execute } from "./protocol";
 export class CaseTree implements vscode.Disposable {
   private readonly controller = vscode.tests.createTestController("augLsp", "August");
   private readonly subscriptions: vscode.Disposable;
+  private readonly shown = new Map<string, Case[]>();
+  private timer: NodeJS.Timeout | undefined;
 
   constructor(private readonly client: LanguageClient) {
-    const watcher = vscode.workspace.createFileSystemWatcher("**/*.aug");
-    this.controller.refreshHandler = () => this.loadAll();
+    // A folder that is moved or deleted is reported without its files.
+    const watcher = vscode.workspace.createFileSystemWatcher("**");
+    this.controller.refreshHandler = () => this.load();
     this.controller.createRunProfile("Run", vscode.TestRunProfileKind.Run, (request, token) =>
       this.run(request, token),
     );
     this.subscriptions = vscode.Disposable.from(
       this.controller,
       watcher,
-      watcher.onDidCreate((uri) => this.loadFile(uri)),
-      watcher.onDidChange((uri) => this.loadFile(uri)),
-      watcher.onDidDelete((uri) => this.show(uri, [])),
-      client.onDidChangeState(({ newState }) => newState === State.Running && this.loadAll()),
+      watcher.onDidCreate(() => this.loadSoon()),
+      watcher.onDidDelete(() => this.loadSoon()),
+      watcher.onDidChange((uri) => uri.path.endsWith(".aug") && this.loadSoon()),
+      vscode.workspace.onDidChangeWorkspaceFolders(() => this.loadSoon()),
+      client.onDidChangeState(({ newState }) => newState === State.Running && this.load()),
       client.onNotification("augLsp/casesChanged", ({ uri, cases }: { uri: string; cases: Case[] }) =>
         this.show(vscode.Uri.parse(uri), cases),
       ),
@@ -28,29 +33,36 @@ export class CaseTree implements vscode.Disposable {
   }
 
   dispose(): void {
+    clearTimeout(this.timer);
     this.subscriptions.dispose();
   }
 
-  private async loadAll(): Promise<void> {
-    const byFile = groupBy(await execute(this.client, "listCases", {}), (found) => found.uri);
-    this.controller.items.replace([]);
-    for (const [uri, cases] of byFile) {
-      this.show(vscode.Uri.parse(uri), cases);
-    }
+  /** A checkout or a build changes many files at once. */
+  private loadSoon(): void {
+    clearTimeout(this.timer);
+    this.timer = setTimeout(() => this.client.isRunning() && this.load(), 300);
   }
 
-  private async loadFile(uri: vscode.Uri): Promise<void> {
-    // Installed packages and generated copies live in hidden folders.
-    if (!/(^|\/)\./.test(vscode.workspace.asRelativePath(uri, false))) {
-      this.show(uri, await execute(this.client, "listCases", { uri: uri.toString() }));
+  private async load(): Promise<void> {
+    const listed = await execute(this.client, "listCases", {});
+    const byFile = groupBy(listed, (found) => vscode.Uri.parse(found.uri).toString());
+    for (const uri of new Set([...this.shown.keys(), ...byFile.keys()])) {
+      this.show(vscode.Uri.parse(uri), byFile.get(uri) ?? []);
     }
   }
 
   private show(uri: vscode.Uri, cases: Case[]): void {
+    const id = uri.toString();
     if (cases.length === 0) {
-      this.controller.items.delete(uri.toString());
-      return;
+      this.shown.delete(id);
+      this.controller.items.delete(id);
+    } else if (!isDeepStrictEqual(cases, this.shown.get(id))) {
+      this.shown.set(id, cases);
+      this.controller.items.add(this.itemFor(uri, cases));
     }
+  }
+
+  private itemFor(uri: vscode.Uri, cases: Case[]): vscode.TestItem {
     const file = this.controller.createTestItem(uri.toString(), vscode.workspace.asRelativePath(uri), uri);
     for (const found of cases) {
       let parent = file;
@@ -64,7 +76,7 @@ export class CaseTree implements vscode.Disposable {
       item.range = this.client.protocol2CodeConverter.asRange(found.range);
       parent.children.add(item);
     }
-    this.controller.items.add(file);
+    return file;
   }
 
   private async run(request: vscode.TestRunRequest, token: vscode.CancellationToken): Promise<void> {

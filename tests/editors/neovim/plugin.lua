@@ -2,9 +2,7 @@ local steps = require("steps")
 
 steps.open("src/api.aug")
 assert(vim.bo.filetype == "augscript")
-steps.eventually("highlighting", function()
-  return vim.treesitter.highlighter.active[vim.api.nvim_get_current_buf()] ~= nil
-end)
+steps.sees_highlighting()
 vim.treesitter.get_parser(0):parse()
 steps.go_to("^extern")
 local captures = vim.treesitter.get_captures_at_cursor()
@@ -45,6 +43,16 @@ vim.cmd("AugEval sum(tensor=tensor(values=[20.0, 22.0]))")
 steps.eventually("the value", function()
   return table.concat(messages):find("42.0", 1, true) ~= nil
 end)
+
+steps.go_to([[>>> own Tensor t\>]])
+vim.cmd(".,+1AugEval")
+steps.eventually("the example's value", function()
+  return vim.startswith(messages[#messages], "3.5 ")
+end)
+
+steps.run_lens("Trace")
+steps.sees_in_a_window("release t")
+steps.open("src/api.aug")
 
 local function library_in_use()
   local client = vim.lsp.get_clients()[1]

@@ -34,6 +34,12 @@ function M.sees_findings(expected)
   end)
 end
 
+function M.sees_highlighting()
+  M.eventually("highlighting", function()
+    return vim.treesitter.highlighter.active[vim.api.nvim_get_current_buf()] ~= nil
+  end)
+end
+
 function M.sees_hint(text)
   M.eventually("the hint " .. text, function()
     return vim.iter(vim.lsp.inlay_hint.get({ bufnr = 0 })):any(function(hint)
@@ -59,6 +65,27 @@ function M.apply_action(pattern, title)
       return action.title:find(title, 1, true) ~= nil
     end,
   })
+end
+
+--- Runs a lens of the cursor's line.
+function M.run_lens(title)
+  local has_run = false
+  vim.ui.select = function(items, options, choose)
+    -- In neovim 0.12 asking takes a while, so several questions may be under way.
+    if has_run then
+      return choose(nil)
+    end
+    has_run = true
+    choose(vim.iter(items):find(function(item)
+      return vim.startswith(options.format_item(item), title)
+    end))
+  end
+  M.eventually("the lens " .. title, function()
+    if not has_run then
+      vim.lsp.codelens.run()
+    end
+    return has_run
+  end)
 end
 
 function M.finish()

@@ -3,7 +3,8 @@ local M = {}
 
 local checkout = vim.fs.normalize(vim.uv.fs_realpath(debug.getinfo(1, "S").source:sub(2)) .. "/../../../../..")
 local sources = checkout .. "/grammar/src"
-local built = vim.fn.stdpath("cache") .. "/aug-lsp/august.so"
+-- Each clone has a parser of its own.
+local built = ("%s/aug-lsp/august-%s.so"):format(vim.fn.stdpath("cache"), vim.fn.sha256(checkout):sub(1, 12))
 
 ---@type fun()[]? the callbacks that wait for the build under way
 local waiting
@@ -15,6 +16,12 @@ M.problem = nil
 local function modified(path)
   local status = vim.uv.fs_stat(path)
   return status and status.mtime.sec or 0
+end
+
+local function is_up_to_date()
+  return vim.iter(vim.fs.dir(sources)):all(function(name)
+    return modified(sources .. "/" .. name) < modified(built)
+  end)
 end
 
 local function load()
@@ -64,7 +71,7 @@ function M.when_ready(callback)
     table.insert(waiting, callback)
   elseif modified(sources .. "/parser.c") == 0 then
     M.problem = sources .. " is missing: use the plugin from a whole clone of the repository"
-  elseif modified(built) > math.max(modified(sources .. "/parser.c"), modified(sources .. "/scanner.c")) and load() then
+  elseif is_up_to_date() and load() then
     callback()
   else
     waiting = { callback }
