@@ -48,6 +48,7 @@ class Inspector(Watcher):
         self._now = _Progress()
         self._writing = threading.RLock()
         self._sites: dict[tuple[str, str | None, int, int | None], int] = {}
+        self._running: dict[int, int] = {}
         self._calls: Counter[int] = Counter()
         self._freed_checks: Counter[int] = Counter()
         self._recorded: Counter[tuple[int, bool]] = Counter()
@@ -58,7 +59,8 @@ class Inspector(Watcher):
         heap.prepare()
 
     def before(self, call: Call) -> None:
-        self._guards.running = self._now.site = self._site(call.entry.symbol, call.entry.identity)
+        self._now.site = self._site(call.entry.symbol, call.entry.identity)
+        self._run(self._now.site)
         self._calls[self._now.site] += 1
         if self._calls[self._now.site] == _GUARDED_CALLS_PER_SITE:
             self._write_once(Busy, Busy())
@@ -92,21 +94,30 @@ class Inspector(Watcher):
             loan = self._now.loans.pop()
             self._guards.revoke(loan.address, loan.size)
         self._now.parts_lent.clear()
-        self._guards.running = 0
+        self._run(0)
         if call.reached_c:
             self._record(call)
 
     def before_release(self, release: Release) -> None:
         is_left = release.handle is None and release.during is not None and release.during.status
-        self._guards.running = self._site(release.symbol, None, self._now.site if is_left else None)
+        self._run(self._site(release.symbol, None, self._now.site if is_left else None))
         if release.handle in self._handles:
             self._write(Drop(self._handles.pop(release.handle)))
 
     def after_release(self, release: Release) -> None:
-        self._guards.running = 0
+        self._run(0)
 
     def finish(self) -> None:
         self._write(Tally(dict(self._calls)))
+
+    def _run(self, site: int) -> None:
+        """This thread is now in that site, or in none. While several run, a touch cannot be put on any one of them."""
+        with self._writing:
+            self._running.pop(threading.get_ident(), None)
+            if site:
+                self._running[threading.get_ident()] = site
+            sites = set(self._running.values())
+            self._guards.running = sites.pop() if len(sites) == 1 else 0
 
     def _next_part(self, call: Call, param: View) -> Literal["whole", "item", "pointers", "lengths"] | None:
         """A list of strings is lent as its items and then its two tables. None stands for an item too many."""
