@@ -15,11 +15,14 @@ def run(*command, cwd, status=0, env=None):
     return done.stdout
 
 
-def install_and_use(tmp_path, requirement):
+def install_and_use(tmp_path, published, requirement):
     run(sys.executable, "-m", "venv", "clean", cwd=tmp_path)
     run(tmp_path / "clean/bin/pip", "install", requirement, cwd=tmp_path)
     program, example = tmp_path / "clean/bin/aug-lsp", copy_example(tmp_path / "tensor")
-    assert "1 header" in run(program, "--check", "--strict", cwd=example)
+    (package,) = (tmp_path / "clean").glob("lib/*/site-packages/aug_lsp")
+    shipped = git("ls-files", cwd=published / "server/aug_lsp").splitlines()
+    assert [name for name in shipped if not (package / name).exists()] == []
+    assert run(program, "--check", cwd=example).endswith("1 header, no library): no problems.\n")
     assert run(program, "eval", "src/api.aug", "sum(tensor=tensor(values=[1.0, 2.5]))", cwd=example) == "3.5\n"
     write(example / "src/sorted.aug", "import sortIntegers from august.collections\n")
     assert run(program, "eval", "src/sorted.aug", "sortIntegers(values=[2, 1])", cwd=example) == "[1, 2]\n"
@@ -51,7 +54,7 @@ def pre_commit(root, status=0, path=()):
 def test_a_wheel_built_from_the_sdist_and_the_hook_that_uses_it(tmp_path, published):
     run(sys.executable, "-m", "build", "--outdir", tmp_path / "dist", cwd=published)
     (wheel,) = (tmp_path / "dist").glob("*-cp311-abi3-*.whl")
-    program = install_and_use(tmp_path, wheel)
+    program = install_and_use(tmp_path, published, wheel)
     root = repository_of_projects(tmp_path / "user", documented_configurations()[1])
     assert "error[ownership/parameter]" in pre_commit(root, status=1, path=[program.parent])
     write(root / "aug-lsp.toml", 'exclude = ["fixtures"]\n')
@@ -59,7 +62,7 @@ def test_a_wheel_built_from_the_sdist_and_the_hook_that_uses_it(tmp_path, publis
 
 
 def test_a_git_url(tmp_path, published):
-    install_and_use(tmp_path, f"git+{published.as_uri()}")
+    install_and_use(tmp_path, published, f"git+{published.as_uri()}")
 
 
 def test_both_hooks_in_a_repository_of_several_projects(tmp_path, published):
