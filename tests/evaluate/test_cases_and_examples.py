@@ -55,6 +55,12 @@ def suite():
         yield run_cases(root / "lib.aug")
 
 
+def test_each_suite_of_a_generic_class_has_ids_of_its_own(tmp_path):
+    suites = (f"test Slot<{types}> s {{ when g {{ it c {{}} }} }}\n" for types in ("int", "Map<int, optional int>"))
+    ids = [case.id for case in cases_in(Snapshot(), write(tmp_path / "lib.aug", "".join(suites)))]
+    assert ids == ["lib.aug:Slot%3Cint%3E:g:c", "lib.aug:Slot%3CMap%3Cint%2Coptional%20int%3E%3E:g:c"]
+
+
 def test_ids_follow_the_compiler(suite):
     assert suite["passes"].id == "lib.aug:_twice:odd%3A%20(ones)%2F%C3%A9:passes"
     assert [name for name in suite if name.startswith("rows")] == ["rows:1", "rows:2", "rows:3"]

@@ -63,7 +63,7 @@ def _tests(parsed: nodes.Module, file: str) -> Iterator[TestCase]:
             continue
         for group in suite.groups:
             for node in group.cases:
-                names = (suite.subject.name.text, group.title.text, node.title.text)
+                names = (_type_text(suite.subject), group.title.text, node.title.text)
                 name = ":".join([file, *(quote(text, safe="!*'()", errors="replace") for text in names)])
                 place = parsed.source.locate(node.title)
                 if not isinstance(node.rows, nodes.Collection):
@@ -71,3 +71,9 @@ def _tests(parsed: nodes.Module, file: str) -> Iterator[TestCase]:
                     continue
                 for number, row in enumerate(node.rows.items, 1):
                     yield TestCase(f"{name}:{number}", place, suite, group, node, row)
+
+
+def _type_text(written: nodes.TypeName) -> str:
+    """As the compiler spells it in an id. A generic class may have a suite for each choice of arguments."""
+    arguments = f"<{','.join(map(_type_text, written.arguments))}>" if written.arguments else ""
+    return "optional " * written.optional + "immutable " * written.immutable + written.name.text + arguments
