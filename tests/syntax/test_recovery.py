@@ -155,6 +155,10 @@ def test_a_file_that_is_not_text_gives_one_problem(data, words):
     assert [type(item) for item in module.items] == [n.Broken]
 
 
+def test_control_characters_in_a_string_are_not_binary_data():
+    assert parsed("s = 'é\1\1\1\1'\n").problems == ()
+
+
 @pytest.mark.parametrize("line", [b"// caf\xe9 \xe9", b"x = 'caf\xe9'", b"caf\xe9 = 1"])
 def test_a_few_bad_bytes_leave_the_rest_parsed(line):
     module = parsed(line + b"\n" + BEFORE.encode())

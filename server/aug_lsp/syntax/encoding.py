@@ -18,7 +18,7 @@ def encoding_problem(data: bytes) -> Problem | None:
         return Problem("encoding", 0, 0, "this file is saved as UTF-16; save it as UTF-8")
     sample = data[:_SAMPLE].decode("utf-8", "replace")
     controls, undecoded = len(re.findall(r"[\x00-\x08\x0e-\x1f]", sample)), sample.count("\ufffd")
-    if controls > 1 and 10 * (controls + undecoded) > len(sample):
+    if (undecoded or "\0" in sample) and controls > 1 and 10 * (controls + undecoded) > len(sample):
         return Problem("encoding", 0, 0, "this file holds binary data, not August source")
     try:
         data.decode()
