@@ -387,3 +387,15 @@ def test_an_optional_argument_that_nothing_tested(argument):
 )
 def test_an_optional_argument_that_may_have_been_narrowed(body):
     check_use(f"same<T>(T value) returns T {{ return value }}\ntop(borrow Box box, optional int count) {{ {body} }}")
+
+
+def test_arguments_are_held_to_written_type_arguments():
+    check_use(
+        """
+        record Cell<T>(T item)
+        make():
+            fitting = (Cell<float>(item=1), Cell<optional int>(item=null), Cell<List<float>>(item=[1]), Cell(item="x"))
+            Cell<int>(item="x")
+            #              ^^^ call/argument-type: takes `int`
+        """
+    )

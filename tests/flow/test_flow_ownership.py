@@ -304,3 +304,18 @@ def test_a_wait_in_one_branch_does_not_end_a_loan(settled):
         "if now { wait for sizing }",
         settled,
     )
+
+
+def test_an_owned_object_is_not_copied_out_of_an_expression():
+    check_twins(
+        """
+        interface Mark {} Thing() implements Mark {}
+        pick(bool first, own Thing thing):
+            one = match first { when true { thing } else { Thing() } }
+            #                               ^^^^^ ownership/storage: cannot yield an owned value
+            many = [thing for n in [1]]
+            #       ^^^^^ ownership/storage: cannot hold an owned value
+        """,
+        "own Thing",
+        "Thing",
+    )

@@ -56,7 +56,7 @@ _PLACES = {
     "in-type": "a built-in generic type cannot hold the resource `{type}`",
     "in-collection": "a collection cannot hold {what}",
     "in-record": "the resource `{type}` cannot be a field of plain data",
-    "in-match": "a `match` expression cannot yield the resource `{type}`",
+    "in-match": "a `match` expression cannot yield {what}",
     "in-otherwise": "`otherwise` cannot take {what}",
     "in-closure": "a closure can neither capture nor yield the resource `{type}`",
     "frozen": "the resource `{type}` cannot be frozen",

@@ -56,7 +56,7 @@ def invoke(
     passed = _match_labels(walk, call, callee, values)
     bindings = _bind_variables(walk, call, callee, of_receiver, passed) if callee.variables else of_receiver or None
     if callee.checked:
-        _check_arguments(walk, callee, of_receiver, passed)
+        _check_arguments(walk, callee, _stated(walk, call, callee, of_receiver), passed)
     if callee.key is None and callee.name in builtins.STORING:
         for argument, value in zip(call.arguments, values, strict=True):
             holding.keep(walk, "in-collection", value, argument.value)
@@ -90,13 +90,19 @@ def _bind_variables(walk: Walk, call: nodes.Call, callee: Signature, of_receiver
     return {**of_receiver, **{name: found.get(name, UNTYPED) for name in callee.variables}}
 
 
-def _check_arguments(walk: Walk, callee: Signature, of_receiver: Bindings, passed: Passed) -> None:
-    if callee.variables:
-        of_receiver = {**of_receiver, **dict.fromkeys(callee.variables, UNTYPED)}
+def _stated(walk: Walk, call: nodes.Call, callee: Signature, of_receiver: Bindings) -> Bindings:
+    """What the arguments are held to. A variable that is inferred from them cannot contradict them."""
+    if not callee.variables:
+        return of_receiver
+    written = dict(zip(callee.variables, map(walk.types.resolve, call.type_arguments), strict=False))
+    return {**of_receiver, **dict.fromkeys(callee.variables, UNTYPED), **written}
+
+
+def _check_arguments(walk: Walk, callee: Signature, stated: Bindings, passed: Passed) -> None:
     objects: Passed = []
     for argument, value, parameter in passed:
         node = argument.value
-        wanted = substitute(parameter.type, of_receiver) if of_receiver else parameter.type
+        wanted = substitute(parameter.type, stated) if stated else parameter.type
         if value.type is not wanted and _is_wrong_type(walk, node, value, wanted, parameter):
             walk.body.faults.append(TypeFault(argument, callee, parameter.label, value.type, wanted))
             continue

@@ -233,7 +233,7 @@ def _comprehension(walk: Walk, node: nodes.Comprehension) -> Value:
     walk.conditions -= 1
     walk.leave(mark)
     holding.check_next_turn(walk, node, before, walk.history, first_use)
-    if item.type.is_resource:
+    if _needs_an_owner(item):
         walk.fault("in-collection", node.item, item)
     return Value(applied("List", [common_type([item.type])]), tasks=item.tasks)
 
@@ -281,10 +281,14 @@ def _match(walk: Walk, node: nodes.MatchExpression) -> Value:
         ends.append(walk.history)
     walk.conditions -= 1
     walk.history = joined(before, *ends)
-    resource = next((arm for arm in arms if arm[1].type.is_resource), None)
-    if resource is not None:
-        walk.fault("in-match", *resource)
+    owned = next((arm for arm in arms if _needs_an_owner(arm[1])), None)
+    if owned is not None:
+        walk.fault("in-match", *owned)
     return _either([value.type for _, value in arms])
+
+
+def _needs_an_owner(value: Value) -> bool:
+    return value.type.is_resource or value.hold is Hold.OWNED
 
 
 def _either(types: list[Type]) -> Value:
