@@ -54,3 +54,8 @@ def example_source(source: Source, lines: ExampleLines) -> Source:
     for line in lines:
         data[line.code.start : line.code.end] = source.data[line.code.start : line.code.end]
     return Source(source.path, bytes(data))
+
+
+def without_prompts(code: bytes) -> bytes:
+    """Selected lines of an example as plain code. The expected values stay comments."""
+    return re.sub(rb"(?m)^([ \t]*)" + _PROMPT.pattern, rb"\1", code)

@@ -1,7 +1,6 @@
 """Commands that list cases and run code."""
 
 import os
-import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from pathlib import Path
@@ -20,12 +19,12 @@ from aug_lsp.lsp.server import Server
 from aug_lsp.project.discovery import packages_under
 from aug_lsp.project.packages import source_tree
 from aug_lsp.project.snapshot import is_file
+from aug_lsp.syntax.examples import without_prompts
 
 commands = Routes()
 
 RUN_CASES = "augLsp.runCases"
 _MESSAGE_LENGTH = 1_000
-_EXAMPLE_PROMPT = re.compile(r"^([ \t]*)//[ \t]*>>> ?", re.MULTILINE)
 
 
 class Scope(Struct):
@@ -76,7 +75,7 @@ def evaluate(server: Server, argument: Code) -> Waiting[Json]:
     path = server.places.path(argument.uri)
     if path is None or path.suffix != ".aug" or not is_file(server.snapshot, path):
         raise Refused(f"Code runs in the scope of an August file, and {path or argument.uri} is none.")
-    code = _EXAMPLE_PROMPT.sub(r"\1", argument.code.encode("utf-8", "replace").decode())
+    code = without_prompts(argument.code.encode("utf-8", "replace")).decode()
     (result,) = yield from finished(server.session.live.run(path, code=code))
     is_ok = result.status == "passed"
     value = result.result.full_text if result.result else ""
