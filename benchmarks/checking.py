@@ -1,5 +1,6 @@
 """A cold `aug-lsp --check`, from the start of the process to its end."""
 
+import subprocess
 import tempfile
 from collections.abc import Callable, Iterator
 from pathlib import Path
@@ -13,7 +14,10 @@ def rows() -> Iterator[Row]:
 
         def check(functions: int, *, header: bool = False, per_module: int = 20) -> Callable[[], object]:
             root = Path(folder, f"{functions}-{header}-{per_module}")
-            return command(AUG_LSP, "--check", write_package(root, functions, header=header, per_module=per_module))
+            write_package(root, functions, header=header, per_module=per_module)
+            # A check that skipped the header would be quick for the wrong reason.
+            assert b"no problems" in subprocess.check_output([AUG_LSP, "--check", root])
+            return command(AUG_LSP, "--check", root)
 
         python, small, with_header = paired_medians([start_python, check(6), check(6, header=True)], 21)
         yield Row("Cold check, 6 functions / Python's start-up", small, python, 10)
