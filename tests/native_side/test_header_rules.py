@@ -221,6 +221,15 @@ def test_a_typedef_that_hides_a_pointer_is_reported_at_its_release(root):
     assert found.message.startswith("`demo_page_release_v1` takes `page *` (`struct page **`)")
 
 
+@pytest.mark.parametrize("encoding", ["utf-16", "utf-16-be"])
+@pytest.mark.parametrize("is_named", [False, True])
+def test_a_header_in_utf16_is_unchecked_and_says_why(root, encoding, is_named):
+    write(root / NAME, HEADER.encode(encoding))
+    write(root / "aug-lsp.toml", f'header = "{NAME}"' * is_named)
+    (found,) = native_findings(root)
+    assert (found.code, found.location.path, found.help) == ("header/unchecked", root / NAME, "save it as UTF-8")
+
+
 def test_libclang_may_be_started_ahead(tmp_path):
     root = counters(tmp_path, "count")
     isolation._stop()

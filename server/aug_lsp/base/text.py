@@ -133,3 +133,8 @@ class Source:
         """The spaces and tabs that begin the line which holds `offset`."""
         line = self.lines.text(self.lines.line_at(offset))
         return line[: len(line) - len(line.lstrip(" \t"))]
+
+
+def is_utf16(data: bytes) -> bool:
+    """By its byte order mark, or by four ASCII characters at its start."""
+    return re.match(rb"\xff\xfe|\xfe\xff|(?:[\t-~]\0){4}|(?:\0[\t-~]){4}", data) is not None

@@ -1,8 +1,8 @@
 """Files that are not UTF-8 text."""
 
-import codecs
 import re
 
+from aug_lsp.base.text import is_utf16
 from aug_lsp.syntax.nodes import Problem
 
 _SAMPLE = 4096
@@ -12,9 +12,7 @@ def encoding_problem(data: bytes) -> Problem | None:
     """Of kind "encoding" if the file is not worth parsing, and "invalid" if only some bytes are wrong."""
     if data.isascii() and b"\0" not in data:
         return None
-    if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)) or re.match(
-        rb"(?:[\t-~]\0){4}|(?:\0[\t-~]){4}", data
-    ):
+    if is_utf16(data):
         return Problem("encoding", 0, 0, "this file is saved as UTF-16; save it as UTF-8")
     sample = data[:_SAMPLE].decode("utf-8", "replace")
     controls, undecoded = len(re.findall(r"[\x00-\x08\x0e-\x1f]", sample)), sample.count("\ufffd")

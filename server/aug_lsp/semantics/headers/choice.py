@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from aug_lsp.base.memo import query
-from aug_lsp.base.text import Source
+from aug_lsp.base.text import Source, is_utf16
 from aug_lsp.contract.header.text import includes_in
 from aug_lsp.contract.lowering import ERROR_RECORD
 from aug_lsp.project.header_units import Unit, header_unit
@@ -101,7 +101,9 @@ def _has_a_first_word(snapshot: Snapshot, root: Path, text: bytes) -> bool:
 
 def _text(snapshot: Snapshot, path: Path) -> bytes:
     source = read(snapshot, Path(os.path.realpath(path)))
-    return source.data if isinstance(source, Source) else b""
+    data = source.data if isinstance(source, Source) else b""
+    # Clang cannot read such a header, but it must be recognised for that to be said.
+    return data.replace(b"\0", b"") if is_utf16(data) else data
 
 
 def _best_includer(snapshot: Snapshot, root: Path, path: Path, neighbours: Sequence[Path]) -> Path:

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from msgspec import Struct
 
-from aug_lsp.base.text import Location
+from aug_lsp.base.text import Location, is_utf16
 from aug_lsp.contract.header.model import Problem
 from aug_lsp.contract.header.standard import WHOLE
 from aug_lsp.contract.header.text import tests_foreign_macros
@@ -40,6 +40,10 @@ def judge(unit: Unit, root: Path) -> list[Judgement]:
     """Of each include that is missing, else of the first error: later ones may follow from it."""
     if unit.reply.failure:
         return [_incomplete(unit.locate(None, 0), f"this header was not checked: {unit.reply.failure}")]
+    for problem in unit.reply.problems[:1]:
+        if is_utf16(unit.closure.sources[problem.file or 0].data):
+            place = _place(unit, Problem(problem.message, problem.file, 0), root)
+            return [_incomplete(place, "this header is saved as UTF-16, so it was not checked", "save it as UTF-8")]
     if is_cpp(unit):
         advice = "August reads it as C11; put what is C++ inside `#ifdef __cplusplus`"
         place = _place(unit, unit.reply.problems[0], root)
