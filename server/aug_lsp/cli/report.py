@@ -11,7 +11,7 @@ from msgspec import Struct
 from aug_lsp.base.diagnostics import Diagnostic, Severity
 from aug_lsp.base.text import Location, Position, Source
 from aug_lsp.base.wording import counted, listing
-from aug_lsp.project.snapshot import Snapshot, read
+from aug_lsp.project.snapshot import Snapshot, read_or_empty
 
 
 class Report(Struct, frozen=True):
@@ -23,9 +23,7 @@ class Report(Struct, frozen=True):
     """Further keys of the JSON report, such as `cases`."""
 
     def source(self, path: Path) -> Source:
-        """A file that cannot be read has one empty line."""
-        found = read(self.snapshot, path)
-        return found if isinstance(found, Source) else Source(path, b"")
+        return read_or_empty(self.snapshot, path)
 
     def ends(self, location: Location) -> tuple[Position, Position]:
         """Where a location starts and ends, counting lines and code points from 1."""

@@ -14,7 +14,7 @@ from aug_lsp.project.layout import CONFIGURATION, DESCRIPTOR, LOCK, MANIFEST, SE
 from aug_lsp.project.native import is_native
 from aug_lsp.project.packages import Package, enclosing_package, package_of
 from aug_lsp.project.settings import settings
-from aug_lsp.project.snapshot import Snapshot, read
+from aug_lsp.project.snapshot import Snapshot, read_or_empty
 
 _PROJECT_FILES = (MANIFEST, DESCRIPTOR, SETTINGS, CONFIGURATION, LOCK)
 _HEADER_SUFFIXES = (".h", ".hh", ".hpp")
@@ -93,9 +93,7 @@ class Workspace:
         self.next_poll = time.monotonic() + pause
 
     def source(self, path: Path) -> Source:
-        """An unreadable file counts as empty."""
-        found = read(self.snapshot, path)
-        return found if isinstance(found, Source) else Source(path, b"")
+        return read_or_empty(self.snapshot, path)
 
     def project_of(self, path: Path) -> Package | None:
         """The user's project that holds a file or folder, or that installed it. None where August has no part in it."""

@@ -123,6 +123,12 @@ def read(snapshot: Snapshot, path: Path) -> Source | Unreadable:
     return Source(path, data)
 
 
+def read_or_empty(snapshot: Snapshot, path: Path) -> Source:
+    """For showing a place in a file. One that cannot be read has one empty line."""
+    found = read(snapshot, path)
+    return found if isinstance(found, Source) else Source(path, b"")
+
+
 @query
 def list_folder(snapshot: Snapshot, folder: Path) -> Mapping[str, FileKind] | Unreadable:
     """The names in a folder, sorted, with unsaved new files among them. Links are not followed."""

@@ -7,7 +7,7 @@ from typing import Literal
 from msgspec import Struct
 
 from aug_lsp.base.memo import query
-from aug_lsp.contract.entries import FunctionEntry, ResourceEntry
+from aug_lsp.contract.entries import FunctionEntry, Pointer, ResourceEntry
 from aug_lsp.project.native import entries
 from aug_lsp.project.packages import Package, may_be_module, package_of
 from aug_lsp.project.snapshot import Snapshot
@@ -79,6 +79,16 @@ def entries_by_module(snapshot: Snapshot, package: Package) -> Mapping[Path, Mod
     for function in described.functions:
         grouped[function.module].functions[function.name] = function
     return {package.module_path(name): group for name, group in grouped.items()}
+
+
+@query
+def error_mentions(snapshot: Snapshot, package: Package) -> Mapping[str, list[Pointer]]:
+    """Each identity that entries give as their `error`, with the places where they do."""
+    found: dict[str, list[Pointer]] = {}
+    for entry in entries(snapshot, package.root).functions if package.kind != "loose" else ():
+        if entry.error and "error" not in entry.faulty:
+            found.setdefault(entry.error, []).append((*entry.pointer, "error"))
+    return found
 
 
 def function_entry(snapshot: Snapshot, symbol: Symbol) -> FunctionEntry | None:

@@ -8,10 +8,10 @@ from msgspec import Struct
 from aug_lsp.base.memo import query
 from aug_lsp.base.wording import closest
 from aug_lsp.contract.entries import FunctionEntry, ResourceEntry
-from aug_lsp.project.native import entries, is_native
+from aug_lsp.project.native import is_native
 from aug_lsp.project.packages import Package, may_be_module, package_of, source_tree
 from aug_lsp.project.snapshot import Snapshot
-from aug_lsp.semantics.bindings import entries_by_module, module_entries, resolve_identity
+from aug_lsp.semantics.bindings import entries_by_module, error_mentions, module_entries, resolve_identity
 from aug_lsp.semantics.differences import compare
 from aug_lsp.semantics.imports import scope
 from aug_lsp.semantics.plain import beyond_plain_c
@@ -76,12 +76,7 @@ def is_described(snapshot: Snapshot, path: Path, name: str) -> bool:
     if name in described.resources or name in described.functions:
         return True
     package = package_of(snapshot, path)
-    return f"{package.module_name(path)}.{name}" in _error_identities(snapshot, package)
-
-
-@query
-def _error_identities(snapshot: Snapshot, package: Package) -> frozenset[str | None]:
-    return frozenset(entry.error for entry in entries(snapshot, package.root).functions if "error" not in entry.faulty)
+    return f"{package.module_name(path)}.{name}" in error_mentions(snapshot, package)
 
 
 def form_of_entry(entry: Entry) -> Form:

@@ -11,12 +11,11 @@ from aug_lsp.base.text import Source, Span
 from aug_lsp.base.wording import closest, did_you_mean, with_article
 from aug_lsp.contract.entries import Pointer
 from aug_lsp.contract.json_edits import set_value
-from aug_lsp.project.native import entries
 from aug_lsp.project.packages import Package, module, package_of, source_tree
 from aug_lsp.project.snapshot import Snapshot, is_file
 from aug_lsp.rules.declarations.sides import descriptor_document
 from aug_lsp.rules.rule import Rule
-from aug_lsp.semantics.bindings import identity_of, resolve_identity
+from aug_lsp.semantics.bindings import error_mentions, identity_of, resolve_identity
 from aug_lsp.semantics.differences import spelling
 from aug_lsp.semantics.imports import lookup, scope
 from aug_lsp.semantics.symbols import (
@@ -72,7 +71,7 @@ _CLASSES = (Form.CLASS, Form.RECORD)
 
 
 def check_identities(snapshot: Snapshot, package: Package) -> Iterator[Diagnostic]:
-    for identity, mentions in _mentions(snapshot, package).items():
+    for identity, mentions in error_mentions(snapshot, package).items():
         found = resolve_identity(snapshot, package, identity)
         if found is None or (found is not UNKNOWN and found.form not in _CLASSES):
             yield _unknown_class(snapshot, package, identity, mentions, found)
@@ -86,25 +85,16 @@ def check_shapes(snapshot: Snapshot, path: Path) -> Iterator[Diagnostic]:
             continue
         text = module(snapshot, path).source
         for place, complaint, fix in _faults(snapshot, text, node):
-            pointer = _mentions(snapshot, package)[f"{package.module_name(path)}.{name}"][0]
+            pointer = error_mentions(snapshot, package)[f"{package.module_name(path)}.{name}"][0]
             note = Note(descriptor_document(snapshot, package).locate(pointer), "used as a native error here")
             message = f"`{name}` is a native function's error class, so it {complaint}"
             yield CLASS_SHAPE.at(text.locate(place), message, related=[note], fixes=[fix])
 
 
 @query
-def _mentions(snapshot: Snapshot, package: Package) -> Mapping[str, list[Pointer]]:
-    found: dict[str, list[Pointer]] = {}
-    for entry in entries(snapshot, package.root).functions if package.kind != "loose" else ():
-        if entry.error and "error" not in entry.faulty:
-            found.setdefault(entry.error, []).append((*entry.pointer, "error"))
-    return found
-
-
-@query
 def _error_names(snapshot: Snapshot, package: Package) -> Mapping[Path, list[str]]:
     found: dict[Path, list[str]] = {}
-    for module_name, _, name in (identity.rpartition(".") for identity in _mentions(snapshot, package)):
+    for module_name, _, name in (identity.rpartition(".") for identity in error_mentions(snapshot, package)):
         found.setdefault(package.module_path(module_name), []).append(name)
     return found
 

@@ -54,9 +54,10 @@ def invoke(
         walk.needs_no_lock(name, callee)
 
     passed = _match_labels(walk, call, callee, values)
-    bindings = _bind_variables(walk, call, callee, of_receiver, passed) if callee.variables else of_receiver or None
+    stated, bound = _bind_variables(walk, call, callee, of_receiver, passed)
+    bindings = bound or None
     if callee.checked:
-        _check_arguments(walk, callee, _stated(walk, call, callee, of_receiver), passed)
+        _check_arguments(walk, callee, stated, passed)
     if callee.key is None and callee.name in builtins.STORING:
         for argument, value in zip(call.arguments, values, strict=True):
             holding.keep(walk, "in-collection", value, argument.value)
@@ -82,20 +83,18 @@ def _match_labels(walk: Walk, call: nodes.Call, callee: Signature, values: list[
     return passed
 
 
-def _bind_variables(walk: Walk, call: nodes.Call, callee: Signature, of_receiver: Bindings, passed: Passed) -> Bindings:
-    found: dict[str, Type] = {}
-    for _, value, parameter in passed:
-        infer(parameter.type, value.type, found)
-    found |= zip(callee.variables, map(walk.types.resolve, call.type_arguments), strict=False)
-    return {**of_receiver, **{name: found.get(name, UNTYPED) for name in callee.variables}}
-
-
-def _stated(walk: Walk, call: nodes.Call, callee: Signature, of_receiver: Bindings) -> Bindings:
-    """What the arguments are held to. A variable that is inferred from them cannot contradict them."""
+def _bind_variables(
+    walk: Walk, call: nodes.Call, callee: Signature, of_receiver: Bindings, passed: Passed
+) -> tuple[Bindings, Bindings]:
+    """Those that are stated, to which the arguments are held; and all, with those that the arguments imply."""
     if not callee.variables:
-        return of_receiver
+        return of_receiver, of_receiver
+    inferred: dict[str, Type] = {}
+    for _, value, parameter in passed:
+        infer(parameter.type, value.type, inferred)
     written = dict(zip(callee.variables, map(walk.types.resolve, call.type_arguments), strict=False))
-    return {**of_receiver, **dict.fromkeys(callee.variables, UNTYPED), **written}
+    stated = {**of_receiver, **dict.fromkeys(callee.variables, UNTYPED), **written}
+    return stated, stated | {name: inferred.get(name, UNTYPED) for name in callee.variables if name not in written}
 
 
 def _check_arguments(walk: Walk, callee: Signature, stated: Bindings, passed: Passed) -> None:
