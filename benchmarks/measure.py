@@ -20,13 +20,8 @@ class Row(NamedTuple):
     unit: str = "s"
 
 
-def median_seconds(action: Callable[[], object], runs: int) -> float:
-    """After one run that warms the caches."""
-    return paired_medians([action], runs)[0]
-
-
 def paired_medians(actions: Sequence[Callable[[], object]], runs: int) -> list[float]:
-    """The actions take turns, so that a busy moment of the machine slows them alike."""
+    """After one run that warms the caches. The actions take turns, so that a busy moment slows them alike."""
     times: list[list[float]] = [[] for _ in actions]
     for _ in range(runs + 1):
         for action, own in zip(actions, times, strict=True):

@@ -21,7 +21,6 @@ class Target(Struct, frozen=True):
     os: str | None = None
     arch: str | None = None
     libc: str | None = None
-    minimum_os: str | None = None
     minimum_libc: str | None = None
 
 
@@ -65,7 +64,7 @@ def read_manifest(source: Source) -> Manifest:
 
     def artifact(index: int) -> Artifact:
         at = (*ARTIFACTS, index)
-        keys = ("triple", "os", "arch", "libc", "minimumOS", "minimumLibc")
+        keys = ("triple", "os", "arch", "libc", "minimumLibc")
         paths = (text(*at, "link", "libraries", step) for step in _steps(document.get((*at, "link", "libraries"))))
         target = Target(*(text(*at, "target", key) for key in keys))
         libraries = tuple(path for path in paths if path)

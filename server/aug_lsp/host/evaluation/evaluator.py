@@ -30,11 +30,6 @@ class Evaluator:
         self._helper: _Helper | None = None
         self._orders = 0
 
-    def warm_up(self) -> None:
-        """Start the helper without waiting for it, so that the first request finds it ready."""
-        with suppress(CannotEvaluate, Cancelled), self._taking_turn(self._closed.is_set):
-            self._running_helper()
-
     def evaluate(
         self,
         request: Request,
