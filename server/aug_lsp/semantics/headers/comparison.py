@@ -241,8 +241,10 @@ def _agreed_handles(
         for signature in signatures.get(symbol, ()):
             is_comparable = len(params) == len(signature.params) or signature.pointer[0] == "resources"
             for slot, written in zip(signature.params, params, strict=False) if is_comparable else ():
+                if slot.resource is None:
+                    continue
                 handle = _HANDLE_TYPE.fullmatch(written.plain)
-                if slot.resource and handle and len(handle[2]) == slot.type.count("*"):
+                if handle and len(handle[2]) == slot.type.count("*"):
                     uses.setdefault(slot.resource, []).append((slot, written, handle[1]))
     handles = {}
     for resource, used in uses.items():
