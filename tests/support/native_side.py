@@ -18,6 +18,9 @@ _TARGETS = {
     WINDOWS: {"os": "windows", "arch": "x64", "libc": "ucrt", "cpuBaseline": "x86-64"},
 }
 CACHE_KEY = "ab" * 32
+NAME = "native/include/demo.h"
+COUNT = "#include <stdint.h>\nint64_t demo_count_v1(void);\n"
+WRONG_COUNT = COUNT.replace("int64_t", "int32_t")
 
 
 def set_targets(root, *triples, kind="dynamic", files=("lib/libdemo.so",)):
@@ -40,6 +43,10 @@ def counters(root, *names, targets=(LINUX,), **link):
 
 def native_findings(root, snapshot=None):
     return [found for found in findings(root, snapshot) if found.family in ("header", "library")]
+
+
+def codes(root, snapshot=None):
+    return [found.code for found in native_findings(root, snapshot)]
 
 
 def edit_descriptor(root, old, new):
