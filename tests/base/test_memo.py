@@ -1,5 +1,6 @@
 import pytest
 
+from aug_lsp.base.cancellation import Interrupted, cancellable, checkpoint, is_cancelled
 from aug_lsp.base.memo import Database, QueryCycle, query
 
 
@@ -63,6 +64,33 @@ def test_a_cancelled_query_leaves_no_stale_answer(interrupted):
         choice(cells)
     cells.before_computing = None
     assert choice(cells) == "even"
+
+
+@pytest.mark.parametrize("steps", range(5))
+@pytest.mark.parametrize("undone", [False, True])
+def test_a_query_that_is_cancelled_halfway_leaves_no_stale_answer(steps, undone):
+    @query
+    def total(cells):
+        first = cell(cells, "a")
+        checkpoint()
+        return first + cell(cells, "b")
+
+    @query
+    def doubled(cells):
+        return 2 * total(cells)
+
+    cells = Cells(a=1, b=10)
+    doubled(cells)
+    cells.set("a", 2)
+    cells.set("b", 20)
+    answers = iter([False] * steps)
+    with pytest.raises(Interrupted), cancellable(lambda: next(answers, True)):
+        doubled(cells)
+    assert not is_cancelled()
+    if undone:
+        cells.set("a", 1)
+        cells.set("b", 10)
+    assert doubled(cells) == (22 if undone else 44)
 
 
 def test_a_query_that_needs_itself_is_named():

@@ -81,6 +81,7 @@ def test_ends_with_status_1_when_not_shut_down_and_takes_its_children_along(tmp_
 
 FAULTY_SERVER = """
 import sys, time
+from aug_lsp.base.cancellation import checkpoint
 from aug_lsp.cli.main import main
 from aug_lsp.lsp.handlers import reading
 from aug_lsp.project.snapshot import read
@@ -93,11 +94,12 @@ def faulty_check(snapshot, path):
     while b"SLOW" in text:
         time.sleep(0.01)
         snapshot.before_computing("slow", ())
+        checkpoint()
     return 1 / 0 if b"CRASH" in text else ()
 
 def hover_for_ever(snapshot, path, offset):
     while offset:
-        snapshot.before_computing("endless", ())
+        checkpoint()
     raise KeyError("lost")
 
 check._GROUPS = (Checks(of_module=(faulty_check,)), *check._GROUPS)
@@ -134,3 +136,15 @@ def test_faults_of_our_own_are_shown_once_hide_no_finding_and_slow_work_makes_wa
         assert superseded not in [params.get("version") for params in editor.sent("textDocument/publishDiagnostics")]
         editor.until(lambda: editor.sent("$/progress")[-1]["value"]["kind"] == "end")
         assert editor.sent("$/progress")[0]["value"]["kind"] == "begin"
+
+
+def test_an_edit_ends_the_endless_requests_before_it_and_each_gets_one_reply(tmp_path):
+    root = copy_example(tmp_path)
+    with Editor(root, command=[sys.executable, "-c", FAULTY_SERVER], options={"liveEvaluation": False}) as editor:
+        path = editor.open(root / "src/bindings.aug")
+        editor.checked(path)
+        endless = [editor.begin("textDocument/hover", editor.at(path, "resource |Tensor")) for _ in range(3)]
+        editor.change(path, f"{editor.texts[path]}extern C (\n")
+        assert editor.checked(path)[0]["code"].startswith("syntax/")
+        replies = [item for item in editor.received if "method" not in item and item["id"] in endless]
+        assert [(reply["id"], reply["error"]["code"]) for reply in replies] == [(each, -32801) for each in endless]

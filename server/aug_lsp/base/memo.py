@@ -9,6 +9,8 @@ from enum import Enum
 from functools import wraps
 from typing import Any, Concatenate, ParamSpec, TypeVar, cast
 
+from aug_lsp.base.cancellation import give_way
+
 Arguments = ParamSpec("Arguments")
 Result = TypeVar("Result")
 Owner = TypeVar("Owner", bound="Database")
@@ -47,7 +49,7 @@ class Database:
         self._memos: dict[tuple[Callable[..., Any], tuple[Hashable, ...]], _Memo] = {}
         self._running: _Memo | None = None
         self.before_computing: Callable[[str, tuple[Hashable, ...]], None] | None = None
-        """Told the name and arguments of each query that has to run. It may raise, to cancel; no work is lost."""
+        """Told the name and arguments of each query that has to run."""
 
     def invalidate(self, changed: Callable[..., Any], *arguments: Hashable) -> None:
         """Say that a query which reads the outside world may now answer differently."""
@@ -92,6 +94,7 @@ class Database:
         memo.state = _State.FRESH
 
     def _compute(self, memo: _Memo) -> None:
+        give_way()
         if self.before_computing is not None:
             self.before_computing(memo.function.__name__, memo.arguments)
         for earlier in memo.read:

@@ -6,15 +6,13 @@ from collections.abc import Callable
 from queue import Empty, SimpleQueue
 from typing import Protocol, TypeAlias
 
+from aug_lsp.base.cancellation import Interrupted, cancellable
+
 Job: TypeAlias = Callable[[], None]
 
 # The parser and the rules recurse. Only the pages that are touched cost memory.
 _STACK_BYTES = 255 * 1024 * 1024
 _FIRST_SLICE_SECONDS = 0.004
-
-
-class Interrupted(BaseException):
-    """Unwinds work that must make way. It is no `Exception`, so that nothing takes it for a failure."""
 
 
 class Background(Protocol):
@@ -33,7 +31,6 @@ class Scheduler:
         self._changes_taken = 0
         self._slice = _FIRST_SLICE_SECONDS
         self._slice_end = 0.0
-        self._must_stop: Callable[[], bool] = _never
 
     def start(self, background: Background) -> None:
         usual = threading.stack_size(_STACK_BYTES)
@@ -53,14 +50,6 @@ class Scheduler:
     def has_pending_changes(self) -> bool:
         return self._changes_posted != self._changes_taken
 
-    def interrupt_when(self, condition: Callable[[], bool]) -> None:
-        """Holds until the running job ends."""
-        self._must_stop = condition
-
-    def checkpoint(self) -> None:
-        if self._must_stop():
-            raise Interrupted
-
     def _run(self, background: Background) -> None:
         while True:
             job = self._next_job(background.seconds_until_due())
@@ -79,15 +68,16 @@ class Scheduler:
 
     def _work_on(self, background: Background) -> None:
         self._slice_end = time.monotonic() + self._slice
-        self.interrupt_when(self._is_in_the_way)
-        if self._attempt(background.work) or self.has_pending_changes:
+        with cancellable(lambda: self.has_pending_changes, self._is_in_the_way):
+            finished = self._attempt(background.work)
+        if finished or self.has_pending_changes:
             self._slice = _FIRST_SLICE_SECONDS
         elif self._slice < 1:
             # Otherwise a client that asks without pause could keep a check from ever ending.
             self._slice *= 2
 
     def _is_in_the_way(self) -> bool:
-        return not self._jobs.empty() and (self.has_pending_changes or time.monotonic() > self._slice_end)
+        return not self._jobs.empty() and time.monotonic() > self._slice_end
 
     def _attempt(self, job: Job) -> bool:
         """False if it was interrupted."""
@@ -97,10 +87,4 @@ class Scheduler:
             return False
         except Exception as error:
             self._on_failure(error)
-        finally:
-            self._must_stop = _never
         return True
-
-
-def _never() -> bool:
-    return False

@@ -6,13 +6,14 @@ from collections.abc import Hashable, Iterable
 from functools import partial
 from pathlib import Path
 
+from aug_lsp.base.cancellation import checkpoint
 from aug_lsp.base.diagnostics import Diagnostic
 from aug_lsp.host.editor import Editor
 from aug_lsp.host.feedback import Feedback
 from aug_lsp.host.live import Live
 from aug_lsp.host.overlap import without_compiler_findings
 from aug_lsp.host.runner import Runner
-from aug_lsp.host.scheduler import Interrupted, Scheduler
+from aug_lsp.host.scheduler import Scheduler
 from aug_lsp.host.status import Statuses
 from aug_lsp.host.workspace import Workspace
 from aug_lsp.project.packages import Package
@@ -93,8 +94,7 @@ class Session:
             return ()
 
     def _publish(self, checked: list[Diagnostic], complete: bool = True) -> None:
-        if self.scheduler.has_pending_changes:
-            raise Interrupted
+        checkpoint()
         self.live.checked = checked
         findings = [*checked, *self.live.findings()]
         if self.workspace.preferences.hide_compiler_findings:
@@ -102,7 +102,6 @@ class Session:
         self.feedback.publish(findings, complete)
 
     def _before_computing(self, _: str, arguments: tuple[Hashable, ...]) -> None:
-        self.scheduler.checkpoint()
         if self._next_progress is not None and (now := time.monotonic()) > self._next_progress:
             self._next_progress = now + _PROGRESS_EVERY_SECONDS
             self._editor.show_progress(self._activity(arguments))

@@ -1,6 +1,8 @@
 """Routes each message to its handler on the worker thread, and sees that every request gets exactly one reply."""
 
 import logging
+import time
+from collections import deque
 from collections.abc import Callable, Generator, Mapping
 from concurrent.futures import Future
 from functools import partial
@@ -9,7 +11,7 @@ from typing import Any, TypeAlias, TypeVar
 from lsprotocol import types
 from lsprotocol.types import ErrorCodes, LSPErrorCodes
 
-from aug_lsp.host.scheduler import Interrupted
+from aug_lsp.base.cancellation import Interrupted, cancellable
 from aug_lsp.lsp.connection import Json
 from aug_lsp.lsp.server import Phase, Server
 
@@ -20,7 +22,10 @@ Waiting: TypeAlias = Generator[Future[Any], Any, Result]
 """A handler that must wait yields a future and is sent its result. Other messages are served meanwhile."""
 
 _NOT_YET = object()
-_EDITS = (types.TEXT_DOCUMENT_DID_OPEN, types.TEXT_DOCUMENT_DID_CHANGE, types.TEXT_DOCUMENT_DID_CLOSE)
+_OPEN_AND_CLOSE = (types.TEXT_DOCUMENT_DID_OPEN, types.TEXT_DOCUMENT_DID_CLOSE)
+# How long an edit waits for the requests before it. Quick ones, such as a completion while typing, are still answered.
+_EDIT_WAITS_SECONDS = 0.25
+_NEVER_OVERTAKEN = (types.INITIALIZE, types.SHUTDOWN)
 
 _log = logging.getLogger(__name__)
 
@@ -59,6 +64,8 @@ class Dispatcher:
         self._routes = routes
         self._scheduler = server.session.scheduler
         self._unanswered: list[_Request] = []
+        self._edit_deadlines: deque[float] = deque()
+        """One for each change of a text that the worker has not reached, oldest first."""
 
     def receive(self, message: Json) -> None:
         """Runs on the reading thread, which only sorts messages, so that a cancellation is never behind a check."""
@@ -73,13 +80,25 @@ class Dispatcher:
                     self._cancel(request)
         elif method == types.EXIT:
             self._server.stop()
+        elif method == types.TEXT_DOCUMENT_DID_CHANGE:
+            self._edit_deadlines.append(time.monotonic() + _EDIT_WAITS_SECONDS)
+            self._scheduler.post_change(partial(self._apply_edit, params))
         else:
-            post = self._scheduler.post_change if method in _EDITS else self._scheduler.post
+            post = self._scheduler.post_change if method in _OPEN_AND_CLOSE else self._scheduler.post
             post(partial(self._notice, method, params))
 
     def _cancel(self, request: _Request) -> None:
         request.is_cancelled = True
         self._scheduler.post(lambda: _cancel(request.awaited))
+
+    def _apply_edit(self, params: object) -> None:
+        self._edit_deadlines.popleft()
+        self._notice(types.TEXT_DOCUMENT_DID_CHANGE, params)
+
+    def _is_overtaken(self, request: _Request) -> bool:
+        """Whether a newer edit has waited long enough for this request to end."""
+        deadlines = self._edit_deadlines
+        return bool(deadlines) and time.monotonic() > deadlines[0] and request.method not in _NEVER_OVERTAKEN
 
     def _notice(self, method: str, params: object) -> None:
         if self._server.phase is Phase.SERVING and method in self._routes:
@@ -126,15 +145,19 @@ class Dispatcher:
 
     def _advance(self, request: _Request, work: Callable[[], object]) -> None:
         connection = self._server.connection
-        self._scheduler.interrupt_when(lambda: request.is_cancelled)
         try:
-            self._scheduler.checkpoint()
-            result = work()
+            if request.is_cancelled:
+                raise Interrupted
+            with cancellable(lambda: request.is_cancelled or self._is_overtaken(request)):
+                result = work()
             if result is _NOT_YET:
                 return
             connection.answer(request.id, connection.encode(result))
         except Interrupted:
-            connection.refuse(request.id, LSPErrorCodes.RequestCancelled, "The request was cancelled.")
+            if not request.is_cancelled and self._is_overtaken(request):
+                connection.refuse(request.id, LSPErrorCodes.ContentModified, "A file was edited meanwhile. Try again.")
+            else:
+                connection.refuse(request.id, LSPErrorCodes.RequestCancelled, "The request was cancelled.")
         except Refused as refusal:
             connection.refuse(request.id, refusal.code, str(refusal))
         except Exception as error:

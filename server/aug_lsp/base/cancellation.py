@@ -1,0 +1,57 @@
+"""Lets long work notice that its result is no longer wanted.
+
+The server sets the conditions for its worker thread. On other threads and on the command line nothing is cancelled.
+A query may be interrupted anywhere: its result is not kept, and the results of the queries it finished are.
+"""
+
+import threading
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+
+
+class Interrupted(BaseException):
+    """Unwinds work that must stop. It is no `Exception`, so that nothing takes it for a failure."""
+
+
+def _never() -> bool:
+    return False
+
+
+class _Conditions(threading.local):
+    def __init__(self) -> None:
+        self.is_cancelled: Callable[[], bool] = _never
+        self.is_in_the_way: Callable[[], bool] = _never
+
+
+_conditions = _Conditions()
+
+
+def is_cancelled() -> bool:
+    """Whether a newer edit, or the client, has made the work of this thread useless."""
+    return _conditions.is_cancelled()
+
+
+def checkpoint() -> None:
+    """Raise `Interrupted` if the work is cancelled. Call this in loops whose length the user's files decide."""
+    if _conditions.is_cancelled():
+        raise Interrupted
+
+
+def give_way() -> None:
+    """Like `checkpoint`, but a background check also stops for a waiting request, and is started again after it.
+
+    Call this only where stopping loses no work, such as while waiting for a process that keeps running.
+    """
+    if _conditions.is_cancelled() or _conditions.is_in_the_way():
+        raise Interrupted
+
+
+@contextmanager
+def cancellable(when: Callable[[], bool], in_the_way: Callable[[], bool] = _never) -> Iterator[None]:
+    """Set this thread's conditions for `checkpoint` and `give_way`."""
+    outer = _conditions.is_cancelled, _conditions.is_in_the_way
+    _conditions.is_cancelled, _conditions.is_in_the_way = when, in_the_way
+    try:
+        yield
+    finally:
+        _conditions.is_cancelled, _conditions.is_in_the_way = outer
