@@ -6,6 +6,7 @@ from hypothesis import strategies as st
 
 from aug_lsp.base.edits import Edit, apply_edits, insert
 from aug_lsp.base.text import Position, Source, Unit
+from support.work import peak_bytes
 
 
 def source(text):
@@ -55,3 +56,26 @@ def test_inserted_text_gets_the_line_ends_of_its_file():
 def test_overlapping_edits_are_refused():
     with pytest.raises(ValueError, match="overlapping"):
         apply_edits(b"abcd", [Edit(Path("a"), 0, 2, ""), Edit(Path("a"), 1, 3, "")])
+
+
+@pytest.mark.parametrize("unit", Unit)
+def test_columns_are_exact_all_along_a_long_line(unit):
+    text = "aé🐢€" * 300
+    lines = source(f"é\n{text}\r\nx").lines
+    for count in range(len(text) + 1):
+        offset = 3 + len(text[:count].encode())
+        column = {Unit.BYTES: offset - 3, Unit.UTF16: count + text[:count].count("🐢"), Unit.CODE_POINTS: count}[unit]
+        assert lines.position(offset, unit) == Position(1, column)
+        assert lines.offset(Position(1, column), unit) == offset
+
+
+@pytest.mark.parametrize("unit", Unit)
+def test_an_answer_about_a_long_line_reads_only_a_piece_of_it(unit):
+    text = source(" " + "é" * 500_000)
+
+    def ask(offset):
+        assert text.lines.offset(text.lines.position(offset, unit), unit) == offset
+        assert text.indentation(offset) == " "
+
+    ask(1001)
+    assert peak_bytes(lambda: ask(900_001)) < 10_000

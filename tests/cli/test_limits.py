@@ -6,6 +6,7 @@ import pytest
 
 from aug_lsp.cli.formats.full import MAX_SHOWN
 from aug_lsp.contract.json_syntax import MAX_DEPTH as MAX_JSON_DEPTH
+from aug_lsp.project.settings import MAX_KEY_PARTS
 from aug_lsp.project.snapshot import MAX_FILE_BYTES
 from aug_lsp.syntax.limits import MAX_DEPTH, MAX_NESTING
 from support.projects import copy_example, described, lay_out, write
@@ -69,3 +70,25 @@ def test_the_number_of_findings_shown(tmp_path):
     assert printed.count("error[") == MAX_SHOWN
     assert "7 more are not shown" in printed
     assert len(messages(root)) == MAX_SHOWN + 7
+
+
+@pytest.mark.parametrize("line", ["{} = 1", "[{}]", "viewers = {{ {} = 1 }}"])
+@pytest.mark.parametrize("part", ["a", ' "a.#" ', "'a'"])
+def test_the_parts_of_a_key_in_the_settings(tmp_path, line, part):
+    write(application(tmp_path, "") / "aug-lsp.toml", line.format(".".join([part] * 20_000)))
+    (message,) = messages(tmp_path)
+    assert f"limit of {MAX_KEY_PARTS} dotted parts" in message
+
+
+def test_dots_in_strings_and_comments_are_no_parts_of_a_key(tmp_path):
+    dots = "a." * 500 + "a"
+    strings = f'"\\"{dots}", \'{dots}\', """\n"{dots}\n{dots}"""", \'\'\'\n{dots}\'\'\''
+    longest = "viewers" + ".a" * (MAX_KEY_PARTS - 1)
+    write(application(tmp_path, "") / "aug-lsp.toml", f'# {dots}\nexclude = [{strings}]\n{longest} = "b"\n')
+    assert messages(tmp_path) == []
+
+
+def test_each_of_many_unknown_settings_is_placed(tmp_path):
+    write(application(tmp_path, "") / "aug-lsp.toml", "".join(f"key{number} = 1\n" for number in range(20_000)))
+    printed = run_cli("--check", "--format", "concise", cwd=tmp_path, preexec_fn=capped).stdout
+    assert "aug-lsp.toml:20000:1: " in printed

@@ -10,6 +10,10 @@ from typing import Protocol
 from msgspec import Struct
 
 BOM = b"\xef\xbb\xbf"
+_INDENTATION = re.compile(rb"[ \t]*")
+_LONG_LINE = 512
+_STRETCH = re.compile(rb"(?s).{256}[\x80-\xbf]{0,3}")
+"""A piece of a long line that does not end inside a character."""
 
 
 class Span(Protocol):
@@ -49,6 +53,7 @@ class Lines:
         self._data = data
         self._starts = [len(BOM) if data.startswith(BOM) else 0]
         self._starts += [found.end() for found in re.finditer(line_break, data)]
+        self._milestones: dict[tuple[int, Unit, str], tuple[list[int], list[int]]] = {}
 
     def __len__(self) -> int:
         return len(self._starts)
@@ -72,23 +77,48 @@ class Lines:
 
     def position(self, offset: int, unit: Unit = Unit.CODE_POINTS) -> Position:
         line = self.line_at(offset)
-        before = self._data[self.start(line) : min(offset, self.end(line))]
-        if unit is Unit.BYTES or before.isascii():
-            return Position(line, len(before))
-        text = before.decode("utf-8", "replace")
-        return Position(line, len(text) if unit is Unit.CODE_POINTS else len(text.encode("utf-16-le")) // 2)
+        start, end = self.start(line), min(offset, self.end(line))
+        column = 0
+        if end - start > _LONG_LINE:
+            offsets, columns = self._milestones_of(line, unit, "replace")
+            index = bisect_right(offsets, end) - 1
+            start, column = offsets[index], columns[index]
+        return Position(line, column + _width(self._data[start:end], unit, "replace"))
 
     def offset(self, position: Position, unit: Unit = Unit.CODE_POINTS) -> int:
         """A column past the end of its line means that end."""
-        start, end = self.start(position.line), self.end(position.line)
-        offset, column = start, 0
-        for character in self._data[start:end].decode("utf-8", "surrogateescape"):
+        offset, end = self.start(position.line), self.end(position.line)
+        column = 0
+        if end - offset > _LONG_LINE:
+            offsets, columns = self._milestones_of(position.line, unit, "surrogateescape")
+            index = max(bisect_right(columns, position.column) - 1, 0)
+            offset, column = offsets[index], columns[index]
+            end = offsets[index + 1] if index + 1 < len(offsets) else end
+        for character in self._data[offset:end].decode("utf-8", "surrogateescape"):
             if column >= position.column:
                 break
             size = len(character.encode("utf-8", "surrogateescape"))
             offset += size
             column += size if unit is Unit.BYTES else 2 if unit is Unit.UTF16 and size == 4 else 1
         return offset
+
+    def _milestones_of(self, line: int, unit: Unit, errors: str) -> tuple[list[int], list[int]]:
+        """Offsets along a long line and their columns, so that no answer has to count from the line's start."""
+        key = (line, unit, errors)
+        if key not in self._milestones:
+            offsets, columns = [self.start(line)], [0]
+            for stretch in _STRETCH.finditer(self._data, self.start(line), self.end(line)):
+                offsets.append(stretch.end())
+                columns.append(columns[-1] + _width(stretch[0], unit, errors))
+            self._milestones[key] = offsets, columns
+        return self._milestones[key]
+
+
+def _width(data: bytes, unit: Unit, errors: str) -> int:
+    if unit is Unit.BYTES or data.isascii():
+        return len(data)
+    text = data.decode("utf-8", errors)
+    return len(text) if unit is Unit.CODE_POINTS else len(text.encode("utf-16-le", "surrogatepass")) // 2
 
 
 class Source:
@@ -131,8 +161,8 @@ class Source:
 
     def indentation(self, offset: int) -> str:
         """The spaces and tabs that begin the line which holds `offset`."""
-        line = self.lines.text(self.lines.line_at(offset))
-        return line[: len(line) - len(line.lstrip(" \t"))]
+        found = _INDENTATION.match(self.data, self.lines.start(self.lines.line_at(offset)))
+        return found[0].decode() if found else ""
 
 
 def is_utf16(data: bytes) -> bool:

@@ -6,7 +6,7 @@ from typing import Any
 from msgspec import structs
 
 from aug_lsp.base.diagnostics import Fix, Note
-from aug_lsp.base.wording import closest, code_listing, did_you_mean
+from aug_lsp.base.wording import Vocabulary, code_listing, did_you_mean
 from aug_lsp.contract.entries import Pointer
 from aug_lsp.contract.json_document import JsonDocument
 from aug_lsp.contract.json_edits import add_members, remove, set_value
@@ -110,7 +110,8 @@ def _cross_faults(document: JsonDocument, faulty: set[Pointer]) -> Iterator[Faul
             yield from view_faults(view, pointer)
         if isinstance(result := function.get("result"), dict):
             yield from view_faults(result, ("functions", index, "result"))
-    yield from (_unknown_resource(document, mentions, resources or set()) for mentions in unlisted.values())
+    if unlisted:
+        yield from _unknown_resources(document, unlisted, resources or set())
 
 
 def _identities(document: JsonDocument, key: str, faulty: set[Pointer]) -> Iterator[tuple[int, str]]:
@@ -153,13 +154,21 @@ def _crossed_bounds(document: JsonDocument, view: Pointer, faulty: set[Pointer])
         )
 
 
-def _unknown_resource(document: JsonDocument, mentions: list[Pointer], resources: set[str]) -> Fault:
+def _unknown_resources(
+    document: JsonDocument, unlisted: dict[str, list[Pointer]], resources: set[str]
+) -> Iterator[Fault]:
+    # Names are compared without their modules, which most identities share.
+    by_name = {listed.rpartition(".")[2]: listed for listed in sorted(resources)}
+    names = Vocabulary(by_name)
+    for identity, mentions in unlisted.items():
+        name = identity.rpartition(".")[2]
+        meant = by_name.get(name) or by_name.get(names.closest(name) or "")
+        yield _unknown_resource(document, mentions, resources, meant)
+
+
+def _unknown_resource(document: JsonDocument, mentions: list[Pointer], resources: set[str], meant: str | None) -> Fault:
     """A resource that was renamed or removed is one cause, however many views name it."""
     identity = document.get(mentions[0])
-    name = identity.rpartition(".")[2]
-    by_name = {listed.rpartition(".")[2]: listed for listed in sorted(resources)}
-    # Names are compared without their modules, which most identities share.
-    meant = by_name.get(name) or by_name.get(closest(name, by_name) or "")
     edits = tuple(edit for pointer in mentions for edit in set_value(document, pointer, meant)) if meant else ()
     is_short_list = not meant and 0 < len(resources) <= _MOST_LISTED
     return Fault(

@@ -1,7 +1,6 @@
 """Small edits to a JSON file that keep its layout and line ends. Each is empty when its target does not exist."""
 
 import json
-import re
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -9,14 +8,12 @@ from aug_lsp.base.edits import Edit, insert, replace, replace_range
 from aug_lsp.contract.entries import Pointer
 from aug_lsp.contract.json_document import JsonDocument, Place
 
-_INDENTATION = re.compile(rb"[ \t]*")
-
 
 def set_value(document: JsonDocument, pointer: Pointer, value: Any) -> tuple[Edit, ...]:
     place = document.place(pointer)
     if place is None:
         return ()
-    text = _render(document, value, _indentation(document, place.key_start), _is_spread(document, pointer))
+    text = _render(document, value, document.source.indentation(place.key_start), _is_spread(document, pointer))
     return (replace(document.source, place, text),)
 
 
@@ -87,7 +84,7 @@ def _insert(
         is_list = added[0][0] is None
         return set_value(document, pointer, [value for _, value in added] if is_list else dict(added))
     neighbour = siblings[max(index - 1, 0)]
-    indentation = _indentation(document, neighbour.key_start)
+    indentation = document.source.indentation(neighbour.key_start)
     comma, colon = _separators(document)
     has_own_line = _starts_line(document, neighbour.key_start)
     # An item looks like the one beside it; a member's value looks like the object around it.
@@ -132,16 +129,10 @@ def _separators(document: JsonDocument) -> tuple[str, str]:
 
 def _indentation_step(document: JsonDocument) -> str:
     first = _first_member(document)
-    return (first and _indentation(document, first.key_start)) or "  "
-
-
-def _indentation(document: JsonDocument, offset: int) -> str:
-    # Not `Source.indentation`, which would index every line of a large file for this one answer.
-    data = document.source.data
-    found = _INDENTATION.match(data, data.rfind(b"\n", 0, offset) + 1)
-    return found[0].decode() if found else ""
+    return (first and document.source.indentation(first.key_start)) or "  "
 
 
 def _starts_line(document: JsonDocument, offset: int) -> bool:
-    line_break = document.source.data.rfind(b"\n", 0, offset)
-    return line_break >= 0 and line_break + 1 + len(_indentation(document, offset)) == offset
+    lines = document.source.lines
+    line = lines.line_at(offset)
+    return line > 0 and lines.start(line) + len(document.source.indentation(offset)) == offset

@@ -26,7 +26,7 @@ def packages_under(snapshot: Snapshot, top: Path) -> tuple[Package, ...]:
         if ".gitignore" in listing or ".git" in listing:
             ignores = [*ignores, *_ignores(snapshot, folder)]
         if SETTINGS in listing:
-            excludes = [*excludes, Patterns(folder, settings_file(snapshot, folder).settings.exclude)]
+            excludes = [*excludes, _excludes(snapshot, folder)]
         if (MANIFEST in listing or MAIN in listing) and (package := enclosing_package(snapshot, folder)):
             found[package] = None
         for name, kind in listing.items():
@@ -47,12 +47,11 @@ def packages_under(snapshot: Snapshot, top: Path) -> tuple[Package, ...]:
 
 def exclusions(snapshot: Snapshot, root: Path) -> list[Patterns]:
     """The `exclude` settings that reach a project's files. Those that exclude the whole project were overruled."""
-    own = Patterns(root, settings_file(snapshot, root).settings.exclude)
-    return _not_covering(root, [*_excludes_above(snapshot, root), own])
+    return _not_covering(root, [*_excludes_above(snapshot, root), _excludes(snapshot, root)])
 
 
 def _is_ignored(path: Path, is_folder: bool, ignores: list[Patterns]) -> bool:
-    verdicts = (patterns.verdict(path, is_folder) for patterns in reversed(ignores))
+    verdicts = (patterns.own_verdict(path, is_folder) for patterns in reversed(ignores))
     return next((verdict for verdict in verdicts if verdict is not None), False)
 
 
@@ -60,10 +59,11 @@ def _not_covering(named: Path, candidates: Iterable[Patterns]) -> list[Patterns]
     """A path named outright is checked, so the lines that would skip all of it are set aside."""
     kept = []
     for patterns in candidates:
-        lines = patterns.lines
         if patterns.verdict(named, is_folder=True):
-            lines = tuple(line for line in lines if not Patterns(patterns.folder, (line,)).verdict(named, True))
-        kept += [Patterns(patterns.folder, lines)] if lines else []
+            lines = (line for line in patterns.lines if not Patterns(patterns.folder, (line,)).verdict(named, True))
+            kept.append(Patterns(patterns.folder, tuple(lines)))
+        elif patterns.lines:
+            kept.append(patterns)
     return kept
 
 
@@ -76,10 +76,16 @@ def folders_above(snapshot: Snapshot, folder: Path) -> list[Path]:
 
 
 def _excludes_above(snapshot: Snapshot, folder: Path) -> list[Patterns]:
-    from_files = [Patterns(up, settings_file(snapshot, up).settings.exclude) for up in folders_above(snapshot, folder)]
+    from_files = [_excludes(snapshot, up) for up in folders_above(snapshot, folder)]
     return [*from_files, *settings(snapshot, folder).excluded_outright]
 
 
+@query
+def _excludes(snapshot: Snapshot, folder: Path) -> Patterns:
+    return Patterns(folder, settings_file(snapshot, folder).settings.exclude)
+
+
+@query
 def _ignores(snapshot: Snapshot, folder: Path) -> list[Patterns]:
     """The weakest first."""
     paths = [folder / ".gitignore"]
@@ -88,4 +94,4 @@ def _ignores(snapshot: Snapshot, folder: Path) -> list[Patterns]:
         paths = [Path(user_folder, "git/ignore"), folder / ".git/info/exclude", *paths]
     sources = (read(snapshot, path) for path in paths)
     texts = (source.data.decode("utf-8-sig", "replace") for source in sources if isinstance(source, Source))
-    return [Patterns(folder, tuple(line for line in text.splitlines() if line and line[0] != "#")) for text in texts]
+    return [Patterns(folder, tuple(filter(None, text.replace("\r\n", "\n").split("\n")))) for text in texts]

@@ -3,6 +3,7 @@
 import os
 import re
 from collections.abc import Callable, Mapping
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -16,6 +17,12 @@ from aug_lsp.project.patterns import Patterns
 from aug_lsp.project.snapshot import Snapshot, read, setting_overrides
 
 MAX_TIMEOUT = 86_400
+MAX_KEY_PARTS = 100
+"""tomllib's time and memory grow with the square of a dotted key's parts."""
+
+_KEY_PART = rb"""(?:[\w-]++|"(?:\\.|[^"\\\n])*+"?|'[^'\n]*+'?)"""
+_COMMENT_OR_LONG_STRING = rb'''#.*|"""(?:\\[\s\S]|[^"\\]|"(?!""))*+"*''' + rb"|'''(?:[^']|'(?!''))*+'*"
+_WORD = rb"[\w/\x80-\xff-]+|\S"
 
 
 class Settings(Struct, frozen=True):
@@ -63,6 +70,9 @@ def settings_file(snapshot: Snapshot, folder: Path) -> SettingsFile:
     if not isinstance(source, Source):
         fault = (Location(source.path, 0, 0), f"{SETTINGS} cannot be read: {source.reason}")
         return SettingsFile(Settings(), () if source.missing else (fault,))
+    if key_place := _overlong_key(source):
+        message = f"{SETTINGS} is not read: this key has more than the limit of {MAX_KEY_PARTS} dotted parts"
+        return SettingsFile(Settings(), ((key_place, message),))
     try:
         import tomllib
 
@@ -85,9 +95,34 @@ def settings_file(snapshot: Snapshot, folder: Path) -> SettingsFile:
 
 def locate_word(source: Source, word: str) -> Location:
     """Where a key or a string first stands outside a comment. tomllib keeps no positions."""
-    pattern = rb"(?m)^[^#\n]*?(?<![\w/-])(" + re.escape(word.encode("utf-8", "replace")) + rb")(?![\w/-])"
-    found = re.search(pattern, source.data)
-    return Location(source.path, *(found.span(1) if found else (0, 0)))
+    wanted, places = word.encode("utf-8", "replace"), _word_places(source)
+    pieces = list(re.finditer(_WORD, wanted.partition(b"#")[0]))
+    if pieces:
+        rarest = min(pieces, key=lambda piece: len(places.get(piece[0], ())))
+        for place in places.get(rarest[0], ()):
+            start = place - rarest.start()
+            ends_whole = start + pieces[-1].start() in places.get(pieces[-1][0], ())
+            if start in places.get(pieces[0][0], ()) and ends_whole and source.data.startswith(wanted, start):
+                return Location(source.path, start, start + len(wanted))
+    return Location(source.path, 0, 0)
+
+
+@lru_cache(maxsize=1)
+def _word_places(source: Source) -> dict[bytes, dict[int, None]]:
+    """Where each word and sign outside a comment starts, in order."""
+    places: dict[bytes, dict[int, None]] = {}
+    for found in re.compile(rb"#.*|" + _WORD).finditer(source.data, source.lines.start(0)):
+        places.setdefault(found[0], {})[found.start()] = None
+    return places
+
+
+def _overlong_key(source: Source) -> Location | None:
+    """The first part of a key that has too many. Dots in strings and comments do not count."""
+    further_parts = rb"(?:[ \t]*+\.[ \t]*+%b){%d}" % (_KEY_PART, MAX_KEY_PARTS)
+    for found in re.finditer(rb"%b|(%b)(%b)?" % (_COMMENT_OR_LONG_STRING, _KEY_PART, further_parts), source.data):
+        if found[2]:
+            return Location(source.path, *found.span(1))
+    return None
 
 
 def _syntax_fault(source: Source, error: Exception) -> tuple[Location, str]:

@@ -6,7 +6,7 @@ from msgspec import Struct
 
 from aug_lsp.base.diagnostics import Diagnostic, Note
 from aug_lsp.base.text import Location, Source
-from aug_lsp.base.wording import closest, did_you_mean
+from aug_lsp.base.wording import Vocabulary, did_you_mean
 from aug_lsp.contract.entries import FunctionEntry, Pointer, ResourceEntry, View
 from aug_lsp.ffi.calls import resource_of
 from aug_lsp.host.audit.journal import Site
@@ -64,9 +64,16 @@ def exemption_faults(snapshot: Snapshot, project: Package) -> Iterator[Diagnosti
     if not exempt or not isinstance(source, Source):
         return
     known = {name for subject in _subjects(snapshot, project) for name in subject.names(snapshot) if name}
+    spellings = Vocabulary(known)
+    by_ending = {
+        other[dot + 1 :]: other
+        for other in sorted(known, reverse=True)
+        for dot, sign in enumerate(other)
+        if sign == "."
+    }
     for name in dict.fromkeys(exempt):
         if name not in known:
-            meant = next((other for other in sorted(known) if other.endswith(f".{name}")), None) or closest(name, known)
+            meant = by_ending.get(name) or spellings.closest(name)
             message = f"`audit-exempt` names `{name}`, which is no entry's identity or C symbol{did_you_mean(meant)}"
             yield SETTING.at(locate_word(source, name), message)
 

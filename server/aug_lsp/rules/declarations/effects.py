@@ -5,8 +5,9 @@ from pathlib import Path
 from typing import Literal
 
 from aug_lsp.base.diagnostics import Diagnostic, Fix, Note, Severity
+from aug_lsp.base.memo import query
 from aug_lsp.base.text import Source
-from aug_lsp.base.wording import closest, code_listing, did_you_mean, with_article
+from aug_lsp.base.wording import Vocabulary, code_listing, did_you_mean, with_article
 from aug_lsp.contract.json_edits import set_value
 from aug_lsp.project.packages import module, package_of
 from aug_lsp.project.snapshot import Snapshot
@@ -112,13 +113,14 @@ def check_effect_paths(snapshot: Snapshot, path: Path) -> Iterator[Diagnostic]:
 
 def _check_changes(snapshot: Snapshot, text: Source, node: nodes.Extern, clause: nodes.Effects) -> Iterator[Diagnostic]:
     parameters = {parameter.name.text: parameter for parameter in node.signature.parameters.items}
+    labels = Vocabulary(parameters)
     for root in {path.parts[0].text: path.parts[0] for path in reversed(clause.paths)}.values():
         parameter = parameters.get(root.text)
         if parameter is None and root.text != "self":
             message = f"`{root.text}` is not a parameter of `{node.name.text}`"
             yield CHANGES.at(
                 text.locate(root),
-                message + did_you_mean(closest(root.text, parameters)),
+                message + did_you_mean(labels.closest(root.text)),
                 related=_described(snapshot, text, node, "changes"),
             )
         elif parameter is not None and parameter.ownership is None:
@@ -170,11 +172,17 @@ def _uses_fault(
     capability = declaration(snapshot, meaning)
     if not isinstance(capability, nodes.Interface):
         return owner, f"`{owner.text}` is {with_article(meaning.form)}, and not a capability"
-    operations = [method.name.text for method in capability.methods]
+    operations = _operations(snapshot, meaning)
     if operation.text in operations or capability.extends or capability.broken:
         return None
-    suggestion = did_you_mean(closest(operation.text, operations))
+    suggestion = did_you_mean(operations.closest(operation.text))
     return operation, f"the capability `{owner.text}` has no operation `{operation.text}`{suggestion}"
+
+
+@query
+def _operations(snapshot: Snapshot, capability: Symbol) -> Vocabulary:
+    node = declarations(snapshot, capability.path).get(capability.name)
+    return Vocabulary(method.name.text for method in (node.methods if isinstance(node, nodes.Interface) else ()))
 
 
 def _is_called(snapshot: Snapshot, path: Path, node: nodes.Extern) -> bool:

@@ -8,7 +8,7 @@ from aug_lsp.base.edits import insert, replace
 from aug_lsp.base.graphs import shortest_path
 from aug_lsp.base.memo import query
 from aug_lsp.base.text import Source, Span
-from aug_lsp.base.wording import closest, did_you_mean, with_article
+from aug_lsp.base.wording import Vocabulary, did_you_mean, with_article
 from aug_lsp.contract.entries import Pointer
 from aug_lsp.contract.json_edits import set_value
 from aug_lsp.project.packages import Package, module, package_of, source_tree
@@ -99,16 +99,34 @@ def _error_names(snapshot: Snapshot, package: Package) -> Mapping[Path, list[str
     return found
 
 
+@query
+def _classes(snapshot: Snapshot, package: Package) -> Mapping[str, Symbol]:
+    """By identity."""
+    modules = source_tree(snapshot, package).modules
+    symbols = (symbol for path in modules for symbol in declared(snapshot, path).symbols())
+    return {identity_of(package, symbol) or "": symbol for symbol in symbols if symbol.form is Form.CLASS}
+
+
+@query
+def _class_identities(snapshot: Snapshot, package: Package) -> Vocabulary:
+    return Vocabulary(_classes(snapshot, package))
+
+
+@query
+def _class_identities_by_name(snapshot: Snapshot, package: Package) -> Mapping[str, list[str]]:
+    found: dict[str, list[str]] = {}
+    for identity, symbol in _classes(snapshot, package).items():
+        found.setdefault(symbol.name, []).append(identity)
+    return found
+
+
 def _unknown_class(
     snapshot: Snapshot, package: Package, identity: str, mentions: list[Pointer], found: Symbol | None
 ) -> Diagnostic:
     module_name, _, name = identity.rpartition(".")
-    symbols = (
-        symbol for path in source_tree(snapshot, package).modules for symbol in declared(snapshot, path).symbols()
-    )
-    classes = {identity_of(package, symbol) or "": symbol for symbol in symbols if symbol.form is Form.CLASS}
-    namesakes = [candidate for candidate, symbol in classes.items() if symbol.name == name]
-    suggestion = namesakes[0] if len(namesakes) == 1 else closest(identity, classes)
+    classes = _classes(snapshot, package)
+    namesakes = _class_identities_by_name(snapshot, package).get(name, [])
+    suggestion = namesakes[0] if len(namesakes) == 1 else _class_identities(snapshot, package).closest(identity)
     if found is not None:
         complaint = f"is {with_article(found.form)}, and not a class"
     elif not module_name:

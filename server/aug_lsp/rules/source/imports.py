@@ -7,7 +7,7 @@ from aug_lsp.base.diagnostics import Diagnostic, Fix, Note, Severity
 from aug_lsp.base.edits import replace
 from aug_lsp.base.memo import query
 from aug_lsp.base.text import Location, Source
-from aug_lsp.base.wording import closest, did_you_mean
+from aug_lsp.base.wording import Vocabulary, did_you_mean
 from aug_lsp.project.dependencies import NotInstalled, declared_dependencies
 from aug_lsp.project.layout import EXPORT, is_skipped
 from aug_lsp.project.packages import Package, module, package_of, source_tree
@@ -179,7 +179,7 @@ def _unresolved(snapshot: Snapshot, text: Source, item: nodes.Import, fault: Unr
     if fault.why == "not-exported":
         parent = ".".join(part.text for part in item.path[: fault.segment])
         message = f"`{parent}` does not export a folder `{segment.text}`"
-        suggestion = closest(segment.text, exported_folders(snapshot, fault.folder))
+        suggestion = _exported_folder_names(snapshot, fault.folder).closest(segment.text)
         if is_file(snapshot, fault.folder / f"{segment.text}.aug"):
             advice = f"a dotted path never names a file: import from `{parent}`, and list the name in its {EXPORT}"
     elif is_skipped(segment.text):
@@ -191,7 +191,7 @@ def _unresolved(snapshot: Snapshot, text: Source, item: nodes.Import, fault: Unr
         advice = f"move {segment.text}.aug into a folder with an {EXPORT}, and import from that folder"
     else:
         message = f"there is no dependency, sibling file or folder called `{segment.text}`"
-        suggestion = closest(segment.text, _first_segments(snapshot, package, text.path))
+        suggestion = _first_segments(snapshot, package, text.path.parent).closest(segment.text, but=text.path.stem)
     fixes = [respell(text, segment, suggestion) or _import_from_elsewhere(snapshot, text, item)]
     return UNKNOWN_MODULE.at(text.locate(segment), message + did_you_mean(suggestion), fixes=fixes, help=advice)
 
@@ -203,8 +203,7 @@ def _absent(snapshot: Snapshot, text: Source, item: nodes.Import, name: nodes.Na
     if isinstance(source, Folder) and EXPORT not in names_in(snapshot, source.path):
         message = f"the folder `{written}` has no {EXPORT}, so it does not offer `{name.text}`"
     elsewhere = declared_elsewhere(snapshot, text.path, name.text)
-    public = (symbol.name for symbol in offered_by(snapshot, source).symbols() if not is_private(symbol.name))
-    suggestion = None if elsewhere else closest(name.text, public)
+    suggestion = None if elsewhere else _public_names(snapshot, source).closest(name.text)
     return UNKNOWN_NAME.at(
         text.locate(name),
         message + did_you_mean(suggestion),
@@ -238,10 +237,21 @@ def _export_it(snapshot: Snapshot, symbol: Symbol) -> Fix | None:
     return Fix(f"Add `{line}` to {EXPORT}", (append_line(module(snapshot, listing).source, line),))
 
 
-def _first_segments(snapshot: Snapshot, package: Package, importer: Path) -> set[str]:
-    siblings = names_in(snapshot, importer.parent)
+@query
+def _public_names(snapshot: Snapshot, source: ImportSource) -> Vocabulary:
+    return Vocabulary(symbol.name for symbol in offered_by(snapshot, source).symbols() if not is_private(symbol.name))
+
+
+@query
+def _exported_folder_names(snapshot: Snapshot, folder: Path) -> Vocabulary:
+    return Vocabulary(exported_folders(snapshot, folder))
+
+
+@query
+def _first_segments(snapshot: Snapshot, package: Package, folder: Path) -> Vocabulary:
+    siblings = names_in(snapshot, folder)
     nearby = (*siblings.items(), *names_in(snapshot, package.source_root).items())
-    words = {name.removesuffix(".aug") for name in siblings if name.endswith(".aug")} - {importer.stem, "export"}
+    words = {name.removesuffix(".aug") for name in siblings if name.endswith(".aug")} - {"export"}
     words |= {name for name, kind in nearby if kind is FileKind.FOLDER}
     words |= {*declared_dependencies(snapshot, package.root), "august"}
-    return {word for word in words if word.isidentifier() and not is_private(word)}
+    return Vocabulary(word for word in words if word.isidentifier() and not is_private(word))

@@ -7,7 +7,7 @@ from aug_lsp.base.diagnostics import Diagnostic, Fix, Note, Severity
 from aug_lsp.base.edits import replace
 from aug_lsp.base.memo import query
 from aug_lsp.base.text import Source
-from aug_lsp.base.wording import closest, did_you_mean
+from aug_lsp.base.wording import Vocabulary, did_you_mean
 from aug_lsp.project.dependencies import installed_packages
 from aug_lsp.project.layout import STANDARD_LIBRARY
 from aug_lsp.project.packages import Package, module, package_of, source_tree
@@ -46,8 +46,6 @@ _FOREIGN_TYPES = {
     "boolean": "bool",
 }
 _FUNCTIONS = (Form.FUNCTION, Form.EXTERN, Form.FORWARD)
-_MAX_CHOICES = 500
-"""Among more names the nearest is a poor guess, and searching them for every finding would take quadratic time."""
 
 
 def check_types(snapshot: Snapshot, path: Path) -> Iterator[Diagnostic]:
@@ -79,7 +77,7 @@ def undefined_name(snapshot: Snapshot, path: Path, name: nodes.Name, *, is_type:
     if is_type and name.text in ("let", "var", "const", "auto", "val"):
         message = f"`{name.text}` is read as a type here; a new local needs no keyword, as in `count = 1`"
         return UNDEFINED.at(text.locate(name), message)
-    suggestion = (is_type and _FOREIGN_TYPES.get(name.text)) or closest(name.text, _choices(snapshot, path, is_type))
+    suggestion = (is_type and _FOREIGN_TYPES.get(name.text)) or _choices(snapshot, path, is_type).closest(name.text)
     message = f"`{name.text}` is not declared or imported in this file{did_you_mean(suggestion)}"
     return UNDEFINED.at(text.locate(name), message, fixes=[respell(text, name, suggestion)])
 
@@ -113,13 +111,13 @@ def _not_imported(snapshot: Snapshot, text: Source, name: nodes.Name, symbols: l
 
 
 @query
-def _choices(snapshot: Snapshot, path: Path, is_type: bool) -> list[str]:
+def _choices(snapshot: Snapshot, path: Path, is_type: bool) -> Vocabulary:
     symbols = scope(snapshot, path).symbols()
     if is_type:
         own = [symbol.name for symbol in symbols if symbol.form not in _FUNCTIONS]
     else:
         own = [symbol.name for symbol in symbols if symbol.form in (*_FUNCTIONS, Form.CLASS, Form.RECORD)]
-    return [*(BUILTIN_TYPES if is_type else BUILTIN_FUNCTIONS), *(own if len(own) <= _MAX_CHOICES else ())]
+    return Vocabulary([*(BUILTIN_TYPES if is_type else BUILTIN_FUNCTIONS), *own])
 
 
 @query

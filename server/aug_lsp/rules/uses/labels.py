@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from aug_lsp.base.diagnostics import Diagnostic, Fix, Severity
 from aug_lsp.base.edits import Edit, insert, replace
-from aug_lsp.base.wording import closest, code_listing, did_you_mean
+from aug_lsp.base.wording import Vocabulary, closest, code_listing, did_you_mean
 from aug_lsp.rules.rule import Rule
 from aug_lsp.rules.uses.context import Context
 from aug_lsp.semantics.flow.calls import label_of
@@ -84,15 +84,15 @@ def findings(context: Context, fault: LabelFault) -> Iterator[Diagnostic]:
 def _meant_labels(fault: LabelFault, lost: list[nodes.Argument], free: list[str]) -> dict[nodes.Argument, str]:
     """By spelling first. The rest go by position, if they fill just the places that are left."""
     meant: dict[nodes.Argument, str] = {}
-    left = list(free)
+    left, labels = dict.fromkeys(free), Vocabulary(free if lost else ())
     for argument in lost:
         label = label_of(argument)
-        if label is not None and (guess := closest(label.text, left)):
+        if label is not None and (guess := closest(label.text, left.keys() & labels.near(label.text))):
             meant[argument] = guess
-            left.remove(guess)
+            del left[guess]
     others = [argument for argument in lost if argument not in meant]
     required = [item.label for item in fault.callee.parameters if item.required and item.label in left]
-    for places in (required, left):
+    for places in (required, list(left)):
         if len(places) == len(others):
             return meant | dict(zip(others, places, strict=True))
     return meant

@@ -1,0 +1,80 @@
+"""Many mistakes among many names cost work in proportion, and each still gets its suggestion."""
+
+import pytest
+
+from support.projects import described, findings, lay_out, write
+from support.work import calls_made
+
+
+def lines(template, size):
+    return "".join(template.format(f"{number:04}") + "\n" for number in range(size))
+
+
+def imported_names(root, size):
+    write(root / "a.aug", lines("total{}() {{ pass }}", size))
+    write(root / "main.aug", lines("import totl{} from a", size))
+
+
+def imported_modules(root, size):
+    for number in range(size):
+        write(root / f"total{number:04}.aug", "")
+    write(root / "main.aug", lines("import x from totl{}", size))
+
+
+def called_names(root, size):
+    write(root / "main.aug", "")
+    write(root / "a.aug", lines("total{0}() {{ totl{0}() }}", size))
+
+
+def exported_names(root, size):
+    write(root / "a.aug", lines("total{}() {{ pass }}", size))
+    write(root / "export.aug", lines("export totl{} from a", size))
+
+
+def exported_files(root, size):
+    for number in range(size):
+        write(root / f"total{number:04}.aug", "")
+    write(root / "export.aug", lines("export x{0} from totl{0}", size))
+
+
+def exported_folders(root, size):
+    for number in range(size):
+        write(root / f"total{number:04}/export.aug", "")
+    write(root / "export.aug", lines("export folder totl{}", size))
+
+
+def resources(root, size):
+    functions = [described(f"api._f{number}", x=f"api.totl{number:04}") for number in range(size)]
+    lay_out(root, functions=functions, resources=[f"api.total{number:04}" for number in range(size)])
+
+
+def error_classes(root, size):
+    lay_out(root, functions=[described(f"api._f{number}", error=f"api.totl{number:04}") for number in range(size)])
+    write(root / "src/api.aug", lines("error total{}(int code, string message)", size))
+
+
+@pytest.mark.parametrize(
+    "project",
+    [
+        imported_names,
+        imported_modules,
+        called_names,
+        exported_names,
+        exported_files,
+        exported_folders,
+        resources,
+        error_classes,
+    ],
+)
+def test_suggestions_cost_work_in_proportion(tmp_path, project):
+    def work(size):
+        project(tmp_path / str(size), size)
+        return calls_made(lambda: findings(tmp_path / str(size)))
+
+    project(tmp_path / "warm-up", 1)
+    findings(tmp_path / "warm-up")
+    (small, _), (large, found) = work(200), work(600)
+    assert large < 3.3 * small
+    suggested = [item.message for item in found if "did you mean" in item.message]
+    assert len(suggested) == 600
+    assert all(message.partition("totl")[2][:4] == message.partition("total")[2][:4] for message in suggested)
