@@ -35,6 +35,8 @@ take(own Guard taken, bool fails = false):
             "unsafe { own Guard a = guard(name='a'); b = guard(name='b'); print(value='end') }\nprint(value='after')",
             "end|a|b|after",
         ),
+        ("if true { Guard a = guard(name='a'); print(value='end') }\nprint(value='after')", "end|a|after"),
+        ("Guard g = guard(name='given'); take(taken=g); print(value='after')", "given|local|inner|after"),
         ("for name in ['1', '2'] { g = guard(name); print(value='round') }", "round|1|round|2"),
         (
             "while true { a = guard(name='a'); if true { b = guard(name='b'); break } }\nprint(value='after')",

@@ -54,7 +54,8 @@ def test_a_use_after_a_move_points_at_the_move(tmp_path):
         "scope { if flag { own Box [[inner|still-lent: block ends]] = open(); job = start size(box=inner) } }",
         "other = [[box|missing-own]]",
         "Box other = [[box|missing-own]]",
-        "[[Box|missing-own]] other = open(); close(box=other)",
+        "Box other = open(); close(box=other); size(box=[[other|use-after-move]])",
+        "Box other = open(); [[other|storage: assigned again]] = open()",
         "return [[box|missing-own: returns own]]",
         "[[box|storage: assigned again]] = open()",
         "pair = (1, [[box|storage: collection]])",
@@ -83,6 +84,7 @@ def test_faults_with_an_owned_parameter(body):
         "if flag { close(box); return } size(box)",
         "if flag { close(box); throw IndexError() } size(box)",
         "if flag { close(box) } else { size(box) }",
+        "Box other = open(); fill(box=other, count=1); close(box=other)",
         "match flag { when true { close(box); return } else { pass } } size(box)",
         "while flag { close(box); break }",
         "for n in [1] { size(box); if flag { close(box); return } }",
@@ -104,6 +106,63 @@ def test_faults_with_an_owned_parameter(body):
     ],
 )
 def test_legal_with_an_owned_parameter(body):
+    check_use(f"top(own Box box, bool flag) {{ {body} }}\n")
+
+
+@pytest.mark.parametrize(
+    "ending",
+    [
+        "if true { return }",
+        "if true { throw IndexError() } else { pass }",
+        "if false { pass } else { return }",
+        "if flag { return } else if true { return }",
+        "if false { pass } else if true { return } else { pass }",
+        "while true { pass }",
+        "while true { if flag { continue } return }",
+        "while true { for n in [1] { break } }",
+        "while true { while true { break } }",
+        "while true { if false { break } }",
+        "while true { if true { pass } else { break } }",
+        "while true { return; break }",
+        "unsafe { if true { return } }",
+        "try { while true { open() } } catch BoxError e { if true { return } }",
+        "match flag { when true { if true { return } } else { while true { pass } } }",
+    ],
+)
+def test_a_branch_that_does_not_fall_through_keeps_its_moves_to_itself(ending):
+    check_use(f"top(own Box box, bool flag) {{ if flag {{ close(box); {ending} }} size(box) }}\n")
+
+
+@pytest.mark.parametrize(
+    "ending",
+    [
+        "if false { return }",
+        "if true { pass } else { return }",
+        "if flag { pass } else if true { return }",
+        "if 1 == 1 { return }",
+        "while flag { return }",
+        "while false { return }",
+        "while true { break }",
+        "while true { if flag { break } }",
+        "while true { if true { unsafe { break } } }",
+        "while true { try { open(); return } catch BoxError e { break } }",
+    ],
+)
+def test_a_branch_that_falls_through_passes_its_moves_on(ending):
+    body = f"if flag {{ close(box); {ending} }} size(box=[[box|use-after-move]])"
+    check_use(marked(f"top(own Box box, bool flag) {{ {body} }}"))
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        "if flag { pass } else if true { return } else { close(box) } size(box)",
+        "for n in [1] { close(box); if true { break } }",
+        "scope { job = start size(box); if flag { wait for job } else if true { return } close(box) }",
+        "scope { job = start size(box); if flag { wait for job } else { while true { pass } } close(box) }",
+    ],
+)
+def test_else_if_loops_and_tasks_know_what_falls_through(body):
     check_use(f"top(own Box box, bool flag) {{ {body} }}\n")
 
 

@@ -10,7 +10,8 @@ from aug_lsp.ide.hover import hover
 from aug_lsp.ide.markup import Page
 from aug_lsp.project.snapshot import Snapshot
 from support.editing import at, open_at, typing
-from support.projects import TENSOR, described, lay_out, write
+from support.flow import lay_out_boxes
+from support.projects import TENSOR, described, findings, lay_out, write
 from support.tools import require
 
 API, DESCRIPTOR, HEADER = TENSOR / "src/api.aug", TENSOR / "native.abi.json", TENSOR / "native/include/aug_torch.h"
@@ -156,6 +157,13 @@ def test_each_kind_of_thing(books, file, marked, piece):
 )
 def test_locals_built_ins_and_modules(marked, expected):
     assert plain(at(API, marked)) == expected
+
+
+@pytest.mark.parametrize("declared", ["own Box kept", "Box kept", "kept"])
+def test_a_local_that_is_set_from_a_call_is_shown_as_owned(tmp_path, declared):
+    root = lay_out_boxes(tmp_path, f"top() {{ {declared} = open(); size(box=kept) }}")
+    assert findings(root) == []
+    assert plain(at(root / "src/use.aug", "box=‸kept")).startswith("own Box kept\n\nReleased when its block ends")
 
 
 @pytest.mark.parametrize("marked", ["uns‸afe", "Copies the ‸values", "[1.‸0", "‸float> values) returns own Tensor:"])

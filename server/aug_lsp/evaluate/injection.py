@@ -44,6 +44,7 @@ class Injector:
         self._machine = machine
         self._bindings: list[_Binding] = []
         self._lifetimes: dict[_Binding, str] = {}
+        self._stateful: dict[_Binding, bool] = {}
         self._shared: dict[Any, Any] = {}
         self._visiting: set[_Binding] = set()
 
@@ -114,13 +115,16 @@ class Injector:
         return self._lifetimes[binding]
 
     def _is_stateful(self, binding: _Binding) -> bool:
+        if binding in self._stateful:
+            return self._stateful[binding]
         if binding in self._visiting:
             raise Invalid(f"`{binding.key.name}` depends on itself", binding.origin.locate(binding.node))
         self._visiting.add(binding)
         inherits_state = [self._is_stateful(item) for item in self._dependencies(binding)]
         self._visiting.remove(binding)
         node = self._class(binding).node
-        return any(inherits_state) or (node is not None and _has_state(node))
+        self._stateful[binding] = any(inherits_state) or (node is not None and _has_state(node))
+        return self._stateful[binding]
 
 
 def injected(body: Body, wanted: Input, place: Location) -> Code:

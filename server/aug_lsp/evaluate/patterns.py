@@ -100,13 +100,12 @@ def _class_test(body: Body, written: nodes.TypeName, *, with_arguments: bool) ->
     carriers: list[tuple[int, Test]] = []
     if with_arguments and cls.node is not None and cls.node.header is not None:
         parameters = (parameter.name.text for parameter in cls.node.type_parameters)
-        arguments = dict(zip(parameters, written.arguments, strict=False))
-        carriers = [
-            (cls.fields[stored_name(field)], catch_test(body, argument))
-            for field in cls.node.header.items
+        for parameter, argument in zip(parameters, written.arguments, strict=False):
+            fields = [field for field in cls.node.header.items if field.type.name.text == parameter]
             # A type parameter of the catching function is erased, and so fits anything.
-            if (argument := arguments.get(field.type.name.text)) and body.origin.meaning(argument.name.text)
-        ]
+            if fields and body.origin.meaning(argument.name.text):
+                test = catch_test(body, argument)
+                carriers += [(cls.fields[stored_name(field)], test) for field in fields]
     return lambda value: (
         type(value) is Instance and value.cls is cls and all(fits(value.fields[index]) for index, fits in carriers)
     )

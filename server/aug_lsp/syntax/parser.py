@@ -8,6 +8,7 @@ from itertools import pairwise
 from msgspec.structs import replace
 from tree_sitter import Tree
 
+from aug_lsp.base.cancellation import checkpoint
 from aug_lsp.base.text import Source
 from aug_lsp.syntax import nodes as n
 from aug_lsp.syntax import trees
@@ -82,6 +83,7 @@ def _lower(source: Source, tree: Tree, broken: Mapping[int, n.Broken] | None) ->
     comment_starts = [comment.start for comment in comments]
     items: list[n.Item] = []
     for part in lowering.parts(tree.root_node):
+        checkpoint()
         if part.descendant_count > MAX_DEPTH and trees.is_too_deep(part):
             message = f"this holds an expression more than {MAX_DEPTH:,} levels deep; split it into smaller parts"
             lowering.problems.append(n.Problem("too-deep", part.start_byte, part.start_byte + 1, message))

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
+from aug_lsp.base.cancellation import checkpoint
 from aug_lsp.base.diagnostics import Diagnostic
 from aug_lsp.project.snapshot import Snapshot
 from aug_lsp.rules.uses import arguments, calls, errors, labels, locks, moves, storage, workers
@@ -13,7 +14,9 @@ from aug_lsp.semantics.flow.records import Body, CallFault, Fault, LabelFault, L
 def check_bodies(snapshot: Snapshot, path: Path, bodies: Iterable[Body]) -> Iterator[Diagnostic]:
     context = Context(snapshot, path)
     for body in bodies:
+        checkpoint()
         for fault in body.faults:
+            checkpoint()
             yield from _findings(context, fault)
         yield from arguments.check_bounds(context, body)
         yield from errors.check_escapes(context, body)

@@ -17,18 +17,19 @@ MISSING_OWN = Rule(
     """
     A local, field or result holds a resource or an owned value without saying `own`.
 
-    A resource has exactly one owner, which releases it. So a typed local is `own T x = …`, a field is `own`, and a
-    function that yields one says `returns own`. A second name for an owned value takes it over, so it is `own` too.
+    A resource has exactly one owner, which releases it. So a field that holds one is `own`, and a function that yields
+    one says `returns own`. A second name for an owned value takes it over, so it is `own` too. A local that is set
+    from a call of a `returns own` function owns the result, with or without the word.
 
     ```diff
     --- src/api.aug
-     sumOfOne() returns float:
-    -    Tensor one = tensor(values=[1.0])
-    +    own Tensor one = tensor(values=[1.0])
-         return sum(tensor=one)
+     sumOf(own Tensor given) returns float:
+    -    Tensor kept = given
+    +    own Tensor kept = given
+         return sum(tensor=kept)
     ```
 
-    The fix adds `own`. It is safe for a local that is set from a call; elsewhere it makes other code give up a value.
+    The fix adds `own`. It is not marked safe, since it makes other code give up a value.
     """,
 )
 
@@ -78,12 +79,10 @@ def findings(context: Context, fault: HoldFault) -> Iterator[Diagnostic]:
     type_ = value.type.resource_inside() or value.type
     name = f"`{value.local.name}`" if value.local else context.quote(fault.node)
     match fault.problem:
-        case "local-needs-own" | "result-needs-own":
-            is_local = fault.problem == "local-needs-own"
-            holder = "a local that holds" if is_local else "a function that yields"
-            fix = Fix("Add `own`", (insert(source, fault.node.start, "own "),), safe=is_local)
-            spelling = f"own {type_}" if is_local else f"returns own {type_}"
-            yield MISSING_OWN.at(place, f"{holder} the resource `{type_}` must say `{spelling}`", fixes=[fix])
+        case "result-needs-own":
+            message = f"a function that yields the resource `{type_}` must say `returns own {type_}`"
+            fix = Fix("Add `own`", (insert(source, fault.node.start, "own "),))
+            yield MISSING_OWN.at(place, message, fixes=[fix])
         case "field-needs-own":
             message = f"a field that holds the resource `{type_}` must be `own`"
             yield MISSING_OWN.at(place, message, fixes=[_own_field(context, fault)])

@@ -15,9 +15,6 @@ def declare(walk: Walk, node: nodes.Declare) -> None:
     if node.own is not None:
         holding.take(walk, value, node.value)
         hold = Hold.OWNED
-    elif value.hold is Hold.RESULT and type_.is_resource:
-        walk.fault("local-needs-own", node.type, value, node)
-        hold = Hold.OWNED
     else:
         hold = _hold_of_copy(walk, node, value)
     walk.declare(Local(node.name.text, node.name, type_, hold, node, tasks=value.tasks, nullable=type_.optional))

@@ -7,6 +7,7 @@ from typing import TypeAlias
 
 from msgspec import Struct
 
+from aug_lsp.base.cancellation import checkpoint
 from aug_lsp.base.memo import query
 from aug_lsp.project.packages import Package, module, package_of
 from aug_lsp.project.snapshot import Snapshot
@@ -169,6 +170,7 @@ def _spread_errors(inference: Inference, bodies: Mapping[Key, Body]) -> None:
             news.append((key, error))
 
     for key, body in bodies.items():
+        checkpoint()
         written = body.signature.unless if body.signature else None
         for error in (UNTYPED,) if written is None and body.damaged else written or ():
             add(key, error, None)
@@ -180,6 +182,7 @@ def _spread_errors(inference: Inference, bodies: Mapping[Key, Body]) -> None:
                 for error, original in inference.escaping(site):
                     add(key, error, (site, original))
     while news:
+        checkpoint()
         thrower, original = news.popleft()
         for key, site in callers.get(thrower, ()):
             add(key, inference.uncaught(site, original, site.caught), (site, original))

@@ -29,6 +29,7 @@ class Lookup:
         self._own = outline(snapshot, home) if home else {}
         self._entries: dict[Symbol, Entry] = {}
         self._lineages: dict[Type, list[Type]] = {}
+        self._argument_fits: dict[tuple[Type, Type, bool], bool | None] = {}
 
     def entry(self, symbol: Symbol) -> Entry:
         found = self._entries.get(symbol)
@@ -153,6 +154,13 @@ class Lookup:
         return False if all(parent.is_known for parent in lineage) else None
 
     def _arguments_fit(self, actual: Type, wanted: Type, literal: bool) -> bool | None:
+        """Remembered, because each level compares the next in both directions, which would double the work."""
+        key = actual, wanted, literal
+        if key not in self._argument_fits:
+            self._argument_fits[key] = self._compare_arguments(actual, wanted, literal)
+        return self._argument_fits[key]
+
+    def _compare_arguments(self, actual: Type, wanted: Type, literal: bool) -> bool | None:
         if len(actual.arguments) != len(wanted.arguments):
             return None
         verdicts = set()

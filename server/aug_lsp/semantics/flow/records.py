@@ -160,7 +160,7 @@ class LockFault(Struct, frozen=True):
 HoldProblem: TypeAlias = Literal[
     "moved", "moved-last-turn", "used-in-catch", "not-owned", "read-only", "aliased", "moved-in-borrow", "lent-to-task",
     "borrowed-twice", "outlived-by-task", "field-consumed", "field-taken", "field-fixed", "copied", "reassigned",
-    "local-needs-own", "field-needs-own", "result-needs-own", "return-needs-own", "in-type", "in-collection",
+    "field-needs-own", "result-needs-own", "return-needs-own", "in-type", "in-collection",
     "in-record", "in-match", "in-otherwise", "in-closure", "frozen", "frozen-holder", "task-result",
     "lent-last-turn",
 ]  # fmt: skip

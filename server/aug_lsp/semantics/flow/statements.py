@@ -4,11 +4,12 @@ from collections.abc import Callable, Iterable
 from functools import partial
 from typing import Any
 
-from msgspec import structs
+from msgspec import Struct, structs
 
+from aug_lsp.base.cancellation import checkpoint
 from aug_lsp.semantics.flow import assignments, holding, patterns, tasks
 from aug_lsp.semantics.flow.expressions import evaluate, narrowed
-from aug_lsp.semantics.flow.records import History, Hold, Local
+from aug_lsp.semantics.flow.records import History, Hold, Local, Task
 from aug_lsp.semantics.flow.types import BUILTIN, ERROR, UNTYPED
 from aug_lsp.semantics.flow.walk import Handler, Loop, Walk, joined
 from aug_lsp.syntax import nodes
@@ -16,10 +17,12 @@ from aug_lsp.syntax import nodes
 
 def run(walk: Walk, statements: Iterable[nodes.Statement]) -> bool:
     """Walk statements in the current scope. False if their end cannot be reached."""
-    goes_on = True
+    goes_on, was_reachable = True, walk.is_reachable
     for statement in statements:
+        checkpoint()
         if _HANDLERS[type(statement)](walk, statement) is False:
-            goes_on = False
+            goes_on = walk.is_reachable = False
+    walk.is_reachable = was_reachable
     return goes_on
 
 
@@ -36,51 +39,89 @@ def block(walk: Walk, node: nodes.Block, bind: Callable[[], object] | None = Non
     return goes_on
 
 
-def _branch(walk: Walk, node: nodes.Block, ends: list[History], bind: Callable[[], object] | None = None) -> bool:
-    """A block that may not run. If its end can be reached, what happened on the way is added to `ends`."""
-    before = walk.history
+class _Side(Struct):
+    """How a block that may not run has ended."""
+
+    history: History
+    tasks: list[Task]
+    goes_on: bool
+
+
+def _side(walk: Walk, node: nodes.Block, bind: Callable[[], object] | None = None, can_run: bool = True) -> _Side:
+    """Walk a block that may not run, and put the history back as it was."""
+    before, was_reachable = walk.history, walk.is_reachable
     walk.conditions += 1
+    walk.is_reachable &= can_run
     goes_on = block(walk, node, bind)
-    if goes_on:
-        ends.append(walk.history)
+    side = _Side(walk.history, list(walk.tasks), goes_on)
     walk.conditions -= 1
-    walk.history = before
-    return goes_on
+    walk.history, walk.is_reachable = before, was_reachable
+    return side
+
+
+def _alternative(
+    walk: Walk, node: nodes.Block, bind: Callable[[], object] | None = None, can_run: bool = True
+) -> _Side:
+    """One side of an `if` or a `match`. The next one starts with the tasks that this one started with."""
+    before = list(walk.tasks)
+    side = _side(walk, node, bind, can_run)
+    tasks.resume(walk, before)
+    return side
+
+
+def _merge(walk: Walk, sides: list[_Side]) -> None:
+    """Go on after an `if` or a `match`. A task still runs unless each side that goes on has waited for it."""
+    ends = [side.history for side in sides if side.goes_on]
+    before = set(walk.tasks)
+    running = (task for side in sides for task in side.tasks if side.goes_on or not ends or task not in before)
+    tasks.resume(walk, list(dict.fromkeys(running)))
+    if ends:
+        walk.history = joined(*ends)
+
+
+def _literal(condition: nodes.Expression) -> bool | None:
+    return condition.value if isinstance(condition, nodes.Constant) and isinstance(condition.value, bool) else None
 
 
 def _if(walk: Walk, node: nodes.If) -> bool:
-    ends: list[History] = []
-    fork = tasks.Fork(walk)
+    sides, is_decided = [], False
     for branch in node.branches:
         evaluate(walk, branch.condition)
-        fork.end_branch(list(walk.tasks), _branch(walk, branch.body, ends))
+        literal = _literal(branch.condition)
+        sides.append(_alternative(walk, branch.body, can_run=not is_decided and literal is not False))
+        is_decided |= literal is True
         walk.conditions += 1
     walk.conditions -= len(node.branches)
     if node.otherwise is None:
-        ends.append(walk.history)
-    fork.end_branch(list(walk.tasks), node.otherwise is None or _branch(walk, node.otherwise, ends))
-    fork.close(bool(ends))
-    if ends:
-        walk.history = joined(*ends)
-    return bool(ends)
+        sides.append(_Side(walk.history, list(walk.tasks), goes_on=True))
+    else:
+        sides.append(_alternative(walk, node.otherwise, can_run=not is_decided))
+
+    # To the compiler, `else if` is an `if` inside an `else`. If that one does not fall through, no side of it counts.
+    goes_on, counted = sides[-1].goes_on, len(sides)
+    for index in reversed(range(len(node.branches))):
+        if not goes_on:
+            counted = index + 1
+        literal, then = _literal(node.branches[index].condition), sides[index].goes_on
+        goes_on = (then and literal is not False) or (goes_on and literal is not True)
+    for side in sides[counted:]:
+        side.goes_on = False
+    _merge(walk, sides)
+    return goes_on
 
 
 def _match(walk: Walk, node: nodes.Match) -> bool:
     subject = narrowed(evaluate(walk, node.subject))
-    ends: list[History] = []
-    fork = tasks.Fork(walk)
-    for arm in node.arms:
-        bind = partial(patterns.bind_arm, walk, arm.when, subject)
-        fork.end_branch(list(walk.tasks), _branch(walk, arm.body, ends, bind))
-    fork.close(bool(ends))
-    walk.history = joined(walk.history, *ends)
-    return bool(ends)
+    sides = [_alternative(walk, arm.body, partial(patterns.bind_arm, walk, arm.when, subject)) for arm in node.arms]
+    _merge(walk, sides)
+    return any(side.goes_on for side in sides)
 
 
-def _while(walk: Walk, node: nodes.While) -> None:
+def _while(walk: Walk, node: nodes.While) -> bool:
     before, first_use = walk.history, len(walk.uses)
     evaluate(walk, node.condition)
-    _loop(walk, node, before, first_use)
+    loop = _loop(walk, node, before, first_use)
+    return loop.can_break or _literal(node.condition) is not True
 
 
 def _for(walk: Walk, node: nodes.For) -> None:
@@ -90,19 +131,29 @@ def _for(walk: Walk, node: nodes.For) -> None:
 
 def _loop(
     walk: Walk, node: nodes.While | nodes.For, before: History, first_use: int, bind: Callable[[], object] | None = None
-) -> None:
-    outer, loop = walk.loop, Loop()
-    walk.loop = loop
-    _branch(walk, node.body, loop.turns, bind)
-    walk.loop = outer
+) -> Loop:
+    outer, was_reachable, loop = walk.loop, walk.is_reachable, Loop()
+    walk.loop, walk.is_reachable = loop, True
+    body = _side(walk, node.body, bind)
+    walk.loop, walk.is_reachable = outer, was_reachable
+    if body.goes_on:
+        loop.turns.append(body.history)
     turn = joined(before, *loop.turns)
     holding.check_next_turn(walk, node, before, turn, first_use)
     walk.history = joined(walk.history, turn, *loop.exits)
+    return loop
 
 
-def _jump(walk: Walk, node: nodes.Break | nodes.Continue) -> bool:
+def _break(walk: Walk, node: nodes.Break) -> bool:
     if walk.loop is not None:
-        (walk.loop.exits if isinstance(node, nodes.Break) else walk.loop.turns).append(walk.history)
+        walk.loop.exits.append(walk.history)
+        walk.loop.can_break |= walk.is_reachable
+    return False
+
+
+def _continue(walk: Walk, node: nodes.Continue) -> bool:
+    if walk.loop is not None:
+        walk.loop.turns.append(walk.history)
     return False
 
 
@@ -221,8 +272,8 @@ _HANDLERS: dict[type[nodes.Node], Callable[[Walk, Any], bool | None]] = {
     nodes.Return: _return,
     nodes.Throw: _throw,
     nodes.Yield: _yield,
-    nodes.Break: _jump,
-    nodes.Continue: _jump,
+    nodes.Break: _break,
+    nodes.Continue: _continue,
     nodes.If: _if,
     nodes.Match: _match,
     nodes.While: _while,

@@ -51,29 +51,13 @@ def join(walk: Walk, tasks: list[Task], arrival: nodes.Node) -> None:
     walk.tasks = [task for task in walk.tasks if not task.awaited]
 
 
-class Fork:
-    """The branches of an `if` or a `match`. A task still runs after them unless each that goes on waited for it."""
-
-    def __init__(self, walk: Walk) -> None:
-        self._walk = walk
-        self._running: dict[Task, None] = {}
-        self._abandoned: dict[Task, None] = {}
-
-    def end_branch(self, before: list[Task], goes_on: bool) -> None:
-        """Puts the tasks back as they were before the branch."""
-        for task in self._walk.tasks:
-            (self._running if goes_on or task not in before else self._abandoned)[task] = None
-        self._resume(before)
-
-    def close(self, goes_on: bool) -> None:
-        self._resume(list(self._running if goes_on else self._abandoned | self._running))
-
-    def _resume(self, running: list[Task]) -> None:
-        for task in self._walk.tasks:
-            task.awaited = True
-        for task in running:
-            task.awaited = False
-        self._walk.tasks = running
+def resume(walk: Walk, running: list[Task]) -> None:
+    """Go on with exactly these tasks running, whatever a branch has started or waited for."""
+    for task in walk.tasks:
+        task.awaited = True
+    for task in running:
+        task.awaited = False
+    walk.tasks = running
 
 
 def _result(waited: Type) -> Type:

@@ -53,9 +53,10 @@ class Handler(Struct, frozen=True):
     warned: set[Local] = set()
 
 
-class Loop(Struct, frozen=True):
+class Loop(Struct):
     turns: list[History] = []
     exits: list[History] = []
+    can_break: bool = False
 
 
 class Walk:
@@ -82,6 +83,8 @@ class Walk:
         self.caught: tuple[Type, ...] = ()
         self.handlers: tuple[Handler, ...] = ()
         self.loop: Loop | None = None
+        self.is_reachable = True
+        """From the start of the innermost loop's body. A `break` that is not cannot end a `while true`."""
         self.borrows: dict[Local, nodes.Borrow] = {}
         self.conditions = 0
         """Above zero wherever a call of the function may not get to."""

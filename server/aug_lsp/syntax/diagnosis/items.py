@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable
 from typing import ClassVar
 
+from aug_lsp.base.cancellation import checkpoint
 from aug_lsp.base.edits import Edit
 from aug_lsp.base.text import Source
 from aug_lsp.base.wording import closest
@@ -22,6 +23,7 @@ def diagnose(source: Source) -> tuple[list[Problem], list[Broken]]:
     """The problems of a text, and the ranges without which it parses."""
     reader = ItemReader(source)
     while reader.kind != EOF:
+        checkpoint()
         reader.item(reader.top_level_item, Holds.DECLARATIONS)
     problems = dict.fromkeys(_as_conflict(source, problem) or problem for problem in reader.problems)
     return list(problems), reader.broken
