@@ -100,3 +100,16 @@ def test_a_query_that_needs_itself_is_named():
 
     with pytest.raises(QueryCycle, match="ring"):
         ring(Cells())
+
+
+def test_forgetting_keeps_what_the_round_rests_on_and_keeps_it_current():
+    cells = Cells(a=1, b="odd", c="even")
+    choice(cells)
+    cells.begin_round()
+    parity(cells)
+    cells.forget_unused()
+    cells.computed.clear()
+    assert choice(cells) == "odd"
+    assert cells.computed == ["choice", "cell"]
+    cells.set("a", 2)
+    assert choice(cells) == "even"

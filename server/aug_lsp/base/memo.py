@@ -48,6 +48,8 @@ class Database:
     def __init__(self) -> None:
         self._memos: dict[tuple[Callable[..., Any], tuple[Hashable, ...]], _Memo] = {}
         self._running: _Memo | None = None
+        self._asked: set[_Memo] = set()
+        """Those fetched from outside any query, in this round."""
         self.before_computing: Callable[[str, tuple[Hashable, ...]], None] | None = None
         """Told the name and arguments of each query that has to run."""
 
@@ -64,6 +66,28 @@ class Database:
                     reader.state = _State.DOUBTFUL
                     pending.append(reader)
 
+    def begin_round(self) -> None:
+        """What is asked for from now on survives the next `forget_unused`."""
+        self._asked.clear()
+
+    def forget_unused(self) -> None:
+        """Free every result that this round's answers do not rest on. No query may be running."""
+        used, pending = set(self._asked), list(self._asked)
+        while pending:
+            unseen = [earlier for earlier in pending.pop().read if earlier not in used]
+            used.update(unseen)
+            pending += unseen
+        for memo in self._memos.values():
+            if memo not in used:
+                # Without these links there is no cycle, so the memory is freed at once, even after `gc.freeze`.
+                for earlier in memo.read:
+                    earlier.readers.discard(memo)
+                memo.read = {}
+        self._memos = {key: memo for key, memo in self._memos.items() if memo in used}
+
+    def remembers(self, asked: Callable[..., Any], *arguments: Hashable) -> bool:
+        return (asked.__wrapped__, arguments) in self._memos  # type: ignore[attr-defined]
+
     def previous_result(self) -> Any | None:
         """What the running query returned last time, for those that can reuse parts of it."""
         running = self._running
@@ -79,6 +103,8 @@ class Database:
         if reader is not None:
             reader.read[memo] = None
             memo.readers.add(reader)
+        else:
+            self._asked.add(memo)
         return memo.value
 
     def _update(self, memo: _Memo) -> None:
@@ -120,8 +146,8 @@ def query(
     """Memoise a function of a database and hashable, positional arguments.
 
     It must be pure apart from the queries it calls, and nobody may change its result. An equal result keeps the old
-    object, so callers can detect change by identity. Arguments are remembered for good: pass paths and names, never
-    values that differ with each edit.
+    object, so callers can detect change by identity. Arguments are remembered until `forget_unused`: pass paths and
+    names, never values that differ with each edit.
     """
 
     @wraps(function)

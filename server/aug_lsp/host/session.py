@@ -38,6 +38,7 @@ class Session:
         self._has_loaded = False
         self._next_progress: float | None = None
         self._checking: Package | None = None
+        self._in_memory: set[Package] = set()
         workspace.snapshot.before_computing = self._before_computing
 
     def seconds_until_due(self) -> float | None:
@@ -55,10 +56,12 @@ class Session:
         if self._handled == revisions:
             return
         try:
+            self.workspace.snapshot.begin_round()
             self.live.drop_stale()
             self._check()
             self.live.start_next()
             self._statuses.announce()
+            self._forget_closed_projects()
         except Exception as error:
             self._end_progress()
             self.feedback.report_failure(error)
@@ -84,8 +87,19 @@ class Session:
             # Most of what exists now stays, and a full collection would walk it all between a key and its findings.
             gc.freeze()
 
+    def _forget_closed_projects(self) -> None:
+        current = set(self.workspace.projects())
+        if not self._in_memory <= current:
+            self.workspace.snapshot.forget_unused()
+            self._in_memory = current
+            # Some results hold cycles, and the collector would reach those late, or never if they were frozen.
+            gc.unfreeze()
+            gc.collect()
+            gc.freeze()
+
     def _findings_in(self, package: Package) -> Iterable[Diagnostic]:
         self._checking = package
+        self._in_memory.add(package)
         report = partial(self.feedback.report_failure, doing=f"checking {package.only or package.root}")
         try:
             return check_past_faults(self.workspace.snapshot, package, report)

@@ -73,6 +73,13 @@ class Snapshot(Database):
             self.invalidate(stamp, path)
         return bool(changed)
 
+    def forget_unused(self) -> None:
+        """Files that no result rests on are no longer watched, unless they are open."""
+        for path in self.buffers:
+            stamp(self, path)
+        super().forget_unused()
+        self.stamps = {path: known for path, known in self.stamps.items() if self.remembers(stamp, path)}
+
 
 @query
 def setting_overrides(snapshot: Snapshot) -> Mapping[str, object]:
