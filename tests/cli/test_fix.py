@@ -117,6 +117,60 @@ main()
     assert run_cli("--check", "--unsafe-fixes", cwd=root).returncode == 0
 
 
+@pytest.mark.parametrize("name", ["SIGTERM", "SIGHUP", "SIGINT"])
+@pytest.mark.parametrize("moment", ["tempfile.mkstemp", "os.rename"])
+def test_a_signal_waits_until_every_file_is_written(tmp_path, name, moment):
+    script = f"""
+import pathlib, signal, sys
+from aug_lsp.cli.files import write_files
+signal.signal(signal.{name}, signal.{"default_int_handler" if name == "SIGINT" else "SIG_DFL"})
+seen = []
+def interrupt(event, arguments):
+    if event == "{moment}":
+        seen.append(event)
+        if len(seen) == 2:
+            signal.raise_signal(signal.{name})
+sys.addaudithook(interrupt)
+write_files({{pathlib.Path(name): b"new" for name in "abc"}})
+"""
+    done = subprocess.run([sys.executable, "-c", script], cwd=tmp_path, capture_output=True, check=False)
+    assert done.returncode == -signal.Signals[name]
+    assert {path.name: path.read_text() for path in tmp_path.iterdir()} == dict.fromkeys("abc", "new")
+
+
+@pytest.fixture
+def labelled(tmp_path):
+    path = write(tmp_path / "a.aug", "old")
+    try:
+        os.setxattr(path, "user.label", b"\0mine")
+    except (AttributeError, OSError):
+        pytest.skip("Python cannot set extended attributes here")
+    return path
+
+
+def test_extended_attributes_are_kept(labelled, capsys):
+    write_files({labelled: b"new"})
+    assert (labelled.read_text(), os.getxattr(labelled, "user.label")) == ("new", b"\0mine")
+    assert capsys.readouterr().err == ""
+
+
+def test_an_attribute_that_cannot_be_kept_is_named(labelled, capsys, monkeypatch):
+    def refuse(*_):
+        raise PermissionError(1, "Operation not permitted")
+
+    monkeypatch.setattr(os, "setxattr", refuse)
+    write_files({labelled: b"new"})
+    assert "a.aug could not keep its extended attribute `user.label`" in capsys.readouterr().err
+
+
+def test_splitting_a_hard_link_is_reported(tmp_path):
+    root = copy_example(tmp_path / "package", "drifted")
+    (tmp_path / "twin").hardlink_to(root / "src/api.aug")
+    done = run_cli("--check", "--unsafe-fixes", cwd=root)
+    (warning,) = done.stderr.splitlines()
+    assert (done.returncode, "src/api.aug was a hard link" in warning) == (0, True)
+
+
 def test_a_file_that_was_saved_meanwhile_is_not_overwritten(tmp_path):
     path = write(tmp_path / "a.aug", "newer")
     with pytest.raises(CannotRun, match="changed meanwhile"):

@@ -1,6 +1,7 @@
 import hashlib
 import os
 import re
+import signal
 import subprocess
 from pathlib import Path
 
@@ -107,6 +108,33 @@ def test_compiling_describes_what_it_built(root):
     assert subprocess.check_output([root / "fit"], text=True) == "result = 5\ngrad(result, xs) = [-2, -4]\n"
     absent = run_cli("trace", "src/fit.aug", LOSS, "--compile", "fit", cwd=root, env={"CC": "no-such-cc"})
     assert (absent.returncode, "the compiler `no-such-cc` did not start" in absent.stderr) == (2, True)
+
+
+def test_compiling_replaces_only_its_own_unedited_files(root):
+    def compile_as(name, code=LOSS, **env):
+        return run_cli("trace", "src/fit.aug", code, "--compile", name, cwd=root, env=env)
+
+    require("cc")
+    assert compile_as("fit").returncode == compile_as("fit", LOSS.replace("5.0", "6.0")).returncode == 0
+    edited = write(root / "fit.c", (root / "fit.c").read_text().replace("int main", "/* mine */ int main")).read_text()
+    assert "fit.c exists and may have been edited" in compile_as("fit").stderr
+    assert (root / "fit.c").read_text() == edited
+    (root / "fit.c").unlink()
+    assert compile_as("fit").returncode == 0
+
+    editing = write(root / "editing.sh", f'echo // mine >> "{root}/fit.c"; exec cc "$@"')
+    assert "fit.c was changed meanwhile" in compile_as("fit", CC=f'sh "{editing}"').stderr
+    write(root / "tool", Path("/bin/sh").read_bytes())
+    assert "tool exists and was not built by this command" in compile_as("tool").stderr
+
+
+def test_a_signal_while_compiling_leaves_no_temporary_folder(root, tmp_path):
+    require("cc")
+    assert run_cli("trace", "src/fit.aug", LOSS, cwd=root).returncode == 0
+    (scratch := tmp_path / "scratch").mkdir()
+    env = {"TMPDIR": str(scratch), "CC": "sh -c 'case $* in *fit.c*) kill -TERM $PPID;; *) exec cc \"$@\";; esac' cc"}
+    done = run_cli("trace", "src/fit.aug", LOSS, "--compile", "fit", cwd=root, env=env)
+    assert (done.returncode, os.listdir(scratch)) == (-signal.SIGTERM, [])
 
 
 def test_packages_with_the_same_module_names_stay_apart(root, tmp_path, gadget_library):  # noqa: F811

@@ -19,7 +19,7 @@ from aug_lsp.evaluate.cases import Case, cases_in
 from aug_lsp.host.evaluation.child import Job
 from aug_lsp.host.evaluation.session import Session
 from aug_lsp.host.tracing import pipeline
-from aug_lsp.host.tracing.compiling import compile_reproducer
+from aug_lsp.host.tracing.compiling import compile_reproducer, is_built_reproducer, is_unedited, with_checksum
 from aug_lsp.host.tracing.recording import Locals, code_trace_job, trace_job
 from aug_lsp.host.tracing.replaying import REPLAY, Replayer, UnreadableLibrary
 from aug_lsp.host.tracing.results import Trace, recorded_trace
@@ -176,12 +176,10 @@ def _compile(traces: Sequence[Trace], name: str) -> Iterator[str]:
     output, source = Path(os.path.abspath(name)), reproducer([trace.program for trace in traces])
     source_path = Path(f"{output}.c")
     libraries = list(dict.fromkeys(path for trace in traces for path in trace.libraries))
-    if output.is_file() and output.stat().st_size and read_program(output).problem:
-        raise CannotRun(f"{shown_path(output)} exists and is no program, so it is not replaced")
-    if source_path.is_file() and source_path.read_bytes()[:40] != source[:40].encode():
-        raise CannotRun(f"{shown_path(source_path)} exists and is no reproducer, so it is not replaced")
+    replaced = _replaceable(output, source_path, source)
+    source = with_checksum(source)
     built = compile_reproducer(source, source_path, libraries)
-    write_files({output: built.data, source_path: source.encode()})
+    write_files({output: built.data, source_path: source.encode()}, expected=replaced)
     mode = output.stat().st_mode
     output.chmod(mode | (mode & 0o444) >> 2)
     yield f"program      {shown_path(output)}, from {shown_path(source_path)}"
@@ -197,6 +195,23 @@ def _compile(traces: Sequence[Trace], name: str) -> Iterator[str]:
             shape = f"{port.element}[{', '.join('?' if size is None else str(size) for size in port.dimensions)}]"
             size = "size unknown" if port.byte_size is None else counted(port.byte_size, "byte")
             yield f"{port.direction:13}{f'row {number}: ' * (len(traces) > 1)}{port.name}: {shape}, {size}"
+
+
+def _replaceable(output: Path, source_path: Path, source: str) -> dict[Path, bytes]:
+    """What the two files hold now, if they exist. It refuses when replacing them would lose somebody's work."""
+    held = {path: path.read_bytes() for path in (output, source_path) if path.is_file()}
+    program, old_source = held.get(output), held.get(source_path)
+    if program and read_program(output).problem:
+        path, complaint = output, "is no program"
+    elif old_source is not None and old_source[:40] != source[:40].encode():
+        path, complaint = source_path, "is no reproducer"
+    elif old_source is not None and old_source != source.encode() and not is_unedited(old_source):
+        path, complaint = source_path, "may have been edited"
+    elif program and old_source is None and not is_built_reproducer(program):
+        path, complaint = output, "was not built by this command"
+    else:
+        return held
+    raise CannotRun(f"{shown_path(path)} exists and {complaint}, so it is not replaced; move it, or name another OUT")
 
 
 def _report(snapshot: Snapshot, traces: Sequence[Trace]) -> None:

@@ -5,10 +5,12 @@ import shlex
 import subprocess
 import tempfile
 from collections.abc import Sequence
+from hashlib import sha256
 from pathlib import Path
 
 from msgspec import Struct
 
+from aug_lsp.base.signals import deferred_signals
 from aug_lsp.contract.binary.model import Binary, Image
 from aug_lsp.contract.binary.reader import digest_of, read_binary, read_program
 from aug_lsp.programs.reproducer import ENTRY_SYMBOL
@@ -16,6 +18,9 @@ from aug_lsp.programs.steps import Refusal
 
 _SECONDS = 300
 _LINES_QUOTED = 20
+_PROGRAM_MARK = "A reproducer, built by aug-lsp trace --compile"
+_MARK_FILE = "mark.in"
+"""It does not end in `.c`, so the reproducer's source cannot have the same name."""
 
 
 class Executable(Struct, frozen=True):
@@ -29,16 +34,46 @@ class Executable(Struct, frozen=True):
     """Those that it takes from elsewhere, but for the compiler's own, which start with an underscore."""
 
 
+def with_checksum(source: str) -> str:
+    """Adds a second line, by which `is_unedited` knows the file."""
+    checksum = sha256(source.encode()).hexdigest()[:16]
+    line = f"/* aug-lsp replaces this file only while it is unedited. Checksum: {checksum} */"
+    return source.replace("\n", f"\n{line}\n", 1)
+
+
+def is_unedited(source: bytes) -> bool:
+    """Whether this is what `with_checksum` returned, but for line ends that git may have converted."""
+    text = source.decode("utf-8", "replace").replace("\r\n", "\n")
+    first, _, rest = text.partition("\n")
+    return text == with_checksum(first + "\n" + rest.partition("\n")[2])
+
+
+def is_built_reproducer(program: bytes) -> bool:
+    return _PROGRAM_MARK.encode() in program
+
+
 def compile_reproducer(source: str, source_path: Path, libraries: Sequence[Path]) -> Executable:
     """`$CC`, `$CFLAGS` and `$LDFLAGS` apply. A debugger will look for the source at `source_path`."""
     compiler = [*(_words("CC") or ["cc"]), "-std=c11", "-g", "-ffp-contract=off", *_words("CFLAGS")]
     folders = dict.fromkeys(str(path.parent) for path in libraries)
     search = [word for folder in folders for word in ("-Xlinker", "-rpath", "-Xlinker", folder)]
-    with tempfile.TemporaryDirectory(prefix="aug-lsp-") as name:
+    with (
+        deferred_signals(interrupt=True),
+        tempfile.TemporaryDirectory(prefix="aug-lsp-", ignore_cleanup_errors=True) as name,
+    ):
         folder = Path(name)
         (folder / source_path.name).write_text(source, encoding="ascii")
+        (folder / _MARK_FILE).write_text(f'const char aug_lsp_mark[] = "{_PROGRAM_MARK}";\n', encoding="ascii")
         mapping = f"-ffile-prefix-map={os.path.realpath(folder)}={source_path.parent}"
-        inputs = [f"./{source_path.name}", *map(str, libraries), *search, *_words("LDFLAGS")]
+        inputs = [
+            f"./{source_path.name}",
+            "-xc",
+            _MARK_FILE,
+            "-xnone",
+            *map(str, libraries),
+            *search,
+            *_words("LDFLAGS"),
+        ]
         _run([*compiler, mapping, *inputs, "-o", "program"], folder)
         image = _image(read_program(folder / "program"), "the compiler's output")
         data, digest = (folder / "program").read_bytes(), digest_of(folder / "program")
@@ -72,7 +107,7 @@ def _run(command: Sequence[str], folder: Path) -> None:
         done = subprocess.run(
             [program, *command[1:]],
             cwd=folder,
-            env={**os.environ, "PWD": os.path.realpath(folder)},
+            env={**os.environ, "PWD": os.path.realpath(folder), "TMPDIR": str(folder)},
             stdin=subprocess.DEVNULL,
             stdout=subprocess.PIPE,
             stderr=subprocess.STDOUT,

@@ -1,0 +1,36 @@
+"""Cleaning up before a signal ends the process. By default SIGTERM and SIGHUP skip every `finally` block."""
+
+import signal
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+_ENDING = [signal.Signals[name] for name in ("SIGINT", "SIGTERM", "SIGHUP", "SIGQUIT") if hasattr(signal, name)]
+
+
+@contextmanager
+def deferred_signals(*, interrupt: bool = False) -> Iterator[None]:
+    """A signal that would end the process takes effect only once the block has been left.
+
+    The block runs to its end, or with `interrupt`, is left at once as if by Ctrl-C.
+    """
+    received: list[int] = []
+
+    def note(number: int, _frame: object) -> None:
+        received.append(number)
+        if interrupt and len(received) == 1:
+            raise KeyboardInterrupt
+
+    # Only the main thread may set handlers. A signal that is ignored, as under `nohup`, stays ignored.
+    numbers = _ENDING if threading.current_thread() is threading.main_thread() else []
+    previous = {number: signal.getsignal(number) for number in numbers}
+    previous = {number: handler for number, handler in previous.items() if handler not in (signal.SIG_IGN, None)}
+    try:
+        for number in previous:
+            signal.signal(number, note)
+        yield
+    finally:
+        for number, handler in previous.items():
+            signal.signal(number, handler)
+        if received:
+            signal.raise_signal(received[0])
