@@ -1,4 +1,5 @@
 import hashlib
+import json
 
 import pytest
 
@@ -8,7 +9,7 @@ from aug_lsp.project.snapshot import Snapshot
 from aug_lsp.rules.contract import CHECKS
 from aug_lsp.rules.repin import with_repin
 from support.contracts import ADD, ARTIFACT, LIVE, SUM, TARGET, VALUES, changed, original
-from support.projects import apply_fix, copy_example, edit, repin, underlined, write
+from support.projects import apply_fix, copy_example, edit, findings, repin, underlined, write
 from support.tools import git
 
 D, M = "native.abi.json", "aug-package.json"
@@ -140,6 +141,34 @@ def test_a_digest_that_differs_by_line_ends_is_not_repinned(root):
     assert finding.fixes == ()
     edits = (Edit(root / D, 1, 1, " "),)
     assert with_repin(Snapshot(), edits) == edits
+
+
+@pytest.mark.parametrize("is_stale", [False, True])
+def test_the_digest_of_converted_line_ends_is_never_shown(root, is_stale):
+    if is_stale:
+        write(root / ".gitattributes", "* text")
+        edit(root / D, "{", "{ ")
+    with_lf = hashlib.sha256((root / D).read_bytes()).hexdigest()
+    to_crlf(root / D)
+    (finding,) = found_in(root)
+    assert hashlib.sha256((root / D).read_bytes()).hexdigest() not in repr(finding)
+    assert (with_lf in finding.related[0].message) == is_stale
+
+
+def test_a_missing_native_section_is_started_when_there_is_a_descriptor(root):
+    written = json.loads((root / M).read_text())
+    section = written.pop("native")
+    write(root / M, json.dumps(written, indent=2))
+    ((fix,),) = (finding.fixes for finding in findings(root))
+    apply_fix(fix)
+    started = {key: section[key] for key in ("profile", "bindings", "bindingsSha256")}
+    assert json.loads((root / M).read_text()) == {**written, "native": started}
+    (left,) = findings(root)
+    assert "lacks the keys `upstream` and `artifacts`" in left.message
+
+    write(root / M, json.dumps(written))
+    (root / D).unlink()
+    assert [fix.title for finding in found_in(root) for fix in finding.fixes] == ["Change `format` to `1`"]
 
 
 def test_repinning_replaces_the_fix_for_the_unedited_descriptor(root):

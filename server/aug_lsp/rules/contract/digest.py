@@ -47,8 +47,16 @@ def check_digest(snapshot: Snapshot, package: Package) -> Iterator[Diagnostic]:
     if actual == pinned.digest:
         return
     location = pinned.document.locate(DIGEST)
-    related = [Note(found.document.anchor(()), f"its SHA-256 is {actual}")]
-    if ends := pinned_line_ends(pinned, source.data):
+    ends, is_converted = pinned_line_ends(pinned, source.data), git_converts(snapshot, source.path, source.data)
+    remark = f"its SHA-256 is {actual}"
+    if ends == "LF":
+        remark = "this copy has CRLF line ends"
+    elif ends or is_converted:
+        # Whoever reads a digest here will pin it, so it must be the one that holds in every clone.
+        with_lf = sha256(source.data.replace(b"\r\n", b"\n")).hexdigest()
+        remark = f"with LF line ends, its SHA-256 is {with_lf}"
+    related = [Note(found.document.anchor(()), remark)]
+    if ends:
         message = f"`bindingsSha256` fits `{DESCRIPTOR}` with {ends} line ends, but this copy has others"
         advice = _KEEP_LF if ends == "LF" else f"{_KEEP_LF}, then pin the new digest by hand"
         yield STALE_DIGEST.at(location, message, related=related, help=advice)
@@ -60,7 +68,7 @@ def check_digest(snapshot: Snapshot, package: Package) -> Iterator[Diagnostic]:
         message,
         related=related,
         fixes=[repin_fix(snapshot, pinned, found)],
-        help=advice if git_converts(snapshot, source.path, source.data) else None,
+        help=advice if is_converted else None,
     )
 
 

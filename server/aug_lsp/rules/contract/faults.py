@@ -1,20 +1,23 @@
 """Reports what the readers of the descriptor and the manifest found."""
 
 from collections.abc import Iterator
+from hashlib import sha256
 
 from msgspec import structs
 
-from aug_lsp.base.diagnostics import Diagnostic, Severity
+from aug_lsp.base.diagnostics import Diagnostic, Fix, Severity
 from aug_lsp.base.text import Location
 from aug_lsp.contract.descriptor import Descriptor
+from aug_lsp.contract.json_edits import add_members
 from aug_lsp.contract.json_faults import Fault
-from aug_lsp.contract.manifest import DIGEST
+from aug_lsp.contract.manifest import DIGEST, Manifest
 from aug_lsp.project.layout import DESCRIPTOR, MANIFEST
 from aug_lsp.project.native import descriptor, descriptor_file, manifest
 from aug_lsp.project.packages import Package
-from aug_lsp.project.snapshot import Snapshot, Unreadable, read
+from aug_lsp.project.snapshot import Snapshot, Unreadable, exists, read
 from aug_lsp.rules.contract import descriptor_rules, manifest_rules
 from aug_lsp.rules.contract.digest import repin_fix
+from aug_lsp.rules.contract.line_ends import git_converts
 from aug_lsp.rules.rule import Rule
 
 _RULES = {
@@ -47,10 +50,25 @@ def check_manifest(snapshot: Snapshot, package: Package) -> Iterator[Diagnostic]
             yield manifest_rules.JSON.at(Location(source.path, 0, 0), f"`{MANIFEST}` cannot be read: {source.reason}")
         return
     for fault in found.faults:
+        if fault.about == (("native",),) and found.document.place(("native",)) is None:
+            fault = _without_section(snapshot, package, found, fault)
         is_unpinned = fault.about == (DIGEST,) and not fault.fixes
         described = descriptor(snapshot, package.root) if is_unpinned else None
         fix = described and repin_fix(snapshot, found, described)
         yield finding(structs.replace(fault, fixes=(fix,)) if fix else fault)
+
+
+def _without_section(snapshot: Snapshot, package: Package, found: Manifest, fault: Fault) -> Fault:
+    """Beside a descriptor, the missing `native` section is the mistake: under format 1 every extern would be wrong."""
+    if fault.cause is None or not exists(snapshot, package.root / DESCRIPTOR):
+        return fault
+    section = {"profile": "aug-native-abi-1", "bindings": DESCRIPTOR}
+    source = read(snapshot, package.root / DESCRIPTOR)
+    if not isinstance(source, Unreadable) and not git_converts(snapshot, source.path, source.data):
+        section["bindingsSha256"] = sha256(source.data).hexdigest()
+    fix = Fix(f"Start a `native` section for `{DESCRIPTOR}`", add_members(found.document, (), {"native": section}))
+    advice = f"the section names and pins `{DESCRIPTOR}`; its `upstream` and `artifacts` must be written by hand"
+    return structs.replace(fault, fixes=(fix,), help=advice)
 
 
 def finding(fault: Fault) -> Diagnostic:
