@@ -33,8 +33,8 @@ def pointers(value, pointer=()):
     [
         ('{"é": 1,\n}', ",", "no comma after", '{"é": 1\n}'),
         ("[1, ]", ",", "no comma after", "[1 ]"),
-        ('{"a": 1, // why\r\n"b": 2}', "// why", "no comments", '{"a": 1,\r\n"b": 2}'),
-        ("/* a\nb */{}", "/* a\nb */", "no comments", "{}"),
+        ('{"a": 1, // why\r\n"b": 2}', "// why", "no comments", None),
+        ("/* a\nb */{}", "/* a\nb */", "no comments", None),
         ("\ufeff{}", "{", "byte order mark", "{}"),
         ('{"NaN": NaN}', "NaN", "no `NaN`", None),
         ("[-Infinity]", "-Infinity", "finite", None),

@@ -129,7 +129,7 @@ def test_one_cause_gives_one_finding(root, old, new, code, marked):
     [
         ("float __attribute__((pure)) __cdecl\nf(void);", "int64_t __attribute__((pure)) __cdecl\nf(void);"),
         ("// An int\nunsigned f(void);", "// An int\nint64_t f(void);"),
-        ("int64_t f(int a, // first\n  int b);", "int64_t f(void);"),
+        ("int64_t f(int a, // first\n  int b);", "int64_t f(void // first\n  );"),
         ("#define REAL float\nREAL f(void);", None),
         ("float f(void), other(void);", None),
         ("#if 0\nint64_t f(void);\n#endif", None),

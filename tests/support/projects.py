@@ -14,6 +14,7 @@ import re
 import shutil
 import tempfile
 import textwrap
+from collections import Counter
 from pathlib import Path
 
 from aug_lsp.base.edits import apply_edits
@@ -25,6 +26,7 @@ from support.tools import REPOSITORY
 
 TENSOR = REPOSITORY / "examples/tensor"
 _MARK = re.compile(r"(\s*#\s*)(\^+) (\w+/[\w-]+)(?:: (.*))?")
+_STRING = rb""""(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)*'"""
 
 
 def view(text):
@@ -114,15 +116,27 @@ def underlined(place):
 
 
 def apply_fix(fix):
-    """Write a fix to disk as `--fix` would, with the digest that goes with it."""
+    """Write a fix to disk as `--fix` would, with the digest that goes with it. It must lose no comment."""
     snapshot = Snapshot()
     edits = with_repin(snapshot, fix.edits)
     for path in {edit.path for edit in edits}:
-        write(path, apply_edits(path.read_bytes(), [edit for edit in edits if edit.path == path]))
+        old = path.read_bytes()
+        new = apply_edits(old, [edit for edit in edits if edit.path == path])
+        lost = comments_in(path, old) - comments_in(path, new)
+        # An example's expected value is written in a comment, and this fix exists to change it.
+        assert not lost or fix.title == "Expect the actual value", f"{fix.title} loses {list(lost)}:\n{new.decode()}"
+        write(path, new)
+
+
+def comments_in(path, data):
+    """How often each comment occurs, whatever its indentation."""
+    marker = rb"//|#" if path.suffix == ".aug" else rb"//"
+    found = re.findall(rb"(?s)%b|((?:%b)[^\n]*|/\*.*?\*/)" % (_STRING, marker), data)
+    return Counter(b" ".join(comment.split()) for comment in found if comment)
 
 
 def check(text, *, fixed=None, **project):
-    """Require exactly the marked findings, and that each of their fixes parses and removes its finding.
+    """Require exactly the marked findings, and that each of their fixes parses, keeps comments and removes its finding.
 
     `fixed` is text that some file holds once the first finding's first fix is applied. Returns the findings.
     """

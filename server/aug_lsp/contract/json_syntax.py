@@ -162,8 +162,7 @@ def _explain(source: Source, offset: int, complaint: str) -> Problem:
     if token in ("}", "]") and data[previous : previous + 1] == b",":
         return _trailing_comma(source, previous)
     if data.startswith((b"//", b"/*", b"#"), offset):
-        fix = _change(source, "Remove the comment", previous + 1, end, "") if token != "/" else None
-        return _at(source, offset, end, "JSON has no comments", fix)
+        return _at(source, offset, end, "JSON has no comments")
     if data.startswith((b"<<<<<<<", b"=======", b">>>>>>>"), offset):
         return _at(source, offset, offset + 7, "this is the marker of an unresolved merge conflict")
     if complaint.startswith("Expecting ','") and token[0] in '"{[':

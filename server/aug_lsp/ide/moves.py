@@ -14,6 +14,7 @@ from aug_lsp.project.native import descriptor, manifest
 from aug_lsp.project.packages import Package, enclosing_package, module, source_tree
 from aug_lsp.project.snapshot import Snapshot
 from aug_lsp.render.august import append_line
+from aug_lsp.render.comments import keep_comments
 from aug_lsp.render.entries import is_module_name
 from aug_lsp.rules.repin import with_repin
 from aug_lsp.semantics.imports import Folder, SiblingFile, import_source, offered_by
@@ -96,9 +97,11 @@ class _Mover:
             groups.setdefault(routes.get(name) or next(iter(routes.values()), written), []).append(name)
         if len(groups) > 1:
             lines = (f"import {' and '.join(group)} from {route}" for route, group in groups.items())
-            yield replace(parsed.source, node, f"\n{parsed.source.indentation(node.start)}".join(lines))
+            edit = replace(parsed.source, node, f"\n{parsed.source.indentation(node.start)}".join(lines))
+            yield from keep_comments(parsed.source, [edit])
         elif groups and written not in groups:
-            yield replace_range(parsed.source, node.path[0].start, node.path[-1].end, next(iter(groups)))
+            edit = replace_range(parsed.source, node.path[0].start, node.path[-1].end, next(iter(groups)))
+            yield from keep_comments(parsed.source, [edit])
 
     def _route(self, importer: Path, symbol: Symbol, node: nodes.Import, source: SiblingFile | Folder) -> str:
         """What follows `from` once everything has moved."""
@@ -141,7 +144,8 @@ class _Mover:
             parsed.source.data[line_start:next_start].strip(b" \t\r\n;") == parsed.source.data[node.start : node.end]
         )
         end = node.end + parsed.source.data.startswith(b";", node.end)
-        yield Edit(path, line_start, next_start, "") if is_alone else Edit(path, node.start, end, "")
+        (removal,) = keep_comments(parsed.source, [Edit(path, node.start, end, "")])
+        yield Edit(path, line_start, next_start, "") if is_alone and not removal.text else removal
 
     def _require_way_to(self, folder: Path, top: Path) -> None:
         while folder != top:

@@ -105,7 +105,7 @@ def remove_parameters(source: Source, parameters: nodes.Parameters, unwanted: Se
     items = parameters.items
     kept = [index for index, item in enumerate(items) if item not in unwanted]
     if not kept:
-        return [replace(source, parameters, "()")]
+        return [replace_range(source, parameters.start + 1, parameters.end - 1, "")]
     inner = [index for index in range(kept[-1]) if items[index] in unwanted]
     edits = [replace_range(source, items[index].start, items[index + 1].start, "") for index in inner]
     if kept[-1] < len(items) - 1:

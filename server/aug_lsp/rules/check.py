@@ -16,6 +16,7 @@ from aug_lsp.project.layout import EXPORT, INSTALLED, MAIN, MANIFEST
 from aug_lsp.project.packages import Package, source_tree
 from aug_lsp.project.snapshot import Snapshot, is_file
 from aug_lsp.rules import contract, declarations, native, source, uses
+from aug_lsp.rules.fixing import with_comments_kept
 from aug_lsp.rules.selection import selected
 
 _Check: TypeAlias = Callable[[Snapshot, Any], Iterable[Diagnostic]]
@@ -79,7 +80,7 @@ def module_findings(snapshot: Snapshot, path: Path) -> tuple[Diagnostic, ...]:
 
 @query
 def _run(snapshot: Snapshot, check: _Check, subject: Path | Package) -> tuple[Diagnostic, ...]:
-    return tuple(check(snapshot, subject))
+    return tuple(with_comments_kept(snapshot, finding) for finding in check(snapshot, subject))
 
 
 def _in_a_real_file(snapshot: Snapshot, package: Package, finding: Diagnostic) -> Diagnostic:

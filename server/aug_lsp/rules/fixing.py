@@ -1,11 +1,31 @@
-"""Applying many fixes at once."""
+"""What holds for every fix, and applying many at once."""
 
 from bisect import bisect_left, insort
 from collections.abc import Iterable
 from pathlib import Path
 
+from msgspec import structs
+
 from aug_lsp.base.diagnostics import Diagnostic, Fix
 from aug_lsp.base.edits import Edit
+from aug_lsp.base.text import Source
+from aug_lsp.project.snapshot import Snapshot, read
+from aug_lsp.render.comments import keep_comments
+
+
+def with_comments_kept(snapshot: Snapshot, finding: Diagnostic) -> Diagnostic:
+    """Every finding passes through here, so that no rule's fix can delete a comment."""
+    fixes = tuple(_keeping_comments(snapshot, fix) for fix in finding.fixes)
+    return finding if fixes == finding.fixes else structs.replace(finding, fixes=fixes)
+
+
+def _keeping_comments(snapshot: Snapshot, fix: Fix) -> Fix:
+    changed: dict[Edit, Edit] = {}
+    for path in {edit.path for edit in fix.edits if edit.start < edit.end and edit.path.suffix != ".json"}:
+        if isinstance(source := read(snapshot, path), Source):
+            edits = [edit for edit in fix.edits if edit.path == path]
+            changed.update(zip(edits, keep_comments(source, edits), strict=True))
+    return structs.replace(fix, edits=tuple(changed.get(edit, edit) for edit in fix.edits))
 
 
 def preferred_fix(finding: Diagnostic, *, unsafe: bool) -> Fix | None:

@@ -8,6 +8,7 @@ from aug_lsp.base.text import Location
 from aug_lsp.base.wording import code_listing, counted
 from aug_lsp.contract.json_edits import insert_item, remove, set_value
 from aug_lsp.render.august import insert_parameters, parameter_text, remove_parameters
+from aug_lsp.render.comments import reorder
 from aug_lsp.render.entries import EntryWriter
 from aug_lsp.rules.declarations.sides import Sides
 from aug_lsp.rules.rule import Rule
@@ -127,10 +128,10 @@ def wrong_order(sides: Sides, difference: WrongOrder) -> Diagnostic:
     due = sorted(pairs, key=lambda pair: pair.index)
     moved = [(here, wanted) for here, wanted in zip(pairs, due, strict=True) if here != wanted]
     first, wanted = moved[0]
-    in_declaration = [
-        Edit(sides.source.path, here.parameter.start, here.parameter.end, sides.source.text(wanted.parameter))
-        for here, wanted in moved
-    ]
+    parameters = sides.signature.parameters
+    position = {item.start: index for index, item in enumerate(parameters.items)}
+    origins = {position[here.parameter.start]: position[wanted.parameter.start] for here, wanted in moved}
+    in_declaration = reorder(sides.source, parameters.start + 1, parameters.items, origins)
     views = sides.document.get(sides.pointer("params"))
     in_entry = [
         edit

@@ -5,10 +5,10 @@ from collections.abc import Mapping
 
 from aug_lsp.base.diagnostics import Fix
 from aug_lsp.base.edits import Edit, insert, replace
-from aug_lsp.base.text import Source
 from aug_lsp.contract.header.text import Layout, Range
 from aug_lsp.contract.lowering import Role, Signature
 from aug_lsp.render.c import declarator, parameter_texts, prototype_text, slot_type
+from aug_lsp.render.comments import reorder
 from aug_lsp.semantics.headers.comparison import Mismatch, Prototype
 from aug_lsp.semantics.headers.report import HeaderReport
 
@@ -64,13 +64,13 @@ def _can_write(signature: Signature, handles: Mapping[str, str], beside: Prototy
 
 
 def _replace_parameters(mismatch: Mismatch, layout: Layout, handles: Mapping[str, str]) -> list[Edit]:
-    """Parameters that are only in the wrong order move with their names."""
+    """Parameters that are only in the wrong order move with their names and comments."""
     source, found, slots = mismatch.prototype.source, mismatch.prototype.declaration, mismatch.signature.params
     due = {at: slot_type(slots[at], handles) for at, kept in enumerate(mismatch.kept) if kept is None}
     if sorted(due.values()) == sorted(found.params[at].written for at in due):
         origins = sorted(due, key=lambda at: found.params[at].written)
         moves = zip(sorted(due, key=due.__getitem__), origins, strict=True)
-        return [replace(source, layout.params[at], _text(source, layout.params[origin])) for at, origin in moves]
+        return reorder(source, layout.inside.start, layout.params, dict(moves))
     return [replace(source, layout.params[at], declarator(c_type, found.names[at])) for at, c_type in due.items()]
 
 
@@ -93,7 +93,3 @@ def _recount_parameters(mismatch: Mismatch, layout: Layout, handles: Mapping[str
         new, passed = [], at + 1
     after = Range(layout.params[passed - 1].end, layout.params[-1].end)
     return [*edits, replace(source, after, "".join(f", {text}" for text in new))]
-
-
-def _text(source: Source, part: Range) -> str:
-    return source.text(part).replace("\r\n", "\n")

@@ -41,8 +41,12 @@ class ModuleReader(StatementReader):
         start = self.token.start
         self._imported_names()
         del self.problems[before:]
-        names = " and ".join(name.strip() for name in self.written(start, self.previous.end).split(","))
-        wanted = f"import {names.replace('*', 'everything')} from {module}"
+        # Going by tokens leaves out the comments between the names, which `keep_comments` puts back.
+        words, token = [], self.tokens.at(start)
+        while token.start < self.previous.end:
+            words.append({",": "and", "*": "everything"}.get(token.text, token.text))
+            token = self.tokens.after(token)
+        wanted = f"import {' '.join(words)} from {module}"
         edit = self.edit(keyword.start, self.previous.end, wanted)
         self.foreign(keyword, f"the names come first: write {quote(wanted)}", f"Change to {quote(wanted)}", edit)
         self.end()
