@@ -70,6 +70,14 @@ def test_moving_a_file_out_of_a_folder_splits_its_import(nested):
     assert (nested / "src/export.aug").read_text().endswith("export rate from interest\n")
 
 
+def test_a_move_keeps_the_comments_of_the_lines_that_it_rewrites(nested):
+    for path, keyword in ((nested / "src/api.aug", "import"), (nested / "src/rates/export.aug", "export")):
+        write(path, path.read_text().replace(f"{keyword} rate", f"{keyword} /* yearly */ rate"))
+    move(nested, "src/rates/interest.aug", "src/interest.aug")
+    assert "import fee from rates /* yearly */\n" in (nested / "src/api.aug").read_text()
+    assert "/* yearly */" in (nested / "src/rates/export.aug").read_text()
+
+
 def test_moving_a_file_into_a_folder_exports_what_is_imported(tmp_path):
     root = copy_example(tmp_path)
     write(root / "src/types/export.aug", "")
