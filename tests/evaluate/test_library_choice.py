@@ -40,6 +40,14 @@ def test_a_build_for_which_the_bundled_library_stands_in_is_explained(tmp_path, 
     assert "stand-in" in stand_in
 
 
+def test_a_damaged_build_is_an_error_and_nothing_stands_in(tmp_path, gadget_library):
+    root = copy_example(tmp_path)
+    write(root / ".aug-build/lib/libtensor.so", gadget_library.read_bytes()[:5000])
+    code = "own Tensor t = tensor(values=[1.0]); sum(tensor=t)"
+    assert said(run_code(root / "src/api.aug", code)).startswith("eval/unloadable: the library ")
+    assert said(run_code(root / "src/api.aug", code, Policy())) == "1.0"
+
+
 def test_advice_fits_where_it_is_read(tmp_path, archive):
     api = gadget_package(tmp_path)
     for libraries in (), (archive,):

@@ -267,6 +267,31 @@ def test_the_choice_of_a_library_to_load(tmp_path, monkeypatch):
     assert "static archive" in choice(pack(root / "libdemo.a", build(root / "a.o", COUNT)))
 
 
+def test_the_pinned_artifact_replaces_a_copy_that_a_build_left(tmp_path, monkeypatch):
+    monkeypatch.setenv("AUG_NATIVE_ARTIFACT_CACHE", str(tmp_path / "cache"))
+    monkeypatch.setattr(libraries, "host_target", lambda: ("linux", "x64"))
+    root, snapshot = counters(tmp_path / "package", "count", targets=[LINUX, LINUX_ARM]), Snapshot()
+    package = enclosing_package(snapshot, root)
+    copy = build(root / ".aug-build/lib/libdemo.so", TOTAL)
+    assert [library.path for library in libraries.loadable(snapshot, package).libraries] == [copy]
+    cached = build(tmp_path / "cache" / CACHE_KEY / "lib/libdemo.so", COUNT)
+    snapshot.refresh()
+    assert [library.path for library in libraries.libraries(snapshot, package)] == [cached]
+
+
+def test_a_configured_library_that_is_not_built_is_an_info_on_the_setting(tmp_path):
+    root, snapshot = counters(tmp_path, "count", "total"), Snapshot()
+    write(root / "aug-lsp.toml", 'library = ["libcount.so", "out/libtotal.so"]')
+    count = build(root / "libcount.so", COUNT)
+    (found,) = native_findings(root, snapshot)
+    assert (found.code, found.severity, found.location.path.name) == ("library/not-built", "info", "aug-lsp.toml")
+    assert found.message.startswith("out/libtotal.so does not exist")
+    assert summary(named(root, count)) == [("missing", "demo_total_v1")]
+    build(root / "out/libtotal.so", TOTAL)
+    snapshot.refresh()
+    assert native_findings(root, snapshot) == []
+
+
 @pytest.mark.parametrize("code", [code for code in catalogue.all_rules() if code.startswith("library/")])
 def test_the_manuals_example(tmp_path, code):
     name, *sides = re.search(r"--- (.+)\n-(.+)\n\+(.+)", catalogue.page(catalogue.all_rules()[code])).groups()

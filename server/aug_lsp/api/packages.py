@@ -53,7 +53,10 @@ def _library_of(snapshot: Snapshot, package: Project) -> Library:
     for path, reason in choice.passed_over:
         warnings.warn(f"did not use {path}, which {reason}", stacklevel=3)
     if choice.files:
-        return open_library(choice.files)
+        library = open_library(choice.files)
+        for difference in library.code.differences:
+            warnings.warn(difference, stacklevel=3)
+        return library
     if choice.obstacle is not None:
         described, advice = entries(snapshot, package.root), choice.advice("as `library=`")
         if choice.is_named or not all(serves(entry, described) for entry in described.functions):

@@ -2,6 +2,7 @@
 
 import sys
 from collections.abc import Mapping
+from contextlib import redirect_stdout
 from pathlib import Path
 
 from aug_lsp.cli import evaluating
@@ -28,6 +29,10 @@ def conclude(
     if result.status != "passed" or format_name not in FORMATS_FOR_PEOPLE:
         keys = {**extra, "libraries": evaluating.library_records([result])}
         print_report(Report(snapshot, found, "\n".join(lines), keys), format_name)
+    elif found:
+        # Standard output holds the value of code that ran to its end, and nothing else.
+        with redirect_stdout(sys.stderr):
+            print_report(Report(snapshot, found, "\n".join(lines), {}), format_name)
     elif lines:
         print(printable("\n".join(lines), keep_lines=True), file=sys.stderr)
     return result.exit_status or evaluating.EXIT_STATUS[result.status]

@@ -17,9 +17,11 @@ from aug_lsp.host.evaluation.session import Session
 from aug_lsp.host.evaluation.supervision import Streams
 from aug_lsp.project.packages import Package
 from aug_lsp.project.snapshot import Snapshot
+from aug_lsp.rules.evaluation import CRASH, LIMIT, OTHER_DEPENDENCY, REFUSED_CALL, UNLOADABLE
 from aug_lsp.rules.selection import selected
 
 EXIT_STATUS = {"passed": CLEAN, "failed": FAILED, "unsupported": COULD_NOT_RUN}
+_LOADING_CODES = (UNLOADABLE.code, REFUSED_CALL.code, CRASH.code, LIMIT.code)
 
 
 def add_evaluation_options(parser: argparse.ArgumentParser) -> None:
@@ -66,8 +68,14 @@ def own_streams() -> Streams:
 
 
 def shown_findings(snapshot: Snapshot, package: Package, results: Iterable[CaseResult]) -> list[Diagnostic]:
-    """Cases that share a setup can share a finding."""
-    return list(dict.fromkeys(selected(snapshot, package, (item for result in results for item in result.findings))))
+    """Cases that share a setup can share a finding. What is wrong with a library is shown for the first case only."""
+    shown: dict[Diagnostic | str, Diagnostic] = {}
+    for result in results:
+        for finding in selected(snapshot, package, result.findings):
+            stopped_loading = result.load_failed and finding.code in _LOADING_CODES
+            is_about_library = stopped_loading or finding.code == OTHER_DEPENDENCY.code
+            shown.setdefault(finding.message if is_about_library else finding, finding)
+    return list(shown.values())
 
 
 def library_remarks(results: Sequence[CaseResult]) -> list[str]:

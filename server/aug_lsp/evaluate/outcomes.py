@@ -8,7 +8,17 @@ from aug_lsp.base.edits import Edit
 from aug_lsp.base.text import Location
 
 FailureKind: TypeAlias = Literal[
-    "assertion", "no-assertion", "example", "error", "invalid", "refused", "unsupported", "fatal", "too-deep", "exit"
+    "assertion",
+    "no-assertion",
+    "example",
+    "error",
+    "invalid",
+    "refused",
+    "unloadable",
+    "unsupported",
+    "fatal",
+    "too-deep",
+    "exit",
 ]
 
 

@@ -20,13 +20,20 @@ from aug_lsp.evaluate.stops import (
     Stop,
     Thrown,
     TooDeep,
+    Unloadable,
     Unsupported,
     Unwinding,
 )
 from aug_lsp.evaluate.values import OWNED, Frame
 from aug_lsp.syntax import nodes
 
-_KINDS: dict[type, FailureKind] = {Invalid: "invalid", Refused: "refused", Unsupported: "unsupported", Fatal: "fatal"}
+_KINDS: dict[type, FailureKind] = {
+    Invalid: "invalid",
+    Refused: "refused",
+    Unloadable: "unloadable",
+    Unsupported: "unsupported",
+    Fatal: "fatal",
+}
 
 
 class Script:

@@ -40,6 +40,10 @@ class Refused(Stop):
     """A native function was not called, because two sides of its contract disagree."""
 
 
+class Unloadable(Stop):
+    """The package's library is there, and the system's loader refuses it."""
+
+
 class Unsupported(Stop):
     """Something that the interpreter leaves out, or may not do, was reached."""
 

@@ -29,3 +29,7 @@ class WrongArgument(NativeContractError, TypeError):
 
 class Unavailable(Exception):
     """A library cannot be loaded, or a function cannot be called. The text gives the reason."""
+
+
+class BrokenLibrary(Unavailable):
+    """A library for this machine is damaged, or needs something that is not there. No program could use it."""

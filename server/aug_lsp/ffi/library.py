@@ -1,6 +1,7 @@
 """A loaded library, and the way from an entry to a function that can be called."""
 
 from collections.abc import Sequence
+from contextlib import nullcontext
 from pathlib import Path
 from typing import Self
 
@@ -8,14 +9,30 @@ from aug_lsp.base.wording import listing
 from aug_lsp.contract.entries import Entries, FunctionEntry
 from aug_lsp.contract.kinds import Kind
 from aug_lsp.ffi.calls import Binder, NativeFunction
+from aug_lsp.ffi.dependencies import Dependencies
+from aug_lsp.ffi.errors import BrokenLibrary
 from aug_lsp.ffi.loading import LoadedCode
 from aug_lsp.ffi.plain import bind_plain
+from aug_lsp.ffi.unloadable import refuse_unloadable
 from aug_lsp.ffi.watching import Watch, Watcher
 
 
-def open_library(paths: Sequence[Path]) -> "Library":
-    """Load the files of one package, which runs their code. Raises `Unavailable`."""
-    return Library(LoadedCode(paths))
+def open_library(paths: Sequence[Path], *, owns_process: bool = False) -> "Library":
+    """Load the files of one package, which runs their code. Raises `Unavailable`.
+
+    Unless the caller `owns_process`, a dependency that Python has already loaded stays Python's copy.
+    """
+    for path in paths:
+        refuse_unloadable(path)
+    dependencies = Dependencies(paths)
+    try:
+        with dependencies.without_pythons_libraries() if owns_process else nullcontext():
+            code = LoadedCode(paths)
+    except BrokenLibrary as failure:
+        # The library may be sound, and fail only against the copy that it was given.
+        raise BrokenLibrary("; ".join([str(failure), *dependencies.differences()])) from None
+    code.differences = tuple(dependencies.differences())
+    return Library(code)
 
 
 class Library:

@@ -12,13 +12,15 @@ from typing import Any
 from aug_lsp.base.wording import code_listing
 from aug_lsp.ffi.errors import Unavailable
 from aug_lsp.ffi.runtime import load_runtime
-from aug_lsp.ffi.unloadable import refuse_unloadable, why_loading_failed
+from aug_lsp.ffi.unloadable import loading_failure
 
 
 class LoadedCode:
     """The files of one package. They stay loaded, since unloading would pull the code from under live handles."""
 
     def __init__(self, paths: Sequence[Path]) -> None:
+        self.differences: tuple[str, ...] = ()
+        """Sentences about dependencies that are not the files which the system's loader would have chosen."""
         self.paths = tuple(paths)
         self.handle_numbers = itertools.count(1)
         self._files = _load_all(self.paths)
@@ -51,19 +53,24 @@ def exported_function(file: ctypes.CDLL, symbol: str, result: type | None) -> Ca
 
 def _load_all(paths: Sequence[Path]) -> list[ctypes.CDLL]:
     """One file may need another of them, so those that fail are tried again for as long as that helps."""
-    for path in paths:
-        refuse_unloadable(path)
     load_runtime()
     loaded: dict[Path, ctypes.CDLL] = {}
+    shared: set[Path] = set()
     while waiting := [path for path in dict.fromkeys(paths) if path not in loaded]:
         failures = {}
         for path in waiting:
             try:
+                # ctypes adds RTLD_NOW, so an undefined symbol fails here even if the library asks for lazy binding.
                 loaded[path] = ctypes.CDLL(os.path.abspath(path), mode=ctypes.RTLD_LOCAL)
             except (OSError, UnicodeError) as error:
                 failures[path] = error
         if len(failures) == len(waiting):
-            raise Unavailable(why_loading_failed(waiting[0], failures[waiting[0]]))
+            if shared == loaded.keys():
+                raise loading_failure(waiting[0], failures[waiting[0]])
+            # August links them all, so one may use another's symbols without naming it as a dependency.
+            shared = set(loaded)
+            for path in loaded:
+                ctypes.CDLL(os.path.abspath(path), mode=ctypes.RTLD_GLOBAL)
     return [loaded[path] for path in paths]
 
 

@@ -5,7 +5,7 @@ import struct
 import sys
 from pathlib import Path
 
-from aug_lsp.ffi.errors import Unavailable
+from aug_lsp.ffi.errors import BrokenLibrary, Unavailable
 
 _ELF_64 = b"\x7fELF\x02\x01"
 _ELF_SECTION_TABLE = struct.Struct("<40xQ10xHH2x")
@@ -15,33 +15,32 @@ def refuse_unloadable(path: Path) -> None:
     """Catch what the system's loader does not survive: it waits on a pipe, and crashes on a file that is cut short."""
     try:
         if not path.is_file():
-            raise Unavailable(f"the library `{path}` {'is not a file' if path.exists() else 'does not exist'}")
+            raise BrokenLibrary(f"the library `{path}` {'is not a file' if path.exists() else 'does not exist'}")
         with path.open("rb") as file:
             head = file.read(_ELF_SECTION_TABLE.size)
         size = path.stat().st_size
     except OSError as error:
-        raise Unavailable(f"the library `{path}` cannot be read: {error.strerror}") from None
+        raise BrokenLibrary(f"the library `{path}` cannot be read: {error.strerror}") from None
     # Linkers write the section table last. The full reader takes longer to import than a test case takes to run.
     if head.startswith(_ELF_64) and len(head) == _ELF_SECTION_TABLE.size:
         offset, entry_size, count = _ELF_SECTION_TABLE.unpack(head)
         if offset + entry_size * count > size:
-            raise Unavailable(f"the library `{path}` is cut short; build or download it again")
+            raise BrokenLibrary(f"the library `{path}` is cut short; build or download it again")
 
 
-def why_loading_failed(path: Path, error: Exception) -> str:
-    return f"the library `{path}` {_wrong_kind_of_file(path) or _loader_complaint(str(error))}"
+def loading_failure(path: Path, error: Exception) -> Unavailable:
+    """What to raise for the loader's error. A static archive or another target's library is not broken."""
+    from aug_lsp.contract.binary.reader import read_binary
+    from aug_lsp.project.libraries import loading_obstacle
+
+    found = read_binary(path)
+    if obstacle := loading_obstacle(found):
+        return (BrokenLibrary if found.damaged else Unavailable)(f"the library `{path}` {obstacle}; {how_to_build()}")
+    return BrokenLibrary(f"the library `{path}` {_loader_complaint(str(error))}")
 
 
 def how_to_build() -> str:
     return f"build a shared library for this machine, as with `{_build_command()}`"
-
-
-def _wrong_kind_of_file(path: Path) -> str | None:
-    from aug_lsp.contract.binary.reader import read_binary
-    from aug_lsp.project.libraries import loading_obstacle
-
-    obstacle = loading_obstacle(read_binary(path))
-    return obstacle and f"{obstacle}; {how_to_build()}"
 
 
 def _build_command() -> str:

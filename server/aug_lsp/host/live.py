@@ -100,7 +100,7 @@ class Live:
         """What stopped a case is among them once for each cause, and wherever the user asked for the run."""
         for path in list(self._files):
             results, asked_for = self.results(path), self._state(path).asked_for
-            found = [finding for result in results for finding in result.findings]
+            found = dict.fromkeys(finding for result in results for finding in result.findings)
             yield from (finding for finding in found if not is_obstacle(finding))
             if any(map(is_obstacle, found)):
                 wanted = {finding.location for each in results if each.id in asked_for for finding in each.findings}

@@ -7,9 +7,9 @@ from msgspec import Struct
 
 from aug_lsp.base.diagnostics import Diagnostic, Severity
 from aug_lsp.base.text import Location
-from aug_lsp.rules.evaluation import INVALID_CODE, REFUSED_CALL, UNSUPPORTED
+from aug_lsp.rules.evaluation import INVALID_CODE, REFUSED_CALL, UNLOADABLE, UNSUPPORTED
 
-_CODES = (INVALID_CODE.code, REFUSED_CALL.code, UNSUPPORTED.code)
+_CODES = (INVALID_CODE.code, REFUSED_CALL.code, UNLOADABLE.code, UNSUPPORTED.code)
 # The cause of a refusal may lie in any of the four sides of a contract, far from the places that it names.
 _CONTRACT_FAMILIES = {
     "descriptor",
@@ -58,6 +58,8 @@ def overlap(first: Location, second: Location) -> bool:
 
 
 def _is_explained(finding: Diagnostic, errors: Sequence[Diagnostic]) -> bool:
+    if finding.code == UNLOADABLE.code:
+        return False  # Checking never loads a library.
     if finding.code == REFUSED_CALL.code and any(error.family in _CONTRACT_FAMILIES for error in errors):
         return True
     places = [finding.location, *(note.location for note in finding.related)]

@@ -3,7 +3,7 @@
 import os
 import sys
 from pathlib import Path
-from typing import TYPE_CHECKING, Literal
+from typing import TYPE_CHECKING, Literal, TypeAlias
 
 from msgspec import Struct
 
@@ -12,7 +12,7 @@ from aug_lsp.contract.entries import Pointer
 from aug_lsp.contract.manifest import Artifact
 from aug_lsp.project.native import entries, is_native, manifest
 from aug_lsp.project.packages import Package
-from aug_lsp.project.settings import settings
+from aug_lsp.project.settings import settings, settings_file
 from aug_lsp.project.snapshot import Snapshot, exists, is_file, stamp
 
 if TYPE_CHECKING:
@@ -40,6 +40,14 @@ class Build(Struct, frozen=True):
     link_kind: str | None
     files: tuple[str, ...]
     sha256: str | None
+
+    @property
+    def is_for_host(self) -> bool:
+        return (self.os, self.arch) == host_target()
+
+
+_Place: TypeAlias = tuple[Literal["built", "cached"], Path, Path, Build]
+"""Where a library may be: its origin, its folder, its file and its artifact."""
 
 
 class Library(Struct, frozen=True):
@@ -70,7 +78,7 @@ def builds(snapshot: Snapshot, root: Path) -> tuple[Build, ...]:
 
 @query
 def libraries(snapshot: Snapshot, package: Package) -> tuple[Library, ...]:
-    """The named ones; if there are none, the built ones and then the cached ones. No file is opened to find them."""
+    """The named ones; if there are none, those that are found, best first. No file is opened to find them."""
     if package.kind != "library" or not is_native(snapshot, package.root):
         return ()
     project, listed = package.installed_in or package.root, builds(snapshot, package.root)
@@ -80,11 +88,19 @@ def libraries(snapshot: Snapshot, package: Package) -> tuple[Library, ...]:
     if named:
         return tuple(Library(path, "named", listed) for path in named)
     found: dict[Path, Library] = {}
-    for origin, folder, path, build in sorted(_places(snapshot, project, listed), key=lambda place: place[0]):
+    for origin, folder, path, build in _places(snapshot, project, listed):
         if is_file(snapshot, path):
             earlier = found[path].builds if path in found else ()
             found[path] = Library(path, origin, (*earlier, build), folder)
     return tuple(found.values())
+
+
+@query
+def unbuilt_libraries(snapshot: Snapshot, project: Path) -> tuple[Path, ...]:
+    """Those that the project's settings name and that do not exist, as in a fresh clone."""
+    in_force = settings(snapshot, project).libraries
+    configured = dict.fromkeys(settings_file(snapshot, project).settings.libraries)
+    return tuple(path for path in configured if path in in_force and not exists(snapshot, path))
 
 
 @query
@@ -159,21 +175,24 @@ def _may_serve(snapshot: Snapshot, package: Package, path: Path) -> bool:
     return not images or any(image.gap or not symbols.keys().isdisjoint(image.symbols) for image in images)
 
 
-def _places(
-    snapshot: Snapshot, project: Path, listed: tuple[Build, ...]
-) -> list[tuple[Literal["built", "cached"], Path, Path, Build]]:
+def _places(snapshot: Snapshot, project: Path, listed: tuple[Build, ...]) -> list[_Place]:
+    """The maintainer's builds, the artifacts that the manifest pins, and the copies beside a built application."""
     cache = os.environ.get("AUG_NATIVE_ARTIFACT_CACHE") or os.path.expanduser("~/.cache/augscript/native-artifacts")
     top = project / _BUILD_FOLDER
-    places: list[tuple[Literal["built", "cached"], Path, Path, Build]] = []
+    built: list[_Place] = []
+    cached: list[_Place] = []
+    copies: list[_Place] = []
     for build in listed:
         if exists(snapshot, top):
             for folder in (top / f"native-{build.os}-{build.arch}/artifact", top / "native/artifact"):
-                places += [("built", folder, folder / file, build) for file in build.files]
-            places += [("built", top / "lib", top / "lib" / file.rpartition("/")[2], build) for file in build.files]
+                built += [("built", folder, folder / file, build) for file in build.files]
+            copies += [("built", top / "lib", top / "lib" / file.rpartition("/")[2], build) for file in build.files]
         if build.sha256:
             folder = Path(os.path.abspath(cache), build.sha256)
-            places += [("cached", folder, folder / file, build) for file in build.files]
-    return places
+            cached += [("cached", folder, folder / file, build) for file in build.files]
+    # August links the pinned artifact and copies it afresh, so any copy is left over from an earlier build.
+    pinned = {path.name for _, _, path, build in cached if copies and is_file(snapshot, path) and build.is_for_host}
+    return [*built, *cached, *(copy for copy in copies if copy[2].name not in pinned)]
 
 
 def _build(artifact: Artifact) -> Build | None:

@@ -100,6 +100,28 @@ REFUSED_CALL = Rule(
     ```
     """,
 )
+UNLOADABLE = Rule(
+    "eval/unloadable",
+    Severity.ERROR,
+    """
+    The package's library cannot be loaded, so every case that calls it fails.
+
+    It is damaged, uses a symbol that nothing defines, or needs a library that the system's loader does not find. Every
+    symbol is bound at once, even if the library was linked for lazy binding. A linker lets a shared library through
+    with undefined symbols, so look first for a missing `-l` option or rpath.
+    """,
+)
+OTHER_DEPENDENCY = Rule(
+    "eval/other-dependency",
+    Severity.WARNING,
+    """
+    The library ran against another copy of a dependency than the system's loader would give it.
+
+    The results may differ from those of a built program. This happens when the library ships a part of the C library,
+    when two packages ship one dependency, and when Python has an rpath of its own, as conda's does. In the last case,
+    install aug-lsp with another Python.
+    """,
+)
 CRASH = Rule(
     "eval/crash",
     Severity.ERROR,

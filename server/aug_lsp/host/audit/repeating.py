@@ -89,7 +89,7 @@ class Repeater:
 
         result = self._session.run(Job("audit", place.path, place, work, project_root(self._snapshot, place.path)))
         told = wire.Inbox[Told](wire.decoder(Told)).feed(result.extra)
-        stop = next((finding.message for finding in result.findings), None)
+        stop = result.stop_reason
         if stop is not None and stop.endswith(signal.SIGALRM.name):
             return Repetition(told, "time ran out", crashed=False)
         return Repetition(told, stop, crashed=stop is not None and stop.startswith("the process"))

@@ -15,10 +15,10 @@ from aug_lsp.base.wording import code_listing, listing
 from aug_lsp.evaluate.machine import Machine
 from aug_lsp.evaluate.outcomes import Failure, Outcome, UsedLibrary, Value
 from aug_lsp.evaluate.places import OUTERMOST, Places
-from aug_lsp.evaluate.stops import Fatal, Refused, Unsupported
+from aug_lsp.evaluate.stops import Fatal, Refused, Unloadable, Unsupported
 from aug_lsp.evaluate.surroundings import Surroundings
 from aug_lsp.ffi.bundled import bundled_library
-from aug_lsp.ffi.errors import Unavailable
+from aug_lsp.ffi.errors import BrokenLibrary, Unavailable
 from aug_lsp.ffi.library import Library, open_library
 from aug_lsp.ffi.runtime import flush_c_output
 from aug_lsp.host.evaluation import events, posix, wire
@@ -27,6 +27,7 @@ from aug_lsp.host.evaluation.results import Consent, Policy
 from aug_lsp.project.layout import SETTINGS
 from aug_lsp.project.packages import Package, package_of
 from aug_lsp.project.snapshot import Snapshot
+from aug_lsp.rules.evaluation import OTHER_DEPENDENCY
 
 # A call of August takes a handful of Python's frames, so this allows a depth of well over ten thousand.
 _PYTHON_FRAMES = 150_000
@@ -156,17 +157,28 @@ class Child(Surroundings):
             return self._load(choice.files)
         elif choice.obstacle is not None:
             reason = self._absences[package] = choice.advice(self._naming)
+            # Without consent an editor would not have used the build, whole or damaged.
+            if choice.is_unreadable and (choice.is_named or self._allows(self._project)):
+                self._tell(events.LoadFailed())
+                raise Refused(reason) if choice.is_named else Unloadable(f"{choice.obstacle}; build or fetch it again")
             if choice.is_named:
-                raise (Refused if choice.is_unreadable else Unavailable)(reason)
+                raise Unavailable(reason)
             self._tell(events.Remarked(f"{reason[0].upper()}{reason[1:]}."))
         return bundled_library()
 
     def _load(self, files: Sequence[Path]) -> Library:
         self._tell(events.Loading(listing(map(self._shown, files))))
         try:
-            return open_library(files)
+            library = open_library(files, owns_process=True)
+        except BrokenLibrary as reason:
+            self._tell(events.LoadFailed())
+            raise Unloadable(str(reason).replace(f"`{self._project}{os.sep}", "`")) from None
         finally:
             self._tell(events.Loading(None))
+        for difference in library.code.differences:
+            # At the top of the file, since it holds for all of its cases.
+            self.report(OTHER_DEPENDENCY.at(Location(self._job.path, 0, 0), difference))
+        return library
 
     def _allows(self, path: Path) -> bool:
         return self._policy.trusted or path in self._policy.consented

@@ -40,6 +40,9 @@ def own_library(snapshot: Snapshot, package: Package) -> Choice:
         if problem := binary(snapshot, path).problem:
             return Choice((), f"the library {path.name} {problem}", is_named=True, is_unreadable=True)
     if found.reason is not None:
+        for library in libraries(snapshot, package):
+            if (read := binary(snapshot, library.path)).damaged and any(build.is_for_host for build in library.builds):
+                return Choice((), f"the library {library.path} {read.problem}", is_unreadable=True)
         return Choice((), f"the library {found.reason}", found.named)
     files, unclaimed = tuple(library.path for library in found.libraries), _unclaimed(snapshot, package)
     if not found.named:

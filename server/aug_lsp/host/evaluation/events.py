@@ -26,6 +26,10 @@ class Loading(Struct, frozen=True, tag=True):
     name: str | None
 
 
+class LoadFailed(Struct, frozen=True, tag=True):
+    """The failure that follows is the library's, and every case that calls it will meet the same."""
+
+
 class Remarked(Struct, frozen=True, tag=True):
     sentence: str
 
@@ -50,4 +54,4 @@ class Finished(Struct, frozen=True, tag=True):
     outcome: Outcome
 
 
-Event: TypeAlias = Entered | Saw | Loading | Remarked | Used | HeldBack | Found | Attached | Finished
+Event: TypeAlias = Entered | Saw | Loading | LoadFailed | Remarked | Used | HeldBack | Found | Attached | Finished

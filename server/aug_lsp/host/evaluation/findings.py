@@ -22,6 +22,7 @@ _RULES: dict[FailureKind, tuple[Rule, str]] = {
     "error": (rules.UNCAUGHT_ERROR, "thrown here"),
     "invalid": (rules.INVALID_CODE, "the mistake is here"),
     "refused": (rules.REFUSED_CALL, "declared here"),
+    "unloadable": (rules.UNLOADABLE, "this needs the library"),
     "unsupported": (rules.UNSUPPORTED, "reached here"),
     "fatal": (rules.CRASH, "it happened here"),
     "too-deep": (rules.LIMIT, "the deepest call"),

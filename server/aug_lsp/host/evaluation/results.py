@@ -7,7 +7,7 @@ from typing import Literal, TypeAlias
 
 from msgspec import Struct
 
-from aug_lsp.base.diagnostics import Diagnostic
+from aug_lsp.base.diagnostics import Diagnostic, Severity
 from aug_lsp.evaluate.outcomes import UsedLibrary as UsedLibrary
 from aug_lsp.evaluate.outcomes import Value as Value
 
@@ -53,6 +53,13 @@ class CaseResult(Struct, frozen=True):
     """What another kind of job has to report, in an encoding of its own."""
     remarks: tuple[str, ...] = ()
     """Sentences about libraries that were there, and were not used."""
+    load_failed: bool = False
+    """It ended because a library could not be loaded."""
+
+    @property
+    def stop_reason(self) -> str | None:
+        """Why it did not run to its end. A warning stops nothing."""
+        return next((item.message for item in self.findings if item.severity is not Severity.WARNING), None)
 
 
 class Request(Struct, frozen=True):

@@ -114,6 +114,7 @@ class Session:
             outcome.exit_status,
             b"".join(event.data for event in run.events if isinstance(event, events.Attached)),
             tuple(dict.fromkeys(event.sentence for event in run.events if isinstance(event, events.Remarked))),
+            run.loading() is not None or events.LoadFailed() in run.events,
         )
 
 

@@ -3,10 +3,12 @@
 from functools import partial
 from pathlib import Path
 
+from msgspec import structs
+
 from aug_lsp.base.text import Location
 from aug_lsp.contract.entries import Entries, FunctionEntry
-from aug_lsp.evaluate.outcomes import Failure, FailureKind, Outcome
-from aug_lsp.evaluate.stops import Refused
+from aug_lsp.evaluate.outcomes import Failure, Outcome
+from aug_lsp.evaluate.stops import Refused, Unloadable
 from aug_lsp.ffi.bundled import BUNDLED_ENTRIES, bundled_library, serves
 from aug_lsp.ffi.calls import NativeFunction
 from aug_lsp.ffi.errors import Unavailable
@@ -25,7 +27,7 @@ from aug_lsp.project.layout import DESCRIPTOR
 from aug_lsp.project.native import entries, is_native
 from aug_lsp.project.packages import Package, package_of
 from aug_lsp.project.snapshot import Snapshot
-from aug_lsp.rules.evaluation import REFUSED_CALL
+from aug_lsp.rules.evaluation import OTHER_DEPENDENCY
 
 REPLAY = "<replay>"
 """The id of a replay's result."""
@@ -60,7 +62,10 @@ class Replayer:
             finding = result.findings[0]
             if death_in(result):
                 raise UnreadableLibrary(f"the library could not be loaded: {finding.message}")
-            raise (UnreadableLibrary if finding.code == REFUSED_CALL.code else Refusal)(finding.message)
+            raise (UnreadableLibrary if result.load_failed else Refusal)(finding.message)
+        # A replay's findings are not shown, and its remarks are.
+        warnings = (f"{item.message}." for item in result.findings if item.code == OTHER_DEPENDENCY.code)
+        result = structs.replace(result, remarks=(*result.remarks, *warnings))
         sights = [message for message in messages if isinstance(message, Sight)]
         return Trace(program, run_of(program, sights, death_in(result)), result, libraries_in(messages))
 
@@ -92,9 +97,8 @@ class Replayer:
                 if home not in libraries:
                     libraries[home] = bundled_library() if home is None else child.library(home)
                 functions[identity] = libraries[home].bind(entry, program.entries)
-        except (Unavailable, Refused) as reason:
-            kind: FailureKind = "refused" if isinstance(reason, Refused) else "unsupported"
-            return Outcome((Failure(kind, str(reason), (Location(self._path, 0, 0),)),))
+        except (Unavailable, Refused, Unloadable) as reason:
+            return Outcome((Failure("unsupported", str(reason), (Location(self._path, 0, 0),)),))
         send = send_to(child)
         send([Loaded(tuple(path for library in libraries.values() for path in library.paths))])
         for library in libraries.values():

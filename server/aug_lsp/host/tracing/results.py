@@ -55,7 +55,7 @@ def death_in(result: CaseResult) -> str | None:
 
 def recorded_trace(result: CaseResult) -> Trace:
     messages, death = messages_in(result), death_in(result)
-    trouble = result.findings[0].message if result.findings else None
-    program, run = assemble((message for message in messages if not isinstance(message, Loaded)), death, trouble)
+    journal = (message for message in messages if not isinstance(message, Loaded))
+    program, run = assemble(journal, death, result.stop_reason)
     verify(program)
     return Trace(program, run, result, libraries_in(messages))

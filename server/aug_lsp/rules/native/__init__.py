@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 from aug_lsp.base.diagnostics import Diagnostic
 from aug_lsp.project.headers import header_files
-from aug_lsp.project.libraries import binary, libraries
+from aug_lsp.project.libraries import binary, libraries, unbuilt_libraries
 from aug_lsp.project.packages import Package
 from aug_lsp.project.snapshot import Snapshot
 from aug_lsp.rules.rule import Checks
@@ -28,7 +28,15 @@ def check_libraries(snapshot: Snapshot, package: Package) -> Iterable[Diagnostic
     return exports.check(snapshot, package)
 
 
-CHECKS = Checks(of_package=(check_headers, check_libraries))
+def check_unbuilt_libraries(snapshot: Snapshot, package: Package) -> Iterable[Diagnostic]:
+    if package.installed_in or not unbuilt_libraries(snapshot, package.root):
+        return ()
+    from aug_lsp.rules.native import exports
+
+    return exports.check_unbuilt(snapshot, package)
+
+
+CHECKS = Checks(of_package=(check_headers, check_libraries, check_unbuilt_libraries))
 
 
 def count_checked(snapshot: Snapshot, package: Package) -> tuple[int, int]:

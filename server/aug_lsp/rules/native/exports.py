@@ -7,15 +7,16 @@ from itertools import groupby
 from msgspec import structs
 
 from aug_lsp.base.diagnostics import Diagnostic, Fix, Note, Severity
-from aug_lsp.base.text import Location
+from aug_lsp.base.text import Location, Source
 from aug_lsp.base.wording import counted, did_you_mean, listing
 from aug_lsp.contract.binary.model import UNKNOWN_TARGET, Image, Symbol
 from aug_lsp.contract.json_edits import set_value
-from aug_lsp.project.layout import MANIFEST
-from aug_lsp.project.libraries import Library, binary, descriptor_symbols, libraries
+from aug_lsp.project.layout import MANIFEST, SETTINGS
+from aug_lsp.project.libraries import Library, binary, descriptor_symbols, libraries, unbuilt_libraries
 from aug_lsp.project.native import descriptor, manifest
 from aug_lsp.project.packages import Package
-from aug_lsp.project.snapshot import Snapshot
+from aug_lsp.project.settings import locate_word
+from aug_lsp.project.snapshot import Snapshot, read
 from aug_lsp.rules.native.targets import check_target, fits
 from aug_lsp.rules.rule import Rule
 from aug_lsp.semantics.near_misses import near_miss
@@ -89,13 +90,28 @@ UNREADABLE = Rule(
     "library/unreadable",
     Severity.ERROR,
     """
-    A named library is absent, damaged or not a library.
+    A named library is damaged or not a library.
 
     Typical causes are a download that was cut short, a Git LFS pointer, and naming the wrong file.
 
     ```diff
     --- aug-lsp.toml
     -library = "adapter.c"
+    +library = "libdemo.so"
+    ```
+    """,
+)
+NOT_BUILT = Rule(
+    "library/not-built",
+    Severity.INFO,
+    """
+    A library that the settings name does not exist, so its symbols were not checked.
+
+    That is normal in a fresh clone. Build it, or correct its path. Commands that run code refuse to start without it.
+
+    ```diff
+    --- aug-lsp.toml
+    -library = "build/libdemo.so"
     +library = "libdemo.so"
     ```
     """,
@@ -159,6 +175,15 @@ def check(snapshot: Snapshot, package: Package) -> Iterator[Diagnostic]:
     yield from warnings.values()
 
 
+def check_unbuilt(snapshot: Snapshot, package: Package) -> Iterator[Diagnostic]:
+    source = read(snapshot, package.root / SETTINGS)
+    if isinstance(source, Source):
+        for path in unbuilt_libraries(snapshot, package.root):
+            shown = path.relative_to(package.root).as_posix() if path.is_relative_to(package.root) else path
+            message = f"{shown} does not exist, so its symbols were not checked"
+            yield NOT_BUILT.at(locate_word(source, "library"), message, help="build it, or correct the path")
+
+
 def _one_warning(package: Package, library: Library, faults: list[Diagnostic]) -> Diagnostic:
     first, *others = faults
     more = f" (and {counted(len(others), 'more mismatch', 'more mismatches')})" if others else ""
@@ -187,7 +212,9 @@ class _Inspection:
         is_whole = True
         for library in self._group:
             found = binary(self._snapshot, library.path)
-            if found.problem:
+            if library.path in unbuilt_libraries(self._snapshot, self._package.installed_in or self._package.root):
+                is_whole = False
+            elif found.problem:
                 is_whole = False
                 rule, ending = (UNREADABLE, "") if found.damaged else (UNCHECKED, ", so its symbols were not checked")
                 yield rule.at(self._place_of(library), f"{library.path.name} {found.problem}{ending}")

@@ -1,0 +1,136 @@
+"""glibc's list of the libraries in this process, and a way to hide some of them while another is loaded.
+
+The loader satisfies a dependency with any loaded library of that name before it looks at an rpath, and has no option
+to do otherwise. `dlmopen` would, but gives the library a second C library, out of reach of whatever watches `malloc`.
+"""
+
+import ctypes
+import os
+import sys
+from collections.abc import Iterable, Iterator
+from contextlib import ExitStack, contextmanager, suppress
+from ctypes import c_char_p, c_size_t, c_uint32, c_void_p
+
+from msgspec import Struct
+
+_DT_NEEDED, _DT_HASH, _DT_STRTAB, _DT_SONAME, _DT_GNU_HASH = 1, 4, 5, 14, 0x6FFFFEF5
+_RTLD_DI_LINKMAP = 2
+_WORD = ctypes.sizeof(c_size_t)
+
+
+class _LinkMap(ctypes.Structure):
+    """The start of `struct link_map`. The last three fields are private, so they are checked before they are used."""
+
+    _fields_ = (
+        ("base", c_size_t),
+        ("path", c_char_p),
+        ("dynamic", c_size_t),
+        ("next", c_size_t),
+        ("previous", c_size_t),
+        ("itself", c_size_t),
+        ("namespace", c_size_t),
+        ("aliases", c_size_t),
+    )
+
+
+class Loaded(Struct, frozen=True):
+    """The program, or one library."""
+
+    path: str
+    """Empty for the program."""
+    name: str
+    """Its soname, else the name of its file."""
+    needs: tuple[str, ...]
+    address: int
+    """Of its entry in the list."""
+
+
+def loaded_objects() -> list[Loaded]:
+    """In the order in which they were loaded, the program first. Empty unless the C library is glibc."""
+    if sys.platform != "linux" or not hasattr(process := ctypes.CDLL(None), "gnu_get_libc_version"):
+        return []
+    first = c_size_t()
+    process.dlinfo(c_void_p(process._handle), _RTLD_DI_LINKMAP, ctypes.byref(first))
+    found, address = [], first.value
+    while address:
+        entry = _LinkMap.from_address(address)
+        path = os.fsdecode(entry.path or b"")
+        names, needs = ([_text_at(at) for at in _strings(entry, tag)] for tag in (_DT_SONAME, _DT_NEEDED))
+        found.append(Loaded(path, names[0] if names else os.path.basename(path), tuple(needs), address))
+        address = entry.next
+    return found
+
+
+@contextmanager
+def hidden(libraries: Iterable[Loaded]) -> Iterator[list[Loaded]]:
+    """Meanwhile the loader finds neither their names nor their symbols. No other thread may be using them.
+
+    Gives those that could be hidden.
+    """
+    done = []
+    with ExitStack() as restoring:
+        for library in libraries:
+            entry = _LinkMap.from_address(library.address)
+            if entry.itself == library.address and entry.namespace == 0:
+                with suppress(OSError):
+                    for address, size in (*_first_letters(entry), *_symbol_index(entry)):
+                        restoring.enter_context(_zeroed(address, size))
+                    done.append(library)
+        yield done
+
+
+def _first_letters(entry: _LinkMap) -> Iterator[tuple[int, int]]:
+    """Of the soname, and of each name under which the library was asked for."""
+    yield from ((address, 1) for address in _strings(entry, _DT_SONAME))
+    alias = entry.aliases
+    while alias:
+        name, alias = (c_size_t * 2).from_address(alias)
+        yield name, 1
+
+
+def _symbol_index(entry: _LinkMap) -> Iterator[tuple[int, int]]:
+    """The Bloom filter or the buckets that every look-up consults first. All zeros say that there is no symbol."""
+    for table in _pointers(entry, _DT_GNU_HASH):
+        _, _, filter_words, _ = header = (c_uint32 * 4).from_address(table)
+        yield table + ctypes.sizeof(header), filter_words * _WORD
+    for table in _pointers(entry, _DT_HASH):
+        buckets, _ = header = (c_uint32 * 2).from_address(table)
+        yield table + ctypes.sizeof(header), buckets * ctypes.sizeof(c_uint32)
+
+
+@contextmanager
+def _zeroed(address: int, size: int) -> Iterator[None]:
+    """Writing through /proc works on read-only pages too, and changes only this process's copy of them."""
+    before = ctypes.string_at(address, size)
+
+    def write(data: bytes) -> None:
+        with open("/proc/self/mem", "r+b", buffering=0) as memory:
+            os.pwrite(memory.fileno(), data, address)
+
+    write(bytes(size))
+    try:
+        yield
+    finally:
+        write(before)
+
+
+def _values(entry: _LinkMap, wanted: int) -> Iterator[int]:
+    """Those of one tag in the dynamic section."""
+    address = entry.dynamic
+    while address and (pair := (c_size_t * 2).from_address(address))[0]:
+        if pair[0] == wanted:
+            yield pair[1]
+        address += 2 * _WORD
+
+
+def _pointers(entry: _LinkMap, tag: int) -> list[int]:
+    """The loader adds the base to them, unless the dynamic section is read-only."""
+    return [value if value >= entry.base else entry.base + value for value in _values(entry, tag)]
+
+
+def _strings(entry: _LinkMap, tag: int) -> list[int]:
+    return [table + offset for table in _pointers(entry, _DT_STRTAB) for offset in _values(entry, tag)]
+
+
+def _text_at(address: int) -> str:
+    return os.fsdecode(ctypes.string_at(address))
