@@ -35,6 +35,8 @@ def test_a_use_after_a_move_points_at_the_move(tmp_path):
         "while size(box=[[box|use-after-move: earlier turn]]) > 0 { close(box) }",
         "for n in [1] { if flag { close(box=[[box|use-after-move]]); continue } return }",
         "for n in [1] { if flag { close(box); break } } size(box=[[box|use-after-move]])",
+        "for n in [1] { close(box); return } size(box=[[box|use-after-move]])",
+        "while flag { close(box); if true { return } } size(box=[[box|use-after-move]])",
         "for n in [1] { for m in [1] { close(box=[[box|use-after-move]]); break } }",
         "sizes = [gone(box=[[box|use-after-move]]) for n in [1, 2]]",
         "try { ship(box) } always { size(box=[[box|use-after-move]]) }",

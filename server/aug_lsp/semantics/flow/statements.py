@@ -140,7 +140,8 @@ def _loop(
         loop.turns.append(body.history)
     turn = joined(before, *loop.turns)
     holding.check_next_turn(walk, node, before, turn, first_use)
-    walk.history = joined(walk.history, turn, *loop.exits)
+    # As in the compiler, the end of the body counts afterwards even if it is a `return`.
+    walk.history = joined(walk.history, turn, body.history, *loop.exits)
     return loop
 
 
