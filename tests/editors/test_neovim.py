@@ -41,10 +41,21 @@ def test_from_drifted_to_clean_with_live_values(tmp_path, run_neovim):
 
 def test_the_plugin(tmp_path, run_neovim):
     root = copy_example(tmp_path / "tensor")
-    for name in ("package.json", "native/adapter.c", "tools/helper.h", "../other/aug_x.h", "native/include/own.h"):
+    for name in ("tsconfig.json", "native/adapter.c", "tools/helper.h", "../other/aug_x.h", "native/include/own.h"):
         write(root / name, "")
     build_tensor_library(root)
     run_neovim("plugin.lua", root)
+
+
+def test_a_rename_follows_the_unsaved_text_of_native_code(tmp_path, run_neovim):
+    root = copy_example(tmp_path / "tensor")
+    write(root / "native/src/lib.rs", "// aug_torch_tensor_sum_v1\n")
+    write(root / "native/exports.map", "{ global: aug_torch_tensor_sum_v1; };\n")
+    files = [root / "native" / name for name in ("src/adapter.cpp", "src/lib.rs", "exports.map")]
+    expected = [path.read_text().replace("aug_torch_tensor_sum_v1", "aug_again") for path in files]
+    run_neovim("renaming.lua", root)
+    assert [path.read_text() for path in files] == ["// later\nint unsaved;\n" + expected[0], *expected[1:]]
+    assert findings(root) == []
 
 
 def test_the_parser_is_built_again_when_any_of_its_sources_changes(tmp_path, tmp_path_factory, run_neovim):

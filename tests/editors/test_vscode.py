@@ -2,6 +2,7 @@ import json
 import zipfile
 
 from support.installing import build_tensor_library
+from support.lsp_processes import eventually
 from support.projects import copy_example, edit, findings, repin, write
 from support.vscode import MACHINE_SETTINGS, VSIX, open_editor
 
@@ -108,6 +109,56 @@ def test_commands_headers_and_consent(tmp_path):
         editor.expect(cases).to_have_text(["src/api.aug", "src/more/extra.aug", "src/scratch.aug"], use_inner_text=True)
         (root / "src/more").rename(tmp_path / "outside")
         editor.expect(cases).to_have_text(["src/api.aug", "src/scratch.aug"], use_inner_text=True)
+
+
+def test_a_rename_follows_the_unsaved_text_of_the_adapter(tmp_path):
+    root, symbol = copy_example(tmp_path / "tensor"), "aug_torch_tensor_sum_v1"
+    adapter, descriptor = root / "native/src/adapter.cpp", root / "native.abi.json"
+    before, line = adapter.read_text(), line_of(descriptor, symbol)
+    column = descriptor.read_text().splitlines()[line - 1].index(symbol) + 2
+    with open_editor(tmp_path, root, "native/src/adapter.cpp") as editor:
+        keys = editor.page.keyboard
+
+        def rename(name):
+            editor.go_to(line, column)
+            keys.press("F2")
+            editor.page.locator(".rename-input").fill(name)
+            keys.press("Enter")
+            editor.sees(".view-line", name)
+            # VS Code saves the files of a rename.
+            eventually(lambda: name in adapter.read_text())
+            assert adapter.read_text() == "int unsaved;\n" + before.replace(symbol, name)
+
+        editor.replace(1, 1, 0, "int unsaved;\n")
+        editor.open(descriptor.name)
+        editor.sees(".statusbar-item", "bundled")
+        rename("aug_total")
+        editor.expect(editor.page.locator(".tab.dirty")).to_have_count(0)
+        keys.press("Control+z")
+        editor.sees(".monaco-dialog-box .monaco-button", "Undo in").click()
+        editor.sees(".view-line", symbol)
+        rename("aug_again")
+
+
+def test_restricted_mode_overrides_earlier_consent_until_the_workspace_is_trusted(tmp_path, monkeypatch):
+    root = copy_example(tmp_path / "tensor")
+    library = build_tensor_library(root)
+    write(root / "src/scratch.aug", "import tensor and sum from api\n// >>> sum(tensor=tensor(values=[20.0, 22.0]))\n")
+    write(root / ".vscode/settings.json", json.dumps({"augLsp.restricted": False}))
+    consent = {"version": 1, "projects": {str(root): {"library": [str(library)]}}}
+    write(tmp_path / "state/aug-lsp/consent.json", json.dumps(consent))
+    monkeypatch.setenv("XDG_STATE_HOME", str(tmp_path / "state"))
+    with open_editor(tmp_path, root, "src/scratch.aug", restricted=True) as editor:
+        editor.sees(".statusbar-item", "bundled")
+        editor.go_to(2, 1)
+        editor.command("aug-lsp: Evaluate the Selection")
+        editor.sees(".notification-list-item", "42.0 (with the bundled library, a stand-in")
+        editor.command("Workspaces: Manage Workspace Trust")
+        editor.sees(".workspace-trust-editor .monaco-button", "Trust").click()
+        editor.expect(editor.page.locator(".statusbar-item", has_text="Restricted Mode")).to_have_count(0)
+        editor.page.keyboard.press("Escape")
+        editor.open("scratch.aug")
+        editor.sees(".statusbar-item", "libtensor.so")
 
 
 def test_restricted_mode_checks_and_runs_nothing_of_the_workspace(tmp_path):

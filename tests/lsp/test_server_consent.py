@@ -68,6 +68,27 @@ def test_nothing_in_a_repository_makes_a_library_load(project):
     assert not mark.exists()
 
 
+@pytest.mark.parametrize("options", [{"restricted": True}, {"augLsp": {"restricted": True}}])
+def test_restricted_mode_overrides_stored_consent_and_keeps_it(project, tmp_path, options):
+    root, library, mark = project
+    stored = json.dumps({"version": 1, "projects": {str(root): {"library": [str(library)]}}})
+    file = write(tmp_path / "state/aug-lsp/consent.json", stored)
+    with Editor(root, options=options, state_folder=tmp_path / "state") as editor:
+        editor.notify("workspace/didChangeConfiguration", {"settings": {"augLsp": {"restricted": False}}})
+        api = editor.open(root / "src/api.aug")
+        assert not editor.command("evaluate", uri=api, code="_answer()")["ok"]
+        for lens in editor.request("textDocument/codeLens", editor.about(api))[:2]:
+            editor.request("workspace/executeCommand", lens["command"])
+        status = editor.request("augLsp/status", {"uri": uri_of(api)})
+        assert (status["trusted"], status["library"]["name"]) == (False, "bundled")
+        with pytest.raises(ServerError, match="Restricted Mode"):
+            editor.command("trustLibrary", uri=api, path=str(library))
+    assert not mark.exists()
+    assert file.read_text() == stored
+    with Editor(root, options={"restricted": False}, state_folder=tmp_path / "state") as editor:
+        assert editor.command("evaluate", uri=root / "src/api.aug", code="_answer()")["text"] == "42"
+
+
 def test_consent_lasts_until_it_is_withdrawn_or_the_path_leads_elsewhere(project, tmp_path):
     root, library, mark = project
     state = tmp_path / "state"

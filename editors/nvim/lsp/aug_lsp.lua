@@ -1,7 +1,8 @@
 ---@type vim.lsp.Config
 return {
   cmd = { "aug-lsp", "--stdio" },
-  filetypes = { "augscript", "json", "toml", "yaml", "c", "cpp" },
+  -- No `filetypes`: neovim would detach an adapter written in any language that the list lacks.
+  capabilities = { workspace = { workspaceEdit = { documentChanges = true } } },
   root_dir = function(buffer, on_dir)
     local belongs, root = require("aug-lsp.project").find(vim.api.nvim_buf_get_name(buffer))
     if belongs then

@@ -11,7 +11,11 @@ vim.api.nvim_create_autocmd("LspAttach", {
   group = vim.api.nvim_create_augroup("aug-lsp", {}),
   callback = function(event)
     local client = vim.lsp.get_client_by_id(event.data.client_id)
-    if client and client.name == "aug_lsp" and vim.bo[event.buf].filetype == "augscript" then
+    if not client or client.name ~= "aug_lsp" then
+      return
+    end
+    require("aug-lsp.buffers").manage(client)
+    if vim.bo[event.buf].filetype == "augscript" then
       require("aug-lsp").show_inline_values(event.buf)
     end
   end,

@@ -10,8 +10,9 @@ import {
   workspace,
 } from "vscode";
 import type { LanguageClient } from "vscode-languageclient/node";
-import { attachHeaders, createClient } from "./client";
+import { createClient } from "./client";
 import { chooseLibrary, evaluateSelection } from "./commands";
+import { attachPackageFiles } from "./documents";
 import { findProgram } from "./program";
 import { showStatus } from "./status";
 import { CaseTree } from "./testing";
@@ -32,6 +33,8 @@ export async function activate(context: ExtensionContext): Promise<void> {
     commands.registerCommand("augLsp.showLog", () => log.show(true)),
     commands.registerCommand("augLsp.evaluateSelection", () => inActiveEditor(evaluateSelection)),
     commands.registerCommand("augLsp.chooseLibrary", () => inActiveEditor(chooseLibrary)),
+    // A server is restricted for life. Withdrawing trust needs no handler, as it restarts every extension.
+    workspace.onDidGrantWorkspaceTrust(restart),
     // The client sends the same change to the old server, and shows an error if that is already stopping.
     workspace.onDidChangeConfiguration(
       (change) => change.affectsConfiguration("augLsp.serverPath") && setTimeout(restart),
@@ -53,7 +56,7 @@ async function start(log: LogOutputChannel): Promise<void> {
   }
   log.info(`Starting ${search.found}`);
   const client = createClient(search.found, log);
-  running = { client, features: Disposable.from(attachHeaders(client), showStatus(client), new CaseTree(client)) };
+  running = { client, features: Disposable.from(attachPackageFiles(client), showStatus(client), new CaseTree(client)) };
   // The client tells the user itself when the server does not come up.
   await client.start().catch((error: unknown) => log.error(String(error)));
 }

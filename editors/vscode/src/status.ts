@@ -1,6 +1,6 @@
 /** The status bar item that names the library in use. */
 
-import { Disposable, StatusBarAlignment, window } from "vscode";
+import { Disposable, StatusBarAlignment, window, workspace } from "vscode";
 import type { LanguageClient } from "vscode-languageclient/node";
 import { type Status, statusOf } from "./protocol";
 
@@ -38,6 +38,7 @@ function describe({ library, untrusted }: Status): string {
   const inUse = library.path
     ? `aug-lsp evaluates against ${library.path}.`
     : "aug-lsp evaluates against its bundled library, a stand-in for the package's own.";
-  const waiting = untrusted.map(({ name }) => `\n${name} runs only with your consent.`).join("");
+  const reason = workspace.isTrusted ? "runs only with your consent" : "cannot run in Restricted Mode";
+  const waiting = untrusted.map(({ name }) => `\n${name} ${reason}.`).join("");
   return `${inUse}${waiting}\nClick to choose a library.`;
 }

@@ -22,7 +22,7 @@ def request_for(workspace: Workspace, path: Path, case_id: str | None = None, co
     snapshot = workspace.snapshot
     root = package_of(snapshot, path).root
     overrides, policy = dict(snapshot.overrides), Policy()
-    if (given := grant(snapshot, root)) is not None:
+    if (given := workspace.consent(root)) is not None:
         policy = Policy(consented=frozenset([root, *given.library, *given.dependencies]))
         overrides |= {"libraries": given.library} if given.library else {}
     return Request(path, dict(snapshot.buffers), overrides, policy, case_id, code)

@@ -7,7 +7,7 @@ from msgspec import Struct
 
 from aug_lsp.base.memo import query
 from aug_lsp.base.wording import listing
-from aug_lsp.host.consent import Grant, grant
+from aug_lsp.host.consent import Grant
 from aug_lsp.host.evaluation.choice import own_library
 from aug_lsp.host.workspace import Workspace
 from aug_lsp.project.dependencies import installed_packages
@@ -50,7 +50,7 @@ class Status(Struct, frozen=True):
 
 
 def status_of(workspace: Workspace, project: Package) -> Status:
-    given = grant(workspace.snapshot, project.root)
+    given = workspace.consent(project.root)
     allowed = given or Grant()
     in_use = (Library(allowed.library), *(Library((file,), of_dependency=True) for file in allowed.dependencies))
     untrusted = tuple(library for library in candidates(workspace.snapshot, project) if library not in in_use)

@@ -48,6 +48,13 @@ def read_preferences(*layers: object) -> tuple[Preferences, list[str]]:
     return structs.replace(Preferences(), **values), faults
 
 
+def asks_for_restriction(initial_options: object) -> bool:
+    """`restricted` counts only in `initializationOptions`, so that no later setting can lift it."""
+    if not isinstance(initial_options, Mapping):
+        return False
+    return bool(initial_options.get("restricted")) or asks_for_restriction(initial_options.get(SECTION))
+
+
 def _selectors(name: str, value: object, faults: list[str]) -> tuple[str, ...]:
     if value in ([], {}):
         return ()

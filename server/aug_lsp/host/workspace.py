@@ -6,8 +6,10 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from aug_lsp.base.text import Source
+from aug_lsp.host.consent import Grant, grant
 from aug_lsp.host.documents import Document
 from aug_lsp.host.preferences import Preferences
+from aug_lsp.ide.c_names import CODE_SUFFIXES, native_files
 from aug_lsp.project.discovery import packages_under
 from aug_lsp.project.headers import NATIVE_FOLDER
 from aug_lsp.project.layout import CONFIGURATION, DESCRIPTOR, LOCK, MANIFEST, SETTINGS
@@ -16,8 +18,7 @@ from aug_lsp.project.packages import Package, enclosing_package, package_of
 from aug_lsp.project.settings import settings
 from aug_lsp.project.snapshot import Snapshot, read_or_empty
 
-_PROJECT_FILES = (MANIFEST, DESCRIPTOR, SETTINGS, CONFIGURATION, LOCK)
-_HEADER_SUFFIXES = (".h", ".hh", ".hpp")
+_PROJECT_FILES = (MANIFEST, DESCRIPTOR, SETTINGS, CONFIGURATION, LOCK, "package.json")
 _POLL_SECONDS = 1.0
 # In a very large workspace the pauses grow, so that polling takes at most this share of the time.
 _POLL_SHARE = 0.02
@@ -28,6 +29,8 @@ class Workspace:
         self.snapshot = Snapshot()
         self.folders: list[Path] = []
         self.preferences = Preferences()
+        self.is_restricted = False
+        """Whether the editor distrusts the workspace. It is fixed for the life of the server."""
         self.documents: dict[Path, Document] = {}
         """In the order of their last edits. Where a file is open under several URIs, that decides too."""
         self.revision = 0
@@ -95,6 +98,10 @@ class Workspace:
     def source(self, path: Path) -> Source:
         return read_or_empty(self.snapshot, path)
 
+    def consent(self, project: Path) -> Grant | None:
+        """What a project may run now. An editor's restricted mode overrides whatever is stored."""
+        return None if self.is_restricted else grant(self.snapshot, project)
+
     def project_of(self, path: Path) -> Package | None:
         """The user's project that holds a file or folder, or that installed it. None where August has no part in it."""
         package = enclosing_package(self.snapshot, path) if os.path.isdir(path) else package_of(self.snapshot, path)
@@ -109,15 +116,20 @@ class Workspace:
         if path.suffix == ".aug" or path.name == DESCRIPTOR:
             return True
         package = package_of(self.snapshot, path)
-        if path.suffix not in _HEADER_SUFFIXES:
+        if path.suffix not in CODE_SUFFIXES:
             return package.kind != "loose" and path.name in _PROJECT_FILES and path.parent == package.root
         chosen = settings(self.snapshot, package.root)
         places = (package.root / NATIVE_FOLDER, *chosen.headers, *chosen.include_folders)
         return is_native(self.snapshot, package.root) and any(map(path.is_relative_to, places))
 
     def project_naming(self, header: Path) -> Package | None:
-        """A project's settings may name a header that lies outside it."""
-        return next((each for each in self.projects() if header in settings(self.snapshot, each.root).headers), None)
+        """The project whose settings or `#include` lines name a header, which may lie anywhere and have any suffix.
+
+        Includes are followed only for open projects: that needs libclang, and no edit starts in another project.
+        """
+        naming = (each for each in self.projects() if header in settings(self.snapshot, each.root).headers)
+        including = (each for each in self.open_projects() if header in native_files(self.snapshot, each.root))
+        return next(naming, None) or next(including, None)
 
     def open_projects(self) -> list[Package]:
         found = (self.project_of(path) for path in self.documents if self.belongs(path))

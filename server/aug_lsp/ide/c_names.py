@@ -19,7 +19,9 @@ from aug_lsp.semantics.prototypes import header_prototypes
 if TYPE_CHECKING:
     from aug_lsp.semantics.headers.comparison import Prototype
 
-_CODE = frozenset({".h", ".hh", ".hpp", ".c", ".cc", ".cpp", ".cxx", ".m", ".mm", ".rs", ".zig", ".def", ".map"})
+CODE_SUFFIXES = frozenset(
+    {".h", ".hh", ".hpp", ".c", ".cc", ".cpp", ".cxx", ".m", ".mm", ".rs", ".zig", ".def", ".map"}
+)
 _BUILD_FOLDERS = ("build", "target")
 _MOST_FOLDERS = 500
 _WORD_AFTER = re.compile(rb"\w*")
@@ -28,7 +30,7 @@ _BODY_AHEAD = re.compile(rb"[^;{]*\{")
 
 
 def symbols_at(snapshot: Snapshot, path: Path, offset: int) -> list[Occurrence]:
-    source = read(snapshot, path) if path.suffix in _CODE else None
+    source = read(snapshot, path) if path.suffix in CODE_SUFFIXES else None
     if not isinstance(source, Source):
         return []
     before, after = (
@@ -58,7 +60,7 @@ def native_files(snapshot: Snapshot, root: Path) -> tuple[Path, ...]:
         for name, kind in () if MANIFEST in listing else listing.items():
             if is_skipped(name) or name in _BUILD_FOLDERS:
                 continue
-            if kind is FileKind.FILE and Path(name).suffix in _CODE:
+            if kind is FileKind.FILE and Path(name).suffix in CODE_SUFFIXES:
                 found.append(folder / name)
             elif kind is FileKind.FOLDER and len(folders) < _MOST_FOLDERS:
                 folders.append(folder / name)

@@ -17,10 +17,10 @@ vim.cmd("normal Gotwice(int n):\rreturn n * 2")
 assert(vim.fn.getline("$"):match("^%s*"):len() == vim.fn.indent(vim.fn.line("$") - 1) + 4)
 vim.cmd("undo")
 
-for _, path in ipairs({ "aug-package.json", "native/include/own.h" }) do
+for _, path in ipairs({ "aug-package.json", "native/include/own.h", "native/adapter.c" }) do
   steps.open(path)
 end
-local unrelated = { "package.json", "native/adapter.c", "tools/helper.h", "../other/aug_x.h" }
+local unrelated = { "tsconfig.json", "tools/helper.h", "../other/aug_x.h" }
 for _, path in ipairs(unrelated) do
   vim.cmd("hide edit " .. path)
 end

@@ -1,4 +1,4 @@
---- Which files the server is attached to.
+--- Which files start the server. Once it runs, buffers.lua asks it about the others.
 local M = {}
 
 local CONFIGURATION = { ["aug-package.json"] = true, ["aug-lsp.toml"] = true, ["main.yaml"] = true }

@@ -12,12 +12,14 @@ from aug_lsp.base.text import Location
 from aug_lsp.host.values import evaluation_actions
 from aug_lsp.ide import rename as renaming
 from aug_lsp.ide.actions import code_actions, fix_all
+from aug_lsp.ide.c_names import symbols_at
 from aug_lsp.ide.moves import edits_for_moves
 from aug_lsp.ide.results import Action, Refusal
 from aug_lsp.lsp.dispatch import Refused, Routes
 from aug_lsp.lsp.edits import workspace_edit
 from aug_lsp.lsp.handlers.trusting import consent_action
 from aug_lsp.lsp.server import Server
+from aug_lsp.project.layout import DESCRIPTOR
 from aug_lsp.project.packages import package_of
 
 routes = Routes()
@@ -73,6 +75,9 @@ def resolve_action(server: Server, chosen: types.CodeAction) -> types.CodeAction
 @routes.on(types.TEXT_DOCUMENT_PREPARE_RENAME, types.TextDocumentPositionParams)
 def prepare_rename(server: Server, params: types.TextDocumentPositionParams) -> types.PrepareRenamePlaceholder | None:
     if (cursor := server.cursor(params.text_document, params.position)) is None:
+        return None
+    # In native code, any other name is for clangd or rust-analyzer, and a refusal would be shown beside their answer.
+    if cursor[0].suffix != ".aug" and cursor[0].name != DESCRIPTOR and not symbols_at(server.snapshot, *cursor):
         return None
     target = _unless_refused(renaming.prepare_rename(server.snapshot, *cursor))
     return types.PrepareRenamePlaceholder(server.places.range(target.location), target.name)

@@ -6,7 +6,7 @@ from pathlib import Path
 from lsprotocol import types
 
 from aug_lsp import __version__
-from aug_lsp.host.preferences import SECTION
+from aug_lsp.host.preferences import SECTION, asks_for_restriction
 from aug_lsp.ide.completion import TRIGGERS
 from aug_lsp.lsp.capabilities import Capabilities
 from aug_lsp.lsp.connection import Json
@@ -29,6 +29,7 @@ def initialize(server: Server, params: object) -> Json:
     server.client.capabilities = Capabilities(given.get("capabilities"))
     server.places.unit = server.client.capabilities.unit
     server.initial_options = given.get("initializationOptions")
+    server.workspace.is_restricted = asks_for_restriction(server.initial_options)
     server.workspace.set_folders(_folders(server, _initial_folders(given)))
     server.watch_parent(given.get("processId"))
     server.phase = Phase.SERVING

@@ -39,6 +39,8 @@ def list_libraries(server: Server, argument: InProject) -> list[Json]:
 
 @commands.on(TRUST_LIBRARY, Choice)
 def trust_library(server: Server, argument: Choice) -> Waiting[Json]:
+    if server.workspace.is_restricted:
+        raise Refused("A library's code cannot run in Restricted Mode. Trust this workspace first.")
     status = _status(server, argument)
     library = _named(status, argument.path) if argument.path else (yield from _picked(server, status))
     if library is not None and (yield from _ask(server, _question(status.project, library), [_YES, _NO])) == _YES:
