@@ -79,7 +79,7 @@ module.exports = grammar({
     $._word, $._label, $._function_name, $._class_name, $._declared_type, $._list_and, $._binding_mutable,
     $._start, $._worker, $._wait, $._input, $._error, $._choice, $._internal, $._forward,
     $.comment, $.string, $._double_quoted_text, $._single_quoted_text, $.markup_text, $.skipped, $._misplaced,
-    $._restart, $._never,
+    $._restart, $._never, '.', '<',
   ],
 
   rules: {

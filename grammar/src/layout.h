@@ -49,6 +49,8 @@ static bool is_at_margin(Scan *scan) {
     return scan->reader->prefix == 0 && is_letter(peek(scan->reader)) && !in_place;
 }
 
+// After reusing a statement from an earlier tree, the parser scans its END again with only the terminators valid.
+// So a token that ends a statement in any state must also end it there, or an edit would join the two lines.
 static Lead read_lead(Scan *scan) {
     Reader *reader = scan->reader;
     const bool *valid = scan->valid;
@@ -59,7 +61,11 @@ static Lead read_lead(Scan *scan) {
         if (IS_ANY(&word, "else", "catch", "always")) return NEXT_BLOCK;
         if (is(&word, "mutable")) return valid[BINDING_MUTABLE] ? CONTINUATION : NEW_ITEM;
         if (is(&word, "and") && valid[LIST_AND]) return CONTINUATION;
-        if (IS_ANY(&word, "and", "or", "otherwise", "with")) return after_operand ? OPERATOR : CONTINUATION;
+        if (is(&word, "with") && !after_operand) {
+            Word second = next_word(reader);
+            return is(&second, "status") ? CONTINUATION : NEW_ITEM;
+        }
+        if (IS_ANY(&word, "and", "or", "otherwise", "with")) return after_operand ? OPERATOR : NEW_ITEM;
         bool continues = IS_ANY(&word, "to", "as", "implements", "returns", "streams", "unless", "uses", "changes",
                                 "shared", "fresh", "scoped");
         if (continues) return CONTINUATION;
@@ -70,7 +76,9 @@ static Lead read_lead(Scan *scan) {
     if (take(reader, '=')) return peek(reader) == '=' ? OPERATOR : CONTINUATION;
     if (after_operand && is_one_of(c, ".([<>!+-*/%")) return OPERATOR;
     if (c == '{') return valid[BLOCK_OPEN] ? CONTINUATION : NEW_ITEM;
-    return is_one_of(c, ".,:;<") && !(c == '<' && valid[START]) ? CONTINUATION : NEW_ITEM;
+    if (c == '.') return valid[DOT] ? CONTINUATION : NEW_ITEM;
+    if (c == '<') return valid[LESS_THAN] ? CONTINUATION : NEW_ITEM;
+    return is_one_of(c, ",:;") ? CONTINUATION : NEW_ITEM;
 }
 
 // Passes the gap before the next token. If `unfinished`, its comments and space are still to be scanned.

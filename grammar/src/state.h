@@ -51,6 +51,8 @@ enum Token {
     MISPLACED, // a break or a prefix that is not allowed; in no rule, so valid only during error recovery
     RESTART,   // a declaration interrupts an unfinished item; makes error recovery return to the top level
     NEVER,
+    DOT, // this and the next are never emitted; they are listed so that the scanner sees where they are valid
+    LESS_THAN,
 };
 
 typedef enum {

@@ -4,9 +4,11 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from syntax_samples import GRAMMAR, INVALID, VALID, contents, parsed, source_of
+from tree_sitter import Parser
 
 from aug_lsp.base.edits import apply_edits
 from aug_lsp.syntax import nodes as n
+from aug_lsp.syntax import trees
 from aug_lsp.syntax.diagnosis.items import diagnose
 from aug_lsp.syntax.parser import parse
 from aug_lsp.syntax.walk import walk
@@ -69,6 +71,43 @@ def test_an_incremental_parse_equals_a_fresh_one(versions):
     assert first.tree is not None
     assert contents(second) == contents(parse(after))
     assert contents(parse(before, second)) == contents(parse(before, first)) == contents(first)
+
+
+def check_typing(text):
+    """Drives tree-sitter as an editor does, which reuses trees that have errors too."""
+    parser = Parser(trees.LANGUAGE)
+    tree = parser.parse(b"")
+    for length in range(1, len(text) + 1):
+        typed = text[:length]
+        tree = parser.parse(typed, trees.edited(tree, typed[:-1], typed))
+        fresh = parser.parse(typed).root_node
+        assert tree.root_node.has_error == fresh.has_error, typed
+        assert fresh.has_error or str(tree.root_node) == str(fresh), typed
+
+
+@pytest.mark.parametrize("text", VALID + INVALID, ids=range(len(VALID + INVALID)))
+def test_typing_gives_the_tree_of_a_fresh_parse(text):
+    check_typing(text)
+
+
+@pytest.mark.parametrize("above", ["x = a.trim()", "x = a + b", "return a", "return", "send(a)"])
+@pytest.mark.parametrize("line", [".lower()", "< limit", "<b>a</b>", "and b", "or b", "otherwise b", "with (a=1)"])
+def test_typing_never_joins_a_line_to_the_finished_statement_above(above, line):
+    for indentation in ("    ", "        "):
+        check_typing(f"f():\n    {above}\n{indentation}{line}\n    return x\n".encode())
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "import a from b\n  .c",
+        "f() returns List\n  <int> {}",
+        "f() uses A\n  .b {}",
+        'endpoint GET "/" as f() returns A\n  with status 201 {}',
+    ],
+)
+def test_a_declaration_goes_on_where_it_could_have_ended(text):
+    assert trees.sound_tree(text.encode()) is not None
 
 
 def test_the_tree_is_kept_only_on_request():
