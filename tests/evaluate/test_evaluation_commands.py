@@ -102,12 +102,25 @@ def test_test_in_every_format(tensor, name):
         ("// >>> 1\n// 2\n", ["--exclude", "cases.aug"], 0),
         ("test f when\n", [], 1),
         ("", [], 0),
+        ("", ["--strict"], 1),
+        ("// >>> 1\n", ["--strict"], 0),
+        ("// >>> 1\n", ["--strict", "--exclude", "cases.aug"], 1),
     ],
 )
 def test_exit_status_of_test(tmp_path, text, words, status):
     write(tmp_path / "main.aug", "")
     write(tmp_path / "cases.aug", text)
     assert run_cli("test", *words, cwd=tmp_path).returncode == status
+
+
+def test_a_strict_run_needs_a_case(tmp_path):
+    expected = (1, "Found no test case or example to run. A strict run needs at least one.\n")
+    without_a_project = run_cli("test", "--strict", cwd=tmp_path)
+    assert (without_a_project.returncode, without_a_project.stdout) == expected
+    write(tmp_path / "main.aug", "")
+    write(tmp_path / "aug-lsp.toml", "strict = true\n")
+    by_setting = run_cli("test", cwd=tmp_path)
+    assert (by_setting.returncode, by_setting.stdout) == expected
 
 
 @pytest.mark.parametrize(

@@ -72,6 +72,9 @@ def run(arguments: argparse.Namespace) -> int:
     ]
     extra: dict[str, object] = {"cases": records, "libraries": evaluating.library_records(results)}
     summary = _summary(results)
+    if not cases and (arguments.strict or any(settings(snapshot, package.root).strict for package in packages)):
+        summary += " A strict run needs at least one."
+        failed = True
     if audit:
         extra["audit"] = audit.coverage.record()
         summary += "\n" + audit.summary(found)
