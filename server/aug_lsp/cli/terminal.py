@@ -26,10 +26,10 @@ def printable(text: str, *, keep_lines: bool = False) -> str:
     return _UNSAFE.sub(lambda found: found[0] if found[0] in kept else ascii(found[0])[1:-1], text)
 
 
-def shown_path(path: Path) -> str:
-    """Relative to the working directory, with forward slashes."""
+def shown_path(path: Path, start: Path | None = None) -> str:
+    """Relative to `start` or else the working directory, with forward slashes."""
     try:
-        text = os.path.relpath(path).replace(os.sep, "/")
+        text = os.path.relpath(path, start or os.curdir).replace(os.sep, "/")
     except ValueError:  # On another drive.
         text = path.as_posix()
     # In an ASCII locale Python leaves the bytes of other letters undecoded.

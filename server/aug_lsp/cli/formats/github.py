@@ -3,9 +3,10 @@
 from collections.abc import Iterator
 
 from aug_lsp.base.diagnostics import Diagnostic, Severity
-from aug_lsp.cli.formats.concise import place
+from aug_lsp.base.text import Location
+from aug_lsp.cli.formats.paths import repository_path
 from aug_lsp.cli.report import Report
-from aug_lsp.cli.terminal import printable, shown_path
+from aug_lsp.cli.terminal import printable
 
 _LEVELS = {Severity.ERROR: "error", Severity.WARNING: "warning", Severity.INFO: "notice"}
 
@@ -20,15 +21,21 @@ def render(report: Report) -> Iterator[str]:
 
 def _annotation(report: Report, finding: Diagnostic) -> str:
     start, end = report.ends(finding.location)
-    properties = {"file": shown_path(finding.location.path), "line": start.line, "endLine": end.line}
+    path = repository_path(report.snapshot, finding.location.path)
+    properties = {"file": path, "line": start.line, "endLine": end.line}
     # GitHub refuses columns on an annotation of several lines.
     if start.line == end.line:
         properties |= {"col": start.column, "endColumn": end.column}
     properties["title"] = f"aug-lsp ({finding.code})"
     listed = ",".join(f"{key}={_property(str(value))}" for key, value in properties.items())
-    lines = [finding.message, *(f"{place(report, note.location)}: {note.message}" for note in finding.related)]
+    lines = [finding.message, *(f"{_place(report, note.location)}: {note.message}" for note in finding.related)]
     text = "\n".join([*lines, finding.help] if finding.help else lines)
     return f"::{_LEVELS[finding.severity]} {listed}::{_data(text)}"
+
+
+def _place(report: Report, location: Location) -> str:
+    start, _ = report.ends(location)
+    return f"{printable(repository_path(report.snapshot, location.path))}:{start.line}:{start.column}"
 
 
 def _data(text: str) -> str:

@@ -2,6 +2,7 @@
 
 import json
 import re
+import textwrap
 from collections.abc import Iterator
 from pathlib import Path
 from urllib.parse import quote
@@ -9,14 +10,16 @@ from urllib.parse import quote
 from aug_lsp import __version__
 from aug_lsp.base.diagnostics import Diagnostic, Fix, Severity
 from aug_lsp.base.text import Location
+from aug_lsp.cli.formats.paths import repository_path
 from aug_lsp.cli.report import Report
-from aug_lsp.cli.terminal import shown_path
 from aug_lsp.rules import catalogue
 from aug_lsp.rules.repin import with_repin
 
 _LEVELS = {Severity.ERROR: "error", Severity.WARNING: "warning", Severity.INFO: "note"}
 _MAX_WITH_FIXES = 500
 """A fix that edits the descriptor hashes all of it, so only the first results carry theirs."""
+_MAX_DESCRIPTION = 1024
+"""GitHub's limit, in characters."""
 
 
 def render(report: Report) -> Iterator[str]:
@@ -40,9 +43,15 @@ def _rule(code: str) -> dict[str, object]:
     return {
         "id": code,
         "shortDescription": {"text": catalogue.summary(rule)},
+        "fullDescription": {"text": _description(catalogue.page(rule))},
         "help": {"text": catalogue.page(rule), "markdown": catalogue.page(rule)},
         "defaultConfiguration": {"level": _LEVELS[rule.severity]},
     }
+
+
+def _description(page: str) -> str:
+    """The prose before the page's example, on one line."""
+    return textwrap.shorten(page.partition("```")[0], _MAX_DESCRIPTION, placeholder=" ...")
 
 
 def _result(report: Report, finding: Diagnostic, with_fixes: bool) -> dict[str, object]:
@@ -65,7 +74,9 @@ def _fix(report: Report, fix: Fix) -> dict[str, object]:
     for edit in with_repin(report.snapshot, fix.edits):
         region = _region(report, Location(edit.path, edit.start, edit.end))
         replacements.setdefault(edit.path, []).append({"deletedRegion": region, "insertedContent": {"text": edit.text}})
-    changes = [{"artifactLocation": _artifact(path), "replacements": items} for path, items in replacements.items()]
+    changes = [
+        {"artifactLocation": _artifact(report, path), "replacements": items} for path, items in replacements.items()
+    ]
     return {"description": _message(fix.title), "artifactChanges": changes}
 
 
@@ -77,11 +88,12 @@ def _message(text: str) -> dict[str, str]:
 
 
 def _location(report: Report, location: Location) -> dict[str, object]:
-    return {"physicalLocation": {"artifactLocation": _artifact(location.path), "region": _region(report, location)}}
+    artifact = _artifact(report, location.path)
+    return {"physicalLocation": {"artifactLocation": artifact, "region": _region(report, location)}}
 
 
-def _artifact(path: Path) -> dict[str, str]:
-    return {"uri": quote(shown_path(path), errors="surrogateescape")}
+def _artifact(report: Report, path: Path) -> dict[str, str]:
+    return {"uri": quote(repository_path(report.snapshot, path), errors="surrogateescape")}
 
 
 def _region(report: Report, location: Location) -> dict[str, int]:
