@@ -16,15 +16,20 @@ from aug_lsp.project.packages import Package
 from aug_lsp.project.snapshot import Snapshot, exists, read
 
 
-def in_revision(snapshot: Snapshot, packages: list[Package], revision: str) -> dict[Package, Descriptor]:
+def in_revision(
+    snapshot: Snapshot, packages: list[Package], revision: str, names: list[str]
+) -> dict[Package, Descriptor]:
+    """The revision is one of the working directory's repository or, for a project outside that, of a named path's."""
+    viewpoints = [existing_path(name) for name in (".", *names)]
     earlier = {}
     if not packages:
         git.resolve_revision(Path.cwd(), revision)
     # Each project is asked on its own, since they may lie in different repositories.
     for package in packages:
-        tree = git.resolve_revision(package.root, revision)
+        tree = git.resolve_revision(package.root, revision, viewpoints)
         data = None if tree is None else git.read_at(tree, package.root / DESCRIPTOR)
         if tree is not None and data is None:
+            _refuse_former_submodule(package, tree, revision)
             data = _before_its_move(snapshot, package, tree)
         if data is not None:
             earlier[package] = read_descriptor(Source(package.root / DESCRIPTOR, data))
@@ -49,13 +54,22 @@ def in_copy(snapshot: Snapshot, packages: list[Package], copy: Path, names: list
     return earlier
 
 
-def _before_its_move(snapshot: Snapshot, package: Package, tree: str) -> bytes | None:
+def _refuse_former_submodule(package: Package, tree: git.Tree, revision: str) -> None:
+    """The repository does not hold a former submodule's files, so its descriptor would pass as new."""
+    for entry in git.submodules(tree):
+        if package.root.is_relative_to(entry.path):
+            raise CannotRun(
+                f"{shown_path(entry.path)} was a submodule in `{revision}` and is none now; "
+                f"give `--against` a folder with its commit {entry.id}"
+            )
+
+
+def _before_its_move(snapshot: Snapshot, package: Package, tree: git.Tree) -> bytes | None:
     """A package that is still where it was has been copied, and the copy is new."""
-    top = git.top_folder(package.root)
-    paths = (path for path in git.files_named(top, tree, MANIFEST) if not exists(snapshot, top / path))
-    manifests = (Source(path, git.read_from_top(top, tree, path) or b"") for path in paths if _is_searched(path))
+    paths = (path for path in git.files_named(tree, MANIFEST) if _is_searched(path.relative_to(tree.top)))
+    manifests = (Source(path, git.read_at(tree, path) or b"") for path in paths if not exists(snapshot, path))
     folder = _folder_of_namesake(snapshot, package, manifests)
-    return None if folder is None else git.read_from_top(top, tree, folder / DESCRIPTOR)
+    return None if folder is None else git.read_at(tree, folder / DESCRIPTOR)
 
 
 def _elsewhere_in(snapshot: Snapshot, package: Package, copy: Path) -> Path | None:

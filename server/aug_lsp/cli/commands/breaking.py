@@ -7,12 +7,13 @@ from pathlib import Path
 from aug_lsp.base.diagnostics import Diagnostic, Severity
 from aug_lsp.base.text import Location
 from aug_lsp.base.wording import counted
-from aug_lsp.cli import inputs, options
+from aug_lsp.cli import git, inputs, options
 from aug_lsp.cli.earlier import in_copy, in_revision
 from aug_lsp.cli.errors import CLEAN, FAILED
 from aug_lsp.cli.report import Report, fails, print_report, tally
 from aug_lsp.cli.terminal import shown_path
 from aug_lsp.contract.descriptor import Descriptor, read_descriptor
+from aug_lsp.project.discovery import exclusions
 from aug_lsp.project.layout import DESCRIPTOR, MANIFEST
 from aug_lsp.project.packages import Package
 from aug_lsp.project.snapshot import Snapshot, exists
@@ -37,12 +38,13 @@ def run(arguments: argparse.Namespace) -> int:
     if is_copy:
         earlier = in_copy(snapshot, packages, inputs.existing_path(against), arguments.paths)
     else:
-        earlier = in_revision(snapshot, packages, against)
+        earlier = in_revision(snapshot, packages, against, arguments.paths)
     found: list[Diagnostic] = []
     for package, old in earlier.items():
         found += selected(snapshot, package, _compare(snapshot, package, old, is_copy))
     added = [package for package in packages if package not in earlier and descriptor_of(snapshot, package)]
-    print_report(Report(snapshot, found, _summary(against, len(earlier), added, found)), arguments.format)
+    summary = [*_absent_submodules(snapshot, arguments.paths), _summary(against, len(earlier), added, found)]
+    print_report(Report(snapshot, found, "\n".join(summary)), arguments.format)
     return FAILED if fails(found, bool(arguments.strict)) else CLEAN
 
 
@@ -66,6 +68,18 @@ def _compare(snapshot: Snapshot, package: Package, old: Descriptor, old_is_file:
     # A faulty entry cannot be compared, and passing over it in silence would vouch for it.
     faults = [item for item in map(finding, new.faults) if item.severity is Severity.ERROR]
     return faults + breaks(old, new, old_is_file=old_is_file)
+
+
+def _absent_submodules(snapshot: Snapshot, names: list[str]) -> list[str]:
+    """These fail nothing, since they may hold no August at all."""
+    absent = dict.fromkeys(
+        path
+        for folder in map(inputs.existing_path, names)
+        if folder.is_dir()
+        for path in git.absent_submodules(folder)
+        if not any(patterns.verdict(path, is_folder=True) for patterns in exclusions(snapshot, folder))
+    )
+    return [f"The submodule {shown_path(path)} is not checked out, so it was not compared." for path in absent]
 
 
 def _summary(against: str, compared: int, added: list[Package], found: list[Diagnostic]) -> str:
