@@ -10,6 +10,7 @@ from aug_lsp.base.memo import query
 from aug_lsp.base.text import Location, Source
 from aug_lsp.project.layout import CONFIGURATION
 from aug_lsp.project.snapshot import Snapshot, read
+from aug_lsp.syntax.encoding import encoding_problem
 
 _ALIAS = re.compile(r"(?!august$)[a-z][a-z0-9_]*")
 _COMMENT = re.compile(r"(^|\s)#.*")
@@ -20,13 +21,18 @@ class Configuration(Struct, frozen=True):
     locations: Mapping[str, Location]
     """Of each alias."""
     faults: tuple[tuple[Location, str], ...] = ()
+    complete: bool = True
+    """False when the file could not be read as lines, so that any name may be an alias."""
 
 
 @query
 def configuration(snapshot: Snapshot, root: Path) -> Configuration:
     source = read(snapshot, root / CONFIGURATION)
     if not isinstance(source, Source):
-        return Configuration({}, {})
+        fault = Location(source.path, 0, 0), f"this file cannot be read: {source.reason}"
+        return Configuration({}, {}) if source.missing else Configuration({}, {}, (fault,), complete=False)
+    if wrongly_saved := _saving_fault(source):
+        return Configuration({}, {}, (wrongly_saved,), complete=False)
     packages: dict[str, str] = {}
     locations: dict[str, Location] = {}
     faults = []
@@ -44,6 +50,19 @@ def configuration(snapshot: Snapshot, root: Path) -> Configuration:
         packages.setdefault(alias, re.sub(r"^(['\"])(.*)\1$", r"\2", specifier))
         locations.setdefault(alias, location)
     return Configuration(packages, locations, tuple(faults))
+
+
+def _saving_fault(source: Source) -> tuple[Location, str] | None:
+    """The compiler reads the file as UTF-8, and ends a line only at LF. A wrong byte in a comment does no harm."""
+    problem = encoding_problem(source.data)
+    if problem and problem.kind == "encoding":
+        return source.locate(problem), problem.message
+    for number in range(len(source.lines)):
+        _, *joined = source.lines.text(number).strip().split("\r")
+        if any(_COMMENT.sub("", text).strip() for text in joined):
+            start = source.lines.start(number)
+            return Location(source.path, start, start), "this file ends lines with CR alone; save it with LF or CRLF"
+    return None
 
 
 def _package_lines(source: Source) -> list[tuple[int, str]]:

@@ -6,6 +6,7 @@ from typing import Literal, TypeAlias
 from msgspec import Struct
 
 from aug_lsp.base.memo import query
+from aug_lsp.project.configuration import configuration
 from aug_lsp.project.dependencies import NotInstalled, dependency, installed_packages
 from aug_lsp.project.layout import EXPORT, STANDARD_LIBRARY, is_skipped
 from aug_lsp.project.native import manifest
@@ -98,7 +99,8 @@ def resolve_source(snapshot: Snapshot, importer: Path, segments: list[str], quot
     for parent in (here, package.source_root) if len(segments) == 1 else (package.source_root,):
         if names_in(snapshot, parent).get(first) is FileKind.FOLDER and not is_skipped(first):
             return _descend(snapshot, parent / first, segments)
-    return UNKNOWN if package.kind == "loose" else Unresolved("missing", 0, here)
+    may_be_alias = package.kind == "loose" or not configuration(snapshot, package.root).complete
+    return UNKNOWN if may_be_alias else Unresolved("missing", 0, here)
 
 
 @query

@@ -34,9 +34,9 @@ PACKAGES = Rule(
     "manifest/main-yaml",
     Severity.ERROR,
     """
-    A line under `packages:` in `main.yaml` is not `alias: specifier`.
+    A line under `packages:` in `main.yaml` is not `alias: specifier`, or the file cannot be read.
 
-    The other keys of that file are the compiler's own, and aug-lsp does not check them.
+    It must be UTF-8, with LF or CRLF. Its other keys are the compiler's own, and aug-lsp does not check them.
 
     ```diff
     --- main.yaml
