@@ -43,7 +43,7 @@ def round_trip(root):
     generate_into(root, "header")
     snapshot = Snapshot()
     assert faults(root, snapshot) == []
-    assert count_checked(snapshot, enclosing_package(snapshot, root)) == (1, 0)
+    assert count_checked(snapshot, enclosing_package(snapshot, root)).headers == 1
     (header,) = (root / "native/include").iterdir()
     text, expected = header.read_text(), august_side(root)
     header.unlink()

@@ -122,10 +122,17 @@ def test_other_peoples_headers_give_no_finding(tmp_path, with_own):
     assert codes(root) == []
 
 
-@pytest.mark.parametrize("kind", ["pipe", "device", "loop", "folder", "secret", "link to a secret"])
-def test_an_include_that_is_no_header_is_not_found(tmp_path, kind):
+@pytest.mark.parametrize(
+    ("kind", "said"),
+    [
+        ("pipe", "cannot be read: it is a pipe"),
+        ("loop", "cannot be read: too many levels"),
+        *((kind, "was not found") for kind in ("device", "folder", "secret", "link to a secret")),
+    ],
+)
+def test_an_include_that_is_no_header_is_reported_with_the_cause(tmp_path, kind, said):
     root = counters(tmp_path / "package", "count")
-    included, secret = root / "native/include/odd.h", write(tmp_path / "token", "hunter2 x;\n")
+    included, secret = root / "native/include/odd.inc", write(tmp_path / "token", "hunter2 x;\n")
     write(root / NAME, f'#include "{secret if kind == "secret" else included.name}"\n{COUNT}')
     make = {
         "pipe": lambda: os.mkfifo(included),
@@ -135,7 +142,7 @@ def test_an_include_that_is_no_header_is_not_found(tmp_path, kind):
     }
     make.get(kind, lambda: included.symlink_to(secret))()
     (found,) = native_findings(root)
-    assert "was not found" in found.message
+    assert said in found.message
 
 
 def test_a_missing_symbol_does_not_send_vendored_headers_through_clang(tmp_path):

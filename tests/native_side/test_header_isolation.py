@@ -6,7 +6,7 @@ import threading
 
 import pytest
 
-from aug_lsp.contract.header import isolation
+from aug_lsp.contract.header import budget, isolation
 from aug_lsp.project.headers import expect_headers
 from aug_lsp.project.snapshot import Snapshot
 from support.native_side import (
@@ -45,7 +45,7 @@ def test_a_header_that_defeats_libclang_is_unchecked_and_the_next_is_read(tmp_pa
     root = counters(tmp_path, "count")
     write(root / NAME, f"{text}\n{COUNT}")
     with monkeypatch.context() as patch:
-        patch.setattr(isolation, "SECONDS", 0.5)
+        patch.setattr(budget, "SECONDS", 0.5)
         (found,) = native_findings(root)
     assert "libclang" in found.message
     write(root / NAME, WRONG_COUNT)

@@ -53,7 +53,7 @@ def test_a_matching_header_is_counted_and_verified(root):
     snapshot = Snapshot()
     package = enclosing_package(snapshot, root)
     assert codes(root, snapshot) == []
-    assert count_checked(snapshot, package) == (1, 0)
+    assert count_checked(snapshot, package).headers == 1
     assert verification(snapshot, package, "demo_turn_v1").line == 7
     assert handle_types(snapshot, package) == {"bindings.Book": "book", "bindings.Page": "page"}
     (weigh,) = header_prototypes(snapshot, package)["demo_weigh_v1"]

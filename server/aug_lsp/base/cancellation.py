@@ -4,6 +4,7 @@ The server sets the conditions for its worker thread. On other threads and on th
 A query may be interrupted anywhere: its result is not kept, and the results of the queries it finished are.
 """
 
+import math
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -21,6 +22,8 @@ class _Conditions(threading.local):
     def __init__(self) -> None:
         self.is_cancelled: Callable[[], bool] = _never
         self.is_in_the_way: Callable[[], bool] = _never
+        self.others_wait: Callable[[], bool] = _never
+        self.patience = math.inf
 
 
 _conditions = _Conditions()
@@ -40,18 +43,43 @@ def checkpoint() -> None:
 def give_way() -> None:
     """Like `checkpoint`, but a background check also stops for a waiting request, and is started again after it.
 
-    Call this only where stopping loses no work, such as while waiting for a process that keeps running.
+    Call this only where stopping loses no work.
     """
     if _conditions.is_cancelled() or _conditions.is_in_the_way():
         raise Interrupted
 
 
+def can_be_cancelled() -> bool:
+    return _conditions.is_cancelled is not _never
+
+
+def keep_waiting(seconds: float) -> bool:
+    """Call this repeatedly while waiting for a process that keeps running, with how long it has worked so far.
+
+    A background check stops for a request at once. False tells a request to answer without the result.
+    """
+    if _conditions.is_cancelled() or _conditions.others_wait():
+        raise Interrupted
+    return seconds <= _conditions.patience
+
+
+def spend_patience(seconds: float) -> None:
+    """Call this when a wait is over, so that many short waits count as one long one."""
+    _conditions.patience -= seconds
+
+
 @contextmanager
-def cancellable(when: Callable[[], bool], in_the_way: Callable[[], bool] = _never) -> Iterator[None]:
-    """Set this thread's conditions for `checkpoint` and `give_way`."""
-    outer = _conditions.is_cancelled, _conditions.is_in_the_way
+def cancellable(
+    when: Callable[[], bool],
+    in_the_way: Callable[[], bool] = _never,
+    others_wait: Callable[[], bool] = _never,
+    patience: float = math.inf,
+) -> Iterator[None]:
+    """Set this thread's conditions for `checkpoint`, `give_way` and `keep_waiting`. `patience` is in seconds."""
+    outer = dict(vars(_conditions))
     _conditions.is_cancelled, _conditions.is_in_the_way = when, in_the_way
+    _conditions.others_wait, _conditions.patience = others_wait, patience
     try:
         yield
     finally:
-        _conditions.is_cancelled, _conditions.is_in_the_way = outer
+        vars(_conditions).update(outer)

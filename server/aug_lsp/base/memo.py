@@ -50,14 +50,30 @@ class Database:
         self._running: _Memo | None = None
         self._asked: set[_Memo] = set()
         """Those fetched from outside any query, in this round."""
+        self._provisional: list[_Memo] = []
         self.before_computing: Callable[[str, tuple[Hashable, ...]], None] | None = None
         """Told the name and arguments of each query that has to run."""
 
     def invalidate(self, changed: Callable[..., Any], *arguments: Hashable) -> None:
         """Say that a query which reads the outside world may now answer differently."""
         memo = self._memos.get((changed.__wrapped__, arguments))  # type: ignore[attr-defined]
-        if memo is None:
-            return
+        if memo is not None:
+            self._make_stale(memo)
+
+    def mark_provisional(self) -> None:
+        """Say that the running query could not wait for its real result. This one holds until `forget_provisional`."""
+        assert self._running is not None
+        self._provisional.append(self._running)
+
+    @property
+    def has_provisional_results(self) -> bool:
+        return bool(self._provisional)
+
+    def forget_provisional(self) -> None:
+        while self._provisional:
+            self._make_stale(self._provisional.pop())
+
+    def _make_stale(self, memo: _Memo) -> None:
         memo.state = _State.STALE
         pending = [memo]
         while pending:

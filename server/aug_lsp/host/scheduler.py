@@ -68,7 +68,7 @@ class Scheduler:
 
     def _work_on(self, background: Background) -> None:
         self._slice_end = time.monotonic() + self._slice
-        with cancellable(lambda: self.has_pending_changes, self._is_in_the_way):
+        with cancellable(lambda: self.has_pending_changes, self._is_in_the_way, lambda: not self._jobs.empty()):
             finished = self._attempt(background.work)
         if finished or self.has_pending_changes:
             self._slice = _FIRST_SLICE_SECONDS

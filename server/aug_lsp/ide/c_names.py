@@ -82,8 +82,7 @@ def header_functions(snapshot: Snapshot, root: Path) -> dict[str, str]:
     files = header_files(snapshot, package_of(snapshot, root / DESCRIPTOR))
     declared = [each[0].declaration for each in prototypes(snapshot, root).values()]
     if files and not declared:
-        from aug_lsp.project.header_units import Unit, header_unit
-        from aug_lsp.semantics.headers.choice import target_triples
+        from aug_lsp.project.header_units import Unit, header_unit, target_triples
 
         for triple in target_triples(snapshot, root)[:1]:
             units = (header_unit(snapshot, root, path, triple) for path in files.named or files.public)

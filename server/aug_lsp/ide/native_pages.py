@@ -14,7 +14,13 @@ from aug_lsp.project.native import entries
 from aug_lsp.project.packages import Package, package_of
 from aug_lsp.project.snapshot import Snapshot
 from aug_lsp.render.c import prototype_text
-from aug_lsp.semantics.prototypes import handle_types, header_prototypes, verification
+from aug_lsp.semantics.prototypes import (
+    handle_types,
+    has_unchecked_header,
+    header_prototypes,
+    is_still_reading,
+    verification,
+)
 
 _LONGEST_LINE = 90
 
@@ -61,12 +67,16 @@ def _verified(snapshot: Snapshot, package: Package, symbol: str) -> list[str]:
     shown = partial(shown_path, package.root)
     found, declared = verification(snapshot, package, symbol), header_prototypes(snapshot, package)
     lines = []
-    if found.prototype:
+    if is_still_reading(snapshot, package):
+        lines.append("The headers are still being read.")
+    elif found.prototype:
         lines.append(f"Verified against `{shown(found.prototype.path)}`, line {found.line}.")
     elif declared.get(symbol):
         other = declared[symbol][0]
         line = other.source.lines.line_at(other.name.start) + 1
         lines.append(f"Declared in `{shown(other.source.path)}`, line {line}, but not verified there.")
+    elif has_unchecked_header(snapshot, package):
+        lines.append("Not verified: a header could not be checked.")
     elif declared:
         lines.append("Not found in the header.")
     for export in found.exports:

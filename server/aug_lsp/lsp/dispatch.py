@@ -1,6 +1,7 @@
 """Routes each message to its handler on the worker thread, and sees that every request gets exactly one reply."""
 
 import logging
+import math
 import time
 from collections import deque
 from collections.abc import Callable, Generator, Mapping
@@ -26,6 +27,15 @@ _OPEN_AND_CLOSE = (types.TEXT_DOCUMENT_DID_OPEN, types.TEXT_DOCUMENT_DID_CLOSE)
 # How long an edit waits for the requests before it. Quick ones, such as a completion while typing, are still answered.
 _EDIT_WAITS_SECONDS = 0.25
 _NEVER_OVERTAKEN = (types.INITIALIZE, types.SHUTDOWN)
+# How long a request lets libclang work before it is answered without the headers.
+_PATIENCE_SECONDS = 0.5
+# An answer that left out a header would be wrong, so these wait for it.
+_NEED_HEADERS = (
+    types.TEXT_DOCUMENT_PREPARE_RENAME,
+    types.TEXT_DOCUMENT_RENAME,
+    types.TEXT_DOCUMENT_REFERENCES,
+    types.CODE_ACTION_RESOLVE,
+)
 
 _log = logging.getLogger(__name__)
 
@@ -148,7 +158,8 @@ class Dispatcher:
         try:
             if request.is_cancelled:
                 raise Interrupted
-            with cancellable(lambda: request.is_cancelled or self._is_overtaken(request)):
+            patience = math.inf if request.method in _NEED_HEADERS else _PATIENCE_SECONDS
+            with cancellable(lambda: request.is_cancelled or self._is_overtaken(request), patience=patience):
                 result = work()
             if result is _NOT_YET:
                 return
@@ -163,6 +174,8 @@ class Dispatcher:
         except Exception as error:
             connection.refuse(request.id, ErrorCodes.InternalError, f"Internal error: {type(error).__name__}: {error}")
             self._server.session.feedback.report_failure(error, f"answering {request.method}")
+        finally:
+            self._server.snapshot.forget_provisional()
         self._unanswered.remove(request)
 
 

@@ -5,24 +5,28 @@ noticed, and Clang never opens a pipe or a device.
 """
 
 import os
+from itertools import count
 from pathlib import Path
 
 from msgspec import Struct
 
+from aug_lsp.base.cancellation import checkpoint
 from aug_lsp.base.memo import query
 from aug_lsp.base.text import Location, Source
-from aug_lsp.contract.header.isolation import read_header
-from aug_lsp.contract.header.model import Include, Reply, Request
-from aug_lsp.contract.header.standard import STANDARD
+from aug_lsp.contract.header.budget import Budget
+from aug_lsp.contract.header.model import STILL_READING, Include, Reply, Request
+from aug_lsp.contract.header.standard import AUGUST_HEADER, STANDARD
 from aug_lsp.contract.header.text import includes_in, token_at
-from aug_lsp.project.headers import PUBLIC_FOLDER
+from aug_lsp.project.headers import PUBLIC_FOLDER, header_files
+from aug_lsp.project.layout import DESCRIPTOR
+from aug_lsp.project.libraries import builds
+from aug_lsp.project.packages import package_of
 from aug_lsp.project.settings import settings
-from aug_lsp.project.snapshot import Snapshot, Unreadable, read, stamp
+from aug_lsp.project.snapshot import FileKind, Snapshot, Unreadable, file_kind, list_folder, read, stamp
 
 _HEADER_SUFFIXES = (".h", ".hh", ".hpp", ".inc", ".def")
 """Outside the project nothing else is read, so a repository cannot make us quote a key or a password file."""
-_MOST_FILES = 1000
-_MOST_ROUNDS = 4
+MOST_FILES = 20_000
 
 
 class Closure(Struct, frozen=True):
@@ -30,6 +34,8 @@ class Closure(Struct, frozen=True):
     links: tuple[tuple[int, Include, int], ...]
     standard: frozenset[str]
     """The standard headers that they include."""
+    left_out: dict[tuple[int, str], str]
+    """Why a file that exists was not read, by the including file and the name it uses."""
 
 
 class Unit(Struct, frozen=True):
@@ -43,29 +49,50 @@ class Unit(Struct, frozen=True):
 
 
 @query
+def target_triples(snapshot: Snapshot, root: Path) -> tuple[str, ...]:
+    return tuple(dict.fromkeys(build.triple for build in builds(snapshot, root))) or ("x86_64-unknown-linux-gnu",)
+
+
+@query
 def header_unit(snapshot: Snapshot, root: Path, path: Path, triple: str) -> Unit | Unreadable:
-    closure = header_closure(snapshot, root, path)
+    closure = written = header_closure(snapshot, root, path)
     if isinstance(closure, Unreadable):
         return closure
-    computed: list[tuple[Path, Include]] = []
-    for _ in range(_MOST_ROUNDS):
+    budget = _budget(snapshot, root)
+    budget.refund_changed(path, lambda header: header_closure(snapshot, root, header))
+    computed: dict[Path, list[Include]] = {}
+    for attempt in count():
         texts = tuple(source.data for source in closure.sources)
         request = Request(texts, closure.links, closure.standard, triple, _defines(snapshot, root))
-        unit = Unit(closure, read_header(request))
+        # Once a request has stopped waiting it asks no more, since that would end the read that is under way.
+        reply = STILL_READING if snapshot.has_provisional_results else budget.read(path, written, attempt, request)
+        if reply is STILL_READING:
+            snapshot.mark_provisional()
+        unit = Unit(closure, reply)
         # Only Clang can tell us the name in `#include MACRO`.
         missing = [(unit.locate(found.file, 0).path, found.missing) for found in unit.reply.problems if found.missing]
-        computed += [(includer, Include(name, quoted=True)) for includer, name in missing]
+        for includer, name in missing:
+            computed.setdefault(includer, []).append(Include(name, quoted=True))
         wider = _follow(snapshot, root, closure.sources[0], computed) if missing else closure
-        if (wider.sources, wider.standard) == (closure.sources, closure.standard):
+        if wider == closure:
             break
         closure = wider
     return unit
 
 
 @query
+def _budget(snapshot: Snapshot, root: Path) -> Budget:
+    """The reads here give the package a new budget whenever other headers or targets may be wanted."""
+    header_files(snapshot, package_of(snapshot, root / DESCRIPTOR))
+    target_triples(snapshot, root)
+    _defines(snapshot, root)
+    return Budget()
+
+
+@query
 def header_closure(snapshot: Snapshot, root: Path, path: Path) -> Closure | Unreadable:
-    source = _read_header(snapshot, root, path)
-    return source if isinstance(source, Unreadable) else _follow(snapshot, root, source, [])
+    source = header_source(snapshot, root, path)
+    return source if isinstance(source, Unreadable) else _follow(snapshot, root, source, {})
 
 
 @query
@@ -73,32 +100,48 @@ def _defines(snapshot: Snapshot, root: Path) -> tuple[str, ...]:
     return settings(snapshot, root).defines
 
 
-def _follow(snapshot: Snapshot, root: Path, header: Source, computed: list[tuple[Path, Include]]) -> Closure:
+def _follow(snapshot: Snapshot, root: Path, header: Source, computed: dict[Path, list[Include]]) -> Closure:
     configured = settings(snapshot, root).include_folders
     sources, numbers = [header], {header.path: 0}
-    links, standard = [], set[str]()
+    links, standard, left_out = [], set[str](), {}
     for number, source in enumerate(sources):
-        for include in (*includes_in(source.data), *(name for path, name in computed if path == source.path)):
+        checkpoint()
+        for include in dict.fromkeys((*includes_in(source.data), *computed.get(source.path, ()))):
             folders = [source.path.parent] if include.quoted else []
             folders += (*configured, root / PUBLIC_FOLDER, header.path.parent)
-            if include.name in STANDARD:
+            if include.name in STANDARD and include.name != AUGUST_HEADER:
                 # A real standard header would be the host's, and need the compiler's own files.
                 folders = [folder for folder in folders if include.quoted and folder.is_relative_to(root)]
-            tried = (_read_header(snapshot, root, folder / include.name) for folder in folders)
-            included = next((found for found in tried if isinstance(found, Source)), None)
+            included = _first_present(snapshot, root, folders, include.name)
             if included is None:
                 standard |= STANDARD & {include.name}
-            elif included.path in numbers or len(sources) < _MOST_FILES:
+            elif isinstance(included, Unreadable):
+                left_out[number, include.name] = included.reason
+            elif included.path not in numbers and len(sources) >= MOST_FILES:
+                left_out[number, include.name] = f"the header includes more than the limit of {MOST_FILES:,} files"
+            else:
                 if numbers.setdefault(included.path, len(sources)) == len(sources):
                     sources.append(included)
                 links.append((number, include, numbers[included.path]))
-    return Closure(tuple(sources), tuple(links), frozenset(standard))
+    return Closure(tuple(sources), tuple(links), frozenset(standard), left_out)
 
 
-def _read_header(snapshot: Snapshot, root: Path, spelled: Path) -> Source | Unreadable:
+def _first_present(snapshot: Snapshot, root: Path, folders: list[Path], name: str) -> Source | Unreadable | None:
+    """As a compiler does, this passes over a folder of that name."""
+    for folder in folders:
+        found = header_source(snapshot, root, folder / name)
+        if isinstance(found, Source) or not (found.missing or file_kind(snapshot, found.path) is FileKind.FOLDER):
+            return found
+    return None
+
+
+def header_source(snapshot: Snapshot, root: Path, spelled: Path) -> Source | Unreadable:
     path = Path(os.path.realpath(spelled))
     if path != spelled:
         stamp(snapshot, spelled)  # A link may come to lead elsewhere.
     if not path.is_relative_to(root) and path.suffix not in _HEADER_SUFFIXES:
-        return Unreadable(spelled, "it lies outside the project and is not named like a header")
+        # It counts as missing, since even whether it exists is not the repository's to know.
+        return Unreadable(spelled, "it lies outside the project and is not named like a header", missing=True)
+    if file_kind(snapshot, path) is FileKind.FOLDER and isinstance(listing := list_folder(snapshot, path), Unreadable):
+        return listing
     return read(snapshot, path)

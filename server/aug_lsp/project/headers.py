@@ -9,15 +9,19 @@ from aug_lsp.project.layout import DESCRIPTOR, MANIFEST, is_skipped
 from aug_lsp.project.native import is_native
 from aug_lsp.project.packages import Package
 from aug_lsp.project.settings import settings
-from aug_lsp.project.snapshot import FileKind, Snapshot, is_file, names_in
+from aug_lsp.project.snapshot import FileKind, Snapshot, Unreadable, file_kind, is_file, list_folder, names_in
 
 NATIVE_FOLDER = "native"
 PUBLIC_FOLDER = "native/include"
+_MAY_HOLD_FILES = (FileKind.FOLDER, FileKind.OTHER)
+"""A link that cannot be followed is of the other kind."""
 _MOST_FOLDERS = 500
 """The search goes level by level, so what this leaves out lies deep in vendored code."""
 
 
 class HeaderFiles(Struct, frozen=True):
+    """With the files and folders that cannot be read, so that this can be reported."""
+
     named: tuple[Path, ...] = ()
     public: tuple[Path, ...] = ()
     """Directly in native/, or anywhere under native/include/."""
@@ -54,10 +58,14 @@ def _headers_under(snapshot: Snapshot, root: Path) -> HeaderFiles:
     for folder in folders:
         listing = names_in(snapshot, folder)
         found = public if folder == top or folder.is_relative_to(public_folder) else private
+        if isinstance(list_folder(snapshot, folder), Unreadable) and file_kind(snapshot, folder) in _MAY_HOLD_FILES:
+            found.append(folder)
         for name, kind in () if MANIFEST in listing else listing.items():
             if is_skipped(name):
                 continue
-            if name.endswith(".h") and (kind is FileKind.FILE or is_file(snapshot, folder / name)):
+            if name.endswith(".h") and (
+                kind is FileKind.FILE or file_kind(snapshot, folder / name) is not FileKind.FOLDER
+            ):
                 found.append(folder / name)
             elif (kind is FileKind.FOLDER and len(folders) < _MOST_FOLDERS) or folder / name == public_folder:
                 folders.append(folder / name)

@@ -28,6 +28,16 @@ _NAMES = {
     Role.RELEASED: "released",
     Role.RELEASED_LENGTH: "length",
 }
+_AUGUST_DECLARATIONS = """\
+/* All that August's aug-native-abi-1.h declares, under its guard, so that either may be included first. */
+#if !defined(AUG_NATIVE_ABI_1_H) && !defined(AUG_NATIVE_ERROR_V1_DEFINED)
+#define AUG_NATIVE_ABI_1_H
+#define AUG_NATIVE_ABI_VERSION 1
+#define AUG_NATIVE_ERROR_MESSAGE_CAPACITY 512
+{record}
+uint8_t aug_native_cancelled_v1(void);
+#endif"""
+"""The second macro is the guard in headers that the first release generated."""
 
 
 def prototype_text(signature: Signature, handles: Mapping[str, str]) -> str:
@@ -64,7 +74,7 @@ def error_record_text(separator: str = "\n    ") -> str:
 
 
 def header_text(described: Entries, package_name: str) -> str:
-    """A header for C and C++ that needs only stdint.h. Raises ValueError for a descriptor that none can satisfy."""
+    """A header for C and C++ that stands alone. Raises ValueError for a descriptor that none can satisfy."""
     stem, signatures = header_stem(package_name), lower_entries(described)
     macro = stem.upper()
     handles = _handle_names(described, signatures, stem)
@@ -72,19 +82,14 @@ def header_text(described: Entries, package_name: str) -> str:
         f"{macro}_EXPORT {_one_prototype(shared, handles)} {macro}_NOEXCEPT;" for shared in signatures.values()
     ]
     has_errors = any(entry.status == "i32" for entry in described.functions)
-    record = (
-        "/* August's own header defines it too, and so may another package's. */\n"
-        "#if !defined(AUG_NATIVE_ABI_1_H) && !defined(AUG_NATIVE_ERROR_V1_DEFINED)\n"
-        f"#define AUG_NATIVE_ERROR_V1_DEFINED\n{error_record_text()}\n#endif"
-    )
     paragraphs = (
         f"/* The C side of native.abi.json. */\n#ifndef {macro}_H\n#define {macro}_H",
-        "#include <stdint.h>",
+        "#include <stddef.h>\n#include <stdint.h>",
         f"#ifdef _WIN32\n#define {macro}_EXPORT __declspec(dllexport)\n#else\n"
         f'#define {macro}_EXPORT __attribute__((visibility("default")))\n#endif',
         f'#ifdef __cplusplus\n#define {macro}_NOEXCEPT noexcept\nextern "C" {{\n'
         f"#else\n#define {macro}_NOEXCEPT\n#endif",
-        record if has_errors else "",
+        _AUGUST_DECLARATIONS.format(record=error_record_text()) if has_errors else "",
         "\n".join(f"typedef struct {name} {name};" for name in handles.values() if name != "void"),
         "\n".join(prototypes),
         "#ifdef __cplusplus\n}\n#endif",

@@ -49,6 +49,17 @@ def handle_types(snapshot: Snapshot, package: Package) -> Mapping[str, str]:
     return report.handles if report else {}
 
 
+def is_still_reading(snapshot: Snapshot, package: Package) -> bool:
+    """Whether the other answers here are incomplete, because a request could not wait for a header."""
+    report = _report(snapshot, package)
+    return report is not None and report.is_still_reading
+
+
+def has_unchecked_header(snapshot: Snapshot, package: Package) -> bool:
+    report = _report(snapshot, package)
+    return report is not None and bool(report.unchecked)
+
+
 def disagreement(snapshot: Snapshot, package: Package, entry: FunctionEntry) -> str | None:
     """Why a header shows that calling this entry, or releasing what it returns, would go wrong."""
     report = _report(snapshot, package)

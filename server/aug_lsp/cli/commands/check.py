@@ -17,7 +17,7 @@ from aug_lsp.project.packages import Package, source_tree
 from aug_lsp.project.settings import settings
 from aug_lsp.project.snapshot import Snapshot
 from aug_lsp.rules.check import check_package
-from aug_lsp.rules.native import count_checked
+from aug_lsp.rules.native import Compared, count_checked
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -88,6 +88,14 @@ def _fixable(found: Sequence[Diagnostic]) -> str:
     return f"Fixable: {listing(ways)}.\n" if ways else ""
 
 
+def _headers_compared(compared: Sequence[Compared]) -> str:
+    headers, symbols = sum(item.headers for item in compared), sum(item.symbols for item in compared)
+    covered = sum(item.symbols_in_headers for item in compared)
+    if not headers:
+        return "no header compared" if symbols else "no header"
+    return counted(headers, "header") + (f" for {covered:,} of {counted(symbols, 'symbol')}" * (covered < symbols))
+
+
 def _what_was_checked(snapshot: Snapshot, packages: Sequence[Package], found: Sequence[Diagnostic]) -> str:
     projects = [package for package in packages if package.kind != "loose"]
     native = [package for package in projects if is_native(snapshot, package.root)]
@@ -99,11 +107,12 @@ def _what_was_checked(snapshot: Snapshot, packages: Sequence[Package], found: Se
     parts += [counted(descriptors, "descriptor")] if descriptors else []
     if native:
         described = [entries(snapshot, package.root) for package in native]
-        headers, libraries = map(sum, zip(*(count_checked(snapshot, package) for package in native), strict=True))
+        compared = [count_checked(snapshot, package) for package in native]
+        libraries = sum(item.libraries for item in compared)
         parts += [
             counted(sum(len(item.functions) for item in described), "native function"),
             counted(sum(len(item.resources) for item in described), "resource"),
-            counted(headers, "header") if headers else "no header",
+            _headers_compared(compared),
             counted(libraries, "library", "libraries") if libraries else "no library",
         ]
     inventory = ", ".join(parts)

@@ -8,16 +8,19 @@ import atexit
 import os
 import sys
 import threading
+import time
 from collections.abc import Callable
 from contextlib import suppress
 from typing import IO
 
 from msgspec import msgpack
 
-from aug_lsp.contract.header.model import Reply, Request
+from aug_lsp.base.cancellation import can_be_cancelled, keep_waiting, spend_patience
+from aug_lsp.contract.header.model import OUT_OF_TIME, STILL_READING, Reply, Request
 
-SECONDS = 10.0
-"""The time that one header may take."""
+_POLL_SECONDS = 0.005
+_GRACE_SECONDS = 0.1
+"""A read that nobody wants any more may run this long, which is cheaper than starting another child."""
 _SIGKILL = 9
 _WARM_UP = Request((b"void function(int *);",), (), frozenset(), "x86_64-unknown-linux-gnu")
 """Loads libclang, and pages in its parser, before the first request is there."""
@@ -30,38 +33,94 @@ def start_early() -> None:
         _child = _child or _Child()
 
 
-def read_header(request: Request) -> Reply:
-    global _child
+def read_header(request: Request, seconds: float) -> tuple[Reply, float]:
+    """The reply, and how many of the seconds it took.
+
+    If the caller stops waiting, the read goes on. The same request takes it up again, and any other ends it.
+    """
     with _lock:
-        # A child that has served before may have been killed while it was idle, so its silence proves nothing.
-        for is_new in (_child is None or _child.parent != os.getpid(), True):
+        for _ in range(2):
             try:
-                if is_new or _child is None:
-                    _child = _Child()
-                return _child.ask(request)
-            except EOFError:
-                _stop()
-                if is_new:
-                    break
+                read = _begin(request, seconds)
             except OSError as error:
-                _stop()
-                return Reply(failure=f"libclang could not be started: {error.strerror}")
-            except BaseException:
-                _stop()  # Its late answer would be taken for the next one.
-                raise
-    return Reply(failure=f"libclang crashed on it or took more than {SECONDS:g} seconds")
+                return Reply(failure=f"libclang could not be started: {error.strerror}"), 0
+            while not read.is_done.wait(_POLL_SECONDS):
+                if not keep_waiting(read.seconds):
+                    return STILL_READING, read.seconds
+            _collect()
+            spend_patience(read.seconds)
+            if read.reply is not None:
+                return read.reply, read.seconds
+            # A child that never began may have been killed while it was idle, so a new one gets a try.
+            if read.began is not None:
+                break
+    # Our clock starts a little after the child's.
+    is_late = read.began is not None and read.seconds >= read.allowed - _GRACE_SECONDS
+    return OUT_OF_TIME if is_late else Reply(failure="libclang crashed on it"), read.seconds
+
+
+def _begin(request: Request, seconds: float) -> "_Read":
+    global _child
+    if _child is not None and _child.parent != os.getpid():
+        _child = None
+    if _child is not None and (earlier := _child.read) is not None:
+        if earlier.request == request:
+            return earlier
+        earlier.is_done.wait(max(_GRACE_SECONDS - earlier.seconds, 0))
+        _collect()
+    _child = _child or _Child()
+    read = _child.read = _Read(request, seconds)
+    if can_be_cancelled():
+        threading.Thread(target=_child.ask, args=(read,), name="header", daemon=True).start()
+    else:
+        _child.ask(read)
+    return read
+
+
+def _collect() -> None:
+    """Frees the child for the next request. One that has not answered is ended, or its answer would come next."""
+    if _child is not None and _child.read is not None and _child.read.reply is not None:
+        _child.read = None
+    else:
+        _stop()
+
+
+class _Read:
+    def __init__(self, request: Request, allowed: float) -> None:
+        self.request = request
+        self.allowed = allowed
+        self.began: float | None = None
+        """When the child took the request. Its start-up does not count."""
+        self.ended: float | None = None
+        self.reply: Reply | None = None
+        self.is_done = threading.Event()
+
+    @property
+    def seconds(self) -> float:
+        return 0 if self.began is None else (self.ended or time.monotonic()) - self.began
 
 
 class _Child:
     def __init__(self) -> None:
         self.parent = os.getpid()
+        self.read: _Read | None = None
         can_fork = sys.platform == "linux" and threading.active_count() == 1
         self._requests, self._replies, self._end = _fork() if can_fork else _spawn()
 
-    def ask(self, request: Request) -> Reply:
-        with suppress(BrokenPipeError):
-            _send(self._requests, (request, SECONDS))
-        return msgpack.decode(_receive(self._replies), type=Reply)
+    def ask(self, read: _Read) -> None:
+        """Leaves the read without a reply if the child ends, or if `stop` closes the streams."""
+        try:
+            with suppress(EOFError, OSError, ValueError):
+                _send(self._requests, (read.request, read.allowed))
+                _receive(self._replies)
+                read.began = time.monotonic()
+                read.reply = msgpack.decode(_receive(self._replies), type=Reply)
+        except KeyboardInterrupt:
+            _stop()
+            raise
+        finally:
+            read.ended = time.monotonic()
+            read.is_done.set()
 
     def stop(self) -> None:
         with suppress(OSError):
@@ -129,6 +188,7 @@ def _serve() -> None:
         _answer(_WARM_UP)
         while True:
             request, seconds = msgpack.decode(_receive(requests), type=tuple[Request, float])
+            _send(replies, "begun")
             watchdog = threading.Timer(seconds, os._exit, [1])
             watchdog.start()
             reply = _answer(request)

@@ -89,3 +89,7 @@ class Reply(Struct, frozen=True):
     problems: tuple[Problem, ...] = ()
     failure: str | None = None
     """Why there is no answer at all."""
+
+
+OUT_OF_TIME = Reply(failure="libclang ran out of the time that a package's headers may take")
+STILL_READING = Reply(failure="libclang is still reading it")

@@ -10,9 +10,11 @@ from clang import cindex
 from clang.cindex import CursorKind, TypeKind
 
 from aug_lsp.contract.header.model import CType, Declaration, Field, Problem, Record, Reply, Request
-from aug_lsp.contract.header.standard import STUBS, standard_texts
+from aug_lsp.contract.header.standard import STUBS
+from aug_lsp.contract.header.virtual_files import TEXT_NAME, VirtualFiles
 from aug_lsp.contract.lowering import ERROR_RECORD
 
+_FILES = VirtualFiles()
 _FLAGS = (
     *("-xc-header", "-std=c11", "-nostdinc", "-fno-builtin", "-w", "-ferror-limit=0"),
     # Clang would otherwise go on with a similar name in place of an unknown one.
@@ -20,7 +22,7 @@ _FLAGS = (
     *("-Xclang", "-disable-pragma-debug-crash"),
     # An empty file system: Clang can open nothing but the texts it is handed.
     *("-ivfsoverlay", str(STUBS / "overlay.json")),
-    *("-I/linked", "-isystem", "/standard"),
+    *("-I", _FILES.linked_folder, "-isystem", _FILES.standard_folder),
 )
 _SKIP_BODIES_AND_KEEP_GOING = 0x40 | 0x200
 _C_CONVENTION = 1
@@ -29,21 +31,9 @@ _ARRAYS = (TypeKind.CONSTANTARRAY, TypeKind.INCOMPLETEARRAY, TypeKind.VARIABLEAR
 
 def read(request: Request) -> Reply:
     arguments = [*_FLAGS, f"--target={request.triple}", *(f"-D{define}" for define in request.defines)]
-    files = list(_virtual_files(request).items())
-    return _Reader(_index().parse(_name(0), arguments, files, _SKIP_BODIES_AND_KEEP_GOING), request).reply()
-
-
-def _name(file: int) -> str:
-    return f"/files/{file}/#text"
-
-
-def _virtual_files(request: Request) -> dict[str, bytes]:
-    """Each text has a folder of its own, in which every name it includes leads on to the text that the name means."""
-    files = {_name(file): text for file, text in enumerate(request.texts)}
-    for includer, include, included in request.links:
-        folder = "" if include.name.startswith("/") else f"/files/{includer}/" if include.quoted else "/linked/"
-        files[folder + include.name] = f'#include "{_name(included)}"\n'.encode()
-    return files | {f"/standard/{name}": text for name, text in standard_texts(request.standard).items()}
+    files = list(_FILES.contents(request).items())
+    unit = _index().parse(_FILES.text_name(0), arguments, files, _SKIP_BODIES_AND_KEEP_GOING)
+    return _Reader(unit, request).reply()
 
 
 @cache
@@ -71,6 +61,8 @@ class _Reader:
         for cursor in self._unit.cursor.get_children():
             file, offset = self._place(cursor.location)
             if file is None:
+                if _is_error_record(cursor):
+                    record = self._sound_record(cursor, 0, 0)  # From the stand-in for August's own header.
                 continue
             doubtful = bool(self._problems) and self._is_doubtful(cursor, file, offset)
             if cursor.kind == CursorKind.FUNCTION_DECL:
@@ -78,7 +70,7 @@ class _Reader:
                 continue
             if doubtful:
                 self._doubtful_types.add(cursor.spelling)
-            if cursor.kind == CursorKind.TYPEDEF_DECL and cursor.spelling == ERROR_RECORD:
+            if _is_error_record(cursor):
                 record = self._record(cursor, file, offset, doubtful)
         return Reply(tuple(declarations), record, frozenset(self._opaque), tuple(self._problems))
 
@@ -87,7 +79,7 @@ class _Reader:
         file, offset = c_void_p(), c_uint()
         cindex.conf.lib.clang_getFileLocation(location, byref(file), None, None, byref(offset))
         if file.value not in self._files:
-            found = re.fullmatch(r"/files/(\d+)/#text", location.file.name) if location.file else None
+            found = re.fullmatch(TEXT_NAME, location.file.name) if location.file else None
             self._files[file.value] = int(found[1]) if found else None
         return self._files[file.value], offset.value
 
@@ -172,6 +164,10 @@ class _Reader:
             doubtful = home is None or self._is_doubtful(definition, home, at)
         if doubtful:
             return Record(self._plain(canonical), -1, 0, (), file, offset, doubtful)
+        return self._sound_record(cursor, file, offset)
+
+    def _sound_record(self, cursor: Any, file: int, offset: int) -> Record:
+        canonical = cursor.type.get_canonical()
         fields = tuple(self._fields(canonical, canonical, file))
         return Record(
             self._plain(canonical), canonical.get_size(), cursor.type.get_align(), fields, file, offset, False
@@ -196,6 +192,10 @@ class _Reader:
         return fields
 
 
+def _is_error_record(cursor: Any) -> bool:
+    return bool(cursor._kind_id == CursorKind.TYPEDEF_DECL.value and cursor.spelling == ERROR_RECORD)
+
+
 def _qualifiers(canonical: Any) -> str:
     present = (canonical.is_const_qualified(), canonical.is_volatile_qualified(), canonical.is_restrict_qualified())
     return "".join(
@@ -204,4 +204,4 @@ def _qualifiers(canonical: Any) -> str:
 
 
 def _without_file_names(text: str) -> str:
-    return re.sub(r" at /files/\d+/#text:\d+:\d+", "", text) if "/files/" in text else text
+    return re.sub(rf" at {TEXT_NAME}:\d+:\d+", "", text) if "/files/" in text else text

@@ -1,4 +1,4 @@
-"""Our stand-ins for the system's headers, which suit every target. The real ones would be the host's."""
+"""Our stand-ins for August's header and the system's, which suit every target. The real ones would be the host's."""
 
 from collections.abc import Iterable
 from functools import cache
@@ -7,7 +7,10 @@ from pathlib import Path
 from aug_lsp.contract.header.text import includes_in
 
 STUBS = Path(__file__).with_name("stubs")
-WHOLE = frozenset({"stdint.h", "stddef.h", "stdbool.h", "stdalign.h", "stdnoreturn.h", "stdarg.h", "assert.h"})
+AUGUST_HEADER = "aug-native-abi-1.h"
+WHOLE = frozenset(
+    {"stdint.h", "stddef.h", "stdbool.h", "stdalign.h", "stdnoreturn.h", "stdarg.h", "assert.h", AUGUST_HEADER}
+)
 """The others leave out names that the real header declares, so a name that is unknown after one may be valid."""
 _WITH_A_FILE = WHOLE | {"float.h", "inttypes.h", "limits.h", "sys/cdefs.h", "sys/types.h", "TargetConditionals.h"}
 _WITHOUT_A_FILE = frozenset(

@@ -2,9 +2,11 @@
 
 from collections.abc import Iterable
 
+from msgspec import Struct
+
 from aug_lsp.base.diagnostics import Diagnostic
 from aug_lsp.project.headers import header_files
-from aug_lsp.project.libraries import binary, libraries, unbuilt_libraries
+from aug_lsp.project.libraries import binary, descriptor_symbols, libraries, unbuilt_libraries
 from aug_lsp.project.packages import Package
 from aug_lsp.project.snapshot import Snapshot
 from aug_lsp.rules.rule import Checks
@@ -39,13 +41,27 @@ def check_unbuilt_libraries(snapshot: Snapshot, package: Package) -> Iterable[Di
 CHECKS = Checks(of_package=(check_headers, check_libraries, check_unbuilt_libraries))
 
 
-def count_checked(snapshot: Snapshot, package: Package) -> tuple[int, int]:
-    """How many headers and how many libraries were compared, for the summary line."""
-    compared = sum(bool(binary(snapshot, library.path).images) for library in libraries(snapshot, package))
+class Compared(Struct, frozen=True):
+    """What was really held to a package's descriptor, for the summary line."""
+
+    libraries: int
+    headers: int = 0
+    symbols: int = 0
+    """Those of a package that has a header."""
+    symbols_in_headers: int = 0
+    """Those whose prototypes were compared for every target."""
+
+
+def count_checked(snapshot: Snapshot, package: Package) -> Compared:
+    symbols = descriptor_symbols(snapshot, package.root)
+    compared = sum(
+        any(not image.gap or any(map(image.offers, symbols)) for image in binary(snapshot, library.path).images)
+        for library in (libraries(snapshot, package) if symbols else ())
+    )
     if not header_files(snapshot, package):
-        return 0, compared
+        return Compared(compared)
     from aug_lsp.semantics.headers.report import header_report
 
     report = header_report(snapshot, package)
-    symbols = {*report.agreeing, *(signature.symbol for _, _, signature in report.mismatches)}
-    return len({found.source.path for symbol in symbols for found in report.prototypes[symbol]}), compared
+    everywhere = sum(set(triples) == set(report.triples) for triples in report.compared.values())
+    return Compared(compared, len(report.compared_files), len(symbols) if report.headers else 0, everywhere)

@@ -97,6 +97,7 @@ UNCHECKED = Rule(
 
     Mostly an include was not found, or the build defines a macro on its command line. Nothing is guessed: only the
     prototypes that cannot depend on what is missing are compared. `include` and `define` in aug-lsp.toml supply both.
+    A header that cannot be read, or that takes libclang too long, is reported here too.
 
     ```diff
     --- native/include/aug_torch.h

@@ -9,11 +9,11 @@ from aug_lsp.base.memo import query
 from aug_lsp.base.text import Source, is_utf16
 from aug_lsp.contract.header.text import includes_in
 from aug_lsp.contract.lowering import ERROR_RECORD
-from aug_lsp.project.header_units import Unit, header_unit
+from aug_lsp.project.header_units import Unit, header_source, header_unit, target_triples
 from aug_lsp.project.headers import header_files
-from aug_lsp.project.libraries import builds, descriptor_symbols
+from aug_lsp.project.libraries import descriptor_symbols
 from aug_lsp.project.packages import Package
-from aug_lsp.project.snapshot import Snapshot, read
+from aug_lsp.project.snapshot import Snapshot, Unreadable, read
 from aug_lsp.semantics.headers.problems import is_cpp
 from aug_lsp.semantics.near_misses import near_miss, unversioned
 
@@ -23,18 +23,17 @@ _MOST_INCLUDERS = 8
 
 
 @query
-def target_triples(snapshot: Snapshot, root: Path) -> tuple[str, ...]:
-    return tuple(dict.fromkeys(build.triple for build in builds(snapshot, root))) or ("x86_64-unknown-linux-gnu",)
-
-
-@query
 def chosen_headers(snapshot: Snapshot, package: Package) -> tuple[Path, ...]:
-    """The named headers; else those that declare one of the descriptor's symbols, in any version."""
+    """The named headers; else those that declare one of the descriptor's symbols, in any version.
+
+    Those that might, but cannot be read, are chosen too, so that this is reported.
+    """
     files, root = header_files(snapshot, package), package.root
     if files.named or not files:
         return files.named
     wanted = _stems(snapshot, root)
     chosen: dict[Path, None] = {}
+    unread: dict[Path, None] = {}
     declared: set[str] = set()
 
     def consider(path: Path, neighbours: Sequence[Path]) -> None:
@@ -44,18 +43,28 @@ def chosen_headers(snapshot: Snapshot, package: Package) -> tuple[Path, ...]:
         if own and not any(map(is_cpp, units)):
             chosen[top] = None
             declared.update(own)
+        elif any(unit.reply.failure or is_utf16(unit.closure.sources[0].data) for unit in units):
+            unread[path] = None
 
     for group in (files.public, files.private):
         for path in group if declared < wanted else ():
-            if _mentions_a_symbol(snapshot, root, path):
+            if _cannot_be_read(snapshot, root, path):
+                unread[path] = None
+            elif _mentions_a_symbol(snapshot, root, path):
                 consider(path, group)
     for path in (*files.public, *files.private)[:_MOST_GUESSES] if declared < wanted else ():
         if _may_paste_a_symbol(snapshot, root, path):
             consider(path, files.public)
     if chosen or not wanted:
-        return tuple(chosen)
-    unreadable = tuple(path for path in files.public if _is_unreadably_ours(snapshot, root, path))
-    return unreadable or tuple(path for path in files.public[:_MOST_GUESSES] if _has_drifted(snapshot, root, path))
+        return tuple(chosen | unread)
+    broken = [path for path in files.public if _is_unreadably_ours(snapshot, root, path)]
+    likely = broken or [path for path in files.public[:_MOST_GUESSES] if _has_drifted(snapshot, root, path)]
+    return tuple(dict.fromkeys(likely) | unread)
+
+
+@query
+def _cannot_be_read(snapshot: Snapshot, root: Path, path: Path) -> bool:
+    return isinstance(header_source(snapshot, root, path), Unreadable)
 
 
 @query

@@ -65,6 +65,9 @@ def is_guesswork(unit: Unit) -> bool:
 
 def _missing(unit: Unit, problem: Problem, root: Path) -> Judgement:
     name = f"`{problem.missing}`" if _is_quotable(unit, problem, root) else "a file that this one includes"
+    if reason := unit.closure.left_out.get((problem.file or 0, problem.missing or "")):
+        message = f"{name} cannot be read: {reason}; the prototypes that may depend on it were not checked"
+        return _incomplete(_place(unit, problem, root), message)
     message = f"{name} was not found, so the prototypes that may depend on it were not checked"
     return _incomplete(_place(unit, problem, root), message, "add its folder to `include` in aug-lsp.toml")
 
@@ -76,6 +79,9 @@ def _error(unit: Unit, problem: Problem, root: Path) -> Judgement:
     message = f"not every prototype was checked, as Clang says: {problem.message}"
     advice = "`define` in aug-lsp.toml can supply the build's macros"
     code = _code_at(unit, problem).lstrip()
+    if "nested too deeply" in problem.message:
+        # Each include is two for Clang here, so a compiler may well get through.
+        return _incomplete(place, "the includes are nested more than 100 deep, so not every prototype was checked")
     if problem.file is None or re.match(r"#\s*error", code):
         return _incomplete(place, message, advice)
     if not problem.conflicting and _may_lack_a_name(unit, problem):

@@ -7,9 +7,10 @@ from msgspec import Struct
 
 from aug_lsp.base.memo import query
 from aug_lsp.base.text import Location
+from aug_lsp.contract.header.model import STILL_READING
 from aug_lsp.contract.header.text import find_word
 from aug_lsp.contract.lowering import ERROR_RECORD, Role, Signature, lower_entries
-from aug_lsp.project.header_units import Unit, header_unit
+from aug_lsp.project.header_units import Unit, header_unit, target_triples
 from aug_lsp.project.headers import header_files
 from aug_lsp.project.layout import DESCRIPTOR, SETTINGS
 from aug_lsp.project.libraries import descriptor_symbols
@@ -17,7 +18,7 @@ from aug_lsp.project.native import entries
 from aug_lsp.project.packages import Package
 from aug_lsp.project.settings import locate_word
 from aug_lsp.project.snapshot import Snapshot, Unreadable, read
-from aug_lsp.semantics.headers.choice import chosen_headers, target_triples
+from aug_lsp.semantics.headers.choice import chosen_headers
 from aug_lsp.semantics.headers.comparison import Comparer, Mismatch, Prototype, record_fault
 from aug_lsp.semantics.headers.problems import Judgement, Remark, Verdict, is_cpp, is_guesswork, judge
 
@@ -41,6 +42,10 @@ class HeaderReport(Struct):
     record_faults: dict[Remark, Triples] = {}
     invalid: dict[Remark, Triples] = {}
     unchecked: dict[Remark, Triples] = {}
+    compared: dict[str, Triples] = {}
+    """The symbols whose prototypes were held to the descriptor, whatever came of it."""
+    compared_files: set[Path] = set()
+    is_still_reading: bool = False
 
 
 @query
@@ -53,10 +58,12 @@ def header_report(snapshot: Snapshot, package: Package) -> HeaderReport:
         target = _Target(report, root, triple)
         for path in headers:
             unit = header_unit(snapshot, root, path, triple)
-            if isinstance(unit, Unreadable):
-                target.add_unreadable(unit, _where_named(snapshot, root))
-            else:
+            if isinstance(unit, Unit):
                 target.add(unit)
+            elif header_files(snapshot, package).named:
+                target.add_unreadable_named(unit, _where_named(snapshot, root))
+            else:
+                target.add_unreadable_found(path, unit.reason)
         target.compare()
         for symbol in filter(target.lacks, descriptor_symbols(snapshot, root)):
             target.add_undeclared(symbol)
@@ -87,11 +94,17 @@ class _Target:
         self._is_whole = True
         """Whether every file was read, so that a symbol which none of them mentions is certainly absent."""
 
-    def add_unreadable(self, header: Unreadable, named_at: Location) -> None:
+    def add_unreadable_named(self, header: Unreadable, named_at: Location) -> None:
         self._is_whole = False
         self._note(self._report.invalid, Remark(named_at, f"{header.path.name} cannot be read: {header.reason}"))
 
+    def add_unreadable_found(self, path: Path, reason: str) -> None:
+        self._is_whole = False
+        message = f"`{path.relative_to(self._root).as_posix()}` was not checked, as it cannot be read: {reason}"
+        self._note(self._report.unchecked, Remark(Location(path, 0, 0), message))
+
     def add(self, unit: Unit) -> None:
+        self._report.is_still_reading |= unit.reply == STILL_READING
         judgements = judge(unit, self._root)
         self._judgements += judgements
         self._is_whole &= all(judgement.verdict is not Verdict.INCOMPLETE for judgement in judgements)
@@ -158,6 +171,9 @@ class _Target:
         else:
             message = f"`{signature.symbol}` is declared without its parameters, so they were not checked"
             self._note(self._report.unchecked, Remark(prototype.name, message))
+            return
+        self._report.compared.setdefault(signature.symbol, []).append(self._triple)
+        self._report.compared_files.add(prototype.source.path)
 
     def _check_record(self, users: list[Prototype]) -> None:
         for unit in self._units:
