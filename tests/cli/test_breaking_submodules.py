@@ -113,3 +113,14 @@ def test_a_submodule_that_is_not_checked_out_is_named(outer, project):
     assert remark in run_cli("breaking", "--against", "HEAD", cwd=outer).stdout
     assert remark in run_cli("breaking", "--against", "HEAD", project, cwd=outer).stdout
     assert remark not in run_cli("breaking", "--against", "HEAD", "--exclude", "vendor", cwd=outer).stdout
+
+
+def test_no_program_that_a_repository_configures_is_run(tmp_path, outer, project):
+    monitor = write(tmp_path / "monitor", f"#!/bin/sh\ntouch '{tmp_path}/ran'\n")
+    monitor.chmod(0o755)
+    for folder in (outer, project):
+        git("config", "core.fsmonitor", monitor, cwd=folder)
+    assert outcome("HEAD", cwd=outer)[0] == 0
+    assert not (tmp_path / "ran").exists()
+    git("status", cwd=outer)
+    assert (tmp_path / "ran").exists()
