@@ -92,3 +92,12 @@ def test_each_of_many_unknown_settings_is_placed(tmp_path):
     write(application(tmp_path, "") / "aug-lsp.toml", "".join(f"key{number} = 1\n" for number in range(20_000)))
     printed = run_cli("--check", "--format", "concise", cwd=tmp_path, preexec_fn=capped).stdout
     assert "aug-lsp.toml:20000:1: " in printed
+
+
+@pytest.mark.parametrize("form", ["full", "concise", "json", "sarif", "github"])
+def test_thousands_of_findings_on_one_long_line(tmp_path, form):
+    imports = "".join(f"import x from absent{number}; " for number in range(3000))
+    line = f"/* {'é' * 4_000_000} */ {imports}"
+    printed = run_cli("--check", "--format", form, cwd=application(tmp_path, line), preexec_fn=capped).stdout
+    assert "3,000 errors" in printed
+    assert str(line.index("absent499") + 1) in printed

@@ -42,6 +42,10 @@ class Feedback:
                 self._editor.publish(path, self._capped(path, by_file[path]))
                 self._told[path] = state
 
+    def publish_again(self) -> None:
+        """Have the next `publish` send even unchanged findings, because their files may have other URIs now."""
+        self._told = dict.fromkeys(self._told)
+
     def say_once(self, severity: Severity, message: str, key: Hashable = None) -> None:
         if (key := key or message) not in self._said:
             self._said.add(key)

@@ -2,7 +2,7 @@
 
 import os
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
 
 from aug_lsp.base.text import Source
@@ -36,11 +36,16 @@ class Workspace:
         self.revision = 0
         """Grows whenever an answer may have changed."""
         self.next_poll = time.monotonic() + _POLL_SECONDS
+        self.before_poll: Callable[[], None] = lambda: None
         self._by_uri: dict[str, Document] = {}
         self._disk_is_doubtful = False
 
     def document(self, uri: str) -> Document | None:
         return self._by_uri.get(uri)
+
+    def all_documents(self) -> list[Document]:
+        """One for each URI, where `documents` has one for each file."""
+        return list(self._by_uri.values())
 
     def open(self, document: Document) -> None:
         self._by_uri[document.uri] = document
@@ -61,6 +66,15 @@ class Workspace:
         for twin in self._by_uri.values():
             if twin.path == document.path:
                 self.update(twin)
+
+    def move(self, document: Document, path: Path) -> None:
+        """The document's URI now leads to another file."""
+        moved = Document(path, document.uri, document.version, document.shown.data)
+        # Reading the disk may be interrupted, so it comes before anything changes.
+        moved.contents(self.snapshot)
+        self.close(document)
+        self._by_uri[moved.uri] = moved
+        self.update(moved)
 
     def set_folders(self, folders: list[Path]) -> None:
         self.folders = list(dict.fromkeys(folders))
@@ -83,6 +97,7 @@ class Workspace:
     def poll(self) -> None:
         """Look at the disk now."""
         started = time.thread_time()
+        self.before_poll()
         if self.snapshot.refresh():
             self.doubt_disk()
         pause = max(_POLL_SECONDS, (time.thread_time() - started) / _POLL_SHARE)

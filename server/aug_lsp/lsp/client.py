@@ -44,7 +44,8 @@ class Client:
         uri, document = self.places.uri(path), self._workspace.documents.get(path)
         converted = [self.diagnostic(finding) for finding in findings]
         earlier = self._published.pop(path, uri)
-        if earlier != uri:
+        # After a link was retargeted, the earlier URI may already show another file's findings.
+        if earlier != uri and earlier not in self._published.values():
             self._connection.tell(types.TEXT_DOCUMENT_PUBLISH_DIAGNOSTICS, types.PublishDiagnosticsParams(earlier, []))
         if findings:
             self._published[path] = uri

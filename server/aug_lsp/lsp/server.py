@@ -13,6 +13,7 @@ from aug_lsp.host.session import Session
 from aug_lsp.host.workspace import Workspace
 from aug_lsp.lsp.client import Client
 from aug_lsp.lsp.connection import Connection
+from aug_lsp.lsp.links import Links
 
 
 class Phase(Enum):
@@ -29,6 +30,7 @@ class Server:
         self.client = Client(connection, self.workspace)
         self.places = self.client.places
         self.session = Session(self.client, self.workspace)
+        self.links = Links(self.session, self.places.uris)
         self.phase = Phase.STARTING
         self.initial_options: object = None
         self.awaited_settings: Future[Any] | None = None

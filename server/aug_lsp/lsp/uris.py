@@ -20,6 +20,10 @@ class Uris:
             above, spelling = above.parent, spelling.rpartition("/")[0]
         return path
 
+    def forget_retargeted(self) -> None:
+        """Drop the spellings that now lead elsewhere."""
+        self._folders = {path: spelling for path, spelling in self._folders.items() if path_of(spelling) == path}
+
     def spell(self, path: Path) -> str:
         for known in (path, *path.parents):
             if (spelling := self._folders.get(known)) is not None:

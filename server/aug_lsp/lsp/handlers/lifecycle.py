@@ -30,7 +30,7 @@ def initialize(server: Server, params: object) -> Json:
     server.places.unit = server.client.capabilities.unit
     server.initial_options = given.get("initializationOptions")
     server.workspace.is_restricted = asks_for_restriction(server.initial_options)
-    server.workspace.set_folders(_folders(server, _initial_folders(given)))
+    server.links.change_folders(_initial_folders(given))
     server.watch_parent(given.get("processId"))
     server.phase = Phase.SERVING
     return {"capabilities": _offer(server), "serverInfo": {"name": "aug-lsp", "version": __version__}}
@@ -58,9 +58,8 @@ def begin_serving(server: Server, _: object) -> None:
 
 @routes.on(types.WORKSPACE_DID_CHANGE_WORKSPACE_FOLDERS, types.DidChangeWorkspaceFoldersParams)
 def change_folders(server: Server, params: types.DidChangeWorkspaceFoldersParams) -> None:
-    removed = _folders(server, [folder.uri for folder in params.event.removed])
-    added = _folders(server, [folder.uri for folder in params.event.added])
-    server.workspace.set_folders([*(folder for folder in server.workspace.folders if folder not in removed), *added])
+    event = params.event
+    server.links.change_folders([each.uri for each in event.added], [each.uri for each in event.removed])
 
 
 @routes.on(types.SHUTDOWN)
@@ -107,7 +106,3 @@ def _initial_folders(params: Json) -> list[object]:
     if not params.get("rootUri") and isinstance(root_path, str) and os.path.isabs(root_path):
         return [Path(root_path).as_uri()]
     return [params.get("rootUri")]
-
-
-def _folders(server: Server, uris: list[object]) -> list[Path]:
-    return [path for uri in uris if isinstance(uri, str) and (path := server.places.uris.learn(uri))]
