@@ -8,7 +8,7 @@ from aug_lsp.base.cancellation import Interrupted, cancellable
 from aug_lsp.contract.header import budget, isolation
 from aug_lsp.contract.header.model import OUT_OF_TIME
 from aug_lsp.project.snapshot import Snapshot
-from support.lsp import Editor
+from support.lsp import Editor, ServerError
 from support.native_side import COUNT, LINUX, MACOS, NAME, WINDOWS, WRONG_COUNT, codes, counters
 from support.projects import write
 
@@ -76,9 +76,24 @@ def test_the_server_answers_while_a_header_is_read(tmp_path):
         api = editor.open(root / "src/api.aug")
         editor.open(header)
         place = editor.at(api, "_co|unt")
+        symbol = editor.at(root / "native.abi.json", "demo_co|unt_v1")
+        renaming = editor.begin("textDocument/rename", symbol | {"newName": "demo_size_v1"})
         for _ in range(2):
             assert "still being read" in editor.request("textDocument/hover", place)["contents"]["value"]
             editor.actions(api, {"start": place["position"], "end": place["position"]})
         editor.change(header, COUNT)
         assert editor.checked(header) == []
+        with pytest.raises(ServerError, match="edited meanwhile"):
+            editor.reply_to(renaming)
         assert "Verified against" in editor.request("textDocument/hover", place)["contents"]["value"]
+
+
+def test_a_rename_that_had_to_wait_includes_the_header(tmp_path):
+    root = counters(tmp_path, "count")
+    header = write(root / NAME, COUNT)
+    program = "from aug_lsp.lsp import dispatch; dispatch._PATIENCE_SECONDS = -1\n"
+    program += "from aug_lsp.cli.main import main; main()"
+    with Editor(root, command=[sys.executable, "-c", program, "--stdio"]) as editor:
+        symbol = editor.at(editor.open(root / "native.abi.json"), "demo_co|unt_v1")
+        editor.apply(editor.request("textDocument/rename", symbol | {"newName": "demo_size_v1"}))
+        assert "demo_size_v1" in editor.text(header)

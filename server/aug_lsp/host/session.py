@@ -41,10 +41,14 @@ class Session:
         self._in_memory: set[Package] = set()
         workspace.snapshot.before_computing = self._before_computing
 
+    @property
+    def is_checking(self) -> bool:
+        return self.is_active and self._handled != self._revisions
+
     def seconds_until_due(self) -> float | None:
         if not self.is_active:
             return None
-        if self._handled != self._revisions:
+        if self.is_checking:
             return 0
         return min(self.workspace.next_poll, self.live.next_deadline) - time.monotonic()
 

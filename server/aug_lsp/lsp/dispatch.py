@@ -1,11 +1,12 @@
 """Routes each message to its handler on the worker thread, and sees that every request gets exactly one reply."""
 
 import logging
-import math
+import threading
 import time
 from collections import deque
 from collections.abc import Callable, Generator, Mapping
-from concurrent.futures import Future
+from concurrent.futures import Future, InvalidStateError
+from contextlib import suppress
 from functools import partial
 from typing import Any, TypeAlias, TypeVar
 
@@ -29,8 +30,12 @@ _EDIT_WAITS_SECONDS = 0.25
 _NEVER_OVERTAKEN = (types.INITIALIZE, types.SHUTDOWN)
 # How long a request lets libclang work before it is answered without the headers.
 _PATIENCE_SECONDS = 0.5
-# An answer that left out a header would be wrong, so these wait for it.
+_RETRY_SECONDS = 0.1
+_EDITED = "A file was edited meanwhile. Try again."
+_BELONGS = "augLsp/belongs"
+# An answer that left out a header would be wrong, so these are tried again. They must have no side effects.
 _NEED_HEADERS = (
+    _BELONGS,
     types.TEXT_DOCUMENT_PREPARE_RENAME,
     types.TEXT_DOCUMENT_RENAME,
     types.TEXT_DOCUMENT_REFERENCES,
@@ -129,8 +134,29 @@ class Dispatcher:
             for earlier in list(self._unanswered):
                 _cancel(earlier.awaited)
         self._server.workspace.catch_up()
+        if request.method in _NEED_HEADERS:
+            return self._step(request, self._call_with_headers(request), None)
         result = self._call(request.method, request.params)
         return self._step(request, result, None) if isinstance(result, Generator) else result
+
+    def _call_with_headers(self, request: _Request) -> Waiting[object]:
+        """Repeats a request until no header is left out of its answer. Others are served in between."""
+        snapshot = self._server.snapshot
+        texts = dict(snapshot.buffers)
+        while True:
+            try:
+                result = self._call(request.method, request.params)
+                if not snapshot.has_provisional_results:
+                    return result
+            except Refused:
+                if not snapshot.has_provisional_results:
+                    raise
+            yield _after(_RETRY_SECONDS)
+            # The check goes first: if it wants another header, the two would keep ending each other's reads.
+            while self._server.session.is_checking:
+                yield _after(_RETRY_SECONDS)
+            if request.method != _BELONGS and any(snapshot.buffers.get(path) != text for path, text in texts.items()):
+                raise Refused(_EDITED, LSPErrorCodes.ContentModified)
 
     def _call(self, method: str, params: object) -> object:
         handler, wanted = self._routes[method]
@@ -158,15 +184,14 @@ class Dispatcher:
         try:
             if request.is_cancelled:
                 raise Interrupted
-            patience = math.inf if request.method in _NEED_HEADERS else _PATIENCE_SECONDS
-            with cancellable(lambda: request.is_cancelled or self._is_overtaken(request), patience=patience):
+            with cancellable(lambda: request.is_cancelled or self._is_overtaken(request), patience=_PATIENCE_SECONDS):
                 result = work()
             if result is _NOT_YET:
                 return
             connection.answer(request.id, connection.encode(result))
         except Interrupted:
             if not request.is_cancelled and self._is_overtaken(request):
-                connection.refuse(request.id, LSPErrorCodes.ContentModified, "A file was edited meanwhile. Try again.")
+                connection.refuse(request.id, LSPErrorCodes.ContentModified, _EDITED)
             else:
                 connection.refuse(request.id, LSPErrorCodes.RequestCancelled, "The request was cancelled.")
         except Refused as refusal:
@@ -177,6 +202,17 @@ class Dispatcher:
         finally:
             self._server.snapshot.forget_provisional()
         self._unanswered.remove(request)
+
+
+def _after(seconds: float) -> Future[None]:
+    passed: Future[None] = Future()
+
+    def ring() -> None:
+        with suppress(InvalidStateError):  # It was cancelled.
+            passed.set_result(None)
+
+    threading.Timer(seconds, ring).start()
+    return passed
 
 
 def _cancel(awaited: Future[Any] | None) -> None:
