@@ -135,7 +135,6 @@ def test_a_rename_follows_the_unsaved_text_of_the_adapter(tmp_path):
         rename("aug_total")
         editor.expect(editor.page.locator(".tab.dirty")).to_have_count(0)
         keys.press("Control+z")
-        editor.sees(".monaco-dialog-box .monaco-button", "Undo in").click()
         editor.sees(".view-line", symbol)
         rename("aug_again")
 
