@@ -7,8 +7,8 @@ from hypothesis import strategies as st
 
 from aug_lsp.base.edits import apply_edits
 from aug_lsp.base.text import Source
-from aug_lsp.contract import json_edits as edits
-from aug_lsp.contract.json_document import JsonDocument
+from aug_lsp.contract.json import edits
+from aug_lsp.contract.json.document import JsonDocument
 
 VALUES = st.recursive(
     st.none() | st.booleans() | st.integers(-99, 99) | st.text('aé😀"\\,:]', max_size=3),

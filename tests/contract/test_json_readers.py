@@ -7,8 +7,8 @@ import pytest
 from aug_lsp.base.edits import apply_edits
 from aug_lsp.base.text import Source
 from aug_lsp.contract.descriptor import read_descriptor
+from aug_lsp.contract.json.schema import help_at, load
 from aug_lsp.contract.manifest import read_manifest
-from aug_lsp.contract.schema import help_at, load
 from support.contracts import ADD, ARTIFACT, GONE, LIVE, SUM, TARGET, VALUES, changed, original
 
 D, M = "native.abi.json", "aug-package.json"

@@ -3,8 +3,8 @@
 from aug_lsp.base.text import Source
 from aug_lsp.project.snapshot import Snapshot
 from aug_lsp.semantics.flow.facts import file_facts, members, parameter_bounds
-from aug_lsp.semantics.flow.index import index_of
-from aug_lsp.semantics.flow.types import STRING, applied
+from aug_lsp.semantics.flow.type_index import index_of
+from aug_lsp.semantics.types.types import STRING, applied
 from aug_lsp.syntax.parser import parse
 from support.flow import lay_out_boxes
 

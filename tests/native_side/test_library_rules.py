@@ -13,7 +13,7 @@ from aug_lsp.project import libraries
 from aug_lsp.project.packages import enclosing_package
 from aug_lsp.project.snapshot import Snapshot
 from aug_lsp.rules import catalogue
-from aug_lsp.semantics.prototypes import verification
+from aug_lsp.semantics.native.prototypes import verification
 from support.native_side import (
     CACHE_KEY,
     LINUX,

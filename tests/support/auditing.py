@@ -5,9 +5,9 @@ import subprocess
 import sys
 import textwrap
 
+from aug_lsp.codegen.august import extern_declaration
 from aug_lsp.project.native import entries
 from aug_lsp.project.snapshot import Snapshot
-from aug_lsp.render.august import extern_declaration
 from support.projects import described, lay_out, write
 from support.tools import REPOSITORY, require, run_cli
 

@@ -2,7 +2,7 @@
 
 import json
 
-from aug_lsp.contract.json_document import value_at
+from aug_lsp.contract.json.document import value_at
 from support.projects import TENSOR
 
 GONE = object()

@@ -9,8 +9,8 @@ from tree_sitter import Parser
 from aug_lsp.base.edits import apply_edits
 from aug_lsp.syntax import nodes as n
 from aug_lsp.syntax import trees
-from aug_lsp.syntax.diagnosis.items import diagnose
 from aug_lsp.syntax.parser import parse
+from aug_lsp.syntax.recovery.items import diagnose
 from aug_lsp.syntax.walk import walk
 from aug_lsp.syntax.words import RESERVED
 

@@ -82,7 +82,7 @@ def test_valid_code_does_not_load_the_diagnosis():
     code = (
         "import sys, pathlib; from aug_lsp.base.text import Source; from aug_lsp.syntax.parser import parse\n"
         "for text in b'f() {}', b'f(':\n"
-        "    parse(Source(pathlib.Path(), text)); print('aug_lsp.syntax.diagnosis' in sys.modules)"
+        "    parse(Source(pathlib.Path(), text)); print('aug_lsp.syntax.recovery' in sys.modules)"
     )
     assert subprocess.run([sys.executable, "-c", code], capture_output=True, text=True).stdout.split() == [
         "False",

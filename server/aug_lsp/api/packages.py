@@ -19,7 +19,7 @@ from aug_lsp.project.native import entries, is_native
 from aug_lsp.project.packages import Package as Project
 from aug_lsp.project.packages import enclosing_package
 from aug_lsp.project.snapshot import Snapshot
-from aug_lsp.semantics.bindings import bindings
+from aug_lsp.semantics.native.bindings import bindings
 
 StrPath: TypeAlias = str | os.PathLike[str]
 Paths: TypeAlias = StrPath | Iterable[StrPath] | None

@@ -9,8 +9,8 @@ from msgspec import Struct
 from aug_lsp.base.text import Source
 from aug_lsp.contract.descriptor_faults import descriptor_faults
 from aug_lsp.contract.entries import Entries, FunctionEntry, Pointer, ResourceEntry, View
-from aug_lsp.contract.json_document import JsonDocument
-from aug_lsp.contract.json_faults import Fault
+from aug_lsp.contract.json.document import JsonDocument
+from aug_lsp.contract.json.faults import Fault
 from aug_lsp.contract.kinds import Kind, Ownership
 
 _KINDS = {kind.value: kind for kind in Kind}

@@ -8,11 +8,11 @@ from msgspec import structs
 from aug_lsp.base.diagnostics import Fix, Note
 from aug_lsp.base.wording import Vocabulary, code_listing, did_you_mean
 from aug_lsp.contract.entries import Pointer
-from aug_lsp.contract.json_document import JsonDocument
-from aug_lsp.contract.json_edits import add_members, remove, set_value
-from aug_lsp.contract.json_faults import Fault, change_to, objects_in, shown, syntax_faults, text_at
+from aug_lsp.contract.json.document import JsonDocument
+from aug_lsp.contract.json.edits import add_members, remove, set_value
+from aug_lsp.contract.json.faults import Fault, change_to, objects_in, shown, syntax_faults, text_at
+from aug_lsp.contract.json.schema_faults import schema_faults
 from aug_lsp.contract.kinds import FORMS
-from aug_lsp.contract.schema_faults import schema_faults
 
 _CODE_OF_KEY = {
     "thread": "thread/entry",

@@ -6,8 +6,8 @@ from msgspec import Struct
 
 from aug_lsp.base.text import Source
 from aug_lsp.contract.entries import Pointer
-from aug_lsp.contract.json_document import JsonDocument
-from aug_lsp.contract.json_faults import Fault, objects_in
+from aug_lsp.contract.json.document import JsonDocument
+from aug_lsp.contract.json.faults import Fault, objects_in
 from aug_lsp.contract.manifest_faults import manifest_faults
 
 DIGEST: Pointer = ("native", "bindingsSha256")

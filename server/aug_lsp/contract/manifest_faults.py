@@ -7,9 +7,9 @@ from msgspec import structs
 
 from aug_lsp.base.diagnostics import Note
 from aug_lsp.contract.entries import Pointer
-from aug_lsp.contract.json_document import JsonDocument
-from aug_lsp.contract.json_faults import Fault, change_to, objects_in, shown, syntax_faults, text_at
-from aug_lsp.contract.schema_faults import schema_faults
+from aug_lsp.contract.json.document import JsonDocument
+from aug_lsp.contract.json.faults import Fault, change_to, objects_in, shown, syntax_faults, text_at
+from aug_lsp.contract.json.schema_faults import schema_faults
 
 
 def manifest_faults(document: JsonDocument) -> tuple[Fault, ...]:

@@ -12,7 +12,7 @@ from aug_lsp.evaluate.ownership import disown
 from aug_lsp.evaluate.places import OUTERMOST
 from aug_lsp.evaluate.stops import Fatal, Invalid, Stop, TooDeep
 from aug_lsp.evaluate.values import OWNED, Callback, Code, Frame, Instance, Routine, Table, type_name
-from aug_lsp.semantics.symbols import Builtin
+from aug_lsp.semantics.names.symbols import Builtin
 from aug_lsp.syntax import nodes
 
 Prepare: TypeAlias = Callable[[Frame], tuple[Routine, Frame]]

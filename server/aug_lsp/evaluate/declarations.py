@@ -19,7 +19,7 @@ from aug_lsp.evaluate.routines import (
 )
 from aug_lsp.evaluate.stops import Invalid, Unwinding
 from aug_lsp.evaluate.values import Class, Code, Frame, Input, Instance, Routine
-from aug_lsp.semantics.symbols import Form, Symbol, declaration, field_label, stored_name
+from aug_lsp.semantics.names.symbols import Form, Symbol, declaration, field_label, stored_name
 from aug_lsp.syntax import nodes
 
 if TYPE_CHECKING:

@@ -24,7 +24,7 @@ from aug_lsp.evaluate.values import (
     is_record,
     type_name,
 )
-from aug_lsp.semantics.symbols import Form, Symbol
+from aug_lsp.semantics.names.symbols import Form, Symbol
 from aug_lsp.syntax import nodes
 
 

@@ -9,7 +9,7 @@ from aug_lsp.evaluate.methods import builtin, encode
 from aug_lsp.evaluate.printing import printed
 from aug_lsp.evaluate.stops import Exit, Invalid, Thrown, Unsupported, builtin_error, builtin_error_class
 from aug_lsp.evaluate.values import VOID, Code, Frame, Routine, Shared, Table
-from aug_lsp.semantics.symbols import BUILTIN_ERRORS
+from aug_lsp.semantics.names.symbols import BUILTIN_ERRORS
 from aug_lsp.syntax import nodes
 
 if TYPE_CHECKING:

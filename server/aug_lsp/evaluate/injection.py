@@ -10,7 +10,7 @@ from aug_lsp.evaluate.body import Body, failing
 from aug_lsp.evaluate.origins import Origin
 from aug_lsp.evaluate.stops import Invalid, Stop, Unsupported
 from aug_lsp.evaluate.values import Class, Code, Input, is_own
-from aug_lsp.semantics.symbols import UNKNOWN, Form, Symbol, declaration
+from aug_lsp.semantics.names.symbols import UNKNOWN, Form, Symbol, declaration
 from aug_lsp.syntax import nodes
 from aug_lsp.syntax.walk import walk
 

@@ -11,7 +11,7 @@ from aug_lsp.evaluate.ownership import disown
 from aug_lsp.evaluate.routines import framed, method_body
 from aug_lsp.evaluate.stops import Invalid, Unwinding
 from aug_lsp.evaluate.values import OWNED, Class, Code, Frame, Input, Routine
-from aug_lsp.semantics.symbols import Form, Symbol
+from aug_lsp.semantics.names.symbols import Form, Symbol
 from aug_lsp.syntax import nodes
 
 if TYPE_CHECKING:

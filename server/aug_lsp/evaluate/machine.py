@@ -20,7 +20,7 @@ from aug_lsp.evaluate.values import Class, Code, Routine
 from aug_lsp.evaluate.viewing import Viewers
 from aug_lsp.evaluate.workers import WorkerPool
 from aug_lsp.project.snapshot import Snapshot
-from aug_lsp.semantics.symbols import Symbol, declaration
+from aug_lsp.semantics.names.symbols import Symbol, declaration
 from aug_lsp.syntax import nodes
 
 _COMPILERS = {

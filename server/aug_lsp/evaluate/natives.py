@@ -21,8 +21,8 @@ from aug_lsp.ffi.library import Library
 from aug_lsp.ffi.runtime import flush_c_output
 from aug_lsp.project.native import entries
 from aug_lsp.project.packages import Package
-from aug_lsp.semantics.bindings import bindings, resolve_identity
-from aug_lsp.semantics.symbols import Form, Symbol, locate
+from aug_lsp.semantics.names.symbols import Form, Symbol, locate
+from aug_lsp.semantics.native.bindings import bindings, resolve_identity
 from aug_lsp.syntax import nodes
 
 if TYPE_CHECKING:

@@ -11,8 +11,8 @@ from aug_lsp.project.dependencies import NotInstalled
 from aug_lsp.project.native import manifest
 from aug_lsp.project.packages import module, package_of
 from aug_lsp.project.snapshot import Snapshot
-from aug_lsp.semantics.imports import import_source, lookup, offered_by, scope
-from aug_lsp.semantics.symbols import UNKNOWN, Builtin, Meaning, Names, Symbol
+from aug_lsp.semantics.names.imports import import_source, lookup, offered_by, scope
+from aug_lsp.semantics.names.symbols import UNKNOWN, Builtin, Meaning, Names, Symbol
 from aug_lsp.syntax import nodes
 
 

@@ -8,7 +8,7 @@ from aug_lsp.base.wording import closest, did_you_mean
 from aug_lsp.evaluate.body import Body
 from aug_lsp.evaluate.stops import Fatal, Invalid, Unsupported
 from aug_lsp.evaluate.values import Frame, Instance, Table, equal, type_name
-from aug_lsp.semantics.symbols import Builtin, Form, stored_name
+from aug_lsp.semantics.names.symbols import Builtin, Form, stored_name
 from aug_lsp.syntax import nodes
 
 Binder: TypeAlias = Callable[[Frame, Any], None]

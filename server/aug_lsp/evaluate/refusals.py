@@ -6,9 +6,9 @@ from aug_lsp.project.layout import DESCRIPTOR
 from aug_lsp.project.native import is_native
 from aug_lsp.project.packages import package_of
 from aug_lsp.project.snapshot import Snapshot
-from aug_lsp.semantics import differences
-from aug_lsp.semantics.bindings import bindings, module_entries
-from aug_lsp.semantics.prototypes import disagreement
+from aug_lsp.semantics.native import differences
+from aug_lsp.semantics.native.bindings import bindings, module_entries
+from aug_lsp.semantics.native.prototypes import disagreement
 
 _SUBJECTS: dict[type, str] = {
     differences.MissingParameters: "the number of inputs",

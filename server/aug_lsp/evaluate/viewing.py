@@ -15,8 +15,8 @@ from aug_lsp.ffi.errors import NativeContractError, NativeError, Unavailable
 from aug_lsp.ffi.handles import Handle
 from aug_lsp.project.native import entries
 from aug_lsp.project.settings import settings
-from aug_lsp.semantics.bindings import resolve_identity
-from aug_lsp.semantics.symbols import Symbol
+from aug_lsp.semantics.names.symbols import Symbol
+from aug_lsp.semantics.native.bindings import resolve_identity
 
 if TYPE_CHECKING:
     from aug_lsp.evaluate.machine import Machine

@@ -13,7 +13,7 @@ from aug_lsp.project.native import entries
 from aug_lsp.project.packages import Package, package_of, source_tree
 from aug_lsp.project.settings import settings
 from aug_lsp.project.snapshot import Snapshot, read, stamp
-from aug_lsp.semantics.prototypes import disagreement
+from aug_lsp.semantics.native.prototypes import disagreement
 
 _PROJECT_FILES = (MANIFEST, DESCRIPTOR, CONFIGURATION)
 

@@ -13,11 +13,11 @@ from aug_lsp.project.layout import DESCRIPTOR, MANIFEST, is_skipped
 from aug_lsp.project.libraries import descriptor_symbols
 from aug_lsp.project.packages import package_of
 from aug_lsp.project.snapshot import FileKind, Snapshot, names_in, read
-from aug_lsp.semantics.bindings import function_entry
-from aug_lsp.semantics.prototypes import header_prototypes
+from aug_lsp.semantics.native.bindings import function_entry
+from aug_lsp.semantics.native.prototypes import header_prototypes
 
 if TYPE_CHECKING:
-    from aug_lsp.semantics.headers.comparison import Prototype
+    from aug_lsp.semantics.native.headers.comparison import Prototype
 
 CODE_SUFFIXES = frozenset(
     {".h", ".hh", ".hpp", ".c", ".cc", ".cpp", ".cxx", ".m", ".mm", ".rs", ".zig", ".def", ".map"}

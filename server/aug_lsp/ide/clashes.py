@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from aug_lsp.base.text import Source
+from aug_lsp.codegen.c.header import KEYWORDS
 from aug_lsp.ide import c_names
 from aug_lsp.ide.markup import shown_path
 from aug_lsp.ide.obstacles import place_of
@@ -13,12 +14,11 @@ from aug_lsp.project.layout import EXPORT
 from aug_lsp.project.libraries import descriptor_symbols
 from aug_lsp.project.packages import module, package_of
 from aug_lsp.project.snapshot import Snapshot, read
-from aug_lsp.render.c import KEYWORDS
-from aug_lsp.semantics.bindings import module_entries
-from aug_lsp.semantics.flow.lookup import Lookup
-from aug_lsp.semantics.flow.types import Type
-from aug_lsp.semantics.imports import SiblingFile, import_source, scope
-from aug_lsp.semantics.symbols import BUILTIN_NAMES, Builtin, Form, Symbol, is_private
+from aug_lsp.semantics.names.imports import SiblingFile, import_source, scope
+from aug_lsp.semantics.names.symbols import BUILTIN_NAMES, Builtin, Form, Symbol, is_private
+from aug_lsp.semantics.native.bindings import module_entries
+from aug_lsp.semantics.types.members import Lookup
+from aug_lsp.semantics.types.types import Type
 from aug_lsp.syntax import nodes
 from aug_lsp.syntax.words import RESERVED, is_word
 

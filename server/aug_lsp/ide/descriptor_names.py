@@ -7,18 +7,18 @@ from typing import Any
 
 from aug_lsp.base.memo import query
 from aug_lsp.base.text import Source
+from aug_lsp.codegen.entries import is_module_name
 from aug_lsp.contract.entries import Pointer
-from aug_lsp.contract.json_document import JsonDocument
+from aug_lsp.contract.json.document import JsonDocument
 from aug_lsp.ide.targets import CSymbol, Input, Member, ModulePath, Occurrence, Role, Target, labels_of, node_of
 from aug_lsp.project.layout import SETTINGS
 from aug_lsp.project.native import descriptor_file
 from aug_lsp.project.packages import Package
 from aug_lsp.project.settings import settings_file
 from aug_lsp.project.snapshot import Snapshot, is_file, read
-from aug_lsp.render.entries import is_module_name
-from aug_lsp.semantics.bindings import resolve_identity
-from aug_lsp.semantics.imports import scope
-from aug_lsp.semantics.symbols import Symbol
+from aug_lsp.semantics.names.imports import scope
+from aug_lsp.semantics.names.symbols import Symbol
+from aug_lsp.semantics.native.bindings import resolve_identity
 from aug_lsp.syntax import nodes
 
 _JSON_CHARACTER = re.compile(rb"\\u....|\\.|[^\x80-\xbf][\x80-\xbf]*")

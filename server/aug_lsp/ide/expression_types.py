@@ -6,12 +6,12 @@ from pathlib import Path
 
 from aug_lsp.ide.targets import Member, Target
 from aug_lsp.project.snapshot import Snapshot
-from aug_lsp.semantics.flow.index import index_of
-from aug_lsp.semantics.flow.lookup import Lookup
-from aug_lsp.semantics.flow.records import Local
-from aug_lsp.semantics.flow.types import UNTYPED, Type
+from aug_lsp.semantics.flow.type_index import index_of
 from aug_lsp.semantics.flow.walk import FileIndex
-from aug_lsp.semantics.symbols import Builtin, Symbol
+from aug_lsp.semantics.names.symbols import Builtin, Symbol
+from aug_lsp.semantics.types.members import Lookup
+from aug_lsp.semantics.types.results import Local
+from aug_lsp.semantics.types.types import UNTYPED, Type
 from aug_lsp.syntax import nodes
 
 

@@ -10,7 +10,7 @@ from aug_lsp.ide.results import InlayHint
 from aug_lsp.ide.targets import Member
 from aug_lsp.project.packages import module
 from aug_lsp.project.snapshot import Snapshot
-from aug_lsp.semantics.symbols import Symbol, form_of
+from aug_lsp.semantics.names.symbols import Symbol, form_of
 from aug_lsp.syntax import nodes
 
 _NAMED_ERRORS = 2

@@ -4,9 +4,10 @@ from pathlib import Path
 
 from aug_lsp.base.memo import query
 from aug_lsp.base.text import Location
+from aug_lsp.codegen.august import extern_declaration, resource_declaration
 from aug_lsp.contract.entries import FunctionEntry, Pointer, ResourceEntry
-from aug_lsp.contract.json_document import JsonDocument
-from aug_lsp.contract.schema import Family, help_at
+from aug_lsp.contract.json.document import JsonDocument
+from aug_lsp.contract.json.schema import Family, help_at
 from aug_lsp.ide import pages
 from aug_lsp.ide.cursor import read_cursor
 from aug_lsp.ide.markup import Page
@@ -19,11 +20,10 @@ from aug_lsp.project.layout import DESCRIPTOR, MANIFEST
 from aug_lsp.project.native import descriptor_file, manifest
 from aug_lsp.project.packages import module, package_of
 from aug_lsp.project.snapshot import Snapshot
-from aug_lsp.render.august import extern_declaration, resource_declaration
-from aug_lsp.semantics.bindings import resolve_identity
-from aug_lsp.semantics.flow.builtins import FUNCTIONS
 from aug_lsp.semantics.flow.facts import members
-from aug_lsp.semantics.symbols import Builtin, Form, Symbol
+from aug_lsp.semantics.names.symbols import Builtin, Form, Symbol
+from aug_lsp.semantics.native.bindings import resolve_identity
+from aug_lsp.semantics.types.builtins import FUNCTIONS
 from aug_lsp.syntax import nodes
 from aug_lsp.syntax.walk import nodes_at
 

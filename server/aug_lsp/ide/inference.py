@@ -5,10 +5,10 @@ from aug_lsp.ide.contracts import allowed_range, some_of
 from aug_lsp.ide.targets import CSymbol, Member, Target, followed, key_of
 from aug_lsp.project.packages import package_of
 from aug_lsp.project.snapshot import Snapshot
-from aug_lsp.semantics.bindings import function_entry, resource_entry
 from aug_lsp.semantics.flow.facts import Facts, file_facts, parameter_bounds
-from aug_lsp.semantics.flow.signatures import Bounds
-from aug_lsp.semantics.symbols import Form, Symbol
+from aug_lsp.semantics.names.symbols import Form, Symbol
+from aug_lsp.semantics.native.bindings import function_entry, resource_entry
+from aug_lsp.semantics.types.signatures import Bounds
 
 
 def facts_of(snapshot: Snapshot, callee: Symbol | Member) -> Facts | None:

@@ -5,8 +5,8 @@ from pathlib import Path
 
 from aug_lsp.ide.targets import ModulePath, Occurrence, Role
 from aug_lsp.project.snapshot import Snapshot, exists
-from aug_lsp.semantics.imports import Folder, SiblingFile, import_source, offered_by
-from aug_lsp.semantics.symbols import UNKNOWN, Names, declared
+from aug_lsp.semantics.names.imports import Folder, SiblingFile, import_source, offered_by
+from aug_lsp.semantics.names.symbols import UNKNOWN, Names, declared
 from aug_lsp.syntax import nodes
 
 

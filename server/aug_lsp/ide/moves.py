@@ -4,7 +4,10 @@ from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
 from aug_lsp.base.edits import Edit, replace, replace_range
-from aug_lsp.contract.json_edits import set_value
+from aug_lsp.codegen.august import append_line
+from aug_lsp.codegen.comments import keep_comments
+from aug_lsp.codegen.entries import is_module_name
+from aug_lsp.contract.json.edits import set_value
 from aug_lsp.ide.descriptor_names import names_in_settings, names_in_value, texts_in
 from aug_lsp.ide.results import Refusal
 from aug_lsp.ide.targets import ModulePath, Occurrence
@@ -13,12 +16,9 @@ from aug_lsp.project.layout import DESCRIPTOR, EXPORT, SETTINGS
 from aug_lsp.project.native import descriptor, manifest
 from aug_lsp.project.packages import Package, enclosing_package, module, source_tree
 from aug_lsp.project.snapshot import Snapshot
-from aug_lsp.render.august import append_line
-from aug_lsp.render.comments import keep_comments
-from aug_lsp.render.entries import is_module_name
 from aug_lsp.rules.repin import with_repin
-from aug_lsp.semantics.imports import Folder, SiblingFile, import_source, offered_by
-from aug_lsp.semantics.symbols import Symbol, is_private
+from aug_lsp.semantics.names.imports import Folder, SiblingFile, import_source, offered_by
+from aug_lsp.semantics.names.symbols import Symbol, is_private
 from aug_lsp.syntax import nodes
 from aug_lsp.syntax.words import is_name
 

@@ -3,8 +3,9 @@
 from functools import partial
 from pathlib import Path
 
+from aug_lsp.codegen.c.header import prototype_text
+from aug_lsp.contract.c_signatures import Signature, lower_function, lower_resource_release, lower_result_release
 from aug_lsp.contract.entries import FunctionEntry, ResourceEntry
-from aug_lsp.contract.lowering import Signature, lower_function, lower_resource_release, lower_result_release
 from aug_lsp.ide import contracts
 from aug_lsp.ide.markup import Page, shown_path
 from aug_lsp.ide.targets import CSymbol
@@ -13,8 +14,7 @@ from aug_lsp.project.libraries import binary, libraries, library_digest
 from aug_lsp.project.native import entries
 from aug_lsp.project.packages import Package, package_of
 from aug_lsp.project.snapshot import Snapshot
-from aug_lsp.render.c import prototype_text
-from aug_lsp.semantics.prototypes import (
+from aug_lsp.semantics.native.prototypes import (
     handle_types,
     has_unchecked_header,
     header_prototypes,

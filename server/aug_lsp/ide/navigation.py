@@ -25,8 +25,8 @@ from aug_lsp.project.layout import DESCRIPTOR, EXPORT
 from aug_lsp.project.native import descriptor, entries
 from aug_lsp.project.packages import Package, package_of
 from aug_lsp.project.snapshot import Snapshot, is_file
-from aug_lsp.semantics.bindings import function_entry, resolve_identity, resource_entry
-from aug_lsp.semantics.symbols import Symbol
+from aug_lsp.semantics.names.symbols import Symbol
+from aug_lsp.semantics.native.bindings import function_entry, resolve_identity, resource_entry
 from aug_lsp.syntax import nodes
 
 

@@ -25,11 +25,11 @@ from aug_lsp.project.layout import DESCRIPTOR, EXPORT
 from aug_lsp.project.native import descriptor, entries
 from aug_lsp.project.packages import Package, package_of
 from aug_lsp.project.snapshot import Snapshot, read
-from aug_lsp.semantics.bindings import function_entry, identity_of, module_entries
-from aug_lsp.semantics.flow.lookup import Lookup
-from aug_lsp.semantics.flow.types import Type
-from aug_lsp.semantics.imports import scope
-from aug_lsp.semantics.symbols import Builtin, Form, Symbol, declared
+from aug_lsp.semantics.names.imports import scope
+from aug_lsp.semantics.names.symbols import Builtin, Form, Symbol, declared
+from aug_lsp.semantics.native.bindings import function_entry, identity_of, module_entries
+from aug_lsp.semantics.types.members import Lookup
+from aug_lsp.semantics.types.types import Type
 from aug_lsp.syntax import nodes
 from aug_lsp.syntax.walk import walk
 

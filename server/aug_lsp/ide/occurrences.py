@@ -15,7 +15,7 @@ from aug_lsp.project.layout import DESCRIPTOR, SETTINGS
 from aug_lsp.project.native import descriptor_file
 from aug_lsp.project.packages import Package, package_of, source_tree
 from aug_lsp.project.snapshot import FileKind, Snapshot, names_in, read
-from aug_lsp.semantics.symbols import Builtin
+from aug_lsp.semantics.names.symbols import Builtin
 
 
 class Found(Struct, frozen=True):

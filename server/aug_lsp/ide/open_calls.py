@@ -5,11 +5,11 @@ from msgspec import Struct
 from aug_lsp.ide.cursor import Cursor, Token
 from aug_lsp.ide.repair import surroundings
 from aug_lsp.project.snapshot import Snapshot
-from aug_lsp.semantics.flow.builtins import FUNCTIONS
 from aug_lsp.semantics.flow.facts import members, signature_of
-from aug_lsp.semantics.flow.signatures import Key, Signature
-from aug_lsp.semantics.imports import scope
-from aug_lsp.semantics.symbols import Symbol
+from aug_lsp.semantics.names.imports import scope
+from aug_lsp.semantics.names.symbols import Symbol
+from aug_lsp.semantics.types.builtins import FUNCTIONS
+from aug_lsp.semantics.types.signatures import Key, Signature
 from aug_lsp.syntax import nodes
 from aug_lsp.syntax.words import is_word
 

@@ -17,7 +17,7 @@ from aug_lsp.project.layout import DESCRIPTOR
 from aug_lsp.project.native import descriptor, descriptor_file
 from aug_lsp.project.packages import Package, module, source_tree
 from aug_lsp.project.snapshot import Snapshot
-from aug_lsp.semantics.symbols import Form, declarations, form_of
+from aug_lsp.semantics.names.symbols import Form, declarations, form_of
 from aug_lsp.syntax import nodes
 
 MAX_WORKSPACE_SYMBOLS = 200

@@ -14,10 +14,10 @@ from aug_lsp.project.layout import EXPORT
 from aug_lsp.project.native import entries
 from aug_lsp.project.packages import module, package_of
 from aug_lsp.project.snapshot import Snapshot
-from aug_lsp.semantics.bindings import bindings, function_entry, identity_of, module_entries, resource_entry
-from aug_lsp.semantics.flow.types import VOID
-from aug_lsp.semantics.imports import exports
-from aug_lsp.semantics.symbols import Symbol, declared, is_private
+from aug_lsp.semantics.names.imports import exports
+from aug_lsp.semantics.names.symbols import Symbol, declared, is_private
+from aug_lsp.semantics.native.bindings import bindings, function_entry, identity_of, module_entries, resource_entry
+from aug_lsp.semantics.types.types import VOID
 from aug_lsp.syntax import nodes
 from aug_lsp.syntax.documentation import Doc, doc_comment
 

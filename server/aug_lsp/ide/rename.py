@@ -6,6 +6,7 @@ from pathlib import Path
 
 from aug_lsp.base.edits import Edit, apply_edits
 from aug_lsp.base.text import Location, Source
+from aug_lsp.codegen.c.header import KEYWORDS
 from aug_lsp.ide import c_names
 from aug_lsp.ide.clashes import clash, invalid_name
 from aug_lsp.ide.obstacles import doubtful_use, fixed_name, place_of
@@ -14,7 +15,6 @@ from aug_lsp.ide.results import Refusal, RenameTarget
 from aug_lsp.ide.targets import Input, Member, Role, Target, node_of
 from aug_lsp.project.packages import module, package_of
 from aug_lsp.project.snapshot import Snapshot
-from aug_lsp.render.c import KEYWORDS
 from aug_lsp.rules.repin import with_repin
 from aug_lsp.syntax import nodes
 from aug_lsp.syntax.parser import parse

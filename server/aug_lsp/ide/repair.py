@@ -8,7 +8,7 @@ from aug_lsp.ide.resolver import Resolver
 from aug_lsp.ide.source_names import item_resolver
 from aug_lsp.project.layout import MAIN
 from aug_lsp.project.snapshot import Snapshot
-from aug_lsp.semantics.flow.types import UNTYPED, Type
+from aug_lsp.semantics.types.types import UNTYPED, Type
 from aug_lsp.syntax import nodes
 from aug_lsp.syntax.parser import parse
 from aug_lsp.syntax.walk import nodes_at, walk

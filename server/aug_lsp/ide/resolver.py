@@ -22,8 +22,8 @@ from aug_lsp.ide.targets import (
     parameters_in,
 )
 from aug_lsp.project.snapshot import Snapshot
-from aug_lsp.semantics.imports import lookup, scope
-from aug_lsp.semantics.symbols import UNKNOWN, Builtin, Symbol, form_of, stored_name
+from aug_lsp.semantics.names.imports import lookup, scope
+from aug_lsp.semantics.names.symbols import UNKNOWN, Builtin, Symbol, form_of, stored_name
 from aug_lsp.syntax import nodes
 from aug_lsp.syntax.documentation import doc_comment
 from aug_lsp.syntax.walk import children

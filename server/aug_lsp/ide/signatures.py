@@ -12,7 +12,7 @@ from aug_lsp.ide.source_names import code_at
 from aug_lsp.ide.targets import Member
 from aug_lsp.project.snapshot import Snapshot
 from aug_lsp.semantics.flow.facts import parameter_bounds
-from aug_lsp.semantics.flow.signatures import Parameter
+from aug_lsp.semantics.types.signatures import Parameter
 
 
 def signature_help(snapshot: Snapshot, path: Path, offset: int) -> SignatureHelp | None:

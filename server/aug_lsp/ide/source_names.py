@@ -11,8 +11,8 @@ from aug_lsp.ide.resolver import Resolver
 from aug_lsp.ide.targets import Occurrence, Role
 from aug_lsp.project.packages import module
 from aug_lsp.project.snapshot import Snapshot
-from aug_lsp.semantics.imports import scope
-from aug_lsp.semantics.symbols import Form, Symbol
+from aug_lsp.semantics.names.imports import scope
+from aug_lsp.semantics.names.symbols import Form, Symbol
 from aug_lsp.syntax import nodes
 from aug_lsp.syntax.examples import ExampleLine, ExampleLines, example_source, examples_in
 from aug_lsp.syntax.parser import parse

@@ -8,9 +8,9 @@ from msgspec import Struct
 
 from aug_lsp.project.layout import DESCRIPTOR
 from aug_lsp.project.snapshot import Snapshot
-from aug_lsp.semantics.flow.signatures import Key
-from aug_lsp.semantics.imports import lookup, scope
-from aug_lsp.semantics.symbols import Builtin, Form, Symbol, declaration, declarations, field_label, stored_name
+from aug_lsp.semantics.names.imports import lookup, scope
+from aug_lsp.semantics.names.symbols import Builtin, Form, Symbol, declaration, declarations, field_label, stored_name
+from aug_lsp.semantics.types.signatures import Key
 from aug_lsp.syntax import nodes
 
 

@@ -2,10 +2,10 @@
 
 from collections.abc import Iterator
 
+from aug_lsp.codegen.c.header import KEYWORDS
+from aug_lsp.contract.c_signatures import Role, Signature, lower_entries
 from aug_lsp.contract.entries import Entries
-from aug_lsp.contract.lowering import Role, Signature, lower_entries
 from aug_lsp.programs.steps import Refusal
-from aug_lsp.render.c import KEYWORDS
 
 HELPERS = {
     "error": "static aug_native_error_v1 error;",

@@ -7,9 +7,10 @@ from collections.abc import Collection, Sequence
 
 from msgspec import structs
 
+from aug_lsp.codegen.c.header import declarator, error_record_text
+from aug_lsp.contract.c_signatures import lower_entries
 from aug_lsp.contract.entries import FunctionEntry
 from aug_lsp.contract.kinds import BUFFER_KINDS, FORMS, Kind
-from aug_lsp.contract.lowering import lower_entries
 from aug_lsp.programs.c_literals import LONGEST_STRING, float_literal, initializer, integer_literal, string_literal
 from aug_lsp.programs.c_support import CANCELLED, HELPERS, RESERVED, prototypes
 from aug_lsp.programs.editing import fixed_values, merged_entries, rebuilt
@@ -30,7 +31,6 @@ from aug_lsp.programs.steps import (
     Wrong,
 )
 from aug_lsp.programs.verify import verify
-from aug_lsp.render.c import declarator, error_record_text
 
 ENTRY_SYMBOL = "main"
 

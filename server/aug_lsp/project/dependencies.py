@@ -11,8 +11,8 @@ from msgspec import Struct
 
 from aug_lsp.base.memo import query
 from aug_lsp.base.text import Source
-from aug_lsp.project.configuration import configuration
 from aug_lsp.project.layout import INSTALLED, LOCK
+from aug_lsp.project.main_yaml import configuration
 from aug_lsp.project.native import manifest
 from aug_lsp.project.packages import Package, enclosing_package
 from aug_lsp.project.snapshot import Snapshot, read

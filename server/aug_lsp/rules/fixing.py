@@ -9,8 +9,8 @@ from msgspec import structs
 from aug_lsp.base.diagnostics import Diagnostic, Fix
 from aug_lsp.base.edits import Edit
 from aug_lsp.base.text import Source
+from aug_lsp.codegen.comments import keep_comments
 from aug_lsp.project.snapshot import Snapshot, read
-from aug_lsp.render.comments import keep_comments
 
 
 def with_comments_kept(snapshot: Snapshot, finding: Diagnostic) -> Diagnostic:

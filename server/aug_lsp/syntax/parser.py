@@ -57,7 +57,7 @@ def _parse_valid(source: Source, previous: n.Module | None) -> n.Module | None:
 
 
 def _parse_faulty(source: Source) -> n.Module:
-    from aug_lsp.syntax.diagnosis.items import diagnose
+    from aug_lsp.syntax.recovery.items import diagnose
 
     problems, broken = diagnose(source)
     tree = trees.sound_tree(_masked(source.data, broken))

@@ -14,6 +14,9 @@ from aug_lsp.cli.errors import CLEAN, FAILED, CannotRun
 from aug_lsp.cli.files import write_files
 from aug_lsp.cli.inputs import existing_path, readable
 from aug_lsp.cli.terminal import printable, shown_path
+from aug_lsp.codegen.c.header import header_stem, header_text
+from aug_lsp.codegen.descriptor import EMPTY_DESCRIPTOR, DescriptorWriter
+from aug_lsp.codegen.externs import ExternWriter
 from aug_lsp.contract.descriptor import Descriptor
 from aug_lsp.contract.entries import Entries
 from aug_lsp.project.headers import PUBLIC_FOLDER, header_files
@@ -22,11 +25,8 @@ from aug_lsp.project.libraries import descriptor_symbols
 from aug_lsp.project.native import descriptor_file, is_native, manifest
 from aug_lsp.project.packages import Package, enclosing_package, module, source_tree
 from aug_lsp.project.snapshot import Snapshot, describe_os_error, exists, read
-from aug_lsp.render.c import header_stem, header_text
-from aug_lsp.render.descriptor import EMPTY_DESCRIPTOR, DescriptorWriter
-from aug_lsp.render.externs import ExternWriter
 from aug_lsp.rules.repin import with_repin
-from aug_lsp.semantics.prototypes import header_prototypes
+from aug_lsp.semantics.native.prototypes import header_prototypes
 
 
 class _Generated(Struct, frozen=True):

@@ -9,10 +9,10 @@ from typing import Any
 from clang import cindex
 from clang.cindex import CursorKind, TypeKind
 
+from aug_lsp.contract.c_signatures import ERROR_RECORD
 from aug_lsp.contract.header.model import CType, Declaration, Field, Problem, Record, Reply, Request
 from aug_lsp.contract.header.standard import STUBS
 from aug_lsp.contract.header.virtual_files import TEXT_NAME, VirtualFiles
-from aug_lsp.contract.lowering import ERROR_RECORD
 
 _FILES = VirtualFiles()
 _FLAGS = (

@@ -20,8 +20,8 @@ from aug_lsp.project.packages import package_of
 from aug_lsp.project.settings import settings
 from aug_lsp.project.snapshot import Snapshot
 from aug_lsp.rules.evaluation import UNSUPPORTED
-from aug_lsp.semantics.bindings import bindings
-from aug_lsp.semantics.imports import imported_files
+from aug_lsp.semantics.names.imports import imported_files
+from aug_lsp.semantics.native.bindings import bindings
 
 EDITOR_LIMITS = Limits(seconds=10, memory_bytes=2**30, output_bytes=2**20)
 _COMMAND_MEMORY_BYTES = 2 * 2**30

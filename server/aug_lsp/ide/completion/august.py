@@ -5,6 +5,8 @@ from collections.abc import Callable
 from pathlib import Path
 
 from aug_lsp.base.edits import Edit
+from aug_lsp.codegen.august import can_declare, extern_declaration, identities_used, resource_declaration
+from aug_lsp.codegen.imports import imports_for
 from aug_lsp.contract.entries import FunctionEntry, ResourceEntry
 from aug_lsp.ide.completion.modules import offer_in_export, offer_in_import
 from aug_lsp.ide.completion.offers import Offers
@@ -19,16 +21,9 @@ from aug_lsp.ide.targets import Member, Variable, node_of
 from aug_lsp.project.layout import EXPORT, MAIN
 from aug_lsp.project.packages import module
 from aug_lsp.project.snapshot import Snapshot
-from aug_lsp.render.august import can_declare, extern_declaration, identities_used, resource_declaration
-from aug_lsp.render.imports import imports_for
-from aug_lsp.semantics.bindings import module_entries
-from aug_lsp.semantics.flow.builtins import FUNCTIONS
 from aug_lsp.semantics.flow.facts import members
-from aug_lsp.semantics.flow.lookup import Lookup
-from aug_lsp.semantics.flow.signatures import Field, Signature
-from aug_lsp.semantics.flow.types import ERROR, Type
-from aug_lsp.semantics.imports import scope
-from aug_lsp.semantics.symbols import (
+from aug_lsp.semantics.names.imports import scope
+from aug_lsp.semantics.names.symbols import (
     BUILTIN_ERRORS,
     BUILTIN_FUNCTIONS,
     BUILTIN_TYPES,
@@ -37,6 +32,11 @@ from aug_lsp.semantics.symbols import (
     declarations,
     is_private,
 )
+from aug_lsp.semantics.native.bindings import module_entries
+from aug_lsp.semantics.types.builtins import FUNCTIONS
+from aug_lsp.semantics.types.members import Lookup
+from aug_lsp.semantics.types.signatures import Field, Signature
+from aug_lsp.semantics.types.types import ERROR, Type
 from aug_lsp.syntax import nodes
 from aug_lsp.syntax.words import is_name, is_word
 

@@ -8,9 +8,10 @@ from typing import Any
 
 from aug_lsp.base.memo import query
 from aug_lsp.base.text import Source
+from aug_lsp.codegen.entries import EntryWriter, NotDescribable
 from aug_lsp.contract.entries import Pointer
-from aug_lsp.contract.json_document import value_at
-from aug_lsp.contract.schema import Family, Key, help_at
+from aug_lsp.contract.json.document import value_at
+from aug_lsp.contract.json.schema import Family, Key, help_at
 from aug_lsp.ide.c_names import header_functions
 from aug_lsp.ide.completion.loose_json import Spot, loose_json
 from aug_lsp.ide.completion.offers import Offers
@@ -21,11 +22,10 @@ from aug_lsp.ide.targets import parameters_in
 from aug_lsp.project.layout import DESCRIPTOR, EXPORT
 from aug_lsp.project.packages import Package, package_of, source_tree
 from aug_lsp.project.snapshot import Snapshot, read
-from aug_lsp.render.entries import EntryWriter, NotDescribable
-from aug_lsp.semantics.differences import effect_texts
-from aug_lsp.semantics.flow.lookup import Lookup
-from aug_lsp.semantics.flow.types import ERROR, Type
-from aug_lsp.semantics.symbols import Form, Symbol, declaration, declared
+from aug_lsp.semantics.names.symbols import Form, Symbol, declaration, declared
+from aug_lsp.semantics.native.differences import effect_texts
+from aug_lsp.semantics.types.members import Lookup
+from aug_lsp.semantics.types.types import ERROR, Type
 from aug_lsp.syntax import nodes
 
 _FORM_OF_LIST = {"functions": Form.EXTERN, "resources": Form.RESOURCE}

@@ -13,8 +13,16 @@ from aug_lsp.project.dependencies import declared_dependencies
 from aug_lsp.project.layout import EXPORT, MAIN, is_skipped
 from aug_lsp.project.packages import package_of
 from aug_lsp.project.snapshot import FileKind, Snapshot, names_in
-from aug_lsp.semantics.imports import Folder, ImportSource, exported_folders, exports, offered_by, resolve_source, scope
-from aug_lsp.semantics.symbols import UNKNOWN, Names, Symbol, declared, is_private
+from aug_lsp.semantics.names.imports import (
+    Folder,
+    ImportSource,
+    exported_folders,
+    exports,
+    offered_by,
+    resolve_source,
+    scope,
+)
+from aug_lsp.semantics.names.symbols import UNKNOWN, Names, Symbol, declared, is_private
 from aug_lsp.syntax import nodes
 from aug_lsp.syntax.words import is_name
 

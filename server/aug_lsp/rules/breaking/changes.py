@@ -5,7 +5,7 @@ from typing import TypeAlias
 
 from aug_lsp.base.wording import counted
 from aug_lsp.contract.entries import FunctionEntry, Pointer, View
-from aug_lsp.contract.json_faults import shown
+from aug_lsp.contract.json.faults import shown
 from aug_lsp.contract.kinds import Kind
 
 Change: TypeAlias = tuple[Pointer, str]

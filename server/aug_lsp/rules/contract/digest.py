@@ -5,7 +5,7 @@ from hashlib import sha256
 
 from aug_lsp.base.diagnostics import Diagnostic, Fix, Note, Severity
 from aug_lsp.contract.descriptor import Descriptor
-from aug_lsp.contract.json_edits import set_member
+from aug_lsp.contract.json.edits import set_member
 from aug_lsp.contract.manifest import DIGEST, Manifest
 from aug_lsp.project.layout import DESCRIPTOR
 from aug_lsp.project.native import descriptor, manifest

@@ -8,8 +8,8 @@ from msgspec import structs
 from aug_lsp.base.diagnostics import Diagnostic, Fix, Severity
 from aug_lsp.base.text import Location
 from aug_lsp.contract.descriptor import Descriptor
-from aug_lsp.contract.json_edits import add_members
-from aug_lsp.contract.json_faults import Fault
+from aug_lsp.contract.json.edits import add_members
+from aug_lsp.contract.json.faults import Fault
 from aug_lsp.contract.manifest import DIGEST, Manifest
 from aug_lsp.project.layout import DESCRIPTOR, MANIFEST
 from aug_lsp.project.native import descriptor, descriptor_file, manifest

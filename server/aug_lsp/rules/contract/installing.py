@@ -4,9 +4,9 @@ from collections.abc import Iterator
 
 from aug_lsp.base.diagnostics import Diagnostic, Fix, Note, Severity
 from aug_lsp.contract.entries import Pointer
-from aug_lsp.contract.json_document import JsonDocument
-from aug_lsp.contract.json_edits import set_member
-from aug_lsp.contract.json_faults import change_to, objects_in, removal, shown, text_at
+from aug_lsp.contract.json.document import JsonDocument
+from aug_lsp.contract.json.edits import set_member
+from aug_lsp.contract.json.faults import change_to, objects_in, removal, shown, text_at
 from aug_lsp.contract.manifest import Artifact
 from aug_lsp.project.native import manifest
 from aug_lsp.project.packages import Package

@@ -5,8 +5,8 @@ from collections.abc import Iterator
 
 from aug_lsp.base.diagnostics import Diagnostic, Fix, Note, Severity
 from aug_lsp.contract.entries import Entries, FunctionEntry, ResourceEntry
-from aug_lsp.contract.json_document import JsonDocument
-from aug_lsp.contract.json_edits import set_value
+from aug_lsp.contract.json.document import JsonDocument
+from aug_lsp.contract.json.edits import set_value
 from aug_lsp.contract.kinds import Kind, Ownership
 from aug_lsp.rules.rule import Rule
 

@@ -4,12 +4,12 @@ from collections import Counter
 from collections.abc import Iterator
 
 from aug_lsp.base.diagnostics import Diagnostic, Fix, Note, Severity
+from aug_lsp.contract.c_signatures import Signature, lower_function, lower_resource_release, lower_result_release
 from aug_lsp.contract.entries import Entries, FunctionEntry
-from aug_lsp.contract.json_document import JsonDocument
-from aug_lsp.contract.json_edits import set_value
-from aug_lsp.contract.json_faults import removal
+from aug_lsp.contract.json.document import JsonDocument
+from aug_lsp.contract.json.edits import set_value
+from aug_lsp.contract.json.faults import removal
 from aug_lsp.contract.kinds import Ownership
-from aug_lsp.contract.lowering import Signature, lower_function, lower_resource_release, lower_result_release
 from aug_lsp.rules.rule import Rule
 
 TWO_SIGNATURES = Rule(

@@ -8,14 +8,14 @@ from pathlib import Path
 from aug_lsp.base.diagnostics import Diagnostic, Fix, Note, Severity
 from aug_lsp.base.text import Location, Source
 from aug_lsp.base.wording import closest, did_you_mean
-from aug_lsp.contract.json_document import JsonDocument
-from aug_lsp.contract.json_edits import set_member
-from aug_lsp.contract.json_faults import change_to, shown
+from aug_lsp.contract.json.document import JsonDocument
+from aug_lsp.contract.json.edits import set_member
+from aug_lsp.contract.json.faults import change_to, shown
+from aug_lsp.contract.json.schema import load
 from aug_lsp.contract.manifest import Manifest
-from aug_lsp.contract.schema import load
-from aug_lsp.project.configuration import configuration
 from aug_lsp.project.dependencies import declared_dependencies
 from aug_lsp.project.layout import DESCRIPTOR, EXPORT, MANIFEST
+from aug_lsp.project.main_yaml import configuration
 from aug_lsp.project.native import manifest
 from aug_lsp.project.packages import Package
 from aug_lsp.project.snapshot import FileKind, Snapshot, Unreadable, exists, file_kind, is_file, names_in, read

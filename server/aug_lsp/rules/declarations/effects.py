@@ -8,18 +8,18 @@ from aug_lsp.base.diagnostics import Diagnostic, Fix, Note, Severity
 from aug_lsp.base.memo import query
 from aug_lsp.base.text import Source
 from aug_lsp.base.wording import Vocabulary, code_listing, did_you_mean, with_article
-from aug_lsp.contract.json_edits import set_value
+from aug_lsp.codegen.august import can_declare, effects_clause, set_clause
+from aug_lsp.codegen.imports import import_edit
+from aug_lsp.contract.json.edits import set_value
 from aug_lsp.project.packages import module, package_of
 from aug_lsp.project.snapshot import Snapshot
-from aug_lsp.render.august import can_declare, effects_clause, set_clause
-from aug_lsp.render.imports import import_edit
 from aug_lsp.rules.declarations.sides import Sides
 from aug_lsp.rules.rule import Rule
 from aug_lsp.rules.source.undefined import declared_elsewhere
-from aug_lsp.semantics.bindings import bindings
-from aug_lsp.semantics.differences import WrongEffects, effect_texts
-from aug_lsp.semantics.imports import lookup, scope
-from aug_lsp.semantics.symbols import UNKNOWN, Form, Symbol, declaration, declarations
+from aug_lsp.semantics.names.imports import lookup, scope
+from aug_lsp.semantics.names.symbols import UNKNOWN, Form, Symbol, declaration, declarations
+from aug_lsp.semantics.native.bindings import bindings
+from aug_lsp.semantics.native.differences import WrongEffects, effect_texts
 from aug_lsp.syntax import nodes
 from aug_lsp.syntax.walk import walk
 

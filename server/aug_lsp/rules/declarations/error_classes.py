@@ -10,15 +10,13 @@ from aug_lsp.base.memo import query
 from aug_lsp.base.text import Source, Span
 from aug_lsp.base.wording import Vocabulary, did_you_mean, with_article
 from aug_lsp.contract.entries import Pointer
-from aug_lsp.contract.json_edits import set_value
+from aug_lsp.contract.json.edits import set_value
 from aug_lsp.project.packages import Package, module, package_of, source_tree
 from aug_lsp.project.snapshot import Snapshot, is_file
 from aug_lsp.rules.declarations.sides import descriptor_document
 from aug_lsp.rules.rule import Rule
-from aug_lsp.semantics.bindings import error_mentions, identity_of, resolve_identity
-from aug_lsp.semantics.differences import spelling
-from aug_lsp.semantics.imports import lookup, scope
-from aug_lsp.semantics.symbols import (
+from aug_lsp.semantics.names.imports import lookup, scope
+from aug_lsp.semantics.names.symbols import (
     UNKNOWN,
     Builtin,
     Form,
@@ -30,6 +28,8 @@ from aug_lsp.semantics.symbols import (
     locate,
     stored_name,
 )
+from aug_lsp.semantics.native.bindings import error_mentions, identity_of, resolve_identity
+from aug_lsp.semantics.native.differences import spelling
 from aug_lsp.syntax import nodes
 
 UNKNOWN_CLASS = Rule(

@@ -6,16 +6,16 @@ from pathlib import Path
 from aug_lsp.base.diagnostics import Diagnostic, Fix, Note, Severity
 from aug_lsp.base.edits import replace, replace_range
 from aug_lsp.base.text import Source, Span
+from aug_lsp.codegen.august import remove_word
 from aug_lsp.project.native import is_native
 from aug_lsp.project.packages import module, package_of
 from aug_lsp.project.snapshot import Snapshot
-from aug_lsp.render.august import remove_word
 from aug_lsp.rules.declarations.sides import Sides
 from aug_lsp.rules.rule import Rule
-from aug_lsp.semantics.bindings import bindings
-from aug_lsp.semantics.differences import WrongParameterType, spelling
-from aug_lsp.semantics.plain import beyond_plain_c, beyond_value_abi
-from aug_lsp.semantics.symbols import BUILTIN_NAMES, declarations
+from aug_lsp.semantics.names.symbols import BUILTIN_NAMES, declarations
+from aug_lsp.semantics.native.bindings import bindings
+from aug_lsp.semantics.native.differences import WrongParameterType, spelling
+from aug_lsp.semantics.native.plain_externs import beyond_plain_c, beyond_value_abi
 from aug_lsp.syntax import nodes
 
 FORBIDDEN = Rule(

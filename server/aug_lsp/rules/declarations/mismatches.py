@@ -8,8 +8,8 @@ from aug_lsp.base.diagnostics import Diagnostic
 from aug_lsp.project.snapshot import Snapshot
 from aug_lsp.rules.declarations import effects, externs, ownership, parameters, types, unless
 from aug_lsp.rules.declarations.sides import Sides
-from aug_lsp.semantics import differences
-from aug_lsp.semantics.bindings import bindings
+from aug_lsp.semantics.native import differences
+from aug_lsp.semantics.native.bindings import bindings
 
 
 def check_bindings(snapshot: Snapshot, path: Path) -> Iterator[Diagnostic]:

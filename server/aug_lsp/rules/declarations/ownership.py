@@ -2,12 +2,12 @@
 
 from aug_lsp.base.diagnostics import Diagnostic, Fix, Severity
 from aug_lsp.base.edits import insert, replace
-from aug_lsp.contract.json_edits import set_value
+from aug_lsp.codegen.august import remove_word
+from aug_lsp.contract.json.edits import set_value
 from aug_lsp.contract.kinds import Ownership
-from aug_lsp.render.august import remove_word
 from aug_lsp.rules.declarations.sides import Sides
 from aug_lsp.rules.rule import Rule
-from aug_lsp.semantics.differences import WrongParameterOwnership, august_type, modifier, written_ownership
+from aug_lsp.semantics.native.differences import WrongParameterOwnership, august_type, modifier, written_ownership
 
 PARAMETER = Rule(
     "ownership/parameter",

@@ -6,13 +6,13 @@ from aug_lsp.base.diagnostics import Diagnostic, Severity
 from aug_lsp.base.edits import Edit, replace
 from aug_lsp.base.text import Location
 from aug_lsp.base.wording import code_listing, counted
-from aug_lsp.contract.json_edits import insert_item, remove, set_value
-from aug_lsp.render.august import insert_parameters, parameter_text, remove_parameters
-from aug_lsp.render.comments import reorder
-from aug_lsp.render.entries import EntryWriter
+from aug_lsp.codegen.august import insert_parameters, parameter_text, remove_parameters
+from aug_lsp.codegen.comments import reorder
+from aug_lsp.codegen.entries import EntryWriter
+from aug_lsp.contract.json.edits import insert_item, remove, set_value
 from aug_lsp.rules.declarations.sides import Sides
 from aug_lsp.rules.rule import Rule
-from aug_lsp.semantics.differences import ExtraParameters, MissingParameters, WrongLabel, WrongOrder
+from aug_lsp.semantics.native.differences import ExtraParameters, MissingParameters, WrongLabel, WrongOrder
 from aug_lsp.syntax import nodes
 from aug_lsp.syntax.words import is_word
 

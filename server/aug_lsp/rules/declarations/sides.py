@@ -6,15 +6,15 @@ from typing import Any
 from aug_lsp.base.diagnostics import Fix, Note
 from aug_lsp.base.edits import Edit
 from aug_lsp.base.text import Location, Span
+from aug_lsp.codegen.entries import EntryWriter, NotDescribable
+from aug_lsp.codegen.imports import imports_for
 from aug_lsp.contract.entries import Pointer, View
-from aug_lsp.contract.json_document import JsonDocument
-from aug_lsp.contract.json_edits import set_value
+from aug_lsp.contract.json.document import JsonDocument
+from aug_lsp.contract.json.edits import set_value
 from aug_lsp.project.native import descriptor
 from aug_lsp.project.packages import Package, module, package_of
 from aug_lsp.project.snapshot import Snapshot
-from aug_lsp.render.entries import EntryWriter, NotDescribable
-from aug_lsp.render.imports import imports_for
-from aug_lsp.semantics.bindings import Binding
+from aug_lsp.semantics.native.bindings import Binding
 
 
 def descriptor_document(snapshot: Snapshot, package: Package) -> JsonDocument:

@@ -2,15 +2,15 @@
 
 from aug_lsp.base.diagnostics import Diagnostic, Note, Severity
 from aug_lsp.base.edits import Edit, replace_range
+from aug_lsp.codegen.august import returns_clause, set_clause
+from aug_lsp.codegen.entries import EntryWriter, NotDescribable
 from aug_lsp.contract.entries import View
 from aug_lsp.contract.kinds import FORMS, Kind
-from aug_lsp.render.august import returns_clause, set_clause
-from aug_lsp.render.entries import EntryWriter, NotDescribable
 from aug_lsp.rules.declarations.sides import Sides
 from aug_lsp.rules.rule import Rule
-from aug_lsp.semantics.differences import WrongParameterType, august_type, modifier, spelling
-from aug_lsp.semantics.imports import scope
-from aug_lsp.semantics.symbols import Symbol, locate
+from aug_lsp.semantics.names.imports import scope
+from aug_lsp.semantics.names.symbols import Symbol, locate
+from aug_lsp.semantics.native.differences import WrongParameterType, august_type, modifier, spelling
 from aug_lsp.syntax import nodes
 
 PARAMETER_TYPE = Rule(

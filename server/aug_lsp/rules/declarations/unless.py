@@ -6,14 +6,14 @@ from aug_lsp.base.diagnostics import Diagnostic, Note, Severity
 from aug_lsp.base.edits import Edit
 from aug_lsp.base.text import Span
 from aug_lsp.base.wording import code_listing
-from aug_lsp.contract.json_edits import remove, set_member, set_value
+from aug_lsp.codegen.august import set_clause, unless_clause
+from aug_lsp.codegen.entries import EntryWriter
+from aug_lsp.contract.json.edits import remove, set_member, set_value
 from aug_lsp.contract.kinds import FORMS
-from aug_lsp.render.august import set_clause, unless_clause
-from aug_lsp.render.entries import EntryWriter
 from aug_lsp.rules.declarations.sides import Sides
 from aug_lsp.rules.rule import Rule
-from aug_lsp.semantics.imports import scope
-from aug_lsp.semantics.symbols import Symbol, locate
+from aug_lsp.semantics.names.imports import scope
+from aug_lsp.semantics.names.symbols import Symbol, locate
 
 UNLESS = Rule(
     "error/unless",

@@ -7,22 +7,22 @@ from pathlib import Path
 from aug_lsp.base.diagnostics import Diagnostic, Fix, Note, Severity
 from aug_lsp.base.edits import Edit, replace
 from aug_lsp.base.wording import code_listing, with_article
+from aug_lsp.codegen import august
+from aug_lsp.codegen.entries import EntryWriter, NotDescribable, is_module_name
+from aug_lsp.codegen.imports import imports_for
 from aug_lsp.contract.entries import FunctionEntry, Pointer
-from aug_lsp.contract.json_document import JsonDocument
-from aug_lsp.contract.json_edits import append_item, remove, set_value
+from aug_lsp.contract.json.document import JsonDocument
+from aug_lsp.contract.json.edits import append_item, remove, set_value
 from aug_lsp.project.layout import DESCRIPTOR, EXPORT, MAIN
 from aug_lsp.project.native import entries, is_native
 from aug_lsp.project.packages import Package, module
 from aug_lsp.project.snapshot import Snapshot, exists, is_file
-from aug_lsp.render import august
-from aug_lsp.render.entries import EntryWriter, NotDescribable, is_module_name
-from aug_lsp.render.imports import imports_for
 from aug_lsp.rules.declarations.sides import descriptor_document
 from aug_lsp.rules.rule import Rule
-from aug_lsp.semantics.bindings import resolve_identity
-from aug_lsp.semantics.plain import beyond_plain_c
-from aug_lsp.semantics.symbols import BUILTIN_NAMES, Symbol, declaration, is_private, locate
-from aug_lsp.semantics.unpaired import Entry, form_of_entry, unpaired
+from aug_lsp.semantics.names.symbols import BUILTIN_NAMES, Symbol, declaration, is_private, locate
+from aug_lsp.semantics.native.bindings import resolve_identity
+from aug_lsp.semantics.native.plain_externs import beyond_plain_c
+from aug_lsp.semantics.native.unpaired import Entry, form_of_entry, unpaired
 from aug_lsp.syntax import nodes
 from aug_lsp.syntax.words import is_name
 

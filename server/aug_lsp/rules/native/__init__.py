@@ -60,7 +60,7 @@ def count_checked(snapshot: Snapshot, package: Package) -> Compared:
     )
     if not header_files(snapshot, package):
         return Compared(compared)
-    from aug_lsp.semantics.headers.report import header_report
+    from aug_lsp.semantics.native.headers.report import header_report
 
     report = header_report(snapshot, package)
     everywhere = sum(set(triples) == set(report.triples) for triples in report.compared.values())

@@ -10,7 +10,7 @@ from aug_lsp.base.diagnostics import Diagnostic, Fix, Note, Severity
 from aug_lsp.base.text import Location, Source
 from aug_lsp.base.wording import counted, did_you_mean, listing
 from aug_lsp.contract.binary.model import UNKNOWN_TARGET, Image, Symbol
-from aug_lsp.contract.json_edits import set_value
+from aug_lsp.contract.json.edits import set_value
 from aug_lsp.project.layout import MANIFEST, SETTINGS
 from aug_lsp.project.libraries import Library, binary, descriptor_symbols, libraries, unbuilt_libraries
 from aug_lsp.project.native import descriptor, manifest
@@ -19,8 +19,8 @@ from aug_lsp.project.settings import locate_word
 from aug_lsp.project.snapshot import Snapshot, read
 from aug_lsp.rules.native.targets import check_target, fits
 from aug_lsp.rules.rule import Rule
-from aug_lsp.semantics.near_misses import near_miss
-from aug_lsp.semantics.prototypes import header_prototypes
+from aug_lsp.semantics.native.near_misses import near_miss
+from aug_lsp.semantics.native.prototypes import header_prototypes
 
 MISSING = Rule(
     "library/missing",

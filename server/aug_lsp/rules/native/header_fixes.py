@@ -5,12 +5,12 @@ from collections.abc import Mapping
 
 from aug_lsp.base.diagnostics import Fix
 from aug_lsp.base.edits import Edit, insert, replace
+from aug_lsp.codegen.c.header import declarator, parameter_texts, prototype_text, slot_type
+from aug_lsp.codegen.comments import reorder
+from aug_lsp.contract.c_signatures import Role, Signature
 from aug_lsp.contract.header.text import Layout, Range
-from aug_lsp.contract.lowering import Role, Signature
-from aug_lsp.render.c import declarator, parameter_texts, prototype_text, slot_type
-from aug_lsp.render.comments import reorder
-from aug_lsp.semantics.headers.comparison import Mismatch, Prototype
-from aug_lsp.semantics.headers.report import HeaderReport
+from aug_lsp.semantics.native.headers.comparison import Mismatch, Prototype
+from aug_lsp.semantics.native.headers.report import HeaderReport
 
 
 def rewrite_prototype(mismatch: Mismatch, handles: Mapping[str, str]) -> Fix | None:

@@ -8,19 +8,19 @@ from aug_lsp.base.diagnostics import Diagnostic, Fix, Note, Severity
 from aug_lsp.base.edits import replace
 from aug_lsp.base.text import Location
 from aug_lsp.base.wording import did_you_mean, listing
-from aug_lsp.contract.json_document import JsonDocument
-from aug_lsp.contract.json_edits import set_value
-from aug_lsp.contract.lowering import Role
+from aug_lsp.codegen.c.header import error_record_text, prototype_text
+from aug_lsp.contract.c_signatures import Role
+from aug_lsp.contract.json.document import JsonDocument
+from aug_lsp.contract.json.edits import set_value
 from aug_lsp.project.libraries import descriptor_symbols
 from aug_lsp.project.native import descriptor
 from aug_lsp.project.packages import Package
 from aug_lsp.project.snapshot import Snapshot
-from aug_lsp.render.c import error_record_text, prototype_text
 from aug_lsp.rules.native.header_fixes import add_prototype, rewrite_prototype
 from aug_lsp.rules.rule import Rule
-from aug_lsp.semantics.headers.comparison import Difference, Mismatch
-from aug_lsp.semantics.headers.report import HeaderReport, Triples, header_report
-from aug_lsp.semantics.near_misses import near_miss
+from aug_lsp.semantics.native.headers.comparison import Difference, Mismatch
+from aug_lsp.semantics.native.headers.report import HeaderReport, Triples, header_report
+from aug_lsp.semantics.native.near_misses import near_miss
 
 PROTOTYPE = Rule(
     "header/prototype",

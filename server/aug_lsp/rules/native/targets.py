@@ -4,8 +4,8 @@ from aug_lsp.base.diagnostics import Diagnostic, Fix, Note, Severity
 from aug_lsp.base.wording import listing
 from aug_lsp.contract.binary.model import Image, Linkage
 from aug_lsp.contract.entries import Pointer
-from aug_lsp.contract.json_document import JsonDocument
-from aug_lsp.contract.json_edits import set_value
+from aug_lsp.contract.json.document import JsonDocument
+from aug_lsp.contract.json.edits import set_value
 from aug_lsp.project.libraries import Build, Library
 from aug_lsp.rules.rule import Rule
 

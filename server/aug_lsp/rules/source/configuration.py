@@ -5,9 +5,9 @@ from pathlib import Path
 
 from aug_lsp.base.diagnostics import Diagnostic, Severity
 from aug_lsp.base.text import Source
-from aug_lsp.project.configuration import configuration
 from aug_lsp.project.discovery import folders_above
 from aug_lsp.project.layout import SETTINGS
+from aug_lsp.project.main_yaml import configuration
 from aug_lsp.project.packages import Package
 from aug_lsp.project.settings import locate_word, settings_file
 from aug_lsp.project.snapshot import Snapshot, read

@@ -10,8 +10,8 @@ from aug_lsp.base.text import Location
 from aug_lsp.project.packages import Package, module, source_tree
 from aug_lsp.project.snapshot import Snapshot
 from aug_lsp.rules.rule import Rule
-from aug_lsp.semantics.imports import import_source, imported_files, offered_by
-from aug_lsp.semantics.symbols import Symbol
+from aug_lsp.semantics.names.imports import import_source, imported_files, offered_by
+from aug_lsp.semantics.names.symbols import Symbol
 from aug_lsp.syntax import nodes
 
 CYCLE = Rule(

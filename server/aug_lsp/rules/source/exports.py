@@ -13,8 +13,8 @@ from aug_lsp.project.packages import module, package_of
 from aug_lsp.project.snapshot import FileKind, Snapshot, names_in
 from aug_lsp.rules.source.imports import CLASH, UNKNOWN_MODULE, UNKNOWN_NAME, private_name
 from aug_lsp.rules.source.undefined import declared_elsewhere, respell
-from aug_lsp.semantics.symbols import declared, is_private, locate
-from aug_lsp.semantics.unpaired import is_described
+from aug_lsp.semantics.names.symbols import declared, is_private, locate
+from aug_lsp.semantics.native.unpaired import is_described
 from aug_lsp.syntax import nodes
 
 _FOLDERS = (FileKind.FOLDER, FileKind.LINK)

@@ -8,15 +8,15 @@ from aug_lsp.base.edits import replace
 from aug_lsp.base.memo import query
 from aug_lsp.base.text import Location, Source
 from aug_lsp.base.wording import Vocabulary, did_you_mean
+from aug_lsp.codegen.august import append_line
+from aug_lsp.codegen.imports import import_path
 from aug_lsp.project.dependencies import NotInstalled, declared_dependencies
 from aug_lsp.project.layout import EXPORT, is_skipped
 from aug_lsp.project.packages import Package, module, package_of, source_tree
 from aug_lsp.project.snapshot import FileKind, Snapshot, is_file, names_in
-from aug_lsp.render.august import append_line
-from aug_lsp.render.imports import import_path
 from aug_lsp.rules.rule import Rule
 from aug_lsp.rules.source.undefined import declared_elsewhere, respell
-from aug_lsp.semantics.imports import (
+from aug_lsp.semantics.names.imports import (
     Folder,
     ImportSource,
     SiblingFile,
@@ -25,8 +25,8 @@ from aug_lsp.semantics.imports import (
     import_source,
     offered_by,
 )
-from aug_lsp.semantics.symbols import Symbol, declarations, is_private, locate
-from aug_lsp.semantics.unpaired import is_described
+from aug_lsp.semantics.names.symbols import Symbol, declarations, is_private, locate
+from aug_lsp.semantics.native.unpaired import is_described
 from aug_lsp.syntax import nodes
 
 UNKNOWN_MODULE = Rule(

@@ -8,16 +8,16 @@ from aug_lsp.base.edits import replace
 from aug_lsp.base.memo import query
 from aug_lsp.base.text import Source
 from aug_lsp.base.wording import Vocabulary, did_you_mean
+from aug_lsp.codegen.imports import import_edit, import_path
 from aug_lsp.project.dependencies import installed_packages
 from aug_lsp.project.layout import STANDARD_LIBRARY
 from aug_lsp.project.packages import Package, module, package_of, source_tree
 from aug_lsp.project.snapshot import Snapshot
-from aug_lsp.render.imports import import_edit, import_path
 from aug_lsp.rules.rule import Rule
-from aug_lsp.semantics.bindings import bindings
-from aug_lsp.semantics.differences import WrongParameterType, WrongResultType, WrongUnless
-from aug_lsp.semantics.imports import lookup, scope
-from aug_lsp.semantics.symbols import BUILTIN_FUNCTIONS, BUILTIN_TYPES, Form, Symbol, declared, is_private, locate
+from aug_lsp.semantics.names.imports import lookup, scope
+from aug_lsp.semantics.names.symbols import BUILTIN_FUNCTIONS, BUILTIN_TYPES, Form, Symbol, declared, is_private, locate
+from aug_lsp.semantics.native.bindings import bindings
+from aug_lsp.semantics.native.differences import WrongParameterType, WrongResultType, WrongUnless
 from aug_lsp.syntax import nodes
 from aug_lsp.syntax.walk import walk
 

@@ -7,7 +7,7 @@ from aug_lsp.base.diagnostics import Diagnostic
 from aug_lsp.project.snapshot import Snapshot
 from aug_lsp.rules.rule import Checks
 from aug_lsp.semantics.flow.inference import walked
-from aug_lsp.semantics.flow.records import Body
+from aug_lsp.semantics.types.results import Body
 
 
 def check_uses(snapshot: Snapshot, path: Path) -> Iterable[Diagnostic]:

@@ -6,9 +6,9 @@ from aug_lsp.base.diagnostics import Diagnostic, Fix, Severity
 from aug_lsp.base.edits import insert
 from aug_lsp.rules.rule import Rule
 from aug_lsp.rules.uses.context import Context
-from aug_lsp.semantics.bindings import function_entry
-from aug_lsp.semantics.flow.records import Body, TypeFault
-from aug_lsp.semantics.flow.types import Type
+from aug_lsp.semantics.native.bindings import function_entry
+from aug_lsp.semantics.types.results import Body, TypeFault
+from aug_lsp.semantics.types.types import Type
 
 ARGUMENT_TYPE = Rule(
     "call/argument-type",

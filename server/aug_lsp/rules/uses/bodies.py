@@ -8,7 +8,7 @@ from aug_lsp.base.diagnostics import Diagnostic
 from aug_lsp.project.snapshot import Snapshot
 from aug_lsp.rules.uses import arguments, calls, errors, labels, locks, moves, storage, workers
 from aug_lsp.rules.uses.context import Context
-from aug_lsp.semantics.flow.records import Body, CallFault, Fault, LabelFault, LockFault, TypeFault, UnlessFault
+from aug_lsp.semantics.types.results import Body, CallFault, Fault, LabelFault, LockFault, TypeFault, UnlessFault
 
 
 def check_bodies(snapshot: Snapshot, path: Path, bodies: Iterable[Body]) -> Iterator[Diagnostic]:

@@ -8,8 +8,8 @@ from aug_lsp.rules.rule import Rule
 from aug_lsp.rules.source.undefined import UNDEFINED, undefined_name
 from aug_lsp.rules.uses.context import Context
 from aug_lsp.rules.uses.wrapping import wrap
-from aug_lsp.semantics.bindings import module_entries
-from aug_lsp.semantics.flow.records import CallFault
+from aug_lsp.semantics.native.bindings import module_entries
+from aug_lsp.semantics.types.results import CallFault
 
 UNSAFE = Rule(
     "call/unsafe",

@@ -8,13 +8,13 @@ from aug_lsp.base.text import Location, Span
 from aug_lsp.project.native import descriptor
 from aug_lsp.project.packages import module, package_of
 from aug_lsp.project.snapshot import Snapshot
-from aug_lsp.semantics.bindings import function_entry
-from aug_lsp.semantics.flow.chains import ErrorChains
 from aug_lsp.semantics.flow.effects import Effects
+from aug_lsp.semantics.flow.error_chains import ErrorChains
 from aug_lsp.semantics.flow.inference import Inference
-from aug_lsp.semantics.flow.places import defining_name
-from aug_lsp.semantics.flow.signatures import Key, Signature
-from aug_lsp.semantics.symbols import Symbol
+from aug_lsp.semantics.names.symbols import Symbol
+from aug_lsp.semantics.native.bindings import function_entry
+from aug_lsp.semantics.types.definitions import defining_name
+from aug_lsp.semantics.types.signatures import Key, Signature
 from aug_lsp.syntax import nodes
 
 _LONGEST_QUOTE = 40

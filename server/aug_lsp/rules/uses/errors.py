@@ -9,19 +9,19 @@ from aug_lsp.base.diagnostics import Diagnostic, Fix, Note, Severity
 from aug_lsp.base.edits import insert
 from aug_lsp.base.text import Location
 from aug_lsp.base.wording import code_listing
+from aug_lsp.codegen.august import set_clause
 from aug_lsp.project.layout import MAIN
 from aug_lsp.project.native import entries
 from aug_lsp.project.packages import module, package_of
-from aug_lsp.render.august import set_clause
 from aug_lsp.rules.rule import Rule
 from aug_lsp.rules.uses.context import Context, after_gap
 from aug_lsp.rules.uses.naming import imports_to_name
 from aug_lsp.rules.uses.wrapping import add_clauses, enclosing_scope, enclosing_try, wrap
-from aug_lsp.semantics.bindings import identity_of
-from aug_lsp.semantics.flow.places import defining_node, unless_clause
-from aug_lsp.semantics.flow.records import Body, Raise, UnlessFault
-from aug_lsp.semantics.flow.signatures import Key, Signature
-from aug_lsp.semantics.flow.types import Type
+from aug_lsp.semantics.native.bindings import identity_of
+from aug_lsp.semantics.types.definitions import defining_node, unless_clause
+from aug_lsp.semantics.types.results import Body, Raise, UnlessFault
+from aug_lsp.semantics.types.signatures import Key, Signature
+from aug_lsp.semantics.types.types import Type
 from aug_lsp.syntax import nodes
 
 UNHANDLED = Rule(

@@ -6,8 +6,8 @@ from aug_lsp.base.diagnostics import Diagnostic, Fix, Note, Severity
 from aug_lsp.base.edits import insert, replace
 from aug_lsp.rules.rule import Rule
 from aug_lsp.rules.uses.context import Context
-from aug_lsp.semantics.flow.records import HoldFault, Local, Raise
-from aug_lsp.semantics.flow.signatures import Signature
+from aug_lsp.semantics.types.results import HoldFault, Local, Raise
+from aug_lsp.semantics.types.signatures import Signature
 from aug_lsp.syntax import nodes
 
 USE_AFTER_MOVE = Rule(

@@ -4,11 +4,11 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from aug_lsp.base.edits import Edit
-from aug_lsp.render.imports import import_edit
+from aug_lsp.codegen.imports import import_edit
 from aug_lsp.rules.uses.context import Context
-from aug_lsp.semantics.flow.types import Type
-from aug_lsp.semantics.imports import scope
-from aug_lsp.semantics.symbols import Symbol
+from aug_lsp.semantics.names.imports import scope
+from aug_lsp.semantics.names.symbols import Symbol
+from aug_lsp.semantics.types.types import Type
 
 
 def imports_to_name(context: Context, types: Iterable[Type], path: Path | None = None) -> list[Edit] | None:

@@ -4,11 +4,11 @@ from collections.abc import Iterator
 
 from aug_lsp.base.diagnostics import Diagnostic, Fix, Severity
 from aug_lsp.base.edits import insert, replace
-from aug_lsp.render.august import set_clause
+from aug_lsp.codegen.august import set_clause
 from aug_lsp.rules.rule import Rule
 from aug_lsp.rules.uses.context import Context
 from aug_lsp.rules.uses.naming import imports_to_name
-from aug_lsp.semantics.flow.records import Hold, HoldFault
+from aug_lsp.semantics.types.results import Hold, HoldFault
 from aug_lsp.syntax import nodes
 
 MISSING_OWN = Rule(

@@ -7,14 +7,14 @@ from aug_lsp.base.text import Location
 from aug_lsp.project.packages import package_of
 from aug_lsp.rules.rule import Rule
 from aug_lsp.rules.uses.context import Context, after_gap
+from aug_lsp.semantics.flow.call_graph import Hazard
 from aug_lsp.semantics.flow.inference import walked
-from aug_lsp.semantics.flow.lookup import is_abstract
-from aug_lsp.semantics.flow.reach import Hazard
-from aug_lsp.semantics.flow.records import WorkerStart
-from aug_lsp.semantics.flow.signatures import Key
-from aug_lsp.semantics.flow.types import Type, substitute
 from aug_lsp.semantics.flow.workers import Hop, uncopyable, worker_hazards
-from aug_lsp.semantics.symbols import Form
+from aug_lsp.semantics.names.symbols import Form
+from aug_lsp.semantics.types.members import is_abstract
+from aug_lsp.semantics.types.results import WorkerStart
+from aug_lsp.semantics.types.signatures import Key
+from aug_lsp.semantics.types.types import Type, substitute
 
 UNSAFE_ON_WORKER = Rule(
     "thread/unsafe-on-worker",

@@ -1,11 +1,11 @@
 """The statements that give a value a name, a field or a new owner."""
 
-from aug_lsp.semantics.flow import holding, patterns
+from aug_lsp.semantics.flow import ownership, patterns
 from aug_lsp.semantics.flow.expressions import evaluate
-from aug_lsp.semantics.flow.lookup import is_abstract
-from aug_lsp.semantics.flow.records import UNKNOWN_VALUE, Hold, Local, Value
-from aug_lsp.semantics.flow.types import NULL, UNTYPED, VOID, Type
 from aug_lsp.semantics.flow.walk import Walk
+from aug_lsp.semantics.types.members import is_abstract
+from aug_lsp.semantics.types.results import UNKNOWN_VALUE, Hold, Local, Value
+from aug_lsp.semantics.types.types import NULL, UNTYPED, VOID, Type
 from aug_lsp.syntax import nodes
 
 
@@ -13,7 +13,7 @@ def declare(walk: Walk, node: nodes.Declare) -> None:
     type_ = walk.resolve(node.type)
     value = evaluate(walk, node.value)
     if node.own is not None:
-        holding.take(walk, value, node.value)
+        ownership.take(walk, value, node.value)
         hold = Hold.OWNED
     else:
         hold = _hold_of_copy(walk, node, value)
@@ -32,13 +32,13 @@ def assign(walk: Walk, node: nodes.Assign) -> None:
         type_ = UNTYPED if may_exist or value.type is NULL else value.type
         walk.declare(Local(target.text, target, type_, hold, node, tasks=value.tasks, nullable=value.nullable))
     elif local.field is not None:
-        _store(walk, node, holding.value_of(local), value)
+        _store(walk, node, ownership.value_of(local), value)
     elif local.is_owned:
-        walk.fault("reassigned", target, holding.value_of(local), local.node)
+        walk.fault("reassigned", target, ownership.value_of(local), local.node)
         local.hold = Hold.UNKNOWN
     else:
         if local.hold is Hold.UNOWNED and (value.hold is Hold.OWNED or value.type.is_resource):
-            holding.keep(walk, "copied", value, node.value)
+            ownership.keep(walk, "copied", value, node.value)
         local.reassign()
 
 
@@ -49,7 +49,7 @@ def _hold_of_copy(walk: Walk, node: nodes.Declare | nodes.Assign, value: Value) 
     if value.hold is Hold.OWNED:
         walk.fault("copied", node.value, value, node)
     elif value.type.is_resource:
-        holding.take(walk, value, node.value)
+        ownership.take(walk, value, node.value)
     elif value.hold in (Hold.NEW, Hold.UNOWNED):
         return Hold.UNOWNED
     return Hold.UNKNOWN
@@ -59,8 +59,8 @@ def _store(walk: Walk, node: nodes.Assign, target: Value, value: Value) -> None:
     if target.hold is Hold.FIELD:
         if target.read_only and target.type.is_resource:
             walk.fault("field-fixed", node.target, target)
-        holding.take(walk, value, node.value)
-        holding.replace_field(walk, target)
+        ownership.take(walk, value, node.value)
+        ownership.replace_field(walk, target)
     elif target.hold is Hold.UNOWNED and value.hold is Hold.OWNED:
         walk.fault("copied", node.value, value)
 
@@ -75,7 +75,7 @@ def give_back(walk: Walk, node: nodes.Return) -> None:
         return
     returns = function.signature.returns
     if returns is not None and returns.own is not None:
-        holding.take(walk, value, node.value)
+        ownership.take(walk, value, node.value)
     elif _has_another_fault(walk, value):
         return
     elif value.hold is Hold.FIELD and value.type.is_resource:

@@ -5,13 +5,13 @@ from typing import cast
 
 from msgspec import Struct
 
-from aug_lsp.semantics.flow import holding, patterns, statements
+from aug_lsp.semantics.flow import ownership, patterns, statements
 from aug_lsp.semantics.flow.expressions import evaluate
-from aug_lsp.semantics.flow.records import Body, CallFault, Hold, HoldFault, Local, Raise, UnlessFault, Value
-from aug_lsp.semantics.flow.signatures import Key, Signature
-from aug_lsp.semantics.flow.types import ERROR, UNTYPED, VOID, Type, applied, common_type, variable
 from aug_lsp.semantics.flow.walk import FileContext, Walk
-from aug_lsp.semantics.symbols import Form, Symbol
+from aug_lsp.semantics.names.symbols import Form, Symbol
+from aug_lsp.semantics.types.results import Body, CallFault, Hold, HoldFault, Local, Raise, UnlessFault, Value
+from aug_lsp.semantics.types.signatures import Key, Signature
+from aug_lsp.semantics.types.types import ERROR, UNTYPED, VOID, Type, applied, common_type, variable
 from aug_lsp.syntax import nodes
 
 Runnable = nodes.Function | nodes.Extern | nodes.Class
@@ -59,7 +59,7 @@ def walk_unit(file: FileContext, unit: Unit) -> Body:
     elif isinstance(node, nodes.Class):
         _constructor(walk, node)
     if walk.consumed_fields:
-        holding.check_consumed_fields(walk)
+        ownership.check_consumed_fields(walk)
     body.result = signature.result or _inferred_result(walk)
     return body
 
@@ -75,7 +75,7 @@ def walk_loose_items(file: FileContext, items: Sequence[nodes.Item]) -> list[Bod
 def _main(file: FileContext, loose: list[nodes.Statement]) -> Body:
     walk = Walk(file, Body(None), file.types)
     statements.run(walk, loose)
-    holding.check_consumed_fields(walk)
+    ownership.check_consumed_fields(walk)
     return walk.body
 
 
@@ -97,7 +97,7 @@ def _suite(file: FileContext, suite: nodes.TestSuite) -> Body:
             statements.run(walk, case.body.statements)
             walk.leave(inner)
         walk.leave(mark)
-    holding.check_consumed_fields(walk)
+    ownership.check_consumed_fields(walk)
     return walk.body
 
 

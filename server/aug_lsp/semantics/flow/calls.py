@@ -5,8 +5,11 @@ from typing import TypeAlias
 from msgspec import Struct
 
 from aug_lsp.project.layout import STANDARD_LIBRARY
-from aug_lsp.semantics.flow import builtins, holding
-from aug_lsp.semantics.flow.records import (
+from aug_lsp.semantics.flow import ownership
+from aug_lsp.semantics.flow.walk import Walk
+from aug_lsp.semantics.names.symbols import Symbol
+from aug_lsp.semantics.types import builtins
+from aug_lsp.semantics.types.results import (
     CallFault,
     Forwarding,
     Hold,
@@ -17,10 +20,8 @@ from aug_lsp.semantics.flow.records import (
     Value,
     WorkerStart,
 )
-from aug_lsp.semantics.flow.signatures import Parameter, Signature
-from aug_lsp.semantics.flow.types import NULL, SCALARS, UNTYPED, Bindings, Type, infer, substitute
-from aug_lsp.semantics.flow.walk import Walk
-from aug_lsp.semantics.symbols import Symbol
+from aug_lsp.semantics.types.signatures import Parameter, Signature
+from aug_lsp.semantics.types.types import NULL, SCALARS, UNTYPED, Bindings, Type, infer, substitute
 from aug_lsp.syntax import nodes
 
 Passed: TypeAlias = list[tuple[nodes.Argument, Value, Parameter]]
@@ -60,7 +61,7 @@ def invoke(
         _check_arguments(walk, callee, stated, passed)
     if callee.key is None and callee.name in builtins.STORING:
         for argument, value in zip(call.arguments, values, strict=True):
-            holding.keep(walk, "in-collection", value, argument.value)
+            ownership.keep(walk, "in-collection", value, argument.value)
     elif callee.name == "mapWorkers" and callee.key and callee.key.symbol.path.is_relative_to(STANDARD_LIBRARY):
         _map_workers(walk, name, passed)
     return Invocation(name, callee, passed, bindings, _result(walk, callee, bindings))
@@ -114,9 +115,9 @@ def _check_arguments(walk: Walk, callee: Signature, stated: Bindings, passed: Pa
                 walk.fault("aliased", node, value, first, callee)
                 continue
         if parameter.ownership == "own":
-            holding.take(walk, value, node, callee)
+            ownership.take(walk, value, node, callee)
         elif parameter.ownership == "borrow":
-            holding.lend(walk, value, node, callee)
+            ownership.lend(walk, value, node, callee)
 
 
 def _alias_among(earlier: Passed, node: nodes.Node, value: Value, parameter: Parameter) -> nodes.Node | None:

@@ -2,11 +2,11 @@
 
 from aug_lsp.base.graphs import shortest_path
 from aug_lsp.project.snapshot import Snapshot
-from aug_lsp.semantics.flow.lookup import Lookup
-from aug_lsp.semantics.flow.reach import edges
-from aug_lsp.semantics.flow.signatures import Key
-from aug_lsp.semantics.flow.types import Type
-from aug_lsp.semantics.symbols import Form
+from aug_lsp.semantics.flow.call_graph import edges
+from aug_lsp.semantics.names.symbols import Form
+from aug_lsp.semantics.types.members import Lookup
+from aug_lsp.semantics.types.signatures import Key
+from aug_lsp.semantics.types.types import Type
 
 
 class Effects:

@@ -3,10 +3,13 @@
 from collections.abc import Callable
 from typing import Any
 
-from aug_lsp.semantics.flow import builtins, calls, holding, patterns, tasks
-from aug_lsp.semantics.flow.records import UNKNOWN_VALUE, CallFault, Hold, Local, Task, Value
-from aug_lsp.semantics.flow.signatures import Key
-from aug_lsp.semantics.flow.types import (
+from aug_lsp.semantics.flow import calls, ownership, patterns, tasks
+from aug_lsp.semantics.flow.walk import Walk, joined
+from aug_lsp.semantics.names.symbols import BUILTIN_TYPES, Form, Symbol
+from aug_lsp.semantics.types import builtins
+from aug_lsp.semantics.types.results import UNKNOWN_VALUE, CallFault, Hold, Local, Task, Value
+from aug_lsp.semantics.types.signatures import Key
+from aug_lsp.semantics.types.types import (
     BOOL,
     BUILTIN,
     FLOAT,
@@ -20,8 +23,6 @@ from aug_lsp.semantics.flow.types import (
     applied,
     common_type,
 )
-from aug_lsp.semantics.flow.walk import Walk, joined
-from aug_lsp.semantics.symbols import BUILTIN_TYPES, Form, Symbol
 from aug_lsp.syntax import nodes
 
 _CONSTANTS = {int: Value(INT), float: Value(FLOAT), str: Value(STRING), bool: Value(BOOL), type(None): Value(NULL)}
@@ -46,7 +47,7 @@ def narrowed(value: Value) -> Type:
 def _name(walk: Walk, node: nodes.Name) -> Value:
     local = walk.find(node)
     if local is not None:
-        return holding.read(walk, local, node)
+        return ownership.read(walk, local, node)
     symbol = walk.file.names.get(node.text)
     if symbol is None and node.text in walk.ended and not (walk.body.damaged or walk.may_hide(node)):
         walk.body.faults.append(CallFault("ended", node, walk.ended.pop(node.text).node))
@@ -69,7 +70,7 @@ def _member(walk: Walk, node: nodes.Member) -> Value:
         return UNKNOWN_VALUE
     own = walk.find(node.name) if receiver.local is walk.owner and node.name.text not in walk.locals else None
     if own is not None:
-        return holding.read(walk, own, node)
+        return ownership.read(walk, own, node)
     if field.type.is_resource and not field.owned:
         return Value(field.type, Hold.UNKNOWN)
     read_only = not field.mutable and not walk.is_constructor
@@ -136,10 +137,10 @@ def _next(walk: Walk, node: nodes.Call, values: list[Value]) -> None:
         if not (local.is_parameter and local.is_owned):
             continue
         if local.name not in given:
-            holding.read(walk, local, node.callee)
-            holding.move(walk, local, node.callee)
+            ownership.read(walk, local, node.callee)
+            ownership.move(walk, local, node.callee)
         elif (moved := given[local.name][1].local) is not None and moved.is_owned:
-            holding.move(walk, moved, given[local.name][0])
+            ownership.move(walk, moved, given[local.name][0])
 
 
 def _start(walk: Walk, node: nodes.Start) -> Value:
@@ -157,8 +158,8 @@ def _binary(walk: Walk, node: nodes.Binary) -> Value:
         walk.conditions -= 1
         if node.operator != "otherwise":
             return _CONSTANTS[bool]
-        holding.keep(walk, "in-otherwise", left, node.left)
-        holding.keep(walk, "in-otherwise", right, node.right)
+        ownership.keep(walk, "in-otherwise", left, node.left)
+        ownership.keep(walk, "in-otherwise", right, node.right)
         return _either([left.type.with_optional(False), right.type])
     right = evaluate(walk, node.right)
     if node.operator not in _ARITHMETIC:
@@ -199,7 +200,7 @@ def _index(walk: Walk, node: nodes.Index) -> Value:
 
 def _item(walk: Walk, node: nodes.Expression) -> Value:
     value = evaluate(walk, node)
-    holding.keep(walk, "in-collection", value, node)
+    ownership.keep(walk, "in-collection", value, node)
     return value
 
 
@@ -232,7 +233,7 @@ def _comprehension(walk: Walk, node: nodes.Comprehension) -> Value:
     item = evaluate(walk, node.item)
     walk.conditions -= 1
     walk.leave(mark)
-    holding.check_next_turn(walk, node, before, walk.history, first_use)
+    ownership.check_next_turn(walk, node, before, walk.history, first_use)
     if _needs_an_owner(item):
         walk.fault("in-collection", node.item, item)
     return Value(applied("List", [common_type([item.type])]), tasks=item.tasks)

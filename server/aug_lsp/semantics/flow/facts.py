@@ -10,14 +10,14 @@ from aug_lsp.base.graphs import components
 from aug_lsp.base.memo import query
 from aug_lsp.project.packages import package_of
 from aug_lsp.project.snapshot import Snapshot
-from aug_lsp.semantics.flow import builtins
+from aug_lsp.semantics.flow.call_graph import CallGraph, Hazard, edges
 from aug_lsp.semantics.flow.inference import Inference, error_order, walked
-from aug_lsp.semantics.flow.lookup import Lookup
-from aug_lsp.semantics.flow.outline import outline
-from aug_lsp.semantics.flow.reach import CallGraph, Hazard, edges
-from aug_lsp.semantics.flow.signatures import Bounds, Field, Key, Signature
-from aug_lsp.semantics.flow.types import UNTYPED, Type, variable
-from aug_lsp.semantics.symbols import UNKNOWN, Form, Symbol
+from aug_lsp.semantics.names.symbols import UNKNOWN, Form, Symbol
+from aug_lsp.semantics.types import builtins
+from aug_lsp.semantics.types.members import Lookup
+from aug_lsp.semantics.types.outline import outline
+from aug_lsp.semantics.types.signatures import Bounds, Field, Key, Signature
+from aug_lsp.semantics.types.types import UNTYPED, Type, variable
 
 Found = TypeVar("Found")
 

@@ -12,13 +12,13 @@ from aug_lsp.base.memo import query
 from aug_lsp.project.packages import Package, module, package_of
 from aug_lsp.project.snapshot import Snapshot
 from aug_lsp.semantics.flow.bodies import units, walk_loose_items, walk_unit
-from aug_lsp.semantics.flow.lookup import Lookup, is_abstract
-from aug_lsp.semantics.flow.order import standing, storey_files
-from aug_lsp.semantics.flow.records import Body, Raise
-from aug_lsp.semantics.flow.signatures import Bounds, Key, Signature
-from aug_lsp.semantics.flow.types import ERROR, UNTYPED, Type, substitute
 from aug_lsp.semantics.flow.walk import FileContext
-from aug_lsp.semantics.symbols import Symbol, declarations, declared
+from aug_lsp.semantics.names.import_order import standing, storey_files
+from aug_lsp.semantics.names.symbols import Symbol, declarations, declared
+from aug_lsp.semantics.types.members import Lookup, is_abstract
+from aug_lsp.semantics.types.results import Body, Raise
+from aug_lsp.semantics.types.signatures import Bounds, Key, Signature
+from aug_lsp.semantics.types.types import ERROR, UNTYPED, Type, substitute
 
 # A generic function that wraps its own error on each recursion would have errors without end.
 _LARGEST_ERROR = 4

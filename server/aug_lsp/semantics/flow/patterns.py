@@ -1,8 +1,8 @@
 """The names that loops, destructuring and the arms of a `match` bring in."""
 
-from aug_lsp.semantics.flow.records import Hold, Local
-from aug_lsp.semantics.flow.types import NULL, UNTYPED, Type, applied, common_type
 from aug_lsp.semantics.flow.walk import Walk
+from aug_lsp.semantics.types.results import Hold, Local
+from aug_lsp.semantics.types.types import NULL, UNTYPED, Type, applied, common_type
 from aug_lsp.syntax import nodes
 
 

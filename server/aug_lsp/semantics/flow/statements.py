@@ -7,11 +7,11 @@ from typing import Any
 from msgspec import Struct, structs
 
 from aug_lsp.base.cancellation import checkpoint
-from aug_lsp.semantics.flow import assignments, holding, patterns, tasks
+from aug_lsp.semantics.flow import assignments, ownership, patterns, tasks
 from aug_lsp.semantics.flow.expressions import evaluate, narrowed
-from aug_lsp.semantics.flow.records import History, Hold, Local, Task
-from aug_lsp.semantics.flow.types import BUILTIN, ERROR, UNTYPED
 from aug_lsp.semantics.flow.walk import Handler, Loop, Walk, joined
+from aug_lsp.semantics.types.results import History, Hold, Local, Task
+from aug_lsp.semantics.types.types import BUILTIN, ERROR, UNTYPED
 from aug_lsp.syntax import nodes
 
 
@@ -34,7 +34,7 @@ def block(walk: Walk, node: nodes.Block, bind: Callable[[], object] | None = Non
     goes_on = run(walk, node.statements)
     ended = walk.leave(mark)
     if walk.tasks and goes_on:
-        holding.check_block_end(walk, ended)
+        ownership.check_block_end(walk, ended)
     walk.unsafe = unsafe
     return goes_on
 
@@ -139,7 +139,7 @@ def _loop(
     if body.goes_on:
         loop.turns.append(body.history)
     turn = joined(before, *loop.turns)
-    holding.check_next_turn(walk, node, before, turn, first_use)
+    ownership.check_next_turn(walk, node, before, turn, first_use)
     # As in the compiler, the end of the body counts afterwards even if it is a `return`.
     walk.history = joined(walk.history, turn, body.history, *loop.exits)
     return loop
@@ -201,7 +201,7 @@ def _borrow(walk: Walk, node: nodes.Borrow) -> bool:
     if value.type.is_resource and value.local in outer:
         walk.fault("borrowed-twice", node.name, value, outer[value.local].name)
     elif value.type.is_resource:
-        holding.lend(walk, value, node.name)
+        ownership.lend(walk, value, node.name)
     if value.local is not None:
         walk.borrows = {**outer, value.local: node}
     goes_on = block(walk, node.body)
@@ -229,7 +229,7 @@ def _return(walk: Walk, node: nodes.Return) -> bool:
 def _throw(walk: Walk, node: nodes.Throw) -> bool:
     value = evaluate(walk, node.value)
     if value.local is not None and value.local.is_owned:
-        holding.move(walk, value.local, node.value)
+        ownership.move(walk, value.local, node.value)
     walk.may_raise(node, UNTYPED if walk.lookup.fits(value.type, ERROR) is False else value.type.with_optional(False))
     return False
 

@@ -1,9 +1,9 @@
 """Tasks: what they borrow while they run, and where their errors arrive."""
 
 from aug_lsp.semantics.flow.calls import Invocation
-from aug_lsp.semantics.flow.records import Hold, Raise, Task, Value, WorkerStart
-from aug_lsp.semantics.flow.types import BUILTIN, UNTYPED, Type, applied
 from aug_lsp.semantics.flow.walk import Walk
+from aug_lsp.semantics.types.results import Hold, Raise, Task, Value, WorkerStart
+from aug_lsp.semantics.types.types import BUILTIN, UNTYPED, Type, applied
 from aug_lsp.syntax import nodes
 
 

@@ -7,8 +7,9 @@ from typing import Literal
 from msgspec import Struct
 
 from aug_lsp.project.snapshot import Snapshot
-from aug_lsp.semantics.flow.lookup import Lookup
-from aug_lsp.semantics.flow.records import (
+from aug_lsp.semantics.names.imports import scope
+from aug_lsp.semantics.types.members import Lookup
+from aug_lsp.semantics.types.results import (
     Body,
     History,
     Hold,
@@ -20,9 +21,8 @@ from aug_lsp.semantics.flow.records import (
     Task,
     Value,
 )
-from aug_lsp.semantics.flow.signatures import Key, Signature
-from aug_lsp.semantics.flow.types import UNTYPED, Bindings, Type, TypeScope
-from aug_lsp.semantics.imports import scope
+from aug_lsp.semantics.types.signatures import Key, Signature
+from aug_lsp.semantics.types.types import UNTYPED, Bindings, Type, TypeScope
 from aug_lsp.syntax import nodes
 
 

@@ -8,13 +8,13 @@ from typing import TypeAlias
 from aug_lsp.base.memo import query
 from aug_lsp.project.packages import Package, source_tree
 from aug_lsp.project.snapshot import Snapshot
+from aug_lsp.semantics.flow.call_chain import Trail
+from aug_lsp.semantics.flow.call_graph import CallGraph, Hazard
 from aug_lsp.semantics.flow.inference import walked
-from aug_lsp.semantics.flow.lookup import Lookup, is_abstract
-from aug_lsp.semantics.flow.reach import CallGraph, Hazard
-from aug_lsp.semantics.flow.signatures import Key
-from aug_lsp.semantics.flow.trails import Trail
-from aug_lsp.semantics.flow.types import ERROR, Type
-from aug_lsp.semantics.symbols import Form
+from aug_lsp.semantics.names.symbols import Form
+from aug_lsp.semantics.types.members import Lookup, is_abstract
+from aug_lsp.semantics.types.signatures import Key
+from aug_lsp.semantics.types.types import ERROR, Type
 
 Hop: TypeAlias = tuple[Key, Key]
 """A caller and its callee."""

@@ -1,0 +1,103 @@
+"""The import that brings a declaration into a file."""
+
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+
+from aug_lsp.base.edits import Edit, insert
+from aug_lsp.codegen.august import insert_line_below
+from aug_lsp.project.dependencies import declared_dependencies, dependency
+from aug_lsp.project.layout import STANDARD_LIBRARY
+from aug_lsp.project.packages import Package, module, package_of
+from aug_lsp.project.snapshot import Snapshot
+from aug_lsp.semantics.names.imports import offered_by, resolve_source, scope
+from aug_lsp.semantics.names.symbols import Symbol, is_private
+from aug_lsp.semantics.native.bindings import resolve_identity
+from aug_lsp.syntax import nodes
+from aug_lsp.syntax.words import RESERVED
+
+
+def import_path(snapshot: Snapshot, importer: Path, symbol: Symbol) -> str | None:
+    """What follows `from`; None when no import can reach the symbol from that file."""
+    if is_private(symbol.name):
+        return None
+    for segments, quoted in _routes(snapshot, importer, symbol):
+        words = segments[quoted:]
+        if not all(word.isidentifier() and word.isascii() and word not in RESERVED for word in words):
+            continue
+        if offered_by(snapshot, resolve_source(snapshot, importer, segments, quoted)).get(symbol.name) == symbol:
+            return ".".join([f'"{segments[0]}"', *words] if quoted else words)
+    return None
+
+
+def import_edit(snapshot: Snapshot, importer: Path, symbol: Symbol) -> Edit | None:
+    """Adds the name to an import from the same place, or adds a line. None when no import can reach it."""
+    path = import_path(snapshot, importer, symbol)
+    if path is None:
+        return None
+    parsed = module(snapshot, importer)
+    imports = [item for item in parsed.items if isinstance(item, nodes.Import)]
+    for item in imports:
+        if item.names and ".".join(parsed.source.text(segment) for segment in item.path) == path:
+            return insert(parsed.source, item.names[-1].end, f" and {symbol.name}")
+    line = f"import {symbol.name} from {path}"
+    if imports:
+        return insert_line_below(parsed, imports[-1], line)
+    return insert(parsed.source, _top(parsed), f"{line}\n")
+
+
+def imports_for(snapshot: Snapshot, importer: Path, identities: Iterable[str]) -> list[Edit] | None:
+    """What a file needs before it can name these declarations of its package; None when it cannot name them all."""
+    package, names = package_of(snapshot, importer), scope(snapshot, importer)
+    edits = []
+    for identity in identities:
+        symbol = resolve_identity(snapshot, package, identity)
+        # A name that is not declared yet has a finding of its own.
+        if not isinstance(symbol, Symbol) or names.known.get(symbol.name) == symbol:
+            continue
+        edit = None if symbol.name in names.known else import_edit(snapshot, importer, symbol)
+        if edit is None:
+            return None
+        edits.append(edit)
+    return edits
+
+
+def dependency_roots(snapshot: Snapshot, importer: Path) -> Iterator[tuple[str, bool, Package]]:
+    """Each installed dependency that a file can name: its first segment, whether that is quoted, and the package."""
+    package = package_of(snapshot, importer)
+    imports = (item for item in module(snapshot, importer).items if isinstance(item, nodes.Import))
+    urls = [item.path[0].text for item in imports if item.quoted and not set(item.path[0].text) & set('"\\\n')]
+    aliases = declared_dependencies(snapshot, package.root)
+    for name, quoted in [*((alias, False) for alias in aliases), *((url, True) for url in urls)]:
+        found = dependency(snapshot, package, name, quoted)
+        if isinstance(found, Package):
+            yield name, quoted, found
+
+
+def _routes(snapshot: Snapshot, importer: Path, symbol: Symbol) -> Iterator[tuple[list[str], bool]]:
+    """Paths that may lead to the symbol, the most direct first."""
+    folder = symbol.path.parent
+    if folder == importer.parent:
+        yield [symbol.path.stem], False
+    if folder.parent == importer.parent:
+        yield [folder.name], False
+    own_root = package_of(snapshot, importer).source_root
+    if folder != own_root and folder.is_relative_to(own_root):
+        yield list(folder.relative_to(own_root).parts), False
+    roots = [(name, quoted, found.source_root) for name, quoted, found in dependency_roots(snapshot, importer)]
+    for name, quoted, root in [*roots, ("august", False, STANDARD_LIBRARY)]:
+        if folder.is_relative_to(root):
+            yield [name, *folder.relative_to(root).parts], quoted
+
+
+def _top(parsed: nodes.Module) -> int:
+    """Below a `#!` line or an opening comment that a blank line sets apart; never between a comment and its subject."""
+    lines = parsed.source.lines
+    code = parsed.items[0].start if parsed.items else len(parsed.source.data)
+    for comment in parsed.comments:
+        below = lines.line_at(comment.end) + 1
+        is_apart = comment.text.startswith("#!") or not lines.text(below).strip()
+        if comment.text.startswith("/**") or lines.start(below) > code or below >= len(lines):
+            break
+        if is_apart:
+            return lines.start(below)
+    return lines.start(0)

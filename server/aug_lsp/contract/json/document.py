@@ -1,0 +1,181 @@
+"""A JSON file's value, and where each part of it is written. Positions are found on demand, one level at a time."""
+
+import json
+import re
+from bisect import bisect_right
+from collections.abc import Iterator
+from functools import cached_property
+from typing import Any
+
+from msgspec import Struct
+
+from aug_lsp.base.text import BOM, Location, Source
+from aug_lsp.contract.entries import Pointer
+from aug_lsp.contract.json.scanner import parse, parse_string
+
+_PUNCTUATION = re.compile(r"[ \t\r\n,:]*")
+_SKIPPER = json.JSONDecoder(parse_int=len)
+_NAMING_KEYS = ("name", "id", "triple", "kind")
+
+
+class Place(Struct, frozen=True, gc=False):
+    """Where a value is written. Without a key, `key_start` and `key_end` equal `start`."""
+
+    step: str | int
+    key_start: int
+    key_end: int
+    start: int
+    end: int
+
+
+class JsonDocument:
+    """`value` is None, and `has_value` false, when the text does not parse. A mild `problem` leaves a value."""
+
+    def __init__(self, source: Source) -> None:
+        parsed = parse(source)
+        self.source = source
+        self.value: Any = parsed.value
+        self.has_value = parsed.has_value
+        self.problem = parsed.problem
+        self._repeating = parsed.repeating
+        self._children: dict[int, list[Place]] = {}
+        self._by_step: dict[int, dict[str | int, Place]] = {}
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, JsonDocument) and self.source == other.source
+
+    def __hash__(self) -> int:
+        return hash(self.source)
+
+    def get(self, pointer: Pointer) -> Any:
+        """The value at `pointer`; None when there is none."""
+        return value_at(self.value, pointer)
+
+    def locate(self, pointer: Pointer) -> Location:
+        """The value, else its nearest ancestor that exists."""
+        return self.source.locate(self._nearest(pointer)[0])
+
+    def locate_key(self, pointer: Pointer) -> Location:
+        """The key with its quotes. For a list item or a missing key, the anchor of what is there."""
+        place, depth = self._nearest(pointer)
+        if depth == len(pointer) and place.key_start < place.key_end:
+            return Location(self.source.path, place.key_start, place.key_end)
+        return self.anchor(pointer[:depth])
+
+    def anchor(self, pointer: Pointer) -> Location:
+        """A small place that stands for a value: a scalar itself; else its name, its key or its opening bracket."""
+        place, depth = self._nearest(pointer)
+        value = self.get(pointer[:depth])
+        if not isinstance(value, dict | list):
+            return self.source.locate(place)
+        if place.key_start < place.key_end:
+            return Location(self.source.path, place.key_start, place.key_end)
+        if isinstance(value, dict) and depth:
+            for key in _NAMING_KEYS:
+                if isinstance(value.get(key), str):
+                    return self.locate((*pointer[:depth], key))
+        return Location(self.source.path, place.start, place.start + 1)
+
+    def pointer_at(self, offset: int) -> tuple[Pointer, bool] | None:
+        """The innermost key or value that touches `offset`, and whether it is a key."""
+        place, pointer = self._root, list[str | int]()
+        if not self.has_value or not place.start <= offset <= place.end:
+            return None
+        while True:
+            children = self.children(place)
+            index = bisect_right(children, offset, key=lambda child: child.key_start) - 1
+            if index < 0 or offset > children[index].end:
+                return tuple(pointer), False
+            place = children[index]
+            pointer.append(place.step)
+            if offset < place.start:
+                return tuple(pointer), offset <= place.key_end
+
+    def place(self, pointer: Pointer) -> Place | None:
+        place, depth = self._nearest(pointer)
+        return place if self.has_value and depth == len(pointer) else None
+
+    def children(self, place: Place) -> list[Place]:
+        """The members or items as they are written, overridden keys included. Empty for a scalar."""
+        if place.start not in self._children:
+            self._children[place.start] = list(self._scan(place.start))
+        return self._children[place.start]
+
+    def overridden(self) -> Iterator[tuple[Pointer, Place]]:
+        """Each member that a later one with the same key replaces."""
+        wanted = {id(value) for value in self._repeating}
+        pending: list[tuple[Pointer, Any]] = [((), self.value)] if wanted else []
+        while pending:
+            pointer, value = pending.pop()
+            if id(value) in wanted:
+                parent = self._nearest(pointer)[0]
+                for child in self.children(parent):
+                    if self._child(parent, child.step) is not child:
+                        yield (*pointer, child.step), child
+            steps = value.items() if isinstance(value, dict) else enumerate(value)
+            pending += (((*pointer, step), child) for step, child in steps if isinstance(child, dict | list))
+
+    @cached_property
+    def _text(self) -> str:
+        # One character for each byte, so that the scanner's indices are byte offsets.
+        return self.source.data.decode("latin-1")
+
+    @cached_property
+    def _root(self) -> Place:
+        if not self.has_value:
+            return Place("", 0, 0, 0, 0)
+        data = self.source.data
+        start = len(data) - len(data.removeprefix(BOM).lstrip())
+        return Place("", start, start, start, len(data.rstrip()))
+
+    def _nearest(self, pointer: Pointer) -> tuple[Place, int]:
+        place = self._root
+        for depth, step in enumerate(pointer):
+            child = self._child(place, step)
+            if child is None:
+                return place, depth
+            place = child
+        return place, len(pointer)
+
+    def _child(self, parent: Place, step: str | int) -> Place | None:
+        if parent.start not in self._by_step:
+            self._by_step[parent.start] = {child.step: child for child in self.children(parent)}
+        return self._by_step[parent.start].get(step)
+
+    def _scan(self, opening: int) -> Iterator[Place]:
+        text = self._text
+        if not self.has_value or text[opening] not in "{[":
+            return
+        offset, index = self._skip_punctuation(opening + 1), 0
+        while text[offset] not in "}]":
+            step: str | int = index
+            key_end = start = offset
+            if text[opening] == "{":
+                key, key_end = _SKIPPER.raw_decode(text, offset)
+                step = key if key.isascii() else parse_string(self.source.data[offset:key_end])
+                start = self._skip_punctuation(key_end)
+            end = self._end_of(start, is_top=opening == self._root.start)
+            yield Place(step, offset, key_end, start, end)
+            offset, index = self._skip_punctuation(end), index + 1
+
+    def _end_of(self, start: int, is_top: bool) -> int:
+        if not is_top or self._text[start] != "[":
+            return _SKIPPER.raw_decode(self._text, start)[1]
+        # A top-level list is most of the file and is about to be asked for, so it is read once and not twice.
+        items = self._children[start] = list(self._scan(start))
+        return self._skip_punctuation(items[-1].end if items else start + 1) + 1
+
+    def _skip_punctuation(self, offset: int) -> int:
+        found = _PUNCTUATION.match(self._text, offset)
+        return found.end() if found else offset
+
+
+def value_at(value: Any, pointer: Pointer) -> Any:
+    for step in pointer:
+        if isinstance(value, dict):
+            value = value.get(step)
+        elif isinstance(value, list) and isinstance(step, int) and 0 <= step < len(value):
+            value = value[step]
+        else:
+            return None
+    return value

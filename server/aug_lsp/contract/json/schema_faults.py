@@ -1,0 +1,194 @@
+"""Turns a schema's verdict into faults: one for each cause, on its own key or value, and in our words."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from functools import cache
+from typing import TYPE_CHECKING, Any
+
+from msgspec import Struct
+
+from aug_lsp.base.diagnostics import Fix, Note
+from aug_lsp.base.wording import closest, code_listing, did_you_mean
+from aug_lsp.contract.entries import Pointer
+from aug_lsp.contract.json.document import JsonDocument, value_at
+from aug_lsp.contract.json.edits import add_members, rename_key
+from aug_lsp.contract.json.faults import Fault, change_to, removal, shown
+from aug_lsp.contract.json.schema import Family, Schema, allowed_properties, load, schema_at
+from aug_lsp.contract.json.schema_values import place_of, value_fault
+
+if TYPE_CHECKING:
+    from jsonschema_rs import Draft202012Validator, ValidationError
+
+
+class _Violation(Struct, frozen=True):
+    keyword: str
+    pointer: Pointer
+    """For a missing or unknown key, that key."""
+    schema: Schema
+    cause: Pointer | None
+
+
+def schema_faults(document: JsonDocument, family: Family) -> list[Fault]:
+    errors = _validator(family).iter_errors(document.value)
+    violations = [violation for error in errors for violation in _violations(document, family, error)]
+    by_object: dict[Pointer, list[_Violation]] = defaultdict(list)
+    by_value: dict[Pointer, _Violation] = {}
+    for violation in sorted(violations, key=_precedence):
+        if violation.keyword in ("required", "additionalProperties"):
+            by_object[violation.pointer[:-1]].append(violation)
+        else:
+            by_value.setdefault(violation.pointer, violation)
+    if isinstance(document.value, dict) and "additionalProperties" not in load(family):
+        by_object[()] += _near_misses(document.value, load(family), by_object[()])
+    faults = [_value_fault(document, family, violation) for violation in by_value.values()]
+    for pointer, found in by_object.items():
+        faults += _key_faults(document, family, pointer, found) if found else ()
+    return faults
+
+
+@cache
+def _validator(family: Family) -> "Draft202012Validator":
+    # Imported late: an application has neither file, and this is the dearest import of a check.
+    from jsonschema_rs import Draft202012Validator
+
+    return Draft202012Validator(load(family))
+
+
+def _violations(document: JsonDocument, family: Family, error: "ValidationError") -> Iterator[_Violation]:
+    pointer, keyword, route = _pointer(document, error.instance_path), error.kind.name, error.schema_path
+    schema = value_at(load(family), tuple(route[:-1]))
+    cause = None
+    if "then" in route:
+        branch = route.index("then")
+        condition = value_at(load(family), (*route[:branch], "if"))
+        cause = (*pointer[: len(pointer) - route[branch:].count("properties")], condition["required"][0])
+    if keyword == "required":
+        yield _Violation(keyword, (*pointer, error.kind.value), schema, cause)
+    elif keyword == "additionalProperties":
+        yield from (_Violation(keyword, (*pointer, key), schema, cause) for key in error.kind.value)
+    elif keyword == "propertyNames":
+        yield _Violation(keyword, (*pointer, error.kind.value.instance), schema, cause)
+    else:
+        yield _Violation(keyword, pointer, schema, cause)
+
+
+def _pointer(document: JsonDocument, steps: list[str | int]) -> Pointer:
+    """The validator reports a key made of digits as an index."""
+    pointer: Pointer = ()
+    for step in steps:
+        pointer += (str(step) if isinstance(document.get(pointer), dict) else step,)
+    return pointer
+
+
+def _precedence(violation: _Violation) -> tuple[bool, bool]:
+    """That a key has no place here says more than what is wrong with its value."""
+    return violation.keyword not in ("not", "propertyNames"), violation.cause is None
+
+
+def _near_misses(value: dict[str, Any], schema: Schema, missing: list[_Violation]) -> list[_Violation]:
+    """In an open object, the unknown keys that look like a slip for a known one that is absent."""
+    absent = [key for key in schema["properties"] if key not in value]
+    needed = {violation.pointer[-1] for violation in missing}
+    return [
+        _Violation("additionalProperties", (key,), schema, None)
+        for key in value
+        if absent
+        and key not in schema["properties"]
+        and (meant := closest(key, absent))
+        and (meant in needed or abs(len(meant) - len(key)) <= 1)
+    ]
+
+
+def _value_fault(document: JsonDocument, family: Family, violation: _Violation) -> Fault:
+    pointer, schema, cause = violation.pointer, violation.schema, violation.cause
+    key, why = shown(pointer[-1]) if pointer else "", schema.get("errorMessage")
+    if violation.keyword == "propertyNames":
+        return Fault(f"{family}/key", document.locate_key(pointer), f"{key} cannot be a key here: {why}", (pointer,))
+    if schema.get("not") == {}:
+        message = f"{key} is not allowed {_when(document, cause) if cause else 'here'}"
+        code, location, fixes = f"{family}/key", document.locate_key(pointer), [removal(document, pointer)]
+    elif cause is not None:
+        found = shown(document.get(pointer))
+        wanted = f"must be {shown(schema['const'])}, not {found}," if "const" in schema else f"cannot be {found}"
+        message = f"{key} {wanted} {_when(document, cause)}"
+        code, location = f"{family}/value", place_of(document, pointer)
+        fixes = [change_to(document, pointer, schema["const"])] if "const" in schema else []
+    else:
+        return value_fault(document, family, pointer, violation.keyword, schema)
+    return Fault(code, location, message, (pointer,), _because(document, cause), tuple(fixes), why, cause=cause)
+
+
+def _key_faults(document: JsonDocument, family: Family, pointer: Pointer, found: list[_Violation]) -> Iterator[Fault]:
+    schema = schema_at(family, pointer, document.value) or {}
+    allowed = allowed_properties(family, schema)
+    absent = [key for key in allowed if key not in document.get(pointer)]
+    missing = {str(violation.pointer[-1]): violation for violation in found if violation.keyword == "required"}
+    for key in (str(violation.pointer[-1]) for violation in found if violation.keyword != "required"):
+        meant = closest(key, absent) or _abbreviated(key, absent)
+        is_open = "additionalProperties" not in schema
+        yield _unknown_key(document, family, (*pointer, key), meant, schema, is_open and meant not in missing)
+        if meant is not None:
+            absent.remove(meant)
+            missing.pop(meant, None)
+    if always := [key for key, violation in missing.items() if violation.cause is None]:
+        yield _missing_keys(document, family, pointer, always, schema)
+    for key, violation in missing.items():
+        if violation.cause is not None:
+            yield Fault(
+                f"{family}/key",
+                document.locate(violation.cause),
+                f"`{key}` is required {_when(document, violation.cause)}",
+                (violation.pointer,),
+                fixes=tuple(
+                    Fix(f'Add `"{key}": "{value}"`', add_members(document, pointer, {key: value}))
+                    for value in allowed[key].get("enum", ())
+                ),
+                help=violation.schema.get("errorMessage"),
+                cause=violation.cause,
+            )
+
+
+def _abbreviated(key: str, choices: list[str]) -> str | None:
+    """For `parameters` or `type`, which are too far from the right key to count as misspellings."""
+    meant = {"parameters": "params", "args": "params", "type": "kind", "returns": "result", "unless": "error"}.get(key)
+    return meant if meant in choices else None
+
+
+def _unknown_key(
+    document: JsonDocument, family: Family, pointer: Pointer, meant: str | None, schema: Schema, tolerated: bool
+) -> Fault:
+    key = str(pointer[-1])
+    message = f"the {schema['title']} has no key {shown(key)}{did_you_mean(meant)}"
+    location = document.locate_key(pointer)
+    if meant is not None:
+        safe = key.lower().replace("_", "").replace("-", "") == meant.lower()
+        fix = Fix(f"Rename the key to `{meant}`", rename_key(document, pointer, meant), safe)
+        return Fault(f"{family}/key", location, message, ((*pointer[:-1], meant),), fixes=(fix,), tolerated=tolerated)
+    is_schema = key == "$schema"
+    known = code_listing(allowed_properties(family, schema))
+    help_text = "the compiler refuses even this key" if is_schema else f"the keys allowed here are {known}"
+    return Fault(f"{family}/key", location, message, fixes=(removal(document, pointer, is_schema),), help=help_text)
+
+
+def _missing_keys(document: JsonDocument, family: Family, pointer: Pointer, keys: list[str], schema: Schema) -> Fault:
+    allowed = allowed_properties(family, schema)
+    usual = {key: allowed[key].get("const", allowed[key].get("default")) for key in keys}
+    usual = {key: value for key, value in usual.items() if value is not None}
+    order = list(allowed)
+    before = [key for key in order[: order.index(keys[0])] if key in document.get(pointer)]
+    edits = add_members(document, pointer, usual, after=before[-1] if before else None)
+    return Fault(
+        f"{family}/key",
+        document.anchor(pointer),
+        f"the {schema['title']} lacks the {'key' if len(keys) == 1 else 'keys'} {code_listing(keys)}",
+        tuple((*pointer, key) for key in keys),
+        fixes=(Fix(f"Add {code_listing(usual)}", edits),) if edits else (),
+    )
+
+
+def _when(document: JsonDocument, cause: Pointer) -> str:
+    return f"when `{cause[-1]}` is {shown(document.get(cause))}"
+
+
+def _because(document: JsonDocument, cause: Pointer | None) -> tuple[Note, ...]:
+    return (Note(document.locate(cause), f"`{cause[-1]}` is set here"),) if cause else ()

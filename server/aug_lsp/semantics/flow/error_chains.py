@@ -1,0 +1,56 @@
+"""The way from a call back to where its error starts. It reads other files' positions, so ask only for a finding."""
+
+from pathlib import Path
+from typing import Literal
+
+from msgspec import Struct
+
+from aug_lsp.project.snapshot import Snapshot
+from aug_lsp.semantics.flow.call_chain import Trail
+from aug_lsp.semantics.flow.inference import solved
+from aug_lsp.semantics.types.signatures import Key, Signature
+from aug_lsp.semantics.types.types import Type
+from aug_lsp.syntax import nodes
+
+
+class Link(Struct, frozen=True):
+    """How one function comes by the error."""
+
+    key: Key
+    how: Literal["declares", "throws", "calls"]
+    node: nodes.Node | None = None
+    callee: str = ""
+
+    @property
+    def path(self) -> Path:
+        return self.key.symbol.path
+
+
+class ErrorChains:
+    """Chains share their tails, so that many findings on one long chain follow it once."""
+
+    def __init__(self, snapshot: Snapshot) -> None:
+        self.snapshot = snapshot
+        self._backwards: dict[tuple[Key, Type], Trail[Link]] = {}
+
+    def of(self, source: Type | Signature, error: Type) -> Trail[Link]:
+        links: list[tuple[Link, Type]] = []
+        trail: Trail[Link] = Trail()
+        while isinstance(source, Signature) and source.key is not None:
+            key = source.key
+            if (key, error) in self._backwards:
+                trail = self._backwards[key, error]
+                break
+            origin = None
+            if source.fixed_errors is None:
+                origin = solved(self.snapshot, key.symbol.path).errors[key][error]
+            if origin is None:
+                links.append((Link(key, "declares"), error))
+                break
+            site, inner_error = origin
+            callee = str(site.source.key or site.source.name) if isinstance(site.source, Signature) else ""
+            links.append((Link(key, "calls" if callee else "throws", site.node, callee), error))
+            source, error = site.source, inner_error
+        for link, error in reversed(links):
+            trail = self._backwards[link.key, error] = trail.extended(link)
+        return trail.reversed()

@@ -1,0 +1,117 @@
+"""Each extern paired with its descriptor entry. Rules, hover, generation and evaluation all read this pairing."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Literal
+
+from msgspec import Struct
+
+from aug_lsp.base.memo import query
+from aug_lsp.contract.entries import FunctionEntry, Pointer, ResourceEntry
+from aug_lsp.project.native import entries
+from aug_lsp.project.packages import Package, may_be_module, package_of
+from aug_lsp.project.snapshot import Snapshot
+from aug_lsp.semantics.names.imports import scope
+from aug_lsp.semantics.names.symbols import Form, Symbol, Unknown, declarations, declared
+from aug_lsp.semantics.native.differences import Difference, compare
+from aug_lsp.syntax import nodes
+
+
+class ModuleEntries(Struct, frozen=True):
+    """The entries that name one file as their module, by name."""
+
+    functions: dict[str, FunctionEntry] = {}
+    resources: dict[str, ResourceEntry] = {}
+    complete: bool = True
+    """Whether a declaration that is absent here certainly has no entry."""
+
+
+class Binding(Struct, frozen=True):
+    path: Path
+    declaration: nodes.Extern
+    entry: FunctionEntry
+    differences: tuple[Difference, ...]
+
+    @property
+    def agrees(self) -> bool:
+        """Whether a call through the entry does what the declaration says."""
+        return self.entry.is_sound and not self.differences
+
+
+@query
+def bindings(snapshot: Snapshot, path: Path) -> Mapping[str, Binding]:
+    """A file's externs that have an entry, by name. It holds nodes, so it differs after every edit of the file."""
+    described = module_entries(snapshot, path).functions
+    if not described:
+        return {}
+    package, names = package_of(snapshot, path), scope(snapshot, path)
+    meanings: dict[str, Symbol | Literal[Unknown.UNKNOWN] | None] = {}
+
+    def meaning_of(identity: str) -> Symbol | Literal[Unknown.UNKNOWN] | None:
+        if identity not in meanings:
+            meanings[identity] = resolve_identity(snapshot, package, identity)
+        return meanings[identity]
+
+    return {
+        name: Binding(path, node, described[name], compare(node, described[name], names, meaning_of))
+        for name, node in declarations(snapshot, path).items()
+        if isinstance(node, nodes.Extern) and not node.value_abi and name in described
+    }
+
+
+@query
+def module_entries(snapshot: Snapshot, path: Path) -> ModuleEntries:
+    package = package_of(snapshot, path)
+    if package.kind == "loose":
+        return ModuleEntries(complete=False)
+    return entries_by_module(snapshot, package).get(path) or ModuleEntries(
+        complete=entries(snapshot, package.root).complete
+    )
+
+
+@query
+def entries_by_module(snapshot: Snapshot, package: Package) -> Mapping[Path, ModuleEntries]:
+    described = entries(snapshot, package.root)
+    modules = {entry.module for entry in described.resources} | {entry.module for entry in described.functions}
+    grouped = {name: ModuleEntries({}, {}, described.complete) for name in sorted(modules)}
+    for resource in described.resources:
+        grouped[resource.module].resources[resource.name] = resource
+    for function in described.functions:
+        grouped[function.module].functions[function.name] = function
+    return {package.module_path(name): group for name, group in grouped.items()}
+
+
+@query
+def error_mentions(snapshot: Snapshot, package: Package) -> Mapping[str, list[Pointer]]:
+    """Each identity that entries give as their `error`, with the places where they do."""
+    found: dict[str, list[Pointer]] = {}
+    for entry in entries(snapshot, package.root).functions if package.kind != "loose" else ():
+        if entry.error and "error" not in entry.faulty:
+            found.setdefault(entry.error, []).append((*entry.pointer, "error"))
+    return found
+
+
+def function_entry(snapshot: Snapshot, symbol: Symbol) -> FunctionEntry | None:
+    return module_entries(snapshot, symbol.path).functions.get(symbol.name) if symbol.form is Form.EXTERN else None
+
+
+def resource_entry(snapshot: Snapshot, symbol: Symbol) -> ResourceEntry | None:
+    return module_entries(snapshot, symbol.path).resources.get(symbol.name) if symbol.form is Form.RESOURCE else None
+
+
+@query
+def resolve_identity(snapshot: Snapshot, package: Package, identity: str) -> Symbol | Literal[Unknown.UNKNOWN] | None:
+    """The declaration that a descriptor's `module.Name` stands for. An imported name does not count."""
+    module_name, _, name = identity.rpartition(".")
+    path = package.module_path(module_name)
+    if not module_name or not may_be_module(snapshot, path):
+        return None
+    return declared(snapshot, path).get(name)
+
+
+def identity_of(package: Package, symbol: Symbol) -> str | None:
+    """How a package's descriptor would name a declaration; None if it belongs to another package."""
+    if not symbol.path.is_relative_to(package.source_root):
+        return None
+    module_name = package.module_name(symbol.path)
+    return None if module_name.startswith(".") else f"{module_name}.{symbol.name}"

@@ -1,0 +1,101 @@
+"""What a package's headers and libraries say about a C symbol. A package without them costs no reader's import."""
+
+from collections.abc import Mapping, Sequence
+from typing import TYPE_CHECKING
+
+from msgspec import Struct
+
+from aug_lsp.base.memo import query
+from aug_lsp.base.text import Location
+from aug_lsp.contract.c_signatures import Signature, lower_function, lower_resource_release, lower_result_release
+from aug_lsp.contract.entries import FunctionEntry
+from aug_lsp.project.headers import header_files
+from aug_lsp.project.libraries import Library, binary, libraries
+from aug_lsp.project.native import entries
+from aug_lsp.project.packages import Package
+from aug_lsp.project.snapshot import Snapshot
+
+if TYPE_CHECKING:
+    from aug_lsp.semantics.native.headers.comparison import Prototype
+    from aug_lsp.semantics.native.headers.report import HeaderReport
+
+
+class Export(Struct, frozen=True):
+    """A library that offers a symbol as a function. `library_digest` gives its SHA-256."""
+
+    library: Library
+    target: str
+    format: str
+
+
+class Verification(Struct, frozen=True):
+    prototype: Location | None
+    """The symbol's name in a header, if that agrees with the descriptor for every target."""
+    line: int
+    """Of `prototype`, counting from 1."""
+    exports: tuple[Export, ...]
+
+
+def header_prototypes(snapshot: Snapshot, package: Package) -> Mapping[str, Sequence["Prototype"]]:
+    """Every function that the package's headers declare, by symbol."""
+    report = _report(snapshot, package)
+    return report.prototypes if report else {}
+
+
+@query
+def handle_types(snapshot: Snapshot, package: Package) -> Mapping[str, str]:
+    """What the headers call each resource's handle, by the resource's identity."""
+    report = _report(snapshot, package)
+    return report.handles if report else {}
+
+
+def is_still_reading(snapshot: Snapshot, package: Package) -> bool:
+    """Whether the other answers here are incomplete, because a request could not wait for a header."""
+    report = _report(snapshot, package)
+    return report is not None and report.is_still_reading
+
+
+def has_unchecked_header(snapshot: Snapshot, package: Package) -> bool:
+    report = _report(snapshot, package)
+    return report is not None and bool(report.unchecked)
+
+
+def disagreement(snapshot: Snapshot, package: Package, entry: FunctionEntry) -> str | None:
+    """Why a header shows that calling this entry, or releasing what it returns, would go wrong."""
+    report = _report(snapshot, package)
+    if report is None or not entry.has_sound_c_signature:
+        return None
+    if entry.status == "i32" and report.record_faults:
+        return next(iter(report.record_faults)).message
+    signatures: list[Signature | None] = [lower_function(entry), lower_result_release(entry)]
+    resources = entries(snapshot, package.root).resources
+    signatures += [lower_resource_release(found) for found in resources if found.identity == entry.result.resource]
+    used = [(signature.symbol, signature.shape) for signature in signatures if signature]
+    for mismatch, _ in report.mismatches.values():
+        if (mismatch.signature.symbol, mismatch.signature.shape) in used:
+            return mismatch.message
+    return None
+
+
+def verification(snapshot: Snapshot, package: Package, symbol: str) -> Verification:
+    exports = tuple(
+        Export(library, image.target, image.format)
+        for library in libraries(snapshot, package)
+        for image in binary(snapshot, library.path).images
+        if image.offers(symbol)
+    )
+    report = _report(snapshot, package)
+    if report is None or set(report.agreeing.get(symbol, ())) != set(report.triples) or not report.triples:
+        return Verification(None, 0, exports)
+    if any(signature.symbol == symbol for _, _, signature in report.mismatches):
+        return Verification(None, 0, exports)
+    prototype = report.prototypes[symbol][0]
+    return Verification(prototype.name, prototype.source.lines.line_at(prototype.name.start) + 1, exports)
+
+
+def _report(snapshot: Snapshot, package: Package) -> "HeaderReport | None":
+    if not header_files(snapshot, package):
+        return None
+    from aug_lsp.semantics.native.headers.report import header_report
+
+    return header_report(snapshot, package)

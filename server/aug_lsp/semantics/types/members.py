@@ -1,0 +1,184 @@
+"""Questions about declared types and functions, wherever they are declared. No body is read."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+from msgspec import structs
+
+from aug_lsp.project.snapshot import Snapshot
+from aug_lsp.semantics.names.symbols import BUILTIN_ERRORS, Form, Symbol
+from aug_lsp.semantics.types import builtins
+from aug_lsp.semantics.types.outline import Entry, outline, outline_entry
+from aug_lsp.semantics.types.signatures import Field, Key, Shape, Signature
+from aug_lsp.semantics.types.types import ERROR, NULL, NUMBERS, UNTYPED, Type, substitute
+
+_MOST_FORWARDS = 100
+_NO_ENTRY = Entry()
+_UNKNOWN_SHAPE = Shape(parents=(UNTYPED,), complete=False)
+
+Method = tuple[Signature, dict[str, Type]]
+"""A method, and what the variables of the type that declares it stand for."""
+
+
+class Lookup:
+    """It remembers answers, so one must not outlive the query that made it."""
+
+    def __init__(self, snapshot: Snapshot, home: Path | None = None) -> None:
+        self.snapshot = snapshot
+        self._home = home
+        self._own = outline(snapshot, home) if home else {}
+        self._entries: dict[Symbol, Entry] = {}
+        self._lineages: dict[Type, list[Type]] = {}
+        self._argument_fits: dict[tuple[Type, Type, bool], bool | None] = {}
+
+    def entry(self, symbol: Symbol) -> Entry:
+        found = self._entries.get(symbol)
+        if found is None:
+            found = self._own.get(symbol.name) if self.is_home(symbol) else outline_entry(self.snapshot, symbol)
+            found = self._entries[symbol] = found or _NO_ENTRY
+        return found
+
+    def assume(self, symbol: Symbol, entry: Entry) -> None:
+        """Answer as if the declaration were this one."""
+        self._entries[symbol] = entry
+
+    def is_home(self, symbol: Symbol) -> bool:
+        return symbol.path is self._home or symbol.path == self._home
+
+    def function(self, symbol: Symbol) -> Signature | None:
+        """What a call of the name runs: for a `forward`, its target."""
+        for _ in range(_MOST_FORWARDS):
+            entry = self.entry(symbol)
+            if entry.forwards_to is None:
+                return entry.signature
+            symbol = entry.forwards_to
+            if symbol.form is Form.EXTERN:
+                break
+        return None
+
+    def signature(self, key: Key) -> Signature | None:
+        return self.shape(key.symbol).methods.get(key.member) if key.member else self.function(key.symbol)
+
+    def shape(self, symbol: Symbol) -> Shape:
+        return self.entry(symbol).shape or _UNKNOWN_SHAPE
+
+    def lineage(self, type_: Type) -> list[Type]:
+        """A type and all that it implements or extends, nearest first. `UNTYPED` stands for any that are unknown."""
+        if type_ not in self._lineages:
+            found: dict[Symbol | str, Type] = {}
+            pending = list(reversed(type_.bounds)) if type_.bounds is not None else [type_]
+            while pending:
+                current = pending.pop()
+                if (current.symbol or current.name) in found:
+                    continue
+                found[current.symbol or current.name] = current
+                if current.builtin in BUILTIN_ERRORS:
+                    pending.append(ERROR)
+                elif current.symbol is not None and not current.is_resource:
+                    shape = self.shape(current.symbol)
+                    bindings = shape.bindings(current)
+                    pending += (substitute(parent, bindings) for parent in reversed(shape.parents))
+            self._lineages[type_] = list(found.values())
+        return self._lineages[type_]
+
+    def fields(self, type_: Type) -> Iterator[Field]:
+        if type_.symbol is not None:
+            shape = self.shape(type_.symbol)
+            bindings = shape.bindings(type_)
+            for field in shape.fields:
+                yield structs.replace(field, type=substitute(field.type, bindings)) if bindings else field
+
+    def field(self, type_: Type, name: str) -> Field | None:
+        return next((field for field in self.fields(type_) if field.name == name), None)
+
+    def resource_held(self, type_: Type) -> Type | None:
+        """A resource that a value of this type is, or has in a field at any depth."""
+        seen: set[Symbol | None] = set()
+        pending = [type_]
+        while pending:
+            part = pending.pop()
+            if part.is_resource:
+                return part
+            if part.symbol is None:
+                pending += part.arguments
+            elif part.symbol not in seen:
+                seen.add(part.symbol)
+                pending += (field.type for field in self.fields(part))
+        return None
+
+    def method(self, type_: Type, name: str) -> Method | None:
+        if type_.builtin:
+            found = builtins.METHODS.get(type_.name, {}).get(name)
+            variables = builtins.VARIABLES.get(type_.name, ())
+            return (found, dict(zip(variables, map(type_.argument, range(2)), strict=False))) if found else None
+        # What a class does not define itself, it gets from an interface that has a body for it.
+        needs_body = type_.symbol is not None and not is_abstract(type_.symbol)
+        return self._first_method(self.lineage(type_), name, needs_body)
+
+    def promised(self, type_: Type, name: str) -> Method | None:
+        """The interface's method that a class's method of this name implements."""
+        return self._first_method(self.lineage(type_)[1:], name, needs_body=False)
+
+    def _first_method(self, owners: list[Type], name: str, needs_body: bool) -> Method | None:
+        for owner in owners:
+            if owner.builtin:
+                continue
+            shape = self.shape(owner.symbol) if owner.symbol else _UNKNOWN_SHAPE
+            found = shape.methods.get(name)
+            if found is not None and (found.has_body or not needs_body or not found.checked):
+                return found, shape.bindings(owner)
+            if not shape.complete:
+                break
+        return None
+
+    def fits(self, actual: Type, wanted: Type, literal: bool = False) -> bool | None:
+        """Whether a value may stand where `wanted` is asked for; None if that cannot be known.
+
+        Whether it may be null is not followed. The items of a `literal` collection widen one by one.
+        """
+        if not actual.is_known or not wanted.is_known:
+            return None
+        if actual is NULL:
+            return wanted.optional or (None if wanted.bounds is not None else False)
+        if actual.name == wanted.name and actual.symbol == wanted.symbol:
+            return self._arguments_fit(actual, wanted, literal) if actual.arguments or wanted.arguments else True
+        if _is_open(actual) or _is_open(wanted):
+            return None
+        if actual.builtin in NUMBERS and wanted.builtin in NUMBERS:
+            return NUMBERS.index(actual.name) <= NUMBERS.index(wanted.name)
+        if wanted.builtin != "Error" and (wanted.symbol is None or not is_abstract(wanted.symbol)):
+            return False
+        lineage = self.lineage(actual)
+        if any(parent.name == wanted.name and parent.symbol == wanted.symbol for parent in lineage):
+            return None if wanted.arguments else True
+        return False if all(parent.is_known for parent in lineage) else None
+
+    def _arguments_fit(self, actual: Type, wanted: Type, literal: bool) -> bool | None:
+        """Remembered, because each level compares the next in both directions, which would double the work."""
+        key = actual, wanted, literal
+        if key not in self._argument_fits:
+            self._argument_fits[key] = self._compare_arguments(actual, wanted, literal)
+        return self._argument_fits[key]
+
+    def _compare_arguments(self, actual: Type, wanted: Type, literal: bool) -> bool | None:
+        if len(actual.arguments) != len(wanted.arguments):
+            return None
+        verdicts = set()
+        for given, asked in zip(actual.arguments, wanted.arguments, strict=True):
+            forward = self.fits(given, asked, literal)
+            if literal or actual.name == "Tuple" or forward == (backward := self.fits(asked, given)):
+                verdicts.add(forward)
+            else:
+                # Only a built-in collection is sure to demand the very same type.
+                verdicts.add(False if actual.builtin and None not in (forward, backward) else None)
+        return False if False in verdicts else None if None in verdicts else True
+
+
+def is_abstract(symbol: Symbol) -> bool:
+    return symbol.form in (Form.INTERFACE, Form.CAPABILITY)
+
+
+def _is_open(type_: Type) -> bool:
+    """Whether it stands for several types that are not tracked."""
+    is_choice = type_.symbol is not None and type_.symbol.form is Form.CHOICE
+    return is_choice or type_.bounds is not None or type_.builtin == "Data"

@@ -1,0 +1,225 @@
+"""A file's declarations without their bodies. An edit inside a body leaves the outline as it was."""
+
+from collections.abc import Mapping
+from pathlib import Path
+
+from msgspec import Struct, structs
+
+from aug_lsp.base.memo import query
+from aug_lsp.project.packages import module, package_of
+from aug_lsp.project.snapshot import Snapshot
+from aug_lsp.semantics.names.imports import scope
+from aug_lsp.semantics.names.symbols import Symbol, declarations, declared, field_label, stored_name
+from aug_lsp.semantics.native import differences
+from aug_lsp.semantics.native.bindings import Binding, bindings, module_entries
+from aug_lsp.semantics.native.plain_externs import beyond_plain_c
+from aug_lsp.semantics.types.signatures import Bounds, Field, Key, Limit, Parameter, Passing, Shape, Signature
+from aug_lsp.semantics.types.types import ERROR, UNTYPED, VOID, TypeScope, applied
+from aug_lsp.syntax import nodes
+
+
+class Entry(Struct, frozen=True):
+    """One declaration. A class has both a shape and the signature of its constructor."""
+
+    signature: Signature | None = None
+    shape: Shape | None = None
+    forwards_to: Symbol | None = None
+
+
+@query
+def outline(snapshot: Snapshot, path: Path) -> Mapping[str, Entry]:
+    """By name. A name that is declared twice is left out, for either declaration may be the one that is meant."""
+    reader = OutlineReader(snapshot, path)
+    first, symbols = declarations(snapshot, path), declared(snapshot, path).known
+    repeated = {
+        item.name.text
+        for item in module(snapshot, path).items
+        if first.get(getattr(getattr(item, "name", None), "text", ""), item) is not item
+        and isinstance(item, nodes.Declaration)
+    }
+    return {
+        name: reader.entry(symbol, node)
+        for name, node in first.items()
+        if name not in repeated and isinstance(symbol := symbols[name], Symbol)
+    }
+
+
+@query
+def outline_entry(snapshot: Snapshot, symbol: Symbol) -> Entry | None:
+    """What other files read, so that they hear only of the declarations that they use."""
+    return outline(snapshot, symbol.path).get(symbol.name)
+
+
+class OutlineReader:
+    def __init__(self, snapshot: Snapshot, path: Path) -> None:
+        self.types = TypeScope(scope(snapshot, path))
+        self.bindings = bindings(snapshot, path)
+        self.all_entries_known = module_entries(snapshot, path).complete
+        # Our copy of the standard library has bodies of its own, so only its headers speak for the real one.
+        self.reads_bodies = package_of(snapshot, path).kind != "standard"
+
+    def entry(self, symbol: Symbol, node: nodes.Declaration) -> Entry:
+        match node:
+            case nodes.Function():
+                return Entry(self._function(Key(symbol), node, self.types))
+            case nodes.Extern():
+                return Entry(self._extern(symbol, node))
+            case nodes.Class():
+                return self._class(symbol, node)
+            case nodes.Interface():
+                types = self.types.inside(node.type_parameters)
+                parents = tuple(map(types.resolve, node.extends))
+                methods = self._methods(symbol, node, types)
+                return Entry(shape=Shape(tuple(types.variables), parents, (), methods, complete=not node.broken))
+            case nodes.Choice():
+                return Entry(shape=Shape(options=tuple(map(self.types.resolve, node.options))))
+            case nodes.Forward():
+                target = self.types.names.get(node.target.text)
+                return Entry(forwards_to=target if isinstance(target, Symbol) else None)
+        return Entry()
+
+    def _function(self, key: Key, node: nodes.Function | nodes.Extern, outer: TypeScope) -> Signature:
+        written = node.signature
+        types = outer.inside(written.type_parameters)
+        has_body = isinstance(node, nodes.Function) and node.body is not None
+        infers = has_body and self.reads_bodies and key.member != "drop"
+        parameters = tuple([_parameter(item, item.name.text, types) for item in written.parameters.items])
+        if written.returns is not None:
+            result = types.resolve(written.returns.type)
+            # A resource without `own` is one fault, in the header.
+            owned = True if written.returns.own else None if result.is_resource or not result.is_known else False
+        else:
+            result, owned = (UNTYPED if has_body else VOID), False
+        return Signature(
+            node.name.text,
+            key,
+            parameters,
+            None if infers and written.returns is None else result,
+            tuple(map(types.resolve, written.unless.types)) if written.unless else None if infers else (),
+            owned,
+            tuple([item.name.text for item in written.type_parameters]),
+            is_extern=isinstance(node, nodes.Extern),
+            has_body=has_body,
+            intercepted=bool(node.annotations),
+            has_effect=written.uses is not None,
+            checked=_has_distinct_labels(parameters) and (isinstance(node, nodes.Extern) or node.form != "endpoint"),
+        )
+
+    def _extern(self, symbol: Symbol, node: nodes.Extern) -> Signature:
+        signature = self._function(Key(symbol), node, self.types)
+        binding = self.bindings.get(symbol.name)
+        if binding is None:
+            # An extern that plain C cannot serve has lost its entry, which would have said.
+            is_opaque = not node.pure if node.value_abi else self.all_entries_known and not any(beyond_plain_c(node))
+            return structs.replace(signature, has_effect=True) if is_opaque else signature
+        if any(view.minimum is not None or view.maximum is not None for view in binding.entry.params):
+            signature = _with_bounds(signature, symbol, binding)
+        return _as_far_as_agreed(signature, binding) if binding.differences else signature
+
+    def _class(self, symbol: Symbol, node: nodes.Class) -> Entry:
+        types = self.types.inside(node.type_parameters)
+        header = node.header.items if node.header else ()
+        fields = [
+            Field(
+                stored_name(item),
+                Key(symbol, stored_name(item)),
+                types.resolve(item.type),
+                owned=_passing(item) == "own",
+                mutable=item.mutable is not None,
+                injected=item.resolve is not None,
+            )
+            for item in header
+        ]
+        fields += (
+            Field(item.name.text, Key(symbol, item.name.text), types.resolve(item.type), mutable=bool(item.mutable))
+            for item in node.fields
+        )
+        parents = (ERROR,) if node.form == "error" else tuple(map(types.resolve, node.implements))
+        variables = tuple(types.variables)
+        methods = self._methods(symbol, node, types)
+        shape = Shape(variables, parents, tuple(fields), methods, (), bool(node.annotations), not node.broken)
+        parameters = tuple(_parameter(item, field_label(item), types) for item in header)
+        infers = node.form == "record" and self.reads_bodies and (node.initialize is not None or bool(node.broken))
+        constructor = Signature(
+            symbol.name,
+            Key(symbol),
+            parameters,
+            applied(symbol.name, types.variables.values(), symbol),
+            tuple(map(types.resolve, node.unless.types)) if node.unless else None if infers else (),
+            variables=variables,
+            intercepted=bool(node.annotations),
+            checked=_has_distinct_labels(parameters) and node.form != "interceptor",
+        )
+        return Entry(constructor, shape)
+
+    def _methods(self, symbol: Symbol, node: nodes.Class | nodes.Interface, types: TypeScope) -> dict[str, Signature]:
+        found: dict[str, Signature] = {}
+        for method in node.methods:
+            name = method.name.text
+            if name in found:
+                found[name] = Signature(name, Key(symbol, name), (), UNTYPED, (UNTYPED,), None, checked=False)
+            else:
+                found[name] = self._function(Key(symbol, name), method, types)
+        return found
+
+
+def _parameter(node: nodes.Parameter, label: str, types: TypeScope) -> Parameter:
+    injected = node.resolve is not None
+    required = not (injected or node.type.optional or node.default is not None)
+    return Parameter(label, types.resolve(node.type), _passing(node), required, injected)
+
+
+def _passing(node: nodes.Parameter) -> Passing:
+    return None if node.ownership is None else "own" if node.ownership.text == "own" else "borrow"
+
+
+def _has_distinct_labels(parameters: tuple[Parameter, ...]) -> bool:
+    return len(parameters) < 2 or len({parameter.label for parameter in parameters}) == len(parameters)
+
+
+def _with_bounds(signature: Signature, symbol: Symbol, binding: Binding) -> Signature:
+    def limit(value: int | None, label: str) -> Limit | None:
+        return None if value is None else Limit(value, symbol, label)
+
+    bounds = {
+        view.name: Bounds(limit(view.minimum, view.name), limit(view.maximum, view.name))
+        for view in binding.entry.params
+        if not view.faulty and (view.minimum is not None or view.maximum is not None)
+    }
+    parameters = tuple(structs.replace(item, bounds=bounds.get(item.label)) for item in signature.parameters)
+    return structs.replace(signature, parameters=parameters)
+
+
+def _as_far_as_agreed(signature: Signature, binding: Binding) -> Signature:
+    """Either the declaration or its entry may be the wrong one, so whatever they dispute is unknown to callers."""
+    parameters = {parameter.label: parameter for parameter in signature.parameters}
+
+    def loosen(*labels: str) -> None:
+        parameters.update({label: Parameter(label, UNTYPED, "unknown", required=False) for label in labels})
+
+    def doubt(node: nodes.Parameter, **changes: object) -> None:
+        parameters[node.name.text] = structs.replace(parameters[node.name.text], ownership="unknown", **changes)
+
+    for difference in binding.differences:
+        match difference:
+            case differences.WrongLabel():
+                loosen(difference.parameter.name.text, binding.entry.params[difference.index].name)
+            case differences.MissingParameters():
+                loosen(*(binding.entry.params[index].name for index in difference.indices))
+            case differences.ExtraParameters():
+                loosen(*(parameter.name.text for parameter in difference.parameters))
+            case differences.WrongParameterType():
+                doubt(difference.parameter, type=UNTYPED, bounds=None)
+            case differences.WrongParameterOwnership():
+                doubt(difference.parameter)
+            case differences.WrongResultType():
+                signature = structs.replace(signature, result=UNTYPED, owned=None)
+            case differences.WrongResultOwnership():
+                signature = structs.replace(signature, owned=None)
+            case differences.WrongUnless():
+                signature = structs.replace(signature, unless=(UNTYPED,))
+            case differences.WrongEffects():
+                signature = structs.replace(signature, has_effect=False)
+            case differences.ForbiddenPart():
+                signature = structs.replace(signature, checked=False)
+    return structs.replace(signature, parameters=tuple(parameters.values()))

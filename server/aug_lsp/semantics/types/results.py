@@ -1,0 +1,212 @@
+"""What a walk of one body writes down."""
+
+from enum import Enum
+from typing import Literal, TypeAlias
+
+from msgspec import Struct
+
+from aug_lsp.semantics.types.signatures import Field, Key, Signature
+from aug_lsp.semantics.types.types import UNTYPED, Bindings, Type
+from aug_lsp.syntax import nodes
+
+
+class Hold(Enum):
+    """Who owns a value."""
+
+    OWNED = "an owned local or parameter"
+    RESULT = "the owned result of a call"
+    FIELD = "an owned field"
+    UNOWNED = "a name or field that does not own it"
+    NEW = "a literal, or a result that nobody owns"
+    UNKNOWN = "unknown"
+
+
+class Local(Struct, eq=False):
+    """A variable, a parameter, `self`, or a field of `self` by its bare name."""
+
+    name: str
+    node: nodes.Name
+    type: Type
+    hold: Hold = Hold.UNOWNED
+    declaration: nodes.Parameter | nodes.Declare | nodes.Assign | None = None
+    field: Field | None = None
+    read_only: bool = False
+    reassigned: bool = False
+    tasks: "tuple[Task, ...]" = ()
+    nullable: bool = False
+    """Whether it is optional and nothing can have narrowed it yet."""
+
+    @property
+    def is_owned(self) -> bool:
+        return self.hold is Hold.OWNED
+
+    @property
+    def is_parameter(self) -> bool:
+        return isinstance(self.declaration, nodes.Parameter)
+
+    def reassign(self) -> None:
+        """What was known of its first value holds no longer."""
+        self.reassigned, self.read_only, self.tasks, self.nullable = True, False, (), False
+
+
+class Value(Struct, frozen=True):
+    type: Type
+    hold: Hold = Hold.NEW
+    local: Local | None = None
+    """The name that was read."""
+    field: Field | None = None
+    read_only: bool = False
+    tasks: "tuple[Task, ...]" = ()
+    """The starts that it stands for, as one task or as a list of them."""
+    nullable: bool = False
+    """Whether the compiler certainly takes it for optional, which the type alone does not show."""
+    holder: Local | None = None
+    """For a resource in a field, the name through which it was reached."""
+
+
+UNKNOWN_VALUE = Value(UNTYPED, Hold.UNKNOWN)
+
+History: TypeAlias = "dict[Local | Task, nodes.Node]"
+"""What may have happened on the way to a point: where each local moved, and each task began. Never changed in place."""
+
+
+class Raise(Struct, frozen=True, eq=False):
+    """A place that may throw: `source` is the error itself, or the function whose errors come out here."""
+
+    node: nodes.Node
+    source: Type | Signature
+    bindings: Bindings | None = None
+    caught: tuple[Type, ...] = ()
+    """The clauses around it, in the order in which they are tried."""
+    history: "History | None" = None
+    arrival: nodes.Node | None = None
+    """For a task, the `wait for` or the `scope` where its error is thrown."""
+
+
+class Task(Struct, eq=False):
+    node: nodes.Start
+    failure: Raise
+    loans: dict[Local, bool] = {}
+    """The locals that it was given, and whether it may change them."""
+    awaited: bool = False
+
+
+class WorkerStart(Struct, frozen=True):
+    """A `start worker`, or a function given to `mapWorkers`."""
+
+    start: int
+    end: int
+    entry: Signature
+    inputs: tuple[tuple[nodes.Node, Type], ...]
+    result: Type
+    bindings: Bindings | None = None
+
+
+class LiteralArgument(Struct, frozen=True):
+    node: nodes.Constant
+    value: int
+    callee: Signature
+    label: str
+
+
+class Forwarding(Struct, frozen=True):
+    """A parameter that every call hands on unchanged."""
+
+    label: str
+    callee: Signature
+    callee_label: str
+
+
+class LabelFault(Struct, frozen=True):
+    """All that is wrong with the labels of one call."""
+
+    call: nodes.Call
+    callee: Signature
+    strays: tuple[nodes.Argument, ...]
+    """Unlabelled, unknown, repeated, or for a `resolve` input."""
+    given: frozenset[str]
+
+
+class TypeFault(Struct, frozen=True):
+    argument: nodes.Argument
+    callee: Signature
+    label: str
+    actual: Type
+    wanted: Type
+
+
+class CallFault(Struct, frozen=True):
+    kind: Literal["undefined", "needs-unsafe", "as-value", "forwarded", "ended"]
+    name: nodes.Name
+    related: nodes.Node | None = None
+    """The closure that does not inherit `unsafe`, or the declaration of the local that has ended."""
+
+
+class UnlessFault(Struct, frozen=True):
+    """An item of `unless` that is no error."""
+
+    node: nodes.TypeName
+    type: Type
+
+
+class LockFault(Struct, frozen=True):
+    """A call is one only if its callee turns out to have an effect."""
+
+    node: nodes.Node
+    action: Signature | Literal["start", "wait", "lock"]
+    lock: nodes.Lock
+
+
+HoldProblem: TypeAlias = Literal[
+    "moved", "moved-last-turn", "used-in-catch", "not-owned", "read-only", "aliased", "moved-in-borrow", "lent-to-task",
+    "borrowed-twice", "outlived-by-task", "field-consumed", "field-taken", "field-fixed", "copied", "reassigned",
+    "field-needs-own", "result-needs-own", "return-needs-own", "in-type", "in-collection",
+    "in-record", "in-match", "in-otherwise", "in-closure", "frozen", "frozen-holder", "task-result",
+    "lent-last-turn",
+]  # fmt: skip
+
+
+class HoldFault(Struct, frozen=True):
+    problem: HoldProblem
+    node: nodes.Node
+    value: Value
+    related: nodes.Node | None = None
+    """The move, loan, other argument or declaration that makes it a fault."""
+    callee: Signature | None = None
+    only_if: tuple[Raise, ...] = ()
+    """For a use in `catch`: the fault is real if one of these throws into the last of its `caught`."""
+
+
+Fault: TypeAlias = LabelFault | TypeFault | CallFault | UnlessFault | LockFault | HoldFault
+
+
+class Body(Struct):
+    """A function, method or constructor; or, without a signature, main.aug's statements or a suite of tests."""
+
+    node: nodes.Function | nodes.Extern | nodes.Class | nodes.TestSuite | None
+    signature: Signature | None = None
+    promised: Signature | None = None
+    """The interface's method that this one implements."""
+    result: Type = UNTYPED
+    raises: list[Raise] = []
+    layers: list[Raise] = []
+    """What its interceptors throw, which its own `unless` does not limit."""
+    callees: dict[Key, nodes.Node] = {}
+    """Each with its first mention."""
+    receivers: dict[Key, nodes.Node] = {}
+    """The classes and interfaces whose methods it calls."""
+    opaque: bool = False
+    """Whether it may call more than `callees`."""
+    damaged: bool = False
+    """Whether a part did not parse, so that any error may be caught there."""
+    workers: list[WorkerStart] = []
+    literals: list[LiteralArgument] = []
+    forwardings: list[Forwarding] = []
+    faults: list[Fault] = []
+
+    @property
+    def ceiling(self) -> Signature | None:
+        """The header whose `unless` limits the errors: its own, else its interface's if no interceptor adds to that."""
+        if self.signature is not None and self.signature.unless is not None:
+            return self.signature
+        return self.promised if self.promised and self.promised.fixed_errors is not None else None

@@ -1,0 +1,125 @@
+"""What a caller needs to know of a declaration. Nothing here has a position, so moving code changes none of it."""
+
+from typing import Literal, TypeAlias
+
+from msgspec import Struct, structs
+
+from aug_lsp.semantics.names.symbols import Symbol
+from aug_lsp.semantics.types.types import VOID, Bindings, Type, substitute
+
+Passing: TypeAlias = Literal["own", "borrow", "unknown"] | None
+
+
+class Key(Struct, frozen=True, cache_hash=True):
+    """A function, an extern or a constructor; with `member`, a method or a field."""
+
+    symbol: Symbol
+    member: str | None = None
+
+    def __str__(self) -> str:
+        return f"{self.symbol.name}.{self.member}" if self.member else self.symbol.name
+
+
+class Limit(Struct, frozen=True):
+    """A `minimum` or a `maximum`, and the extern's parameter that has it."""
+
+    value: int
+    extern: Symbol
+    label: str
+
+
+class Bounds(Struct, frozen=True):
+    lower: Limit | None = None
+    upper: Limit | None = None
+
+    def within(self, other: "Bounds") -> "Bounds":
+        """What both allow."""
+        return Bounds(
+            max(filter(None, (self.lower, other.lower)), key=lambda limit: limit.value, default=None),
+            min(filter(None, (self.upper, other.upper)), key=lambda limit: limit.value, default=None),
+        )
+
+    def broken_by(self, value: int) -> Limit | None:
+        if self.lower and value < self.lower.value:
+            return self.lower
+        return self.upper if self.upper and value > self.upper.value else None
+
+
+class Parameter(Struct, frozen=True):
+    label: str
+    type: Type
+    ownership: Passing = None
+    required: bool = True
+    injected: bool = False
+    bounds: Bounds | None = None
+    """Of an extern. Those of a wrapper are inferred."""
+
+    def __str__(self) -> str:
+        modifier = "resolve" if self.injected else self.ownership if self.ownership != "unknown" else None
+        return " ".join(filter(None, (modifier, str(self.type) if self.type.is_known else None, self.label)))
+
+
+class Signature(Struct, frozen=True):
+    name: str
+    key: Key | None
+    """None for what is built in."""
+    parameters: tuple[Parameter, ...]
+    result: Type | None
+    """None when the body decides."""
+    unless: tuple[Type, ...] | None = ()
+    """None when the body decides. `UNTYPED` among errors means that there may be others."""
+    owned: bool | None = False
+    """Whether the caller owns the result; None when that is in doubt."""
+    variables: tuple[str, ...] = ()
+    is_extern: bool = False
+    has_body: bool = False
+    intercepted: bool = False
+    has_effect: bool = False
+    """True only where the header shows it."""
+    checked: bool = True
+    """False when calls cannot be held against the parameters."""
+
+    def __str__(self) -> str:
+        header = f"{self.name}({', '.join(map(str, self.parameters))})"
+        if self.result is not None and self.result.is_known and self.result != VOID:
+            header += f" returns {'own ' if self.owned else ''}{self.result}"
+        errors = [str(error) for error in self.unless or () if error.is_known]
+        return f"{header} unless {' and '.join(errors)}" if errors else header
+
+    @property
+    def fixed_errors(self) -> tuple[Type, ...] | None:
+        """The errors of a call, if the header alone gives them."""
+        return None if self.intercepted else self.unless
+
+    def specialised(self, bindings: Bindings) -> "Signature":
+        return structs.replace(
+            self,
+            parameters=tuple(structs.replace(item, type=substitute(item.type, bindings)) for item in self.parameters),
+            result=self.result and substitute(self.result, bindings),
+            unless=self.unless and tuple(substitute(error, bindings) for error in self.unless),
+        )
+
+
+class Field(Struct, frozen=True):
+    name: str
+    key: Key
+    type: Type
+    owned: bool = False
+    mutable: bool = False
+    injected: bool = False
+
+
+class Shape(Struct, frozen=True):
+    """A class, record, interceptor, interface or choice."""
+
+    variables: tuple[str, ...] = ()
+    parents: tuple[Type, ...] = ()
+    fields: tuple[Field, ...] = ()
+    methods: dict[str, Signature] = {}
+    options: tuple[Type, ...] = ()
+    annotated: bool = False
+    complete: bool = True
+    """False when a member did not parse."""
+
+    def bindings(self, type_: Type) -> dict[str, Type]:
+        return {name: type_.argument(index) for index, name in enumerate(self.variables)}

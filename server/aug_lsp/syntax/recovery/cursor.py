@@ -1,0 +1,176 @@
+"""The reader's place in the text, and its two ways to object."""
+
+from msgspec import Struct
+
+from aug_lsp.base.edits import Edit, replace_range
+from aug_lsp.base.text import Source, Span
+from aug_lsp.syntax.lexer import EOF, NAME, STRING, Token
+from aug_lsp.syntax.limits import MAX_DEPTH, MAX_NESTING
+from aug_lsp.syntax.nodes import Problem
+from aug_lsp.syntax.recovery.lookahead import Lookahead
+from aug_lsp.syntax.recovery.wording import describe, lexical_problem, misalignment
+
+DEDENT, MISALIGNED = "<dedent>", "<misaligned>"
+
+
+class Failure(Exception):
+    """Reading cannot go on within the current item."""
+
+    def __init__(self, problem: Problem) -> None:
+        self.problem = problem
+
+
+class Layout(Struct, frozen=True):
+    """A colon block: the prefix of its anchor, and that of its items."""
+
+    base: str
+    inner: str
+
+
+class Cursor:
+    def __init__(self, source: Source) -> None:
+        self.source = source
+        self.tokens = Lookahead(source)
+        self.problems: list[Problem] = []
+        self.tainted = False
+        """The current item has a fault that reading went past."""
+        self.layout: Layout | None = None
+        """The colon block that rules here; None within brackets."""
+        self.enclosed = False
+        self.nesting = 0
+        self.depth = 0
+        self.long_string: Token | None = None
+        """The current item's first string that may have lost its closing quote."""
+        self.previous = self.token = Token(EOF, "", 0, 0, False)
+        self.kind = EOF
+        """The token's kind, unless layout hides the token."""
+        self.seek(0)
+
+    # Moving
+
+    def seek(self, offset: int) -> None:
+        self.token = self.tokens.at(offset)
+        self.set_layout(self.layout)
+
+    def set_layout(self, layout: Layout | None) -> None:
+        self.layout = layout
+        self.kind = self.token.kind
+        if layout and self.token.after_break and self.kind != EOF:
+            prefix = self.tokens.prefix(self.token.start)
+            if layout.base.startswith(prefix):
+                self.kind = DEDENT
+            elif not prefix.startswith(layout.inner) or prefix.strip(layout.inner[0]):
+                self.kind = MISALIGNED
+
+    def advance(self) -> Token:
+        self.previous = token = self.token
+        if token.kind == STRING and self.long_string is None and self.tokens.is_runaway(token):
+            self.long_string = token
+        self.seek(token.end)
+        return token
+
+    def take(self, *kinds: str) -> Token | None:
+        return self.advance() if self.kind in kinds else None
+
+    def take_word(self, *words: str) -> Token | None:
+        """Takes a contextual word."""
+        return self.advance() if self.kind == NAME and self.token.text in words else None
+
+    def peek(self) -> Token:
+        return self.tokens.after(self.token)
+
+    def at_word(self) -> bool:
+        return self.token.is_word and self.kind == self.token.kind
+
+    def touches(self, *kinds: str) -> bool:
+        """Whether the token is one of these, with no space before it."""
+        return self.kind in kinds and self.token.start == self.previous.end
+
+    def nest(self) -> None:
+        """Counts a level that the caller takes off `nesting` again."""
+        self.nesting += 1
+        if self.nesting > MAX_NESTING:
+            raise self._too_deep(f"blocks and brackets are nested more than {MAX_NESTING} deep here")
+
+    def descend(self) -> None:
+        """Counts a level that the caller takes off `depth` again."""
+        self.depth += 1
+        if self.depth > MAX_DEPTH:
+            raise self._too_deep(f"this expression is more than {MAX_DEPTH:,} levels deep")
+
+    def _too_deep(self, what: str) -> Failure:
+        return Failure(Problem("too-deep", self.token.start, self.token.end, f"{what}; split it into smaller parts"))
+
+    # Expecting
+
+    def expect(self, kind: str, what: str | None = None) -> Token:
+        if self.kind != kind:
+            raise self.expected(what or f"`{kind}`")
+        return self.advance()
+
+    def name(self, what: str = "a name", kinds: tuple[str, ...] = (NAME,)) -> Token:
+        if self.kind in kinds:
+            return self.advance()
+        if self.at_word() and not self.token.after_break:
+            raise self.failure(self.token, f"expected {what}, but `{self.token.text}` is a reserved word")
+        raise self.expected(what)
+
+    def word(self, what: str) -> Token:
+        if not self.at_word():
+            raise self.expected(what)
+        if self.kind == "missing":
+            self.foreign(self.token, "`missing` is no longer part of August, and cannot be a label or a member either")
+        return self.advance()
+
+    def expected(self, what: str) -> Failure:
+        token, previous = self.token, self.previous
+        if self.kind == MISALIGNED and self.layout:
+            message = misalignment(self.tokens.prefix(token.start), self.layout.base, self.layout.inner)
+            return Failure(Problem("indentation", token.start, token.end, message))
+        if self.kind in (EOF, DEDENT):
+            return self.failure(previous, f"expected {what} after {describe(previous)}")
+        if problem := lexical_problem(token):
+            return Failure(problem)
+        return self.failure(token, f"expected {what}, found {describe(token)}")
+
+    # Objecting
+
+    def failure(self, span: Span, message: str) -> Failure:
+        return Failure(Problem("invalid", span.start, span.end, message))
+
+    def foreign_failure(self, span: Span, message: str) -> Failure:
+        return Failure(Problem("foreign-spelling", span.start, span.end, message))
+
+    def report(self, problem: Problem) -> None:
+        """Notes a fault that reading can go past."""
+        self.tainted = True
+        if not self.problems or self.problems[-1].start != problem.start:
+            self.problems.append(problem)
+
+    def invalid(self, span: Span, message: str, fix_title: str | None = None, *edits: Edit) -> None:
+        self.report(Problem("invalid", span.start, span.end, message, fix_title, edits))
+
+    def foreign(self, span: Span, message: str, fix_title: str | None = None, *edits: Edit) -> None:
+        """Notes a spelling of former August or of another language."""
+        self.report(Problem("foreign-spelling", span.start, span.end, message, fix_title, edits))
+
+    def respell(self, message: str, spelling: str) -> None:
+        """Takes the token, for which August has another spelling."""
+        token = self.token
+        self.foreign(token, message, f"Change to `{spelling}`", self.respelling(token, spelling))
+        self.advance()
+
+    def respelling(self, token: Token, spelling: str) -> Edit:
+        """An edit that keeps a word in place of a symbol apart from its neighbours."""
+        if not token.is_word and spelling.isalpha():
+            text = self.tokens.text
+            before = "" if text[token.start - 1 : token.start] in " \t\r\n([{" else " "
+            after = "" if text[token.end : token.end + 1] in " \t\r\n" else " "
+            spelling = before + spelling + after
+        return self.edit(token.start, token.end, spelling)
+
+    def edit(self, start: int, end: int, text: str) -> Edit:
+        return replace_range(self.source, start, end, text)
+
+    def written(self, start: int, end: int) -> str:
+        return self.source.data[start:end].decode("utf-8", "surrogateescape")
