@@ -6,7 +6,7 @@ from contextlib import contextmanager
 import pytest
 
 from aug_lsp.base.cancellation import Interrupted, cancellable
-from aug_lsp.ide.hover import hover
+from aug_lsp.ide.hover.hover import hover
 from aug_lsp.project.snapshot import Snapshot
 from support.flow import lay_out_boxes
 from support.projects import findings

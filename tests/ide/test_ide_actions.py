@@ -1,7 +1,7 @@
 import pytest
 
-from aug_lsp.ide.actions import code_actions, fix_all
-from aug_lsp.ide.hover import hover
+from aug_lsp.ide.code_actions import code_actions, fix_all
+from aug_lsp.ide.hover.hover import hover
 from aug_lsp.project.snapshot import Snapshot
 from support.editing import at, save
 from support.projects import copy_example, edit, findings, write

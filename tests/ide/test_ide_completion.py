@@ -6,7 +6,7 @@ import pytest
 from aug_lsp.base.edits import Edit, apply_edits
 from aug_lsp.ide.completion import complete
 from aug_lsp.ide.completion.offers import MAX_ITEMS
-from aug_lsp.ide.signatures import signature_help
+from aug_lsp.ide.signature_help import signature_help
 from support.editing import open_at, typing
 from support.projects import TENSOR, copy_example, described, findings, repin, write
 

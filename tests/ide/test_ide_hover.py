@@ -5,9 +5,9 @@ from textwrap import dedent
 import pytest
 
 from aug_lsp.base.edits import Edit, apply_edits
-from aug_lsp.ide.hints import inlay_hints
-from aug_lsp.ide.hover import hover
-from aug_lsp.ide.markup import Page
+from aug_lsp.ide.hover.hover import hover
+from aug_lsp.ide.hover.page import Page
+from aug_lsp.ide.inlay_hints import inlay_hints
 from aug_lsp.project.snapshot import Snapshot
 from support.editing import at, open_at, typing
 from support.flow import lay_out_boxes

@@ -1,6 +1,6 @@
 import pytest
 
-from aug_lsp.ide.moves import edits_for_moves
+from aug_lsp.ide.rename.files import edits_for_moves
 from aug_lsp.ide.results import Refusal
 from aug_lsp.project.snapshot import Snapshot
 from support.editing import save

@@ -4,8 +4,8 @@ import re
 import pytest
 
 from aug_lsp.base.edits import apply_edits
-from aug_lsp.ide.occurrences import found_at
-from aug_lsp.ide.rename import prepare_rename, rename
+from aug_lsp.ide.names.occurrences import found_at
+from aug_lsp.ide.rename.rename import prepare_rename, rename
 from aug_lsp.ide.results import Refusal
 from aug_lsp.project.snapshot import Snapshot
 from support.editing import at, open_at, save

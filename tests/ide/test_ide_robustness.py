@@ -8,16 +8,16 @@ import pytest
 
 from aug_lsp.base.edits import apply_edits
 from aug_lsp.ide import navigation
-from aug_lsp.ide.actions import code_actions
+from aug_lsp.ide.code_actions import code_actions
 from aug_lsp.ide.completion import complete
 from aug_lsp.ide.folding import folding_ranges
-from aug_lsp.ide.hints import inlay_hints
-from aug_lsp.ide.hover import hover
-from aug_lsp.ide.moves import edits_for_moves
+from aug_lsp.ide.hover.hover import hover
+from aug_lsp.ide.inlay_hints import inlay_hints
 from aug_lsp.ide.outline import document_symbols, workspace_symbols
-from aug_lsp.ide.rename import rename
+from aug_lsp.ide.rename.files import edits_for_moves
+from aug_lsp.ide.rename.rename import rename
 from aug_lsp.ide.results import Refusal
-from aug_lsp.ide.signatures import signature_help
+from aug_lsp.ide.signature_help import signature_help
 from aug_lsp.project.packages import package_of
 from aug_lsp.project.snapshot import Snapshot, read
 from aug_lsp.rules.check import check_package

@@ -6,8 +6,8 @@ import pytest
 from aug_lsp.base.edits import Edit
 from aug_lsp.project.packages import package_of
 from aug_lsp.project.snapshot import Snapshot
-from aug_lsp.rules.contract import CHECKS
-from aug_lsp.rules.repin import with_repin
+from aug_lsp.rules.groups.contract import CHECKS
+from aug_lsp.rules.manifest.repin import with_repin
 from support.contracts import ADD, ARTIFACT, LIVE, SUM, TARGET, VALUES, changed, original
 from support.projects import apply_fix, copy_example, edit, findings, repin, underlined, write
 from support.tools import git

@@ -21,7 +21,7 @@ from aug_lsp.base.edits import apply_edits
 from aug_lsp.project.discovery import packages_under
 from aug_lsp.project.snapshot import Snapshot, read
 from aug_lsp.rules.check import check_package
-from aug_lsp.rules.repin import with_repin
+from aug_lsp.rules.manifest.repin import with_repin
 from support.tools import REPOSITORY
 
 TENSOR = REPOSITORY / "examples/tensor"

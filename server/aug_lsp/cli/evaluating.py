@@ -17,7 +17,7 @@ from aug_lsp.host.evaluation.session import Session
 from aug_lsp.host.evaluation.supervision import Streams
 from aug_lsp.project.packages import Package
 from aug_lsp.project.snapshot import Snapshot
-from aug_lsp.rules.evaluation import CRASH, LIMIT, OTHER_DEPENDENCY, REFUSED_CALL, UNLOADABLE
+from aug_lsp.rules.eval.failures import CRASH, LIMIT, OTHER_DEPENDENCY, REFUSED_CALL, UNLOADABLE
 from aug_lsp.rules.selection import selected
 
 EXIT_STATUS = {"passed": CLEAN, "failed": FAILED, "unsupported": COULD_NOT_RUN}

@@ -12,7 +12,7 @@ from aug_lsp.project.packages import Package
 from aug_lsp.project.snapshot import Snapshot, read
 from aug_lsp.rules.check import check_package
 from aug_lsp.rules.fixing import compatible_fixes, edits_of
-from aug_lsp.rules.repin import with_repin
+from aug_lsp.rules.manifest.repin import with_repin
 
 _MAX_ROUNDS = 100
 

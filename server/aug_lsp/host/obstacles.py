@@ -7,7 +7,7 @@ from msgspec import Struct
 
 from aug_lsp.base.diagnostics import Diagnostic, Severity
 from aug_lsp.base.text import Location
-from aug_lsp.rules.evaluation import INVALID_CODE, REFUSED_CALL, UNLOADABLE, UNSUPPORTED
+from aug_lsp.rules.eval.failures import INVALID_CODE, REFUSED_CALL, UNLOADABLE, UNSUPPORTED
 
 _CODES = (INVALID_CODE.code, REFUSED_CALL.code, UNLOADABLE.code, UNSUPPORTED.code)
 # The cause of a refusal may lie in any of the four sides of a contract, far from the places that it names.

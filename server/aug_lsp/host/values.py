@@ -8,7 +8,7 @@ from aug_lsp.host.evaluation.results import Value
 from aug_lsp.host.live import Live
 from aug_lsp.host.obstacles import Obstacle
 from aug_lsp.host.workspace import Workspace
-from aug_lsp.ide.markup import Page
+from aug_lsp.ide.hover.page import Page
 from aug_lsp.ide.results import Action, Hover, InlayHint, Text
 
 # A place has a value for each row of its test, and for each case that shares its setup.

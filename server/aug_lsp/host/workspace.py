@@ -9,7 +9,7 @@ from aug_lsp.base.text import Source
 from aug_lsp.host.consent import Grant, grant
 from aug_lsp.host.documents import Document
 from aug_lsp.host.preferences import Preferences
-from aug_lsp.ide.c_names import CODE_SUFFIXES, native_files
+from aug_lsp.ide.names.in_c import CODE_SUFFIXES, native_files
 from aug_lsp.project.discovery import packages_under
 from aug_lsp.project.headers import NATIVE_FOLDER
 from aug_lsp.project.layout import CONFIGURATION, DESCRIPTOR, LOCK, MANIFEST, SETTINGS

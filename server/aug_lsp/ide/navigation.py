@@ -5,11 +5,10 @@ from pathlib import Path
 
 from aug_lsp.base.text import Location
 from aug_lsp.contract.entries import Pointer
-from aug_lsp.ide import c_names
-from aug_lsp.ide.inference import symbols_behind
-from aug_lsp.ide.occurrences import found_at, found_everywhere, found_in, is_declaration
-from aug_lsp.ide.results import Highlight
-from aug_lsp.ide.targets import (
+from aug_lsp.ide.hover.inferred_facts import symbols_behind
+from aug_lsp.ide.names import in_c
+from aug_lsp.ide.names.occurrences import found_at, found_everywhere, found_in, is_declaration
+from aug_lsp.ide.names.targets import (
     CSymbol,
     Input,
     Local,
@@ -21,6 +20,7 @@ from aug_lsp.ide.targets import (
     labels_of,
     node_of,
 )
+from aug_lsp.ide.results import Highlight
 from aug_lsp.project.layout import DESCRIPTOR, EXPORT
 from aug_lsp.project.native import descriptor, entries
 from aug_lsp.project.packages import Package, package_of
@@ -35,7 +35,7 @@ def definition(snapshot: Snapshot, path: Path, offset: int) -> list[Location]:
     for found in found_at(snapshot, path, offset):
         target = found.occurrence.target
         if isinstance(target, CSymbol):
-            prototypes = c_names.prototypes_of(snapshot, target)
+            prototypes = in_c.prototypes_of(snapshot, target)
             if path.name == DESCRIPTOR:
                 return prototypes or _declared_at(snapshot, target)
             return _described_at(snapshot, target) if found.location in prototypes or not prototypes else prototypes
@@ -54,7 +54,7 @@ def implementation(snapshot: Snapshot, path: Path, offset: int) -> list[Location
     places = []
     for target in _targets_at(snapshot, path, offset)[:1]:
         for symbol in [target] if isinstance(target, CSymbol) else symbols_behind(snapshot, target):
-            places += c_names.prototypes_of(snapshot, symbol) or _described_at(snapshot, symbol)
+            places += in_c.prototypes_of(snapshot, symbol) or _described_at(snapshot, symbol)
     return places
 
 

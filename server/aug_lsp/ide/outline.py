@@ -10,9 +10,9 @@ from msgspec import structs
 from aug_lsp.base.text import Location, Source
 from aug_lsp.contract.descriptor import Descriptor
 from aug_lsp.contract.entries import Pointer
-from aug_lsp.ide.pages import header
+from aug_lsp.ide.hover.declarations import header
+from aug_lsp.ide.names.targets import members_in
 from aug_lsp.ide.results import ItemKind, OutlineItem, WorkspaceSymbol
-from aug_lsp.ide.targets import members_in
 from aug_lsp.project.layout import DESCRIPTOR
 from aug_lsp.project.native import descriptor, descriptor_file
 from aug_lsp.project.packages import Package, module, source_tree

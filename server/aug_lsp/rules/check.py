@@ -15,12 +15,12 @@ from aug_lsp.project.dependencies import installed_packages
 from aug_lsp.project.layout import EXPORT, INSTALLED, MAIN, MANIFEST
 from aug_lsp.project.packages import Package, source_tree
 from aug_lsp.project.snapshot import Snapshot, is_file
-from aug_lsp.rules import contract, declarations, native, source, uses
 from aug_lsp.rules.fixing import with_comments_kept
+from aug_lsp.rules.groups import bodies, contract, declarations, native_side, source
 from aug_lsp.rules.selection import selected
 
 _Check: TypeAlias = Callable[[Snapshot, Any], Iterable[Diagnostic]]
-_GROUPS = (source.CHECKS, contract.CHECKS, declarations.CHECKS, uses.CHECKS, native.CHECKS)
+_GROUPS = (source.CHECKS, contract.CHECKS, declarations.CHECKS, bodies.CHECKS, native_side.CHECKS)
 
 
 @query

@@ -25,7 +25,7 @@ from aug_lsp.project.libraries import descriptor_symbols
 from aug_lsp.project.native import descriptor_file, is_native, manifest
 from aug_lsp.project.packages import Package, enclosing_package, module, source_tree
 from aug_lsp.project.snapshot import Snapshot, describe_os_error, exists, read
-from aug_lsp.rules.repin import with_repin
+from aug_lsp.rules.manifest.repin import with_repin
 from aug_lsp.semantics.native.prototypes import header_prototypes
 
 

@@ -22,7 +22,7 @@ from aug_lsp.project.packages import Package, source_tree
 from aug_lsp.project.settings import settings
 from aug_lsp.project.snapshot import Snapshot
 from aug_lsp.rules.selection import selected
-from aug_lsp.rules.source.syntax import check_syntax
+from aug_lsp.rules.syntax.parse_errors import check_syntax
 
 if TYPE_CHECKING:
     from aug_lsp.cli.auditing import Audit

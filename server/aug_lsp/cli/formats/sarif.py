@@ -13,7 +13,7 @@ from aug_lsp.base.text import Location
 from aug_lsp.cli.formats.paths import repository_path
 from aug_lsp.cli.report import Report
 from aug_lsp.rules import catalogue
-from aug_lsp.rules.repin import with_repin
+from aug_lsp.rules.manifest.repin import with_repin
 
 _LEVELS = {Severity.ERROR: "error", Severity.WARNING: "warning", Severity.INFO: "note"}
 _MAX_WITH_FIXES = 500

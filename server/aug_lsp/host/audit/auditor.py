@@ -28,7 +28,7 @@ from aug_lsp.project.native import entries
 from aug_lsp.project.packages import Package
 from aug_lsp.project.settings import settings
 from aug_lsp.project.snapshot import Snapshot
-from aug_lsp.rules.evaluation import CRASH, LIMIT
+from aug_lsp.rules.eval.failures import CRASH, LIMIT
 
 _LEAST_SECONDS = 0.01
 

@@ -15,7 +15,7 @@ from aug_lsp.ffi.audit.races import THREADS, Race
 from aug_lsp.host.audit.journal import Fault, Journal, Loan, Site
 from aug_lsp.host.audit.subjects import Called, Subject
 from aug_lsp.project.snapshot import Snapshot
-from aug_lsp.rules import promises as rules
+from aug_lsp.rules.promise import calls as rules
 from aug_lsp.rules.rule import Rule
 
 _PARTS = {

@@ -16,7 +16,7 @@ from aug_lsp.project.native import descriptor, entries
 from aug_lsp.project.packages import Package
 from aug_lsp.project.settings import locate_word, settings
 from aug_lsp.project.snapshot import Snapshot, read
-from aug_lsp.rules.source.configuration import SETTING
+from aug_lsp.rules.manifest.settings import SETTING
 
 
 class Subject(Struct, frozen=True):

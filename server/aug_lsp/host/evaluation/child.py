@@ -27,7 +27,7 @@ from aug_lsp.host.evaluation.results import Consent, Policy
 from aug_lsp.project.layout import SETTINGS
 from aug_lsp.project.packages import Package, package_of
 from aug_lsp.project.snapshot import Snapshot
-from aug_lsp.rules.evaluation import OTHER_DEPENDENCY
+from aug_lsp.rules.eval.failures import OTHER_DEPENDENCY
 
 # A call of August takes a handful of Python's frames, so this allows a depth of well over ten thousand.
 _PYTHON_FRAMES = 150_000

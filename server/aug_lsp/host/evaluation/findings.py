@@ -12,7 +12,7 @@ from aug_lsp.host.evaluation.supervision import Ending, Run
 from aug_lsp.project.layout import STANDARD_LIBRARY
 from aug_lsp.project.packages import module
 from aug_lsp.project.snapshot import Snapshot
-from aug_lsp.rules import evaluation as rules
+from aug_lsp.rules.eval import failures as rules
 from aug_lsp.rules.rule import Rule
 
 _RULES: dict[FailureKind, tuple[Rule, str]] = {

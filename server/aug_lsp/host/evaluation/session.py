@@ -19,7 +19,7 @@ from aug_lsp.host.evaluation.supervision import Ending, Limits, Run, Streams
 from aug_lsp.project.packages import package_of
 from aug_lsp.project.settings import settings
 from aug_lsp.project.snapshot import Snapshot
-from aug_lsp.rules.evaluation import UNSUPPORTED
+from aug_lsp.rules.eval.failures import UNSUPPORTED
 from aug_lsp.semantics.names.imports import imported_files
 from aug_lsp.semantics.native.bindings import bindings
 

@@ -27,7 +27,7 @@ from aug_lsp.project.layout import DESCRIPTOR
 from aug_lsp.project.native import entries, is_native
 from aug_lsp.project.packages import Package, package_of
 from aug_lsp.project.snapshot import Snapshot
-from aug_lsp.rules.evaluation import OTHER_DEPENDENCY
+from aug_lsp.rules.eval.failures import OTHER_DEPENDENCY
 
 REPLAY = "<replay>"
 """The id of a replay's result."""

@@ -12,7 +12,7 @@ from aug_lsp.programs.journal import Entry, assemble
 from aug_lsp.programs.runs import Run
 from aug_lsp.programs.steps import Program
 from aug_lsp.programs.verify import verify
-from aug_lsp.rules.evaluation import CRASH, LIMIT
+from aug_lsp.rules.eval.failures import CRASH, LIMIT
 
 
 class Loaded(Struct, frozen=True, tag=True):

@@ -10,14 +10,14 @@ from aug_lsp.codegen.imports import imports_for
 from aug_lsp.contract.entries import FunctionEntry, ResourceEntry
 from aug_lsp.ide.completion.modules import offer_in_export, offer_in_import
 from aug_lsp.ide.completion.offers import Offers
+from aug_lsp.ide.completion.open_calls import open_call
+from aug_lsp.ide.completion.repair import Surroundings, surroundings
 from aug_lsp.ide.cursor import Cursor, is_in_header, item_index, read_cursor
-from aug_lsp.ide.open_calls import open_call
+from aug_lsp.ide.hover.declarations import header
+from aug_lsp.ide.names.in_source import code_at
+from aug_lsp.ide.names.targets import Member, Variable, node_of
 from aug_lsp.ide.outline import KIND_OF_FORM
-from aug_lsp.ide.pages import header
-from aug_lsp.ide.repair import Surroundings, surroundings
 from aug_lsp.ide.results import Completion, Completions, ItemKind
-from aug_lsp.ide.source_names import code_at
-from aug_lsp.ide.targets import Member, Variable, node_of
 from aug_lsp.project.layout import EXPORT, MAIN
 from aug_lsp.project.packages import module
 from aug_lsp.project.snapshot import Snapshot

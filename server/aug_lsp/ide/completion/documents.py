@@ -12,13 +12,13 @@ from aug_lsp.codegen.entries import EntryWriter, NotDescribable
 from aug_lsp.contract.entries import Pointer
 from aug_lsp.contract.json.document import value_at
 from aug_lsp.contract.json.schema import Family, Key, help_at
-from aug_lsp.ide.c_names import header_functions
 from aug_lsp.ide.completion.loose_json import Spot, loose_json
 from aug_lsp.ide.completion.offers import Offers
-from aug_lsp.ide.descriptor_names import texts_in
-from aug_lsp.ide.markup import Page
+from aug_lsp.ide.hover.page import Page
+from aug_lsp.ide.names.in_c import header_functions
+from aug_lsp.ide.names.in_descriptor import texts_in
+from aug_lsp.ide.names.targets import parameters_in
 from aug_lsp.ide.results import Completion, Completions, ItemKind
-from aug_lsp.ide.targets import parameters_in
 from aug_lsp.project.layout import DESCRIPTOR, EXPORT
 from aug_lsp.project.packages import Package, package_of, source_tree
 from aug_lsp.project.snapshot import Snapshot, read

@@ -10,10 +10,10 @@ from lsprotocol.types import CodeActionKind
 from aug_lsp.base.diagnostics import Severity
 from aug_lsp.base.text import Location
 from aug_lsp.host.values import evaluation_actions
-from aug_lsp.ide import rename as renaming
-from aug_lsp.ide.actions import code_actions, fix_all
-from aug_lsp.ide.c_names import symbols_at
-from aug_lsp.ide.moves import edits_for_moves
+from aug_lsp.ide.code_actions import code_actions, fix_all
+from aug_lsp.ide.names.in_c import symbols_at
+from aug_lsp.ide.rename import rename as renaming
+from aug_lsp.ide.rename.files import edits_for_moves
 from aug_lsp.ide.results import Action, Refusal
 from aug_lsp.lsp.dispatch import Refused, Routes
 from aug_lsp.lsp.edits import workspace_edit

@@ -3,7 +3,7 @@
 from lsprotocol import types
 
 from aug_lsp.host.values import obstacle_hints, value_hints
-from aug_lsp.ide.hints import inlay_hints
+from aug_lsp.ide.inlay_hints import inlay_hints
 from aug_lsp.lsp import markup
 from aug_lsp.lsp.dispatch import Routes, Waiting
 from aug_lsp.lsp.server import Server

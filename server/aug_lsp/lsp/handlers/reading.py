@@ -9,7 +9,7 @@ from aug_lsp.base.text import Location
 from aug_lsp.host.values import value_hover
 from aug_lsp.ide import navigation, outline
 from aug_lsp.ide.folding import folding_ranges
-from aug_lsp.ide.hover import hover
+from aug_lsp.ide.hover.hover import hover
 from aug_lsp.ide.results import OutlineItem, Text
 from aug_lsp.lsp import markup
 from aug_lsp.lsp.dispatch import Handler, Routes

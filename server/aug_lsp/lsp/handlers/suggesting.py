@@ -5,7 +5,7 @@ from lsprotocol import types
 from aug_lsp.base.text import Location
 from aug_lsp.ide.completion import complete
 from aug_lsp.ide.results import SignatureHelp, SignatureParameter
-from aug_lsp.ide.signatures import signature_help
+from aug_lsp.ide.signature_help import signature_help
 from aug_lsp.lsp import markup
 from aug_lsp.lsp.connection import Encoded
 from aug_lsp.lsp.dispatch import Routes

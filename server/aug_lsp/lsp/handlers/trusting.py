@@ -11,7 +11,7 @@ from aug_lsp.base.wording import listing
 from aug_lsp.host import consent
 from aug_lsp.host.evaluation.results import Consent
 from aug_lsp.host.libraries import BUNDLED, Library, Status, status_of
-from aug_lsp.ide.markup import shown_path
+from aug_lsp.ide.hover.page import shown_path
 from aug_lsp.lsp import extensions
 from aug_lsp.lsp.connection import Json
 from aug_lsp.lsp.dispatch import Refused, Routes, Waiting

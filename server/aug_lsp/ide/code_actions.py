@@ -1,0 +1,93 @@
+"""Code actions: the fixes of the findings in a range, and ways to silence them."""
+
+from collections.abc import Iterable
+from pathlib import Path
+
+from aug_lsp.base.diagnostics import Diagnostic
+from aug_lsp.base.edits import Edit, insert
+from aug_lsp.base.text import Location
+from aug_lsp.base.wording import counted
+from aug_lsp.ide.results import Action
+from aug_lsp.project.packages import module, package_of
+from aug_lsp.project.snapshot import Snapshot
+from aug_lsp.rules.check import check_past_faults
+from aug_lsp.rules.fixing import compatible_fixes, edits_of
+from aug_lsp.rules.manifest.repin import with_repin
+from aug_lsp.rules.selection import ignore_comments
+from aug_lsp.syntax import nodes
+from aug_lsp.syntax.documentation import doc_comment
+from aug_lsp.syntax.walk import nodes_at
+
+_IGNORABLE = nodes.Statement | nodes.Declaration | nodes.Import | nodes.Export | nodes.Field | nodes.Implement
+
+
+def code_actions(snapshot: Snapshot, path: Path, start: int, end: int) -> list[Action]:
+    """A mismatch can be mended from either of its sides, so a finding whose note is in the range counts too."""
+
+    def is_in_range(places: Iterable[Location]) -> bool:
+        return any(at.path == path and at.start <= end and start <= at.end for at in places)
+
+    findings = _findings_around(snapshot, path)
+    here = [item for item in findings if is_in_range([item.location])]
+    elsewhere = [item for item in findings if is_in_range(note.location for note in item.related)]
+    actions: dict[tuple[str, tuple[Edit, ...]], Action] = {}
+    for finding in dict.fromkeys([*here, *elsewhere]):
+        for fix in finding.fixes:
+            is_here = finding in here
+            if is_here or any(edit.path == path for edit in fix.edits):
+                edits, is_first = tuple(with_repin(snapshot, fix.edits)), is_here and fix is finding.fixes[0]
+                actions.setdefault((fix.title, fix.edits), Action(fix.title, "fix", edits, (finding,), is_first))
+    for finding in here:
+        if edit := _ignoring(snapshot, finding):
+            title = f"Ignore `{finding.code}` here"
+            actions.setdefault((title, (edit,)), Action(title, "ignore", (edit,), (finding,)))
+    everything = fix_all(snapshot, path) if here else None
+    return [*actions.values(), *([everything] if everything else [])]
+
+
+def fix_all(snapshot: Snapshot, path: Path) -> Action | None:
+    """Editors run this on saving, so it holds only the safe fixes of the file's own findings."""
+    findings = [item for item in _findings_around(snapshot, path) if item.location.path == path]
+    fixes = compatible_fixes(findings)
+    if not fixes:
+        return None
+    chosen = set(fixes)
+    fixed = tuple(item for item in findings if not chosen.isdisjoint(item.fixes))
+    title = f"Apply {counted(len(fixes), 'safe fix', 'safe fixes')} in this file"
+    return Action(title, "fix-all", tuple(with_repin(snapshot, edits_of(fixes))), fixed)
+
+
+def _findings_around(snapshot: Snapshot, path: Path) -> tuple[Diagnostic, ...]:
+    """A check that fails was reported when these were published."""
+    return check_past_faults(snapshot, package_of(snapshot, path), on_fault=lambda _: None)
+
+
+def _ignoring(snapshot: Snapshot, finding: Diagnostic) -> Edit | None:
+    """Joins a comment that already speaks of this line alone, or adds one above the statement or declaration."""
+    path, offset = finding.location.path, finding.location.start
+    if path.suffix != ".aug" or finding.family == "syntax":
+        return None
+    parsed = module(snapshot, path)
+    source, lines = parsed.source, parsed.source.lines
+    holders = [node for node in nodes_at(parsed, offset) if isinstance(node, _IGNORABLE)]
+    holder = next((node for node in reversed(holders) if _begins_line(parsed, node.start)), None)
+    if holder is None:
+        return None
+    # A comment between a declaration and its doc comment would part them.
+    doc = doc_comment(parsed, holder)
+    top = doc.comment.start if doc and _begins_line(parsed, doc.comment.start) else holder.start
+    for comment in ignore_comments(snapshot, path):
+        line = lines.line_at(comment.location.start)
+        if comment.start <= offset <= comment.end and line in (lines.line_at(top) - 1, lines.line_at(offset)):
+            closing = source.data.index(b"]", source.data.index(b"ignore[", comment.location.start))
+            return insert(source, closing, f", {finding.code}" if any(comment.selectors) else finding.code)
+    if not _begins_line(parsed, top):
+        return None
+    return insert(
+        source, lines.start(lines.line_at(top)), f"{source.indentation(top)}// aug-lsp: ignore[{finding.code}]\n"
+    )
+
+
+def _begins_line(parsed: nodes.Module, offset: int) -> bool:
+    lines = parsed.source.lines
+    return not parsed.source.data[lines.start(lines.line_at(offset)) : offset].strip()

@@ -1,0 +1,62 @@
+"""The call whose arguments the cursor is in, read from tokens because it is rarely closed yet."""
+
+from msgspec import Struct
+
+from aug_lsp.ide.completion.repair import surroundings
+from aug_lsp.ide.cursor import Cursor, Token
+from aug_lsp.project.snapshot import Snapshot
+from aug_lsp.semantics.flow.facts import members, signature_of
+from aug_lsp.semantics.names.imports import scope
+from aug_lsp.semantics.names.symbols import Symbol
+from aug_lsp.semantics.types.builtins import FUNCTIONS
+from aug_lsp.semantics.types.signatures import Key, Signature
+from aug_lsp.syntax import nodes
+from aug_lsp.syntax.words import is_word
+
+
+class OpenCall(Struct, frozen=True):
+    signature: Signature
+    given: frozenset[str]
+    """The labels of the arguments before the cursor's."""
+    argument: list[Token]
+    """What the cursor's argument holds before the word that is being typed."""
+
+
+def open_call(snapshot: Snapshot, parsed: nodes.Module, cursor: Cursor, bracket: int) -> OpenCall | None:
+    """`bracket` is the index of an open one among the cursor's tokens."""
+    tokens = cursor.tokens
+    signature = _callee(snapshot, parsed, cursor, bracket) if tokens[bracket].text == "(" else None
+    if signature is None:
+        return None
+    arguments: list[list[Token]] = [[]]
+    for token in tokens[bracket + 1 :]:
+        if token.text == "," and token.depth == tokens[bracket].depth + 1:
+            arguments.append([])
+        else:
+            arguments[-1].append(token)
+    return OpenCall(signature, frozenset(filter(None, map(label_of, arguments[:-1]))), arguments[-1])
+
+
+def label_of(argument: list[Token]) -> str | None:
+    """A word alone is its own label."""
+    is_labelled = len(argument) == 1 or (len(argument) > 1 and argument[1].text in ("=", "to"))
+    return argument[0].text if is_labelled else None
+
+
+def _callee(snapshot: Snapshot, parsed: nodes.Module, cursor: Cursor, bracket: int) -> Signature | None:
+    tokens, at = cursor.tokens, _before_type_arguments(cursor.tokens, bracket - 1)
+    if at < 0 or not is_word(name := tokens[at].text):
+        return None
+    if at and tokens[at - 1].text == ".":
+        found = members(snapshot, surroundings(snapshot, parsed, cursor, at - 1).receiver)
+        return next((item for item in found if isinstance(item, Signature) and item.name == name), None)
+    symbol = scope(snapshot, parsed.source.path).get(name)
+    return FUNCTIONS.get(name) or (signature_of(snapshot, Key(symbol)) if isinstance(symbol, Symbol) else None)
+
+
+def _before_type_arguments(tokens: list[Token], at: int) -> int:
+    depth = 0
+    while at >= 0 and (depth or tokens[at].text == ">"):
+        depth += (tokens[at].text == ">") - (tokens[at].text == "<")
+        at -= 1
+    return at

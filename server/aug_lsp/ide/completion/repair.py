@@ -1,0 +1,90 @@
+"""A syntax tree for the code around a half-typed statement, which is put aside so that the rest parses."""
+
+from msgspec import Struct
+
+from aug_lsp.base.text import Source
+from aug_lsp.ide.cursor import Cursor, Token, item_index
+from aug_lsp.ide.names.in_source import item_resolver
+from aug_lsp.ide.names.resolver import Resolver
+from aug_lsp.project.layout import MAIN
+from aug_lsp.project.snapshot import Snapshot
+from aug_lsp.semantics.types.types import UNTYPED, Type
+from aug_lsp.syntax import nodes
+from aug_lsp.syntax.parser import parse
+from aug_lsp.syntax.walk import nodes_at, walk
+from aug_lsp.syntax.words import is_name, is_word
+
+_CLOSER_OF = {"(": b")", "[": b"]", "{": b"}"}
+
+
+class Surroundings(Struct, frozen=True):
+    resolver: Resolver
+    offset: int
+    """Where the cursor's statement stands in the resolver's text."""
+    receiver: Type = UNTYPED
+
+
+def surroundings(snapshot: Snapshot, parsed: nodes.Module, cursor: Cursor, dot: int | None = None) -> Surroundings:
+    """`dot` is the index of a `.` among the cursor's tokens, whose receiver's type is wanted."""
+    around = nodes_at(parsed, cursor.offset)
+    is_sound = bool(around) and isinstance(around[-1], nodes.Name | nodes.Call) and around[-1].start < cursor.offset
+    if is_sound and not _is_damaged(parsed, cursor):
+        resolver = item_resolver(snapshot, parsed, item_index(parsed, cursor.offset))
+        if dot is None:
+            return Surroundings(resolver, cursor.offset)
+        for node in walk(around[0]):
+            if isinstance(node, nodes.Member) and node.receiver.end <= cursor.tokens[dot].start < node.name.start:
+                return Surroundings(resolver, cursor.offset, resolver.types.of(node.receiver))
+    receiver = _receiver(cursor.tokens, dot) if dot is not None else []
+    data = parsed.source.data
+    stand_in = b"(%b)" % data[receiver[0].start : receiver[-1].end] if receiver else b"pass"
+    return _with_stand_in(snapshot, parsed, cursor, stand_in)
+
+
+def _is_damaged(parsed: nodes.Module, cursor: Cursor) -> bool:
+    start = cursor.start
+    lines = parsed.source.lines
+    end = lines.end(lines.line_at(cursor.offset))
+    return any(start <= problem.end and problem.start <= end for problem in parsed.problems)
+
+
+def _with_stand_in(snapshot: Snapshot, parsed: nodes.Module, cursor: Cursor, stand_in: bytes) -> Surroundings:
+    """Only what comes before a statement decides what it can name, so the text ends with the stand-in."""
+    data = parsed.source.data
+    start = cursor.start
+    first = _start_of_scope(parsed, start)
+    still_open = [token for index in cursor.open_brackets if (token := cursor.tokens[index]).start < start]
+    closers = b"".join(b"\n" + _CLOSER_OF[token.text] for token in reversed(still_open))
+    repaired = parse(
+        Source(parsed.source.path, b" " * (first - 1) + b"\n"[:first] + data[first:start] + stand_in + closers)
+    )
+    resolver = item_resolver(snapshot, repaired, max(item_index(repaired, start), 0))
+    statements = [node for node in nodes_at(repaired, start + 1) if isinstance(node, nodes.Evaluate)]
+    return Surroundings(resolver, start, resolver.types.of(statements[-1].value) if statements else UNTYPED)
+
+
+def _start_of_scope(parsed: nodes.Module, offset: int) -> int:
+    """The line of the declaration that goes on at the offset. Loose statements share the whole file."""
+    earlier = parsed.items[: item_index(parsed, offset) + 1]
+    holder = next((item for item in reversed(earlier) if not parsed.source.indentation(item.start)), None)
+    if holder is None or parsed.source.path.name == MAIN:
+        return 0
+    return parsed.source.lines.start(parsed.source.lines.line_at(holder.start))
+
+
+def _receiver(tokens: list[Token], dot: int) -> list[Token]:
+    """The chain of names, calls and indices that ends at a dot."""
+    first = dot
+    while first > 0:
+        first -= 1
+        last = tokens[first]
+        if last.text in (")", "]", "}"):
+            first = next((index for index in range(first - 1, -1, -1) if tokens[index].depth <= last.depth), 0)
+            before = tokens[first - 1]
+            if first and before.end == tokens[first].start and (is_word(before.text) or before.text in (")", "]")):
+                continue
+            break
+        if first < 2 or tokens[first - 1].text != ".":
+            return tokens[first:dot] if is_name(last.text) or last.text[0] in '"0123456789' else []
+        first -= 1
+    return tokens[first:dot]

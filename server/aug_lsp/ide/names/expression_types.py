@@ -1,0 +1,57 @@
+"""The types in one declaration, example or repaired line, worked out when they are first asked for."""
+
+from collections.abc import Sequence
+from functools import cached_property
+from pathlib import Path
+
+from aug_lsp.ide.names.targets import Member, Target
+from aug_lsp.project.snapshot import Snapshot
+from aug_lsp.semantics.flow.type_index import index_of
+from aug_lsp.semantics.flow.walk import FileIndex
+from aug_lsp.semantics.names.symbols import Builtin, Symbol
+from aug_lsp.semantics.types.members import Lookup
+from aug_lsp.semantics.types.results import Local
+from aug_lsp.semantics.types.types import UNTYPED, Type
+from aug_lsp.syntax import nodes
+
+
+class ExpressionTypes:
+    def __init__(self, snapshot: Snapshot, path: Path, items: Sequence[nodes.Item]) -> None:
+        self._snapshot = snapshot
+        self._path = path
+        self._items = items
+        self._lookup = Lookup(snapshot)
+
+    def of(self, node: nodes.Node) -> Type:
+        """Of an expression, or of the name that introduces a variable."""
+        local = self._index.references.get(node) if isinstance(node, nodes.Name) else None
+        return local.type if isinstance(local, Local) else self._index.types.get(node, UNTYPED)
+
+    def is_owned(self, name: nodes.Name) -> bool:
+        local = self._index.references.get(name)
+        return isinstance(local, Local) and local.is_owned
+
+    def owner(self, expression: nodes.Node) -> Symbol | None:
+        return self.of(expression).symbol
+
+    def member(self, receiver: nodes.Node, name: str) -> Member | Builtin | None:
+        """A method of a built-in type is a `Builtin` such as `List.get`."""
+        return self._member(self.of(receiver), name)
+
+    def member_of(self, owner: Target | None, name: str) -> Member | Builtin | None:
+        return self._member(Type(owner.name, owner), name) if isinstance(owner, Symbol) else None
+
+    def _member(self, type_: Type, name: str) -> Member | Builtin | None:
+        if not type_.is_known:
+            return None
+        if field := self._lookup.field(type_, name):
+            return Member(field.key.symbol, name)
+        method = self._lookup.method(type_, name)
+        if method is None:
+            return None
+        key = method[0].key
+        return Member(key.symbol, name) if key else Builtin(f"{type_.name}.{name}")
+
+    @cached_property
+    def _index(self) -> FileIndex:
+        return index_of(self._snapshot, self._path, self._items)

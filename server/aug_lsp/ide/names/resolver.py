@@ -1,0 +1,389 @@
+"""What each name in one declaration stands for, by August's rules of scope."""
+
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from functools import cached_property
+
+from aug_lsp.ide.names.expression_types import ExpressionTypes
+from aug_lsp.ide.names.in_imports import names_in_export, names_in_import
+from aug_lsp.ide.names.in_markup import component_tags
+from aug_lsp.ide.names.targets import (
+    Input,
+    Local,
+    Member,
+    Occurrence,
+    Role,
+    Target,
+    Variable,
+    field_target,
+    followed,
+    labels_of,
+    parameters_in,
+)
+from aug_lsp.project.snapshot import Snapshot
+from aug_lsp.semantics.names.imports import lookup, scope
+from aug_lsp.semantics.names.symbols import UNKNOWN, Builtin, Symbol, form_of, stored_name
+from aug_lsp.syntax import nodes
+from aug_lsp.syntax.documentation import doc_comment
+from aug_lsp.syntax.walk import children
+
+_POSITIONAL = frozenset(map(Builtin, ("List", "Set", "Tuple", "assert", "assertEqual")))
+_DOC_REFERENCE = re.compile(rb"(?:@(param|throws|exception|see)|\{@link)[ \t]+(\w+)")
+
+
+class Resolver:
+    """Reads items that share a scope: one declaration, the statements of main.aug, or an example.
+
+    The module need not be the snapshot's own version of its file.
+    """
+
+    def __init__(self, snapshot: Snapshot, parsed: nodes.Module, items: Sequence[nodes.Item]) -> None:
+        self.occurrences: list[Occurrence] = []
+        self.variables: list[Variable] = []
+        self.type_parameters: list[Variable] = []
+        self.unmatched_calls: list[nodes.Call] = []
+        """Calls of methods that could not be identified."""
+        self.unmatched_copies: list[nodes.With] = []
+        """Copies of records that could not be identified."""
+        self.owner: Symbol | None = None
+        self.parsed = parsed
+        self.items = items
+        self._snapshot = snapshot
+        self._path = parsed.source.path
+        self._names = scope(snapshot, self._path)
+        self._visible: dict[str, Variable] = {}
+        self._scope_end = len(parsed.source.data)
+        self._visit_all(items)
+
+    @cached_property
+    def types(self) -> ExpressionTypes:
+        return ExpressionTypes(self._snapshot, self._path, self.items)
+
+    def variables_at(self, offset: int) -> dict[str, Variable]:
+        return {item.name.text: item for item in self.variables if item.start <= offset <= item.end}
+
+    def _visit_all(self, found: Iterable[nodes.Node | None]) -> None:
+        for node in found:
+            if node is not None:
+                self._visit(node)
+
+    def _visit(self, node: nodes.Node) -> None:
+        match node:
+            case nodes.Name():
+                self._value(node)
+            case nodes.TypeName():
+                own = [item for item in self.type_parameters if item.name.text == node.name.text]
+                target = next((item.target for item in reversed(own) if node.start <= item.end), None)
+                self._note(node.name, Role.TYPE, target or self._global(node.name))
+                self._visit_all(node.arguments)
+            case nodes.Member():
+                self._member(node)
+            case nodes.Call():
+                self._call(node)
+            case nodes.With():
+                self._visit(node.record)
+                record = self.types.owner(node.record)
+                self.unmatched_copies += [] if record else [node]
+                self._arguments(node.replacements, record)
+            case nodes.Markup():
+                self._markup(node)
+            case nodes.Block():
+                with self._scope(node):
+                    self._visit_all(node.statements)
+            case nodes.Import():
+                self.occurrences += names_in_import(self._snapshot, self._path, node)
+            case nodes.Export():
+                self.occurrences += names_in_export(self._snapshot, self._path, node)
+            case nodes.Include():
+                self._note(node.name, Role.TYPE, self._global(node.name))
+            case nodes.Implement():
+                self._visit_all((node.key, node.implementation))
+            case nodes.TestSuite():
+                self._suite(node)
+            case nodes.Broken():
+                pass
+            case _ if isinstance(node, nodes.Declaration):
+                self._declaration(node)
+            case _:
+                self._binding_form(node)
+
+    def _binding_form(self, node: nodes.Node) -> None:
+        """The statements and expressions that introduce variables; any other is just walked."""
+        match node:
+            case nodes.Assign(target=nodes.Name() as name):
+                self._visit(node.value)
+                self._assign(name, node.end)
+            case nodes.Declare():
+                self._visit_all((node.type, node.value))
+                self._introduce(node.name, node.end, written_type=node.type, modifier=node.own)
+            case nodes.Destructure():
+                self._visit(node.value)
+                self._pattern(node.pattern, node.end, self.types.owner(node.value), assigns=True)
+            case nodes.WaitInto():
+                self._visit(node.value)
+                for name in node.names:
+                    self._assign(name, node.end)
+            case nodes.Freeze():
+                self._visit(node.value)
+                self._introduce(node.name, node.end)
+            case nodes.Resolve():
+                self._visit(node.key)
+                self._introduce(node.name, node.end, written_type=node.key)
+            case nodes.For():
+                self._visit(node.source)
+                with self._scope(node):
+                    self._pattern(node.pattern, node.body.start)
+                    self._visit(node.body)
+            case nodes.Comprehension():
+                self._visit(node.source)
+                with self._scope(node):
+                    self._pattern(node.pattern, node.start)
+                    self._visit_all((node.item, node.condition))
+            case nodes.Catch():
+                self._inside(node.body, node.name, node.type)
+            case nodes.Lock():
+                self._visit(node.shared)
+                self._inside(node.body, node.name, None)
+            case nodes.Arm():
+                self._inside(node.body, node.when.name, node.when.type)
+            case nodes.ValueArm():
+                self._inside(node.value, node.when.name, node.when.type)
+            case nodes.Closure():
+                with self._scope(node):
+                    for item in node.parameters.items:
+                        self._parameter(item, None)
+                    self._visit(node.body)
+            case nodes.Start():
+                self._visit(node.call)
+            case _:
+                self._visit_all(children(node))
+
+    # Declarations
+
+    def _declaration(self, node: nodes.Declaration) -> None:
+        self.owner = owner = Symbol(self._path, node.name.text, form_of(node))
+        self._note(node.name, Role.DECLARATION, owner)
+        match node:
+            case nodes.Function() | nodes.Extern():
+                self._function(node, owner, None)
+            case nodes.Class() | nodes.Interface():
+                with self._scope(node):
+                    self._type(node, owner)
+            case nodes.Forward():
+                self._note(node.target, Role.CALLEE, self._global(node.target))
+                self._documentation(node, None)
+            case _:
+                self._visit_all(child for child in children(node) if child is not node.name)
+                self._documentation(node, None)
+
+    def _type(self, node: nodes.Class | nodes.Interface, owner: Symbol) -> None:
+        self._generics(node.type_parameters, node)
+        if isinstance(node, nodes.Interface):
+            self._visit_all(node.extends)
+        else:
+            for item in parameters_in(node):
+                self._visit_all((item.type, item.default))
+                if item.storage:
+                    self._note(item.name, Role.DECLARATION, field_target(owner, item))
+                stored = Member(owner, stored_name(item))
+                self._introduce(item.storage or item.name, node.start, stored, item.type, item.ownership)
+            for field in node.fields:
+                self._introduce(field.name, node.start, Member(owner, field.name.text), field.type)
+            self._visit_all(part for field in node.fields for part in (field.type, field.value))
+            self._visit_all((node.unless, *node.implements, node.initialize))
+            self._annotations(node.annotations)
+        self._documentation(node, owner)
+        for method in node.methods:
+            self._note(method.name, Role.DECLARATION, Member(owner, method.name.text))
+            self._function(method, owner, method.name.text)
+
+    def _function(self, node: nodes.Function | nodes.Extern, owner: Symbol, method: str | None) -> None:
+        signature = node.signature
+        with self._scope(node):
+            self._generics(signature.type_parameters, node)
+            for item in signature.parameters.items:
+                self._parameter(item, Input(owner, method, item.name.text))
+            self._visit_all((signature.returns and signature.returns.type, signature.unless))
+            for effects in filter(None, (signature.uses, signature.changes)):
+                for path in effects.paths:
+                    self._effect(path.parts, owner)
+            self._annotations(node.annotations)
+            self._documentation(node, owner if method is None else Member(owner, method))
+            self._visit_all([node.body] if isinstance(node, nodes.Function) else [])
+
+    def _generics(self, parameters: Sequence[nodes.TypeParameter], holder: nodes.Node) -> None:
+        for item in parameters:
+            target = Local(self._path, item.name.start, item.name.text)
+            self.type_parameters.append(Variable(item.name, target, holder.start, holder.end))
+            self._note(item.name, Role.DECLARATION, target)
+        self._visit_all(bound for item in parameters for bound in item.bounds)
+
+    def _parameter(self, item: nodes.Parameter, target: Input | None) -> None:
+        self._visit_all((item.type, item.default))
+        self._introduce(item.name, item.start, target, item.type, item.ownership)
+
+    def _effect(self, parts: Sequence[nodes.Name], owner: Symbol) -> None:
+        first, second = parts[0], parts[1] if parts[1:] else None
+        if first.text == "C":
+            if second:
+                self._note(second, Role.EFFECT, self._global(second))
+            return
+        variable = self._visible.get(first.text)
+        if first.text != "self":
+            self._note(first, Role.EFFECT, variable.target if variable else self._global(first))
+        holder = self._global(variable.written_type.name if variable and variable.written_type else first)
+        for part in parts[1:]:
+            known = owner if first.text == "self" else holder
+            is_first_member = part is second and isinstance(known, Symbol)
+            self._note(part, Role.MEMBER, self.types.member_of(known, part.text) if is_first_member else None)
+
+    def _annotations(self, annotations: Sequence[nodes.Annotation]) -> None:
+        for annotation in annotations:
+            interceptor = self._global(annotation.name)
+            self._note(annotation.name, Role.TYPE, interceptor)
+            self._visit_all(annotation.type_arguments)
+            self._arguments(annotation.arguments, self.types.member_of(interceptor, "around"))
+
+    def _documentation(self, node: nodes.Node, callee: Symbol | Member | None) -> None:
+        doc = doc_comment(self.parsed, node)
+        if doc is None:
+            return
+        for found in _DOC_REFERENCE.finditer(self.parsed.source.data, doc.comment.start, doc.comment.end):
+            name = nodes.Name(*found.span(2), found[2].decode())
+            if found[1] == b"param":
+                target: Target | None = self._labels(callee).get(name.text)
+            else:
+                target = self._global(name)
+            if target is not None:
+                self._note(name, Role.DOCUMENTATION, target)
+
+    def _suite(self, suite: nodes.TestSuite) -> None:
+        self._visit(suite.subject)
+        if suite.variable:
+            self._introduce(suite.variable, suite.start, written_type=None if suite.endpoint else suite.subject)
+        for group in suite.groups:
+            with self._scope(group):
+                self._visit_all((*group.bindings, *group.setup))
+                for case in group.cases:
+                    self._visit_all([case.rows])
+                    with self._scope(case):
+                        for name in case.row_names:
+                            self._introduce(name, case.body.start)
+                        self._visit(case.body)
+
+    # Expressions
+
+    def _value(self, name: nodes.Name, shorthand: str | None = None) -> None:
+        variable = self._visible.get(name.text)
+        self._note(name, Role.VALUE, variable.target if variable else self._global(name), shorthand)
+
+    def _member(self, node: nodes.Member) -> Member | Builtin | None:
+        self._visit(node.receiver)
+        target = self.types.member(node.receiver, node.name.text)
+        self._note(node.name, Role.MEMBER, target)
+        return target
+
+    def _call(self, node: nodes.Call) -> None:
+        callee: Target | None = None
+        if isinstance(node.callee, nodes.Name):
+            callee = self._global(node.callee)
+            self._note(node.callee, Role.CALLEE, callee)
+            callee = followed(self._snapshot, callee) if isinstance(callee, Symbol) else callee
+            if node.callee.text == "next" and self.owner:
+                callee = self.types.member_of(self.owner, "around")
+        elif isinstance(node.callee, nodes.Member):
+            callee = self._member(node.callee)
+            self.unmatched_calls += [] if callee else [node]
+        else:
+            self._visit(node.callee)
+        self._visit_all(node.type_arguments)
+        self._arguments(node.arguments, callee)
+
+    def _markup(self, node: nodes.Markup) -> None:
+        for tag, attributes in component_tags(self.parsed.source, node):
+            component = self._global(tag)
+            self._note(tag, Role.TAG, component)
+            labels = self._labels(followed(self._snapshot, component) if isinstance(component, Symbol) else None)
+            for attribute in attributes:
+                self._note(attribute, Role.LABEL, labels.get(attribute.text))
+        self._visit_all(node.holes)
+
+    def _arguments(self, arguments: Sequence[nodes.Argument], callee: Target | None) -> None:
+        labels = self._labels(callee) if arguments else {}
+        for argument in arguments:
+            label, value = argument.label, argument.value
+            if label is None and isinstance(value, nodes.Name):
+                is_label = value.text in labels or (not labels and callee not in _POSITIONAL)
+                self._value(value, "=" if is_label else None)
+                if is_label:
+                    self._note(value, Role.LABEL, labels.get(value.text), "=")
+                continue
+            if label is not None:
+                built_in = Builtin(f"{callee.name}.{label.text}") if isinstance(callee, Builtin) else None
+                self._note(label, Role.LABEL, built_in or labels.get(label.text))
+            self._visit(value)
+
+    def _labels(self, callee: Target | None) -> dict[str, Input | Member]:
+        if not isinstance(callee, Symbol | Member):
+            return {}
+        return {label: target for label, (target, _) in labels_of(self._snapshot, callee).items()}
+
+    # Variables
+
+    def _pattern(self, pattern: nodes.Pattern, start: int, record: Symbol | None = None, assigns: bool = False) -> None:
+        bind = self._assign if assigns else self._introduce
+        if isinstance(pattern, nodes.Name):
+            bind(pattern, start)
+        elif isinstance(pattern, nodes.TuplePattern):
+            for item in pattern.items:
+                self._pattern(item, start, assigns=assigns)
+        else:
+            for field in pattern.fields:
+                if field.pattern is None:
+                    bind(field.name, start, shorthand=":")
+                else:
+                    self._pattern(field.pattern, start, assigns=assigns)
+                member = self.types.member_of(record, field.name.text)
+                self._note(field.name, Role.MEMBER, member, None if field.pattern else ":")
+
+    def _inside(self, body: nodes.Node, name: nodes.Name | None, written: nodes.TypeName | None) -> None:
+        self._visit_all([written])
+        with self._scope(body):
+            if name is not None:
+                self._introduce(name, body.start, written_type=written)
+            self._visit(body)
+
+    def _assign(self, name: nodes.Name, start: int, shorthand: str | None = None) -> None:
+        if variable := self._visible.get(name.text):
+            self._note(name, Role.ASSIGNED, variable.target, shorthand)
+        else:
+            self._introduce(name, start, shorthand=shorthand)
+
+    def _introduce(
+        self,
+        name: nodes.Name,
+        start: int,
+        target: Input | Member | None = None,
+        written_type: nodes.TypeName | None = None,
+        modifier: nodes.Name | None = None,
+        shorthand: str | None = None,
+    ) -> None:
+        meaning = target or Local(self._path, name.start, name.text)
+        self._visible[name.text] = variable = Variable(name, meaning, start, self._scope_end, written_type, modifier)
+        self.variables.append(variable)
+        self._note(name, Role.DECLARATION, meaning, shorthand)
+
+    @contextmanager
+    def _scope(self, node: nodes.Node) -> Iterator[None]:
+        outer = self._visible, self._scope_end
+        self._visible, self._scope_end = dict(self._visible), node.end
+        yield
+        self._visible, self._scope_end = outer
+
+    def _global(self, name: nodes.Name) -> Symbol | Builtin | None:
+        meaning = lookup(self._names, name.text)
+        return None if meaning is UNKNOWN else meaning
+
+    def _note(self, name: nodes.Name, role: Role, target: Target | None, shorthand: str | None = None) -> None:
+        self.occurrences.append(Occurrence(name.start, name.end, name.text, role, target, shorthand))

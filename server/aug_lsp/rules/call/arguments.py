@@ -1,0 +1,96 @@
+"""The type and the value of an argument."""
+
+from collections.abc import Iterator
+
+from aug_lsp.base.diagnostics import Diagnostic, Fix, Severity
+from aug_lsp.base.edits import insert
+from aug_lsp.rules.common.body_context import Context
+from aug_lsp.rules.rule import Rule
+from aug_lsp.semantics.native.bindings import function_entry
+from aug_lsp.semantics.types.results import Body, TypeFault
+from aug_lsp.semantics.types.types import Type
+
+ARGUMENT_TYPE = Rule(
+    "call/argument-type",
+    Severity.ERROR,
+    """
+    An argument's type is not that of its parameter.
+
+    `c_int` widens to `int`, and both widen to `float`. Nothing narrows by itself: even a literal becomes a `c_int`
+    only through `c_int(value=n)`. A `List<int>` is no `List<float>`, though a literal of whole numbers is. An
+    optional value has to be tested before it goes to a parameter that is not optional.
+
+    ```diff
+    --- src/api.aug
+     single(float value) returns own Tensor:
+    -    return tensor(values=value)
+    +    return tensor(values=[value])
+    ```
+
+    Where a `c_int` is wanted, the fix converts. It is unsafe because the conversion can throw `ConversionError`.
+    """,
+)
+
+BOUNDS = Rule(
+    "call/bounds",
+    Severity.WARNING,
+    """
+    A literal argument lies outside the `minimum` and `maximum` of the extern that receives it, or outside `c_int`.
+
+    This compiles, and then C is never called. The call throws the entry's error with code -1, or `NativeContractError`
+    if the entry is `direct`; `c_int` throws `ConversionError`. An entry's bounds also hold for a wrapper's parameter
+    that is always handed on unchanged. A test that makes such a call inside `try` is left alone.
+
+    ```diff
+    --- src/api.aug
+     largestCount() returns c_int:
+    -    return c_int(value=2147483648)
+    +    return c_int(value=2147483647)
+    ```
+    """,
+)
+
+
+def findings(context: Context, fault: TypeFault) -> Iterator[Diagnostic]:
+    argument, name = fault.argument, fault.callee.key or fault.callee.name
+    actual, wanted = _shown(fault.actual), _shown(fault.wanted)
+    elsewhere = " from another declaration" if actual == wanted else ""
+    fix = None
+    may_be_null = fault.actual.optional and not fault.wanted.optional
+    if (fault.actual.builtin, fault.wanted.builtin) == ("int", "c_int") and not may_be_null:
+        start = argument.value.start if argument.label else argument.start
+        opening = "c_int(value=" if argument.label else f"{fault.label}=c_int(value="
+        edits = (insert(context.source, start, opening), insert(context.source, argument.value.end, ")"))
+        fix = Fix("Convert with `c_int`", edits)
+    yield ARGUMENT_TYPE.at(
+        context.at(argument.value),
+        f"`{name}` takes `{wanted}` as `{fault.label}`, but this is `{actual}`{elsewhere}",
+        related=context.declared(fault.callee, f"`{fault.label}` is declared here", fault.label),
+        fixes=[fix],
+        help="test it against `null` first, or give it a default with `otherwise`" if may_be_null else None,
+    )
+
+
+def check_bounds(context: Context, body: Body) -> Iterator[Diagnostic]:
+    for literal in body.literals:
+        if literal.callee.key is None and not -(2**31) <= literal.value < 2**31:
+            yield BOUNDS.at(context.at(literal.node), f"{literal.value} does not fit a `c_int`, so this always fails")
+        bounds = context.inference.bounds_of(literal.callee, literal.label)
+        limit = bounds.broken_by(literal.value) if bounds else None
+        entry = function_entry(context.snapshot, limit.extern) if limit else None
+        if limit is None or entry is None:
+            continue
+        side, key = ("below", "minimum") if literal.value < limit.value else ("above", "maximum")
+        index = next(index for index, view in enumerate(entry.params) if view.name == limit.label)
+        through = "" if literal.callee.is_extern else f"`{literal.callee.key}` hands `{literal.label}` on, and "
+        yield BOUNDS.at(
+            context.at(literal.node),
+            f"{through}{literal.value} is {side} the {key} of {limit.value} for `{limit.label}` of "
+            f"`{limit.extern.name}`, so this call always fails",
+            related=context.described(limit.extern, f"the {key} is set here", "params", index, key),
+        )
+
+
+def _shown(type_: Type) -> str:
+    """Without arguments that are not known."""
+    return type_.name if "?" in str(type_) else str(type_)

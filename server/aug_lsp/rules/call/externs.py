@@ -1,0 +1,86 @@
+"""Where an extern may be called."""
+
+from collections.abc import Iterator
+
+from aug_lsp.base.diagnostics import Diagnostic, Fix, Severity
+from aug_lsp.project.packages import package_of
+from aug_lsp.rules.common.block_edits import wrap
+from aug_lsp.rules.common.body_context import Context
+from aug_lsp.rules.imports.undefined import UNDEFINED, undefined_name
+from aug_lsp.rules.rule import Rule
+from aug_lsp.semantics.native.bindings import module_entries
+from aug_lsp.semantics.types.results import CallFault
+
+UNSAFE = Rule(
+    "call/unsafe",
+    Severity.ERROR,
+    """
+    An extern is called outside an `unsafe` block.
+
+    Every call of C stands inside `unsafe`, in tests too. Nested blocks inherit it, and a closure does not. The usual
+    shape is a private extern and a public wrapper whose body is the `unsafe` block.
+
+    ```diff
+    --- src/api.aug
+     liveTensors() returns int:
+    -    return _liveTensors()
+    +    unsafe:
+    +        return _liveTensors()
+    ```
+
+    The fix wraps the statement, and the later ones that use its locals. It is unsafe because writing `unsafe` vouches
+    for the call.
+    """,
+)
+
+INDIRECT = Rule(
+    "call/indirect",
+    Severity.ERROR,
+    """
+    An extern is used as a function value or as the target of `forward`.
+
+    Either would let code call C without `unsafe`. Write a wrapper, and name that.
+
+    ```diff
+    --- src/api.aug
+    -forward total to _sum
+    +forward total to sum
+    ```
+    """,
+)
+
+
+def findings(context: Context, fault: CallFault) -> Iterator[Diagnostic]:
+    name, place = fault.name.text, context.at(fault.name)
+    match fault.kind:
+        case "undefined":
+            if _is_news(context, name):
+                yield undefined_name(context.snapshot, context.path, fault.name)
+        case "needs-unsafe" if fault.related is not None:
+            help_ = f"call `{name}` in a wrapper function, and call that here"
+            yield UNSAFE.at(place, f"`{name}` is an extern, and a closure is never inside `unsafe`", help=help_)
+        case "needs-unsafe":
+            fix = Fix("Wrap in `unsafe`", tuple(wrap(context.module, fault.name, "unsafe")))
+            yield UNSAFE.at(place, f"`{name}` is an extern, so it can only be called inside `unsafe`", fixes=[fix])
+        case "as-value" | "forwarded":
+            use = "used as a value" if fault.kind == "as-value" else "the target of `forward`"
+            help_ = "write a wrapper that calls it inside `unsafe`, and name the wrapper"
+            yield INDIRECT.at(place, f"`{name}` is an extern, so it cannot be {use}", help=help_)
+        # After a syntax error, a block may only seem to have ended.
+        case "ended" if not context.module.problems:
+            yield UNDEFINED.at(
+                place,
+                f"`{name}` ended with the block that declared it",
+                related=context.note(fault.related, "declared here"),
+                help="declare it before that block, or move this use into the block",
+            )
+
+
+def _is_news(context: Context, name: str) -> bool:
+    """Once in a file, and not where a type, an entry or a broken import already has a finding for it."""
+    if name in context.undefined or package_of(context.snapshot, context.path).kind == "loose":
+        return False
+    context.undefined.add(name)
+    if context.has_broken_import or name in context.type_words:
+        return False
+    return name not in module_entries(context.snapshot, context.path).functions

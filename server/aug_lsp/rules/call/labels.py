@@ -1,0 +1,104 @@
+"""The labels of a call."""
+
+from collections.abc import Iterator
+
+from aug_lsp.base.diagnostics import Diagnostic, Fix, Severity
+from aug_lsp.base.edits import Edit, insert, replace
+from aug_lsp.base.wording import Vocabulary, closest, code_listing, did_you_mean
+from aug_lsp.rules.common.body_context import Context
+from aug_lsp.rules.rule import Rule
+from aug_lsp.semantics.flow.calls import label_of
+from aug_lsp.semantics.types.results import LabelFault
+from aug_lsp.syntax import nodes
+
+LABEL = Rule(
+    "call/label",
+    Severity.ERROR,
+    """
+    An argument's label is unknown, repeated or absent, or a required argument is missing.
+
+    August has no positional arguments. Each is written `label=value`, in any order, and a bare name `x` is short for
+    `x=x`. A `resolve` input is never passed.
+
+    ```diff
+    --- src/api.aug
+     twice(Tensor t) returns own Tensor:
+    -    return add(left=t, rigth=t)
+    +    return add(left=t, right=t)
+    ```
+
+    The fix writes the label that was probably meant. It is safe when the function has only that one parameter left
+    to fill.
+    """,
+)
+
+
+def findings(context: Context, fault: LabelFault) -> Iterator[Diagnostic]:
+    callee = fault.callee
+    name, header = callee.key or callee.name, context.declared(callee, f"declared as `{callee}`")
+    parameters = {parameter.label: parameter for parameter in callee.parameters}
+    free = [item.label for item in callee.parameters if item.label not in fault.given and not item.injected]
+    is_only_choice = len(free) == 1
+    lost = [item for item in fault.strays if (label := label_of(item)) is None or label.text not in parameters]
+    meant = _meant_labels(fault, lost, free)
+
+    def fix(arguments: list[nodes.Argument]) -> Fix | None:
+        if not all(argument in meant for argument in arguments):
+            return None
+        title = f"Write the {'label' if len(arguments) == 1 else 'labels'} {code_listing(meant[a] for a in arguments)}"
+        return Fix(title, tuple(_relabel(context, item, meant[item]) for item in arguments), safe=is_only_choice)
+
+    unlabelled = [argument for argument in lost if argument.label is None]
+    if unlabelled:
+        first = unlabelled[0]
+        bare = f"`{name}` has no parameter `{first.value.text}`, so " if isinstance(first.value, nodes.Name) else ""
+        wanted = f", such as `{meant[first]}=`" if first in meant else ""
+        message = f"{bare}this argument needs a label{wanted}" if free else f"`{name}` takes no further argument"
+        yield LABEL.at(context.at(first), message, related=header, fixes=[fix(unlabelled)])
+    for argument in fault.strays:
+        label = label_of(argument)
+        if label is None or argument in unlabelled:
+            continue
+        if argument in lost:
+            message = f"`{name}` has no parameter `{label.text}`{did_you_mean(meant.get(argument))}"
+            yield LABEL.at(context.at(label), message, related=header, fixes=[fix([argument])])
+        elif parameters[label.text].injected:
+            message = f"`{label.text}` is a `resolve` input of `{name}`, which a caller never passes"
+            yield LABEL.at(context.at(label), message, related=header)
+        else:
+            first_given = next(
+                other for other in map(label_of, fault.call.arguments) if other and other.text == label.text
+            )
+            related = context.note(first_given, "first given here")
+            yield LABEL.at(
+                context.at(label), f"`{label.text}` is given twice in this call of `{name}`", related=related
+            )
+    missing = [label for label in free if parameters[label].required and label not in meant.values()]
+    # An argument with a wrong label is probably one of those.
+    if len(missing) > len(fault.strays) - len(meant):
+        message = f"this call of `{name}` lacks the argument{'s' * (len(missing) > 1)} {code_listing(missing)}"
+        target = fault.call.callee
+        yield LABEL.at(context.at(target.name if isinstance(target, nodes.Member) else target), message, related=header)
+
+
+def _meant_labels(fault: LabelFault, lost: list[nodes.Argument], free: list[str]) -> dict[nodes.Argument, str]:
+    """By spelling first. The rest go by position, if they fill just the places that are left."""
+    meant: dict[nodes.Argument, str] = {}
+    left, labels = dict.fromkeys(free), Vocabulary(free if lost else ())
+    for argument in lost:
+        label = label_of(argument)
+        if label is not None and (guess := closest(label.text, left.keys() & labels.near(label.text))):
+            meant[argument] = guess
+            del left[guess]
+    others = [argument for argument in lost if argument not in meant]
+    required = [item.label for item in fault.callee.parameters if item.required and item.label in left]
+    for places in (required, list(left)):
+        if len(places) == len(others):
+            return meant | dict(zip(others, places, strict=True))
+    return meant
+
+
+def _relabel(context: Context, argument: nodes.Argument, label: str) -> Edit:
+    if argument.label is not None:
+        return replace(context.source, argument.label, label)
+    return insert(context.source, argument.start, f"{label}=")

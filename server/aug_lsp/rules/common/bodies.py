@@ -1,0 +1,41 @@
+"""Hands what the walk of each body wrote down to the rule that words it."""
+
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+
+from aug_lsp.base.cancellation import checkpoint
+from aug_lsp.base.diagnostics import Diagnostic
+from aug_lsp.project.snapshot import Snapshot
+from aug_lsp.rules.call import arguments, externs, labels
+from aug_lsp.rules.common.body_context import Context
+from aug_lsp.rules.error import escapes
+from aug_lsp.rules.ownership import moves, storage
+from aug_lsp.rules.thread import locks, workers
+from aug_lsp.semantics.types.results import Body, CallFault, Fault, LabelFault, LockFault, TypeFault, UnlessFault
+
+
+def check_bodies(snapshot: Snapshot, path: Path, bodies: Iterable[Body]) -> Iterator[Diagnostic]:
+    context = Context(snapshot, path)
+    for body in bodies:
+        checkpoint()
+        for fault in body.faults:
+            checkpoint()
+            yield from _findings(context, fault)
+        yield from arguments.check_bounds(context, body)
+        yield from escapes.check_escapes(context, body)
+        for start in body.workers:
+            yield from workers.check_start(context, start)
+
+
+def _findings(context: Context, fault: Fault) -> Iterator[Diagnostic]:
+    if isinstance(fault, CallFault):
+        return externs.findings(context, fault)
+    if isinstance(fault, LabelFault):
+        return labels.findings(context, fault)
+    if isinstance(fault, LockFault):
+        return locks.findings(context, fault)
+    if isinstance(fault, UnlessFault):
+        return escapes.findings(context, fault)
+    if isinstance(fault, TypeFault):
+        return arguments.findings(context, fault)
+    return moves.findings(context, fault) if fault.problem in moves.PROBLEMS else storage.findings(context, fault)

@@ -1,0 +1,199 @@
+"""The class that an entry's `error` names: that it exists, and that the runtime can build it."""
+
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+
+from aug_lsp.base.diagnostics import Diagnostic, Fix, Note, Severity
+from aug_lsp.base.edits import insert, replace
+from aug_lsp.base.graphs import shortest_path
+from aug_lsp.base.memo import query
+from aug_lsp.base.text import Source, Span
+from aug_lsp.base.wording import Vocabulary, did_you_mean, with_article
+from aug_lsp.contract.entries import Pointer
+from aug_lsp.contract.json.edits import set_value
+from aug_lsp.project.packages import Package, module, package_of, source_tree
+from aug_lsp.project.snapshot import Snapshot, is_file
+from aug_lsp.rules.common.binding_sides import descriptor_document
+from aug_lsp.rules.rule import Rule
+from aug_lsp.semantics.names.imports import lookup, scope
+from aug_lsp.semantics.names.symbols import (
+    UNKNOWN,
+    Builtin,
+    Form,
+    Meaning,
+    Symbol,
+    declaration,
+    declarations,
+    declared,
+    locate,
+    stored_name,
+)
+from aug_lsp.semantics.native.bindings import error_mentions, identity_of, resolve_identity
+from aug_lsp.semantics.native.differences import spelling
+from aug_lsp.syntax import nodes
+
+UNKNOWN_CLASS = Rule(
+    "error/unknown-class",
+    Severity.ERROR,
+    """
+    An entry's `error` does not name a class of this package.
+
+    It is `module.Name`, where the module is the file that declares the class; a file that imports it does not count.
+
+    ```diff
+    --- native.abi.json
+    -      "error": "api.TensorError",
+    +      "error": "contracts.TensorError",
+    ```
+    """,
+)
+CLASS_SHAPE = Rule(
+    "error/class-shape",
+    Severity.ERROR,
+    """
+    The runtime cannot build this error class from C's code and message.
+
+    The class implements `Error` and stores exactly `int code` and then `string message`. It is not generic, and has no
+    annotation, no `initialize` statements and no field in its body. Methods and further interfaces are fine, and so is
+    the short form `error E(int code, string message)`.
+
+    ```diff
+    --- src/contracts.aug
+    -TensorError(string message, int code) implements Error:
+    +TensorError(int code, string message) implements Error:
+    ```
+    """,
+)
+
+_HEADER = "(int code, string message)"
+_FIELDS = (("int", "code"), ("string", "message"))
+_CLASSES = (Form.CLASS, Form.RECORD)
+
+
+def check_identities(snapshot: Snapshot, package: Package) -> Iterator[Diagnostic]:
+    for identity, mentions in error_mentions(snapshot, package).items():
+        found = resolve_identity(snapshot, package, identity)
+        if found is None or (found is not UNKNOWN and found.form not in _CLASSES):
+            yield _unknown_class(snapshot, package, identity, mentions, found)
+
+
+def check_shapes(snapshot: Snapshot, path: Path) -> Iterator[Diagnostic]:
+    package = package_of(snapshot, path)
+    for name in _error_names(snapshot, package).get(path, ()):
+        node = declarations(snapshot, path).get(name)
+        if not isinstance(node, nodes.Class) or node.form == "interceptor":
+            continue
+        text = module(snapshot, path).source
+        for place, complaint, fix in _faults(snapshot, text, node):
+            pointer = error_mentions(snapshot, package)[f"{package.module_name(path)}.{name}"][0]
+            note = Note(descriptor_document(snapshot, package).locate(pointer), "used as a native error here")
+            message = f"`{name}` is a native function's error class, so it {complaint}"
+            yield CLASS_SHAPE.at(text.locate(place), message, related=[note], fixes=[fix])
+
+
+@query
+def _error_names(snapshot: Snapshot, package: Package) -> Mapping[Path, list[str]]:
+    found: dict[Path, list[str]] = {}
+    for module_name, _, name in (identity.rpartition(".") for identity in error_mentions(snapshot, package)):
+        found.setdefault(package.module_path(module_name), []).append(name)
+    return found
+
+
+@query
+def _classes(snapshot: Snapshot, package: Package) -> Mapping[str, Symbol]:
+    """By identity."""
+    modules = source_tree(snapshot, package).modules
+    symbols = (symbol for path in modules for symbol in declared(snapshot, path).symbols())
+    return {identity_of(package, symbol) or "": symbol for symbol in symbols if symbol.form is Form.CLASS}
+
+
+@query
+def _class_identities(snapshot: Snapshot, package: Package) -> Vocabulary:
+    return Vocabulary(_classes(snapshot, package))
+
+
+@query
+def _class_identities_by_name(snapshot: Snapshot, package: Package) -> Mapping[str, list[str]]:
+    found: dict[str, list[str]] = {}
+    for identity, symbol in _classes(snapshot, package).items():
+        found.setdefault(symbol.name, []).append(identity)
+    return found
+
+
+def _unknown_class(
+    snapshot: Snapshot, package: Package, identity: str, mentions: list[Pointer], found: Symbol | None
+) -> Diagnostic:
+    module_name, _, name = identity.rpartition(".")
+    classes = _classes(snapshot, package)
+    namesakes = _class_identities_by_name(snapshot, package).get(name, [])
+    suggestion = namesakes[0] if len(namesakes) == 1 else _class_identities(snapshot, package).closest(identity)
+    if found is not None:
+        complaint = f"is {with_article(found.form)}, and not a class"
+    elif not module_name:
+        complaint = "does not say which module declares the class"
+    elif is_file(snapshot, package.module_path(module_name)):
+        complaint = f"names a class that {module_name}.aug does not declare"
+    else:
+        complaint = f"names {module_name}.aug, which does not exist"
+    document = descriptor_document(snapshot, package)
+    other_side = classes[suggestion] if suggestion else found
+    notes = [Note(locate(snapshot, other_side), "declared here")] if other_side else []
+    edits = tuple(edit for pointer in mentions for edit in set_value(document, pointer, suggestion) if suggestion)
+    return UNKNOWN_CLASS.at(
+        document.locate(mentions[0]),
+        f"the error `{identity}` {complaint}{did_you_mean(suggestion)}",
+        related=[*notes, *(Note(document.locate(pointer), "also named here") for pointer in mentions[1:])],
+        fixes=[Fix(f"Change to `{suggestion}`", edits)],
+    )
+
+
+def _faults(snapshot: Snapshot, text: Source, node: nodes.Class) -> Iterator[tuple[Span, str, Fix | None]]:
+    if node.form == "record":
+        yield node.name, f"cannot be a record: write `error {node.name.text}{_HEADER}`", _from_record(text, node)
+    elif node.form == "class" and not _may_implement_error(snapshot, text.path, node):
+        add = Fix("Implement `Error`", (insert(text, node.implements[-1].end, ", Error"),))
+        yield node.implements[0], "must implement `Error`", add
+    if (wrong := _wrong_field(node)) is not None:
+        edit = replace(text, node.header, _HEADER) if node.header else insert(text, node.name.end, _HEADER)
+        yield wrong, f"must have exactly the fields `{_HEADER}`", Fix(f"Declare `{_HEADER}`", (edit,))
+    if node.type_parameters:
+        yield node.type_parameters[0], "cannot be generic", None
+    if node.annotations:
+        yield node.annotations[0], "cannot have an annotation", None
+    if node.fields:
+        yield node.fields[0].name, "cannot declare a field in its body", None
+    statements = node.initialize.statements if node.initialize else ()
+    if work := [statement for statement in statements if not isinstance(statement, nodes.Pass | nodes.Broken)]:
+        yield work[0], "cannot run statements in `initialize`", None
+
+
+def _wrong_field(node: nodes.Class) -> Span | None:
+    fields = node.header.items if node.header else ()
+    for field, wanted in zip(fields, _FIELDS, strict=False):
+        is_plain = not (field.type.optional or field.resolve or field.ownership)
+        if not is_plain or (spelling(field.type), stored_name(field)) != wanted:
+            return field
+    if len(fields) == len(_FIELDS):
+        return None
+    return fields[len(_FIELDS)] if len(fields) > len(_FIELDS) else node.header or node.name
+
+
+def _from_record(text: Source, node: nodes.Class) -> Fix | None:
+    """Only a record that is nothing but its header has a short form to become."""
+    if node.header is None or node.end != node.header.end or _wrong_field(node):
+        return None
+    return Fix("Make it an error class", (replace(text, node, f"error {node.name.text}{_HEADER}"),))
+
+
+def _may_implement_error(snapshot: Snapshot, path: Path, node: nodes.Class) -> bool:
+    def meanings(file: Path, written: tuple[nodes.TypeName, ...]) -> list[Meaning]:
+        return [lookup(scope(snapshot, file), item.name.text) or UNKNOWN for item in written]
+
+    def parents(child: Meaning | None) -> list[Meaning]:
+        if child is None:
+            return meanings(path, node.implements)
+        if isinstance(child, Symbol) and isinstance(interface := declaration(snapshot, child), nodes.Interface):
+            return meanings(child.path, interface.extends)
+        return []
+
+    return shortest_path(None, parents, lambda found: found in (UNKNOWN, Builtin("Error"))) is not None

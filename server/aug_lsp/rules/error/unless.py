@@ -1,0 +1,91 @@
+"""An extern's `unless` against `error` and `status` in its entry."""
+
+from collections.abc import Iterator
+
+from aug_lsp.base.diagnostics import Diagnostic, Note, Severity
+from aug_lsp.base.edits import Edit
+from aug_lsp.base.text import Span
+from aug_lsp.base.wording import code_listing
+from aug_lsp.codegen.august import set_clause, unless_clause
+from aug_lsp.codegen.entries import EntryWriter
+from aug_lsp.contract.json.edits import remove, set_member, set_value
+from aug_lsp.contract.kinds import FORMS
+from aug_lsp.rules.common.binding_sides import Sides
+from aug_lsp.rules.rule import Rule
+from aug_lsp.semantics.names.imports import scope
+from aug_lsp.semantics.names.symbols import Symbol, locate
+
+UNLESS = Rule(
+    "error/unless",
+    Severity.ERROR,
+    """
+    The declaration's `unless` is not the error class of its entry.
+
+    With `"status": "i32"`, C reports failure through its return value, and the declaration lists exactly the class
+    that `error` names. With `"status": "direct"` the call cannot fail, and there is no `unless`. Changing the status
+    changes the C prototype.
+
+    ```diff
+    --- src/api.aug
+    -extern C _sum(Tensor tensor) returns float
+    +extern C _sum(Tensor tensor) returns float unless TensorError
+    ```
+    """,
+)
+
+
+def wrong_unless(sides: Sides) -> Diagnostic:
+    error, clause = sides.entry.error, unless_clause(sides.entry)
+    place, message, notes = _complaint(sides)
+    note = sides.note("its error class", "error") if error else sides.note("it returns its result directly", "status")
+    written = sides.signature.unless
+    if written is None:
+        entry_title = "Make the entry `direct`, which changes the C prototype"
+    else:
+        entry_title = f"Name `{written.types[0].name.text}` in the descriptor"
+        entry_title += "" if error else ", which changes the C prototype"
+    return UNLESS.at(
+        sides.at(place),
+        message,
+        related=[note, *notes],
+        fixes=[
+            sides.fix_declaration(
+                f"Declare `{clause}`" if clause else "Remove the `unless` clause",
+                [set_clause(sides.source, sides.signature, "unless", clause)],
+                [error],
+            ),
+            sides.fix_entry(entry_title, lambda writer: _describe_error(sides, writer)),
+        ],
+    )
+
+
+def _complaint(sides: Sides) -> tuple[Span, str, list[Note]]:
+    written, error, name = sides.signature.unless, sides.entry.error, f"`{sides.name}`"
+    wanted = (error or "").rpartition(".")[2]
+    if written is None:
+        message = f"{name} has no `unless`, but the descriptor says that it can fail with `{wanted}`"
+        return sides.binding.declaration.name, message, []
+    listed = code_listing("optional " * item.optional + item.name.text for item in written.types)
+    if error is None:
+        return written, f"{name} can fail with {listed} here, but the descriptor says that it cannot fail", []
+    right = next((item for item in written.types if item.name.text == wanted and not item.optional), None)
+    wrong = next((item for item in written.types if item is not right), None)
+    if wrong is not None:
+        only = " alone" if right else ""
+        return wrong, f"{name} can fail with {listed} here, but with `{wanted}`{only} in the descriptor", []
+    namesake = scope(sides.snapshot, sides.binding.path).get(wanted)
+    notes = (
+        [Note(locate(sides.snapshot, namesake), "the name means this class")] if isinstance(namesake, Symbol) else []
+    )
+    return written.types[0], f"{name} fails with another `{wanted}` here than the descriptor's `{error}`", notes
+
+
+def _describe_error(sides: Sides, writer: EntryWriter) -> Iterator[Edit]:
+    error = writer.error(sides.signature.unless)
+    if error is not None:
+        yield from set_member(sides.document, sides.entry.pointer, "error", error, after="result")
+        if sides.entry.status == "direct":
+            yield from set_value(sides.document, sides.pointer("status"), "i32")
+    elif FORMS[sides.entry.result.kind].c_direct is not None:
+        yield from remove(sides.document, sides.pointer("error"))
+        yield from set_value(sides.document, sides.pointer("status"), "direct")

@@ -1,0 +1,231 @@
+"""The C headers against the descriptor."""
+
+from collections.abc import Iterator
+
+from msgspec import structs
+
+from aug_lsp.base.diagnostics import Diagnostic, Fix, Note, Severity
+from aug_lsp.base.edits import replace
+from aug_lsp.base.text import Location
+from aug_lsp.base.wording import did_you_mean, listing
+from aug_lsp.codegen.c.header import error_record_text, prototype_text
+from aug_lsp.contract.c_signatures import Role
+from aug_lsp.contract.json.document import JsonDocument
+from aug_lsp.contract.json.edits import set_value
+from aug_lsp.project.libraries import descriptor_symbols
+from aug_lsp.project.native import descriptor
+from aug_lsp.project.packages import Package
+from aug_lsp.project.snapshot import Snapshot
+from aug_lsp.rules.header.fixes import add_prototype, rewrite_prototype
+from aug_lsp.rules.rule import Rule
+from aug_lsp.semantics.native.headers.comparison import Difference, Mismatch
+from aug_lsp.semantics.native.headers.report import HeaderReport, Triples, header_report
+from aug_lsp.semantics.native.near_misses import near_miss
+
+PROTOTYPE = Rule(
+    "header/prototype",
+    Severity.ERROR,
+    """
+    A C prototype differs from the one that its descriptor entry calls for.
+
+    August calls a function as the descriptor describes it and never reads the header, so the function would get the
+    wrong arguments. Types must be compatible on every target of the manifest. A handle must be spelled as in its
+    release: `void *`, or a pointer to an incomplete struct, `const` only where it is just read.
+
+    ```diff
+    --- native/include/aug_torch.h
+    -AUG_TORCH_API void aug_torch_values_release_v1(float *values) AUG_NOEXCEPT;
+    +AUG_TORCH_API void aug_torch_values_release_v1(double *values) AUG_NOEXCEPT;
+    ```
+
+    The fix rewrites the wrong parts. It is unsafe, because the descriptor may be the side that is wrong.
+    """,
+)
+UNDECLARED = Rule(
+    "header/undeclared",
+    Severity.ERROR,
+    """
+    The descriptor names a symbol that the package's headers do not declare.
+
+    Without a prototype nothing holds the C definition to the descriptor, and a C++ compiler mangles its name.
+
+    ```diff
+    --- native/include/aug_torch.h
+    -AUG_TORCH_API int64_t aug_probe_live_buffers_v2(void) AUG_NOEXCEPT;
+    +AUG_TORCH_API int64_t aug_probe_live_buffers_v1(void) AUG_NOEXCEPT;
+    ```
+
+    The fixes rename a near miss or add the prototype. Both are unsafe: the library has to define what is declared.
+    """,
+)
+ERROR_RECORD = Rule(
+    "header/error-record",
+    Severity.ERROR,
+    """
+    The header's `aug_native_error_v1` is missing, or is not laid out as August's.
+
+    August passes a record of 520 bytes: `int32_t code`, `uint32_t message_length` and `unsigned char message[512]`.
+    With any other, a failing function writes where August does not read, or past the record's end.
+
+    ```diff
+    --- native/include/aug_torch.h
+    -    unsigned char message[1024];
+    +    unsigned char message[512];
+    ```
+    """,
+)
+INVALID = Rule(
+    "header/invalid",
+    Severity.ERROR,
+    """
+    A header that declares the package's symbols is not valid C11, or a named one cannot be read.
+
+    The first error is shown. Prototypes that no error touches are still compared.
+
+    ```diff
+    --- native/include/aug_torch.h
+    -AUG_TORCH_API int64 aug_probe_live_tensors_v1(void) AUG_NOEXCEPT;
+    +AUG_TORCH_API int64_t aug_probe_live_tensors_v1(void) AUG_NOEXCEPT;
+    ```
+    """,
+)
+UNCHECKED = Rule(
+    "header/unchecked",
+    Severity.INFO,
+    """
+    Some of a header's prototypes could not be compared.
+
+    Mostly an include was not found, or the build defines a macro on its command line. Nothing is guessed: only the
+    prototypes that cannot depend on what is missing are compared. `include` and `define` in aug-lsp.toml supply both.
+    A header that cannot be read, or that takes libclang too long, is reported here too.
+
+    ```diff
+    --- native/include/aug_torch.h
+    -#include <vendor/scalars.h>
+    +#include <stdint.h>
+    ```
+    """,
+)
+
+_MOST_FIXED = 100
+"""Past this many undeclared symbols, looking for each one's near miss and place would cost more than it helps."""
+
+
+def check(snapshot: Snapshot, package: Package) -> Iterator[Diagnostic]:
+    """No fix edits a file outside the project."""
+    for finding in _findings(snapshot, package):
+        fixes = (fix for fix in finding.fixes if all(edit.path.is_relative_to(package.root) for edit in fix.edits))
+        yield structs.replace(finding, fixes=tuple(fixes))
+
+
+def _findings(snapshot: Snapshot, package: Package) -> Iterator[Diagnostic]:
+    report = header_report(snapshot, package)
+    record_help = f"the record is `{error_record_text(' ')}`"
+    for rule, remarks in (
+        (ERROR_RECORD, report.record_faults),
+        (INVALID, report.invalid),
+        (UNCHECKED, report.unchecked),
+    ):
+        for remark, triples in remarks.items():
+            advice = record_help if rule is ERROR_RECORD else remark.help
+            yield rule.at(remark.location, remark.message + _only_on(report, triples), help=advice)
+    found = descriptor(snapshot, package.root) if report.mismatches or report.undeclared else None
+    if found is None:
+        return
+    reported: set[tuple[str, str]] = set()
+    for mismatch, triples in report.mismatches.values():
+        cause = (mismatch.signature.symbol, mismatch.message)
+        if cause not in reported and not _is_a_clash_of_entries(report, mismatch):
+            reported.add(cause)
+            yield _wrong_release(report, mismatch, found.document) or _wrong_prototype(
+                report, mismatch, triples, found.document
+            )
+    symbols = descriptor_symbols(snapshot, package.root)
+    spare = [symbol for symbol in report.prototypes if symbol not in symbols]
+    for number, symbol in enumerate(report.undeclared):
+        yield _undeclared(report, symbol, found.document.locate(symbols[symbol]), spare, number < _MOST_FIXED)
+
+
+def _wrong_prototype(report: HeaderReport, mismatch: Mismatch, triples: Triples, document: JsonDocument) -> Diagnostic:
+    first, *others = mismatch.differences
+    if first.slot is None:
+        related = [Note(document.locate(mismatch.signature.pointer), "described here")]
+    else:
+        related = [Note(document.locate(first.slot.pointer), "what calls for it")]
+    related += [Note(_underlined(mismatch, other), f"it also {other.message}") for other in others]
+    return PROTOTYPE.at(
+        _underlined(mismatch, first),
+        mismatch.message + _only_on(report, triples),
+        related=related,
+        fixes=[rewrite_prototype(mismatch, report.handles)],
+        help=f"the descriptor calls for `{prototype_text(mismatch.signature, report.handles)}`",
+    )
+
+
+def _wrong_release(report: HeaderReport, mismatch: Mismatch, document: JsonDocument) -> Diagnostic | None:
+    """Where another resource's release takes this handle, the descriptor has mixed the two up."""
+    slot, taken = mismatch.differences[0].slot, mismatch.prototype.declaration.params
+    if slot is None or slot.role is not Role.RELEASED or slot.resource not in report.handles:
+        return None
+    due, resource = slot.spelled(report.handles[slot.resource]), slot.resource.rpartition(".")[2]
+    others = {f"{handle} *" for handle in report.handles.values()} - {due}
+    releases = [
+        symbol
+        for symbol, (prototype, *_) in report.prototypes.items()
+        if prototype.declaration.returns.plain == "void"
+        and [param.written for param in prototype.declaration.params] == [due]
+        and all(signature.pointer[0] == "resources" for signature in report.signatures.get(symbol, ()))
+    ]
+    if len(releases) != 1 or len(taken) != 1 or taken[0].written not in others:
+        return None
+    message = f"`{mismatch.signature.symbol}` releases `{taken[0].written}`, but a `{resource}` is `{due}`"
+    return PROTOTYPE.at(
+        document.locate(mismatch.signature.pointer),
+        message + did_you_mean(releases[0]),
+        related=[Note(_underlined(mismatch, mismatch.differences[0]), "what it takes")],
+        fixes=[Fix(f"Release with `{releases[0]}`", set_value(document, mismatch.signature.pointer, releases[0]))],
+    )
+
+
+def _undeclared(report: HeaderReport, symbol: str, place: Location, spare: list[str], with_fixes: bool) -> Diagnostic:
+    names = listing((path.name for path in report.headers), "or") if len(report.headers) < 4 else "any header"
+    similar = near_miss(symbol, spare) if with_fixes else None
+    misspelled = report.prototypes[similar] if similar else []
+    renames = tuple(replace(found.source, found.name, symbol) for found in misspelled if found.is_literal)
+    signatures = report.signatures.get(symbol)
+    related = [Note(found.name, "a similar name, which the descriptor does not use") for found in misspelled[:1]]
+    if symbol in report.mentions:
+        related.append(Note(report.mentions[symbol], "not a function here, or in a branch that is not compiled"))
+    return UNDECLARED.at(
+        place,
+        f"`{symbol}` is not declared in {names}{_only_on(report, report.undeclared[symbol])}{did_you_mean(similar)}",
+        related=related,
+        fixes=[
+            Fix(f"Rename `{similar}` in the header", renames),
+            add_prototype(report, symbol) if with_fixes else None,
+        ],
+        help=f"the descriptor calls for `{prototype_text(signatures[0], report.handles)}`" if signatures else None,
+    )
+
+
+def _is_a_clash_of_entries(report: HeaderReport, mismatch: Mismatch) -> bool:
+    """Entries that give one symbol different C types have a finding of their own, and no header can suit them all."""
+    signatures = report.signatures[mismatch.signature.symbol]
+    lowerings = {tuple(c_type for c_type, _, _ in signature.shape) for signature in signatures}
+    return (
+        len(lowerings) > 1
+        and mismatch.signature.symbol in report.agreeing
+        and mismatch.signature.pointer[0] != "resources"
+    )
+
+
+def _underlined(mismatch: Mismatch, difference: Difference) -> Location:
+    prototype = mismatch.prototype
+    if difference.parameter is not None and prototype.parameters:
+        return prototype.parameters[difference.parameter]
+    return (difference.slot == mismatch.signature.returns and prototype.return_type) or prototype.name
+
+
+def _only_on(report: HeaderReport, triples: Triples) -> str:
+    affected = dict.fromkeys(triples)
+    return "" if len(affected) == len(report.triples) else f" (on {listing(affected)})"

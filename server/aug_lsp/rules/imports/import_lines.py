@@ -1,0 +1,257 @@
+"""Import lines."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+from aug_lsp.base.diagnostics import Diagnostic, Fix, Note, Severity
+from aug_lsp.base.edits import replace
+from aug_lsp.base.memo import query
+from aug_lsp.base.text import Location, Source
+from aug_lsp.base.wording import Vocabulary, did_you_mean
+from aug_lsp.codegen.august import append_line
+from aug_lsp.codegen.imports import import_path
+from aug_lsp.project.dependencies import NotInstalled, declared_dependencies
+from aug_lsp.project.layout import EXPORT, is_skipped
+from aug_lsp.project.packages import Package, module, package_of, source_tree
+from aug_lsp.project.snapshot import FileKind, Snapshot, is_file, names_in
+from aug_lsp.rules.imports.undefined import declared_elsewhere, respell
+from aug_lsp.rules.rule import Rule
+from aug_lsp.semantics.names.imports import (
+    Folder,
+    ImportSource,
+    SiblingFile,
+    Unresolved,
+    exported_folders,
+    import_source,
+    offered_by,
+)
+from aug_lsp.semantics.names.symbols import Symbol, declarations, is_private, locate
+from aug_lsp.semantics.native.unpaired import is_described
+from aug_lsp.syntax import nodes
+
+UNKNOWN_MODULE = Rule(
+    "import/unknown-module",
+    Severity.ERROR,
+    """
+    The path after `from` leads nowhere.
+
+    `from x` tries a dependency's alias, the file `x.aug` beside the importer, the folder `x` beside it, and the folder
+    `x` of the source root, in that order. Each further segment is a folder that an `export folder` line offers. A
+    dotted path never names a file, so a sub-folder cannot see the files above it.
+
+    ```diff
+    --- src/api.aug
+    -import Tensor from binding
+    +import Tensor from bindings
+    ```
+    """,
+)
+UNKNOWN_NAME = Rule(
+    "import/unknown-name",
+    Severity.ERROR,
+    """
+    A file does not declare, or a folder does not export, the name that is asked of it.
+
+    A file offers its own declarations, never its imports. A folder or package offers what its `export.aug` lists.
+    A missing resource or error class that the descriptor names is reported once, against the descriptor, instead.
+
+    ```diff
+    --- src/export.aug
+    -export total from api
+    +export sum from api
+    ```
+    """,
+)
+PRIVATE = Rule(
+    "import/private",
+    Severity.ERROR,
+    """
+    A name, file or folder that starts with `_` cannot be imported or exported.
+
+    Externs are private by convention: other files call the safe wrapper.
+
+    ```diff
+    --- src/extra.aug
+    -import _sum from api
+    +import sum from api
+    ```
+    """,
+)
+CLASH = Rule(
+    "import/clash",
+    Severity.ERROR,
+    """
+    A name is imported or exported twice, or is both imported and declared.
+
+    August cannot rename an import, so one of the two has to go.
+
+    ```diff
+    --- src/extra.aug
+     import Tensor from bindings
+    -import everything from bindings
+    ```
+    """,
+)
+NOT_INSTALLED = Rule(
+    "import/not-installed",
+    Severity.INFO,
+    """
+    A dependency is not installed, so nothing that comes from it is checked.
+
+    aug-lsp never uses the network. Run `aug install`, which writes `aug.lock.json` and `.aug-packages`.
+
+    ```diff
+    --- src/extra.aug
+    -import compress from "https://example.org/august/zip"
+    +import sum from api
+    ```
+    """,
+)
+
+
+def check_imports(snapshot: Snapshot, path: Path) -> Iterator[Diagnostic]:
+    parsed = module(snapshot, path)
+    imports = [item for item in parsed.items if isinstance(item, nodes.Import)]
+    if not imports or path.name == EXPORT or package_of(snapshot, path).kind == "loose":
+        return
+    text = parsed.source
+    taken = {name: Note(text.locate(node.name), "declared") for name, node in declarations(snapshot, path).items()}
+    for item in imports:
+        source = import_source(snapshot, path, item)
+        if isinstance(source, Unresolved):
+            yield _unresolved(snapshot, text, item, source)
+            continue
+        offered = offered_by(snapshot, source)
+        brought: list[tuple[str, nodes.Node]] = []
+        for name in item.names:
+            if is_private(name.text):
+                yield private_name(text, name, "imported")
+            elif offered.get(name.text) is not None:
+                brought.append((name.text, name))
+            elif not (isinstance(source, SiblingFile) and is_described(snapshot, source.path, name.text)):
+                yield _absent(snapshot, text, item, name, source)
+        if not item.names:
+            brought = [(symbol.name, item) for symbol in offered.symbols() if not is_private(symbol.name)]
+        yield from _clashes(text, brought, taken)
+
+
+def check_installed(snapshot: Snapshot, package: Package) -> Iterator[Diagnostic]:
+    said: set[str] = set()
+    for path in source_tree(snapshot, package).modules:
+        for name, reason, location in _not_installed(snapshot, path):
+            if name not in said:
+                said.add(name)
+                message = f"`{name}` is not installed ({reason}), so its names are not checked; run `aug install`"
+                yield NOT_INSTALLED.at(location, message)
+
+
+def private_name(text: Source, name: nodes.Name, verb: str) -> Diagnostic:
+    return PRIVATE.at(text.locate(name), f"`{name.text}` starts with `_`, so it is private and cannot be {verb}")
+
+
+def _clashes(text: Source, brought: list[tuple[str, nodes.Node]], taken: dict[str, Note]) -> Iterator[Diagnostic]:
+    """Records the new names in `taken`. An `import everything` is reported once, however many of its names clash."""
+    reported = None
+    for word, place in brought:
+        if word not in taken:
+            taken[word] = Note(text.locate(place), "imported")
+        elif place is not reported:
+            reported, first = place, taken[word]
+            message = f"`{word}` is imported here, but this file has also {first.message} it"
+            yield CLASH.at(text.locate(place), message, related=[Note(first.location, f"{first.message} here")])
+
+
+@query
+def _not_installed(snapshot: Snapshot, path: Path) -> tuple[tuple[str, str, Location], ...]:
+    parsed = module(snapshot, path)
+    return tuple(
+        (item.path[0].text, source.reason, parsed.source.locate(item.path[0]))
+        for item in parsed.items
+        if isinstance(item, nodes.Import) and isinstance(source := import_source(snapshot, path, item), NotInstalled)
+    )
+
+
+def _unresolved(snapshot: Snapshot, text: Source, item: nodes.Import, fault: Unresolved) -> Diagnostic:
+    segment, package = item.path[fault.segment], package_of(snapshot, text.path)
+    if fault.why == "private":
+        return private_name(text, segment, "imported from")
+    suggestion = advice = None
+    if fault.why == "not-exported":
+        parent = ".".join(part.text for part in item.path[: fault.segment])
+        message = f"`{parent}` does not export a folder `{segment.text}`"
+        suggestion = _exported_folder_names(snapshot, fault.folder).closest(segment.text)
+        if is_file(snapshot, fault.folder / f"{segment.text}.aug"):
+            advice = f"a dotted path never names a file: import from `{parent}`, and list the name in its {EXPORT}"
+    elif is_skipped(segment.text):
+        message = f"the compiler skips every folder called `{segment.text}`, so nothing can be imported from one"
+    elif len(item.path) > 1:
+        message = f"there is no dependency or folder of the source root called `{segment.text}`"
+    elif is_file(snapshot, package.source_root / f"{segment.text}.aug") and fault.folder != package.source_root:
+        message = f"`{segment.text}` is a file of the source root, and a sub-folder cannot import from those"
+        advice = f"move {segment.text}.aug into a folder with an {EXPORT}, and import from that folder"
+    else:
+        message = f"there is no dependency, sibling file or folder called `{segment.text}`"
+        suggestion = _first_segments(snapshot, package, text.path.parent).closest(segment.text, but=text.path.stem)
+    fixes = [respell(text, segment, suggestion) or _import_from_elsewhere(snapshot, text, item)]
+    return UNKNOWN_MODULE.at(text.locate(segment), message + did_you_mean(suggestion), fixes=fixes, help=advice)
+
+
+def _absent(snapshot: Snapshot, text: Source, item: nodes.Import, name: nodes.Name, source: ImportSource) -> Diagnostic:
+    written = ".".join(segment.text for segment in item.path)
+    verb = "declare" if isinstance(source, SiblingFile) else "export"
+    message = f"`{written}` does not {verb} `{name.text}`"
+    if isinstance(source, Folder) and EXPORT not in names_in(snapshot, source.path):
+        message = f"the folder `{written}` has no {EXPORT}, so it does not offer `{name.text}`"
+    elsewhere = declared_elsewhere(snapshot, text.path, name.text)
+    suggestion = None if elsewhere else _public_names(snapshot, source).closest(name.text)
+    return UNKNOWN_NAME.at(
+        text.locate(name),
+        message + did_you_mean(suggestion),
+        related=[Note(locate(snapshot, symbol), "it is declared here") for symbol in elsewhere],
+        fixes=[
+            respell(text, name, suggestion),
+            _import_from_elsewhere(snapshot, text, item),
+            *(_export_it(snapshot, symbol) for symbol in elsewhere if source == Folder(symbol.path.parent)),
+        ],
+    )
+
+
+def _import_from_elsewhere(snapshot: Snapshot, text: Source, item: nodes.Import) -> Fix | None:
+    """When one other place offers every name of the line."""
+    places = [
+        {import_path(snapshot, text.path, symbol) for symbol in declared_elsewhere(snapshot, text.path, name.text)}
+        for name in item.names
+    ]
+    shared = [place for place in set.intersection(*places) if place] if places else []
+    if len(shared) != 1:
+        return None
+    whole_path = Location(text.path, item.path[0].start, item.path[-1].end)
+    return Fix(f"Import from `{shared[0]}`", (replace(text, whole_path, shared[0]),))
+
+
+def _export_it(snapshot: Snapshot, symbol: Symbol) -> Fix | None:
+    listing = symbol.path.with_name(EXPORT)
+    if not is_file(snapshot, listing) or not symbol.path.stem.isidentifier() or is_private(symbol.path.stem):
+        return None
+    line = f"export {symbol.name} from {symbol.path.stem}"
+    return Fix(f"Add `{line}` to {EXPORT}", (append_line(module(snapshot, listing).source, line),))
+
+
+@query
+def _public_names(snapshot: Snapshot, source: ImportSource) -> Vocabulary:
+    return Vocabulary(symbol.name for symbol in offered_by(snapshot, source).symbols() if not is_private(symbol.name))
+
+
+@query
+def _exported_folder_names(snapshot: Snapshot, folder: Path) -> Vocabulary:
+    return Vocabulary(exported_folders(snapshot, folder))
+
+
+@query
+def _first_segments(snapshot: Snapshot, package: Package, folder: Path) -> Vocabulary:
+    siblings = names_in(snapshot, folder)
+    nearby = (*siblings.items(), *names_in(snapshot, package.source_root).items())
+    words = {name.removesuffix(".aug") for name in siblings if name.endswith(".aug")} - {"export"}
+    words |= {name for name, kind in nearby if kind is FileKind.FOLDER}
+    words |= {*declared_dependencies(snapshot, package.root), "august"}
+    return Vocabulary(word for word in words if word.isidentifier() and not is_private(word))

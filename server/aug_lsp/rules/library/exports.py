@@ -1,0 +1,311 @@
+"""The built libraries against the descriptor's symbols."""
+
+import re
+from collections.abc import Iterator, Sequence
+from itertools import groupby
+
+from msgspec import structs
+
+from aug_lsp.base.diagnostics import Diagnostic, Fix, Note, Severity
+from aug_lsp.base.text import Location, Source
+from aug_lsp.base.wording import counted, did_you_mean, listing
+from aug_lsp.contract.binary.model import UNKNOWN_TARGET, Image, Symbol
+from aug_lsp.contract.json.edits import set_value
+from aug_lsp.project.layout import MANIFEST, SETTINGS
+from aug_lsp.project.libraries import Library, binary, descriptor_symbols, libraries, unbuilt_libraries
+from aug_lsp.project.native import descriptor, manifest
+from aug_lsp.project.packages import Package
+from aug_lsp.project.settings import locate_word
+from aug_lsp.project.snapshot import Snapshot, read
+from aug_lsp.rules.library.targets import check_target, fits
+from aug_lsp.rules.rule import Rule
+from aug_lsp.semantics.native.near_misses import near_miss
+from aug_lsp.semantics.native.prototypes import header_prototypes
+
+MISSING = Rule(
+    "library/missing",
+    Severity.ERROR,
+    """
+    The library does not define a symbol that the descriptor names.
+
+    A program that uses the package fails to link, and perhaps on one target only.
+
+    ```diff
+    --- adapter.c
+    -int64_t demo_count_v2(void) { return 0; }
+    +int64_t demo_count_v1(void) { return 0; }
+    ```
+
+    Where the library has a near miss, an unsafe fix puts that in the descriptor.
+    """,
+)
+HIDDEN = Rule(
+    "library/hidden",
+    Severity.ERROR,
+    """
+    The library defines a symbol but does not export it.
+
+    The function is `static`, or the build hides symbols by default and its export macro is missing. Once a library is
+    stripped, such a symbol is reported as missing.
+
+    ```diff
+    --- adapter.c
+    -__attribute__((visibility("hidden"))) int64_t demo_count_v1(void) { return 0; }
+    +__attribute__((visibility("default"))) int64_t demo_count_v1(void) { return 0; }
+    ```
+    """,
+)
+MANGLED = Rule(
+    "library/mangled",
+    Severity.ERROR,
+    """
+    The library has a symbol only under its mangled C++ or Rust name.
+
+    The definition lacks C linkage. In C++ that also happens when its parameters differ from the header's prototype,
+    which makes it an overload.
+
+    ```diff
+    --- adapter.cpp
+    -int64_t demo_count_v1() { return 0; }
+    +extern "C" int64_t demo_count_v1() { return 0; }
+    ```
+    """,
+)
+NOT_A_FUNCTION = Rule(
+    "library/not-a-function",
+    Severity.ERROR,
+    """
+    A symbol that the descriptor names is data in the library.
+
+    The program links, and crashes when August jumps to the variable.
+
+    ```diff
+    --- adapter.c
+    -int64_t demo_count_v1 = 1;
+    +int64_t demo_count_v1(void) { return 1; }
+    ```
+    """,
+)
+UNREADABLE = Rule(
+    "library/unreadable",
+    Severity.ERROR,
+    """
+    A named library is damaged or not a library.
+
+    Typical causes are a download that was cut short, a Git LFS pointer, and naming the wrong file.
+
+    ```diff
+    --- aug-lsp.toml
+    -library = "adapter.c"
+    +library = "libdemo.so"
+    ```
+    """,
+)
+NOT_BUILT = Rule(
+    "library/not-built",
+    Severity.INFO,
+    """
+    A library that the settings name does not exist, so its symbols were not checked.
+
+    That is normal in a fresh clone. Build it, or correct its path. Commands that run code refuse to start without it.
+
+    ```diff
+    --- aug-lsp.toml
+    -library = "build/libdemo.so"
+    +library = "libdemo.so"
+    ```
+    """,
+)
+UNCHECKED = Rule(
+    "library/unchecked",
+    Severity.INFO,
+    """
+    A library's symbols could not all be read, so none is reported as missing.
+
+    A linker understands a linker script, a text-based stub, bitcode and re-exported libraries; aug-lsp does not follow
+    them. Name the library that they stand for.
+
+    ```diff
+    --- aug-lsp.toml
+    -library = "linker-script.so"
+    +library = "libdemo.so"
+    ```
+    """,
+)
+STALE = Rule(
+    "library/stale",
+    Severity.WARNING,
+    """
+    A library that was found in the build folder or the artifact cache does not match the package.
+
+    It may just be an older build, so all its mismatches make one warning. Build it again, or name it with `--library`
+    to see each mismatch as an error.
+
+    ```diff
+    --- adapter.c
+    -int64_t demo_total_v1(void) { return 0; }
+    +int64_t demo_count_v1(void) { return 0; }
+    ```
+    """,
+)
+
+_MOST_EXPLAINED = 100
+"""Looking for a mangled name or a near miss goes through all of a library's symbols."""
+_MOST_NOTES = 10
+_WORDING = {
+    MISSING: ("is not defined in {}", None),
+    HIDDEN: ("is defined in {} but not exported", "give it default visibility, and do not make it `static`"),
+    MANGLED: ("is in {} only under a mangled name", 'give it C linkage: `extern "C"`, and in Rust also `#[no_mangle]`'),
+    NOT_A_FUNCTION: ("is data in {}, not a function", None),
+}
+
+
+def check(snapshot: Snapshot, package: Package) -> Iterator[Diagnostic]:
+    ordered = sorted(libraries(snapshot, package), key=lambda library: str(library.folder))
+    warnings: dict[str, Diagnostic] = {}
+    for _, together in groupby(ordered, key=lambda library: library.folder):
+        group = list(together)
+        findings = list(_Inspection(snapshot, package, group).findings())
+        faults = [finding for finding in findings if finding.severity is not Severity.INFO]
+        if group[0].origin == "named" or not faults:
+            yield from findings
+        else:
+            warning = _one_warning(package, group[0], faults)
+            warnings.setdefault(warning.message, warning)  # A build leaves copies in several folders.
+    yield from warnings.values()
+
+
+def check_unbuilt(snapshot: Snapshot, package: Package) -> Iterator[Diagnostic]:
+    source = read(snapshot, package.root / SETTINGS)
+    if isinstance(source, Source):
+        for path in unbuilt_libraries(snapshot, package.root):
+            shown = path.relative_to(package.root).as_posix() if path.is_relative_to(package.root) else path
+            message = f"{shown} does not exist, so its symbols were not checked"
+            yield NOT_BUILT.at(locate_word(source, "library"), message, help="build it, or correct the path")
+
+
+def _one_warning(package: Package, library: Library, faults: list[Diagnostic]) -> Diagnostic:
+    first, *others = faults
+    more = f" (and {counted(len(others), 'more mismatch', 'more mismatches')})" if others else ""
+    is_built = library.origin == "built" and library.path.is_relative_to(package.root)
+    path = library.path.relative_to(package.root) if is_built else library.path
+    remedy = "build it again" if is_built else "publish a new artifact and pin it in the manifest"
+    return STALE.at(
+        first.location,
+        f"the {library.origin} library may be out of date: {first.message}{more}",
+        related=[Note(other.location, other.message) for other in others[:_MOST_NOTES]],
+        help=f"{remedy}; it was found at {path}",
+    )
+
+
+class _Inspection:
+    """Of libraries that provide the symbols together, for each of their targets."""
+
+    def __init__(self, snapshot: Snapshot, package: Package, group: Sequence[Library]) -> None:
+        self._snapshot = snapshot
+        self._package = package
+        self._group = group
+        self._symbols = descriptor_symbols(snapshot, package.root)
+
+    def findings(self) -> Iterator[Diagnostic]:
+        by_target: dict[str, list[tuple[Library, Image]]] = {}
+        is_whole = True
+        for library in self._group:
+            found = binary(self._snapshot, library.path)
+            if library.path in unbuilt_libraries(self._snapshot, self._package.installed_in or self._package.root):
+                is_whole = False
+            elif found.problem:
+                is_whole = False
+                rule, ending = (UNREADABLE, "") if found.damaged else (UNCHECKED, ", so its symbols were not checked")
+                yield rule.at(self._place_of(library), f"{library.path.name} {found.problem}{ending}")
+            elif described := manifest(self._snapshot, self._package.root):
+                yield from check_target(library, found.images, described.document)
+            wanted = [image for image in found.images if any(fits(image, build) for build in library.builds)]
+            for image in wanted or found.images:
+                by_target.setdefault(image.target, []).append((library, image))
+        # Bitcode does not tell its target, so it may serve any.
+        if len(by_target) > 1 and (bitcode := by_target.pop(UNKNOWN_TARGET, None)):
+            by_target = {target: members + bitcode for target, members in by_target.items()}
+        faults: dict[tuple[str, Rule, str | None], list[str]] = {}
+        for members in by_target.values():
+            lacking = [symbol for symbol in self._symbols if not any(image.offers(symbol) for _, image in members)]
+            if lacking and is_whole and self._has_every_file(members):
+                yield from self._explain(members, lacking, faults, with_target=len(by_target) > 1)
+        for (symbol, rule, similar), names in faults.items():
+            yield self._symbol_finding(symbol, rule, similar, names)
+
+    def _explain(
+        self,
+        members: list[tuple[Library, Image]],
+        lacking: list[str],
+        faults: dict[tuple[str, Rule, str | None], list[str]],
+        with_target: bool,
+    ) -> Iterator[Diagnostic]:
+        """Yields what concerns the whole library, and adds what concerns one symbol to `faults`."""
+        for library, image in members:
+            if image.gap:
+                message = f"{counted(len(lacking), 'symbol')} could not be checked in {library.path.name}: {image.gap}"
+                yield UNCHECKED.at(self._place_of(library), message)
+                return
+        images = [image for _, image in members]
+        name = listing((library.path.name for library, _ in members), "or") + f" ({images[0].target})" * with_target
+        spare = [
+            other for image in images for other in image.symbols if image.offers(other) and other not in self._symbols
+        ]
+        causes = [_cause(symbol, images, spare if at < _MOST_EXPLAINED else []) for at, symbol in enumerate(lacking)]
+        rules = {rule for rule, _ in causes[:_MOST_EXPLAINED]}
+        if len(lacking) == len(self._symbols) > 2 and len(rules) == 1:
+            rule, (wording, advice) = causes[0][0], _WORDING[causes[0][0]]
+            message = f"`{lacking[0]}` {wording.format(name)}, and the same holds for every symbol of the descriptor"
+            finding = self._symbol_finding(lacking[0], rule, None, [name])
+            yield structs.replace(finding, message=message, help=advice or "is this the package's library?")
+            return
+        for symbol, (rule, similar) in zip(lacking, causes, strict=True):
+            faults.setdefault((symbol, rule, similar), []).append(name)
+
+    def _symbol_finding(self, symbol: str, rule: Rule, similar: str | None, names: list[str]) -> Diagnostic:
+        found, pointer = descriptor(self._snapshot, self._package.root), self._symbols[symbol]
+        assert found is not None
+        wording, advice = _WORDING[rule]
+        message = f"`{symbol}` {wording.format(listing(names, 'or' if rule is MISSING else 'and'))}"
+        described, fixes = found.document.locate(pointer), []
+        if rule is MANGLED:
+            message += f", `{similar}`"
+        elif similar:
+            message += did_you_mean(similar)
+            fixes.append(Fix(f"Use `{similar}` in the descriptor", set_value(found.document, pointer, similar)))
+        for prototype in header_prototypes(self._snapshot, self._package).get(symbol, ()):
+            return rule.at(
+                prototype.name, message, related=[Note(described, "described here")], fixes=fixes, help=advice
+            )
+        return rule.at(described, message, fixes=fixes, help=advice)
+
+    def _has_every_file(self, members: list[tuple[Library, Image]]) -> bool:
+        """A build that is under way may not have written all of an artifact's libraries yet."""
+        library = members[0][0]
+        return library.origin == "named" or any(len(build.files) <= len(members) for build in library.builds)
+
+    def _place_of(self, library: Library) -> Location:
+        """A binary has no lines to underline, so the manifest's mention of it stands in."""
+        found = manifest(self._snapshot, self._package.root)
+        if found is None:
+            return Location(self._package.root / MANIFEST, 0, 0)
+        for build in library.builds:
+            for index, file in enumerate(build.files):
+                if file.rpartition("/")[2] == library.path.name:
+                    return found.document.locate(("native", "artifacts", build.index, "link", "libraries", index))
+        return found.document.anchor(("native", "artifacts"))
+
+
+def _cause(symbol: str, images: list[Image], spare: list[str]) -> tuple[Rule, str | None]:
+    """Why a symbol is not offered, and the name that the library has in its place."""
+    states = {image.symbols.get(symbol) for image in images}
+    if Symbol.DATA in states:
+        return NOT_A_FUNCTION, None
+    if Symbol.HIDDEN in states:
+        return HIDDEN, None
+    # The Itanium C++, Rust and Microsoft schemes. `_ZZ` begins what is local to a function.
+    mangled = re.compile(rf"(?:_Z(?!Z)|_R)(?:.*\D)?{len(symbol)}{symbol}|\?{symbol}@")
+    for name in (name for image in images for name in image.symbols if symbol in name and mangled.match(name)):
+        return MANGLED, name
+    return MISSING, near_miss(symbol, (name for name in spare if name.isidentifier()))

@@ -1,0 +1,132 @@
+"""Where an owned value or a resource may be kept."""
+
+from collections.abc import Iterator
+
+from aug_lsp.base.diagnostics import Diagnostic, Fix, Severity
+from aug_lsp.base.edits import insert, replace
+from aug_lsp.codegen.august import set_clause
+from aug_lsp.rules.common.body_context import Context
+from aug_lsp.rules.common.type_imports import imports_to_name
+from aug_lsp.rules.rule import Rule
+from aug_lsp.semantics.types.results import Hold, HoldFault
+from aug_lsp.syntax import nodes
+
+MISSING_OWN = Rule(
+    "ownership/missing-own",
+    Severity.ERROR,
+    """
+    A local, field or result holds a resource or an owned value without saying `own`.
+
+    A resource has exactly one owner, which releases it. So a field that holds one is `own`, and a function that yields
+    one says `returns own`. A second name for an owned value takes it over, so it is `own` too. A local that is set
+    from a call of a `returns own` function owns the result, with or without the word.
+
+    ```diff
+    --- src/api.aug
+     sumOf(own Tensor given) returns float:
+    -    Tensor kept = given
+    +    own Tensor kept = given
+         return sum(tensor=kept)
+    ```
+
+    The fix adds `own`. It is not marked safe, since it makes other code give up a value.
+    """,
+)
+
+STORAGE = Rule(
+    "ownership/storage",
+    Severity.ERROR,
+    """
+    A resource or an owned value is put where nothing would own it.
+
+    Collections, records, closures, tasks' results, `freeze`, `otherwise` and `match` expressions cannot own a value,
+    and no built-in generic type may be written with a resource in it. An owned local is set once; a field that is
+    replaced is `mutable own`. Keep a resource in an `own` local or field, and collect the data that it yields.
+
+    ```diff
+    --- src/api.aug
+     totals(own Tensor t) returns int:
+    -    kept = [t]
+    +    kept = [sum(tensor=t)]
+         return kept.length()
+    ```
+    """,
+)
+
+_PLACES = {
+    "in-type": "a built-in generic type cannot hold the resource `{type}`",
+    "in-collection": "a collection cannot hold {what}",
+    "in-record": "the resource `{type}` cannot be a field of plain data",
+    "in-match": "a `match` expression cannot yield {what}",
+    "in-otherwise": "`otherwise` cannot take {what}",
+    "in-closure": "a closure can neither capture nor yield the resource `{type}`",
+    "frozen": "the resource `{type}` cannot be frozen",
+    "frozen-holder": "this holds the resource `{type}`, so it cannot be frozen",
+    "task-result": "a task cannot yield an owned `{type}`",
+    "reassigned": "{name} is owned, so it cannot be assigned again",
+    "field-fixed": "the field {name} can only be replaced if it is `mutable own`",
+}
+_HELP = {
+    "in-type": "keep each resource in an `own` local or field",
+    "in-record": "write a class with an `own` field",
+    "in-match": "use a `match` statement",
+    "reassigned": "declare another `own` local",
+}
+
+
+def findings(context: Context, fault: HoldFault) -> Iterator[Diagnostic]:
+    value, place, source = fault.value, context.at(fault.node), context.source
+    type_ = value.type.resource_inside() or value.type
+    name = f"`{value.local.name}`" if value.local else context.quote(fault.node)
+    match fault.problem:
+        case "result-needs-own":
+            message = f"a function that yields the resource `{type_}` must say `returns own {type_}`"
+            fix = Fix("Add `own`", (insert(source, fault.node.start, "own "),))
+            yield MISSING_OWN.at(place, message, fixes=[fix])
+        case "field-needs-own":
+            message = f"a field that holds the resource `{type_}` must be `own`"
+            yield MISSING_OWN.at(place, message, fixes=[_own_field(context, fault)])
+        case "return-needs-own":
+            message = f"{name} is owned, so the function must say `returns own`"
+            message = (
+                message if value.hold is not Hold.UNOWNED else f"returning the resource {name} needs `returns own`"
+            )
+            yield MISSING_OWN.at(place, message, fixes=[_own_result(context, fault)])
+        case "copied":
+            message = f"{name} is owned, so it can only move to an `own` local or field"
+            yield MISSING_OWN.at(place, message, fixes=[_own_local(context, fault)])
+        case _:
+            what = f"the resource `{type_}`" if type_.is_resource else "an owned value"
+            message = _PLACES[fault.problem].format(type=type_, what=what, name=name)
+            yield STORAGE.at(place, message, help=_HELP.get(fault.problem))
+
+
+def _own_field(context: Context, fault: HoldFault) -> Fix | None:
+    field = fault.related
+    if not isinstance(field, nodes.Parameter) or field.resolve:
+        return None
+    source = context.source
+    edit = replace(source, field.ownership, "own") if field.ownership else insert(source, field.type.start, "own ")
+    return Fix("Add `own`", (edit,))
+
+
+def _own_result(context: Context, fault: HoldFault) -> Fix | None:
+    if not isinstance(fault.related, nodes.Function):
+        return None
+    signature, type_ = fault.related.signature, fault.value.type
+    if signature.returns is not None:
+        return Fix("Add `own`", (insert(context.source, signature.returns.type.start, "own "),))
+    imports, clause = imports_to_name(context, [type_]), f"returns own {type_}"
+    if imports is None:
+        return None
+    return Fix(f"Add `{clause}`", (*imports, set_clause(context.source, signature, "returns", clause)))
+
+
+def _own_local(context: Context, fault: HoldFault) -> Fix | None:
+    statement, type_ = fault.related, fault.value.type
+    if isinstance(statement, nodes.Declare):
+        return Fix("Add `own`", (insert(context.source, statement.start, "own "),))
+    imports = imports_to_name(context, [type_])
+    if statement is None or imports is None:
+        return None
+    return Fix(f"Add `own {type_}`", (*imports, insert(context.source, statement.start, f"own {type_} ")))

@@ -1,0 +1,169 @@
+"""What an extern may look like, whatever its entry says."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+from aug_lsp.base.diagnostics import Diagnostic, Fix, Note, Severity
+from aug_lsp.base.edits import replace, replace_range
+from aug_lsp.base.text import Source, Span
+from aug_lsp.codegen.august import remove_word
+from aug_lsp.project.native import is_native
+from aug_lsp.project.packages import module, package_of
+from aug_lsp.project.snapshot import Snapshot
+from aug_lsp.rules.common.binding_sides import Sides
+from aug_lsp.rules.rule import Rule
+from aug_lsp.semantics.names.symbols import BUILTIN_NAMES, declarations
+from aug_lsp.semantics.native.bindings import bindings
+from aug_lsp.semantics.native.differences import WrongParameterType, spelling
+from aug_lsp.semantics.native.plain_externs import beyond_plain_c, beyond_value_abi
+from aug_lsp.syntax import nodes
+
+FORBIDDEN = Rule(
+    "signature/forbidden",
+    Severity.ERROR,
+    """
+    An extern has a part that cannot cross into C.
+
+    No extern has type parameters, a `resolve` parameter, a default value, a repeated label or the label `next`. One
+    with an entry has no interceptor either. Put such things on a wrapper.
+
+    ```diff
+    --- src/api.aug
+    -extern C _tensor(List<float> values = []) returns own Tensor unless TensorError
+    +extern C _tensor(List<float> values) returns own Tensor unless TensorError
+    ```
+    """,
+)
+PLAIN_C = Rule(
+    "signature/plain-c",
+    Severity.ERROR,
+    """
+    An extern in a project without a descriptor needs more than a plain C call offers.
+
+    A plain call passes and returns `int`, `c_int`, `float`, `bool` and `string`, and cannot fail. Anything else needs a
+    native package: `"format": 2` and a `native` section in the manifest, and an entry in the descriptor. A `string`
+    result is a warning, because only the LLVM backend refuses it.
+
+    ```diff
+    --- demo/main.aug
+     print(value="ready")
+    --- demo/maths.aug
+    -extern C mean(List<float> values) returns float
+    +extern C cbrt(float value) returns float
+    ```
+    """,
+)
+OPTIONAL_ITEMS = Rule(
+    "signature/optional-items",
+    Severity.WARNING,
+    """
+    A list parameter may hold null, which C cannot receive.
+
+    The compiler ignores `optional` on a list's items here. A null then raises `NativeContractError` at the call.
+
+    ```diff
+    --- src/api.aug
+    -extern C _tensor(List<optional float> values) returns own Tensor unless TensorError
+    +extern C _tensor(List<float> values) returns own Tensor unless TensorError
+    ```
+    """,
+)
+DUPLICATE = Rule(
+    "symbol/duplicate-declaration",
+    Severity.ERROR,
+    """
+    A file declares one name twice, or declares the name of a built-in.
+
+    There is no overloading. The first declaration is the one that is checked.
+
+    ```diff
+    --- src/api.aug
+     extern C _liveTensors() returns int
+    -extern C _liveTensors() returns int
+    ```
+    """,
+)
+
+
+def check_externs(snapshot: Snapshot, path: Path) -> Iterator[Diagnostic]:
+    text, package, described = module(snapshot, path).source, package_of(snapshot, path), bindings(snapshot, path)
+    for name, node in declarations(snapshot, path).items():
+        if not isinstance(node, nodes.Extern):
+            continue
+        yield from _check_parameters(text, node, is_described=name in described)
+        if node.value_abi:
+            for place, what in beyond_value_abi(node):
+                yield FORBIDDEN.at(text.locate(place), f"`{name}` uses the value ABI, so it cannot have {what}")
+        elif name in described:
+            mistyped = [item.parameter for item in described[name].differences if isinstance(item, WrongParameterType)]
+            yield from _check_items(text, [item for item in node.signature.parameters.items if item not in mistyped])
+        elif package.kind != "loose" and not is_native(snapshot, package.root):
+            yield from _check_plain(text, node)
+
+
+def check_duplicates(snapshot: Snapshot, path: Path) -> Iterator[Diagnostic]:
+    parsed, first = module(snapshot, path), declarations(snapshot, path)
+    if package_of(snapshot, path).kind == "standard":
+        return
+    for item in parsed.items:
+        if not isinstance(item, nodes.Declaration):
+            continue
+        name = item.name.text
+        if name in BUILTIN_NAMES:
+            yield DUPLICATE.at(parsed.source.locate(item.name), f"`{name}` is built in, so it cannot be declared")
+        # After a syntax error, a method may only seem to be at the top level.
+        elif first[name] is not item and (not parsed.problems or not isinstance(item, nodes.Function)):
+            note = Note(parsed.source.locate(first[name].name), "first declared here")
+            yield DUPLICATE.at(parsed.source.locate(item.name), f"`{name}` is declared twice", related=[note])
+
+
+def forbidden_part(sides: Sides, part: nodes.Node) -> Diagnostic:
+    what = {nodes.TypeParameter: "type parameters", nodes.Annotation: "an interceptor"}.get(type(part))
+    return FORBIDDEN.at(
+        sides.at(part),
+        f"`{sides.name}` has an entry in the descriptor, so it cannot have {what or 'a `resolve` parameter'}",
+        related=[sides.note("its entry", "name")],
+        fixes=[Fix("Remove `resolve`", (remove_word(sides.source, part),)) if what is None else None],
+        help="put it on a wrapper instead",
+    )
+
+
+def _check_parameters(text: Source, node: nodes.Extern, is_described: bool) -> Iterator[Diagnostic]:
+    seen: set[str] = set()
+    for parameter in node.signature.parameters.items:
+        label = parameter.name
+        if parameter.default:
+            yield FORBIDDEN.at(
+                text.locate(parameter.default),
+                f"`{label.text}` cannot have a default value, because `{node.name.text}` is an extern",
+                fixes=[Fix("Remove the default", (replace_range(text, label.end, parameter.end, ""),))],
+                help="put it on a wrapper instead",
+            )
+        if label.text == "next":
+            yield FORBIDDEN.at(text.locate(label), "a parameter cannot be called `next`, which interceptors reserve")
+        # With an entry, a repeated label already differs from it.
+        elif label.text in seen and not is_described:
+            yield FORBIDDEN.at(text.locate(label), f"`{node.name.text}` has two parameters called `{label.text}`")
+        seen.add(label.text)
+
+
+def _check_items(text: Source, parameters: list[nodes.Parameter]) -> Iterator[Diagnostic]:
+    for parameter in parameters:
+        for item in parameter.type.arguments:
+            if item.optional:
+                yield OPTIONAL_ITEMS.at(
+                    text.locate(item),
+                    f"`{parameter.name.text}` may hold null, and a call then raises `NativeContractError`",
+                    fixes=[Fix("Remove `optional`", (replace(text, item, spelling(item)),))],
+                )
+
+
+def _check_plain(text: Source, node: nodes.Extern) -> Iterator[Diagnostic]:
+    subject = f"`{node.name.text}` is a plain C call, as this project has no descriptor"
+    fault: tuple[Span, str] | None = next(beyond_plain_c(node), None)
+    if fault:
+        advice = 'a native package has `"format": 2` and a `native` section in its aug-package.json'
+        yield PLAIN_C.at(text.locate(fault[0]), f"{subject}, so it cannot have {fault[1]}", help=advice)
+    elif node.signature.returns and spelling(node.signature.returns.type) == "string":
+        message = f"{subject}, and an LLVM build refuses its `string` result"
+        yield PLAIN_C.at(text.locate(node.signature.returns.type), message, severity=Severity.WARNING)

@@ -1,0 +1,241 @@
+"""An entry with no declaration, or a declaration with no entry."""
+
+import re
+from collections.abc import Iterator
+from pathlib import Path
+
+from aug_lsp.base.diagnostics import Diagnostic, Fix, Note, Severity
+from aug_lsp.base.edits import Edit, replace
+from aug_lsp.base.wording import code_listing, with_article
+from aug_lsp.codegen import august
+from aug_lsp.codegen.entries import EntryWriter, NotDescribable, is_module_name
+from aug_lsp.codegen.imports import imports_for
+from aug_lsp.contract.entries import FunctionEntry, Pointer
+from aug_lsp.contract.json.document import JsonDocument
+from aug_lsp.contract.json.edits import append_item, remove, set_value
+from aug_lsp.project.layout import DESCRIPTOR, EXPORT, MAIN
+from aug_lsp.project.native import entries, is_native
+from aug_lsp.project.packages import Package, module
+from aug_lsp.project.snapshot import Snapshot, exists, is_file
+from aug_lsp.rules.common.binding_sides import descriptor_document
+from aug_lsp.rules.rule import Rule
+from aug_lsp.semantics.names.symbols import BUILTIN_NAMES, Symbol, declaration, is_private, locate
+from aug_lsp.semantics.native.bindings import resolve_identity
+from aug_lsp.semantics.native.plain_externs import beyond_plain_c
+from aug_lsp.semantics.native.unpaired import Entry, form_of_entry, unpaired
+from aug_lsp.syntax import nodes
+from aug_lsp.syntax.words import is_name
+
+MISSING_DECLARATION = Rule(
+    "symbol/missing-declaration",
+    Severity.ERROR,
+    """
+    An entry has no `extern C` declaration.
+
+    The entry `{"module": "api", "name": "_sum"}` pairs with the declaration `_sum` written in `api.aug` of the source
+    folder; an imported name does not count. Adding the declaration, with its imports, is a safe fix.
+
+    ```diff
+    --- src/api.aug
+     extern C _liveTensors() returns int
+    +extern C _liveBuffers() returns int
+    ```
+    """,
+)
+MISSING_ENTRY = Rule(
+    "symbol/missing-entry",
+    Severity.ERROR,
+    """
+    A resource, or an extern that a plain C call cannot serve, has no entry in the descriptor.
+
+    The fix makes up a C symbol in the style of the others, so it is unsafe: put the real one in its place.
+
+    ```diff
+    --- src/api.aug
+     extern C _liveBuffers() returns int
+    -extern C _mean(Tensor tensor) returns float unless TensorError
+    ```
+    """,
+)
+PLAIN_FFI = Rule(
+    "symbol/plain-ffi",
+    Severity.WARNING,
+    """
+    An extern of a native package has no entry, so it is a plain C call of its August name.
+
+    That compiles, but the linker then looks for that very name, no bounds apply, and no worker may reach it. Where the
+    package keeps its described externs private, a name like `log1p` is taken for a C library's, and is not reported.
+
+    ```diff
+    --- src/api.aug
+     extern C _liveBuffers() returns int
+    -extern C _threadCount() returns int
+    ```
+    """,
+)
+MISNAMED = Rule(
+    "symbol/misnamed",
+    Severity.ERROR,
+    """
+    An entry and a declaration seem meant for each other, but their names or modules differ.
+
+    This is what a rename or a move on one side leaves behind. Renaming in an editor changes every side at once.
+
+    ```diff
+    --- native.abi.json
+    -      "name": "_total",
+    +      "name": "_sum",
+    ```
+    """,
+)
+
+
+def check_unpaired(snapshot: Snapshot, package: Package) -> Iterator[Diagnostic]:
+    if package.kind == "loose":
+        return
+    found = unpaired(snapshot, package)
+    without_file: dict[str, list[Entry]] = {}
+    for entry in found.undeclared:
+        if is_file(snapshot, package.module_path(entry.module)):
+            yield _missing_declaration(snapshot, package, entry)
+        else:
+            without_file.setdefault(entry.module, []).append(entry)
+    yield from (_missing_module(snapshot, package, strays) for strays in without_file.values())
+    moves: dict[tuple[str, Path], list[tuple[Entry, Symbol]]] = {}
+    for entry, symbol in found.moved:
+        moves.setdefault((entry.module, symbol.path), []).append((entry, symbol))
+    yield from (_moved(snapshot, package, pairs) for pairs in moves.values())
+    yield from (_renamed(snapshot, package, entry, symbol) for entry, symbol in found.renamed)
+    yield from filter(None, (_missing_entry(snapshot, package, symbol) for symbol in found.undescribed))
+
+
+def _missing_declaration(snapshot: Snapshot, package: Package, entry: Entry) -> Diagnostic:
+    document, path = descriptor_document(snapshot, package), package.module_path(entry.module)
+    wanted = "`extern C`" if isinstance(entry, FunctionEntry) else "`extern C resource`"
+    message = f"`{entry.name}` is in the descriptor, but {entry.module}.aug has no {wanted} of that name"
+    namesake = resolve_identity(snapshot, package, entry.identity)
+    notes, add = [], None
+    if isinstance(namesake, Symbol):
+        is_value_abi = namesake.form is form_of_entry(entry)
+        what = "an `extern C value`" if is_value_abi else with_article(namesake.form)
+        notes.append(Note(locate(snapshot, namesake), f"this is {what}"))
+    elif path.name not in (EXPORT, MAIN) and entry.name not in BUILTIN_NAMES:
+        add = _add_declaration(snapshot, path, entry)
+    removal = Fix(f"Remove the entry of `{entry.name}`", remove(document, entry.pointer))
+    fixes = [add, None if _views_of(snapshot, package, entry) else removal]
+    return MISSING_DECLARATION.at(document.locate((*entry.pointer, "name")), message, related=notes, fixes=fixes)
+
+
+def _add_declaration(snapshot: Snapshot, path: Path, entry: Entry) -> Fix | None:
+    parsed = module(snapshot, path)
+    if isinstance(entry, FunctionEntry):
+        imports = imports_for(snapshot, path, august.identities_used(entry)) if august.can_declare(entry) else None
+        text = august.extern_declaration(entry)
+    else:
+        imports, text = [] if is_name(entry.name) else None, august.resource_declaration(entry)
+    if imports is None:
+        return None
+    return Fix(f"Add `{text}`", (*imports, august.add_declaration(parsed, text)), safe=not parsed.problems)
+
+
+def _missing_module(snapshot: Snapshot, package: Package, strays: list[Entry]) -> Diagnostic:
+    document = descriptor_document(snapshot, package)
+    first, *others = (document.locate((*entry.pointer, "module")) for entry in strays)
+    file = package.module_path(strays[0].module).relative_to(package.root).as_posix()
+    return MISSING_DECLARATION.at(
+        first,
+        f"{_some_names(strays)} should be declared in {file}, which does not exist",
+        related=[Note(other, "also named here") for other in others],
+        help="`aug-lsp generate externs` writes the declarations",
+    )
+
+
+def _moved(snapshot: Snapshot, package: Package, pairs: list[tuple[Entry, Symbol]]) -> Diagnostic:
+    document, strays = descriptor_document(snapshot, package), [entry for entry, _ in pairs]
+    actual = package.module_name(pairs[0][1].path)
+    edits = [edit for entry in strays for edit in _reidentify(snapshot, package, document, entry, actual, entry.name)]
+    return MISNAMED.at(
+        document.locate((*strays[0].pointer, "module")),
+        f"the descriptor puts {_some_names(strays)} in `{strays[0].module}`, but the source has that in `{actual}`",
+        related=[Note(locate(snapshot, symbol), "declared here") for _, symbol in pairs],
+        fixes=[Fix(f"Change the module to `{actual}`", tuple(edits)) if is_module_name(actual) else None],
+    )
+
+
+def _renamed(snapshot: Snapshot, package: Package, entry: Entry, symbol: Symbol) -> Diagnostic:
+    document, place = descriptor_document(snapshot, package), locate(snapshot, symbol)
+    parsed = module(snapshot, symbol.path)
+    in_entry = _reidentify(snapshot, package, document, entry, entry.module, symbol.name)
+    fixes = [Fix(f"Change the descriptor to `{symbol.name}`", tuple(in_entry))]
+    if is_name(entry.name):
+        in_source = Fix(f"Change the declaration to `{entry.name}`", (replace(parsed.source, place, entry.name),))
+        # The name that the rest of the file uses is the likelier one, and so is the one that the views use.
+        is_in_use = len(re.findall(rb"\b%b\b" % symbol.name.encode(), parsed.source.data)) > 1
+        is_unnamed = not isinstance(entry, FunctionEntry) and not _views_of(snapshot, package, entry)
+        fixes.insert(is_in_use or is_unnamed, in_source)
+    return MISNAMED.at(
+        place,
+        f"this is `{symbol.name}` here, but `{entry.name}` in the descriptor, so neither has its other side",
+        related=[Note(document.locate((*entry.pointer, "name")), f"nothing declares `{entry.name}`")],
+        fixes=fixes,
+    )
+
+
+def _reidentify(
+    snapshot: Snapshot, package: Package, document: JsonDocument, entry: Entry, module_name: str, name: str
+) -> Iterator[Edit]:
+    """A resource takes along the views that name it."""
+    if module_name != entry.module:
+        yield from set_value(document, (*entry.pointer, "module"), module_name)
+    if name != entry.name:
+        yield from set_value(document, (*entry.pointer, "name"), name)
+    for view in _views_of(snapshot, package, entry):
+        yield from set_value(document, (*view, "resource"), f"{module_name}.{name}")
+
+
+def _views_of(snapshot: Snapshot, package: Package, entry: Entry) -> list[Pointer]:
+    """The parameters and results that name a resource. A function has none."""
+    found: list[Pointer] = []
+    for function in () if isinstance(entry, FunctionEntry) else entries(snapshot, package.root).functions:
+        views = [(("params", index), view) for index, view in enumerate(function.params)]
+        for steps, view in [*views, (("result",), function.result)]:
+            if view.resource == entry.identity:
+                found.append((*function.pointer, *steps))
+    return found
+
+
+def _missing_entry(snapshot: Snapshot, package: Package, symbol: Symbol) -> Diagnostic | None:
+    node, place = declaration(snapshot, symbol), locate(snapshot, symbol)
+    if not is_native(snapshot, package.root):
+        unread = f"{DESCRIPTOR} is only read" if exists(snapshot, package.root / DESCRIPTOR) else "there is one only"
+        advice = f'{unread} when aug-package.json has `"format": 2` and a `native` section'
+        return MISSING_ENTRY.at(place, f"the resource `{symbol.name}` needs an entry in a descriptor", help=advice)
+    assert isinstance(node, nodes.Extern | nodes.Resource)
+    document = descriptor_document(snapshot, package)
+    key = "functions" if isinstance(node, nodes.Extern) else "resources"
+    writer, fix, obstacle = EntryWriter(snapshot, symbol.path), None, None
+    try:
+        value = writer.function(node) if isinstance(node, nodes.Extern) else writer.resource(node)
+        fix = Fix(f"Add an entry for `{symbol.name}` to the descriptor", append_item(document, (key,), value))
+    except NotDescribable as reason:
+        obstacle = f"as it stands no entry can describe it: {reason}"
+    if isinstance(node, nodes.Resource):
+        rule, message = MISSING_ENTRY, f"the resource `{symbol.name}` has no entry, so nothing would release it"
+    elif fault := next(beyond_plain_c(node), None):
+        rule, message = MISSING_ENTRY, f"`{symbol.name}` has no entry, and without one it cannot have {fault[1]}"
+    elif _is_c_library_name(snapshot, package, symbol.name):
+        return None
+    else:
+        rule, message = PLAIN_FFI, f"`{symbol.name}` has no entry, so it calls a C function of that very name"
+    note = Note(document.locate_key((key,)), "it is not listed here")
+    return rule.at(place, message, related=[note], fixes=[fix], help=obstacle)
+
+
+def _is_c_library_name(snapshot: Snapshot, package: Package, name: str) -> bool:
+    described = entries(snapshot, package.root).functions
+    return re.fullmatch(r"[a-z][a-z0-9_]*", name) is not None and all(is_private(entry.name) for entry in described)
+
+
+def _some_names(strays: list[Entry]) -> str:
+    names = [entry.name for entry in strays]
+    return code_listing(names) if len(names) <= 3 else f"`{names[0]}`, `{names[1]}` and {len(names) - 2:,} more"

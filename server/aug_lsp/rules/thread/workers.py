@@ -1,0 +1,130 @@
+"""What crosses to a worker, and what it reaches there."""
+
+from collections.abc import Iterator
+
+from aug_lsp.base.diagnostics import Diagnostic, Note, Severity
+from aug_lsp.base.text import Location
+from aug_lsp.project.packages import package_of
+from aug_lsp.rules.common.body_context import Context, after_gap
+from aug_lsp.rules.rule import Rule
+from aug_lsp.semantics.flow.call_graph import Hazard
+from aug_lsp.semantics.flow.inference import walked
+from aug_lsp.semantics.flow.workers import Hop, uncopyable, worker_hazards
+from aug_lsp.semantics.names.symbols import Form
+from aug_lsp.semantics.types.members import is_abstract
+from aug_lsp.semantics.types.results import WorkerStart
+from aug_lsp.semantics.types.signatures import Key
+from aug_lsp.semantics.types.types import Type, substitute
+
+UNSAFE_ON_WORKER = Rule(
+    "thread/unsafe-on-worker",
+    Severity.ERROR,
+    """
+    A worker can reach an extern that is not `workerSafe`, or a class with a `resolve` field.
+
+    A worker runs on a thread of its own, so each C function that it may call needs `"workerSafe": true` in its entry.
+    Plain C has no entry, and so never qualifies. The compiler counts generously: whoever constructs a class or calls
+    one of its methods reaches all of them, and a call through an interface reaches every class that implements it.
+    The related locations are the chain of calls. A task, which is a `start` without `worker`, has no such limit.
+
+    ```diff
+    --- src/api.aug
+     countAside():
+         scope:
+    -        count = start worker _live()
+    +        count = start _live()
+             wait for count
+    ```
+
+    There is no fix: only the library's author can say that its code is safe on several threads.
+    """,
+)
+
+BOUNDARY = Rule(
+    "thread/boundary",
+    Severity.ERROR,
+    """
+    Something that cannot be copied would cross to or from a worker.
+
+    A worker has a heap of its own. It starts in a free function without `own`, `borrow` or `resolve` parameters, and
+    its arguments, result and errors are copied: scalars, text, bytes, JSON, and collections, records and error classes
+    made of those. A resource can be made and released on the worker, but it cannot cross.
+
+    ```diff
+    --- src/api.aug
+    -describe(Tensor t) returns int:
+    -    return 1
+    +describe(List<float> t) returns int:
+    +    return t.length()
+
+     describeAside(Tensor t):
+         scope:
+    -        described = start worker describe(t)
+    +        described = start worker describe(t=values(tensor=t))
+             wait for described
+    ```
+    """,
+)
+
+
+def check_start(context: Context, start: WorkerStart) -> Iterator[Diagnostic]:
+    entry, place = start.entry, context.at(start)
+    if entry.key is None or entry.key.member or entry.key.symbol.form not in (Form.FUNCTION, Form.EXTERN):
+        yield BOUNDARY.at(place, f"a worker starts in a free function, which `{entry.key or entry.name}` is not")
+        return
+    yield from _check_boundary(context, start)
+    routes = worker_hazards(context.snapshot, package_of(context.snapshot, context.path))
+    for hazard, trail in routes.get(entry.key, ()):
+        chain = [note for hop, skipped in trail.with_gaps() for note in _hop_note(context, hop, skipped)]
+        yield UNSAFE_ON_WORKER.at(
+            place,
+            f"this worker reaches `{hazard.symbol.name}`, which {hazard.fault}",
+            related=[*chain, *_hazard_note(context, hazard)],
+        )
+
+
+def _check_boundary(context: Context, start: WorkerStart) -> Iterator[Diagnostic]:
+    entry, place = start.entry, context.at(start)
+    inputs = [(node, why) for node, type_ in start.inputs if (why := _why_not_copied(context, type_))]
+    for node, why in inputs:
+        message = f"{context.quote(node, 'an argument')} cannot be copied to a worker: {why}"
+        yield BOUNDARY.at(place, message, related=context.note(node, "passed here"))
+    # An argument that cannot cross already explains its parameter.
+    for parameter in () if inputs else entry.parameters:
+        if parameter.injected or parameter.ownership in ("own", "borrow"):
+            modifier = "resolve" if parameter.injected else parameter.ownership
+            message = f"a worker gets only copies, so `{parameter.label}` of `{entry.name}` cannot be `{modifier}`"
+            yield BOUNDARY.at(place, message, related=context.declared(entry, "declared here", parameter.label))
+    errors = (substitute(error, start.bindings or {}) for error in context.inference.errors_of(entry))
+    for what, type_ in (("the result", start.result), *(("an error", error) for error in dict.fromkeys(errors))):
+        if why := _why_not_copied(context, type_):
+            message = f"{what} of `{entry.name}` cannot be copied back from a worker: {why}"
+            yield BOUNDARY.at(place, message, related=context.declared(entry, f"declared as `{entry}`"))
+
+
+def _why_not_copied(context: Context, type_: Type) -> str | None:
+    found = uncopyable(context.inference.lookup, type_)
+    if found is None:
+        return None
+    part, kind = found
+    return f"`{part.name}` is {kind}" if part is type_ else f"`{type_.name}` holds `{part.name}`, which is {kind}"
+
+
+def _hop_note(context: Context, hop: Hop, skipped: int) -> list[Note]:
+    caller, callee = hop
+    body = walked(context.snapshot, caller.symbol.path).bodies.get(caller)
+    node = body.callees.get(callee) or body.receivers.get(callee) if body else None
+    if body is not None and node is not None:
+        said = f"`{caller}` {'calls' if callee in body.callees else 'calls a method of'} `{callee}`"
+        return [Note(Location(caller.symbol.path, node.start, node.end), after_gap(skipped, said))]
+    if callee.member is not None:
+        said = f"whoever reaches `{caller}` reaches its method `{callee.member}`"
+    else:
+        said = f"`{caller}` extends `{callee}`" if is_abstract(callee.symbol) else f"`{callee}` implements `{caller}`"
+    return context.declared(callee, after_gap(skipped, said))
+
+
+def _hazard_note(context: Context, hazard: Hazard) -> list[Note]:
+    if hazard.kind == "not-worker-safe":
+        return context.described(hazard.symbol, 'its entry does not say `"workerSafe": true`', "workerSafe")
+    return context.declared(Key(hazard.symbol), f"`{hazard.symbol.name}` is declared here")
