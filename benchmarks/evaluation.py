@@ -6,12 +6,12 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 
 from aug_lsp.base.text import Location, Source
-from aug_lsp.evaluate.outcomes import Outcome
-from aug_lsp.evaluate.runner import run_code
+from aug_lsp.evaluation.child import Child, Job
+from aug_lsp.evaluation.results import CODE_NAME, Policy
+from aug_lsp.evaluation.session import Session
 from aug_lsp.ffi.bundled import bundled_path
-from aug_lsp.host.evaluation.child import Child, Job
-from aug_lsp.host.evaluation.results import CODE_NAME, Policy
-from aug_lsp.host.evaluation.session import Session
+from aug_lsp.interpreter.runtime.outcomes import Outcome
+from aug_lsp.interpreter.testing.runner import run_code
 from aug_lsp.project.snapshot import Snapshot
 from measure import Row, paired_medians
 

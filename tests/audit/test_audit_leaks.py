@@ -4,7 +4,7 @@ import re
 
 import pytest
 
-from aug_lsp.ffi.audit import heap
+from aug_lsp.audit.instruments import heap
 from support.auditing import BOX, Audited, direct, failing, fallible, package
 from support.projects import write
 

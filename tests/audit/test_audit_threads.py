@@ -2,7 +2,7 @@
 
 import pytest
 
-from aug_lsp.host.audit.coverage import platform_limits
+from aug_lsp.audit.coverage import platform_limits
 from support.auditing import BOX, Audited, direct, failing, fallible, package
 
 RACY = r"""

@@ -143,4 +143,4 @@ def test_a_check_imports_nothing_that_it_does_not_need(tmp_path):
     imported = {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
     assert "aug_lsp.rules.check" in imported
     heavy = {"pygls", "lsprotocol", "clang", "elftools", "macholib", "pefile", "ctypes"}
-    assert imported & {*heavy, "aug_lsp.evaluate", "aug_lsp.ffi", "aug_lsp.programs"} == set()
+    assert imported & {*heavy, "aug_lsp.interpreter", "aug_lsp.ffi", "aug_lsp.replay"} == set()

@@ -7,7 +7,7 @@ import sys
 
 import pytest
 
-from aug_lsp.cli.errors import CannotRun
+from aug_lsp.cli.exit_status import CannotRun
 from aug_lsp.cli.files import write_files
 from support.projects import TENSOR, copy_example, edit, findings, repin, write
 from support.tools import AUG_LSP, git, run_cli

@@ -4,7 +4,7 @@ import os
 import shutil
 import subprocess
 
-from aug_lsp.host.feedback import MAX_FINDINGS_PER_FILE
+from aug_lsp.host.published_findings import MAX_FINDINGS_PER_FILE
 from support.lsp import Editor, checked_on_disk, uri_of
 from support.projects import copy_example, described, edit, lay_out, repin, write
 from support.tools import require

@@ -8,7 +8,7 @@ import pytest
 from hypothesis import given, settings
 
 from aug_lsp.cli.commands import generate
-from aug_lsp.cli.errors import CannotRun
+from aug_lsp.cli.exit_status import CannotRun
 from aug_lsp.project.packages import enclosing_package
 from aug_lsp.project.snapshot import Snapshot
 from aug_lsp.rules.groups.native_side import count_checked

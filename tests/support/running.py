@@ -8,9 +8,9 @@ from pathlib import Path
 import pytest
 
 from aug_lsp.base.text import Source
-from aug_lsp.evaluate.cases import cases_in
-from aug_lsp.host.evaluation.results import CODE_NAME, Policy
-from aug_lsp.host.evaluation.session import Session, case_job, code_job, main_job
+from aug_lsp.evaluation.results import CODE_NAME, Policy
+from aug_lsp.evaluation.session import Session, case_job, code_job, main_job
+from aug_lsp.interpreter.testing.cases import cases_in
 from aug_lsp.project.snapshot import Snapshot
 from support.projects import described, lay_out, write
 from support.specimen import build_library

@@ -6,17 +6,17 @@ import subprocess
 from functools import partial
 
 from aug_lsp.base.text import Source
+from aug_lsp.evaluation.results import CODE_NAME
+from aug_lsp.evaluation.session import Session
 from aug_lsp.ffi.bundled import bundled_path
-from aug_lsp.host.evaluation.results import CODE_NAME
-from aug_lsp.host.evaluation.session import Session
-from aug_lsp.host.tracing.pipeline import Pipeline
-from aug_lsp.host.tracing.recording import Locals, code_trace_job
-from aug_lsp.host.tracing.replaying import Replayer
-from aug_lsp.host.tracing.results import recorded_trace
-from aug_lsp.programs.reproducer import reproducer
-from aug_lsp.programs.runs import outputs_of
-from aug_lsp.programs.steps import Call
 from aug_lsp.project.snapshot import Snapshot
+from aug_lsp.replay.observations import outputs_of
+from aug_lsp.replay.program import Call
+from aug_lsp.replay.to_c.reproducer import reproducer
+from aug_lsp.tracing.pipeline import Pipeline
+from aug_lsp.tracing.recording import Locals, code_trace_job
+from aug_lsp.tracing.replaying import Replayer
+from aug_lsp.tracing.results import recorded_trace
 from support.running import TRUSTED
 from support.tools import REPOSITORY, require
 

@@ -9,11 +9,11 @@ from typing import TypeAlias
 from aug_lsp.api.functions import Function
 from aug_lsp.base.wording import closest, code_listing, did_you_mean
 from aug_lsp.contract.entries import Entries, FunctionEntry
-from aug_lsp.evaluate.refusals import refusal
+from aug_lsp.evaluation.library_choice import own_library, settings_fault
 from aug_lsp.ffi.bundled import bundled_library, serves
 from aug_lsp.ffi.errors import Unavailable
 from aug_lsp.ffi.library import Library, open_library
-from aug_lsp.host.evaluation.choice import own_library, settings_fault
+from aug_lsp.interpreter.runtime.refusals import refusal
 from aug_lsp.project.layout import DESCRIPTOR, MANIFEST
 from aug_lsp.project.native import entries, is_native
 from aug_lsp.project.packages import Package as Project

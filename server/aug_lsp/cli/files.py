@@ -9,7 +9,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from aug_lsp.base.signals import deferred_signals
-from aug_lsp.cli.errors import CannotRun
+from aug_lsp.cli.exit_status import CannotRun
 from aug_lsp.cli.terminal import printable, shown_path
 from aug_lsp.project.snapshot import describe_os_error
 

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from msgspec import Struct
 
-from aug_lsp.cli.errors import CannotRun
+from aug_lsp.cli.exit_status import CannotRun
 from aug_lsp.cli.terminal import shown_path
 from aug_lsp.rules.manifest.git import ask_git
 

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from aug_lsp.base.text import Source
-from aug_lsp.cli.errors import CannotRun
+from aug_lsp.cli.exit_status import CannotRun
 from aug_lsp.cli.terminal import shown_path
 from aug_lsp.project.discovery import packages_under
 from aug_lsp.project.packages import Package, enclosing_package, package_of

@@ -8,7 +8,7 @@ import sys
 from importlib import import_module
 
 from aug_lsp import __version__
-from aug_lsp.cli.errors import COULD_NOT_RUN, CannotRun
+from aug_lsp.cli.exit_status import COULD_NOT_RUN, CannotRun
 from aug_lsp.cli.terminal import printable
 from aug_lsp.syntax.limits import RECURSION_LIMIT
 

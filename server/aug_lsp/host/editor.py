@@ -5,8 +5,8 @@ from pathlib import Path
 from typing import Protocol
 
 from aug_lsp.base.diagnostics import Diagnostic, Severity
-from aug_lsp.evaluate.cases import Case
 from aug_lsp.host.libraries import Status
+from aug_lsp.interpreter.testing.cases import Case
 
 
 class Editor(Protocol):

@@ -7,8 +7,8 @@ from msgspec import Struct
 
 from aug_lsp.base.memo import query
 from aug_lsp.base.wording import listing
+from aug_lsp.evaluation.library_choice import own_library
 from aug_lsp.host.consent import Grant
-from aug_lsp.host.evaluation.choice import own_library
 from aug_lsp.host.workspace import Workspace
 from aug_lsp.project.dependencies import installed_packages
 from aug_lsp.project.libraries import host_target, libraries, loadable

@@ -12,14 +12,14 @@ from msgspec import structs
 from aug_lsp.base.diagnostics import Diagnostic, Severity
 from aug_lsp.base.edits import changed_range
 from aug_lsp.base.text import Location, Source
-from aug_lsp.evaluate.cases import Case, cases_in
+from aug_lsp.evaluation.results import Cancelled, CannotEvaluate, CaseResult, Consent, Value
 from aug_lsp.host.editor import Editor
-from aug_lsp.host.evaluation.results import Cancelled, CannotEvaluate, CaseResult, Consent, Value
-from aug_lsp.host.feedback import Feedback
-from aug_lsp.host.inputs import evaluation_inputs, request_for
-from aug_lsp.host.obstacles import Obstacle, is_obstacle, obstacles, overlap
+from aug_lsp.host.evaluation_inputs import evaluation_inputs, request_for
+from aug_lsp.host.published_findings import Feedback
 from aug_lsp.host.runner import Outcome, Runner
+from aug_lsp.host.skipped_cases import Obstacle, is_obstacle, obstacles, overlap
 from aug_lsp.host.workspace import Workspace
+from aug_lsp.interpreter.testing.cases import Case, cases_in
 from aug_lsp.project.packages import package_of
 
 # Hints wait this long for their values, so that they do not flicker. After that, values are shown as they come.

@@ -6,8 +6,8 @@ from concurrent.futures import Future
 from functools import partial
 from typing import TypeAlias
 
-from aug_lsp.host.evaluation.evaluator import Evaluator
-from aug_lsp.host.evaluation.results import CaseResult, Request
+from aug_lsp.evaluation.evaluator import Evaluator
+from aug_lsp.evaluation.results import CaseResult, Request
 from aug_lsp.host.scheduler import Scheduler
 
 Outcome: TypeAlias = Future[tuple[CaseResult, ...]]

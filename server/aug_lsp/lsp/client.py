@@ -8,9 +8,9 @@ from typing import Any
 from lsprotocol import types
 
 from aug_lsp.base.diagnostics import Diagnostic, Severity
-from aug_lsp.evaluate.cases import Case
 from aug_lsp.host.libraries import Status
 from aug_lsp.host.workspace import Workspace
+from aug_lsp.interpreter.testing.cases import Case
 from aug_lsp.lsp import extensions
 from aug_lsp.lsp.capabilities import Capabilities
 from aug_lsp.lsp.connection import Connection, Json

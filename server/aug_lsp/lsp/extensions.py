@@ -2,9 +2,9 @@
 
 from urllib.parse import unquote
 
-from aug_lsp.evaluate.cases import Case, Example
 from aug_lsp.host.libraries import Library, Status
 from aug_lsp.host.workspace import Workspace
+from aug_lsp.interpreter.testing.cases import Case, Example
 from aug_lsp.lsp.connection import Json
 from aug_lsp.lsp.places import Places
 from aug_lsp.project.packages import package_of

@@ -8,8 +8,8 @@ from aug_lsp.base.diagnostics import Diagnostic, Severity
 from aug_lsp.base.text import Location
 from aug_lsp.base.wording import counted
 from aug_lsp.cli import git, inputs, options
-from aug_lsp.cli.earlier import in_copy, in_revision
-from aug_lsp.cli.errors import CLEAN, FAILED
+from aug_lsp.cli.baseline import in_copy, in_revision
+from aug_lsp.cli.exit_status import CLEAN, FAILED
 from aug_lsp.cli.report import Report, fails, print_report, tally
 from aug_lsp.cli.terminal import shown_path
 from aug_lsp.contract.descriptor import Descriptor, read_descriptor

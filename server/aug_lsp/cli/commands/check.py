@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from aug_lsp.base.diagnostics import Diagnostic
 from aug_lsp.base.wording import counted, listing
 from aug_lsp.cli import inputs, options
-from aug_lsp.cli.errors import CLEAN, FAILED, CannotRun
+from aug_lsp.cli.exit_status import CLEAN, FAILED, CannotRun
 from aug_lsp.cli.report import Report, fails, print_report, tally
 from aug_lsp.cli.terminal import printable, shown_path
 from aug_lsp.project.headers import expect_headers

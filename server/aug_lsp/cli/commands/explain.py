@@ -4,7 +4,7 @@ import argparse
 import sys
 from collections.abc import Iterator
 
-from aug_lsp.cli.errors import CLEAN, CannotRun
+from aug_lsp.cli.exit_status import CLEAN, CannotRun
 from aug_lsp.cli.terminal import Palette
 from aug_lsp.rules import catalogue
 from aug_lsp.rules.families import FAMILIES

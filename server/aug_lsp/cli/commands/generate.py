@@ -10,7 +10,7 @@ from msgspec import Struct
 from aug_lsp.base.edits import apply_edits
 from aug_lsp.base.text import Source
 from aug_lsp.base.wording import listing
-from aug_lsp.cli.errors import CLEAN, FAILED, CannotRun
+from aug_lsp.cli.exit_status import CLEAN, FAILED, CannotRun
 from aug_lsp.cli.files import write_files
 from aug_lsp.cli.inputs import existing_path, readable
 from aug_lsp.cli.terminal import printable, shown_path

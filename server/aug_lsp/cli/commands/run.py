@@ -4,10 +4,10 @@ import argparse
 import sys
 from contextlib import redirect_stdout
 
-from aug_lsp.cli import evaluating, inputs, options
-from aug_lsp.cli.concluding import conclude
-from aug_lsp.cli.errors import CannotRun
-from aug_lsp.host.evaluation.session import main_job
+from aug_lsp.cli import inputs, options, run_support
+from aug_lsp.cli.exit_status import CannotRun
+from aug_lsp.cli.run_report import conclude
+from aug_lsp.evaluation.session import main_job
 from aug_lsp.project.layout import MAIN
 from aug_lsp.project.snapshot import is_file
 
@@ -16,7 +16,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("folder", nargs="?", default=".", metavar="DIR", help="the application (default: .)")
     text = "a word for the program's `arguments()`; repeatable"
     parser.add_argument("--argument", dest="words", action="append", default=[], metavar="WORD", help=text)
-    evaluating.add_evaluation_options(parser)
+    run_support.add_evaluation_options(parser)
 
 
 def run(arguments: argparse.Namespace) -> int:
@@ -25,9 +25,9 @@ def run(arguments: argparse.Namespace) -> int:
     path = named if named.name == MAIN else named / MAIN
     if not is_file(snapshot, path):
         raise CannotRun(f"there is no {MAIN} in {arguments.folder}; `aug-lsp test` and `aug-lsp eval` run a library")
-    path = evaluating.existing_module(snapshot, str(path))
-    with evaluating.open_session(snapshot) as session:
-        result = session.run(main_job(path, arguments.words), evaluating.own_streams())
+    path = run_support.existing_module(snapshot, str(path))
+    with run_support.open_session(snapshot) as session:
+        result = session.run(main_job(path, arguments.words), run_support.own_streams())
     # Standard output is the program's alone.
     with redirect_stdout(sys.stderr):
         return conclude(snapshot, path, result, arguments.format, "The program", {})

@@ -10,13 +10,13 @@ from urllib.parse import unquote
 
 from aug_lsp.base.diagnostics import Diagnostic
 from aug_lsp.base.wording import closest, counted, did_you_mean, listing
-from aug_lsp.cli import evaluating, inputs, options
-from aug_lsp.cli.errors import CLEAN, COULD_NOT_RUN, FAILED, CannotRun
+from aug_lsp.cli import inputs, options, run_support
+from aug_lsp.cli.exit_status import CLEAN, COULD_NOT_RUN, FAILED, CannotRun
 from aug_lsp.cli.report import Report, fails, print_report
 from aug_lsp.cli.terminal import Palette, printable, shown_path
-from aug_lsp.evaluate.cases import Case, cases_in
-from aug_lsp.host.evaluation.results import CaseResult, Status
-from aug_lsp.host.evaluation.session import Session, case_job
+from aug_lsp.evaluation.results import CaseResult, Status
+from aug_lsp.evaluation.session import Session, case_job
+from aug_lsp.interpreter.testing.cases import Case, cases_in
 from aug_lsp.project.discovery import exclusions
 from aug_lsp.project.packages import Package, source_tree
 from aug_lsp.project.settings import settings
@@ -25,7 +25,7 @@ from aug_lsp.rules.selection import selected
 from aug_lsp.rules.syntax.parse_errors import check_syntax
 
 if TYPE_CHECKING:
-    from aug_lsp.cli.auditing import Audit
+    from aug_lsp.cli.audit_support import Audit
 
 _COLOURS: dict[Status, str] = {"passed": "green", "failed": "red", "unsupported": "yellow"}
 
@@ -36,7 +36,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     text = "also report the promises that the library breaks; this repeats its calls, and so their side effects"
     parser.add_argument("--audit", action="store_true", help=text)
     options.add_search_options(parser)
-    evaluating.add_evaluation_options(parser)
+    run_support.add_evaluation_options(parser)
 
 
 def run(arguments: argparse.Namespace) -> int:
@@ -46,7 +46,7 @@ def run(arguments: argparse.Namespace) -> int:
     files = {package: _files(snapshot, package, named) for package in packages}
     homes = {path: package for package, paths in files.items() for path in paths}
     cases = _filtered([case for path in homes for case in cases_in(snapshot, path)], arguments.filters)
-    with evaluating.open_session(snapshot) as session:
+    with run_support.open_session(snapshot) as session:
         for case in cases:
             session.require_sound_settings(case.location.path)
         audit = _open_audit(snapshot, session, homes) if arguments.audit and cases else None
@@ -62,7 +62,7 @@ def run(arguments: argparse.Namespace) -> int:
         # A test that does not parse is no case, and must not vanish without a word.
         unparsed = list(selected(snapshot, package, (item for path in paths for item in check_syntax(snapshot, path))))
         broken = list(selected(snapshot, package, breaches.get(package, ())))
-        found += unparsed + _not_caused_by(unparsed, evaluating.shown_findings(snapshot, package, own)) + broken
+        found += unparsed + _not_caused_by(unparsed, run_support.shown_findings(snapshot, package, own)) + broken
         strict = settings(snapshot, package.root).strict
         bad = ("failed", "unsupported") if strict else ("failed",)
         failed |= any(result.status in bad for result in own) or fails(unparsed + broken, strict)
@@ -70,7 +70,7 @@ def run(arguments: argparse.Namespace) -> int:
         {"id": result.id, "status": result.status, "path": shown_path(path), "output": result.output}
         for path, result in ran
     ]
-    extra: dict[str, object] = {"cases": records, "libraries": evaluating.library_records(results)}
+    extra: dict[str, object] = {"cases": records, "libraries": run_support.library_records(results)}
     summary = _summary(results)
     if not cases and (arguments.strict or any(settings(snapshot, package.root).strict for package in packages)):
         summary += " A strict run needs at least one."
@@ -92,14 +92,14 @@ def _not_caused_by(unparsed: Sequence[Diagnostic], found: Sequence[Diagnostic]) 
 def _folder_or_module(snapshot: Snapshot, name: str) -> Path:
     """Any other file has no cases, and running none would pass."""
     path = inputs.existing_path(name)
-    return path if path.is_dir() else evaluating.existing_module(snapshot, name)
+    return path if path.is_dir() else run_support.existing_module(snapshot, name)
 
 
 def _files(snapshot: Snapshot, package: Package, named: Sequence[Path]) -> list[Path]:
     """Naming a file or a folder inside a project runs only the cases there."""
     excluded = exclusions(snapshot, package.root)
     return [
-        evaluating.existing_module(snapshot, shown_path(path))
+        run_support.existing_module(snapshot, shown_path(path))
         for path in source_tree(snapshot, package).modules
         if any(path.is_relative_to(top) for top in named)
         and (path in named or not any(patterns.verdict(path) for patterns in excluded))
@@ -118,7 +118,7 @@ def _filtered(cases: list[Case], filters: Sequence[str]) -> list[Case]:
 
 
 def _open_audit(snapshot: Snapshot, session: Session, homes: Mapping[Path, Package]) -> "Audit":
-    from aug_lsp.cli.auditing import Audit
+    from aug_lsp.cli.audit_support import Audit
 
     return Audit(snapshot, session, homes)
 
@@ -139,4 +139,4 @@ def _summary(results: Sequence[CaseResult]) -> str:
         return "Found no test case or example to run."
     counts = Counter(result.status for result in results)
     outcome = listing(f"{counts[status]:,} {status}" for status in _COLOURS if counts[status])
-    return "\n".join([*evaluating.library_remarks(results), f"Ran {counted(len(results), 'case')}: {outcome}."])
+    return "\n".join([*run_support.library_remarks(results), f"Ran {counted(len(results), 'case')}: {outcome}."])

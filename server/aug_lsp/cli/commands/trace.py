@@ -9,27 +9,27 @@ from functools import partial
 from pathlib import Path
 
 from aug_lsp.base.wording import closest, counted, did_you_mean
-from aug_lsp.cli import evaluating, options
-from aug_lsp.cli.errors import CLEAN, COULD_NOT_RUN, FAILED, CannotRun
+from aug_lsp.cli import options, run_support
+from aug_lsp.cli.exit_status import CLEAN, COULD_NOT_RUN, FAILED, CannotRun
 from aug_lsp.cli.files import write_files
 from aug_lsp.cli.report import Report, print_report
 from aug_lsp.cli.terminal import printable, shown_path
 from aug_lsp.contract.binary.reader import read_program
-from aug_lsp.evaluate.cases import Case, cases_in
-from aug_lsp.host.evaluation.child import Job
-from aug_lsp.host.evaluation.session import Session
-from aug_lsp.host.tracing import pipeline
-from aug_lsp.host.tracing.compiling import compile_reproducer, is_built_reproducer, is_unedited, with_checksum
-from aug_lsp.host.tracing.recording import Locals, code_trace_job, trace_job
-from aug_lsp.host.tracing.replaying import REPLAY, Replayer, UnreadableLibrary
-from aug_lsp.host.tracing.results import Trace, recorded_trace
-from aug_lsp.programs import saved, text
-from aug_lsp.programs.batch import Floats, read_floats, read_rows
-from aug_lsp.programs.metadata import ports
-from aug_lsp.programs.reproducer import reproducer
-from aug_lsp.programs.steps import Refusal
+from aug_lsp.evaluation.child import Job
+from aug_lsp.evaluation.session import Session
+from aug_lsp.interpreter.testing.cases import Case, cases_in
 from aug_lsp.project.packages import enclosing_package
 from aug_lsp.project.snapshot import Snapshot, describe_os_error
+from aug_lsp.replay import saved, timeline
+from aug_lsp.replay.batch import Floats, read_floats, read_rows
+from aug_lsp.replay.ports import ports
+from aug_lsp.replay.program import Refusal
+from aug_lsp.replay.to_c.reproducer import reproducer
+from aug_lsp.tracing import pipeline
+from aug_lsp.tracing.compiling import compile_reproducer, is_built_reproducer, is_unedited, with_checksum
+from aug_lsp.tracing.recording import Locals, code_trace_job, trace_job
+from aug_lsp.tracing.replaying import REPLAY, Replayer, UnreadableLibrary
+from aug_lsp.tracing.results import Trace, recorded_trace
 
 _ID_MARK = ".aug:"
 
@@ -53,7 +53,7 @@ def run(arguments: argparse.Namespace) -> int:
     snapshot, transforms = options.open_snapshot(arguments), arguments.transforms or []
     traces: list[Trace] = []
     try:
-        with evaluating.open_session(snapshot) as session:
+        with run_support.open_session(snapshot) as session:
             traces, steps = _start(snapshot, session, arguments, transforms)
             if len(traces) == 1 and _leads_nowhere(traces[0], transforms):
                 _report(snapshot, traces)
@@ -121,13 +121,13 @@ def _job_maker(snapshot: Snapshot, file: str, code: str | None) -> Callable[[Loc
         file = file if os.path.exists(file) or project is None else shown_path(project.root / file)
     elif code is None and not file.endswith(".aug"):
         return None
-    path = evaluating.existing_module(snapshot, file)
+    path = run_support.existing_module(snapshot, file)
     if code is None:
         ids = [case.id for case in cases_in(snapshot, path)]
         raise CannotRun("say what to trace: statements, or a case's id" + (f" such as `{ids[0]}`" if ids else ""))
     if case := _case_named(snapshot, path, code):
         return partial(trace_job, snapshot, case)
-    return partial(code_trace_job, path, evaluating.code_source(snapshot, code))
+    return partial(code_trace_job, path, run_support.code_source(snapshot, code))
 
 
 def _case_named(snapshot: Snapshot, path: Path, code: str) -> Case | None:
@@ -164,10 +164,10 @@ def _emit(traces: Sequence[Trace], arguments: argparse.Namespace) -> None:
         if arguments.emit == "text" or not (is_batch or metadata):
             headings = (f"// Row {number}\n" * is_batch for number in range(1, len(traces) + 1))
             parts += (
-                heading + text.timeline(row.program, row.run) for heading, row in zip(headings, traces, strict=True)
+                heading + timeline.timeline(row.program, row.run) for heading, row in zip(headings, traces, strict=True)
             )
         if is_batch:
-            parts.append(text.table([(trace.program, trace.run) for trace in traces]))
+            parts.append(timeline.table([(trace.program, trace.run) for trace in traces]))
         sys.stdout.write(printable("\n".join(filter(None, [*parts, metadata])), keep_lines=True))
     sys.stdout.flush()
 
@@ -221,7 +221,7 @@ def _report(snapshot: Snapshot, traces: Sequence[Trace]) -> None:
     found = list(dict.fromkeys(item for result in results if result.id != REPLAY for item in result.findings))
     failures = (trace.run.failure for trace in traces if trace.result.id == REPLAY)
     stops = dict.fromkeys(f"The replay stopped: {printable(failure.message)}" for failure in failures if failure)
-    summary = "\n".join([*stops, *evaluating.library_remarks(results)])
+    summary = "\n".join([*stops, *run_support.library_remarks(results)])
     if found or summary:
         with redirect_stdout(sys.stderr):
             print_report(Report(snapshot, found, summary or "No described function was called."), "full")

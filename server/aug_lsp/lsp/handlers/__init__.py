@@ -1,19 +1,29 @@
 """A module for each group of methods. Handlers run on the worker thread, one at a time."""
 
 from aug_lsp.lsp.handlers import (
+    code_lenses,
     commands,
-    configuring,
+    completion,
+    configuration,
     documents,
     editing,
-    hinting,
-    lenses,
+    inlay_hints,
     lifecycle,
-    reading,
-    suggesting,
+    navigation,
 )
 
 ROUTES = {
     method: route
-    for module in (lifecycle, configuring, documents, reading, suggesting, editing, lenses, hinting, commands)
+    for module in (
+        lifecycle,
+        configuration,
+        documents,
+        navigation,
+        completion,
+        editing,
+        code_lenses,
+        inlay_hints,
+        commands,
+    )
     for method, route in module.routes.items()
 }

@@ -7,11 +7,11 @@ from aug_lsp.host.libraries import status_of
 from aug_lsp.lsp import extensions
 from aug_lsp.lsp.connection import Json
 from aug_lsp.lsp.dispatch import Refused, Routes
-from aug_lsp.lsp.handlers import running, tracing, trusting
+from aug_lsp.lsp.handlers import evaluation, tracing, trust
 from aug_lsp.lsp.server import Server
 
 routes = Routes()
-commands = {**running.commands, **tracing.commands, **trusting.commands}
+commands = {**evaluation.commands, **tracing.commands, **trust.commands}
 
 
 @routes.on(types.WORKSPACE_EXECUTE_COMMAND, types.ExecuteCommandParams)

@@ -9,7 +9,7 @@ from lsprotocol.types import CodeActionKind
 
 from aug_lsp.base.diagnostics import Severity
 from aug_lsp.base.text import Location
-from aug_lsp.host.values import evaluation_actions
+from aug_lsp.host.live_values import evaluation_actions
 from aug_lsp.ide.code_actions import code_actions, fix_all
 from aug_lsp.ide.names.in_c import symbols_at
 from aug_lsp.ide.rename import rename as renaming
@@ -17,7 +17,7 @@ from aug_lsp.ide.rename.files import edits_for_moves
 from aug_lsp.ide.results import Action, Refusal
 from aug_lsp.lsp.dispatch import Refused, Routes
 from aug_lsp.lsp.edits import workspace_edit
-from aug_lsp.lsp.handlers.trusting import consent_action
+from aug_lsp.lsp.handlers.trust import consent_action
 from aug_lsp.lsp.server import Server
 from aug_lsp.project.layout import DESCRIPTOR
 from aug_lsp.project.packages import package_of

@@ -12,7 +12,7 @@ from aug_lsp.lsp.capabilities import Capabilities
 from aug_lsp.lsp.connection import Json
 from aug_lsp.lsp.dispatch import Refused, Routes
 from aug_lsp.lsp.handlers.commands import commands
-from aug_lsp.lsp.handlers.configuring import apply_settings, fetch_settings
+from aug_lsp.lsp.handlers.configuration import apply_settings, fetch_settings
 from aug_lsp.lsp.handlers.editing import ACTION_KINDS
 from aug_lsp.lsp.server import Phase, Server
 

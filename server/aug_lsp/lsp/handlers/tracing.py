@@ -11,9 +11,9 @@ from pygls.exceptions import JsonRpcException
 
 from aug_lsp.base.diagnostics import Severity
 from aug_lsp.base.wording import listing
+from aug_lsp.evaluation.results import Cancelled, CannotEvaluate, CaseResult
 from aug_lsp.host.consent import consent_file
-from aug_lsp.host.evaluation.results import Cancelled, CannotEvaluate, CaseResult
-from aug_lsp.host.inputs import request_for
+from aug_lsp.host.evaluation_inputs import request_for
 from aug_lsp.host.runner import Runner
 from aug_lsp.lsp.connection import Json
 from aug_lsp.lsp.dispatch import Refused, Routes, Waiting
@@ -23,7 +23,7 @@ from aug_lsp.project.snapshot import describe_os_error
 commands = Routes()
 
 TRACE_CASES = "augLsp.traceCases"
-_JOB_MAKER = "aug_lsp.host.tracing.recording:trace_job"
+_JOB_MAKER = "aug_lsp.tracing.recording:trace_job"
 _FILES_KEPT = 50
 
 
@@ -55,8 +55,8 @@ def trace_cases(server: Server, argument: Chosen) -> Waiting[Json]:
 
 
 def _page(result: CaseResult) -> str:
-    from aug_lsp.host.tracing.results import recorded_trace
-    from aug_lsp.programs.text import on_one_line, timeline
+    from aug_lsp.replay.timeline import on_one_line, timeline
+    from aug_lsp.tracing.results import recorded_trace
 
     trace = recorded_trace(result)
     remarks = [f"{result.id} {result.status}"]

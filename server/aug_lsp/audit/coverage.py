@@ -1,0 +1,74 @@
+"""What an audit did not look at, so that its silence means no more than it should."""
+
+import os
+from collections.abc import Iterable, Iterator, Sequence
+
+from aug_lsp.audit.instruments import heap
+from aug_lsp.audit.instruments.leaks import Undecided
+from aug_lsp.base.wording import code_listing, counted, listing
+
+_MOST_NAMED = 30
+
+
+class Coverage:
+    def __init__(self) -> None:
+        self.called = 0
+        self._uncalled: list[str] = []
+        self._exempt: list[str] = []
+        self._incomplete: dict[tuple[str, str], None] = {}
+
+    def note_entries(self, called: int, uncalled: Iterable[str], exempt: Iterable[str]) -> None:
+        self.called += called
+        self._uncalled += uncalled
+        self._exempt += exempt
+
+    def note_sites(self, unguarded: Iterable[str], unrecorded: Iterable[str]) -> None:
+        for identity in unguarded:
+            self.cut_short(identity, "its inputs were too many or too large for all of them to be guarded")
+        for identity in unrecorded:
+            self.cut_short(identity, "a call was not repeated, since the case makes too many or too large ones")
+
+    def ran_out_of_time(self, case_id: str, undecided: Undecided) -> None:
+        count = counted(undecided.repetitions, "repetition")
+        state = "while memory was still growing" if undecided.was_growing else "too few to show a small leak"
+        self.cut_short(case_id, f"time ran out after {count}, {state}; --timeout allows more")
+
+    def cut_short(self, name: str, reason: str) -> None:
+        """`name` is a case's id, an entry's identity or a project's folder."""
+        self._incomplete[name, reason] = None
+
+    def remarks(self) -> Iterator[str]:
+        """Sentences for the summary."""
+        if self._uncalled:
+            yield f"No case called {_names(self._uncalled)}."
+        if self._exempt:
+            yield f"Exempt from repetition: {_names(self._exempt)}."
+        for name, reason in self._incomplete:
+            yield f"Not fully audited: `{name}`: {reason}."
+        if unavailable := platform_limits():
+            yield f"This platform cannot check for {listing(unavailable, 'or')}."
+
+    def record(self) -> dict[str, object]:
+        """The key `audit` of the JSON report."""
+        return {
+            "uncalled": self._uncalled,
+            "exempt": self._exempt,
+            "incomplete": [{"name": name, "reason": reason} for name, reason in self._incomplete],
+            "unavailable": platform_limits(),
+        }
+
+
+def platform_limits() -> list[str]:
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
+    checks = {
+        "small leaks (its allocator gives no figures)": heap.counts_allocations(),
+        "leaks that bypass malloc": heap.counts_mappings(),
+        "races between short calls (one core is available)": cores != 1,
+    }
+    return [check for check, is_possible in checks.items() if not is_possible]
+
+
+def _names(names: Sequence[str]) -> str:
+    if len(names) <= _MOST_NAMED:
+        return code_listing(names)
+    return listing([*(f"`{name}`" for name in names[:_MOST_NAMED]), f"{len(names) - _MOST_NAMED:,} more"])

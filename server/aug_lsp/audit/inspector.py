@@ -1,0 +1,191 @@
+"""Watches a case's native calls from inside the child: lends their inputs, examines their outputs, and records them."""
+
+import itertools
+import threading
+from collections import Counter
+from typing import Any, Literal
+
+from aug_lsp.audit.instruments import heap, outputs
+from aug_lsp.audit.instruments.guards import Guards
+from aug_lsp.audit.instruments.steps import Drop, Step, handle_positions
+from aug_lsp.audit.journal import Busy, Fault, Line, Loan, Site, Tally, Unguarded, Unrecorded
+from aug_lsp.base.text import Location
+from aug_lsp.contract.entries import View
+from aug_lsp.contract.kinds import BUFFER_KINDS, Kind
+from aug_lsp.evaluation.child import Child
+from aug_lsp.ffi.handles import Handle
+from aug_lsp.ffi.watching import Call, Release, Watcher
+from aug_lsp.interpreter.runtime.positions import OUTERMOST
+from aug_lsp.process import messages
+
+# A guarded input costs system calls and a page or more, and a loop must still end within the case's time.
+_GUARDED_CALLS_PER_SITE = 1000
+_GUARDED_INPUTS = 20_000
+_GUARDED_BYTES = 256 << 20
+_GUARDED_ITEMS_PER_LIST = 500
+_FREED_CHECKS_PER_SITE = 8
+# A loop is repeated as its first few turns.
+_RECORDED_CALLS_PER_SITE = 4
+_RECORDED_BYTES = 64 << 20
+_LONGEST_KEY = 4096
+
+
+class _Progress(threading.local):
+    """Of the call that this thread is making."""
+
+    def __init__(self) -> None:
+        self.site = 0
+        self.loans: list[Loan] = []
+        self.parts_lent: Counter[str] = Counter()
+
+
+class Inspector(Watcher):
+    def __init__(self, child: Child, guards: Guards, fallback: Location, first_site: int) -> None:
+        self._child = child
+        self._guards = guards
+        self._fallback = fallback
+        self._first_site = first_site
+        self._now = _Progress()
+        self._writing = threading.RLock()
+        self._sites: dict[tuple[str, str | None, int, int | None], int] = {}
+        self._running: dict[int, int] = {}
+        self._calls: Counter[int] = Counter()
+        self._freed_checks: Counter[int] = Counter()
+        self._recorded: Counter[tuple[int, bool]] = Counter()
+        self._told: set[object] = set()
+        self._handles: dict[Handle, int] = {}
+        self._handle_numbers = itertools.count()
+        self._loan_count = self._loan_bytes = self._recorded_bytes = 0
+        heap.prepare()
+
+    def before(self, call: Call) -> None:
+        self._now.site = self._site(call.entry.symbol, call.entry.identity)
+        self._run(self._now.site)
+        self._calls[self._now.site] += 1
+        if self._calls[self._now.site] == _GUARDED_CALLS_PER_SITE:
+            self._write_once(Busy, Busy())
+
+    def lend(self, call: Call, param: View, data: bytes) -> int | None:
+        site, part = self._now.site, self._next_part(call, param)
+        has_room = self._loan_count < _GUARDED_INPUTS and self._loan_bytes + len(data) <= _GUARDED_BYTES
+        is_due = part is not None and self._calls[site] <= _GUARDED_CALLS_PER_SITE
+        address = self._guards.lend(data) if has_room and is_due else None
+        if address is None or part is None:
+            self._write_once((Unguarded, site), Unguarded(site))
+            return None
+        self._loan_count += 1
+        self._loan_bytes += len(data)
+        self._now.loans.append(loan := Loan(site, param.name, part, address, len(data)))
+        self._write(loan)
+        return address
+
+    def returned(self, call: Call) -> None:
+        # This comes first, before anything else can allocate the freed block again.
+        if call.cells is not None and call.status and self._left_freed_output(call, call.cells.pointer):
+            call.cells.pointer = None
+            self._fault("freed", "failed and freed its output, but left the pointer set")
+        if text := outputs.record_fault(call):
+            self._fault("record", text)
+        if text := outputs.bounds_fault(call):
+            self._fault("bounds", text)
+
+    def after(self, call: Call) -> None:
+        while self._now.loans:
+            loan = self._now.loans.pop()
+            self._guards.revoke(loan.address, loan.size)
+        self._now.parts_lent.clear()
+        self._run(0)
+        if call.reached_c:
+            self._record(call)
+
+    def before_release(self, release: Release) -> None:
+        is_left = release.handle is None and release.during is not None and release.during.status
+        self._run(self._site(release.symbol, None, self._now.site if is_left else None))
+        if release.handle in self._handles:
+            self._write(Drop(self._handles.pop(release.handle)))
+
+    def after_release(self, release: Release) -> None:
+        self._run(0)
+
+    def finish(self) -> None:
+        self._write(Tally(dict(self._calls)))
+
+    def _run(self, site: int) -> None:
+        """This thread is now in that site, or in none. While several run, a touch cannot be put on any one of them."""
+        with self._writing:
+            self._running.pop(threading.get_ident(), None)
+            if site:
+                self._running[threading.get_ident()] = site
+            sites = set(self._running.values())
+            self._guards.running = sites.pop() if len(sites) == 1 else 0
+
+    def _next_part(self, call: Call, param: View) -> Literal["whole", "item", "pointers", "lengths"] | None:
+        """A list of strings is lent as its items and then its two tables. None stands for an item too many."""
+        if param.kind is not Kind.UTF8_LIST:
+            return "whole"
+        index, count = self._now.parts_lent[param.name], len(call.arguments[call.entry.params.index(param)])
+        self._now.parts_lent[param.name] += 1
+        if index >= count:
+            return "pointers" if index == count else "lengths"
+        return "item" if index < _GUARDED_ITEMS_PER_LIST - 1 or index == count - 1 else None
+
+    def _left_freed_output(self, call: Call, address: int | None) -> bool:
+        kind = call.entry.result.kind
+        if address is None or not (kind is Kind.RESOURCE or kind in BUFFER_KINDS):
+            return False
+        site = self._now.site
+        if self._freed_checks[site] >= _FREED_CHECKS_PER_SITE and (site, "freed") not in self._told:
+            return False
+        self._freed_checks[site] += 1
+        return heap.was_freed(address, is_memory=kind is not Kind.RESOURCE)
+
+    def _record(self, call: Call) -> None:
+        site, failed, positions = self._now.site, call.error is not None, handle_positions(call.entry)
+        given = [call.arguments[position] for position in positions]
+        if self._recorded[site, failed] >= _RECORDED_CALLS_PER_SITE:
+            return
+        if self._recorded_bytes > _RECORDED_BYTES or not all(handle in self._handles for handle in given):
+            if not self._recorded[site, failed]:
+                self._write_once((Unrecorded, site), Unrecorded(site))
+            return
+        self._recorded[site, failed] += 1
+        arguments = tuple(map(self._as_data, call.arguments))
+        made = None
+        if isinstance(call.result, Handle):
+            made = self._handles[call.result] = next(self._handle_numbers)
+        self._recorded_bytes += self._write(Step(site, arguments, positions, made, failed, _as_key(call.result)))
+
+    def _as_data(self, value: Any) -> Any:
+        if isinstance(value, Handle):
+            return self._handles[value]
+        if isinstance(value, list | tuple):
+            return list(value)
+        return bytes(value) if isinstance(value, bytes) else value
+
+    def _site(self, symbol: str, identity: str | None, left_by: int | None = None) -> int:
+        key = (symbol, identity, self._child.places.cells[OUTERMOST], left_by)
+        with self._writing:
+            if key not in self._sites:
+                self._sites[key] = number = self._first_site + len(self._sites)
+                place = self._child.places.read(OUTERMOST) or self._fallback
+                self._write(Site(number, symbol, identity, place, left_by))
+            return self._sites[key]
+
+    def _fault(self, kind: Literal["record", "bounds", "freed"], text: str) -> None:
+        self._write_once((self._now.site, kind), Fault(self._now.site, kind, text))
+
+    def _write_once(self, key: object, line: Line) -> None:
+        if key not in self._told:
+            self._told.add(key)
+            self._write(line)
+
+    def _write(self, line: Line) -> int:
+        data = messages.frame(line)
+        with self._writing:
+            self._child.attach(data)
+        return len(data)
+
+
+def _as_key(result: object) -> object:
+    is_short_text = isinstance(result, str | bytes) and len(result) <= _LONGEST_KEY
+    return result if is_short_text or type(result) is int else None

@@ -1,0 +1,90 @@
+"""What the allocator and the system can tell about this process's memory."""
+
+import ctypes
+import mmap
+from collections.abc import Callable
+from ctypes import c_size_t, c_void_p
+from functools import cache
+from pathlib import Path
+
+from aug_lsp.audit.instruments.compiled import instruments
+from aug_lsp.ffi.runtime import system_libraries
+
+_STATM = Path("/proc/self/statm")
+_TRIAL_BYTES = 1 << 16
+_USUAL_SPARE_BYTES = 8 << 20
+_MOST_SPARE_BYTES = 128 << 20
+
+
+class _GlibcStatistics(ctypes.Structure):
+    """`struct mallinfo2`."""
+
+    _fields_ = (
+        ("_before", c_size_t * 4),
+        ("large", c_size_t),
+        ("_between", c_size_t * 2),
+        ("small", c_size_t),
+        ("spare", c_size_t),
+        ("_after", c_size_t),
+    )
+
+
+class _DarwinStatistics(ctypes.Structure):
+    """`struct mstats`."""
+
+    _fields_ = (("_before", c_size_t * 2), ("used", c_size_t), ("_between", c_size_t), ("spare", c_size_t))
+
+
+def allocated_bytes() -> int:
+    """What malloc, and so C++'s `new` and Rust's default allocator, has handed out."""
+    return _statistics()()[0]
+
+
+def mapped_bytes() -> int:
+    """Writable private mappings, which include those that bypass malloc."""
+    return int(_STATM.read_bytes().split()[5]) * mmap.PAGESIZE if counts_mappings() else 0
+
+
+@cache
+def counts_mappings() -> bool:
+    return _STATM.exists()
+
+
+@cache
+def counts_allocations() -> bool:
+    """Tried rather than assumed, since a preloaded allocator leaves the system's figures unmoved."""
+    process = ctypes.CDLL(None)
+    process.malloc.restype = c_void_p
+    before = allocated_bytes()
+    block = c_void_p(process.malloc(c_size_t(_TRIAL_BYTES)))
+    grown = allocated_bytes() - before
+    process.free(block)
+    return grown >= _TRIAL_BYTES // 2
+
+
+def was_freed(address: int, *, is_memory: bool) -> bool:
+    """True only when that is certain. A handle need not be memory: it may be a number."""
+    # An empty buffer may have its alignment for an address, as Rust's do.
+    if is_memory and address >= mmap.PAGESIZE and instruments().aug_lsp_is_unmapped(address):
+        return True
+    spare = _statistics()()[1] or _USUAL_SPARE_BYTES
+    return bool(instruments().aug_lsp_is_free(address, min(spare, _MOST_SPARE_BYTES)))
+
+
+def prepare() -> None:
+    """Do now what `was_freed` would do first, since it could take the very block in question."""
+    instruments()
+    _statistics()
+
+
+@cache
+def _statistics() -> Callable[[], tuple[int, int]]:
+    """Gives the bytes in use and the spare ones."""
+    libc = system_libraries()[0]
+    if hasattr(libc, "mallinfo2"):
+        libc.mallinfo2.restype = _GlibcStatistics
+        return lambda: ((found := libc.mallinfo2()).small + found.large, found.spare)
+    if hasattr(libc, "mstats"):
+        libc.mstats.restype = _DarwinStatistics
+        return lambda: ((found := libc.mstats()).used, found.spare)
+    return lambda: (0, 0)

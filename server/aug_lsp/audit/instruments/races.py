@@ -1,0 +1,231 @@
+"""Finds answers that change when calls of one function overlap.
+
+Rounds in which the threads take turns are the control: they have the same threads, handles and calls as the rounds in
+which they overlap. A counter, a clock or a random number varies there too, and whatever varies there is not judged.
+"""
+
+import json
+import os
+import time
+from collections import Counter
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+from functools import partial
+from math import comb
+from threading import Barrier
+from typing import TypeAlias
+
+from msgspec import Struct
+
+from aug_lsp.audit.instruments.steps import Bind, Failed, Handles, Step, Steps, perform, release_all
+
+THREADS = 4
+
+_MOST_COPIES = 16
+_TURN_SECONDS = 0.01
+_FEWEST_ROUNDS, _USUAL_ROUNDS, _MOST_ROUNDS = 3, 30, 200
+_CONVINCING_ROUNDS = 8
+_NEGLIGIBLE = 1e-5
+# The first controls find out how many copies fit in a turn, and run one each.
+_SMALL_CONTROLS = 2
+# Shares of the time allowed.
+_WHILE_ALIKE, _WHILE_DIFFERING = 0.2, 0.7
+
+
+class Lane(Struct, frozen=True):
+    """What one thread does, with handles of its own. Only the call at `target` ever overlaps another."""
+
+    steps: Steps
+    target: int
+    is_worker_safe: bool
+    """Otherwise the other steps are left to the main thread."""
+
+
+class Race(Struct, frozen=True, tag=True):
+    target: Step
+    witness: Step
+    """The call whose answer changed: the target, or a later call on its handles."""
+    alone: str
+    overlapping: str
+
+
+class Unfinished(Struct, frozen=True, tag=True):
+    """Time ran out."""
+
+    had_differed: bool
+
+
+_Position: TypeAlias = tuple[int, int]
+"""A lane and one of its steps."""
+_Answers: TypeAlias = dict[_Position, set[str]]
+
+
+class RaceSearch:
+    def __init__(self, lanes: Sequence[Lane], bind: Bind, bind_overlapping: Bind, seconds: float) -> None:
+        self._lanes = lanes
+        self._bind = bind
+        self._bind_overlapping = bind_overlapping
+        self._started = time.monotonic()
+        self._seconds = seconds
+        self._threads = [ThreadPoolExecutor(1, initializer=_settle, initargs=(at,)) for at in range(THREADS)]
+        self._copies = 1
+        self._controls = 0
+        self._alone: _Answers = {}
+
+    def learn(self) -> None:
+        """See what the calls answer when they take turns."""
+        self._control()
+        started = time.monotonic()
+        self._control()
+        turn = (time.monotonic() - started) / THREADS
+        self._copies = max(min(int(_TURN_SECONDS / turn), _MOST_COPIES), 1)
+        self._control()
+
+    def overlap(self) -> Race | Unfinished | None:
+        differing: Counter[_Position] = Counter()
+        odd: dict[_Position, str] = {}
+        rounds, longest = 0, 0.0
+        while self._wants_round(rounds, differing):
+            started = time.monotonic()
+            answers = self._round(overlaps=True)
+            rounds, longest = rounds + 1, max(longest, time.monotonic() - started)
+            changed = {at: min(seen - self._alone[at]) for at, seen in answers.items() if self._differs(at, seen)}
+            if changed:
+                odd = changed | odd
+                differing.update(changed.keys())
+                self._control()
+                differing = self._still_stable(differing)
+        if differing:
+            # An answer may tell how long its handle has lived, so one control is slower than any round was.
+            self._control(pause=2 * longest)
+            differing = self._still_stable(differing)
+        convincing = [at for at, count in sorted(differing.items()) if count >= _CONVINCING_ROUNDS]
+        if not convincing:
+            return Unfinished(bool(differing)) if rounds < _FEWEST_ROUNDS or differing else None
+        while convincing := [at for at in convincing if self._is_stable(at)]:
+            if _chance(differing[convincing[0]], rounds, self._controls - _SMALL_CONTROLS) < _NEGLIGIBLE:
+                return self._race(convincing[0], odd[convincing[0]])
+            if self._share_used() > 1:
+                return Unfinished(had_differed=True)
+            self._control()
+        return None
+
+    def keep_taking_turns(self) -> None:
+        """More calls than `overlap` usually makes, of which none overlap."""
+        for _ in range(2 * _USUAL_ROUNDS):
+            if self._share_used() < _WHILE_DIFFERING:
+                self._control()
+
+    def _wants_round(self, rounds: int, differing: Counter[_Position]) -> bool:
+        if differing:
+            is_open = max(differing.values()) < _CONVINCING_ROUNDS
+            return is_open and rounds < _MOST_ROUNDS and self._share_used() < _WHILE_DIFFERING
+        share = _WHILE_DIFFERING if rounds < _FEWEST_ROUNDS else _WHILE_ALIKE
+        return rounds < _USUAL_ROUNDS and self._share_used() < share
+
+    def _control(self, pause: float = 0) -> None:
+        self._controls += 1
+        for position, seen in self._round(overlaps=False, pause=pause).items():
+            if len(known := self._alone.setdefault(position, set())) < 2:
+                known |= seen
+
+    def _round(self, *, overlaps: bool, pause: float = 0) -> _Answers:
+        works = [_Work(number % len(self._lanes), self._lanes, self._copies) for number in range(THREADS)]
+        # The order changes, so that an answer which depends on it, such as a handle's serial number, varies.
+        first = self._controls % THREADS
+        turns = [*zip(self._threads, works, strict=True)]
+        turns = turns[first:] + turns[:first]
+
+        def in_turn(task: Callable[["_Work"], None]) -> None:
+            for thread, work in turns:
+                if work.lane.is_worker_safe and len(work.lane.steps) > 1:
+                    thread.submit(task, work).result()
+                else:
+                    task(work)
+
+        in_turn(lambda work: work.prepare(self._bind))
+        time.sleep(pause)
+        if overlaps:
+            start = Barrier(THREADS)
+            for running in [thread.submit(work.call_target, self._bind_overlapping, start) for thread, work in turns]:
+                running.result()
+        else:
+            for thread, work in turns:
+                thread.submit(work.call_target, self._bind).result()
+        time.sleep(pause)
+        in_turn(partial(_Work.finish, bind=self._bind))
+        answers: _Answers = {}
+        for work in works:
+            for index, column in enumerate(zip(*work.answers, strict=True)):
+                answers.setdefault((work.number, index), set()).update(map(_shown, column))
+        return answers
+
+    def _still_stable(self, differing: Counter[_Position]) -> Counter[_Position]:
+        return Counter({at: count for at, count in differing.items() if self._is_stable(at)})
+
+    def _is_stable(self, position: _Position) -> bool:
+        return len(self._alone[position]) == 1
+
+    def _differs(self, position: _Position, seen: set[str]) -> bool:
+        is_judged = position[1] >= self._lanes[position[0]].target and self._is_stable(position)
+        return is_judged and seen != self._alone[position]
+
+    def _race(self, position: _Position, overlapping: str) -> Race:
+        lane = self._lanes[position[0]]
+        target, witness = lane.steps[lane.target], lane.steps[position[1]]
+        assert isinstance(target, Step)
+        assert isinstance(witness, Step)
+        return Race(target, witness, min(self._alone[position]), overlapping)
+
+    def _share_used(self) -> float:
+        return (time.monotonic() - self._started) / self._seconds
+
+
+class _Work:
+    """One thread's share of a round: several copies of a lane, so that its target is called several times running."""
+
+    def __init__(self, number: int, lanes: Sequence[Lane], copies: int) -> None:
+        self.number = number
+        self.lane = lanes[number]
+        self.answers: list[list[object]] = [[] for _ in range(copies)]
+        self._handles: list[Handles] = [{} for _ in range(copies)]
+
+    def prepare(self, bind: Bind) -> None:
+        self._perform(self.lane.steps[: self.lane.target], bind)
+
+    def call_target(self, bind: Bind, start: Barrier | None = None) -> None:
+        if start is not None:
+            start.wait()
+        self._perform([self.lane.steps[self.lane.target]], bind)
+
+    def finish(self, bind: Bind) -> None:
+        self._perform(self.lane.steps[self.lane.target + 1 :], bind)
+        for handles in self._handles:
+            release_all(handles)
+
+    def _perform(self, steps: Steps, bind: Bind) -> None:
+        for answers, handles in zip(self.answers, self._handles, strict=True):
+            answers += perform(steps, bind, handles)
+
+
+def _settle(number: int) -> None:
+    """Threads that wake one another tend to be kept on one core, where short calls never overlap."""
+    if hasattr(os, "sched_setaffinity"):
+        cores = sorted(os.sched_getaffinity(0))
+        with suppress(OSError):
+            os.sched_setaffinity(0, [cores[number % len(cores)]])
+
+
+def _chance(differing: int, rounds: int, controls: int) -> float:
+    """That an answer which differs at random does so only in rounds that overlap: Fisher's exact test."""
+    return comb(rounds, differing) / comb(rounds + controls, differing)
+
+
+def _shown(answer: object) -> str:
+    """As text, in which NaN equals itself."""
+    if isinstance(answer, Failed):
+        return f"an error: {answer.text}"
+    if isinstance(answer, bytes):
+        return f"Bytes {answer.hex()}"
+    return json.dumps(answer, ensure_ascii=False)

@@ -1,0 +1,82 @@
+"""What a child writes down about a case's native calls. It writes as it goes, since it may not live to the end."""
+
+from bisect import bisect_left
+from mmap import PAGESIZE
+from typing import Literal, TypeAlias
+
+from msgspec import Struct
+
+from aug_lsp.audit.instruments.steps import Drop, Step
+from aug_lsp.base.text import Location
+from aug_lsp.process import messages
+
+
+class Site(Struct, frozen=True, tag=True):
+    """A C function, and the place in the case that led to it. No site has the number 0."""
+
+    number: int
+    symbol: str
+    identity: str | None
+    """Of the entry. None for a release function."""
+    place: Location
+    left_by: int | None = None
+    """For the release of an output that a failure left set: the site that failed."""
+
+
+class Loan(Struct, frozen=True, tag=True):
+    site: int
+    param: str
+    part: Literal["whole", "item", "pointers", "lengths"]
+    address: int
+    size: int
+
+
+class Fault(Struct, frozen=True, tag=True):
+    site: int
+    kind: Literal["record", "bounds", "freed"]
+    text: str
+    """Completes "the function ..."."""
+
+
+class Unguarded(Struct, frozen=True, tag=True):
+    """Some input of this site was passed as it is."""
+
+    site: int
+
+
+class Unrecorded(Struct, frozen=True, tag=True):
+    """A call of this site is missing from the steps, and not just because it is one of many alike."""
+
+    site: int
+
+
+class Busy(Struct, frozen=True, tag=True):
+    """The case makes so many calls that watching them slows it down."""
+
+
+class Tally(Struct, frozen=True, tag=True):
+    """The last line: how often each site was called."""
+
+    counts: dict[int, int]
+
+
+Line: TypeAlias = Site | Loan | Fault | Unguarded | Unrecorded | Busy | Tally | Step | Drop
+
+
+class Journal:
+    def __init__(self, data: bytes) -> None:
+        lines = messages.Inbox[Line](messages.decoder(Line)).feed(data)
+        self.sites = {line.number: line for line in lines if isinstance(line, Site)}
+        self.loans = sorted((line for line in lines if isinstance(line, Loan)), key=lambda loan: loan.address)
+        self.faults = [line for line in lines if isinstance(line, Fault)]
+        self.unguarded = [line.site for line in lines if isinstance(line, Unguarded)]
+        self.unrecorded = [line.site for line in lines if isinstance(line, Unrecorded)]
+        self.is_busy = Busy() in lines
+        self.call_counts = next((line.counts for line in lines if isinstance(line, Tally)), {})
+        self.steps = [line for line in lines if isinstance(line, Step | Drop)]
+
+    def loan_around(self, address: int) -> Loan | None:
+        """The loan to whose pages or guard pages the address belongs."""
+        page = address // PAGESIZE
+        at = bisect_left(self.loans, page, key=lambda loan: (loan.address + loan.size) // PAGESIZE)
+        return next((loan for loan in self.loans[at : at + 1] if loan.address // PAGESIZE - 1 <= page), None)

@@ -1,0 +1,38 @@
+"""How `eval` and `run` end."""
+
+import sys
+from collections.abc import Mapping
+from contextlib import redirect_stdout
+from pathlib import Path
+
+from aug_lsp.cli import run_support
+from aug_lsp.cli.report import Report, print_report
+from aug_lsp.cli.terminal import printable
+from aug_lsp.evaluation.results import CaseResult
+from aug_lsp.project.packages import package_of
+from aug_lsp.project.snapshot import Snapshot
+
+FORMATS_FOR_PEOPLE = ("full", "concise")
+
+
+def conclude(
+    snapshot: Snapshot, path: Path, result: CaseResult, format_name: str, subject: str, extra: Mapping[str, object]
+) -> int:
+    """Print what there is to report, and return the exit status. `subject` is what ran, as in "The program"."""
+    lines = run_support.library_remarks([result])
+    found = run_support.shown_findings(snapshot, package_of(snapshot, path), [result])
+    if result.status != "passed":
+        lines.insert(0, f"{subject} did not run to its end{'' if found else '; `select` or `ignore` hides why'}.")
+    elif format_name not in FORMATS_FOR_PEOPLE:
+        value = "" if result.result is None else f", and gave `{result.result.full_text}`"
+        lines.insert(0, f"{subject} ran to its end{value}.")
+    if result.status != "passed" or format_name not in FORMATS_FOR_PEOPLE:
+        keys = {**extra, "libraries": run_support.library_records([result])}
+        print_report(Report(snapshot, found, "\n".join(lines), keys), format_name)
+    elif found:
+        # Standard output holds the value of code that ran to its end, and nothing else.
+        with redirect_stdout(sys.stderr):
+            print_report(Report(snapshot, found, "\n".join(lines), {}), format_name)
+    elif lines:
+        print(printable("\n".join(lines), keep_lines=True), file=sys.stderr)
+    return result.exit_status or run_support.EXIT_STATUS[result.status]

@@ -1,0 +1,202 @@
+"""The inside of the disposable process: the only place outside the Python API where a library is loaded."""
+
+import os
+import sys
+import time
+from collections.abc import Callable, MutableSequence, Sequence
+from pathlib import Path
+from typing import Literal
+
+from msgspec import Struct
+
+from aug_lsp.base.diagnostics import Diagnostic
+from aug_lsp.base.text import Location
+from aug_lsp.base.wording import code_listing, listing
+from aug_lsp.evaluation import events, posix
+from aug_lsp.evaluation.library_choice import own_library
+from aug_lsp.evaluation.results import Consent, Policy
+from aug_lsp.ffi.bundled import bundled_library
+from aug_lsp.ffi.errors import BrokenLibrary, Unavailable
+from aug_lsp.ffi.library import Library, open_library
+from aug_lsp.ffi.runtime import flush_c_output
+from aug_lsp.interpreter.machine import Machine
+from aug_lsp.interpreter.runtime.environment import Surroundings
+from aug_lsp.interpreter.runtime.exceptions import Fatal, Refused, Unloadable, Unsupported
+from aug_lsp.interpreter.runtime.outcomes import Failure, Outcome, UsedLibrary, Value
+from aug_lsp.interpreter.runtime.positions import OUTERMOST, Places
+from aug_lsp.process import messages
+from aug_lsp.project.layout import SETTINGS
+from aug_lsp.project.packages import Package, package_of
+from aug_lsp.project.snapshot import Snapshot
+from aug_lsp.rules.eval.failures import OTHER_DEPENDENCY
+
+# A call of August takes a handful of Python's frames, so this allows a depth of well over ten thousand.
+_PYTHON_FRAMES = 150_000
+_VIEWER_SECONDS = 1.0
+_POWERS = {"files": "read and write files", "plain C": "call plain C functions"}
+
+
+class Job(Struct, frozen=True):
+    """Something to run in a process of its own."""
+
+    id: str
+    path: Path
+    """The module whose project it belongs to."""
+    place: Location
+    """Blamed when nothing more exact is known."""
+    work: "Callable[[Child], Outcome]"
+    folder: Path | None = None
+    """Its working directory, unless that is the caller's."""
+    arguments: Sequence[str] = ()
+
+
+class Child(Surroundings):
+    def __init__(self, snapshot: Snapshot, job: Job, policy: Policy, cells: MutableSequence[int], pipe: int) -> None:
+        self._snapshot = snapshot
+        self._job = job
+        self._policy = policy
+        self._pipe = pipe
+        self._pid = os.getpid()
+        self._naming = "with --library" if policy.trusted else f"as `library` in {SETTINGS}"
+        self._project = project_root(snapshot, job.path)
+        self._libraries: dict[Package, Library] = {}
+        self._absences: dict[Package, str] = {}
+        self._traces_drops = "AUG_TRACE_DROPS" in os.environ
+        self.arguments = job.arguments
+        self.places = Places(cells, lambda path: self._tell(events.Entered(path)))
+        self.machine = Machine(snapshot, self)
+
+    def run(self) -> None:
+        sys.setrecursionlimit(_PYTHON_FRAMES)
+        try:
+            if self._job.folder is not None and self._job.folder.is_dir():
+                os.chdir(self._job.folder)
+            outcome = self._job.work(self)
+        except Exception as error:
+            if os.environ.get("AUG_LSP_DEBUG"):
+                import traceback
+
+                os.write(2, traceback.format_exc().encode())
+            cause = "it ran out of memory" if isinstance(error, MemoryError) else f"internal error: {error!r}"
+            place = self.places.read(OUTERMOST) or self._job.place
+            outcome = Outcome((Failure("fatal", f"the interpreter could not go on; {cause}", (place,)),))
+        self._flush()
+        self._tell(events.Finished(outcome))
+
+    def show(self, value: Value) -> None:
+        self._tell(events.Saw(value))
+
+    def report(self, finding: Diagnostic) -> None:
+        """A finding of the job's own. An error fails the case."""
+        self._tell(events.Found(finding))
+
+    def attach(self, data: bytes) -> None:
+        """Add to the result's `extra`. What was attached before a crash still arrives."""
+        self._tell(events.Attached(data))
+
+    def write(self, data: bytes) -> None:
+        self._flush()
+        try:
+            messages.write_all(1, data)
+        except OSError as error:
+            raise Fatal(f"standard output cannot be written, since C closed or changed it: {error.strerror}") from None
+
+    def library(self, package: Package) -> Library:
+        if package not in self._libraries:
+            self._libraries[package] = self._open(package)
+        return self._libraries[package]
+
+    def require(self, power: Literal["files", "plain C"]) -> None:
+        if not self._allows(self._project):
+            self._tell(events.HeldBack(Consent(self._project, self._project, _POWERS[power])))
+            raise Unsupported(f"this needs your consent for the project to {_POWERS[power]}")
+
+    def note_use(self, library: Library) -> UsedLibrary:
+        used = UsedLibrary(
+            library.name if library.is_bundled else listing(map(self._shown, library.paths)), library.is_bundled
+        )
+        self._tell(events.Used(used))
+        return used
+
+    def explain_absence(self, package: Package, reason: str) -> str:
+        return self._absences.get(package) or f"{reason}; build the package's library, and name it {self._naming}"
+
+    def note_drop(self, type_id: str) -> None:
+        if self._traces_drops:
+            messages.write_all(2, os.fsencode(f"drop: {type_id}\n"))
+
+    def apart(self, view: Callable[[], str | None]) -> str | None:
+        cells, (answers, answer) = list(self.places.cells), os.pipe()
+        self._flush()
+        copy = posix.Forked(lambda: messages.send(answer, view()), {1: None, 2: None}, [answers, self._pipe])
+        os.close(answer)
+        inbox: messages.Inbox[str | None] = messages.Inbox(messages.decoder(str | None))
+        deadline = time.monotonic() + _VIEWER_SECONDS
+        try:
+            while posix.readable([answers], deadline - time.monotonic()) and (data := os.read(answers, 1 << 16)):
+                for text in inbox.feed(data):
+                    return text
+            return None
+        finally:
+            copy.end()
+            os.close(answers)
+            for index, number in enumerate(cells):
+                self.places.cells[index] = number
+
+    def _open(self, package: Package) -> Library:
+        choice = own_library(self._snapshot, package)
+        for path, reason in choice.passed_over:
+            self._tell(events.Remarked(f"Did not use {self._shown(path)}, which {reason}."))
+        files = [Path(os.path.realpath(path)) for path in choice.files]
+        held_back = [path for path in files if not self._allows(path)]
+        for path in held_back:
+            self._tell(events.HeldBack(Consent(self._project, path, f"load and run {self._shown(path)}")))
+        if held_back:
+            names = code_listing(map(self._shown, held_back))
+            self._absences[package] = f"this needs the library {names}, which runs only with your consent"
+        elif choice.files:
+            return self._load(choice.files)
+        elif choice.obstacle is not None:
+            reason = self._absences[package] = choice.advice(self._naming)
+            # Without consent an editor would not have used the build, whole or damaged.
+            if choice.is_unreadable and (choice.is_named or self._allows(self._project)):
+                self._tell(events.LoadFailed())
+                raise Refused(reason) if choice.is_named else Unloadable(f"{choice.obstacle}; build or fetch it again")
+            if choice.is_named:
+                raise Unavailable(reason)
+            self._tell(events.Remarked(f"{reason[0].upper()}{reason[1:]}."))
+        return bundled_library()
+
+    def _load(self, files: Sequence[Path]) -> Library:
+        self._tell(events.Loading(listing(map(self._shown, files))))
+        try:
+            library = open_library(files, owns_process=True)
+        except BrokenLibrary as reason:
+            self._tell(events.LoadFailed())
+            raise Unloadable(str(reason).replace(f"`{self._project}{os.sep}", "`")) from None
+        finally:
+            self._tell(events.Loading(None))
+        for difference in library.code.differences:
+            # At the top of the file, since it holds for all of its cases.
+            self.report(OTHER_DEPENDENCY.at(Location(self._job.path, 0, 0), difference))
+        return library
+
+    def _allows(self, path: Path) -> bool:
+        return self._policy.trusted or path in self._policy.consented
+
+    def _shown(self, path: Path) -> str:
+        return str(path.relative_to(self._project) if path.is_relative_to(self._project) else path)
+
+    def _flush(self) -> None:
+        if self._libraries:
+            flush_c_output()
+
+    def _tell(self, event: events.Event) -> None:
+        # A library that forks leaves a second interpreter running, which must not answer for the case.
+        if os.getpid() == self._pid:
+            messages.send(self._pipe, event)
+
+
+def project_root(snapshot: Snapshot, path: Path) -> Path:
+    package = package_of(snapshot, path)
+    return package.installed_in or package.root

@@ -1,0 +1,101 @@
+"""From how a run ended to what the user is told."""
+
+from msgspec import structs
+
+from aug_lsp.base.diagnostics import Diagnostic, Fix, Note
+from aug_lsp.base.text import Location
+from aug_lsp.evaluation import events
+from aug_lsp.evaluation.posix import describe_signal
+from aug_lsp.evaluation.supervision import Ending, Run
+from aug_lsp.interpreter.runtime.outcomes import Failure, FailureKind
+from aug_lsp.interpreter.runtime.positions import LOOP, NATIVE, OUTERMOST, RELEASING
+from aug_lsp.project.layout import STANDARD_LIBRARY
+from aug_lsp.project.packages import module
+from aug_lsp.project.snapshot import Snapshot
+from aug_lsp.rules.eval import failures as rules
+from aug_lsp.rules.rule import Rule
+
+_RULES: dict[FailureKind, tuple[Rule, str]] = {
+    "assertion": (rules.ASSERTION, "the assertion is here"),
+    "no-assertion": (rules.NO_ASSERTION, ""),
+    "example": (rules.EXAMPLE, ""),
+    "error": (rules.UNCAUGHT_ERROR, "thrown here"),
+    "invalid": (rules.INVALID_CODE, "the mistake is here"),
+    "refused": (rules.REFUSED_CALL, "declared here"),
+    "unloadable": (rules.UNLOADABLE, "this needs the library"),
+    "unsupported": (rules.UNSUPPORTED, "reached here"),
+    "fatal": (rules.CRASH, "it happened here"),
+    "too-deep": (rules.LIMIT, "the deepest call"),
+    "exit": (rules.CRASH, ""),
+}
+"""With what to call the innermost place."""
+
+_MAX_CALLS_SHOWN = 4
+# A case that runs out of time with a quarter of its memory in use was probably growing without end.
+_SUSPICIOUS_SHARE = 4
+_OUTPUT_LINES_QUOTED = 8
+_OUTPUT_BYTES_QUOTED = 1500
+
+
+def of_failure(failure: Failure) -> Diagnostic:
+    rule, innermost = _RULES[failure.kind]
+    *inner, outermost = failure.trace
+    places = [place for place in dict.fromkeys(inner) if place != outermost and not _is_standard(place)]
+    related = [Note(place, "called from here") for place in places[:_MAX_CALLS_SHOWN]]
+    if places and places[0] == inner[0]:
+        related[0] = Note(places[0], innermost)
+    related += (Note(place, text) for place, text in failure.notes)
+    fix = None if failure.correction is None else Fix("Expect the actual value", (failure.correction,))
+    advice = "`aug-lsp --check` shows both sides" if failure.kind == "refused" else None
+    return rule.at(outermost, failure.message, related=related, fixes=[fix], help=advice)
+
+
+def of_ending(snapshot: Snapshot, ending: Ending, run: Run, fallback: Location) -> Diagnostic:
+    outermost, native, releasing = run.place(OUTERMOST) or fallback, run.place(NATIVE), run.place(RELEASING)
+    if ending.cause == "garbled":
+        return rules.CRASH.at(fallback, "C closed or wrote to a file descriptor that it did not open")
+    where, related, advice = "", [], None
+    if (library := run.loading()) is not None:
+        where = f" while {library} was being loaded"
+        advice = "a library's constructors run before its first call"
+    elif releasing is not None:
+        where = f" while C released a `{module(snapshot, releasing.path).source.text(releasing)}`"
+        related = [Note(releasing, "its release function was running")]
+    elif native is not None:
+        where = f" in the native function `{module(snapshot, native.path).source.text(native)}`"
+        related = [Note(native, "this was running")]
+    elif ending.cause == "died" and any(isinstance(event, events.Used) for event in run.events):
+        advice = "no native call was running: suspect a thread of the library, or memory that an earlier call damaged"
+    if ending.cause == "died":
+        return rules.CRASH.at(outermost, _death(ending.status) + where, related=related, help=advice)
+    loop = run.place(LOOP)
+    if loop is not None and not _is_standard(loop):
+        related.append(Note(loop, "inside this loop"))
+    if ending.resident_bytes > run.limits.memory_bytes // _SUSPICIOUS_SHARE:
+        advice = f"by then it was using {ending.resident_bytes >> 20:,} MiB of memory"
+    exceeded = {
+        "time": f"running for {run.limits.seconds:g} s",
+        "memory": f"using {run.limits.memory_bytes >> 20:,} MiB of memory",
+        "output": f"writing {run.limits.output_bytes >> 20:,} MiB of output",
+    }
+    return rules.LIMIT.at(outermost, f"stopped{where} after {exceeded[ending.cause]}", related=related, help=advice)
+
+
+def with_output(finding: Diagnostic, output: bytearray) -> Diagnostic:
+    """The finding, with the end of what its case wrote added to its help."""
+    lines = output[-_OUTPUT_BYTES_QUOTED:].decode("utf-8", "replace").splitlines()
+    if not lines:
+        return finding
+    is_whole = len(lines) <= _OUTPUT_LINES_QUOTED and len(output) <= _OUTPUT_BYTES_QUOTED
+    quote = ["the output was:" if is_whole else "the output ended with:", *lines[-_OUTPUT_LINES_QUOTED:]]
+    return structs.replace(finding, help="\n".join([finding.help, *quote] if finding.help else quote))
+
+
+def _death(status: int) -> str:
+    if status < 0:
+        return f"the process died of {describe_signal(-status)}"
+    return f"the process exited with status {status}"
+
+
+def _is_standard(place: Location) -> bool:
+    return place.path.is_relative_to(STANDARD_LIBRARY)

@@ -1,0 +1,49 @@
+"""What an evaluation is given, and what its result depends on."""
+
+from pathlib import Path
+
+from aug_lsp.base.memo import query
+from aug_lsp.evaluation.results import Policy, Request
+from aug_lsp.host.consent import Grant, grant
+from aug_lsp.host.libraries import candidates
+from aug_lsp.host.workspace import Workspace
+from aug_lsp.project.dependencies import installed_packages
+from aug_lsp.project.layout import CONFIGURATION, DESCRIPTOR, MANIFEST
+from aug_lsp.project.native import entries
+from aug_lsp.project.packages import Package, package_of, source_tree
+from aug_lsp.project.settings import settings
+from aug_lsp.project.snapshot import Snapshot, read, stamp
+from aug_lsp.semantics.native.prototypes import disagreement
+
+_PROJECT_FILES = (MANIFEST, DESCRIPTOR, CONFIGURATION)
+
+
+def request_for(workspace: Workspace, path: Path, case_id: str | None = None, code: str | None = None) -> Request:
+    snapshot = workspace.snapshot
+    root = package_of(snapshot, path).root
+    overrides, policy = dict(snapshot.overrides), Policy()
+    if (given := workspace.consent(root)) is not None:
+        policy = Policy(consented=frozenset([root, *given.library, *given.dependencies]))
+        overrides |= {"libraries": given.library} if given.library else {}
+    return Request(path, dict(snapshot.buffers), overrides, policy, case_id, code)
+
+
+@query
+def evaluation_inputs(snapshot: Snapshot, project: Package) -> object:
+    """Differs when a result may. Opening or saving a file does not change it, nor do the files that a case writes."""
+    given = grant(snapshot, project.root)
+    allowed = given or Grant()
+    builds = [stamp(snapshot, file) for file in allowed.library + allowed.dependencies]
+    texts = [
+        read(snapshot, path)
+        for package in (project, *installed_packages(snapshot, project))
+        for path in (*source_tree(snapshot, package).modules, *(package.root / name for name in _PROJECT_FILES))
+    ]
+    native = candidates(snapshot, project), _prototype_faults(snapshot, project)
+    return given, builds, texts, native, settings(snapshot, project.root)
+
+
+@query
+def _prototype_faults(snapshot: Snapshot, project: Package) -> list[str | None]:
+    """All that evaluation takes from the headers."""
+    return [disagreement(snapshot, project, entry) for entry in entries(snapshot, project.root).functions]

@@ -1,0 +1,191 @@
+"""The state of compiling one function or script: its locals, and what its code may rely on."""
+
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from copy import copy
+from enum import Enum
+from operator import itemgetter
+from typing import TYPE_CHECKING, Any, NoReturn, TypeAlias
+
+from aug_lsp.base.text import Location, Span
+from aug_lsp.interpreter.runtime.exceptions import Stop
+from aug_lsp.interpreter.runtime.module_scope import Origin
+from aug_lsp.interpreter.runtime.positions import OUTERMOST
+from aug_lsp.interpreter.runtime.values import OWNED, VOID, Class, Code, Frame, Input
+from aug_lsp.syntax import nodes
+
+if TYPE_CHECKING:
+    from aug_lsp.interpreter.machine import Machine
+    from aug_lsp.interpreter.runtime.live_values import Sightings
+
+
+class Jump(Enum):
+    BREAK = "break"
+    CONTINUE = "continue"
+    RETURN = "return"
+
+
+Step: TypeAlias = Callable[[Frame], Jump | None]
+"""A compiled statement."""
+
+
+class Body:
+    def __init__(self, machine: "Machine", origin: Origin, owner: Class | None = None) -> None:
+        self.machine = machine
+        self.origin = origin
+        self.owner = owner
+        """The class whose fields are visible. Its instance is in slot 0."""
+        self.is_outermost = False
+        """Whether this is main, a case or a snippet, which keeps the current place and consults the bindings."""
+        self.sightings: Sightings | None = None
+        self.providers: list[tuple[Input, Code]] = []
+        """The `resolve` inputs and fields that calls are handed."""
+        self.returns_own = False
+        self.continuation: int | None = None
+        """In `around`, the slot of what `next` calls."""
+        self.probes: dict[nodes.Expression, int] = {}
+        """The operands of an assertion, with the slots that keep their values."""
+        self.acquisitions = 0
+        """How many places so far can add to what the frame owns. A block with none has nothing to release."""
+        self._size = 0
+        self._scopes: list[dict[str, int]] = [{}]
+
+    def expression(self, node: nodes.Expression) -> Code:
+        code: Code = self._compile(node)
+        slot = self.probes.get(node)
+        if slot is None:
+            return code
+
+        def keep(frame: Frame) -> Any:
+            frame[slot] = value = code(frame)
+            return value
+
+        return keep
+
+    def statement(self, node: nodes.Statement) -> Step:
+        step: Step = self._compile(node)
+        if not self.is_outermost:
+            return step
+        place, sightings = self.locate(node), self.sightings
+        cells, number = self.machine.places.cells, self.machine.places.encode(place)
+
+        def tracked(frame: Frame) -> Jump | None:
+            cells[OUTERMOST] = number
+            if sightings is None:
+                return step(frame)
+            sightings.begin_statement()
+            try:
+                return step(frame)
+            finally:
+                sightings.settle(place)
+
+        return tracked
+
+    def sequence(self, statements: Sequence[nodes.Statement]) -> Step:
+        steps = tuple(self.statement(node) for node in statements)
+        if len(steps) == 1:
+            return steps[0]
+
+        def run(frame: Frame) -> Jump | None:
+            for step in steps:
+                jump = step(frame)
+                if jump is not None:
+                    return jump
+            return None
+
+        return run
+
+    def block(self, node: nodes.Block) -> Step:
+        """A jump or an error releases nothing here: whatever it lands in does that, in one pass."""
+        before = self.acquisitions
+        with self.scope():
+            run = self.sequence(node.statements)
+        if self.acquisitions == before:
+            return run
+        release = self.releaser(node.end)
+
+        def run_and_release(frame: Frame) -> Jump | None:
+            owned = frame[OWNED]
+            mark = len(owned)
+            jump = run(frame)
+            if jump is None and len(owned) > mark:
+                release(owned, mark)
+            return jump
+
+        return run_and_release
+
+    def releaser(self, end: int) -> Callable[[list[Any], int], None]:
+        """Releases what a frame has come to own since a mark, for a block that ends at `end`."""
+        release = self.machine.heap.release_from
+        if not self.is_outermost:
+            return release
+        place, sightings = Location(self.origin.source.path, end, end), self.sightings
+        cells, number = self.machine.places.cells, self.machine.places.encode(place)
+
+        def release_and_tell(owned: list[Any], mark: int) -> None:
+            cells[OUTERMOST] = number
+            release(owned, mark)
+            if sightings is not None:
+                sightings.settle(place)
+
+        return release_and_tell
+
+    @contextmanager
+    def scope(self) -> Iterator[None]:
+        self._scopes.append({})
+        try:
+            yield
+        finally:
+            self._scopes.pop()
+
+    def new_slot(self, name: str | None = None) -> int:
+        if name is not None:
+            self._scopes[-1][name] = self._size
+        self._size += 1
+        return self._size - 1
+
+    def declare_inputs(self, inputs: Sequence[Input]) -> None:
+        for item in inputs:
+            slot = self.new_slot(item.label)
+            if item.is_injected:
+                self.providers.append((item, itemgetter(slot)))
+
+    def slot_of(self, name: str) -> int | None:
+        return next((names[name] for names in reversed(self._scopes) if name in names), None)
+
+    def field_of(self, name: str) -> int | None:
+        return None if self.owner is None else self.owner.fields.get(name)
+
+    def visible_names(self) -> list[str]:
+        return [name for names in self._scopes for name in names] + list(self.owner.fields if self.owner else ())
+
+    def padding(self, given: int = 0) -> Frame:
+        """What makes a frame of `given` inputs. Ask once everything is compiled."""
+        return [*[None] * (self._size - given), (), VOID]
+
+    def new_frame(self) -> Frame:
+        frame = self.padding()
+        frame[OWNED] = []
+        return frame
+
+    def locate(self, span: Span) -> Location:
+        return self.origin.locate(span)
+
+    def _compile(self, node: nodes.Node) -> Callable[[Frame], Any]:
+        try:
+            return self.machine.compilers[type(node)](self, node)
+        except Stop as stop:
+            if not stop.trace:
+                stop.trace.append(self.locate(node))
+            return failing(stop)
+
+
+def failing(stop: Stop) -> Callable[[Frame], NoReturn]:
+    """Code that cannot be compiled counts only once it is reached."""
+
+    def fail(_: Frame) -> NoReturn:
+        again = copy(stop)
+        again.trace = list(stop.trace)
+        raise again
+
+    return fail

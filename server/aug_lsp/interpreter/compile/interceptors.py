@@ -1,0 +1,138 @@
+"""Layers around a function, method, constructor or extern."""
+
+from collections.abc import Mapping, Sequence
+from typing import TYPE_CHECKING, Any
+
+from aug_lsp.interpreter.compile.body import Body
+from aug_lsp.interpreter.compile.calls import call_routine, label_of
+from aug_lsp.interpreter.compile.injection import compatible
+from aug_lsp.interpreter.compile.routines import framed, method_body
+from aug_lsp.interpreter.runtime.exceptions import Invalid, Unwinding
+from aug_lsp.interpreter.runtime.heap import disown
+from aug_lsp.interpreter.runtime.module_scope import Origin
+from aug_lsp.interpreter.runtime.values import OWNED, Class, Code, Frame, Input, Routine
+from aug_lsp.semantics.names.symbols import Form, Symbol
+from aug_lsp.syntax import nodes
+
+if TYPE_CHECKING:
+    from aug_lsp.interpreter.machine import Machine
+
+
+class _Continuation:
+    """What `next` calls, in one call of one layer."""
+
+    def __init__(self, inner: Routine, arguments: Frame, positions: Mapping[str, int]) -> None:
+        self.inner = inner
+        self.arguments = arguments
+        self.positions = positions
+        self.was_called = False
+        self.result: Any = None
+
+
+def intercepted(
+    machine: "Machine",
+    origin: Origin,
+    annotations: Sequence[nodes.Annotation],
+    target: Routine,
+    run: Code,
+    *,
+    constructs: bool = False,
+) -> Code:
+    for annotation in reversed(annotations):
+        inner = Routine(target.name, target.inputs, run, is_method=bool(target.offset), returns_own=target.returns_own)
+        run = _layer(machine, origin, annotation, inner, constructs)
+    return run
+
+
+def compile_next(body: Body, node: nodes.Call) -> Code:
+    slot, place, heap = body.continuation, body.locate(node), body.machine.heap
+    if slot is None:
+        raise Invalid("`next` can be called only in the `around` of an interceptor")
+    overrides = [(label_of(body, argument), body.expression(argument.value)) for argument in node.arguments]
+
+    def proceed(frame: Frame) -> Any:
+        continuation: _Continuation = frame[slot]
+        inner, arguments = continuation.inner, list(continuation.arguments)
+        for label, value in overrides:
+            if label.text not in continuation.positions:
+                raise Invalid(f"`next` has no input `{label.text}`", body.locate(label))
+            arguments[continuation.positions[label.text]] = value(frame)
+        if continuation.was_called:
+            raise Invalid("`next` can be called only once", place)
+        continuation.was_called = True
+        for index in inner.owned:
+            disown(frame, arguments[index])
+            original = continuation.arguments[index]
+            if original is not arguments[index] and disown(frame, original):
+                heap.release(original)
+        continuation.result = result = call_routine(inner, arguments, place)
+        if inner.returns_own:
+            frame[OWNED].append(result)
+        return result
+
+    body.acquisitions += 1
+    return proceed
+
+
+def _layer(machine: "Machine", origin: Origin, annotation: nodes.Annotation, inner: Routine, constructs: bool) -> Code:
+    place, symbol = origin.locate(annotation), origin.require(annotation.name)
+    if not isinstance(symbol, Symbol) or symbol.form is not Form.INTERCEPTOR:
+        raise Invalid(f"`{annotation.name.text}` is not an interceptor", place)
+    cls = machine.class_of(symbol)
+    if "around" not in cls.methods:
+        raise Invalid(f"`{cls.name}` has no method `around`", place)
+    by_label = {item.label: index for index, item in enumerate(inner.inputs, inner.offset)}
+    renamed = {
+        item.label.text: item.value.text
+        for item in annotation.arguments
+        if item.label and isinstance(item.value, nodes.Name)
+    }
+
+    def position_of(wanted: Input) -> int | None:
+        label = renamed.get(wanted.label, wanted.label)
+        if wanted.is_injected and wanted.label not in renamed:
+            offered = [item for item in inner.inputs if item.is_injected]
+            label = next((item.label for item in compatible(machine, wanted, offered)), "")
+        if label not in by_label and not wanted.default and not wanted.is_optional:
+            raise Invalid(f"`{inner.name}` has no input for `{wanted.label}` of `{cls.name}`", place)
+        return by_label.get(label)
+
+    dependencies = [(item, position_of(item)) for item in cls.constructor.inputs]
+    inputs = [(item, position_of(item)) for item in cls.methods["around"].inputs]
+    positions = by_label | {item.label: position for item, position in inputs if position is not None}
+    around = _compile_around(machine, machine.origin(symbol.path), cls, inner)
+
+    def run(arguments: Frame) -> Any:
+        interceptor = cls.constructor.run(_picked(arguments, dependencies))
+        continuation = _Continuation(inner, arguments, positions)
+        owned = [arguments[index] for index in inner.owned]
+        try:
+            result = around([interceptor, continuation, *owned, *_picked(arguments, inputs)])
+        except Unwinding:
+            if constructs:
+                machine.heap.release(continuation.result)
+            raise
+        if constructs and result is not continuation.result:
+            machine.heap.release(continuation.result)
+        return result
+
+    return run
+
+
+def _picked(arguments: Frame, wanted: Sequence[tuple[Input, int | None]]) -> Frame:
+    return [(item.default and item.default()) if index is None else arguments[index] for item, index in wanted]
+
+
+def _compile_around(machine: "Machine", origin: Origin, cls: Class, inner: Routine) -> Code:
+    """The layer owns all of the target's owned inputs, listed or not, until `next` passes them on."""
+    assert cls.node is not None
+    node = next(method for method in cls.node.methods if method.name.text == "around")
+    origin.require_parsed(node.start, node.end)
+    body = method_body(machine, origin, cls)
+    body.returns_own = inner.returns_own
+    body.continuation = body.new_slot()
+    owned_slots = [body.new_slot() for _ in inner.owned]
+    inputs = cls.methods["around"].inputs
+    body.declare_inputs(inputs)
+    given = 2 + len(owned_slots) + len(inputs)
+    return framed(body, body.sequence(node.body.statements if node.body else ()), given, owned_slots)

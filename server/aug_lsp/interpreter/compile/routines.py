@@ -1,0 +1,108 @@
+"""Functions and methods. Each is compiled when it is first called."""
+
+from collections.abc import Callable, Sequence
+from functools import cache
+from typing import TYPE_CHECKING, Any
+
+from aug_lsp.interpreter.compile.body import Body, Step
+from aug_lsp.interpreter.compile.expressions import typed
+from aug_lsp.interpreter.runtime.exceptions import Invalid, Unsupported, Unwinding
+from aug_lsp.interpreter.runtime.module_scope import Origin
+from aug_lsp.interpreter.runtime.values import OWNED, RESULT, Class, Code, Frame, Input, Routine
+from aug_lsp.syntax import nodes
+
+if TYPE_CHECKING:
+    from aug_lsp.interpreter.machine import Machine
+
+
+def lazy_routine(
+    name: str,
+    inputs: tuple[Input, ...],
+    compile_run: Callable[[Routine], Code],
+    *,
+    is_method: bool = False,
+    returns_own: bool = False,
+) -> Routine:
+    def compile_and_run(arguments: Frame) -> Any:
+        routine.run = compile_run(routine)
+        return routine.run(arguments)
+
+    routine = Routine(name, inputs, compile_and_run, is_method=is_method, returns_own=returns_own)
+    return routine
+
+
+def input_of(machine: "Machine", origin: Origin, parameter: nodes.Parameter, label: str) -> Input:
+    written = parameter.default
+    if written is None:
+        return Input(label, parameter, origin.path)
+
+    @cache
+    def compiled() -> tuple[Body, Code]:
+        body = Body(machine, origin)
+        return body, typed(body, written, parameter.type)
+
+    def build_default() -> Any:
+        body, code = compiled()
+        return code(body.new_frame())
+
+    return Input(label, parameter, origin.path, build_default)
+
+
+def inputs_of(machine: "Machine", origin: Origin, signature: nodes.Signature) -> tuple[Input, ...]:
+    return tuple(input_of(machine, origin, item, item.name.text) for item in signature.parameters.items)
+
+
+def returns_own(signature: nodes.Signature) -> bool:
+    return signature.returns is not None and signature.returns.own is not None
+
+
+def compile_function(body: Body, node: nodes.Function, routine: Routine) -> Code:
+    """`body` already has slots for whatever comes before the inputs."""
+    origin = body.origin
+    if node.form == "endpoint":
+        message = f"the endpoint `{routine.name}` belongs to the web layer, which is not supported"
+        raise Unsupported(message, origin.locate(node.name))
+    origin.require_parsed(node.start, node.end)
+    if node.body is None:
+        raise Invalid(f"`{routine.name}` has no body", origin.locate(node.name))
+    body.returns_own = routine.returns_own
+    body.declare_inputs(routine.inputs)
+    return framed(body, body.sequence(node.body.statements), routine.offset + len(routine.inputs), routine.owned)
+
+
+def method_body(machine: "Machine", origin: Origin, owner: Class | None) -> Body:
+    """`owner` is None for an interface's default method, which sees no fields."""
+    body = Body(machine, origin, owner)
+    body.new_slot("self")
+    for index, item in enumerate(owner.constructor.inputs if owner else ()):
+        if item.is_injected:
+            body.providers.append((item, _reading_field(index)))
+    return body
+
+
+def framed(body: Body, step: Step, given: int, owned_slots: Sequence[int]) -> Code:
+    """Makes a frame of the inputs, runs the step in it, and releases what is left."""
+    padding, release = body.padding(given), body.machine.heap.release_from
+
+    def run_plain(frame: Frame) -> Any:
+        frame += padding
+        step(frame)
+        return frame[RESULT]
+
+    def run_owning(frame: Frame) -> Any:
+        frame += padding
+        frame[OWNED] = owned = [frame[slot] for slot in owned_slots] if owned_slots else []
+        try:
+            step(frame)
+        except Unwinding:
+            release(owned, 0)
+            raise
+        if owned:
+            release(owned, 0)
+        return frame[RESULT]
+
+    return run_owning if owned_slots or body.acquisitions else run_plain
+
+
+def _reading_field(index: int) -> Code:
+    return lambda frame: frame[0].fields[index]

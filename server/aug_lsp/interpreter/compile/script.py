@@ -1,0 +1,129 @@
+"""Statements outside any function: main, a case, an example or code given as text."""
+
+from collections.abc import Callable, Iterable, Sequence
+
+from aug_lsp.base.text import Location
+from aug_lsp.interpreter.compile.assertions import FailedAssertion
+from aug_lsp.interpreter.compile.body import Body, Step
+from aug_lsp.interpreter.machine import Machine
+from aug_lsp.interpreter.runtime.exceptions import (
+    Cancellation,
+    Exit,
+    Fatal,
+    Invalid,
+    Refused,
+    Stop,
+    Thrown,
+    TooDeep,
+    Unloadable,
+    Unsupported,
+    Unwinding,
+)
+from aug_lsp.interpreter.runtime.live_values import Sightings
+from aug_lsp.interpreter.runtime.module_scope import Origin
+from aug_lsp.interpreter.runtime.outcomes import Failure, FailureKind
+from aug_lsp.interpreter.runtime.positions import OUTERMOST
+from aug_lsp.interpreter.runtime.repr import shorten
+from aug_lsp.interpreter.runtime.values import OWNED, Frame
+from aug_lsp.syntax import nodes
+
+_KINDS: dict[type, FailureKind] = {
+    Invalid: "invalid",
+    Refused: "refused",
+    Unloadable: "unloadable",
+    Unsupported: "unsupported",
+    Fatal: "fatal",
+}
+
+
+class Script:
+    def __init__(self, machine: Machine, origin: Origin, place: Location, sightings: Sightings | None = None) -> None:
+        """`place` is blamed for what happens before the first statement."""
+        self.machine = machine
+        self.origin = origin
+        self.body = Body(machine, origin)
+        self.body.is_outermost = True
+        self.body.sightings = sightings
+        self.failures: list[Failure] = []
+        self.exit_status: int | None = None
+        self._place = place
+        machine.places.cells[OUTERMOST] = machine.places.encode(place)
+
+    def compile_items(self, items: Iterable[nodes.Item]) -> list[tuple[nodes.Statement, Step]]:
+        """Take the bindings among a file's items, and compile its statements."""
+        self.origin.require_parsed(0, len(self.origin.source.data))
+        bindings, statements = [], []
+        for item in items:
+            if isinstance(item, nodes.Implement | nodes.Include):
+                bindings.append(item)
+            elif isinstance(item, nodes.Statement):
+                statements.append(item)
+            elif not isinstance(item, nodes.Import):
+                raise Invalid("only statements, imports and bindings can stand here", self.origin.locate(item))
+        self.machine.injector.bind(self.origin, bindings)
+        return [(node, self.body.statement(node)) for node in statements]
+
+    def run_steps(self, steps: Sequence[Step], end: int) -> None:
+        def run(frame: Frame) -> None:
+            for step in steps:
+                if step(frame) is not None:
+                    break
+
+        self.in_frame(run, end)
+
+    def in_frame(self, run: Callable[[Frame], object], end: int) -> None:
+        """Run what has been compiled, then release what it still owns."""
+        frame, release = self.body.new_frame(), self.body.releaser(end)
+        try:
+            run(frame)
+        except Unwinding:
+            self._finish(frame, release)
+            raise
+        self._finish(frame, release)
+
+    def attempt(self, run: Callable[[], None]) -> None:
+        """Run the whole program and shut it down. However that ends, it is in `failures` or `exit_status`."""
+        escaped = self._stop_of(run)
+        if escaped is None or isinstance(escaped, Unwinding | Exit):
+            late = self._stop_of(self.machine.heap.shut_down)
+            escaped = escaped or late
+        if self.machine.assertions.first_failure is not None:
+            self.failures.append(self.failure_of(self.machine.assertions.first_failure))
+        if isinstance(escaped, Exit):
+            self.exit_status = escaped.status
+        elif escaped is not None and not isinstance(escaped, FailedAssertion):
+            self.failures.append(self.failure_of(escaped))
+
+    def failure_of(self, stop: Stop) -> Failure:
+        trace = tuple(stop.trace)
+        if not trace or trace[-1].path != self.origin.source.path:
+            trace += (self.current_place(),)
+        if isinstance(stop, FailedAssertion):
+            return Failure("assertion", stop.message, trace, tuple(stop.notes))
+        if isinstance(stop, Thrown):
+            shown = self.machine.show(stop.error)
+            text = f"`{stop.error.cls.name}`: {stop.message}" if stop.message else f"`{shorten(shown, 700)}`"
+            return Failure("error", f"uncaught {text}", trace)
+        if isinstance(stop, TooDeep):
+            recursing = f" in `{stop.message}`" if stop.message else ""
+            return Failure("too-deep", f"calls nest too deeply{recursing}", trace)
+        if isinstance(stop, Cancellation):
+            return Failure("fatal", "this waits for a task that was cancelled", trace)
+        return Failure(_KINDS[type(stop)], stop.message, trace)
+
+    def current_place(self) -> Location:
+        return self.machine.places.read(OUTERMOST) or self._place
+
+    def _finish(self, frame: Frame, release: Callable[[Frame, int], None]) -> None:
+        if self.body.sightings is not None:
+            self.body.sightings.flush()
+        release(frame[OWNED], 0)
+
+    def _stop_of(self, run: Callable[[], None]) -> Stop | None:
+        try:
+            run()
+        except Stop as stop:
+            return stop
+        except RecursionError:
+            return TooDeep()
+        return None

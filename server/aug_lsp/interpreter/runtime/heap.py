@@ -1,0 +1,73 @@
+"""Moves and releases."""
+
+from typing import TYPE_CHECKING, Any
+
+from aug_lsp.ffi.handles import Handle
+from aug_lsp.interpreter.runtime.values import OWNED, Frame, Instance, Shared
+
+if TYPE_CHECKING:
+    from aug_lsp.interpreter.machine import Machine
+
+
+def disown(frame: Frame, value: Any) -> bool:
+    """Move a value out of the frame. False if the frame did not own it."""
+    owned = frame[OWNED]
+    for index in range(len(owned) - 1, -1, -1):
+        if owned[index] is value:
+            owned[index] = None
+            return True
+    return False
+
+
+class Heap:
+    def __init__(self, machine: "Machine") -> None:
+        self._machine = machine
+        self._managed: dict[Instance | Shared | Handle, None] = {}
+        self._dropping: set[Instance] = set()
+
+    def manage(self, value: Any) -> None:
+        """Release it at shutdown, unless an owner does so first. Shutdown is one of the times a collector may pick."""
+        if isinstance(value, Instance | Shared | Handle):
+            self._managed[value] = None
+
+    def release_from(self, owned: list[Any], mark: int) -> None:
+        values = owned[mark:]
+        del owned[mark:]
+        for value in values:
+            if value is not None:
+                self.release(value)
+
+    def release(self, value: Any) -> None:
+        if type(value) is Handle:
+            self._machine.natives.release(value)
+        elif type(value) is Shared and not value.released:
+            value.released = True
+            self._machine.surroundings.note_drop("Shared")
+            self.release(value.value)
+        elif type(value) is Instance and not (value.released or value.cls.is_record or value in self._dropping):
+            self._drop(value)
+        else:
+            return
+        self._managed.pop(value, None)
+
+    def release_fields(self, instance: Instance) -> None:
+        """All there is to do for an object whose constructor failed."""
+        instance.released = True
+        for index in instance.cls.owned:
+            self.release(instance.fields[index])
+
+    def shut_down(self) -> None:
+        while self._managed:
+            self.release(self._managed.popitem()[0])
+
+    def _drop(self, instance: Instance) -> None:
+        self._machine.surroundings.note_drop(instance.cls.type_id)
+        drop = instance.cls.methods.get("drop")
+        if drop is not None and not drop.inputs:
+            self._dropping.add(instance)
+            try:
+                with self._machine.scheduler.shielded():
+                    drop.run([instance])
+            finally:
+                self._dropping.remove(instance)
+        self.release_fields(instance)

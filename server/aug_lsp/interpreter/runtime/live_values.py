@@ -1,0 +1,94 @@
+"""The values that a case's own code comes to hold, and what becomes of them."""
+
+from collections import Counter
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any
+
+from msgspec import structs
+
+from aug_lsp.base.text import Location
+from aug_lsp.ffi.handles import Handle
+from aug_lsp.interpreter.runtime.outcomes import UsedLibrary, Value
+from aug_lsp.interpreter.runtime.repr import shorten
+from aug_lsp.interpreter.runtime.values import VOID, Code, Frame, Instance, Shared
+from aug_lsp.syntax import nodes
+
+if TYPE_CHECKING:
+    from aug_lsp.interpreter.machine import Machine
+
+# Showing a value costs far more than computing most, so the later rounds of a loop are shown once, at the end.
+_ROUNDS_SHOWN_AT_ONCE = 16
+
+
+class Sightings:
+    def __init__(
+        self,
+        machine: "Machine",
+        on_value: Callable[[Value], None],
+        wants: Callable[[nodes.Node], bool],
+        *,
+        wants_results: bool,
+    ) -> None:
+        self._machine = machine
+        self._on_value = on_value
+        self.wants = wants
+        """Whether what a statement gives is worth showing."""
+        self.wants_results = wants_results
+        """Whether expressions that stand as statements count, as well as locals."""
+        self.values: dict[Location, Value] = {}
+        self.latest: Location | None = None
+        """The place of the value that was seen last, unless a statement without one came after it."""
+        self._rounds: Counter[Location] = Counter()
+        self._deferred: dict[Location, tuple[Any, str | None, Location, UsedLibrary | None]] = {}
+        self._living: dict[Location, Handle | Instance | Shared] = {}
+
+    def begin_statement(self) -> None:
+        self._machine.natives.last_used = None
+
+    def reporting(self, code: Code, place: Location) -> Code:
+        def run(frame: Frame) -> Any:
+            value = code(frame)
+            self.see(value, None, place, place)
+            return value
+
+        return run
+
+    def see(self, value: Any, name: str | None, place: Location, statement: Location) -> None:
+        self.latest = None if value is VOID else place
+        if value is VOID:
+            return
+        natives = self._machine.natives
+        library = natives.resource_of(value).used if isinstance(value, Handle) else natives.last_used
+        self._rounds[place] += 1
+        if self._rounds[place] > _ROUNDS_SHOWN_AT_ONCE:
+            self._living.pop(place, None)
+            self._deferred[place] = value, name, statement, library
+            return
+        self._show(place, value, name, statement, library)
+        if isinstance(value, Handle | Instance | Shared):
+            self._living[place] = value
+
+    def settle(self, place: Location) -> None:
+        """Whatever has ended since the last time did so at `place`."""
+        for where, value in list(self._living.items()):
+            if not value.alive if isinstance(value, Handle) else value.released:
+                del self._living[where]
+                was_moved = isinstance(value, Handle) and value.moved
+                ended = structs.replace(self.values[where], fate="moved" if was_moved else "released", fate_at=place)
+                self.values[where] = ended
+                self._on_value(ended)
+
+    def last_value(self) -> Value | None:
+        return None if self.latest is None else self.values.get(self.latest)
+
+    def flush(self) -> None:
+        while self._deferred:
+            place, sighting = self._deferred.popitem()
+            self._show(place, *sighting)
+
+    def _show(
+        self, place: Location, value: Any, name: str | None, statement: Location, library: UsedLibrary | None
+    ) -> None:
+        text = self._machine.show(value)
+        self.values[place] = shown = Value(place, statement, name, shorten(text), text, library=library)
+        self._on_value(shown)

@@ -1,0 +1,179 @@
+"""Runs a test case, an example, some code or main. Each needs a machine of its own."""
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import TypeAlias
+
+from aug_lsp.base.text import Location, Source
+from aug_lsp.interpreter.compile.assertions import FailedAssertion
+from aug_lsp.interpreter.compile.body import Step
+from aug_lsp.interpreter.compile.script import Script
+from aug_lsp.interpreter.machine import Machine
+from aug_lsp.interpreter.runtime.exceptions import Invalid, Thrown, Unsupported
+from aug_lsp.interpreter.runtime.live_values import Sightings
+from aug_lsp.interpreter.runtime.module_scope import Origin
+from aug_lsp.interpreter.runtime.outcomes import Failure, Outcome, Value
+from aug_lsp.interpreter.runtime.repr import shorten
+from aug_lsp.interpreter.runtime.values import Frame
+from aug_lsp.interpreter.testing.cases import Case, Example, TestCase, write_expected
+from aug_lsp.syntax import nodes
+from aug_lsp.syntax.examples import ExampleLine, example_source
+from aug_lsp.syntax.parser import parse
+
+OnValue: TypeAlias = Callable[[Value], None]
+"""Told of each value when it is set, and again when it is released."""
+
+
+def run_case(machine: Machine, case: Case, on_value: OnValue | None = None) -> Outcome:
+    script = _run_test(machine, case, on_value) if isinstance(case, TestCase) else _run_example(machine, case, on_value)
+    if script.exit_status is not None:
+        message = f"`exit` ended the case, with status {script.exit_status}"
+        script.failures.append(Failure("exit", message, (script.current_place(),)))
+    return Outcome(tuple(script.failures))
+
+
+def run_code(machine: Machine, path: Path, code: Source) -> Outcome:
+    """Statements in the scope of the module at `path`. The result is the last value that the last of them gave."""
+    parsed = parse(code)
+    last_start = parsed.items[-1].start if parsed.items else 0
+    sightings = Sightings(machine, lambda _: None, lambda node: node.start >= last_start, wants_results=True)
+    script = Script(machine, Origin(machine.snapshot, path, parsed), Location(code.path, 0, 0), sightings)
+    script.attempt(lambda: _run_items(script))
+    result = None if script.failures else sightings.last_value()
+    return Outcome(tuple(script.failures), result, script.exit_status or 0)
+
+
+def run_main(machine: Machine, path: Path) -> Outcome:
+    script = Script(machine, machine.origin(path), Location(path, 0, 0))
+    script.attempt(lambda: _run_items(script))
+    return Outcome(tuple(script.failures), exit_status=script.exit_status or 0)
+
+
+def _run_items(script: Script) -> None:
+    items = script.origin.parsed.items
+    script.run_steps([step for _, step in script.compile_items(items)], items[-1].end if items else 0)
+
+
+def _run_test(machine: Machine, case: TestCase, on_value: OnValue | None) -> Script:
+    origin = machine.origin(case.location.path)
+    sightings = None if on_value is None else Sightings(machine, on_value, _is_computed, wants_results=False)
+    script = Script(machine, origin, case.location, sightings)
+
+    def end_setup(_: Frame) -> None:
+        machine.assertions.count = 0
+
+    def run() -> None:
+        if case.suite.endpoint:
+            raise Unsupported("endpoint tests belong to the web layer, which is not supported", case.location)
+        origin.require_parsed(case.group.start, case.group.cases[0].start)
+        origin.require_parsed(case.node.start, case.node.end)
+        machine.injector.bind(origin, case.group.bindings)
+        body = script.body
+        steps = [body.sequence(case.group.setup), end_setup, *_row_steps(script, case)]
+        script.run_steps([*steps, body.sequence(case.node.body.statements)], case.node.end)
+
+    script.attempt(run)
+    if not (script.failures or machine.assertions.count or script.exit_status is not None):
+        script.failures.append(Failure("no-assertion", "the case ran no assertion after its setup", (case.location,)))
+    return script
+
+
+def _row_steps(script: Script, case: TestCase) -> list[Step]:
+    names, row = case.node.row_names, case.row
+    if case.node.rows is None:
+        return []
+    if row is None:
+        raise Invalid("the rows of a case must be a list literal", script.origin.locate(case.node.rows))
+    start, end = names[0].start, names[-1].end
+    is_tuple = isinstance(row, nodes.Collection) and row.shape == "tuple"
+    if len(names) == 1 and not (is_tuple and isinstance(row, nodes.Collection) and len(row.items) == 1):
+        statement: nodes.Statement = nodes.Assign(start, end, names[0], row)
+    else:
+        statement = nodes.Destructure(start, end, nodes.TuplePattern(start, end, names), row)
+    # Each row gives the names other values, so none is theirs to show.
+    body = script.body
+    sightings, body.sightings = body.sightings, None
+    step = body.statement(statement)
+    body.sightings = sightings
+    return [step]
+
+
+def _is_computed(statement: nodes.Node) -> bool:
+    """A hint that repeats a literal says nothing."""
+    return not (isinstance(statement, nodes.Declare | nodes.Assign) and _is_literal(statement.value))
+
+
+def _is_literal(node: nodes.Expression) -> bool:
+    return isinstance(node, nodes.Constant) or (
+        isinstance(node, nodes.Collection) and all(map(_is_literal, node.items))
+    )
+
+
+def _run_example(machine: Machine, example: Example, on_value: OnValue | None) -> Script:
+    file = machine.origin(example.location.path).source
+    parsed = parse(example_source(file, example.lines))
+    expecting = [line for line in example.lines if line.expected is not None]
+
+    def expectations_of(statement: nodes.Node) -> list[ExampleLine]:
+        return [line for line in expecting if statement.start < line.code.end and line.code.start < statement.end]
+
+    def wants(statement: nodes.Node) -> bool:
+        holder = next((item for item in parsed.items if item.start <= statement.start < item.end), statement)
+        return bool(expectations_of(holder)) or (on_value is not None and _is_computed(statement))
+
+    report = on_value or (lambda _: None)
+    sightings = Sightings(machine, report, wants, wants_results=True)
+    script = Script(machine, Origin(machine.snapshot, file.path, parsed), example.location, sightings)
+
+    def check(line: ExampleLine, node: nodes.Node, thrown: str | None) -> None:
+        """A line that ends a statement gives the last value of that. One inside a block gives its own."""
+        if line.code.end >= node.end:
+            value = sightings.last_value()
+        else:
+            own = [seen for seen in sightings.values.values() if line.code.start < seen.statement.end <= line.code.end]
+            value = max(own, key=lambda seen: seen.location.start, default=None)
+        actual = thrown or (None if value is None else value.full_text)
+        if failure := _mismatch(file, line, actual):
+            script.failures.append(failure)
+
+    def run_statement(frame: Frame, node: nodes.Node, step: Step, next_start: int) -> None:
+        lines = [line for line in expectations_of(node) if line.code.end <= next_start]
+        thrown = sightings.latest = None
+        try:
+            step(frame)
+        except Thrown as stop:
+            if isinstance(stop, FailedAssertion):
+                raise
+            thrown, place, lines = machine.show(stop.error), file.locate(node), lines[-1:]
+            report(Value(place, place, None, shorten(thrown), thrown))
+            expected = [file.text(line.expected) for line in lines if line.expected]
+            if not any(text.startswith(f"{stop.error.cls.name}(") for text in expected):
+                raise
+        sightings.flush()
+        for line in lines:
+            check(line, node, thrown)
+
+    def run() -> None:
+        compiled, end = script.compile_items(parsed.items), example.lines[-1].code.end
+        next_starts = [node.start for node, _ in compiled[1:]] + [end]
+
+        def run_all(frame: Frame) -> None:
+            for (node, step), next_start in zip(compiled, next_starts, strict=False):
+                run_statement(frame, node, step, next_start)
+
+        script.in_frame(run_all, end)
+
+    script.attempt(run)
+    return script
+
+
+def _mismatch(file: Source, line: ExampleLine, actual: str | None) -> Failure | None:
+    assert line.expected is not None
+    expected = file.text(line.expected)
+    if actual == expected:
+        return None
+    if actual is None:
+        message = f"the example gives no value, but `{shorten(expected)}` is expected"
+        return Failure("example", message, (line.expected,))
+    message = f"the example gives `{shorten(actual)}`, not `{shorten(expected)}`"
+    return Failure("example", message, (line.expected,), correction=write_expected(file, line, actual))

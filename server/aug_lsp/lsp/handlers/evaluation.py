@@ -1,0 +1,144 @@
+"""Commands that list cases and run code."""
+
+import os
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+
+from msgspec import Struct
+
+from aug_lsp.base.diagnostics import Severity
+from aug_lsp.base.wording import listing
+from aug_lsp.evaluation.results import Cancelled, CannotEvaluate, CaseResult
+from aug_lsp.host.runner import Outcome
+from aug_lsp.interpreter.testing.cases import Case
+from aug_lsp.lsp import extensions
+from aug_lsp.lsp.connection import Json
+from aug_lsp.lsp.dispatch import Refused, Routes, Waiting
+from aug_lsp.lsp.server import Server
+from aug_lsp.project.discovery import packages_under
+from aug_lsp.project.packages import source_tree
+from aug_lsp.project.snapshot import is_file
+from aug_lsp.syntax.examples import without_prompts
+
+commands = Routes()
+
+RUN_CASES = "augLsp.runCases"
+_MESSAGE_LENGTH = 1_000
+
+
+class Scope(Struct):
+    uri: str | None = None
+
+
+class Run(Struct):
+    uri: str
+    ids: list[str] | None = None
+    quiet: bool = False
+
+
+class Code(Struct):
+    uri: str
+    code: str
+    quiet: bool = False
+
+
+@commands.on("augLsp.listCases", Scope)
+def list_cases(server: Server, argument: Scope) -> list[Json]:
+    return [extensions.case(server.places, server.workspace, case) for case in _cases(server, argument.uri)]
+
+
+@commands.on(RUN_CASES, Run)
+def run_cases(server: Server, argument: Run) -> Waiting[Json]:
+    cases = _cases(server, argument.uri)
+    wanted = {case.id for case in cases} if argument.ids is None else set(argument.ids)
+    if unknown := wanted - {case.id for case in cases}:
+        raise Refused(f"There is no case {listing(sorted(unknown), 'or')}.")
+    by_file: dict[Path, list[str]] = {}
+    for case in cases:
+        by_file.setdefault(case.location.path, []).append(case.id)
+    results: list[CaseResult] = []
+    reported: list[Json] = []
+    for path, ids in by_file.items():
+        chosen: Sequence[str | None] = [None] if wanted.issuperset(ids) else [each for each in ids if each in wanted]
+        for case_id in chosen:
+            ran = yield from finished(server.session.live.run(path, case_id))
+            results += ran
+            reported += (_case_result(server, path, result) for result in ran)
+    if not argument.quiet:
+        _show(server, all(result.status != "failed" for result in results), _summary(results))
+    return {"library": _libraries(results), "cases": reported}
+
+
+@commands.on("augLsp.evaluate", Code)
+def evaluate(server: Server, argument: Code) -> Waiting[Json]:
+    path = server.places.path(argument.uri)
+    if path is None or path.suffix != ".aug" or not is_file(server.snapshot, path):
+        raise Refused(f"Code runs in the scope of an August file, and {path or argument.uri} is none.")
+    code = without_prompts(argument.code.encode("utf-8", "replace")).decode()
+    (result,) = yield from finished(server.session.live.run(path, code=code))
+    is_ok = result.status == "passed"
+    value = result.result.full_text if result.result else ""
+    text = value if is_ok else "\n".join(finding.message for finding in result.findings)
+    if not argument.quiet:
+        shown = f"{result.output}{text}".strip() or "The code ran, and has no value."
+        _show(server, is_ok, f"{_shortened(shown)}{_library_note([result])}")
+    return {"ok": is_ok, "text": text, "output": result.output, "library": _libraries([result])}
+
+
+def finished(outcome: Outcome) -> Waiting[tuple[CaseResult, ...]]:
+    try:
+        results: tuple[CaseResult, ...] = yield outcome
+    except CannotEvaluate as error:
+        raise Refused(f"Nothing could run: {error}.") from error
+    except Cancelled as error:
+        raise Refused("The server is shutting down.") from error
+    return results
+
+
+def _cases(server: Server, uri: str | None) -> list[Case]:
+    top = None if uri is None else server.places.path(uri)
+    if uri is not None and (top is None or not os.path.isdir(top)):
+        return list(server.session.live.cases(top)) if top else []
+    packages = server.workspace.projects() if top is None else packages_under(server.snapshot, top)
+    paths = sorted({path for package in packages for path in source_tree(server.snapshot, package).modules})
+    return [case for path in paths if not top or path.is_relative_to(top) for case in server.session.live.cases(path)]
+
+
+def _case_result(server: Server, path: Path, result: CaseResult) -> Json:
+    failures = [
+        {"message": finding.message, "location": server.places.location(finding.location)}
+        for finding in result.findings
+    ]
+    uri = server.places.uri(path)
+    return {"id": result.id, "uri": uri, "status": result.status, "failures": failures, "output": result.output}
+
+
+def _summary(results: Sequence[CaseResult]) -> str:
+    if not results:
+        return "There are no cases or examples here."
+    counts = Counter(result.status for result in results)
+    first = next((result for result in results if result.status != "passed"), results[0])
+    reason = f": {_shortened(first.findings[0].message)}" if first.findings else ""
+    if len(results) == 1:
+        return f"{first.id} {first.status}{reason}{_library_note(results)}"
+    tally = ", ".join(f"{count:,} {status}" for status, count in counts.items())
+    return f"{tally}{_library_note(results)}" + (f". {first.id}{reason}" if reason else "")
+
+
+def _libraries(results: Iterable[CaseResult]) -> str:
+    return listing(dict.fromkeys(library.name for result in results for library in result.libraries))
+
+
+def _library_note(results: Sequence[CaseResult]) -> str:
+    is_stand_in = any(library.is_bundled for result in results for library in result.libraries)
+    caveat = ", a stand-in for the package's own adapter" if is_stand_in else ""
+    return f" (with {names}{caveat})" if (names := _libraries(results)) else ""
+
+
+def _shortened(text: str) -> str:
+    return text if len(text) <= _MESSAGE_LENGTH else f"{text[:_MESSAGE_LENGTH]}…"
+
+
+def _show(server: Server, is_good: bool, message: str) -> None:
+    server.client.show(Severity.INFO if is_good else Severity.ERROR, message)

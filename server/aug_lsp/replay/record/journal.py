@@ -1,0 +1,140 @@
+"""What a recording says as it goes, and the program that is made of that, however early it ended."""
+
+from collections.abc import Iterable
+from typing import Any, TypeAlias
+
+from msgspec import Struct, structs
+
+from aug_lsp.contract.entries import Entries
+from aug_lsp.replay.observations import Entered, Failure, Holds, Left, Run, Sight, run_of, symbol_of
+from aug_lsp.replay.program import Call, Compare, Constant, Escape, Output, Program, Release, Step, Wrong
+from aug_lsp.replay.rewriting import merged_entries, rebuilt
+from aug_lsp.replay.run import error_message, wrong_message
+from aug_lsp.replay.timeline import shown
+
+
+class Took(Struct, frozen=True, tag=True):
+    """The next step. Positions in a journal count these."""
+
+    step: Step
+
+
+class Described(Struct, frozen=True, tag=True):
+    entries: Entries
+
+
+class Withdrawn(Struct, frozen=True, tag=True):
+    """An argument was refused, so this call never reached C."""
+
+    position: int
+
+
+class Named(Struct, frozen=True, tag=True):
+    number: int
+    name: str
+
+
+class Unbranched(Struct, frozen=True, tag=True):
+    """What was compared or shown from this position on only served an assertion that failed."""
+
+    position: int
+
+
+class Uncaught(Struct, frozen=True, tag=True):
+    """An error ended the code."""
+
+    shown: str
+
+
+Entry: TypeAlias = Took | Described | Withdrawn | Named | Unbranched | Uncaught | Sight
+
+# A long error is shown cut short.
+_QUOTED_CHARACTERS = 60
+
+
+def assemble(journal: Iterable[Entry], death: str | None, trouble: str | None) -> tuple[Program, Run]:
+    """`death` says how the process ended early, and `trouble` why the code failed in any other way."""
+    draft = _Draft()
+    for entry in journal:
+        draft.take(entry)
+    steps = _with_output_in_time(list(draft.steps.values()))
+    program = rebuilt(Program(merged_entries(draft.entries), ()), steps)
+    positions = {id(step): position for position, step in enumerate(program.steps)}
+    sights = (
+        structs.replace(sight, position=positions[id(draft.steps[sight.position])])
+        if isinstance(sight, Entered | Left)
+        else sight
+        for sight in draft.sights
+        if not isinstance(sight, Entered) or sight.position in draft.steps
+    )
+    run = run_of(program, sights, death)
+    failure = run.failure or _failure_among_steps(program) or (Failure("error", trouble, None) if trouble else None)
+    added = sum(isinstance(step, Release) for step in program.steps) - sum(isinstance(step, Release) for step in steps)
+    return program, structs.replace(run, failure=failure, unreached=added)
+
+
+def _failure_among_steps(program: Program) -> Failure | None:
+    constants = {step.out: step.value for step in program.steps if isinstance(step, Constant)}
+    for position, step in enumerate(program.steps):
+        if isinstance(step, Call) and step.error is not None and not step.caught:
+            return Failure("error", error_message(symbol_of(program, step), step.error), position)
+        if isinstance(step, Wrong):
+            return Failure("wrong", wrong_message([constants[value] for value in step.args[1::2]]), position)
+    return None
+
+
+class _Draft:
+    def __init__(self) -> None:
+        self.steps: dict[int, Step] = {}
+        self.entries: list[Entries] = []
+        self.sights: list[Sight] = []
+        self._count = 0
+        self._calls: dict[int, int] = {}
+        """Their positions, by the values that they define."""
+
+    def take(self, entry: Entry) -> None:
+        match entry:
+            case Took(step):
+                self.steps[self._count] = step
+                if isinstance(step, Call):
+                    self._calls[step.out] = self._count
+                self._count += 1
+            case Described():
+                self.entries.append(entry.entries)
+            case Withdrawn():
+                del self.steps[entry.position]
+            case Named():
+                self._amend(self._calls[entry.number], name=entry.name)
+            case Unbranched():
+                for position in range(entry.position, self._count):
+                    if isinstance(self.steps.get(position), Compare | Escape):
+                        del self.steps[position]
+            case Uncaught():
+                causes = [at for at, step in self.steps.items() if _is_quoted_in(entry.shown, step)]
+                if causes:
+                    self._amend(causes[-1], caught=False)
+            case _:
+                self.sights.append(entry)
+                if isinstance(entry, Left) and entry.error is not None:
+                    self._amend(entry.position, out=0, error=entry.error, caught=True)
+                elif isinstance(entry, Holds) and entry.number in self._calls and isinstance(entry.value, list):
+                    self._amend(self._calls[entry.number], length=len(entry.value))
+
+    def _amend(self, position: int, **changes: Any) -> None:
+        self.steps[position] = structs.replace(self.steps[position], **changes)
+
+
+def _is_quoted_in(text: str, step: Step) -> bool:
+    """The code may have caught a call's error and thrown another, which has to do with it only if it says so."""
+    if not isinstance(step, Call) or step.error is None:
+        return False
+    start = step.error.message[:_QUOTED_CHARACTERS]
+    return start in text or shown(start)[1:-1] in text
+
+
+def _with_output_in_time(steps: list[Step]) -> list[Step]:
+    """The result is known only at the end, when a handle has been released."""
+    if not steps or not isinstance(output := steps[-1], Output) or Release(args=output.args) not in steps:
+        return steps
+    end = steps.index(Release(args=output.args))
+    return [*steps[:end], output, *steps[end:-1]]

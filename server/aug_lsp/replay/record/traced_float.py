@@ -1,0 +1,97 @@
+"""Floats that write down what is done with them. The interpreter takes them for any other."""
+
+from collections.abc import Callable
+from typing import Any, Protocol
+
+from aug_lsp.replay.program import Arithmetic, Compare, Comparison, Operator, Step
+from aug_lsp.replay.run import OPERATIONS
+
+
+class Tape(Protocol):
+    def number_of(self, value: float) -> int: ...
+
+    def define(self, step: Step) -> int: ...
+
+    def followed(self, value: Any, number: int) -> Any: ...
+
+    def compared(self, step: Compare, *operands: float) -> None: ...
+
+    def escaped(self, value: "Followed", through: str) -> None: ...
+
+
+TEXT = "text"
+
+
+def plain(number: float) -> float:
+    return float.__float__(number) if isinstance(number, float) else float(number)
+
+
+def _arithmetic(operator: Operator, *, is_reflected: bool = False) -> Callable[["Followed", Any], Any]:
+    def method(self: "Followed", other: Any) -> Any:
+        if not isinstance(other, int | float):
+            return NotImplemented
+        left, right = (other, self) if is_reflected else (self, other)
+        if operator == "/" and plain(right) == 0 and isinstance(right, Followed):
+            # The error that follows is a branch.
+            _comparison("==")(right, 0.0)
+        return self.computed(operator, left, right)
+
+    return method
+
+
+def _comparison(operator: Comparison) -> Callable[["Followed", Any], Any]:
+    def method(self: "Followed", other: Any) -> Any:
+        if not isinstance(other, int | float):
+            return NotImplemented
+        outcome = OPERATIONS[operator](plain(self), plain(other))
+        args = (self.tape.number_of(self), self.tape.number_of(other))
+        self.tape.compared(Compare(operator, outcome, args=args), self, other)
+        return outcome
+
+    return method
+
+
+class Followed(float):
+    __slots__ = ("item_of", "number", "tape")
+
+    tape: Tape
+    number: int
+    """0 for an item of a list that has not yet been used on its own."""
+    item_of: tuple[int, int] | None
+    """The list's number, and the index."""
+
+    def __new__(cls, value: float, tape: Tape, number: int = 0, item_of: tuple[int, int] | None = None) -> "Followed":
+        self = super().__new__(cls, plain(value))
+        self.tape, self.number, self.item_of = tape, number, item_of
+        return self
+
+    def computed(self, operator: Operator, *operands: float) -> "Followed":
+        result = OPERATIONS[operator](*map(plain, operands))
+        step = Arithmetic(operator, args=tuple(map(self.tape.number_of, operands)))
+        followed: Followed = self.tape.followed(result, self.tape.define(step))
+        return followed
+
+    __add__, __radd__ = _arithmetic("+"), _arithmetic("+", is_reflected=True)
+    __sub__, __rsub__ = _arithmetic("-"), _arithmetic("-", is_reflected=True)
+    __mul__, __rmul__ = _arithmetic("*"), _arithmetic("*", is_reflected=True)
+    __truediv__, __rtruediv__ = _arithmetic("/"), _arithmetic("/", is_reflected=True)
+    __eq__, __ne__ = _comparison("=="), _comparison("!=")
+    __lt__, __le__, __gt__, __ge__ = _comparison("<"), _comparison("<="), _comparison(">"), _comparison(">=")
+
+    def __neg__(self) -> "Followed":
+        return self.computed("negate", self)
+
+    def __format__(self, form: str) -> str:
+        return format(float(self), form)
+
+    def __float__(self) -> float:
+        """The interpreter converts a float only to write it out, or to hash it."""
+        self.tape.escaped(self, TEXT)
+        return plain(self)
+
+    def __abs__(self) -> float:
+        """It asks for this of every key of a Set or a Map."""
+        self.tape.escaped(self, "a key")
+        return abs(plain(self))
+
+    __hash__ = float.__hash__

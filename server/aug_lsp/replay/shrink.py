@@ -1,0 +1,140 @@
+"""Drops calls for as long as the same failure remains."""
+
+from collections.abc import Callable, Collection, Iterator
+
+from msgspec import structs
+
+from aug_lsp.contract.kinds import Kind
+from aug_lsp.replay.observations import Failure, Run
+from aug_lsp.replay.program import (
+    Call,
+    Compare,
+    Constant,
+    Escape,
+    Local,
+    Output,
+    Program,
+    Refusal,
+    Step,
+    Unrecorded,
+    Wrong,
+)
+from aug_lsp.replay.rewriting import rebuilt
+from aug_lsp.replay.timeline import on_one_line
+from aug_lsp.replay.verify import verify
+
+
+def shrink(program: Program, recorded: Failure | None, run: Callable[[Program], Run]) -> Program:
+    """`run` replays in a fresh process. No single call can be dropped from the result."""
+    first = run(program)
+    if first.failure is None:
+        raise Refusal("there is nothing to shrink: replayed on their own, these calls do not fail")
+    # Damaged memory may end each run with another signal, so only the kind has to be the same.
+    if recorded is not None and first.failure.kind != recorded.kind:
+        raise Refusal(f"replayed on their own, these calls fail in another way: {on_one_line(first.failure.message)}")
+    return _Shrinking(program, first, first.failure, run).finish()
+
+
+class _Shrinking:
+    def __init__(self, program: Program, seen: Run, failure: Failure, run: Callable[[Program], Run]) -> None:
+        self._program = program
+        self._seen = seen
+        self._failure = failure
+        self._run = run
+        # Where a value is what is wrong, any other way to the same value would only hide the call that is at fault.
+        self._may_substitute = failure.kind in ("fatal", "error")
+
+    def finish(self) -> Program:
+        self._accept(self._without_bystanders())
+        size = max(len(self._calls()) // 2, 1)
+        while True:
+            has_shrunk = self._drop_runs_of(size)
+            if size == 1 and not has_shrunk:
+                return self._without_idle_locals()
+            size = max(size // 2, 1)
+
+    def _drop_runs_of(self, size: int) -> bool:
+        """From the end, since a later call has fewer that need it."""
+        has_shrunk, end = False, len(self._calls())
+        while end > 0:
+            dropped = set(self._calls()[max(end - size, 0) : end])
+            has_shrunk |= any(map(self._accept, self._candidates(dropped)))
+            end = min(end - size, len(self._calls()))
+        return has_shrunk
+
+    def _calls(self) -> list[int]:
+        """The positions of those that could be dropped. Without stand-ins, none that the failing step needs can be."""
+        steps, failing = self._program.steps, self._failure.position
+        needed = set(() if self._may_substitute or failing is None else steps[failing].args)
+        for step in reversed(steps):
+            if step.out in needed:
+                needed.update(step.args)
+        return [position for position, step in enumerate(steps) if isinstance(step, Call) and step.out not in needed]
+
+    def _candidates(self, dropped: Collection[int]) -> Iterator[Program]:
+        plain = self._without(dropped, None)
+        yield plain
+        if self._may_substitute:
+            tried = [plain]
+            for choice in (0, -1):
+                if (candidate := self._without(dropped, choice)) not in tried:
+                    tried.append(candidate)
+                    yield candidate
+
+    def _without(self, dropped: Collection[int], choice: int | None) -> Program:
+        """What needs a dropped value goes too. With `choice`, that one of a call's handles stands in for its result."""
+        types, stand_ins, gone = verify(self._program), dict[int, int](), set[int]()
+        steps: list[Step] = []
+        for position, step in enumerate(self._program.steps):
+            args = tuple(stand_ins.get(value, value) for value in step.args)
+            if position not in dropped and gone.isdisjoint(args):
+                steps.append(structs.replace(step, args=args))
+            elif self._may_substitute and step.out in self._seen.values:
+                steps.append(Constant(types[step.out].kind, self._seen.values[step.out], out=step.out))
+            elif step.out:
+                alike = [value for value in args if value not in gone and types[value] == types[step.out]]
+                if choice is not None and alike and types[step.out].kind is Kind.RESOURCE:
+                    stand_ins[step.out] = alike[choice]
+                else:
+                    gone.add(step.out)
+        return rebuilt(self._program, steps)
+
+    def _without_bystanders(self) -> Program:
+        """Steps that only watch would keep calls from being dropped."""
+
+        def watches(step: Step) -> bool:
+            return isinstance(step, Compare | Escape | Output | Wrong | Unrecorded) and not step.out
+
+        numbered = enumerate(self._program.steps)
+        return rebuilt(
+            self._program, (step for at, step in numbered if at == self._failure.position or not watches(step))
+        )
+
+    def _without_idle_locals(self) -> Program:
+        program = self._program
+        while True:
+            used = {value for step in program.steps for value in step.args}
+            kept = [
+                step
+                for step in program.steps
+                if step.out in used
+                or not (isinstance(step, Unrecorded) or (isinstance(step, Local) and step.name not in program.varied))
+            ]
+            if len(kept) == len(program.steps):
+                return program
+            program = rebuilt(program, kept)
+
+    def _accept(self, candidate: Program) -> bool:
+        try:
+            verify(candidate)
+        except Refusal:
+            # A stand-in may be consumed while it is still needed.
+            return False
+        seen = self._run(candidate)
+        if seen.failure is None or (seen.failure.kind, seen.failure.message) != (
+            self._failure.kind,
+            self._failure.message,
+        ):
+            return False
+        self._program, self._seen, self._failure = candidate, seen, seen.failure
+        return True

@@ -1,0 +1,107 @@
+"""Jobs that run code and record it, and the trace that their results hold."""
+
+import re
+from collections.abc import Callable, Collection, Mapping, Sequence
+from pathlib import Path
+
+from msgspec import Struct, structs
+
+from aug_lsp.base.text import Location, Source
+from aug_lsp.contract.entries import Entries, FunctionEntry, View
+from aug_lsp.evaluation.child import Child, Job, project_root
+from aug_lsp.evaluation.results import CODE_NAME
+from aug_lsp.interpreter.compile.script import Script
+from aug_lsp.interpreter.machine import Machine
+from aug_lsp.interpreter.runtime.module_scope import Origin
+from aug_lsp.interpreter.runtime.outcomes import Outcome
+from aug_lsp.interpreter.testing.cases import Case, Example
+from aug_lsp.interpreter.testing.runner import run_case
+from aug_lsp.project.native import entries
+from aug_lsp.project.packages import Package, package_of
+from aug_lsp.project.snapshot import Snapshot
+from aug_lsp.replay.batch import Floats
+from aug_lsp.replay.record.instrument import Following
+from aug_lsp.replay.record.journal import Uncaught
+from aug_lsp.replay.record.recorder import Recorder
+from aug_lsp.syntax.examples import ExampleLine
+from aug_lsp.syntax.parser import parse
+from aug_lsp.tracing.results import Loaded, send_to
+
+
+class Locals(Struct, frozen=True):
+    wanted: Collection[str] = ()
+    """Those that transforms will ask for."""
+    given: Mapping[str, Floats] = {}
+    """What they start with instead."""
+
+
+def trace_job(snapshot: Snapshot, case: Case, chosen: Locals | None = None) -> Job:
+    path = case.location.path
+    lines = case.lines if isinstance(case, Example) else ()
+    last = lines[-1].code.start if lines else None
+    work = _recording(path, lambda machine: run_case(machine, case), last, chosen or Locals(), lines)
+    return Job(case.id, path, case.location, work, project_root(snapshot, path))
+
+
+def code_trace_job(path: Path, code: Source, chosen: Locals) -> Job:
+    parsed, place = parse(code), Location(code.path, 0, 0)
+    items = parsed.items
+
+    def run(machine: Machine) -> Outcome:
+        """Unlike `eval`, this shows no value, since showing a resource makes calls of its own."""
+        script = Script(machine, Origin(machine.snapshot, path, parsed), place)
+        script.attempt(lambda: script.run_steps([step for _, step in script.compile_items(items)], len(code.data)))
+        return Outcome(tuple(script.failures), exit_status=script.exit_status or 0)
+
+    return Job(CODE_NAME, path, place, _recording(path, run, items[-1].start if items else 0, chosen))
+
+
+def _recording(
+    path: Path,
+    run: Callable[[Machine], Outcome],
+    last_statement: int | None,
+    chosen: Locals,
+    lines: Sequence[ExampleLine] = (),
+) -> Callable[[Child], Outcome]:
+    def work(child: Child) -> Outcome:
+        machine, send = child.machine, send_to(child)
+
+        def describe(entry: FunctionEntry) -> Entries:
+            package = machine.natives.packages[id(entry)]
+            send([Loaded(child.library(package).paths)])
+            described = Entries(entries(machine.snapshot, package.root).resources, (entry,))
+            return described if package == package_of(machine.snapshot, path) else _qualified(described, package)
+
+        recorder = Recorder(send, describe)
+        child.watchers = [recorder]
+        following = Following(machine, recorder, last_statement, chosen.wanted, chosen.given)
+        outcome = run(machine)
+        for failure in outcome.failures:
+            if failure.kind == "error":
+                recorder.note(Uncaught(failure.message))
+            elif line := next((line for line in lines if line.expected in failure.trace), None):
+                following.blame_line(line.code)
+        if all(failure.kind in ("assertion", "no-assertion", "example") for failure in outcome.failures):
+            following.finish()
+        recorder.flush()
+        return outcome
+
+    return work
+
+
+def _qualified(described: Entries, package: Package) -> Entries:
+    """Most packages have a module `api`, so a dependency's modules go under the name of its folder."""
+    prefix = "in_" + re.sub(r"\W+", "_", "_".join(package.root.parts[-2:]), flags=re.ASCII) + "/"
+
+    def moved(view: View) -> View:
+        return structs.replace(view, resource=view.resource and prefix + view.resource)
+
+    return Entries(
+        tuple(structs.replace(entry, module=prefix + entry.module) for entry in described.resources),
+        tuple(
+            structs.replace(
+                entry, module=prefix + entry.module, params=tuple(map(moved, entry.params)), result=moved(entry.result)
+            )
+            for entry in described.functions
+        ),
+    )

@@ -1,0 +1,116 @@
+"""Replays programs, on the libraries of the project at hand."""
+
+from functools import partial
+from pathlib import Path
+
+from msgspec import structs
+
+from aug_lsp.base.text import Location
+from aug_lsp.contract.entries import Entries, FunctionEntry
+from aug_lsp.evaluation.child import Child, Job
+from aug_lsp.evaluation.library_choice import own_library
+from aug_lsp.evaluation.session import Session
+from aug_lsp.ffi.bundled import BUNDLED_ENTRIES, bundled_library, serves
+from aug_lsp.ffi.calls import NativeFunction
+from aug_lsp.ffi.errors import Unavailable
+from aug_lsp.ffi.library import Library
+from aug_lsp.interpreter.runtime.exceptions import Refused, Unloadable
+from aug_lsp.interpreter.runtime.outcomes import Failure, Outcome
+from aug_lsp.project.dependencies import installed_packages
+from aug_lsp.project.layout import DESCRIPTOR
+from aug_lsp.project.native import entries, is_native
+from aug_lsp.project.packages import Package, package_of
+from aug_lsp.project.snapshot import Snapshot
+from aug_lsp.replay.observations import Entered, Left, Sight, run_of
+from aug_lsp.replay.program import Program, Refusal
+from aug_lsp.replay.rewriting import c_shape
+from aug_lsp.replay.run import replay
+from aug_lsp.replay.verify import verify
+from aug_lsp.rules.eval.failures import OTHER_DEPENDENCY
+from aug_lsp.tracing.results import Loaded, Trace, death_in, libraries_in, messages_in, send_to
+
+REPLAY = "<replay>"
+"""The id of a replay's result."""
+
+
+class UnreadableLibrary(Refusal):
+    """It counts as an error, where any other refusal means that nothing could run."""
+
+
+class Replayer:
+    def __init__(self, snapshot: Snapshot, session: Session, path: Path, folder: Path | None = None) -> None:
+        """The project is the one that holds `path`, and calls are made with `folder` as the working directory."""
+        self._snapshot = snapshot
+        self._session = session
+        self._path = path
+        self._folder = folder
+        self._project = package_of(snapshot, path)
+        reachable = (self._project, *installed_packages(snapshot, self._project))
+        self._described = {item: entries(snapshot, item.root) for item in reachable if is_native(snapshot, item.root)}
+
+    def replay(self, program: Program) -> Trace:
+        """Raises `Refusal` before any call, unless the program is sound and a library has each of its functions."""
+        verify(program)
+        homes = {entry.identity: self._home_of(entry, program.entries) for entry in program.entries.functions}
+        for home in filter(None, homes.values()):
+            # What is read here is inherited, and a shrink replays many times.
+            own_library(self._snapshot, home)
+        work = partial(self._work, program, homes)
+        result = self._session.run(Job(REPLAY, self._path, Location(self._path, 0, 0), work, self._folder))
+        messages = messages_in(result)
+        if not messages:
+            finding = result.findings[0]
+            if death_in(result):
+                raise UnreadableLibrary(f"the library could not be loaded: {finding.message}")
+            raise (UnreadableLibrary if result.load_failed else Refusal)(finding.message)
+        # A replay's findings are not shown, and its remarks are.
+        warnings = (f"{item.message}." for item in result.findings if item.code == OTHER_DEPENDENCY.code)
+        result = structs.replace(result, remarks=(*result.remarks, *warnings))
+        sights = [message for message in messages if isinstance(message, Sight)]
+        return Trace(program, run_of(program, sights, death_in(result)), result, libraries_in(messages))
+
+    def _home_of(self, entry: FunctionEntry, carried: Entries) -> Package | None:
+        """The package whose library is to be called, or None for the bundled library."""
+        shape = c_shape(entry, carried)
+        for package, described in self._described.items():
+            same_symbol = (item for item in described.functions if item.symbol == entry.symbol and item.is_sound)
+            if any(c_shape(item, described) == shape for item in same_symbol):
+                return package
+        if not self._described:
+            return self._project
+        if not serves(entry, carried):
+            raise Refusal(
+                f"the trace calls `{entry.symbol}` in a way that neither this project's {DESCRIPTOR} nor the bundled "
+                "library describes; replay it in the project that it came from"
+            )
+        for package, described in self._described.items():
+            if any(resource.release == BUNDLED_ENTRIES.resources[0].release for resource in described.resources):
+                return package
+        return self._project if own_library(self._snapshot, self._project).is_named else None
+
+    def _work(self, program: Program, homes: dict[str, Package | None], child: Child) -> Outcome:
+        libraries: dict[Package | None, Library] = {}
+        functions: dict[str, NativeFunction] = {}
+        try:
+            for identity, entry in program.functions.items():
+                home = homes[identity]
+                if home not in libraries:
+                    libraries[home] = bundled_library() if home is None else child.library(home)
+                functions[identity] = libraries[home].bind(entry, program.entries)
+        except (Unavailable, Refused, Unloadable) as reason:
+            return Outcome((Failure("unsupported", str(reason), (Location(self._path, 0, 0),)),))
+        send = send_to(child)
+        send([Loaded(tuple(path for library in libraries.values() for path in library.paths))])
+        for library in libraries.values():
+            child.note_use(library)
+        unsent: list[Sight] = []
+
+        def tell(sight: Sight) -> None:
+            unsent.append(sight)
+            if isinstance(sight, Entered | Left):
+                send(unsent)
+                unsent.clear()
+
+        replay(program, functions, tell)
+        send(unsent)
+        return Outcome()
