@@ -19,7 +19,7 @@ from aug_lsp.ffi.bundled import bundled_library
 from aug_lsp.ffi.errors import BrokenLibrary, Unavailable
 from aug_lsp.ffi.library import Library, open_library
 from aug_lsp.ffi.runtime import flush_c_output
-from aug_lsp.interpreter.machine import Machine
+from aug_lsp.interpreter.compile.interpreter import Interpreter
 from aug_lsp.interpreter.runtime.environment import Surroundings
 from aug_lsp.interpreter.runtime.exceptions import Fatal, Refused, Unloadable, Unsupported
 from aug_lsp.interpreter.runtime.outcomes import Failure, Outcome, UsedLibrary, Value
@@ -64,7 +64,7 @@ class Child(Surroundings):
         self._traces_drops = "AUG_TRACE_DROPS" in os.environ
         self.arguments = job.arguments
         self.places = Places(cells, lambda path: self._tell(events.Entered(path)))
-        self.machine = Machine(snapshot, self)
+        self.machine = Interpreter(snapshot, self)
 
     def run(self) -> None:
         sys.setrecursionlimit(_PYTHON_FRAMES)

@@ -11,7 +11,7 @@ from aug_lsp.contract.entries import Entries, FunctionEntry, View
 from aug_lsp.evaluation.child import Child, Job, project_root
 from aug_lsp.evaluation.results import CODE_NAME
 from aug_lsp.interpreter.compile.script import Script
-from aug_lsp.interpreter.machine import Machine
+from aug_lsp.interpreter.runtime.machine import Machine
 from aug_lsp.interpreter.runtime.module_scope import Origin
 from aug_lsp.interpreter.runtime.outcomes import Outcome
 from aug_lsp.interpreter.testing.cases import Case, Example

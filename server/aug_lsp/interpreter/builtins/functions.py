@@ -2,10 +2,9 @@
 
 import os
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
-from aug_lsp.interpreter.builtins.methods import builtin, encode
-from aug_lsp.interpreter.compile.body import Body
+from aug_lsp.interpreter.builtins.methods import builtin
 from aug_lsp.interpreter.runtime.exceptions import (
     Exit,
     Invalid,
@@ -14,18 +13,15 @@ from aug_lsp.interpreter.runtime.exceptions import (
     builtin_error,
     builtin_error_class,
 )
+from aug_lsp.interpreter.runtime.machine import Machine
 from aug_lsp.interpreter.runtime.print_format import printed
-from aug_lsp.interpreter.runtime.values import VOID, Code, Frame, Routine, Shared, Table
+from aug_lsp.interpreter.runtime.values import VOID, Routine, Shared, Table, encode
 from aug_lsp.semantics.names.symbols import BUILTIN_ERRORS
-from aug_lsp.syntax import nodes
-
-if TYPE_CHECKING:
-    from aug_lsp.interpreter.machine import Machine
 
 _WEB_LAYER = ("Json", "Html", "Headers", "Http", "ServerEvent", "Rsa")
 
 
-def builtin_function(machine: "Machine", name: str) -> Routine:
+def builtin_function(machine: Machine, name: str) -> Routine:
     surroundings = machine.surroundings
 
     def write_line(value: Any) -> Any:
@@ -64,30 +60,6 @@ def builtin_function(machine: "Machine", name: str) -> Routine:
     raise Invalid(f"`{name}` cannot be called")
 
 
-def _positional(build: Callable[[list[Any]], Any]) -> Callable[[Body, nodes.Call], Code]:
-    def compile_call(body: Body, node: nodes.Call) -> Code:
-        items = [body.expression(argument.value) for argument in node.arguments]
-        return lambda frame: build([item(frame) for item in items])
-
-    return compile_call
-
-
-def _set_of(items: list[Any]) -> Table:
-    table = Table("Set")
-    for item in items:
-        table.put(item)
-    return table
-
-
-def _source_location(body: Body, node: nodes.Call) -> Code:
-    location = body.origin.source_location(node)
-
-    def give(_: Frame) -> Any:
-        return location
-
-    return give
-
-
 def _read_file(path: bytes) -> str:
     with open(path, "rb") as file:
         text = file.read().decode()
@@ -116,12 +88,3 @@ def _c_int(value: int) -> int:
     if not -(2**31) <= value < 2**31:
         raise builtin_error("ConversionError", f"{value} does not fit in a `c_int`")
     return value
-
-
-SPECIAL_CALLS: dict[str, Callable[[Body, nodes.Call], Code]] = {
-    "List": _positional(list),
-    "Tuple": _positional(tuple),
-    "Set": _positional(_set_of),
-    "sourceLocation": _source_location,
-}
-"""Calls that do not follow the rules for labels, or that need their own syntax."""

@@ -18,6 +18,7 @@ from aug_lsp.interpreter.runtime.values import (
     Input,
     Routine,
     Table,
+    encode,
     key_of,
     type_name,
 )
@@ -60,10 +61,6 @@ def item_at(receiver: Any, index: Any) -> Any:
     if not 0 <= index < len(receiver):
         raise builtin_error("IndexError", f"index {index} is outside a {type_name(receiver)} of length {len(receiver)}")
     return receiver[index]
-
-
-def encode(text: str) -> bytes:
-    return text.encode("utf-8", "surrogateescape")
 
 
 def _methods_of(receiver: Any) -> dict[str, tuple[str, Callable[..., Any]]]:

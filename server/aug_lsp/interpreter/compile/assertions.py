@@ -3,36 +3,16 @@
 from collections.abc import Callable, Iterator
 from typing import Any
 
-from aug_lsp.base.text import Location
 from aug_lsp.interpreter.builtins.methods import builtin
 from aug_lsp.interpreter.builtins.operators import COMPARISONS, truth
 from aug_lsp.interpreter.compile.body import Body
 from aug_lsp.interpreter.compile.calls import gather_arguments
-from aug_lsp.interpreter.runtime.exceptions import Invalid, Thrown, builtin_error_class
+from aug_lsp.interpreter.runtime.exceptions import Invalid
 from aug_lsp.interpreter.runtime.repr import shorten
 from aug_lsp.interpreter.runtime.values import VOID, Bytes, Code, Frame, Instance, Table, equal, is_record, type_name
 from aug_lsp.syntax import nodes
 
 _ASSERT_EQUAL = builtin("assertEqual", "T actual, T expected", equal)
-
-
-class FailedAssertion(Thrown):
-    def __init__(self, message: str, place: Location, notes: list[tuple[Location, str]]) -> None:
-        super().__init__(Instance(builtin_error_class("AssertionError"), []), place, message)
-        self.notes = notes
-
-
-class Assertions:
-    """Catching a failed assertion does not rescue its case, so they are counted here."""
-
-    def __init__(self) -> None:
-        self.count = 0
-        self.first_failure: FailedAssertion | None = None
-
-    def fail(self, message: str, place: Location, notes: list[tuple[Location, str]]) -> FailedAssertion:
-        failure = FailedAssertion(f"assertion failed: {message}", place, notes)
-        self.first_failure = self.first_failure or failure
-        return failure
 
 
 def _assert(body: Body, node: nodes.Call) -> Code:

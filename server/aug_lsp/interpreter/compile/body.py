@@ -5,18 +5,16 @@ from contextlib import contextmanager
 from copy import copy
 from enum import Enum
 from operator import itemgetter
-from typing import TYPE_CHECKING, Any, NoReturn, TypeAlias
+from typing import Any, NoReturn, TypeAlias
 
 from aug_lsp.base.text import Location, Span
 from aug_lsp.interpreter.runtime.exceptions import Stop
+from aug_lsp.interpreter.runtime.live_values import Sightings
+from aug_lsp.interpreter.runtime.machine import Machine
 from aug_lsp.interpreter.runtime.module_scope import Origin
 from aug_lsp.interpreter.runtime.positions import OUTERMOST
 from aug_lsp.interpreter.runtime.values import OWNED, VOID, Class, Code, Frame, Input
 from aug_lsp.syntax import nodes
-
-if TYPE_CHECKING:
-    from aug_lsp.interpreter.machine import Machine
-    from aug_lsp.interpreter.runtime.live_values import Sightings
 
 
 class Jump(Enum):
@@ -30,7 +28,7 @@ Step: TypeAlias = Callable[[Frame], Jump | None]
 
 
 class Body:
-    def __init__(self, machine: "Machine", origin: Origin, owner: Class | None = None) -> None:
+    def __init__(self, machine: Machine, origin: Origin, owner: Class | None = None) -> None:
         self.machine = machine
         self.origin = origin
         self.owner = owner

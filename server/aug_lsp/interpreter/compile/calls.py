@@ -5,6 +5,7 @@ from typing import Any, TypeAlias
 
 from aug_lsp.base.text import Location
 from aug_lsp.base.wording import closest, code_listing, did_you_mean
+from aug_lsp.interpreter.builtins.functions import builtin_function
 from aug_lsp.interpreter.builtins.methods import MAP_CONTAINS, builtin_method, method_names
 from aug_lsp.interpreter.compile.body import Body
 from aug_lsp.interpreter.compile.injection import injected
@@ -25,9 +26,6 @@ _Arrange: TypeAlias = Callable[[Frame, Frame], Frame]
 def compile_call(body: Body, node: nodes.Call) -> Code:
     place = body.locate(node)
     if isinstance(node.callee, nodes.Name):
-        special = body.machine.special_calls.get(node.callee.text)
-        if special is not None:
-            return special(body, node)
         return _direct_call(body, *_function_and_arguments(body, node, node.callee), place)
     prepare = prepare_call(body, node)
     body.acquisitions += 1
@@ -79,7 +77,7 @@ def gather_arguments(body: Body, node: nodes.Call, routine: Routine) -> Code:
 def _function_and_arguments(body: Body, node: nodes.Call, name: nodes.Name) -> tuple[Routine, Code]:
     meaning = body.origin.require(name)
     machine = body.machine
-    routine = machine.builtin(meaning.name) if isinstance(meaning, Builtin) else machine.routine(meaning)
+    routine = builtin_function(machine, meaning.name) if isinstance(meaning, Builtin) else machine.routine(meaning)
     return routine, gather_arguments(body, node, routine)
 
 

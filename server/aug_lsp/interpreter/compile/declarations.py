@@ -1,6 +1,6 @@
 """From declarations to routines and classes."""
 
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from msgspec import structs
 
@@ -17,16 +17,14 @@ from aug_lsp.interpreter.compile.routines import (
     returns_own,
 )
 from aug_lsp.interpreter.runtime.exceptions import Invalid, Unwinding
+from aug_lsp.interpreter.runtime.machine import Machine
 from aug_lsp.interpreter.runtime.module_scope import Origin
 from aug_lsp.interpreter.runtime.values import Class, Code, Frame, Input, Instance, Routine
 from aug_lsp.semantics.names.symbols import Form, Symbol, declaration, field_label, stored_name
 from aug_lsp.syntax import nodes
 
-if TYPE_CHECKING:
-    from aug_lsp.interpreter.machine import Machine
 
-
-def build_routine(machine: "Machine", symbol: Symbol) -> Routine:
+def build_routine(machine: Machine, symbol: Symbol) -> Routine:
     node, origin = _behind_forwards(machine, symbol)
     if isinstance(node, nodes.Class):
         return machine.class_of(Symbol(origin.path, node.name.text, symbol.form)).constructor
@@ -44,7 +42,7 @@ def build_routine(machine: "Machine", symbol: Symbol) -> Routine:
     return lazy_routine(symbol.name, inputs, compile_run, returns_own=returns_own(node.signature))
 
 
-def build_class(machine: "Machine", symbol: Symbol) -> Class:
+def build_class(machine: Machine, symbol: Symbol) -> Class:
     node, origin = declaration(machine.snapshot, symbol), machine.origin(symbol.path)
     assert isinstance(node, nodes.Class)
     header = node.header.items if node.header else ()
@@ -74,7 +72,7 @@ def build_class(machine: "Machine", symbol: Symbol) -> Class:
     return cls
 
 
-def _behind_forwards(machine: "Machine", symbol: Symbol) -> tuple[nodes.Declaration, Origin]:
+def _behind_forwards(machine: Machine, symbol: Symbol) -> tuple[nodes.Declaration, Origin]:
     seen = set()
     while isinstance(node := declaration(machine.snapshot, symbol), nodes.Forward):
         seen.add(symbol)
@@ -90,7 +88,7 @@ _FORWARDABLE = (Form.FUNCTION, Form.FORWARD, Form.EXTERN)
 
 
 def _method(
-    machine: "Machine",
+    machine: Machine,
     origin: Origin,
     owner: Class | None,
     node: nodes.Function,
@@ -111,7 +109,7 @@ def _method(
     return lazy_routine(node.name.text, inputs, compile_run, is_method=True, returns_own=owns)
 
 
-def _compile_constructor(machine: "Machine", origin: Origin, cls: Class, node: nodes.Class) -> Code:
+def _compile_constructor(machine: Machine, origin: Origin, cls: Class, node: nodes.Class) -> Code:
     for broken in node.broken:
         origin.require_parsed(broken.start, broken.end)
     body, heap = method_body(machine, origin, cls), machine.heap

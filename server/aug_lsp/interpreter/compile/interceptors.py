@@ -1,21 +1,19 @@
 """Layers around a function, method, constructor or extern."""
 
 from collections.abc import Mapping, Sequence
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from aug_lsp.interpreter.compile.body import Body
 from aug_lsp.interpreter.compile.calls import call_routine, label_of
-from aug_lsp.interpreter.compile.injection import compatible
 from aug_lsp.interpreter.compile.routines import framed, method_body
 from aug_lsp.interpreter.runtime.exceptions import Invalid, Unwinding
 from aug_lsp.interpreter.runtime.heap import disown
+from aug_lsp.interpreter.runtime.injector import compatible
+from aug_lsp.interpreter.runtime.machine import Machine
 from aug_lsp.interpreter.runtime.module_scope import Origin
 from aug_lsp.interpreter.runtime.values import OWNED, Class, Code, Frame, Input, Routine
 from aug_lsp.semantics.names.symbols import Form, Symbol
 from aug_lsp.syntax import nodes
-
-if TYPE_CHECKING:
-    from aug_lsp.interpreter.machine import Machine
 
 
 class _Continuation:
@@ -30,7 +28,7 @@ class _Continuation:
 
 
 def intercepted(
-    machine: "Machine",
+    machine: Machine,
     origin: Origin,
     annotations: Sequence[nodes.Annotation],
     target: Routine,
@@ -74,7 +72,7 @@ def compile_next(body: Body, node: nodes.Call) -> Code:
     return proceed
 
 
-def _layer(machine: "Machine", origin: Origin, annotation: nodes.Annotation, inner: Routine, constructs: bool) -> Code:
+def _layer(machine: Machine, origin: Origin, annotation: nodes.Annotation, inner: Routine, constructs: bool) -> Code:
     place, symbol = origin.locate(annotation), origin.require(annotation.name)
     if not isinstance(symbol, Symbol) or symbol.form is not Form.INTERCEPTOR:
         raise Invalid(f"`{annotation.name.text}` is not an interceptor", place)
@@ -123,7 +121,7 @@ def _picked(arguments: Frame, wanted: Sequence[tuple[Input, int | None]]) -> Fra
     return [(item.default and item.default()) if index is None else arguments[index] for item, index in wanted]
 
 
-def _compile_around(machine: "Machine", origin: Origin, cls: Class, inner: Routine) -> Code:
+def _compile_around(machine: Machine, origin: Origin, cls: Class, inner: Routine) -> Code:
     """The layer owns all of the target's owned inputs, listed or not, until `next` passes them on."""
     assert cls.node is not None
     node = next(method for method in cls.node.methods if method.name.text == "around")

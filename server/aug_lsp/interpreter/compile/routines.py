@@ -2,17 +2,15 @@
 
 from collections.abc import Callable, Sequence
 from functools import cache
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from aug_lsp.interpreter.compile.body import Body, Step
 from aug_lsp.interpreter.compile.expressions import typed
 from aug_lsp.interpreter.runtime.exceptions import Invalid, Unsupported, Unwinding
+from aug_lsp.interpreter.runtime.machine import Machine
 from aug_lsp.interpreter.runtime.module_scope import Origin
 from aug_lsp.interpreter.runtime.values import OWNED, RESULT, Class, Code, Frame, Input, Routine
 from aug_lsp.syntax import nodes
-
-if TYPE_CHECKING:
-    from aug_lsp.interpreter.machine import Machine
 
 
 def lazy_routine(
@@ -31,7 +29,7 @@ def lazy_routine(
     return routine
 
 
-def input_of(machine: "Machine", origin: Origin, parameter: nodes.Parameter, label: str) -> Input:
+def input_of(machine: Machine, origin: Origin, parameter: nodes.Parameter, label: str) -> Input:
     written = parameter.default
     if written is None:
         return Input(label, parameter, origin.path)
@@ -48,7 +46,7 @@ def input_of(machine: "Machine", origin: Origin, parameter: nodes.Parameter, lab
     return Input(label, parameter, origin.path, build_default)
 
 
-def inputs_of(machine: "Machine", origin: Origin, signature: nodes.Signature) -> tuple[Input, ...]:
+def inputs_of(machine: Machine, origin: Origin, signature: nodes.Signature) -> tuple[Input, ...]:
     return tuple(input_of(machine, origin, item, item.name.text) for item in signature.parameters.items)
 
 
@@ -70,7 +68,7 @@ def compile_function(body: Body, node: nodes.Function, routine: Routine) -> Code
     return framed(body, body.sequence(node.body.statements), routine.offset + len(routine.inputs), routine.owned)
 
 
-def method_body(machine: "Machine", origin: Origin, owner: Class | None) -> Body:
+def method_body(machine: Machine, origin: Origin, owner: Class | None) -> Body:
     """`owner` is None for an interface's default method, which sees no fields."""
     body = Body(machine, origin, owner)
     body.new_slot("self")

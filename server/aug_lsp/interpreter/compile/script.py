@@ -3,9 +3,8 @@
 from collections.abc import Callable, Iterable, Sequence
 
 from aug_lsp.base.text import Location
-from aug_lsp.interpreter.compile.assertions import FailedAssertion
 from aug_lsp.interpreter.compile.body import Body, Step
-from aug_lsp.interpreter.machine import Machine
+from aug_lsp.interpreter.runtime.assertions import FailedAssertion
 from aug_lsp.interpreter.runtime.exceptions import (
     Cancellation,
     Exit,
@@ -20,6 +19,7 @@ from aug_lsp.interpreter.runtime.exceptions import (
     Unwinding,
 )
 from aug_lsp.interpreter.runtime.live_values import Sightings
+from aug_lsp.interpreter.runtime.machine import Machine
 from aug_lsp.interpreter.runtime.module_scope import Origin
 from aug_lsp.interpreter.runtime.outcomes import Failure, FailureKind
 from aug_lsp.interpreter.runtime.positions import OUTERMOST

@@ -1,12 +1,12 @@
 """Moves and releases."""
 
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from aug_lsp.ffi.handles import Handle
+from aug_lsp.interpreter.runtime.environment import Surroundings
+from aug_lsp.interpreter.runtime.natives import Natives
+from aug_lsp.interpreter.runtime.scheduler import Scheduler
 from aug_lsp.interpreter.runtime.values import OWNED, Frame, Instance, Shared
-
-if TYPE_CHECKING:
-    from aug_lsp.interpreter.machine import Machine
 
 
 def disown(frame: Frame, value: Any) -> bool:
@@ -20,8 +20,10 @@ def disown(frame: Frame, value: Any) -> bool:
 
 
 class Heap:
-    def __init__(self, machine: "Machine") -> None:
-        self._machine = machine
+    def __init__(self, natives: Natives, surroundings: Surroundings, scheduler: Scheduler) -> None:
+        self._natives = natives
+        self._surroundings = surroundings
+        self._scheduler = scheduler
         self._managed: dict[Instance | Shared | Handle, None] = {}
         self._dropping: set[Instance] = set()
 
@@ -39,10 +41,10 @@ class Heap:
 
     def release(self, value: Any) -> None:
         if type(value) is Handle:
-            self._machine.natives.release(value)
+            self._natives.release(value)
         elif type(value) is Shared and not value.released:
             value.released = True
-            self._machine.surroundings.note_drop("Shared")
+            self._surroundings.note_drop("Shared")
             self.release(value.value)
         elif type(value) is Instance and not (value.released or value.cls.is_record or value in self._dropping):
             self._drop(value)
@@ -61,12 +63,12 @@ class Heap:
             self.release(self._managed.popitem()[0])
 
     def _drop(self, instance: Instance) -> None:
-        self._machine.surroundings.note_drop(instance.cls.type_id)
+        self._surroundings.note_drop(instance.cls.type_id)
         drop = instance.cls.methods.get("drop")
         if drop is not None and not drop.inputs:
             self._dropping.add(instance)
             try:
-                with self._machine.scheduler.shielded():
+                with self._scheduler.shielded():
                     drop.run([instance])
             finally:
                 self._dropping.remove(instance)

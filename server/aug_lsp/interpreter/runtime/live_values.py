@@ -2,19 +2,17 @@
 
 from collections import Counter
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from msgspec import structs
 
 from aug_lsp.base.text import Location
 from aug_lsp.ffi.handles import Handle
+from aug_lsp.interpreter.runtime.machine import Machine
 from aug_lsp.interpreter.runtime.outcomes import UsedLibrary, Value
 from aug_lsp.interpreter.runtime.repr import shorten
 from aug_lsp.interpreter.runtime.values import VOID, Code, Frame, Instance, Shared
 from aug_lsp.syntax import nodes
-
-if TYPE_CHECKING:
-    from aug_lsp.interpreter.machine import Machine
 
 # Showing a value costs far more than computing most, so the later rounds of a loop are shown once, at the end.
 _ROUNDS_SHOWN_AT_ONCE = 16
@@ -23,7 +21,7 @@ _ROUNDS_SHOWN_AT_ONCE = 16
 class Sightings:
     def __init__(
         self,
-        machine: "Machine",
+        machine: Machine,
         on_value: Callable[[Value], None],
         wants: Callable[[nodes.Node], bool],
         *,

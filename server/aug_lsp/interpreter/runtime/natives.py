@@ -1,7 +1,7 @@
 """Externs: from a declaration to a call of C, and from C's outcomes to August's."""
 
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from msgspec import Struct
 
@@ -13,20 +13,20 @@ from aug_lsp.ffi.errors import NativeContractError, NativeError, Unavailable, Wr
 from aug_lsp.ffi.handles import Handle
 from aug_lsp.ffi.library import Library
 from aug_lsp.ffi.runtime import flush_c_output
+from aug_lsp.interpreter.runtime.definitions import Definitions
+from aug_lsp.interpreter.runtime.environment import Surroundings
 from aug_lsp.interpreter.runtime.exceptions import Invalid, Refused, Stop, Thrown, Unsupported, builtin_error
 from aug_lsp.interpreter.runtime.module_scope import Origin
 from aug_lsp.interpreter.runtime.outcomes import UsedLibrary
 from aug_lsp.interpreter.runtime.positions import NATIVE, RELEASING
 from aug_lsp.interpreter.runtime.refusals import refusal
+from aug_lsp.interpreter.runtime.scheduler import Scheduler
 from aug_lsp.interpreter.runtime.values import VOID, Bytes, Code, Frame, Routine
 from aug_lsp.project.native import entries
 from aug_lsp.project.packages import Package
 from aug_lsp.semantics.names.symbols import Form, Symbol, locate
 from aug_lsp.semantics.native.bindings import bindings, resolve_identity
 from aug_lsp.syntax import nodes
-
-if TYPE_CHECKING:
-    from aug_lsp.interpreter.machine import Machine
 
 _PLAIN_KINDS = frozenset({Kind.I64, Kind.I32, Kind.F64, Kind.BOOL, Kind.UTF8, Kind.VOID})
 
@@ -43,9 +43,11 @@ class Resource(Struct, frozen=True):
 
 
 class Natives:
-    def __init__(self, machine: "Machine") -> None:
-        self._machine = machine
-        self._cells = machine.places.cells
+    def __init__(self, definitions: Definitions, surroundings: Surroundings, scheduler: Scheduler) -> None:
+        self._definitions = definitions
+        self._surroundings = surroundings
+        self._scheduler = scheduler
+        self._cells = surroundings.places.cells
         self._used: dict[Package, UsedLibrary] = {}
         # By the identity of their entries, since two packages may have equal ones.
         self._resources: dict[int, Resource] = {}
@@ -57,7 +59,7 @@ class Natives:
         """Given each plain function and its name, since watchers see only described ones."""
 
     def compile(self, origin: Origin, node: nodes.Extern) -> Code:
-        snapshot, name, place = self._machine.snapshot, node.name.text, origin.locate(node.name)
+        snapshot, name, place = self._definitions.snapshot, node.name.text, origin.locate(node.name)
         if node.value_abi:
             raise Unsupported(f"`{name}` is an `extern C value`, which needs the compiler's own runtime", place)
         origin.require_parsed(node.start, node.end)
@@ -65,7 +67,7 @@ class Natives:
             raise Refused(f"`{name}` is not called, because {reason}", place)
         binding = bindings(snapshot, origin.path).get(name)
         # Loading a library runs its code.
-        self._cells[NATIVE] = self._machine.places.encode(place)
+        self._cells[NATIVE] = self._surroundings.places.encode(place)
         try:
             return (
                 self._plain(origin, node, place) if binding is None else self._described(origin, binding.entry, place)
@@ -76,7 +78,7 @@ class Natives:
     def release(self, handle: Handle) -> None:
         if handle.pointer is None:
             return
-        scheduler = self._machine.scheduler
+        scheduler = self._scheduler
         self._cells[RELEASING] = self._resources[id(handle.resource)].place_number
         if scheduler.in_task:
             scheduler.call_c(handle.release)
@@ -88,15 +90,15 @@ class Natives:
         return self._resources[id(handle.resource)]
 
     def _described(self, origin: Origin, entry: FunctionEntry, place: Location) -> Code:
-        machine, package = self._machine, origin.package
+        definitions, package = self._definitions, origin.package
         error = self._error_constructor(package, entry, place)
         library = self._library(package, place)
-        watched = library.watched_by(*machine.surroundings.watchers)
+        watched = library.watched_by(*self._surroundings.watchers)
         try:
-            function = watched.bind(entry, entries(machine.snapshot, package.root))
+            function = watched.bind(entry, entries(definitions.snapshot, package.root))
         except Unavailable as reason:
             if library.is_bundled:
-                raise Unsupported(machine.surroundings.explain_absence(package, str(reason)), place) from None
+                raise Unsupported(self._surroundings.explain_absence(package, str(reason)), place) from None
             raise Refused(f"`{entry.name}` is not called, because {reason}", place) from None
         used = self._note_use(package, library, place)
         self.packages[id(entry)] = package
@@ -111,7 +113,7 @@ class Natives:
             message = f"`{name}` is not called, because its types need an entry in a descriptor, and it has none"
             raise Refused(message, place)
         try:
-            self._machine.surroundings.require("plain C")
+            self._surroundings.require("plain C")
         except Stop as stop:
             stop.trace.append(place)
             raise
@@ -139,7 +141,7 @@ class Natives:
         error: Routine | None,
         worker_safe: bool,
     ) -> Code:
-        cells, number, scheduler = self._cells, self._machine.places.encode(place), self._machine.scheduler
+        cells, number, scheduler = self._cells, self._surroundings.places.encode(place), self._scheduler
         convert = _CONVERSIONS.get(result_kind)
 
         def call_in_task(arguments: Frame) -> Any:
@@ -171,17 +173,18 @@ class Natives:
 
     def _notice_cancellation(self, result: Any) -> None:
         try:
-            self._machine.scheduler.notice_cancellation()
+            self._scheduler.notice_cancellation()
         except Stop:
-            self._machine.heap.release(result)
+            if type(result) is Handle:
+                self.release(result)
             raise
 
     def _error_constructor(self, package: Package, entry: FunctionEntry, place: Location) -> Routine | None:
         if entry.status != "i32":
             return None
-        symbol = resolve_identity(self._machine.snapshot, package, entry.error or "")
+        symbol = resolve_identity(self._definitions.snapshot, package, entry.error or "")
         if isinstance(symbol, Symbol) and symbol.form is Form.CLASS:
-            constructor = self._machine.class_of(symbol).constructor
+            constructor = self._definitions.class_of(symbol).constructor
             if [item.node and item.node.type.name.text for item in constructor.inputs] == ["int", "string"]:
                 return constructor
         reason = f"its error `{entry.error}` is not a class of `(int code, string message)`"
@@ -189,23 +192,25 @@ class Natives:
 
     def _library(self, package: Package, place: Location) -> Library:
         try:
-            return self._machine.surroundings.library(package)
+            return self._surroundings.library(package)
         except Unavailable as reason:
             raise Unsupported(str(reason), place) from None
 
     def _note_use(self, package: Package, library: Library, place: Location) -> UsedLibrary:
         if package not in self._used:
-            self._used[package] = used = self._machine.surroundings.note_use(library)
+            self._used[package] = used = self._surroundings.note_use(library)
             self._learn_resources(package, library, used, place)
         return self._used[package]
 
     def _learn_resources(self, package: Package, library: Library, used: UsedLibrary, fallback: Location) -> None:
-        machine = self._machine
-        for entry in entries(machine.snapshot, package.root).resources:
-            symbol = resolve_identity(machine.snapshot, package, entry.identity)
-            place = locate(machine.snapshot, symbol) if isinstance(symbol, Symbol) else fallback
-            type_id = machine.origin(place.path).type_id(entry.name)
-            self._resources[id(entry)] = Resource(package, library, used, type_id, machine.places.encode(place))
+        definitions = self._definitions
+        for entry in entries(definitions.snapshot, package.root).resources:
+            symbol = resolve_identity(definitions.snapshot, package, entry.identity)
+            place = locate(definitions.snapshot, symbol) if isinstance(symbol, Symbol) else fallback
+            type_id = definitions.origin(place.path).type_id(entry.name)
+            self._resources[id(entry)] = Resource(
+                package, library, used, type_id, self._surroundings.places.encode(place)
+            )
 
 
 def _holds_null(arguments: Frame) -> bool:

@@ -129,6 +129,10 @@ class Table:
         return list(self.entries.values()) if self.kind == "Map" else [key for key, _ in self.entries.values()]
 
 
+def encode(text: str) -> bytes:
+    return text.encode("utf-8", "surrogateescape")
+
+
 def is_own(parameter: nodes.Parameter) -> bool:
     return parameter.ownership is not None and parameter.ownership.text == "own"
 

@@ -1,7 +1,6 @@
 """What is inside a resource."""
 
 from collections.abc import Callable
-from typing import TYPE_CHECKING
 
 from msgspec import structs
 
@@ -10,50 +9,55 @@ from aug_lsp.contract.kinds import Kind
 from aug_lsp.ffi.bundled import BUNDLED_ENTRIES, serves
 from aug_lsp.ffi.errors import NativeContractError, NativeError, Unavailable
 from aug_lsp.ffi.handles import Handle
+from aug_lsp.interpreter.runtime.definitions import Definitions
+from aug_lsp.interpreter.runtime.environment import Surroundings
 from aug_lsp.interpreter.runtime.exceptions import Stop, Thrown
-from aug_lsp.interpreter.runtime.natives import Resource
+from aug_lsp.interpreter.runtime.natives import Natives, Resource
 from aug_lsp.interpreter.runtime.repr import numbered, shorten, show
+from aug_lsp.interpreter.runtime.scheduler import Scheduler
 from aug_lsp.project.native import entries
 from aug_lsp.project.settings import settings
 from aug_lsp.semantics.names.symbols import Symbol
 from aug_lsp.semantics.native.bindings import resolve_identity
 
-if TYPE_CHECKING:
-    from aug_lsp.interpreter.machine import Machine
-
 _TENSOR_VALUES = next(entry for entry in BUNDLED_ENTRIES.functions if entry.result.kind is Kind.F64_LIST)
 
 
 class Viewers:
-    def __init__(self, machine: "Machine") -> None:
-        self._machine = machine
+    def __init__(
+        self, definitions: Definitions, natives: Natives, surroundings: Surroundings, scheduler: Scheduler
+    ) -> None:
+        self._definitions = definitions
+        self._natives = natives
+        self._surroundings = surroundings
+        self._scheduler = scheduler
         self._viewers: dict[int, Callable[[Handle], str | None] | None] = {}
 
     def view(self, handle: Handle) -> str:
         if id(handle.resource) not in self._viewers:
-            resource = self._machine.natives.resource_of(handle)
+            resource = self._natives.resource_of(handle)
             found = self._configured(handle, resource) or self._of_tensor(handle, resource)
             self._viewers[id(handle.resource)] = found
         viewer = self._viewers[id(handle.resource)]
-        if viewer is None or not handle.alive or self._machine.scheduler.in_task:
+        if viewer is None or not handle.alive or self._scheduler.in_task:
             return numbered(handle)
         return viewer(handle) or _without_contents(handle, "failed")
 
     def _configured(self, handle: Handle, resource: Resource) -> Callable[[Handle], str | None] | None:
         """A viewer is the package's code, and may count, leak or crash, so it runs apart from the program."""
-        machine, package = self._machine, resource.package
-        identity = settings(machine.snapshot, package.installed_in or package.root).viewers.get(
+        definitions, package = self._definitions, resource.package
+        identity = settings(definitions.snapshot, package.installed_in or package.root).viewers.get(
             handle.resource.identity
         )
         if identity is None:
             return None
-        symbol = resolve_identity(machine.snapshot, package, identity)
+        symbol = resolve_identity(definitions.snapshot, package, identity)
 
         def shown(viewed: Handle) -> str:
             if not isinstance(symbol, Symbol):
                 return _without_contents(viewed, f"`{identity}` is not defined")
             try:
-                routine = machine.routine(symbol)
+                routine = definitions.routine(symbol)
                 if len(routine.inputs) != 1 or routine.owned:
                     return _without_contents(viewed, f"`{identity}` must take one input, without `own`")
                 return _with_contents(viewed, routine.run([viewed]))
@@ -62,11 +66,11 @@ class Viewers:
             except Stop as stop:
                 return _without_contents(viewed, f"failed: {stop.message}" if stop.message else "failed")
 
-        return lambda viewed: machine.surroundings.apart(lambda: shown(viewed))
+        return lambda viewed: self._surroundings.apart(lambda: shown(viewed))
 
     def _of_tensor(self, handle: Handle, resource: Resource) -> Callable[[Handle], str | None] | None:
         """Reading a tensor's values takes one buffer, and gives it back at once."""
-        described = entries(self._machine.snapshot, resource.package.root)
+        described = entries(self._definitions.snapshot, resource.package.root)
         entry = _values_entry(handle, described, resource.library.is_bundled)
         if entry is None:
             return None

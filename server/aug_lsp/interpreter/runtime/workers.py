@@ -3,9 +3,8 @@
 from typing import Any
 
 from aug_lsp.base.text import Location
-from aug_lsp.interpreter.builtins.methods import encode
 from aug_lsp.interpreter.runtime.exceptions import Invalid, builtin_error
-from aug_lsp.interpreter.runtime.values import Bytes, Callback, Frame, Instance, Table, is_number, type_name
+from aug_lsp.interpreter.runtime.values import Bytes, Callback, Frame, Instance, Table, encode, is_number, type_name
 
 _MAX_PENDING = 1024
 _MAX_JOB_BYTES = 16 * 2**20

@@ -5,12 +5,12 @@ from pathlib import Path
 from typing import TypeAlias
 
 from aug_lsp.base.text import Location, Source
-from aug_lsp.interpreter.compile.assertions import FailedAssertion
 from aug_lsp.interpreter.compile.body import Step
 from aug_lsp.interpreter.compile.script import Script
-from aug_lsp.interpreter.machine import Machine
+from aug_lsp.interpreter.runtime.assertions import FailedAssertion
 from aug_lsp.interpreter.runtime.exceptions import Invalid, Thrown, Unsupported
 from aug_lsp.interpreter.runtime.live_values import Sightings
+from aug_lsp.interpreter.runtime.machine import Machine
 from aug_lsp.interpreter.runtime.module_scope import Origin
 from aug_lsp.interpreter.runtime.outcomes import Failure, Outcome, Value
 from aug_lsp.interpreter.runtime.repr import shorten

@@ -12,7 +12,7 @@ from aug_lsp.ffi.handles import Handle
 from aug_lsp.interpreter.compile.assertions import SPECIAL_CALLS as ASSERTIONS
 from aug_lsp.interpreter.compile.body import Body, Jump, Step
 from aug_lsp.interpreter.compile.patterns import names_in
-from aug_lsp.interpreter.machine import Machine
+from aug_lsp.interpreter.runtime.machine import Machine
 from aug_lsp.interpreter.runtime.repr import show
 from aug_lsp.interpreter.runtime.values import VOID, Code, Frame, is_number
 from aug_lsp.replay.batch import Floats

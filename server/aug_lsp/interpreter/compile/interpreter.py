@@ -1,0 +1,47 @@
+"""Joins the compilers of all kinds of node to a machine."""
+
+from aug_lsp.interpreter.compile import assertions, concurrency, control, expressions, intrinsics, statements
+from aug_lsp.interpreter.compile.body import Body
+from aug_lsp.interpreter.compile.calls import compile_call
+from aug_lsp.interpreter.compile.declarations import build_class, build_routine
+from aug_lsp.interpreter.compile.interceptors import compile_next
+from aug_lsp.interpreter.runtime.environment import Surroundings
+from aug_lsp.interpreter.runtime.machine import Machine
+from aug_lsp.interpreter.runtime.values import Class, Code, Routine
+from aug_lsp.project.snapshot import Snapshot
+from aug_lsp.semantics.names.symbols import Symbol
+from aug_lsp.syntax import nodes
+
+_SPECIAL_CALLS = {**intrinsics.SPECIAL_CALLS, **assertions.SPECIAL_CALLS, "next": compile_next}
+
+
+def _call(body: Body, node: nodes.Call) -> Code:
+    name = node.callee.text if isinstance(node.callee, nodes.Name) else ""
+    return _SPECIAL_CALLS.get(name, compile_call)(body, node)
+
+
+_COMPILERS = {
+    **expressions.COMPILERS,
+    **statements.COMPILERS,
+    **control.COMPILERS,
+    **concurrency.COMPILERS,
+    nodes.Call: _call,
+}
+
+
+class Interpreter(Machine):
+    def __init__(self, snapshot: Snapshot, surroundings: Surroundings) -> None:
+        super().__init__(snapshot, surroundings)
+        self.compilers = _COMPILERS
+        self._routines: dict[Symbol, Routine] = {}
+        self._classes: dict[Symbol, Class] = {}
+
+    def routine(self, symbol: Symbol) -> Routine:
+        if symbol not in self._routines:
+            self._routines[symbol] = build_routine(self, symbol)
+        return self._routines[symbol]
+
+    def class_of(self, symbol: Symbol) -> Class:
+        if symbol not in self._classes:
+            self._classes[symbol] = build_class(self, symbol)
+        return self._classes[symbol]

@@ -1,0 +1,39 @@
+"""The state of one run of one program."""
+
+from collections.abc import Callable, Mapping
+from typing import Any
+
+from aug_lsp.interpreter.runtime.assertions import Assertions
+from aug_lsp.interpreter.runtime.definitions import Definitions
+from aug_lsp.interpreter.runtime.environment import Surroundings
+from aug_lsp.interpreter.runtime.heap import Heap
+from aug_lsp.interpreter.runtime.injector import Injector
+from aug_lsp.interpreter.runtime.natives import Natives
+from aug_lsp.interpreter.runtime.repr import show
+from aug_lsp.interpreter.runtime.scheduler import Scheduler
+from aug_lsp.interpreter.runtime.values import Code
+from aug_lsp.interpreter.runtime.viewers import Viewers
+from aug_lsp.interpreter.runtime.workers import WorkerPool
+from aug_lsp.project.snapshot import Snapshot
+
+
+class Machine(Definitions):
+    """The services that compiled code uses. `compile.interpreter.Interpreter` completes it with a compiler."""
+
+    compilers: Mapping[type, Callable[..., Code]]
+    """For each type of node, the function that compiles one in a body. Tracing wraps some of them."""
+
+    def __init__(self, snapshot: Snapshot, surroundings: Surroundings) -> None:
+        super().__init__(snapshot)
+        self.surroundings = surroundings
+        self.places = surroundings.places
+        self.scheduler = Scheduler()
+        self.workers = WorkerPool()
+        self.assertions = Assertions()
+        self.natives = Natives(self, surroundings, self.scheduler)
+        self.heap = Heap(self.natives, surroundings, self.scheduler)
+        self.injector = Injector(self, self.scheduler)
+        self._viewers = Viewers(self, self.natives, surroundings, self.scheduler)
+
+    def show(self, value: Any) -> str:
+        return show(value, self._viewers.view)
