@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Sequence
+from functools import partial
 
 from msgspec import structs
 
@@ -21,7 +22,7 @@ from aug_lsp.base.diagnostics import Diagnostic
 from aug_lsp.contract.kinds import Kind
 from aug_lsp.evaluation.child import Child
 from aug_lsp.evaluation.results import CaseResult
-from aug_lsp.evaluation.session import Session, case_job
+from aug_lsp.evaluation.session import Session, case_job, run_case
 from aug_lsp.interpreter.runtime.outcomes import Outcome
 from aug_lsp.interpreter.testing.cases import Case
 from aug_lsp.project.native import entries
@@ -54,14 +55,7 @@ class Auditor:
     def run(self, case: Case) -> CaseResult:
         """The case's status is that of its own assertions. Broken promises come from `finish`."""
         started, job, guards = time.monotonic(), case_job(self._snapshot, case), Guards()
-
-        def work(child: Child) -> Outcome:
-            inspector = Inspector(child, guards, case.location, self._site_count + 1)
-            child.watchers = [inspector]
-            outcome = job.work(child)
-            inspector.finish()
-            return outcome
-
+        work = partial(_run_inspected, guards, self._site_count + 1)
         result = self._session.run(structs.replace(job, work=work))
         journal = Journal(result.extra)
         self._site_count += len(journal.sites)
@@ -189,6 +183,14 @@ class Auditor:
 
     def _identities(self, sites: Sequence[int]) -> list[str]:
         return [self._called[site].subject.entry.identity for site in sites]
+
+
+def _run_inspected(guards: Guards, first_site: int, child: Child) -> Outcome:
+    inspector = Inspector(child, guards, child.job.place, first_site)
+    child.watchers = [inspector]
+    outcome = run_case(child)
+    inspector.finish()
+    return outcome
 
 
 def _is_gauge(subject: Subject) -> bool:

@@ -2,7 +2,7 @@
 
 import signal
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from functools import cache
+from functools import cache, partial
 from typing import TypeAlias
 
 from msgspec import Struct
@@ -31,6 +31,8 @@ class Overlapping(Struct, frozen=True, tag=True):
 
 
 Told: TypeAlias = Leak | Undecided | Race | Unfinished | Overlapping
+Search: TypeAlias = Callable[[Bind, Bind, float], Iterable[Told]]
+"""Takes a plain binder, a gated one, and its seconds."""
 
 
 class Repetition(Struct, frozen=True):
@@ -47,49 +49,50 @@ class Repeater:
         self._called = called
 
     def for_leaks(self, place: Location, steps: Steps, seconds: float, known: Sequence[Step]) -> Repetition:
-        def search(child: Child) -> Iterable[Told]:
-            return find_leaks(steps, self._binder(child), seconds * _SEARCH_SHARE, known)
-
-        return self._run(place, seconds, search)
+        return self._run(place, seconds, partial(_seek_leaks, steps, known))
 
     def for_races(
         self, place: Location, prelude: Steps, lanes: Sequence[Lane], seconds: float, *, overlaps: bool = True
     ) -> Repetition:
         """`prelude` runs once, for a library that must be set up."""
+        return self._run(place, seconds, partial(_seek_races, prelude, lanes, overlaps))
 
-        def search(child: Child) -> Iterable[Told]:
-            bind = self._binder(child)
-            races = RaceSearch(lanes, bind, self._binder(child, is_gated=True), seconds * _SEARCH_SHARE)
-            replay(prelude, bind)
-            races.learn()
-            yield Overlapping()
-            if not overlaps:
-                races.keep_taking_turns()
-            elif verdict := races.overlap():
-                yield verdict
-
-        return self._run(place, seconds, search)
-
-    def _binder(self, child: Child, *, is_gated: bool = False) -> Bind:
-        @cache
-        def bind(site: int) -> NativeFunction:
-            subject = self._called[site].subject
-            library, described = child.library(subject.package), entries(self._snapshot, subject.package.root)
-            return bind_gated(library, subject.entry, described) if is_gated else library.bind(subject.entry, described)
-
-        return bind
-
-    def _run(self, place: Location, seconds: float, search: Callable[[Child], Iterable[Told]]) -> Repetition:
-        def work(child: Child) -> Outcome:
-            signal.signal(signal.SIGALRM, signal.SIG_DFL)
-            signal.setitimer(signal.ITIMER_REAL, seconds * _ALARM_SHARE)
-            for item in search(child):
-                child.attach(messages.frame(item))
-            return Outcome()
-
+    def _run(self, place: Location, seconds: float, search: Search) -> Repetition:
+        work = partial(_search_in_child, search, self._called, seconds)
         result = self._session.run(Job("audit", place.path, place, work, project_root(self._snapshot, place.path)))
         told = messages.Inbox[Told](messages.decoder(Told)).feed(result.extra)
         stop = result.stop_reason
         if stop is not None and stop.endswith(signal.SIGALRM.name):
             return Repetition(told, "time ran out", crashed=False)
         return Repetition(told, stop, crashed=stop is not None and stop.startswith("the process"))
+
+
+def _search_in_child(search: Search, called: Mapping[int, Called], seconds: float, child: Child) -> Outcome:
+    @cache
+    def bind(site: int, *, is_gated: bool = False) -> NativeFunction:
+        subject = called[site].subject
+        library, described = child.library(subject.package), entries(child.snapshot, subject.package.root)
+        return bind_gated(library, subject.entry, described) if is_gated else library.bind(subject.entry, described)
+
+    signal.signal(signal.SIGALRM, signal.SIG_DFL)
+    signal.setitimer(signal.ITIMER_REAL, seconds * _ALARM_SHARE)
+    for item in search(bind, partial(bind, is_gated=True), seconds * _SEARCH_SHARE):
+        child.attach(messages.frame(item))
+    return Outcome()
+
+
+def _seek_leaks(steps: Steps, known: Sequence[Step], bind: Bind, _gated: Bind, seconds: float) -> Iterable[Told]:
+    return find_leaks(steps, bind, seconds, known)
+
+
+def _seek_races(
+    prelude: Steps, lanes: Sequence[Lane], overlaps: bool, bind: Bind, gated: Bind, seconds: float
+) -> Iterable[Told]:
+    races = RaceSearch(lanes, bind, gated, seconds)
+    replay(prelude, bind)
+    races.learn()
+    yield Overlapping()
+    if not overlaps:
+        races.keep_taking_turns()
+    elif verdict := races.overlap():
+        yield verdict

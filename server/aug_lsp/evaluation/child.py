@@ -24,6 +24,7 @@ from aug_lsp.interpreter.runtime.environment import Surroundings
 from aug_lsp.interpreter.runtime.exceptions import Fatal, Refused, Unloadable, Unsupported
 from aug_lsp.interpreter.runtime.outcomes import Failure, Outcome, UsedLibrary, Value
 from aug_lsp.interpreter.runtime.positions import OUTERMOST, Places
+from aug_lsp.interpreter.testing.cases import Case, cases_in
 from aug_lsp.process import messages
 from aug_lsp.project.layout import SETTINGS
 from aug_lsp.project.packages import Package, package_of
@@ -37,7 +38,12 @@ _POWERS = {"files": "read and write files", "plain C": "call plain C functions"}
 
 
 class Job(Struct, frozen=True):
-    """Something to run in a process of its own."""
+    """Something to run in a process of its own.
+
+    A job is data, because it is pickled for a child that is not a fork. So `work` is a module-level function, or a
+    `partial` of one with plain values and `SharedMemory`. It gets the files from `child.snapshot`, and its case from
+    `child.case()`. It answers with its outcome and through `child.attach`.
+    """
 
     id: str
     path: Path
@@ -52,8 +58,8 @@ class Job(Struct, frozen=True):
 
 class Child(Surroundings):
     def __init__(self, snapshot: Snapshot, job: Job, policy: Policy, cells: MutableSequence[int], pipe: int) -> None:
-        self._snapshot = snapshot
-        self._job = job
+        self.snapshot = snapshot
+        self.job = job
         self._policy = policy
         self._pipe = pipe
         self._pid = os.getpid()
@@ -69,19 +75,24 @@ class Child(Surroundings):
     def run(self) -> None:
         sys.setrecursionlimit(_PYTHON_FRAMES)
         try:
-            if self._job.folder is not None and self._job.folder.is_dir():
-                os.chdir(self._job.folder)
-            outcome = self._job.work(self)
+            if self.job.folder is not None and self.job.folder.is_dir():
+                os.chdir(self.job.folder)
+            outcome = self.job.work(self)
         except Exception as error:
             if os.environ.get("AUG_LSP_DEBUG"):
                 import traceback
 
                 os.write(2, traceback.format_exc().encode())
             cause = "it ran out of memory" if isinstance(error, MemoryError) else f"internal error: {error!r}"
-            place = self.places.read(OUTERMOST) or self._job.place
+            place = self.places.read(OUTERMOST) or self.job.place
             outcome = Outcome((Failure("fatal", f"the interpreter could not go on; {cause}", (place,)),))
         self._flush()
         self._tell(events.Finished(outcome))
+
+    def case(self) -> Case:
+        """The case that has the job's id and place."""
+        cases = cases_in(self.snapshot, self.job.path)
+        return next(case for case in cases if (case.id, case.location) == (self.job.id, self.job.place))
 
     def show(self, value: Value) -> None:
         self._tell(events.Saw(value))
@@ -144,7 +155,7 @@ class Child(Surroundings):
                 self.places.cells[index] = number
 
     def _open(self, package: Package) -> Library:
-        choice = own_library(self._snapshot, package)
+        choice = own_library(self.snapshot, package)
         for path, reason in choice.passed_over:
             self._tell(events.Remarked(f"Did not use {self._shown(path)}, which {reason}."))
         files = [Path(os.path.realpath(path)) for path in choice.files]
@@ -178,7 +189,7 @@ class Child(Surroundings):
             self._tell(events.Loading(None))
         for difference in library.code.differences:
             # At the top of the file, since it holds for all of its cases.
-            self.report(OTHER_DEPENDENCY.at(Location(self._job.path, 0, 0), difference))
+            self.report(OTHER_DEPENDENCY.at(Location(self.job.path, 0, 0), difference))
         return library
 
     def _allows(self, path: Path) -> bool:

@@ -1,6 +1,7 @@
 """Runs jobs, each in a fresh copy of this process. The process must have one thread, and never loads a library."""
 
 from collections.abc import MutableSequence, Sequence
+from functools import partial
 from pathlib import Path
 
 from msgspec import structs
@@ -31,22 +32,28 @@ _STREAMED_OUTPUT_BYTES = 256 * 2**20
 
 def case_job(snapshot: Snapshot, case: Case, *, shows_values: bool = False) -> Job:
     """A case's working directory is its project's root, wherever it is run from."""
-
-    def work(child: Child) -> Outcome:
-        return runner.run_case(child.machine, case, child.show if shows_values else None)
-
-    path = case.location.path
+    path, work = case.location.path, partial(run_case, shows_values=shows_values)
     return Job(case.id, path, case.location, work, project_root(snapshot, path))
 
 
 def code_job(path: Path, code: Source, folder: Path | None = None) -> Job:
-    place = Location(code.path, 0, 0)
-    return Job(CODE_NAME, path, place, lambda child: runner.run_code(child.machine, path, code), folder)
+    return Job(CODE_NAME, path, Location(code.path, 0, 0), partial(_run_code, code), folder)
 
 
 def main_job(path: Path, arguments: Sequence[str] = ()) -> Job:
-    place = Location(path, 0, 0)
-    return Job(path.name, path, place, lambda child: runner.run_main(child.machine, path), arguments=arguments)
+    return Job(path.name, path, Location(path, 0, 0), _run_main, arguments=arguments)
+
+
+def run_case(child: Child, *, shows_values: bool = False) -> Outcome:
+    return runner.run_case(child.machine, child.case(), child.show if shows_values else None)
+
+
+def _run_code(code: Source, child: Child) -> Outcome:
+    return runner.run_code(child.machine, child.job.path, code)
+
+
+def _run_main(child: Child) -> Outcome:
+    return runner.run_main(child.machine, child.job.path)
 
 
 class Session:

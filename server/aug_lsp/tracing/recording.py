@@ -2,16 +2,16 @@
 
 import re
 from collections.abc import Callable, Collection, Mapping, Sequence
+from functools import partial
 from pathlib import Path
 
 from msgspec import Struct, structs
 
-from aug_lsp.base.text import Location, Source
+from aug_lsp.base.text import Source
 from aug_lsp.contract.entries import Entries, FunctionEntry, View
-from aug_lsp.evaluation.child import Child, Job, project_root
-from aug_lsp.evaluation.results import CODE_NAME
+from aug_lsp.evaluation.child import Child, Job
+from aug_lsp.evaluation.session import case_job, code_job
 from aug_lsp.interpreter.compile.script import Script
-from aug_lsp.interpreter.runtime.machine import Machine
 from aug_lsp.interpreter.runtime.module_scope import Origin
 from aug_lsp.interpreter.runtime.outcomes import Outcome
 from aug_lsp.interpreter.testing.cases import Case, Example
@@ -36,57 +36,62 @@ class Locals(Struct, frozen=True):
 
 
 def trace_job(snapshot: Snapshot, case: Case, chosen: Locals | None = None) -> Job:
-    path = case.location.path
-    lines = case.lines if isinstance(case, Example) else ()
-    last = lines[-1].code.start if lines else None
-    work = _recording(path, lambda machine: run_case(machine, case), last, chosen or Locals(), lines)
-    return Job(case.id, path, case.location, work, project_root(snapshot, path))
+    return structs.replace(case_job(snapshot, case), work=partial(_record_case, chosen or Locals()))
 
 
 def code_trace_job(path: Path, code: Source, chosen: Locals) -> Job:
-    parsed, place = parse(code), Location(code.path, 0, 0)
+    return structs.replace(code_job(path, code), work=partial(_record_code, code, chosen))
+
+
+def _record_case(chosen: Locals, child: Child) -> Outcome:
+    case = child.case()
+    lines = case.lines if isinstance(case, Example) else ()
+    return _record(
+        child, partial(run_case, child.machine, case), lines[-1].code.start if lines else None, chosen, lines
+    )
+
+
+def _record_code(code: Source, chosen: Locals, child: Child) -> Outcome:
+    parsed = parse(code)
     items = parsed.items
 
-    def run(machine: Machine) -> Outcome:
+    def run() -> Outcome:
         """Unlike `eval`, this shows no value, since showing a resource makes calls of its own."""
-        script = Script(machine, Origin(machine.snapshot, path, parsed), place)
+        script = Script(child.machine, Origin(child.snapshot, child.job.path, parsed), child.job.place)
         script.attempt(lambda: script.run_steps([step for _, step in script.compile_items(items)], len(code.data)))
         return Outcome(tuple(script.failures), exit_status=script.exit_status or 0)
 
-    return Job(CODE_NAME, path, place, _recording(path, run, items[-1].start if items else 0, chosen))
+    return _record(child, run, items[-1].start if items else 0, chosen)
 
 
-def _recording(
-    path: Path,
-    run: Callable[[Machine], Outcome],
+def _record(
+    child: Child,
+    run: Callable[[], Outcome],
     last_statement: int | None,
     chosen: Locals,
     lines: Sequence[ExampleLine] = (),
-) -> Callable[[Child], Outcome]:
-    def work(child: Child) -> Outcome:
-        machine, send = child.machine, send_to(child)
+) -> Outcome:
+    machine, send = child.machine, send_to(child)
 
-        def describe(entry: FunctionEntry) -> Entries:
-            package = machine.natives.packages[id(entry)]
-            send([Loaded(child.library(package).paths)])
-            described = Entries(entries(machine.snapshot, package.root).resources, (entry,))
-            return described if package == package_of(machine.snapshot, path) else _qualified(described, package)
+    def describe(entry: FunctionEntry) -> Entries:
+        package = machine.natives.packages[id(entry)]
+        send([Loaded(child.library(package).paths)])
+        described = Entries(entries(child.snapshot, package.root).resources, (entry,))
+        return described if package == package_of(child.snapshot, child.job.path) else _qualified(described, package)
 
-        recorder = Recorder(send, describe)
-        child.watchers = [recorder]
-        following = Following(machine, recorder, last_statement, chosen.wanted, chosen.given)
-        outcome = run(machine)
-        for failure in outcome.failures:
-            if failure.kind == "error":
-                recorder.note(Uncaught(failure.message))
-            elif line := next((line for line in lines if line.expected in failure.trace), None):
-                following.blame_line(line.code)
-        if all(failure.kind in ("assertion", "no-assertion", "example") for failure in outcome.failures):
-            following.finish()
-        recorder.flush()
-        return outcome
-
-    return work
+    recorder = Recorder(send, describe)
+    child.watchers = [recorder]
+    following = Following(machine, recorder, last_statement, chosen.wanted, chosen.given)
+    outcome = run()
+    for failure in outcome.failures:
+        if failure.kind == "error":
+            recorder.note(Uncaught(failure.message))
+        elif line := next((line for line in lines if line.expected in failure.trace), None):
+            following.blame_line(line.code)
+    if all(failure.kind in ("assertion", "no-assertion", "example") for failure in outcome.failures):
+        following.finish()
+    recorder.flush()
+    return outcome
 
 
 def _qualified(described: Entries, package: Package) -> Entries:

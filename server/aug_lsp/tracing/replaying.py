@@ -55,7 +55,7 @@ class Replayer:
         for home in filter(None, homes.values()):
             # What is read here is inherited, and a shrink replays many times.
             own_library(self._snapshot, home)
-        work = partial(self._work, program, homes)
+        work = partial(_replay_in_child, program, homes)
         result = self._session.run(Job(REPLAY, self._path, Location(self._path, 0, 0), work, self._folder))
         messages = messages_in(result)
         if not messages:
@@ -88,29 +88,30 @@ class Replayer:
                 return package
         return self._project if own_library(self._snapshot, self._project).is_named else None
 
-    def _work(self, program: Program, homes: dict[str, Package | None], child: Child) -> Outcome:
-        libraries: dict[Package | None, Library] = {}
-        functions: dict[str, NativeFunction] = {}
-        try:
-            for identity, entry in program.functions.items():
-                home = homes[identity]
-                if home not in libraries:
-                    libraries[home] = bundled_library() if home is None else child.library(home)
-                functions[identity] = libraries[home].bind(entry, program.entries)
-        except (Unavailable, Refused, Unloadable) as reason:
-            return Outcome((Failure("unsupported", str(reason), (Location(self._path, 0, 0),)),))
-        send = send_to(child)
-        send([Loaded(tuple(path for library in libraries.values() for path in library.paths))])
-        for library in libraries.values():
-            child.note_use(library)
-        unsent: list[Sight] = []
 
-        def tell(sight: Sight) -> None:
-            unsent.append(sight)
-            if isinstance(sight, Entered | Left):
-                send(unsent)
-                unsent.clear()
+def _replay_in_child(program: Program, homes: dict[str, Package | None], child: Child) -> Outcome:
+    libraries: dict[Package | None, Library] = {}
+    functions: dict[str, NativeFunction] = {}
+    try:
+        for identity, entry in program.functions.items():
+            home = homes[identity]
+            if home not in libraries:
+                libraries[home] = bundled_library() if home is None else child.library(home)
+            functions[identity] = libraries[home].bind(entry, program.entries)
+    except (Unavailable, Refused, Unloadable) as reason:
+        return Outcome((Failure("unsupported", str(reason), (child.job.place,)),))
+    send = send_to(child)
+    send([Loaded(tuple(path for library in libraries.values() for path in library.paths))])
+    for library in libraries.values():
+        child.note_use(library)
+    unsent: list[Sight] = []
 
-        replay(program, functions, tell)
-        send(unsent)
-        return Outcome()
+    def tell(sight: Sight) -> None:
+        unsent.append(sight)
+        if isinstance(sight, Entered | Left):
+            send(unsent)
+            unsent.clear()
+
+    replay(program, functions, tell)
+    send(unsent)
+    return Outcome()

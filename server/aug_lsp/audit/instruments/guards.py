@@ -1,12 +1,11 @@
 """Inputs on read-only pages that end at a guard page, and are revoked after the call."""
 
-import ctypes
-import mmap
 from enum import IntEnum
 
 from msgspec import Struct
 
 from aug_lsp.audit.instruments.compiled import instruments
+from aug_lsp.process.shared_memory import SharedMemory
 
 _CAPACITY = 65_536
 _RUNNING, _COUNT, _HEAD_CELLS = 0, 1, 2
@@ -30,33 +29,31 @@ class Touch(Struct, frozen=True):
 
 
 class Guards:
-    """Make it before forking. The child lends, and the parent can read the touches however the child ends."""
+    """The child lends, and the parent can read the touches however the child ends."""
 
     def __init__(self) -> None:
-        self._shared = mmap.mmap(-1, 8 * (_HEAD_CELLS + _CAPACITY * _CELLS_PER_TOUCH))
-        self._cells = memoryview(self._shared).cast("q")
+        self._shared = SharedMemory(_HEAD_CELLS + _CAPACITY * _CELLS_PER_TOUCH)
         self._is_ready: bool | None = None
 
     @property
     def running(self) -> int:
         """The caller's number for the C function that is running, or 0."""
-        return self._cells[_RUNNING]
+        return self._shared.cells[_RUNNING]
 
     @running.setter
     def running(self, number: int) -> None:
-        self._cells[_RUNNING] = number
+        self._shared.cells[_RUNNING] = number
 
     def lend(self, data: bytes) -> int | None:
         """The address of a guarded copy, or None when there is no room for one."""
         if self._is_ready is None:
-            log = ctypes.addressof(ctypes.c_char.from_buffer(self._shared))
-            self._is_ready = bool(instruments().aug_lsp_start_guarding(log, _CAPACITY))
+            self._is_ready = bool(instruments().aug_lsp_start_guarding(self._shared.address, _CAPACITY))
         return instruments().aug_lsp_lend(data, len(data)) if self._is_ready else None
 
     def revoke(self, address: int, size: int) -> None:
         instruments().aug_lsp_revoke(address, size)
 
     def touches(self) -> list[Touch]:
-        cells = self._cells[_HEAD_CELLS:][: self._cells[_COUNT] * _CELLS_PER_TOUCH]
+        cells = self._shared.cells[_HEAD_CELLS:][: self._shared.cells[_COUNT] * _CELLS_PER_TOUCH]
         rows = zip(*(cells[column::_CELLS_PER_TOUCH] for column in range(_CELLS_PER_TOUCH)), strict=True)
         return [Touch(address, Trespass(state), running) for address, state, running in rows if state]
