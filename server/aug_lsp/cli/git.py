@@ -9,7 +9,7 @@ from msgspec import Struct
 
 from aug_lsp.cli.exit_status import CannotRun
 from aug_lsp.cli.terminal import shown_path
-from aug_lsp.rules.manifest.git import ask_git
+from aug_lsp.project.git import ask_git
 
 _LINK, _SUBMODULE = "120000", "160000"
 

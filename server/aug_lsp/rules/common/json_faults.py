@@ -11,6 +11,7 @@ from aug_lsp.contract.descriptor import Descriptor
 from aug_lsp.contract.json.edits import add_members
 from aug_lsp.contract.json.faults import Fault
 from aug_lsp.contract.manifest import DIGEST, Manifest
+from aug_lsp.project.git import git_converts
 from aug_lsp.project.layout import DESCRIPTOR, MANIFEST
 from aug_lsp.project.native import descriptor, descriptor_file, manifest
 from aug_lsp.project.packages import Package
@@ -18,7 +19,6 @@ from aug_lsp.project.snapshot import Snapshot, Unreadable, exists, read
 from aug_lsp.rules.descriptor import invalid_descriptor
 from aug_lsp.rules.manifest import invalid_manifest
 from aug_lsp.rules.manifest.digest import repin_fix
-from aug_lsp.rules.manifest.line_ends import git_converts
 from aug_lsp.rules.rule import Rule
 
 _RULES = {

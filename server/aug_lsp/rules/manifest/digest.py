@@ -7,11 +7,11 @@ from aug_lsp.base.diagnostics import Diagnostic, Fix, Note, Severity
 from aug_lsp.contract.descriptor import Descriptor
 from aug_lsp.contract.json.edits import set_member
 from aug_lsp.contract.manifest import DIGEST, Manifest
+from aug_lsp.project.git import git_converts
 from aug_lsp.project.layout import DESCRIPTOR
 from aug_lsp.project.native import descriptor, manifest
 from aug_lsp.project.packages import Package
 from aug_lsp.project.snapshot import Snapshot
-from aug_lsp.rules.manifest.line_ends import git_converts
 from aug_lsp.rules.rule import Rule
 
 STALE_DIGEST = Rule(

@@ -1,17 +1,57 @@
-"""Whether git changes a file's line ends, so that its digest would differ from one copy to the next."""
+"""Runs git, and finds out whether it converts a file's line ends. No other module starts git."""
 
+import os
 from pathlib import Path
+
+from msgspec import Struct
 
 from aug_lsp.base.memo import query
 from aug_lsp.base.text import Source
 from aug_lsp.project.discovery import folders_above
 from aug_lsp.project.patterns import Patterns
 from aug_lsp.project.snapshot import Snapshot, read, stamp
-from aug_lsp.rules.manifest.git import ask_git
+
+_SECONDS = 20
+# Git sets these for its hooks. Inherited, they would point every command at the hook's repository.
+_LOCATING = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_PREFIX")
+# A partial clone would otherwise fetch missing objects through whatever transport it names.
+_OFFLINE = {"GIT_NO_LAZY_FETCH": "1", "GIT_ALLOW_PROTOCOL": "none", "GIT_OPTIONAL_LOCKS": "0", "LC_ALL": "C"}
+
+
+class Answer(Struct, frozen=True):
+    output: bytes | None
+    """None when git failed."""
+    complaint: str = ""
+
+
+def ask_git(folder: Path, *arguments: str) -> Answer:
+    """Runs a read-only git command in `folder`, offline.
+
+    Pass only commands that apply no filter and run no hook, so that a repository cannot make git run its code.
+    """
+    import shutil
+    import subprocess
+
+    program = shutil.which("git")
+    if program is None or not os.path.isabs(program):
+        return Answer(None, "git is not installed")
+    command = [program, "--no-pager", "--literal-pathspecs", "-c", "core.fsmonitor=", "-C", str(folder), *arguments]
+    environment = {name: value for name, value in os.environ.items() if name not in _LOCATING} | _OFFLINE
+    try:
+        done = subprocess.run(command, env=environment, stdin=subprocess.DEVNULL, capture_output=True, timeout=_SECONDS)
+    except subprocess.TimeoutExpired:
+        return Answer(None, f"git did not answer within {_SECONDS} seconds")
+    except OSError as error:
+        return Answer(None, f"git could not be started: {error.strerror}")
+    complaint = done.stderr.decode("utf-8", "replace").strip().partition("\n")[0].removeprefix("fatal: ")
+    return Answer(done.stdout if done.returncode == 0 else None, complaint)
 
 
 def git_converts(snapshot: Snapshot, path: Path, data: bytes) -> bool:
-    """LF under `core.autocrlf` does not count: it is what git stores, and what other machines get."""
+    """Whether git changes the file's line ends, so that its digest would differ from one checkout to the next.
+
+    LF under `core.autocrlf` does not count: it is what git stores, and what other machines get.
+    """
     if b"\r\n" in data:
         return _normalises(snapshot, path)
     # Nearly every file ends here, without starting git.
@@ -24,6 +64,7 @@ def git_converts(snapshot: Snapshot, path: Path, data: bytes) -> bool:
 
 @query
 def _normalises(snapshot: Snapshot, path: Path) -> bool:
+    """Whether git stores this file's CRLF as LF."""
     attributes = _attributes(snapshot, path)
     text = attributes.get("text")
     if text == "unset":
@@ -34,14 +75,14 @@ def _normalises(snapshot: Snapshot, path: Path) -> bool:
         automatic = ask_git(path.parent, "config", "--type=bool-or-str", "--get", "core.autocrlf").output or b""
         if automatic.strip().lower() not in (b"true", b"input"):
             return False
-    # Left to decide for itself, git keeps CRLF in a file that was committed with it.
+    # With `text=auto` or `core.autocrlf`, git keeps CRLF in a file that was committed with it.
     stored = ask_git(path.parent, "ls-files", "--eol", "--", path.name).output or b""
     return not stored.startswith((b"i/crlf", b"i/mixed"))
 
 
 @query
 def _attributes(snapshot: Snapshot, path: Path) -> dict[str, str]:
-    """`text` and `eol` as git words them, leaving out what is unspecified."""
+    """The file's `text` and `eol` attributes as `git check-attr` prints them, without the unspecified ones."""
     sources = _attribute_files(snapshot, path)
     for name in ("config", "index"):
         stamp(snapshot, _folders(snapshot, path)[0] / ".git" / name)
@@ -53,7 +94,7 @@ def _attributes(snapshot: Snapshot, path: Path) -> dict[str, str]:
 
 
 def _read_attributes(sources: list[Source], path: Path) -> dict[str, str]:
-    """For a folder that git cannot be asked about, such as one that is not a repository yet."""
+    """Reads the attribute files directly, for when git fails, as it does in a folder that is not a repository yet."""
     attributes: dict[str, str] = {}
     for source in sources:
         for pattern, *words in filter(None, map(str.split, source.data.decode("utf-8-sig", "replace").splitlines())):
