@@ -147,3 +147,8 @@ def test_what_cannot_be_loaded(tmp_path):
     write(tmp_path / "native.abi.json", "{")
     with pytest.raises(api.Unavailable, match=r"native\.abi\.json` cannot be read"):
         api.load(tmp_path)
+
+
+@pytest.mark.parametrize("name", ["NativeContractError", "NativeError", "Unavailable"])
+def test_exceptions_print_under_their_documented_names(name):
+    assert repr(getattr(api, name)) == f"<class 'aug_lsp.api.{name}'>"

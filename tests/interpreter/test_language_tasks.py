@@ -2,7 +2,7 @@
 
 import pytest
 
-from support.running import output
+from support.running import application, output, run_cases, said
 
 TASKS = """
 error Oops(int code)
@@ -109,3 +109,17 @@ def test_tasks(main, lines):
 def test_a_task_that_meets_something_unsupported_ends_the_program():
     told = output("scope { start unsupported(); start say(value='never') }", TASKS)
     assert told.startswith("eval/unsupported: graphemes")
+
+
+def test_an_assertion_that_fails_in_a_task_is_reported_once():
+    library = """
+    check(int n) { assert(n == 2) }
+    test check:
+        when "started":
+            it "fails":
+                scope:
+                    task = start check(n=1)
+                    wait for task
+    """
+    with application(library=library) as root:
+        assert said(run_cases(root / "lib.aug")["fails"]) == "eval/assertion: assertion failed: `1 == 2`"

@@ -6,3 +6,7 @@ from aug_lsp.api.resources import Resource, Tensor
 from aug_lsp.ffi.errors import NativeContractError, NativeError, Unavailable
 
 __all__ = ["Function", "NativeContractError", "NativeError", "Package", "Resource", "Tensor", "Unavailable", "load"]
+
+# Tracebacks and pickles then use the documented names, which stay valid when the code moves.
+for _error in (NativeContractError, NativeError, Unavailable):
+    _error.__module__ = __name__

@@ -43,10 +43,6 @@ _BY_SYMBOL = {entry.symbol: entry for entry in BUNDLED_ENTRIES.functions}
 class BundledLibrary(Library):
     is_bundled = True
 
-    @property
-    def name(self) -> str:
-        return "the bundled library"
-
     def bind(self, entry: FunctionEntry, entries: Entries) -> NativeFunction:
         if entry.is_sound and not serves(entry, entries):
             lack = "has another signature for" if entry.symbol in _BY_SYMBOL else "does not have"
@@ -56,13 +52,9 @@ class BundledLibrary(Library):
         return super().bind(entry, entries)
 
 
-def bundled_library() -> Library:
-    return BundledLibrary(_bundled_code())
-
-
 @cache
-def _bundled_code() -> LoadedCode:
-    return LoadedCode([bundled_path()])
+def bundled_library() -> Library:
+    return BundledLibrary(LoadedCode([bundled_path()]))
 
 
 def bundled_path() -> Path:

@@ -32,7 +32,7 @@ class Binder:
         function = self.c_function(entry)
         if self._watch:
             function = self._watch.c_function(function)
-        prepare = _preparation(entry, [self._lower(param) for param in entry.params])
+        prepare = preparation(entry, [self._lower(param) for param in entry.params])
         if entry.status == "direct":
             call = _direct_call(entry, prepare, function)
         else:
@@ -115,7 +115,7 @@ def _status_call(
     return call
 
 
-def _preparation(entry: FunctionEntry, lowerers: Sequence[inputs.Lower]) -> _Prepare:
+def preparation(entry: FunctionEntry, lowerers: Sequence[inputs.Lower]) -> _Prepare:
     """Everything that happens before C is entered: the arguments are examined, lowered and handed over."""
     arity = len(lowerers)
     consumed = [position for position, param in enumerate(entry.params) if param.ownership is Ownership.CONSUME]

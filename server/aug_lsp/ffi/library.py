@@ -49,7 +49,7 @@ class Library:
 
     @property
     def name(self) -> str:
-        return listing(path.name for path in self.paths)
+        return "the bundled library" if self.is_bundled else listing(path.name for path in self.paths)
 
     def watched_by(self, *watchers: Watcher) -> Self:
         """The same code, for binding functions that report to these watchers as well."""

@@ -2,15 +2,13 @@
 
 import ctypes
 from collections.abc import Sequence
-from typing import Any
 
-from aug_lsp.base.wording import counted
-from aug_lsp.contract.entries import View
+from aug_lsp.contract.entries import FunctionEntry, View
 from aug_lsp.contract.kinds import FORMS, Kind
 from aug_lsp.ffi import inputs
-from aug_lsp.ffi.calls import NativeFunction
+from aug_lsp.ffi.calls import NativeFunction, preparation
 from aug_lsp.ffi.cells import SCALAR_TYPES
-from aug_lsp.ffi.errors import Unavailable, WrongArgument
+from aug_lsp.ffi.errors import Unavailable
 from aug_lsp.ffi.loading import LoadedCode, exported_function
 from aug_lsp.ffi.runtime import system_libraries
 
@@ -21,21 +19,10 @@ def bind_plain(name: str, params: Sequence[Kind], result: Kind, code: LoadedCode
     if result not in _RESULT_TYPES:
         raise Unavailable(f"the plain C function `{name}` cannot return `{FORMS[result].august or result}`")
     views = [View(kind, f"argument {number}") for number, kind in enumerate(params, 1)]
-    lowerers = [_lower(name, view) for view in views]
+    entry = FunctionEntry(0, "", name, name, tuple(views), View(result), "direct")
+    prepare = preparation(entry, [_lower(name, view) for view in views])
     function = _find(name, _RESULT_TYPES[result], code)
-
-    def call(*arguments: Any) -> Any:
-        if len(arguments) != len(views):
-            raise WrongArgument(f"`{name}` takes {counted(len(views), 'argument')}, not {len(arguments)}")
-        lowered: list[object] = []
-        for position, lower in enumerate(lowerers):
-            try:
-                lowered += lower(arguments[position])
-            except inputs.WRONG_VALUE as cause:
-                raise WrongArgument(inputs.wrong_value(views[position], arguments[position], cause)) from None
-        return function(*lowered)
-
-    return call
+    return lambda *arguments: function(*prepare(arguments))
 
 
 def _lower(name: str, param: View) -> inputs.Lower:

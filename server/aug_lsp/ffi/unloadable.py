@@ -9,6 +9,10 @@ from aug_lsp.ffi.errors import BrokenLibrary, Unavailable
 
 _ELF_64 = b"\x7fELF\x02\x01"
 _ELF_SECTION_TABLE = struct.Struct("<40xQ10xHH2x")
+_BUILD_COMMANDS = {
+    "win32": "cl /LD adapter.c",
+    "darwin": "cc -dynamiclib -undefined dynamic_lookup adapter.c -o libadapter.dylib",
+}
 
 
 def refuse_unloadable(path: Path) -> None:
@@ -40,15 +44,8 @@ def loading_failure(path: Path, error: Exception) -> Unavailable:
 
 
 def how_to_build() -> str:
-    return f"build a shared library for this machine, as with `{_build_command()}`"
-
-
-def _build_command() -> str:
-    if sys.platform == "win32":
-        return "cl /LD adapter.c"
-    if sys.platform == "darwin":
-        return "cc -dynamiclib -undefined dynamic_lookup adapter.c -o libadapter.dylib"
-    return "cc -shared -fPIC adapter.c -o libadapter.so"
+    command = _BUILD_COMMANDS.get(sys.platform, "cc -shared -fPIC adapter.c -o libadapter.so")
+    return f"build a shared library for this machine, as with `{command}`"
 
 
 def _loader_complaint(text: str) -> str:

@@ -46,13 +46,13 @@ def definition(snapshot: Snapshot, path: Path, offset: int) -> list[Location]:
 
 def declaration(snapshot: Snapshot, path: Path, offset: int) -> list[Location]:
     """Always in August source."""
-    return [place for target in _targets_at(snapshot, path, offset)[:1] for place in _declared_at(snapshot, target)]
+    return [place for target in _target_at(snapshot, path, offset) for place in _declared_at(snapshot, target)]
 
 
 def implementation(snapshot: Snapshot, path: Path, offset: int) -> list[Location]:
     """The C prototypes that a call ends in, or a resource's release. Without a header, the descriptor's symbols."""
     places = []
-    for target in _targets_at(snapshot, path, offset)[:1]:
+    for target in _target_at(snapshot, path, offset):
         for symbol in [target] if isinstance(target, CSymbol) else symbols_behind(snapshot, target):
             places += in_c.prototypes_of(snapshot, symbol) or _described_at(snapshot, symbol)
     return places
@@ -64,7 +64,7 @@ def references(
     """An extern and its C symbol count as one thing, whichever of them the search starts from."""
     packages = [package_of(snapshot, path), *others]
     places = set()
-    for target in _targets_at(snapshot, path, offset)[:1]:
+    for target in _target_at(snapshot, path, offset):
         for each in (target, *_counterparts(snapshot, target)):
             found = found_everywhere(snapshot, each, packages)
             places |= {item.location for item in found if include_declaration or not is_declaration(item)}
@@ -74,14 +74,15 @@ def references(
 def highlights(snapshot: Snapshot, path: Path, offset: int) -> list[Highlight]:
     marks = {
         found.location: found.occurrence.role in (Role.DECLARATION, Role.ASSIGNED)
-        for target in _targets_at(snapshot, path, offset)[:1]
+        for target in _target_at(snapshot, path, offset)
         for found in found_in(snapshot, path, target)
     }
     return [Highlight(location, writes) for location, writes in sorted(marks.items())]
 
 
-def _targets_at(snapshot: Snapshot, path: Path, offset: int) -> list[Target]:
-    return [found.occurrence.target for found in found_at(snapshot, path, offset) if found.occurrence.target]
+def _target_at(snapshot: Snapshot, path: Path, offset: int) -> list[Target]:
+    """What the name under the cursor refers to, as a list of at most one."""
+    return [found.occurrence.target for found in found_at(snapshot, path, offset) if found.occurrence.target][:1]
 
 
 def _counterparts(snapshot: Snapshot, target: Target) -> list[Symbol | CSymbol]:
@@ -122,16 +123,13 @@ def _declared_at(snapshot: Snapshot, target: Target) -> list[Location]:
 def _described_at(snapshot: Snapshot, target: Target) -> list[Location]:
     """The descriptor's word for it."""
     if isinstance(target, CSymbol):
-        found = found_in(snapshot, target.root / DESCRIPTOR, target)
-        return [item.location for item in found]
+        return [item.location for item in found_in(snapshot, target.root / DESCRIPTOR, target)]
     owner = target.owner if isinstance(target, Input) else target
     if not isinstance(owner, Symbol):
         return []
     function = function_entry(snapshot, owner)
-    entry, described = (
-        function or resource_entry(snapshot, owner),
-        descriptor(snapshot, package_of(snapshot, owner.path).root),
-    )
+    entry = function or resource_entry(snapshot, owner)
+    described = descriptor(snapshot, package_of(snapshot, owner.path).root)
     if entry is None or described is None:
         return []
     pointers: list[Pointer] = [(*entry.pointer, "name")]

@@ -9,7 +9,7 @@ from msgspec import structs
 
 from aug_lsp.base.text import Location, Source
 from aug_lsp.contract.descriptor import Descriptor
-from aug_lsp.contract.entries import Pointer
+from aug_lsp.contract.entries import FunctionEntry, Pointer, ResourceEntry
 from aug_lsp.ide.hover.declarations import header
 from aug_lsp.ide.names.targets import members_in
 from aug_lsp.ide.results import ItemKind, OutlineItem, WorkspaceSymbol
@@ -47,12 +47,9 @@ def document_symbols(snapshot: Snapshot, path: Path) -> list[OutlineItem]:
     if described is None:
         return []
     locate = described.document.locate
-    listed = [(entry, ItemKind.STRUCT, entry.release) for entry in described.entries.resources]
-    functions = [(entry, ItemKind.FUNCTION, entry.symbol) for entry in described.entries.functions]
     return [
         OutlineItem(entry.identity, kind, symbol, locate(entry.pointer), locate((*entry.pointer, "name")))
-        for group in (listed, functions)
-        for entry, kind, symbol in group
+        for entry, kind, _, symbol in _entries_of(described)
     ]
 
 
@@ -81,15 +78,16 @@ def _candidates(snapshot: Snapshot, package: Package) -> Iterator[_Candidate]:
             yield name, KIND_OF_FORM[form_of(node)], container, Location(path, node.name.start, node.name.end)
             for method in node.methods if isinstance(node, nodes.Class | nodes.Interface) else ():
                 yield method.name.text, ItemKind.METHOD, name, Location(path, method.name.start, method.name.end)
-    described = descriptor(snapshot, package.root) if package.kind != "loose" else None
-    if described is None:
-        return
-    for entry in described.entries.functions:
-        if "symbol" not in entry.faulty:
-            yield entry.symbol, ItemKind.FUNCTION, entry.identity, (described, (*entry.pointer, "symbol"))
-    for resource in described.entries.resources:
-        if "release" not in resource.faulty:
-            yield resource.release, ItemKind.FUNCTION, resource.identity, (described, (*resource.pointer, "release"))
+    if package.kind != "loose" and (described := descriptor(snapshot, package.root)):
+        for entry, _, key, symbol in _entries_of(described):
+            if key not in entry.faulty:
+                yield symbol, ItemKind.FUNCTION, entry.identity, (described, (*entry.pointer, key))
+
+
+def _entries_of(described: Descriptor) -> Iterator[tuple[ResourceEntry | FunctionEntry, ItemKind, str, str]]:
+    """Each entry with its icon, the key that holds its C symbol, and that symbol."""
+    yield from ((entry, ItemKind.STRUCT, "release", entry.release) for entry in described.entries.resources)
+    yield from ((entry, ItemKind.FUNCTION, "symbol", entry.symbol) for entry in described.entries.functions)
 
 
 def _outline(source: Source, node: nodes.Node) -> OutlineItem | None:

@@ -3,11 +3,13 @@
 from collections.abc import Callable, Iterator
 from typing import Any
 
+from aug_lsp.base.text import Location
 from aug_lsp.interpreter.builtins.methods import builtin
 from aug_lsp.interpreter.builtins.operators import COMPARISONS, truth
 from aug_lsp.interpreter.compile.body import Body
 from aug_lsp.interpreter.compile.calls import gather_arguments
-from aug_lsp.interpreter.runtime.exceptions import Invalid
+from aug_lsp.interpreter.runtime.exceptions import FailedAssertion, Invalid
+from aug_lsp.interpreter.runtime.machine import Machine
 from aug_lsp.interpreter.runtime.repr import shorten
 from aug_lsp.interpreter.runtime.values import VOID, Bytes, Code, Frame, Instance, Table, equal, is_record, type_name
 from aug_lsp.syntax import nodes
@@ -27,7 +29,7 @@ def _assert(body: Body, node: nodes.Call) -> Code:
         for slot in slots.values():
             frame[slot] = VOID
         holds = truth(condition(frame), condition_place)
-        machine.assertions.count += 1
+        machine.assertion_count += 1
         if holds:
             return VOID
         values = {operand: frame[slot] for operand, slot in slots.items() if frame[slot] is not VOID}
@@ -36,7 +38,7 @@ def _assert(body: Body, node: nodes.Call) -> Code:
         message = f"`{_substituted(body, written, texts)}`"
         if isinstance(written, nodes.Binary) and written.operator == "==" and len(values) == 2:
             message += _identity_remark(values.get(written.left), values.get(written.right), machine.show)
-        raise machine.assertions.fail(message, place, notes)
+        raise _failure(machine, message, place, notes)
 
     return check
 
@@ -46,16 +48,22 @@ def _assert_equal(body: Body, node: nodes.Call) -> Code:
 
     def check(frame: Frame) -> Any:
         actual, expected = gather(frame)
-        machine.assertions.count += 1
+        machine.assertion_count += 1
         if equal(actual, expected):
             return VOID
         message = f"expected `{shorten(machine.show(expected))}`, but got `{shorten(machine.show(actual))}`"
         path, actual, expected = _first_difference("$", actual, expected)
         if path != "$":
             message += f"; at `{path}`, `{shorten(machine.show(actual))}` is not `{shorten(machine.show(expected))}`"
-        raise machine.assertions.fail(message + _identity_remark(actual, expected, machine.show), place, [])
+        raise _failure(machine, message + _identity_remark(actual, expected, machine.show), place, [])
 
     return check
+
+
+def _failure(machine: Machine, message: str, place: Location, notes: list[tuple[Location, str]]) -> FailedAssertion:
+    failure = FailedAssertion(message, place, notes)
+    machine.first_failed_assertion = machine.first_failed_assertion or failure
+    return failure
 
 
 def _operands(node: nodes.Expression) -> Iterator[nodes.Expression]:

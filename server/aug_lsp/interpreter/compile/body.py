@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from copy import copy
 from enum import Enum
 from operator import itemgetter
 from typing import Any, NoReturn, TypeAlias
@@ -182,8 +181,6 @@ def failing(stop: Stop) -> Callable[[Frame], NoReturn]:
     """Code that cannot be compiled counts only once it is reached."""
 
     def fail(_: Frame) -> NoReturn:
-        again = copy(stop)
-        again.trace = list(stop.trace)
-        raise again
+        raise stop.again()
 
     return fail

@@ -69,11 +69,8 @@ def _start(body: Body, node: nodes.Start) -> Code:
 
 
 def _wait(body: Body, node: nodes.Wait) -> Code:
-    operands, place, scheduler = (
-        [body.expression(task) for task in node.tasks],
-        body.locate(node),
-        body.machine.scheduler,
-    )
+    operands = [body.expression(task) for task in node.tasks]
+    place, scheduler = body.locate(node), body.machine.scheduler
 
     def wait(frame: Frame) -> Any:
         values = [operand(frame) for operand in operands]

@@ -22,6 +22,7 @@ from aug_lsp.interpreter.runtime.values import (
     Routine,
     Table,
     is_record,
+    set_of,
     type_name,
 )
 from aug_lsp.semantics.names.symbols import Form, Symbol
@@ -75,26 +76,12 @@ def _collection(body: Body, node: nodes.Collection) -> Code:
         return lambda frame: [item(frame) for item in items]
     if node.shape == "tuple":
         return lambda frame: tuple([item(frame) for item in items])
-
-    def build_set(frame: Frame) -> Table:
-        table = Table("Set" if items else None)
-        for item in items:
-            table.put(item(frame))
-        return table
-
-    return build_set
+    return lambda frame: set_of([item(frame) for item in items]) if items else Table(None)
 
 
 def _map(body: Body, node: nodes.MapLiteral) -> Code:
     entries = [(body.expression(entry.key), body.expression(entry.value)) for entry in node.entries]
-
-    def build(frame: Frame) -> Table:
-        table = Table("Map")
-        for key, value in entries:
-            table.put(key(frame), value(frame))
-        return table
-
-    return build
+    return lambda frame: Table("Map", [(key(frame), value(frame)) for key, value in entries])
 
 
 def _comprehension(body: Body, node: nodes.Comprehension) -> Code:

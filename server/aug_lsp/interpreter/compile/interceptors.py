@@ -3,6 +3,8 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+from msgspec import Struct
+
 from aug_lsp.interpreter.compile.body import Body
 from aug_lsp.interpreter.compile.calls import call_routine, label_of
 from aug_lsp.interpreter.compile.routines import framed, method_body
@@ -16,15 +18,14 @@ from aug_lsp.semantics.names.symbols import Form, Symbol
 from aug_lsp.syntax import nodes
 
 
-class _Continuation:
+class _Continuation(Struct):
     """What `next` calls, in one call of one layer."""
 
-    def __init__(self, inner: Routine, arguments: Frame, positions: Mapping[str, int]) -> None:
-        self.inner = inner
-        self.arguments = arguments
-        self.positions = positions
-        self.was_called = False
-        self.result: Any = None
+    inner: Routine
+    arguments: Frame
+    positions: Mapping[str, int]
+    was_called: bool = False
+    result: Any = None
 
 
 def intercepted(

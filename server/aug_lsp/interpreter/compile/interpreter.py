@@ -1,5 +1,7 @@
 """Joins the compilers of all kinds of node to a machine."""
 
+from functools import cache, partial
+
 from aug_lsp.interpreter.compile import assertions, concurrency, control, expressions, intrinsics, statements
 from aug_lsp.interpreter.compile.body import Body
 from aug_lsp.interpreter.compile.calls import compile_call
@@ -7,9 +9,8 @@ from aug_lsp.interpreter.compile.declarations import build_class, build_routine
 from aug_lsp.interpreter.compile.interceptors import compile_next
 from aug_lsp.interpreter.runtime.environment import Surroundings
 from aug_lsp.interpreter.runtime.machine import Machine
-from aug_lsp.interpreter.runtime.values import Class, Code, Routine
+from aug_lsp.interpreter.runtime.values import Code
 from aug_lsp.project.snapshot import Snapshot
-from aug_lsp.semantics.names.symbols import Symbol
 from aug_lsp.syntax import nodes
 
 _SPECIAL_CALLS = {**intrinsics.SPECIAL_CALLS, **assertions.SPECIAL_CALLS, "next": compile_next}
@@ -33,15 +34,5 @@ class Interpreter(Machine):
     def __init__(self, snapshot: Snapshot, surroundings: Surroundings) -> None:
         super().__init__(snapshot, surroundings)
         self.compilers = _COMPILERS
-        self._routines: dict[Symbol, Routine] = {}
-        self._classes: dict[Symbol, Class] = {}
-
-    def routine(self, symbol: Symbol) -> Routine:
-        if symbol not in self._routines:
-            self._routines[symbol] = build_routine(self, symbol)
-        return self._routines[symbol]
-
-    def class_of(self, symbol: Symbol) -> Class:
-        if symbol not in self._classes:
-            self._classes[symbol] = build_class(self, symbol)
-        return self._classes[symbol]
+        self.routine = cache(partial(build_routine, self))
+        self.class_of = cache(partial(build_class, self))

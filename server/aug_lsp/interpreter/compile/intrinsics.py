@@ -4,7 +4,7 @@ from collections.abc import Callable
 from typing import Any
 
 from aug_lsp.interpreter.compile.body import Body
-from aug_lsp.interpreter.runtime.values import Code, Frame, Table
+from aug_lsp.interpreter.runtime.values import Code, set_of
 from aug_lsp.syntax import nodes
 
 
@@ -16,25 +16,14 @@ def _positional(build: Callable[[list[Any]], Any]) -> Callable[[Body, nodes.Call
     return compile_call
 
 
-def _set_of(items: list[Any]) -> Table:
-    table = Table("Set")
-    for item in items:
-        table.put(item)
-    return table
-
-
 def _source_location(body: Body, node: nodes.Call) -> Code:
     location = body.origin.source_location(node)
-
-    def give(_: Frame) -> Any:
-        return location
-
-    return give
+    return lambda _: location
 
 
 SPECIAL_CALLS: dict[str, Callable[[Body, nodes.Call], Code]] = {
     "List": _positional(list),
     "Tuple": _positional(tuple),
-    "Set": _positional(_set_of),
+    "Set": _positional(set_of),
     "sourceLocation": _source_location,
 }

@@ -4,36 +4,24 @@ from collections.abc import Callable, Iterable, Sequence
 
 from aug_lsp.base.text import Location
 from aug_lsp.interpreter.compile.body import Body, Step
-from aug_lsp.interpreter.runtime.assertions import FailedAssertion
 from aug_lsp.interpreter.runtime.exceptions import (
     Cancellation,
     Exit,
-    Fatal,
+    FailedAssertion,
     Invalid,
-    Refused,
     Stop,
     Thrown,
     TooDeep,
-    Unloadable,
-    Unsupported,
     Unwinding,
 )
 from aug_lsp.interpreter.runtime.live_values import Sightings
 from aug_lsp.interpreter.runtime.machine import Machine
 from aug_lsp.interpreter.runtime.module_scope import Origin
-from aug_lsp.interpreter.runtime.outcomes import Failure, FailureKind
+from aug_lsp.interpreter.runtime.outcomes import Failure
 from aug_lsp.interpreter.runtime.positions import OUTERMOST
 from aug_lsp.interpreter.runtime.repr import shorten
 from aug_lsp.interpreter.runtime.values import OWNED, Frame
 from aug_lsp.syntax import nodes
-
-_KINDS: dict[type, FailureKind] = {
-    Invalid: "invalid",
-    Refused: "refused",
-    Unloadable: "unloadable",
-    Unsupported: "unsupported",
-    Fatal: "fatal",
-}
 
 
 class Script:
@@ -87,8 +75,8 @@ class Script:
         if escaped is None or isinstance(escaped, Unwinding | Exit):
             late = self._stop_of(self.machine.heap.shut_down)
             escaped = escaped or late
-        if self.machine.assertions.first_failure is not None:
-            self.failures.append(self.failure_of(self.machine.assertions.first_failure))
+        if self.machine.first_failed_assertion is not None:
+            self.failures.append(self.failure_of(self.machine.first_failed_assertion))
         if isinstance(escaped, Exit):
             self.exit_status = escaped.status
         elif escaped is not None and not isinstance(escaped, FailedAssertion):
@@ -109,7 +97,7 @@ class Script:
             return Failure("too-deep", f"calls nest too deeply{recursing}", trace)
         if isinstance(stop, Cancellation):
             return Failure("fatal", "this waits for a task that was cancelled", trace)
-        return Failure(_KINDS[type(stop)], stop.message, trace)
+        return Failure(stop.kind, stop.message, trace)
 
     def current_place(self) -> Location:
         return self.machine.places.read(OUTERMOST) or self._place

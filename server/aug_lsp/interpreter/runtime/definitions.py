@@ -1,7 +1,7 @@
 """The program's modules, functions and classes, each built when it is first needed."""
 
-from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import cache, partial
 from pathlib import Path
 
 from aug_lsp.interpreter.runtime.module_scope import Origin
@@ -11,25 +11,17 @@ from aug_lsp.semantics.names.symbols import Symbol, declaration
 from aug_lsp.syntax import nodes
 
 
-class Definitions(ABC):
+class Definitions:
     """The run time calls the program's code through this, without knowing how that code is compiled."""
+
+    routine: Callable[[Symbol], Routine]
+    """The function, extern or constructor that a symbol names. The compiler supplies this and `class_of`."""
+    class_of: Callable[[Symbol], Class]
+    """The class that a symbol names. It is the same object each time."""
 
     def __init__(self, snapshot: Snapshot) -> None:
         self.snapshot = snapshot
-        self._origins: dict[Path, Origin] = {}
-
-    def origin(self, path: Path) -> Origin:
-        if path not in self._origins:
-            self._origins[path] = Origin(self.snapshot, path)
-        return self._origins[path]
-
-    @abstractmethod
-    def routine(self, symbol: Symbol) -> Routine:
-        """The function, extern or constructor that `symbol` names."""
-
-    @abstractmethod
-    def class_of(self, symbol: Symbol) -> Class:
-        """The class that `symbol` names. It is the same object each time."""
+        self.origin: Callable[[Path], Origin] = cache(partial(Origin, snapshot))
 
     def interfaces(self, origin: Origin, written: Sequence[nodes.TypeName]) -> list[tuple[Origin, nodes.Interface]]:
         """The interfaces that these types name or extend, each before those it extends."""

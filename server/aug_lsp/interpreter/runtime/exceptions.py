@@ -1,19 +1,29 @@
 """The ways in which running code stops short."""
 
 from functools import cache
-from typing import Any
+from typing import Any, Self
 
 from aug_lsp.base.text import Location
+from aug_lsp.interpreter.runtime.outcomes import FailureKind
 from aug_lsp.interpreter.runtime.values import Class, Instance
 
 
 class Stop(Exception):
     """Each call that it leaves adds its place to `trace`, so the innermost place comes first."""
 
+    kind: FailureKind = "fatal"
+    """How it is reported if it ends the program."""
+
     def __init__(self, message: str = "", place: Location | None = None) -> None:
         super().__init__(message)
         self.message = message
         self.trace = [] if place is None else [place]
+
+    def again(self) -> Self:
+        """A copy with its own trace, for raising one failure more than once."""
+        copy = Exception.__new__(type(self))
+        vars(copy).update(vars(self), trace=list(self.trace))
+        return copy
 
 
 class Unwinding(Stop):
@@ -28,6 +38,12 @@ class Thrown(Unwinding):
         self.error = error
 
 
+class FailedAssertion(Thrown):
+    def __init__(self, message: str, place: Location, notes: list[tuple[Location, str]]) -> None:
+        super().__init__(Instance(builtin_error_class("AssertionError"), []), place, f"assertion failed: {message}")
+        self.notes = notes
+
+
 class Cancellation(Unwinding):
     """The running task was cancelled. No `catch` sees it."""
 
@@ -35,17 +51,25 @@ class Cancellation(Unwinding):
 class Invalid(Stop):
     """Code that the compiler would reject was reached."""
 
+    kind = "invalid"
+
 
 class Refused(Stop):
     """A native function was not called, because two sides of its contract disagree."""
+
+    kind = "refused"
 
 
 class Unloadable(Stop):
     """The package's library is there, and the system's loader refuses it."""
 
+    kind = "unloadable"
+
 
 class Unsupported(Stop):
     """Something that the interpreter leaves out, or may not do, was reached."""
+
+    kind = "unsupported"
 
 
 class Fatal(Stop):

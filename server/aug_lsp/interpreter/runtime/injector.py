@@ -42,7 +42,6 @@ class Injector:
         self._definitions = definitions
         self._scheduler = scheduler
         self._bindings: list[_Binding] = []
-        self._lifetimes: dict[_Binding, str] = {}
         self._stateful: dict[_Binding, bool] = {}
         self._shared: dict[Any, Any] = {}
         self._visiting: set[_Binding] = set()
@@ -107,11 +106,8 @@ class Injector:
         return [self._find(key_of_input(self._definitions, item, given), place) for item in cls.constructor.inputs]
 
     def _lifetime(self, binding: _Binding) -> str:
-        if binding not in self._lifetimes:
-            is_stateful = self._is_stateful(binding)
-            written = binding.node.lifetime
-            self._lifetimes[binding] = written.text if written else "fresh" if is_stateful else "shared"
-        return self._lifetimes[binding]
+        inferred = "fresh" if self._is_stateful(binding) else "shared"
+        return binding.node.lifetime.text if binding.node.lifetime else inferred
 
     def _is_stateful(self, binding: _Binding) -> bool:
         if binding in self._stateful:

@@ -9,7 +9,7 @@ from msgspec import structs
 from aug_lsp.base.text import Location
 from aug_lsp.ffi.handles import Handle
 from aug_lsp.interpreter.runtime.machine import Machine
-from aug_lsp.interpreter.runtime.outcomes import UsedLibrary, Value
+from aug_lsp.interpreter.runtime.outcomes import Fate, Value
 from aug_lsp.interpreter.runtime.repr import shorten
 from aug_lsp.interpreter.runtime.values import VOID, Code, Frame, Instance, Shared
 from aug_lsp.syntax import nodes
@@ -37,7 +37,7 @@ class Sightings:
         self.latest: Location | None = None
         """The place of the value that was seen last, unless a statement without one came after it."""
         self._rounds: Counter[Location] = Counter()
-        self._deferred: dict[Location, tuple[Any, str | None, Location, UsedLibrary | None]] = {}
+        self._deferred: dict[Location, Callable[[], None]] = {}
         self._living: dict[Location, Handle | Instance | Shared] = {}
 
     def begin_statement(self) -> None:
@@ -57,12 +57,17 @@ class Sightings:
             return
         natives = self._machine.natives
         library = natives.resource_of(value).used if isinstance(value, Handle) else natives.last_used
+
+        def show() -> None:
+            text = self._machine.show(value)
+            self._report(Value(place, statement, name, shorten(text), text, library=library))
+
         self._rounds[place] += 1
         if self._rounds[place] > _ROUNDS_SHOWN_AT_ONCE:
             self._living.pop(place, None)
-            self._deferred[place] = value, name, statement, library
+            self._deferred[place] = show
             return
-        self._show(place, value, name, statement, library)
+        show()
         if isinstance(value, Handle | Instance | Shared):
             self._living[place] = value
 
@@ -71,22 +76,17 @@ class Sightings:
         for where, value in list(self._living.items()):
             if not value.alive if isinstance(value, Handle) else value.released:
                 del self._living[where]
-                was_moved = isinstance(value, Handle) and value.moved
-                ended = structs.replace(self.values[where], fate="moved" if was_moved else "released", fate_at=place)
-                self.values[where] = ended
-                self._on_value(ended)
+                fate: Fate = "moved" if isinstance(value, Handle) and value.moved else "released"
+                self._report(structs.replace(self.values[where], fate=fate, fate_at=place))
 
     def last_value(self) -> Value | None:
         return None if self.latest is None else self.values.get(self.latest)
 
     def flush(self) -> None:
         while self._deferred:
-            place, sighting = self._deferred.popitem()
-            self._show(place, *sighting)
+            _, show = self._deferred.popitem()
+            show()
 
-    def _show(
-        self, place: Location, value: Any, name: str | None, statement: Location, library: UsedLibrary | None
-    ) -> None:
-        text = self._machine.show(value)
-        self.values[place] = shown = Value(place, statement, name, shorten(text), text, library=library)
-        self._on_value(shown)
+    def _report(self, value: Value) -> None:
+        self.values[value.location] = value
+        self._on_value(value)

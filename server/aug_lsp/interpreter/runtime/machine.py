@@ -3,9 +3,9 @@
 from collections.abc import Callable, Mapping
 from typing import Any
 
-from aug_lsp.interpreter.runtime.assertions import Assertions
 from aug_lsp.interpreter.runtime.definitions import Definitions
 from aug_lsp.interpreter.runtime.environment import Surroundings
+from aug_lsp.interpreter.runtime.exceptions import FailedAssertion
 from aug_lsp.interpreter.runtime.heap import Heap
 from aug_lsp.interpreter.runtime.injector import Injector
 from aug_lsp.interpreter.runtime.natives import Natives
@@ -29,7 +29,9 @@ class Machine(Definitions):
         self.places = surroundings.places
         self.scheduler = Scheduler()
         self.workers = WorkerPool()
-        self.assertions = Assertions()
+        self.assertion_count = 0
+        self.first_failed_assertion: FailedAssertion | None = None
+        """Kept here, because catching a failed assertion does not make its case pass."""
         self.natives = Natives(self, surroundings, self.scheduler)
         self.heap = Heap(self.natives, surroundings, self.scheduler)
         self.injector = Injector(self, self.scheduler)

@@ -6,7 +6,7 @@ from typing import Any
 from msgspec import Struct
 
 from aug_lsp.base.text import Location
-from aug_lsp.contract.entries import FunctionEntry
+from aug_lsp.contract.entries import FunctionEntry, ResourceEntry
 from aug_lsp.contract.kinds import KIND_OF_AUGUST_TYPE, Kind
 from aug_lsp.ffi.calls import NativeFunction
 from aug_lsp.ffi.errors import NativeContractError, NativeError, Unavailable, WrongArgument
@@ -31,9 +31,10 @@ from aug_lsp.syntax import nodes
 _PLAIN_KINDS = frozenset({Kind.I64, Kind.I32, Kind.F64, Kind.BOOL, Kind.UTF8, Kind.VOID})
 
 
-class Resource(Struct, frozen=True):
+class Resource(Struct, frozen=True, eq=False):
     """What is known of the handles of one type."""
 
+    entry: ResourceEntry
     package: Package
     library: Library
     """Without watchers."""
@@ -63,25 +64,24 @@ class Natives:
         if node.value_abi:
             raise Unsupported(f"`{name}` is an `extern C value`, which needs the compiler's own runtime", place)
         origin.require_parsed(node.start, node.end)
-        if reason := refusal(snapshot, origin.path, name):
-            raise Refused(f"`{name}` is not called, because {reason}", place)
+        if why := refusal(snapshot, origin.path, name):
+            raise Refused(f"`{name}` is not called, because {why}", place)
         binding = bindings(snapshot, origin.path).get(name)
         # Loading a library runs its code.
         self._cells[NATIVE] = self._surroundings.places.encode(place)
         try:
-            return (
-                self._plain(origin, node, place) if binding is None else self._described(origin, binding.entry, place)
-            )
+            return self._described(origin, binding.entry, place) if binding else self._plain(origin, node, place)
+        except Unavailable as reason:
+            raise Unsupported(str(reason), place) from None
         finally:
             self._cells[NATIVE] = 0
 
     def release(self, handle: Handle) -> None:
         if handle.pointer is None:
             return
-        scheduler = self._scheduler
-        self._cells[RELEASING] = self._resources[id(handle.resource)].place_number
-        if scheduler.in_task:
-            scheduler.call_c(handle.release)
+        self._cells[RELEASING] = self.resource_of(handle).place_number
+        if self._scheduler.in_task:
+            self._scheduler.call_c(handle.release)
         else:
             handle.release()
         self._cells[RELEASING] = 0
@@ -92,7 +92,7 @@ class Natives:
     def _described(self, origin: Origin, entry: FunctionEntry, place: Location) -> Code:
         definitions, package = self._definitions, origin.package
         error = self._error_constructor(package, entry, place)
-        library = self._library(package, place)
+        library = self._surroundings.library(package)
         watched = library.watched_by(*self._surroundings.watchers)
         try:
             function = watched.bind(entry, entries(definitions.snapshot, package.root))
@@ -117,11 +117,8 @@ class Natives:
         except Stop as stop:
             stop.trace.append(place)
             raise
-        library = self._library(package, place)
-        try:
-            function = self.wrap_plain(name, library.bind_plain(name, params, result))
-        except Unavailable as reason:
-            raise Unsupported(str(reason), place) from None
+        library = self._surroundings.library(package)
+        function = self.wrap_plain(name, library.bind_plain(name, params, result))
 
         def call_and_flush(*arguments: Any) -> Any:
             try:
@@ -190,12 +187,6 @@ class Natives:
         reason = f"its error `{entry.error}` is not a class of `(int code, string message)`"
         raise Refused(f"`{entry.name}` is not called, because {reason}", place)
 
-    def _library(self, package: Package, place: Location) -> Library:
-        try:
-            return self._surroundings.library(package)
-        except Unavailable as reason:
-            raise Unsupported(str(reason), place) from None
-
     def _note_use(self, package: Package, library: Library, place: Location) -> UsedLibrary:
         if package not in self._used:
             self._used[package] = used = self._surroundings.note_use(library)
@@ -203,14 +194,12 @@ class Natives:
         return self._used[package]
 
     def _learn_resources(self, package: Package, library: Library, used: UsedLibrary, fallback: Location) -> None:
-        definitions = self._definitions
+        definitions, places = self._definitions, self._surroundings.places
         for entry in entries(definitions.snapshot, package.root).resources:
             symbol = resolve_identity(definitions.snapshot, package, entry.identity)
             place = locate(definitions.snapshot, symbol) if isinstance(symbol, Symbol) else fallback
             type_id = definitions.origin(place.path).type_id(entry.name)
-            self._resources[id(entry)] = Resource(
-                package, library, used, type_id, self._surroundings.places.encode(place)
-            )
+            self._resources[id(entry)] = Resource(entry, package, library, used, type_id, places.encode(place))
 
 
 def _holds_null(arguments: Frame) -> bool:

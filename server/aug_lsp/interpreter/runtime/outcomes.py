@@ -20,6 +20,7 @@ FailureKind: TypeAlias = Literal[
     "too-deep",
     "exit",
 ]
+Fate: TypeAlias = Literal["released", "moved"]
 
 
 class UsedLibrary(Struct, frozen=True):
@@ -39,7 +40,7 @@ class Value(Struct, frozen=True):
     text: str
     """One line, shortened."""
     full_text: str
-    fate: Literal["released", "moved"] | None = None
+    fate: Fate | None = None
     fate_at: Location | None = None
     """For a release at the end of a block, an empty location at that end."""
     library: UsedLibrary | None = None

@@ -6,6 +6,7 @@ from aug_lsp.base.text import Location
 from aug_lsp.ffi.handles import Handle
 from aug_lsp.interpreter.runtime.exceptions import Invalid, Unsupported
 from aug_lsp.interpreter.runtime.natives import Natives
+from aug_lsp.interpreter.runtime.repr import scalar_text
 from aug_lsp.interpreter.runtime.values import VOID, Instance, Table, type_name
 
 
@@ -20,20 +21,12 @@ def printed(value: Any, natives: Natives) -> str:
         raise Unsupported("printing an empty `{}` is not supported where no declaration makes it a Set or a Map")
     if value is VOID:
         raise Invalid("there is no value to print")
-    text = _scalar(value)
+    text = scalar_text(value)
     return f"<{type_name(value)}>" if text is None else text
 
 
 def interpolated(value: Any, place: Location) -> str:
-    text = f"{value:.17g}" if isinstance(value, float) else _scalar(value)
+    text = f"{value:.17g}" if isinstance(value, float) else scalar_text(value)
     if text is None:
         raise Invalid(f"`{type_name(value)}` cannot be put into text", place)
     return text
-
-
-def _scalar(value: Any) -> str | None:
-    if value is None:
-        return "null"
-    if isinstance(value, bool):
-        return "true" if value else "false"
-    return str(value) if isinstance(value, int | str) else None

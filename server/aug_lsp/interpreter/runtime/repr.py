@@ -18,13 +18,22 @@ _ESCAPES = {"\n": r"\n", "\r": r"\r", "\t": r"\t", "\0": r"\0", '"': r"\"", "\\"
 _ESCAPED = re.compile('[\\x00-\\x1f"\\\\\\x7f-\\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]')
 
 
-def show(value: Any, view: Callable[[Handle], str] | None = None) -> str:
-    """One line. `view` shows a resource, which is otherwise its type and number."""
-    return _Writer(view or numbered).write(value)
-
-
 def numbered(handle: Handle) -> str:
     return f"{handle.resource.name} #{handle.number}"
+
+
+def show(value: Any, view: Callable[[Handle], str] = numbered) -> str:
+    """One line. `view` shows a resource, which is otherwise its type and number."""
+    return _Writer(view).write(value)
+
+
+def scalar_text(value: Any) -> str | None:
+    """Null, a bool, an int or a string as plain text. None for any other value."""
+    if value is None:
+        return "null"
+    if isinstance(value, bool):
+        return "true" if value else "false"
+    return str(value) if isinstance(value, int | str) else None
 
 
 def shorten(text: str, width: int = _SHORT) -> str:
@@ -69,10 +78,6 @@ class _Writer:
         return None
 
     def _leaf(self, value: Any) -> str:
-        if value is None or isinstance(value, bool):
-            return {None: "null", True: "true", False: "false"}[value]
-        if isinstance(value, int):
-            return str(value)
         if isinstance(value, float):
             return _float(float(value))
         if isinstance(value, str):
@@ -80,7 +85,7 @@ class _Writer:
         if isinstance(value, Bytes):
             rest = f" … {len(value) - _MAX_ITEMS:,} more" if len(value) > _MAX_ITEMS else ""
             return f"Bytes [{value[:_MAX_ITEMS].hex(' ')}{rest}]"
-        return self._view(value) if isinstance(value, Handle) else f"<{type_name(value)}>"
+        return self._view(value) if isinstance(value, Handle) else scalar_text(value) or f"<{type_name(value)}>"
 
     def _entry(self, entry: tuple[Any, Any]) -> str:
         return f"{self.write(entry[0])}: {self.write(entry[1])}"

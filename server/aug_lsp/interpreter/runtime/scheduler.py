@@ -82,7 +82,7 @@ class Scheduler:
             failure = task.failure or task.scope.unobserved_failure()
             for other in tasks:
                 other.observed = True
-            raise Cancellation() if failure is None else _again(failure)
+            raise Cancellation() if failure is None else failure.again()
         self.notice_cancellation()
         return [task.result for task in tasks]
 
@@ -93,7 +93,7 @@ class Scheduler:
         for task in scope.children:
             self._await(task)
         failure = scope.unobserved_failure()
-        return failure and _again(failure)
+        return failure and failure.again()
 
     def loop_test(self) -> None:
         task = self.current
@@ -199,13 +199,6 @@ class Scheduler:
         for waiter in task.waiters:
             (self._ready.appendleft if waiter is self._main else self._ready.append)(waiter)
         self._pass_turn()
-
-
-def _again(failure: Thrown) -> Thrown:
-    """Several waits may raise one failure, and each adds places of its own."""
-    again = Thrown(failure.error, message=failure.message)
-    again.trace = list(failure.trace)
-    return again
 
 
 def _run_on(home: Task, call: Callable[[], Any]) -> Any:

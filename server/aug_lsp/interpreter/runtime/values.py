@@ -1,6 +1,6 @@
 """August's values. Numbers, text, null, lists and tuples are Python's own; a resource is an `ffi` handle."""
 
-from collections.abc import Callable, Hashable, Mapping, Sequence
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from enum import Enum
 from pathlib import Path
 from typing import Any, Final, Literal, TypeAlias, cast
@@ -80,31 +80,22 @@ class Class:
         self.constructor = Routine(name, (), lambda _: Instance(self, []))
 
 
-class Instance:
-    __slots__ = ("cls", "fields", "released")
-
-    def __init__(self, cls: Class, fields: list[Any]) -> None:
-        self.cls = cls
-        self.fields = fields
-        self.released = False
+class Instance(Struct, eq=False):
+    cls: Class
+    fields: list[Any]
+    released: bool = False
 
 
-class Shared:
-    __slots__ = ("released", "value")
-
-    def __init__(self, value: Any) -> None:
-        self.value = value
-        self.released = False
+class Shared(Struct, eq=False):
+    value: Any
+    released: bool = False
 
 
-class Callback:
-    """An object with one method, which answers to any name."""
+class Callback(Struct, eq=False):
+    """A function used as a value. It is an object whose one method answers to any name."""
 
-    __slots__ = ("captured", "method")
-
-    def __init__(self, method: Routine, captured: Frame) -> None:
-        self.method = method
-        self.captured = captured
+    method: Routine
+    captured: Frame
 
 
 class Bytes(bytes):
@@ -116,9 +107,11 @@ class Table:
 
     __slots__ = ("entries", "kind")
 
-    def __init__(self, kind: Literal["Set", "Map"] | None) -> None:
+    def __init__(self, kind: Literal["Set", "Map"] | None, entries: Iterable[tuple[Any, Any]] = ()) -> None:
         self.kind = kind
         self.entries: dict[Hashable, tuple[Any, Any]] = {}
+        for key, value in entries:
+            self.put(key, value)
 
     def put(self, key: Any, value: Any = None) -> None:
         hashable = key_of(key)
@@ -131,6 +124,10 @@ class Table:
 
 def encode(text: str) -> bytes:
     return text.encode("utf-8", "surrogateescape")
+
+
+def set_of(items: list[Any]) -> Table:
+    return Table("Set", [(item, None) for item in items])
 
 
 def is_own(parameter: nodes.Parameter) -> bool:
@@ -174,11 +171,8 @@ def key_of(value: Any) -> Hashable:
     return _Key(value)
 
 
-class _Key:
-    __slots__ = ("value",)
-
-    def __init__(self, value: Any) -> None:
-        self.value = value
+class _Key(Struct):
+    value: Any
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, _Key) and equal(self.value, other.value)

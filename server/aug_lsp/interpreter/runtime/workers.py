@@ -60,10 +60,7 @@ class _Copier:
         if isinstance(value, list | tuple):
             return type(value)([self.copy(item) for item in value])
         if isinstance(value, Table):
-            table = Table(value.kind)
-            for key, item in value.entries.values():
-                table.put(self.copy(key), self.copy(item))
-            return table
+            return Table(value.kind, [(self.copy(key), self.copy(item)) for key, item in value.entries.values()])
         if isinstance(value, Instance) and not value.cls.methods:
             return Instance(value.cls, [self.copy(field) for field in value.fields])
         # `mapWorkers` passes on the name of a function, which holds no data.

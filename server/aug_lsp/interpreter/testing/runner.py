@@ -7,8 +7,7 @@ from typing import TypeAlias
 from aug_lsp.base.text import Location, Source
 from aug_lsp.interpreter.compile.body import Step
 from aug_lsp.interpreter.compile.script import Script
-from aug_lsp.interpreter.runtime.assertions import FailedAssertion
-from aug_lsp.interpreter.runtime.exceptions import Invalid, Thrown, Unsupported
+from aug_lsp.interpreter.runtime.exceptions import FailedAssertion, Invalid, Thrown, Unsupported
 from aug_lsp.interpreter.runtime.live_values import Sightings
 from aug_lsp.interpreter.runtime.machine import Machine
 from aug_lsp.interpreter.runtime.module_scope import Origin
@@ -37,21 +36,20 @@ def run_code(machine: Machine, path: Path, code: Source) -> Outcome:
     parsed = parse(code)
     last_start = parsed.items[-1].start if parsed.items else 0
     sightings = Sightings(machine, lambda _: None, lambda node: node.start >= last_start, wants_results=True)
-    script = Script(machine, Origin(machine.snapshot, path, parsed), Location(code.path, 0, 0), sightings)
-    script.attempt(lambda: _run_items(script))
-    result = None if script.failures else sightings.last_value()
-    return Outcome(tuple(script.failures), result, script.exit_status or 0)
+    return run_script(machine, Origin(machine.snapshot, path, parsed), sightings)
 
 
 def run_main(machine: Machine, path: Path) -> Outcome:
-    script = Script(machine, machine.origin(path), Location(path, 0, 0))
-    script.attempt(lambda: _run_items(script))
-    return Outcome(tuple(script.failures), exit_status=script.exit_status or 0)
+    return run_script(machine, machine.origin(path))
 
 
-def _run_items(script: Script) -> None:
-    items = script.origin.parsed.items
-    script.run_steps([step for _, step in script.compile_items(items)], items[-1].end if items else 0)
+def run_script(machine: Machine, origin: Origin, sightings: Sightings | None = None) -> Outcome:
+    """Runs the top-level statements of a file or a snippet."""
+    script, items = Script(machine, origin, Location(origin.source.path, 0, 0), sightings), origin.parsed.items
+    end = items[-1].end if items else 0
+    script.attempt(lambda: script.run_steps([step for _, step in script.compile_items(items)], end))
+    result = None if script.failures or sightings is None else sightings.last_value()
+    return Outcome(tuple(script.failures), result, script.exit_status or 0)
 
 
 def _run_test(machine: Machine, case: TestCase, on_value: OnValue | None) -> Script:
@@ -60,7 +58,7 @@ def _run_test(machine: Machine, case: TestCase, on_value: OnValue | None) -> Scr
     script = Script(machine, origin, case.location, sightings)
 
     def end_setup(_: Frame) -> None:
-        machine.assertions.count = 0
+        machine.assertion_count = 0
 
     def run() -> None:
         if case.suite.endpoint:
@@ -73,7 +71,7 @@ def _run_test(machine: Machine, case: TestCase, on_value: OnValue | None) -> Scr
         script.run_steps([*steps, body.sequence(case.node.body.statements)], case.node.end)
 
     script.attempt(run)
-    if not (script.failures or machine.assertions.count or script.exit_status is not None):
+    if not (script.failures or machine.assertion_count or script.exit_status is not None):
         script.failures.append(Failure("no-assertion", "the case ran no assertion after its setup", (case.location,)))
     return script
 
@@ -85,8 +83,7 @@ def _row_steps(script: Script, case: TestCase) -> list[Step]:
     if row is None:
         raise Invalid("the rows of a case must be a list literal", script.origin.locate(case.node.rows))
     start, end = names[0].start, names[-1].end
-    is_tuple = isinstance(row, nodes.Collection) and row.shape == "tuple"
-    if len(names) == 1 and not (is_tuple and isinstance(row, nodes.Collection) and len(row.items) == 1):
+    if len(names) == 1 and not (isinstance(row, nodes.Collection) and row.shape == "tuple" and len(row.items) == 1):
         statement: nodes.Statement = nodes.Assign(start, end, names[0], row)
     else:
         statement = nodes.Destructure(start, end, nodes.TuplePattern(start, end, names), row)

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
 from aug_lsp.contract.kinds import Kind
-from aug_lsp.interpreter.runtime.assertions import FailedAssertion
+from aug_lsp.interpreter.runtime.exceptions import FailedAssertion
 from aug_lsp.interpreter.runtime.values import Code, Frame, is_number
 from aug_lsp.replay.program import Constant, Wrong
 from aug_lsp.replay.record.journal import Unbranched
