@@ -15,7 +15,7 @@ from aug_lsp.ide.completion.repair import Surroundings, surroundings
 from aug_lsp.ide.cursor import Cursor, is_in_header, item_index, read_cursor
 from aug_lsp.ide.hover.declarations import header
 from aug_lsp.ide.names.in_source import code_at
-from aug_lsp.ide.names.targets import Member, Variable, node_of
+from aug_lsp.ide.names.targets import node_of
 from aug_lsp.ide.outline import KIND_OF_FORM
 from aug_lsp.ide.results import Completion, Completions, ItemKind
 from aug_lsp.project.layout import EXPORT, MAIN
@@ -32,6 +32,7 @@ from aug_lsp.semantics.names.symbols import (
     declarations,
     is_private,
 )
+from aug_lsp.semantics.names.variables import Binding, BindingKind
 from aug_lsp.semantics.native.bindings import module_entries
 from aug_lsp.semantics.types.builtins import FUNCTIONS
 from aug_lsp.semantics.types.members import Lookup
@@ -170,7 +171,7 @@ class _Completer:
             (name for name in _TYPES if cursor.prefix and name not in BUILTIN_FUNCTIONS), ItemKind.CLASS
         )
 
-    def _labels(self, variables: dict[str, Variable]) -> bool:
+    def _labels(self, variables: dict[str, Binding]) -> bool:
         """Whether nothing but a label can begin this argument."""
         call = open_call(self.snapshot, self.parsed, self.cursor, self.cursor.open_brackets[-1])
         if call is None or not call.signature.checked:
@@ -249,13 +250,13 @@ class _Completer:
         detail = header(module(self.snapshot, symbol.path).source, node) if node else ""
         return Completion(name, KIND_OF_FORM[symbol.form], detail)
 
-    def _variable(self, around: Surroundings, variable: Variable) -> Completion:
+    def _variable(self, around: Surroundings, variable: Binding) -> Completion:
         if variable.written_type is not None:
             detail = around.resolver.parsed.source.text(variable.written_type)
         else:
             known = around.resolver.types.of(variable.name)
             detail = str(known) if known.is_known else ""
-        kind = ItemKind.FIELD if isinstance(variable.target, Member) else ItemKind.VARIABLE
+        kind = ItemKind.FIELD if variable.kind is BindingKind.FIELD else ItemKind.VARIABLE
         return Completion(
             variable.name.text, kind, f"{variable.modifier.text} {detail}" if variable.modifier else detail
         )

@@ -22,6 +22,7 @@ from aug_lsp.project.packages import module, package_of
 from aug_lsp.project.snapshot import Snapshot
 from aug_lsp.semantics.flow.facts import members
 from aug_lsp.semantics.names.symbols import Builtin, Form, Symbol
+from aug_lsp.semantics.names.variables import BindingKind
 from aug_lsp.semantics.native.bindings import resolve_identity
 from aug_lsp.semantics.types.builtins import FUNCTIONS
 from aug_lsp.syntax import nodes
@@ -93,8 +94,8 @@ def _builtin_page(snapshot: Snapshot, found: Found) -> Page:
 
 
 def _local_page(local: Local, resolver: Resolver) -> Page:
-    variable = next((item for item in resolver.variables if item.target == local), None)
-    if variable is None:
+    variable = next((item for item, target in resolver.variables.items() if target == local), None)
+    if variable is None or variable.kind is BindingKind.TYPE_PARAMETER:
         return Page().prose(f"The type parameter `{local.name}`.")
     known = resolver.types.of(variable.name)
     written = variable.written_type and resolver.parsed.source.text(variable.written_type)

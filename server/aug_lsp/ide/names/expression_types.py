@@ -9,6 +9,7 @@ from aug_lsp.project.snapshot import Snapshot
 from aug_lsp.semantics.flow.type_index import index_of
 from aug_lsp.semantics.flow.walk import FileIndex
 from aug_lsp.semantics.names.symbols import Builtin, Symbol
+from aug_lsp.semantics.names.variables import Scopes
 from aug_lsp.semantics.types.members import Lookup
 from aug_lsp.semantics.types.results import Local
 from aug_lsp.semantics.types.types import UNTYPED, Type
@@ -16,20 +17,21 @@ from aug_lsp.syntax import nodes
 
 
 class ExpressionTypes:
-    def __init__(self, snapshot: Snapshot, path: Path, items: Sequence[nodes.Item]) -> None:
+    def __init__(self, snapshot: Snapshot, path: Path, items: Sequence[nodes.Item], scopes: Scopes) -> None:
         self._snapshot = snapshot
         self._path = path
         self._items = items
+        self._scopes = scopes
         self._lookup = Lookup(snapshot)
 
     def of(self, node: nodes.Node) -> Type:
         """Of an expression, or of the name that introduces a variable."""
-        local = self._index.references.get(node) if isinstance(node, nodes.Name) else None
-        return local.type if isinstance(local, Local) else self._index.types.get(node, UNTYPED)
+        local = self._local(node) if isinstance(node, nodes.Name) else None
+        return local.type if local else self._index.types.get(node, UNTYPED)
 
     def is_owned(self, name: nodes.Name) -> bool:
-        local = self._index.references.get(name)
-        return isinstance(local, Local) and local.is_owned
+        local = self._local(name)
+        return local is not None and local.is_owned
 
     def owner(self, expression: nodes.Node) -> Symbol | None:
         return self.of(expression).symbol
@@ -52,6 +54,10 @@ class ExpressionTypes:
         key = method[0].key
         return Member(key.symbol, name) if key else Builtin(f"{type_.name}.{name}")
 
+    def _local(self, name: nodes.Name) -> Local | None:
+        binding = self._scopes.bindings.get(name)
+        return self._index.locals.get(binding) if binding else None
+
     @cached_property
     def _index(self) -> FileIndex:
-        return index_of(self._snapshot, self._path, self._items)
+        return index_of(self._snapshot, self._path, self._items, self._scopes)

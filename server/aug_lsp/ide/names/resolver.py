@@ -1,8 +1,7 @@
-"""What each name in one declaration stands for, by August's rules of scope."""
+"""Lists every name in one declaration with its target: a variable, a member, a label or a top-level declaration."""
 
 import re
-from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Iterable, Sequence
 from functools import cached_property
 
 from aug_lsp.ide.names.expression_types import ExpressionTypes
@@ -15,7 +14,6 @@ from aug_lsp.ide.names.targets import (
     Occurrence,
     Role,
     Target,
-    Variable,
     field_target,
     followed,
     labels_of,
@@ -23,7 +21,9 @@ from aug_lsp.ide.names.targets import (
 )
 from aug_lsp.project.snapshot import Snapshot
 from aug_lsp.semantics.names.imports import lookup, scope
+from aug_lsp.semantics.names.scopes import resolve_names
 from aug_lsp.semantics.names.symbols import UNKNOWN, Builtin, Symbol, form_of, stored_name
+from aug_lsp.semantics.names.variables import Binding, BindingKind
 from aug_lsp.syntax import nodes
 from aug_lsp.syntax.documentation import doc_comment
 from aug_lsp.syntax.walk import children
@@ -40,8 +40,8 @@ class Resolver:
 
     def __init__(self, snapshot: Snapshot, parsed: nodes.Module, items: Sequence[nodes.Item]) -> None:
         self.occurrences: list[Occurrence] = []
-        self.variables: list[Variable] = []
-        self.type_parameters: list[Variable] = []
+        self.variables: dict[Binding, Local | Input | Member] = {}
+        """The target of each variable, field and type parameter, in the order of their declarations."""
         self.unmatched_calls: list[nodes.Call] = []
         """Calls of methods that could not be identified."""
         self.unmatched_copies: list[nodes.With] = []
@@ -52,16 +52,16 @@ class Resolver:
         self._snapshot = snapshot
         self._path = parsed.source.path
         self._names = scope(snapshot, self._path)
-        self._visible: dict[str, Variable] = {}
-        self._scope_end = len(parsed.source.data)
+        self._scopes = resolve_names(items)
         self._visit_all(items)
 
     @cached_property
     def types(self) -> ExpressionTypes:
-        return ExpressionTypes(self._snapshot, self._path, self.items)
+        return ExpressionTypes(self._snapshot, self._path, self.items, self._scopes)
 
-    def variables_at(self, offset: int) -> dict[str, Variable]:
-        return {item.name.text: item for item in self.variables if item.start <= offset <= item.end}
+    def variables_at(self, offset: int) -> dict[str, Binding]:
+        visible = (item for item in self.variables if item.start <= offset <= item.end)
+        return {item.name.text: item for item in visible if item.kind is not BindingKind.TYPE_PARAMETER}
 
     def _visit_all(self, found: Iterable[nodes.Node | None]) -> None:
         for node in found:
@@ -70,12 +70,11 @@ class Resolver:
 
     def _visit(self, node: nodes.Node) -> None:
         match node:
-            case nodes.Name():
+            # Any other `Name` is a keyword or a title.
+            case nodes.Name() if node in self._scopes.bindings or node in self._scopes.free:
                 self._value(node)
             case nodes.TypeName():
-                own = [item for item in self.type_parameters if item.name.text == node.name.text]
-                target = next((item.target for item in reversed(own) if node.start <= item.end), None)
-                self._note(node.name, Role.TYPE, target or self._global(node.name))
+                self._note(node.name, Role.TYPE, self._target(node.name))
                 self._visit_all(node.arguments)
             case nodes.Member():
                 self._member(node)
@@ -88,74 +87,21 @@ class Resolver:
                 self._arguments(node.replacements, record)
             case nodes.Markup():
                 self._markup(node)
-            case nodes.Block():
-                with self._scope(node):
-                    self._visit_all(node.statements)
+            case nodes.Destructure(pattern=nodes.RecordPattern() as pattern):
+                self._visit(node.value)
+                self._record_pattern(pattern, self.types.owner(node.value))
+            case nodes.RecordPattern():
+                self._record_pattern(node, None)
             case nodes.Import():
                 self.occurrences += names_in_import(self._snapshot, self._path, node)
             case nodes.Export():
                 self.occurrences += names_in_export(self._snapshot, self._path, node)
             case nodes.Include():
                 self._note(node.name, Role.TYPE, self._global(node.name))
-            case nodes.Implement():
-                self._visit_all((node.key, node.implementation))
-            case nodes.TestSuite():
-                self._suite(node)
             case nodes.Broken():
                 pass
             case _ if isinstance(node, nodes.Declaration):
                 self._declaration(node)
-            case _:
-                self._binding_form(node)
-
-    def _binding_form(self, node: nodes.Node) -> None:
-        """The statements and expressions that introduce variables; any other is just walked."""
-        match node:
-            case nodes.Assign(target=nodes.Name() as name):
-                self._visit(node.value)
-                self._assign(name, node.end)
-            case nodes.Declare():
-                self._visit_all((node.type, node.value))
-                self._introduce(node.name, node.end, written_type=node.type, modifier=node.own)
-            case nodes.Destructure():
-                self._visit(node.value)
-                self._pattern(node.pattern, node.end, self.types.owner(node.value), assigns=True)
-            case nodes.WaitInto():
-                self._visit(node.value)
-                for name in node.names:
-                    self._assign(name, node.end)
-            case nodes.Freeze():
-                self._visit(node.value)
-                self._introduce(node.name, node.end)
-            case nodes.Resolve():
-                self._visit(node.key)
-                self._introduce(node.name, node.end, written_type=node.key)
-            case nodes.For():
-                self._visit(node.source)
-                with self._scope(node):
-                    self._pattern(node.pattern, node.body.start)
-                    self._visit(node.body)
-            case nodes.Comprehension():
-                self._visit(node.source)
-                with self._scope(node):
-                    self._pattern(node.pattern, node.start)
-                    self._visit_all((node.item, node.condition))
-            case nodes.Catch():
-                self._inside(node.body, node.name, node.type)
-            case nodes.Lock():
-                self._visit(node.shared)
-                self._inside(node.body, node.name, None)
-            case nodes.Arm():
-                self._inside(node.body, node.when.name, node.when.type)
-            case nodes.ValueArm():
-                self._inside(node.value, node.when.name, node.when.type)
-            case nodes.Closure():
-                with self._scope(node):
-                    for item in node.parameters.items:
-                        self._parameter(item, None)
-                    self._visit(node.body)
-            case nodes.Start():
-                self._visit(node.call)
             case _:
                 self._visit_all(children(node))
 
@@ -168,8 +114,7 @@ class Resolver:
             case nodes.Function() | nodes.Extern():
                 self._function(node, owner, None)
             case nodes.Class() | nodes.Interface():
-                with self._scope(node):
-                    self._type(node, owner)
+                self._type(node, owner)
             case nodes.Forward():
                 self._note(node.target, Role.CALLEE, self._global(node.target))
                 self._documentation(node, None)
@@ -178,7 +123,7 @@ class Resolver:
                 self._documentation(node, None)
 
     def _type(self, node: nodes.Class | nodes.Interface, owner: Symbol) -> None:
-        self._generics(node.type_parameters, node)
+        self._visit_all(node.type_parameters)
         if isinstance(node, nodes.Interface):
             self._visit_all(node.extends)
         else:
@@ -186,10 +131,9 @@ class Resolver:
                 self._visit_all((item.type, item.default))
                 if item.storage:
                     self._note(item.name, Role.DECLARATION, field_target(owner, item))
-                stored = Member(owner, stored_name(item))
-                self._introduce(item.storage or item.name, node.start, stored, item.type, item.ownership)
+                self._declare(item.storage or item.name, Member(owner, stored_name(item)))
             for field in node.fields:
-                self._introduce(field.name, node.start, Member(owner, field.name.text), field.type)
+                self._declare(field.name, Member(owner, field.name.text))
             self._visit_all(part for field in node.fields for part in (field.type, field.value))
             self._visit_all((node.unless, *node.implements, node.initialize))
             self._annotations(node.annotations)
@@ -200,28 +144,17 @@ class Resolver:
 
     def _function(self, node: nodes.Function | nodes.Extern, owner: Symbol, method: str | None) -> None:
         signature = node.signature
-        with self._scope(node):
-            self._generics(signature.type_parameters, node)
-            for item in signature.parameters.items:
-                self._parameter(item, Input(owner, method, item.name.text))
-            self._visit_all((signature.returns and signature.returns.type, signature.unless))
-            for effects in filter(None, (signature.uses, signature.changes)):
-                for path in effects.paths:
-                    self._effect(path.parts, owner)
-            self._annotations(node.annotations)
-            self._documentation(node, owner if method is None else Member(owner, method))
-            self._visit_all([node.body] if isinstance(node, nodes.Function) else [])
-
-    def _generics(self, parameters: Sequence[nodes.TypeParameter], holder: nodes.Node) -> None:
-        for item in parameters:
-            target = Local(self._path, item.name.start, item.name.text)
-            self.type_parameters.append(Variable(item.name, target, holder.start, holder.end))
-            self._note(item.name, Role.DECLARATION, target)
-        self._visit_all(bound for item in parameters for bound in item.bounds)
-
-    def _parameter(self, item: nodes.Parameter, target: Input | None) -> None:
-        self._visit_all((item.type, item.default))
-        self._introduce(item.name, item.start, target, item.type, item.ownership)
+        self._visit_all(signature.type_parameters)
+        for item in signature.parameters.items:
+            self._visit_all((item.type, item.default))
+            self._declare(item.name, Input(owner, method, item.name.text))
+        self._visit_all((signature.returns, signature.unless))
+        for effects in filter(None, (signature.uses, signature.changes)):
+            for path in effects.paths:
+                self._effect(path.parts, owner)
+        self._annotations(node.annotations)
+        self._documentation(node, owner if method is None else Member(owner, method))
+        self._visit_all([node.body] if isinstance(node, nodes.Function) else [])
 
     def _effect(self, parts: Sequence[nodes.Name], owner: Symbol) -> None:
         first, second = parts[0], parts[1] if parts[1:] else None
@@ -229,9 +162,9 @@ class Resolver:
             if second:
                 self._note(second, Role.EFFECT, self._global(second))
             return
-        variable = self._visible.get(first.text)
+        variable = self._scopes.bindings.get(first)
         if first.text != "self":
-            self._note(first, Role.EFFECT, variable.target if variable else self._global(first))
+            self._note(first, Role.EFFECT, self._target(first))
         holder = self._global(variable.written_type.name if variable and variable.written_type else first)
         for part in parts[1:]:
             known = owner if first.text == "self" else holder
@@ -258,25 +191,13 @@ class Resolver:
             if target is not None:
                 self._note(name, Role.DOCUMENTATION, target)
 
-    def _suite(self, suite: nodes.TestSuite) -> None:
-        self._visit(suite.subject)
-        if suite.variable:
-            self._introduce(suite.variable, suite.start, written_type=None if suite.endpoint else suite.subject)
-        for group in suite.groups:
-            with self._scope(group):
-                self._visit_all((*group.bindings, *group.setup))
-                for case in group.cases:
-                    self._visit_all([case.rows])
-                    with self._scope(case):
-                        for name in case.row_names:
-                            self._introduce(name, case.body.start)
-                        self._visit(case.body)
-
     # Expressions
 
     def _value(self, name: nodes.Name, shorthand: str | None = None) -> None:
-        variable = self._visible.get(name.text)
-        self._note(name, Role.VALUE, variable.target if variable else self._global(name), shorthand)
+        binding = self._scopes.bindings.get(name)
+        is_declaration = binding is not None and binding.name is name
+        role = Role.DECLARATION if is_declaration else Role.ASSIGNED if name in self._scopes.writes else Role.VALUE
+        self._note(name, role, self._target(name), shorthand)
 
     def _member(self, node: nodes.Member) -> Member | Builtin | None:
         self._visit(node.receiver)
@@ -331,55 +252,25 @@ class Resolver:
 
     # Variables
 
-    def _pattern(self, pattern: nodes.Pattern, start: int, record: Symbol | None = None, assigns: bool = False) -> None:
-        bind = self._assign if assigns else self._introduce
-        if isinstance(pattern, nodes.Name):
-            bind(pattern, start)
-        elif isinstance(pattern, nodes.TuplePattern):
-            for item in pattern.items:
-                self._pattern(item, start, assigns=assigns)
-        else:
-            for field in pattern.fields:
-                if field.pattern is None:
-                    bind(field.name, start, shorthand=":")
-                else:
-                    self._pattern(field.pattern, start, assigns=assigns)
-                member = self.types.member_of(record, field.name.text)
-                self._note(field.name, Role.MEMBER, member, None if field.pattern else ":")
+    def _record_pattern(self, pattern: nodes.RecordPattern, record: Symbol | None) -> None:
+        for field in pattern.fields:
+            if field.pattern is None:
+                self._value(field.name, ":")
+            else:
+                self._visit(field.pattern)
+            member = self.types.member_of(record, field.name.text)
+            self._note(field.name, Role.MEMBER, member, None if field.pattern else ":")
 
-    def _inside(self, body: nodes.Node, name: nodes.Name | None, written: nodes.TypeName | None) -> None:
-        self._visit_all([written])
-        with self._scope(body):
-            if name is not None:
-                self._introduce(name, body.start, written_type=written)
-            self._visit(body)
+    def _declare(self, name: nodes.Name, target: Input | Member) -> None:
+        """Note a parameter or a field, which other files can name too."""
+        self.variables[self._scopes.bindings[name]] = target
+        self._note(name, Role.DECLARATION, target)
 
-    def _assign(self, name: nodes.Name, start: int, shorthand: str | None = None) -> None:
-        if variable := self._visible.get(name.text):
-            self._note(name, Role.ASSIGNED, variable.target, shorthand)
-        else:
-            self._introduce(name, start, shorthand=shorthand)
-
-    def _introduce(
-        self,
-        name: nodes.Name,
-        start: int,
-        target: Input | Member | None = None,
-        written_type: nodes.TypeName | None = None,
-        modifier: nodes.Name | None = None,
-        shorthand: str | None = None,
-    ) -> None:
-        meaning = target or Local(self._path, name.start, name.text)
-        self._visible[name.text] = variable = Variable(name, meaning, start, self._scope_end, written_type, modifier)
-        self.variables.append(variable)
-        self._note(name, Role.DECLARATION, meaning, shorthand)
-
-    @contextmanager
-    def _scope(self, node: nodes.Node) -> Iterator[None]:
-        outer = self._visible, self._scope_end
-        self._visible, self._scope_end = dict(self._visible), node.end
-        yield
-        self._visible, self._scope_end = outer
+    def _target(self, name: nodes.Name) -> Target | None:
+        binding = self._scopes.bindings.get(name)
+        if binding is None or binding.kind is BindingKind.SELF:
+            return self._global(name)
+        return self.variables.setdefault(binding, Local(self._path, binding.name.start, name.text))
 
     def _global(self, name: nodes.Name) -> Symbol | Builtin | None:
         meaning = lookup(self._names, name.text)

@@ -81,16 +81,6 @@ class Occurrence(Struct, frozen=True, gc=False):
     """The sign that is left out where one word is two occurrences: `=` in the call `f(x)`, `:` in the pattern `{x}`."""
 
 
-class Variable(Struct, frozen=True):
-    name: nodes.Name
-    target: Local | Input | Member
-    start: int
-    end: int
-    """With `start`, where it can be used."""
-    written_type: nodes.TypeName | None = None
-    modifier: nodes.Name | None = None
-
-
 def followed(snapshot: Snapshot, symbol: Symbol) -> Symbol | None:
     """The function that a chain of `forward` lines ends at; any other symbol itself."""
     seen = set()

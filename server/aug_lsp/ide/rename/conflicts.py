@@ -16,6 +16,7 @@ from aug_lsp.project.packages import module, package_of
 from aug_lsp.project.snapshot import Snapshot, read
 from aug_lsp.semantics.names.imports import SiblingFile, import_source, scope
 from aug_lsp.semantics.names.symbols import BUILTIN_NAMES, Builtin, Form, Symbol, is_private
+from aug_lsp.semantics.names.variables import BindingKind
 from aug_lsp.semantics.native.bindings import module_entries
 from aug_lsp.semantics.types.members import Lookup
 from aug_lsp.semantics.types.types import Type
@@ -114,8 +115,9 @@ def _among_members(snapshot: Snapshot, member: Member, name: str, uses: list[Fou
 def _in_scopes(snapshot: Snapshot, resolver: Resolver, target: Target, name: str) -> Iterator[str]:
     """Neither may the renamed thing hide another, nor another hide it."""
     source = resolver.parsed.source
-    for holders, roles in ((resolver.variables, (Role.VALUE, Role.EFFECT)), (resolver.type_parameters, (Role.TYPE,))):
-        own = [(item.start, item.end) for item in holders if item.target == target]
+    for of_types, roles in ((False, (Role.VALUE, Role.EFFECT)), (True, (Role.TYPE,))):
+        holders = [item for item in resolver.variables if (item.kind is BindingKind.TYPE_PARAMETER) == of_types]
+        own = [(item.start, item.end) for item in holders if resolver.variables[item] == target]
         if isinstance(target, Symbol):
             own = [(at.start, at.end) for at in resolver.occurrences if at.target == target and at.role in roles]
         others = [(item.start, item.end, item.name.start) for item in holders if item.name.text == name]

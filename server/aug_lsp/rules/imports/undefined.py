@@ -15,6 +15,7 @@ from aug_lsp.project.packages import Package, module, package_of, source_tree
 from aug_lsp.project.snapshot import Snapshot
 from aug_lsp.rules.rule import Rule
 from aug_lsp.semantics.names.imports import lookup, scope
+from aug_lsp.semantics.names.scopes import file_scopes
 from aug_lsp.semantics.names.symbols import BUILTIN_FUNCTIONS, BUILTIN_TYPES, Form, Symbol, declared, is_private, locate
 from aug_lsp.semantics.native.bindings import bindings
 from aug_lsp.semantics.native.differences import WrongParameterType, WrongResultType, WrongUnless
@@ -53,20 +54,18 @@ def check_types(snapshot: Snapshot, path: Path) -> Iterator[Diagnostic]:
     absent = {word for word in {node.name.text for node in parsed.type_names} if lookup(names, word) is None}
     if not absent or package_of(snapshot, path).kind == "loose":
         return
+    bound = file_scopes(snapshot, path).bindings
+    uses = [node for node in parsed.type_names if node.name.text in absent and node.name not in bound]
+    if not uses:
+        return
     excused = _mismatched_types(snapshot, path)
+    # The key of `implement` or `resolve` may be a plain name that is declared nowhere.
+    excused.update(node.key for node in walk(parsed) if isinstance(node, nodes.Implement | nodes.Resolve))
     first_uses: dict[str, nodes.Name] = {}
-    for item in parsed.items:
-        inside = list(walk(item))
-        # A method's type parameter is taken to hold for its whole class, which can only hide a mistake.
-        generic = {node.name.text for node in inside if isinstance(node, nodes.TypeParameter)}
-        # The key of a binding may be a plain name that is declared nowhere.
-        excused.update(node.key for node in inside if isinstance(node, nodes.Implement | nodes.Resolve))
-        for node in inside:
-            if isinstance(node, nodes.TypeName) and node not in excused and node.name.text not in generic:
-                first_uses.setdefault(node.name.text, node.name)
-    yield from (
-        undefined_name(snapshot, path, name, is_type=True) for word, name in first_uses.items() if word in absent
-    )
+    for node in sorted(uses, key=lambda node: node.name.start):
+        if node not in excused:
+            first_uses.setdefault(node.name.text, node.name)
+    yield from (undefined_name(snapshot, path, name, is_type=True) for name in first_uses.values())
 
 
 def undefined_name(snapshot: Snapshot, path: Path, name: nodes.Name, *, is_type: bool = False) -> Diagnostic:

@@ -25,12 +25,16 @@ def assign(walk: Walk, node: nodes.Assign) -> None:
     if not isinstance(target, nodes.Name):
         _store(walk, node, evaluate(walk, target), value)
         return
-    local = walk.find(target)
-    if local is None:
-        may_exist = walk.may_hide(target)
+    if walk.scopes.declares(target):
+        may_exist = target in walk.scopes.uncertain
         hold = Hold.UNKNOWN if may_exist else _hold_of_copy(walk, node, value)
         type_ = UNTYPED if may_exist or value.type is NULL else value.type
+        # The subject of a test suite has its type in the suite's header.
+        if written := walk.scopes.bindings[target].written_type:
+            type_ = walk.types.resolve(written)
         walk.declare(Local(target.text, target, type_, hold, node, tasks=value.tasks, nullable=value.nullable))
+    elif (local := walk.find(target)) is None:
+        return
     elif local.field is not None:
         _store(walk, node, ownership.value_of(local), value)
     elif local.is_owned:
@@ -113,10 +117,9 @@ def resolve(walk: Walk, node: nodes.Resolve) -> None:
 
 
 def _name_result(walk: Walk, name: nodes.Name, type_: Type) -> None:
-    existing = walk.find(name)
-    if existing is None:
+    if walk.scopes.declares(name):
         patterns.bind(walk, name, type_)
-    else:
+    elif existing := walk.find(name):
         existing.reassign()
 
 

@@ -49,7 +49,7 @@ def walk_unit(file: FileContext, unit: Unit) -> Body:
     walk = Walk(file, body, types if isinstance(node, nodes.Class) else types.inside(node.signature.type_parameters))
     if owner is not None and signature.key is not None:
         itself = applied(owner.name.text, types.variables.values(), signature.key.symbol)
-        walk.owner = walk.declare(Local("self", owner.name, itself, Hold.UNKNOWN))
+        walk.owner = Local("self", owner.name, itself, Hold.UNKNOWN)
         if isinstance(owner, nodes.Class) and node is not owner:
             body.promised = _promised(file, itself, signature)
     for annotation in node.annotations:
@@ -82,21 +82,18 @@ def _main(file: FileContext, loose: list[nodes.Statement]) -> Body:
 def _suite(file: FileContext, suite: nodes.TestSuite) -> Body:
     """Each case is a program of its own, which starts where its group's setup ends."""
     walk = Walk(file, Body(suite), file.types)
-    if suite.variable is not None:
-        patterns.bind(walk, suite.variable, UNTYPED if suite.endpoint else file.types.resolve(suite.subject))
+    if suite.variable is not None and suite.endpoint:
+        patterns.bind(walk, suite.variable, UNTYPED)
     for group in suite.groups:
-        mark, walk.history, walk.unsafe = walk.enter(), {}, False
+        walk.history, walk.unsafe = {}, False
         statements.run(walk, group.setup)
         after_setup = walk.history
         for case in group.cases:
             walk.history = after_setup
-            inner = walk.enter()
             row = patterns.item_type(evaluate(walk, case.rows).type) if case.rows else UNTYPED
             for index, name in enumerate(case.row_names):
                 patterns.bind(walk, name, row.argument(index) if row.builtin == "Tuple" else UNTYPED)
             statements.run(walk, case.body.statements)
-            walk.leave(inner)
-        walk.leave(mark)
     ownership.check_consumed_fields(walk)
     return walk.body
 

@@ -160,7 +160,7 @@ def _follow_bounds(walk: Walk, node: nodes.Expression, callee: Signature, parame
         if not (walk.caught and isinstance(walk.body.node, nodes.TestSuite)):
             walk.body.literals.append(LiteralArgument(node, node.value, callee, parameter.label))
     elif isinstance(node, nodes.Name) and not walk.conditions:
-        local = walk.locals.get(node.text)
+        local = walk.find(node)
         if local is not None and local.is_parameter and not local.reassigned:
             walk.body.forwardings.append(Forwarding(local.name, callee, parameter.label))
 

@@ -49,8 +49,10 @@ def _name(walk: Walk, node: nodes.Name) -> Value:
     if local is not None:
         return ownership.read(walk, local, node)
     symbol = walk.file.names.get(node.text)
-    if symbol is None and node.text in walk.ended and not (walk.body.damaged or walk.may_hide(node)):
-        walk.body.faults.append(CallFault("ended", node, walk.ended.pop(node.text).node))
+    ended = walk.scopes.free.get(node) if symbol is None else None
+    if ended and ended.name not in walk.blamed and not (walk.body.damaged or node in walk.scopes.uncertain):
+        walk.blamed.add(ended.name)
+        walk.body.faults.append(CallFault("ended", node, ended.name))
     if not isinstance(symbol, Symbol):
         return UNKNOWN_VALUE
     function = walk.lookup.function(symbol) if symbol.form in (Form.FUNCTION, Form.FORWARD) else None
@@ -68,7 +70,7 @@ def _member(walk: Walk, node: nodes.Member) -> Value:
         if not receiver.type.is_known or receiver.type.builtin == "HttpRequest":
             walk.may_raise(node, UNTYPED)
         return UNKNOWN_VALUE
-    own = walk.find(node.name) if receiver.local is walk.owner and node.name.text not in walk.locals else None
+    own = walk.field_of_self(node.name) if receiver.local is walk.owner else None
     if own is not None:
         return ownership.read(walk, own, node)
     if field.type.is_resource and not field.owned:
@@ -117,7 +119,7 @@ def _invoke_function(walk: Walk, node: nodes.Call, name: nodes.Name, values: lis
     if isinstance(symbol, Symbol):
         callee = walk.lookup.function(symbol)
     if callee is None:
-        if symbol is None and name.text not in BUILTIN_TYPES and name.text not in walk.locals:
+        if symbol is None and name.text not in BUILTIN_TYPES and name not in walk.scopes.called_variables:
             walk.body.faults.append(CallFault("undefined", name))
         walk.lose_track(node)
         return None
@@ -133,7 +135,7 @@ def _next(walk: Walk, node: nodes.Call, values: list[Value]) -> None:
     given = {
         item.label.text: (item.value, value) for item, value in zip(node.arguments, values, strict=True) if item.label
     }
-    for local in list(walk.locals.values()):
+    for local in walk.locals.values():
         if not (local.is_parameter and local.is_owned):
             continue
         if local.name not in given:
@@ -225,14 +227,13 @@ def _map(walk: Walk, node: nodes.MapLiteral) -> Value:
 
 def _comprehension(walk: Walk, node: nodes.Comprehension) -> Value:
     source = evaluate(walk, node.source)
-    before, first_use, mark = walk.history, len(walk.uses), walk.enter()
+    before, first_use = walk.history, len(walk.uses)
     patterns.bind(walk, node.pattern, patterns.item_type(source.type))
     walk.conditions += 1
     if node.condition is not None:
         evaluate(walk, node.condition)
     item = evaluate(walk, node.item)
     walk.conditions -= 1
-    walk.leave(mark)
     ownership.check_next_turn(walk, node, before, walk.history, first_use)
     if _needs_an_owner(item):
         walk.fault("in-collection", node.item, item)
@@ -255,7 +256,7 @@ def _with(walk: Walk, node: nodes.With) -> Value:
 def _closure(walk: Walk, node: nodes.Closure) -> Value:
     """Its body runs later and elsewhere: it inherits no `unsafe` or `lock`, and its errors do not come out here."""
     outside = walk.unsafe, walk.closure, walk.lock, walk.history
-    raises, mark = len(walk.body.raises), walk.enter()
+    raises = len(walk.body.raises)
     walk.unsafe, walk.closure, walk.lock = False, node, None
     walk.conditions += 1
     for parameter in node.parameters.items:
@@ -264,7 +265,6 @@ def _closure(walk: Walk, node: nodes.Closure) -> Value:
     if result.type.is_resource and node not in walk.blamed:
         walk.fault("in-closure", node.body, result, node)
     walk.conditions -= 1
-    walk.leave(mark)
     del walk.body.raises[raises:]
     walk.unsafe, walk.closure, walk.lock, walk.history = outside
     return UNKNOWN_VALUE
@@ -275,10 +275,9 @@ def _match(walk: Walk, node: nodes.MatchExpression) -> Value:
     before, ends, arms = walk.history, [], []
     walk.conditions += 1
     for arm in node.arms:
-        walk.history, mark = before, walk.enter()
+        walk.history = before
         patterns.bind_arm(walk, arm.when, subject)
         arms.append((arm.value, evaluate(walk, arm.value)))
-        walk.leave(mark)
         ends.append(walk.history)
     walk.conditions -= 1
     walk.history = joined(before, *ends)

@@ -14,6 +14,7 @@ from aug_lsp.project.snapshot import Snapshot
 from aug_lsp.semantics.flow.bodies import units, walk_loose_items, walk_unit
 from aug_lsp.semantics.flow.walk import FileContext
 from aug_lsp.semantics.names.import_order import standing, storey_files
+from aug_lsp.semantics.names.scopes import file_scopes
 from aug_lsp.semantics.names.symbols import Symbol, declarations, declared
 from aug_lsp.semantics.types.members import Lookup, is_abstract
 from aug_lsp.semantics.types.results import Body, Raise
@@ -60,7 +61,7 @@ def walked(snapshot: Snapshot, path: Path) -> Walked:
             wanted.append(key)
         return bodies[key].result if key in bodies else UNTYPED
 
-    file, parsed = FileContext(snapshot, path, inferred_result), module(snapshot, path)
+    file, parsed = FileContext(snapshot, path, file_scopes(snapshot, path), inferred_result), module(snapshot, path)
     symbols = declared(snapshot, path).known
     work = {
         unit.signature.key: unit

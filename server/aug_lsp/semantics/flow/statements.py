@@ -1,7 +1,6 @@
 """The walk of statements. Each is visited once, loops too, and says whether the next one can be reached."""
 
 from collections.abc import Callable, Iterable
-from functools import partial
 from typing import Any
 
 from msgspec import Struct, structs
@@ -26,15 +25,12 @@ def run(walk: Walk, statements: Iterable[nodes.Statement]) -> bool:
     return goes_on
 
 
-def block(walk: Walk, node: nodes.Block, bind: Callable[[], object] | None = None) -> bool:
-    """`bind` declares the names that the block's header brings in."""
-    mark, unsafe = walk.enter(), walk.unsafe
-    if bind is not None:
-        bind()
+def block(walk: Walk, node: nodes.Block) -> bool:
+    """Walk a block, and check that no task still holds a local that ends with it."""
+    unsafe = walk.unsafe
     goes_on = run(walk, node.statements)
-    ended = walk.leave(mark)
     if walk.tasks and goes_on:
-        ownership.check_block_end(walk, ended)
+        ownership.check_block_end(walk, walk.locals_of(reversed(walk.scopes.declared_in.get(node, []))))
     walk.unsafe = unsafe
     return goes_on
 
@@ -47,24 +43,22 @@ class _Side(Struct):
     goes_on: bool
 
 
-def _side(walk: Walk, node: nodes.Block, bind: Callable[[], object] | None = None, can_run: bool = True) -> _Side:
+def _side(walk: Walk, node: nodes.Block, can_run: bool = True) -> _Side:
     """Walk a block that may not run, and put the history back as it was."""
     before, was_reachable = walk.history, walk.is_reachable
     walk.conditions += 1
     walk.is_reachable &= can_run
-    goes_on = block(walk, node, bind)
+    goes_on = block(walk, node)
     side = _Side(walk.history, list(walk.tasks), goes_on)
     walk.conditions -= 1
     walk.history, walk.is_reachable = before, was_reachable
     return side
 
 
-def _alternative(
-    walk: Walk, node: nodes.Block, bind: Callable[[], object] | None = None, can_run: bool = True
-) -> _Side:
+def _alternative(walk: Walk, node: nodes.Block, can_run: bool = True) -> _Side:
     """One side of an `if` or a `match`. The next one starts with the tasks that this one started with."""
     before = list(walk.tasks)
-    side = _side(walk, node, bind, can_run)
+    side = _side(walk, node, can_run)
     tasks.resume(walk, before)
     return side
 
@@ -112,7 +106,9 @@ def _if(walk: Walk, node: nodes.If) -> bool:
 
 def _match(walk: Walk, node: nodes.Match) -> bool:
     subject = narrowed(evaluate(walk, node.subject))
-    sides = [_alternative(walk, arm.body, partial(patterns.bind_arm, walk, arm.when, subject)) for arm in node.arms]
+    for arm in node.arms:
+        patterns.bind_arm(walk, arm.when, subject)
+    sides = [_alternative(walk, arm.body) for arm in node.arms]
     _merge(walk, sides)
     return any(side.goes_on for side in sides)
 
@@ -125,16 +121,14 @@ def _while(walk: Walk, node: nodes.While) -> bool:
 
 
 def _for(walk: Walk, node: nodes.For) -> None:
-    item = patterns.item_type(evaluate(walk, node.source).type)
-    _loop(walk, node, walk.history, len(walk.uses), lambda: patterns.bind(walk, node.pattern, item))
+    patterns.bind(walk, node.pattern, patterns.item_type(evaluate(walk, node.source).type))
+    _loop(walk, node, walk.history, len(walk.uses))
 
 
-def _loop(
-    walk: Walk, node: nodes.While | nodes.For, before: History, first_use: int, bind: Callable[[], object] | None = None
-) -> Loop:
+def _loop(walk: Walk, node: nodes.While | nodes.For, before: History, first_use: int) -> Loop:
     outer, was_reachable, loop = walk.loop, walk.is_reachable, Loop()
     walk.loop, walk.is_reachable = loop, True
-    body = _side(walk, node.body, bind)
+    body = _side(walk, node.body)
     walk.loop, walk.is_reachable = outer, was_reachable
     if body.goes_on:
         loop.turns.append(body.history)
@@ -172,8 +166,8 @@ def _try(walk: Walk, node: nodes.Try) -> bool:
         later = len(outer) + len(clauses) - index - 1
         sites = [structs.replace(site, caught=site.caught[: len(site.caught) - later]) for site in after_moves]
         walk.history, walk.handlers = before, (*handlers, Handler(sites))
-        error = Local(catch.name.text, catch.name, clauses[index], Hold.UNKNOWN)
-        goes_on |= block(walk, catch.body, partial(walk.declare, error))
+        patterns.bind(walk, catch.name, clauses[index])
+        goes_on |= block(walk, catch.body)
         ends.append(walk.history)
     walk.conditions -= bool(clauses)
     walk.history, walk.handlers = joined(*ends), handlers
@@ -182,10 +176,8 @@ def _try(walk: Walk, node: nodes.Try) -> bool:
 
 def _scope(walk: Walk, node: nodes.Scope) -> bool:
     """Its tasks are joined before its own locals end."""
-    mark = walk.enter()
     goes_on = run(walk, node.body.statements)
     tasks.join(walk, [task for task in walk.tasks if task.node.start > node.start], node)
-    walk.leave(mark)
     return goes_on
 
 
@@ -211,10 +203,10 @@ def _borrow(walk: Walk, node: nodes.Borrow) -> bool:
 
 def _lock(walk: Walk, node: nodes.Lock) -> bool:
     shared = evaluate(walk, node.shared).type
-    held = Local(node.name.text, node.name, shared.argument(0) if shared.builtin == "Shared" else UNTYPED)
+    walk.declare(Local(node.name.text, node.name, shared.argument(0) if shared.builtin == "Shared" else UNTYPED))
     walk.needs_no_lock(node.shared, "lock")
     outer, walk.lock = walk.lock, node
-    goes_on = block(walk, node.body, lambda: walk.declare(held))
+    goes_on = block(walk, node.body)
     walk.lock = outer
     return goes_on
 
@@ -254,11 +246,8 @@ def _broken(walk: Walk, node: nodes.Broken) -> bool:
     walk.body.damaged = walk.body.opaque = walk.unsafe = True
     walk.conditions += 1
     walk.history, walk.tasks, walk.consumed_fields = {}, [], []
-    walk.unparsed |= node.words
-    for word in node.words:
-        local = walk.locals.get(word)
-        if local is not None:
-            local.hold, local.read_only, local.nullable = Hold.UNKNOWN, False, False
+    for local in walk.locals_of(walk.scopes.mentioned_in[node]):
+        local.hold, local.read_only, local.nullable = Hold.UNKNOWN, False, False
     return False
 
 

@@ -1,6 +1,6 @@
 """Where the walk of a body stands: the names in scope, and what has happened on the way there."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import Literal
 
@@ -8,6 +8,7 @@ from msgspec import Struct
 
 from aug_lsp.project.snapshot import Snapshot
 from aug_lsp.semantics.names.imports import scope
+from aug_lsp.semantics.names.variables import Binding, BindingKind, Scopes
 from aug_lsp.semantics.types.members import Lookup
 from aug_lsp.semantics.types.results import (
     Body,
@@ -29,15 +30,15 @@ from aug_lsp.syntax import nodes
 class FileIndex(Struct, frozen=True):
     """What a walk finds out about names and expressions. Only an editor asks for it."""
 
-    references: dict[nodes.Name, Local] = {}
-    """Each definition and use of a variable or a parameter."""
+    locals: dict[Binding, Local] = {}
     types: dict[nodes.Node, Type] = {}
 
 
 class FileContext:
     """What the walks of one file share."""
 
-    def __init__(self, snapshot: Snapshot, path: Path, inferred_result: Callable[[Key], Type]) -> None:
+    def __init__(self, snapshot: Snapshot, path: Path, scopes: Scopes, inferred_result: Callable[[Key], Type]) -> None:
+        self.scopes = scopes
         self.names = scope(snapshot, path)
         self.lookup = Lookup(snapshot, path)
         self.types = TypeScope(self.names)
@@ -64,17 +65,14 @@ class Walk:
         self.file = file
         self.lookup = file.lookup
         self.index = file.index
+        self.scopes = file.scopes
         self.body = body
         self.types = types
 
-        self.locals: dict[str, Local] = {}
+        self.locals: dict[Binding, Local] = {}
+        """What is known of each variable whose declaration has been walked."""
         self.owner: Local | None = None
         """`self`."""
-        self.unparsed: set[str] = set()
-        """The words of broken statements, any of which may be a local."""
-        self.ended: dict[str, Local] = {}
-        """The locals whose blocks are over."""
-        self._declared: list[tuple[Local, Local | None]] = []
         self._fields: dict[str, Local] = {}
 
         self.unsafe = False
@@ -100,26 +98,27 @@ class Walk:
         self.results: list[Type] = []
 
     def find(self, name: nodes.Name) -> Local | None:
-        found = self.locals.get(name.text)
-        if found is None and self.owner is not None:
-            found = self._fields.get(name.text) or self._field_of_self(self.owner, name)
-        if found is not None and found.field is None and self.index is not None:
-            self.index.references[name] = found
-        return found
+        """The variable that a name reads or assigns."""
+        binding = self.scopes.bindings.get(name)
+        if binding is None:
+            return None
+        if binding.kind is BindingKind.FIELD:
+            return self.field_of_self(name)
+        return self.owner if binding.kind is BindingKind.SELF else self.locals.get(binding)
 
-    def may_hide(self, name: nodes.Name) -> bool:
-        """Whether a name that `find` does not know may be a local or a field that did not parse."""
-        owner = self.owner.type.symbol if self.owner else None
-        return name.text in self.unparsed or (owner is not None and not self.lookup.shape(owner).complete)
+    def locals_of(self, bindings: Iterable[Binding]) -> list[Local]:
+        return [self.locals[binding] for binding in bindings if binding in self.locals]
 
-    def _field_of_self(self, owner: Local, name: nodes.Name) -> Local | None:
-        field = self.lookup.field(owner.type, name.text)
+    def field_of_self(self, name: nodes.Name) -> Local | None:
+        if self.owner is None or name.text in self._fields:
+            return self._fields.get(name.text)
+        field = self.lookup.field(self.owner.type, name.text)
         if field is None:
             return None
         # A resource in a field without `own` is one fault, at the field.
         hold = Hold.FIELD if field.owned else Hold.UNKNOWN if field.type.is_resource else Hold.UNOWNED
         read_only = not (field.mutable or self.is_constructor or hold is Hold.UNKNOWN)
-        self._fields[name.text] = Local(name.text, owner.node, field.type, hold, None, field, read_only)
+        self._fields[name.text] = Local(name.text, self.owner.node, field.type, hold, None, field, read_only)
         return self._fields[name.text]
 
     @property
@@ -127,28 +126,12 @@ class Walk:
         return isinstance(self.body.node, nodes.Class)
 
     def declare(self, local: Local) -> Local:
-        self._declared.append((local, self.locals.get(local.name)))
-        self.locals[local.name] = local
-        if self.index is not None and local.node.text == local.name:
-            self.index.references[local.node] = local
+        binding = self.scopes.bindings[local.node]
+        self.locals[binding] = local
+        if self.index is not None:
+            self.index.locals[binding] = local
             self.index.types[local.node] = local.type
         return local
-
-    def enter(self) -> int:
-        """Open a scope. The result is for `leave`."""
-        return len(self._declared)
-
-    def leave(self, mark: int) -> list[Local]:
-        """Close a scope, and return the locals that end with it."""
-        ended = []
-        while len(self._declared) > mark:
-            local, hidden = self._declared.pop()
-            ended.append(local)
-            if hidden is None:
-                self.ended[local.name] = self.locals.pop(local.name)
-            else:
-                self.locals[local.name] = hidden
-        return ended
 
     def resolve(self, written: nodes.TypeName) -> Type:
         """A written type, checked for a resource inside a built-in generic."""
