@@ -13,6 +13,7 @@ from support.lsp import FULL, Editor, ServerError, path_of
 from support.projects import copy_example, write
 from support.running import gadget_library, gadget_package  # noqa: F401
 from support.tools import AUG_LSP, REPOSITORY, require, run_cli
+from support.tracing import STRICT
 
 CASE = "src/fit.aug:loss:fitting:adds_up_squared_residuals"
 LOSS = "xs = [1.0, 2.0]; loss(xs, ys=[3.0, 5.0], slope=1.0, intercept=1.0)"
@@ -34,6 +35,16 @@ def test_the_manual_s_commands_print_what_it_shows(root):
         done = subprocess.run(["sh", "-c", command], cwd=root, env=env, capture_output=True, encoding="utf-8")
         pattern = re.escape(expected).replace(re.escape("...\n"), "(?:.*\n)+").replace(re.escape("..."), ".+")
         assert re.fullmatch(pattern, done.stdout), f"{command}\n{done.stdout}{done.stderr}"
+
+
+@pytest.mark.parametrize("files", [("generated.h", "repro.c"), ("repro.c", "generated.h")])
+def test_a_generated_header_and_a_reproducer_compile_together(root, files):
+    write(root / "generated.h", run_cli("generate", "header", cwd=root).stdout)
+    write(root / "repro.c", run_cli("trace", "src/fit.aug", LOSS, "--grad=xs", "--emit=c", cwd=root).stdout)
+    assert all("aug_torch_tensor_sum_v1(const" in (root / name).read_text() for name in files)
+    write(root / "both.c", "".join(f'#include "{name}"\n' for name in files))
+    done = subprocess.run([require("cc"), *STRICT, "-c", "both.c"], cwd=root, capture_output=True, text=True)
+    assert done.returncode == 0, done.stderr
 
 
 def test_a_case_goes_by_its_id_from_anywhere(root):

@@ -24,6 +24,12 @@ def descriptor_file(snapshot: Snapshot, path: Path) -> Descriptor | None:
 
 
 @query
+def package_name(snapshot: Snapshot, root: Path) -> str:
+    """The name in the manifest, or else the folder's."""
+    found = manifest(snapshot, root)
+    return (found and found.name) or root.name
+
+
 def is_native(snapshot: Snapshot, root: Path) -> bool:
     """Whether the compiler reads the descriptor. Where the manifest is too broken to say, having one decides."""
     found = manifest(snapshot, root)

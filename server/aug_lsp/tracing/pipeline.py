@@ -49,7 +49,7 @@ class _Row(Struct, frozen=True):
 class Pipeline:
     def __init__(self, replayer: Replayer, record: Record | None) -> None:
         """A saved trace has no code to record."""
-        self._replayer = replayer
+        self.replayer = replayer
         self._record = record
         self._applied: list[Shrink | Jvp | Grad] = []
         self.retraced = 0
@@ -72,15 +72,13 @@ class Pipeline:
         if isinstance(transform, Shrink):
             if program.varied and failure is None:
                 return trace
-            return self._replayer.replay(
-                shrink(program, failure, lambda candidate: self._replayer.replay(candidate).run)
-            )
+            return self.replayer.replay(shrink(program, failure, lambda candidate: self.replayer.replay(candidate).run))
         if failure is not None:
             # There is no result to differentiate, and the failure is what the user needs to see.
             return trace
         if isinstance(transform, Jvp):
-            return self._replayer.replay(jvp(program, transform.name, transform.tangent))
-        return self._replayer.replay(grad(program, transform.name))
+            return self.replayer.replay(jvp(program, transform.name, transform.tangent))
+        return self.replayer.replay(grad(program, transform.name))
 
     def _batches(self, rows: Sequence[_Row], transform: Batch) -> list[_Row]:
         """A row that failed before it declared the local would do so for any value, and stays one row."""
@@ -102,7 +100,7 @@ class Pipeline:
         for value in transform.rows:
             given, trace = {**row.given, name: value}, None
             if batch.fits(program, name, value) and can_replay:
-                trace = self._replayer.replay(batch.with_value(program, name, value))
+                trace = self.replayer.replay(batch.with_value(program, name, value))
             if trace is None or _strays(trace.run, row.trace.run, is_saved=self._record is None):
                 trace = self._traced_anew(given, name, trace)
             rows.append(_Row(trace, given))
@@ -119,7 +117,7 @@ class Pipeline:
         for transform in self._applied:
             trace = self._rewritten(trace, transform)
         program = with_tensors_read(trace.program)
-        return trace if program == trace.program or trace.run.failure else self._replayer.replay(program)
+        return trace if program == trace.program or trace.run.failure else self.replayer.replay(program)
 
 
 def _strays(run: Run, model: Run, *, is_saved: bool) -> bool:

@@ -1,5 +1,6 @@
 """Replays programs, on the libraries of the project at hand."""
 
+from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
 
@@ -18,13 +19,14 @@ from aug_lsp.interpreter.runtime.exceptions import Refused, Unloadable
 from aug_lsp.interpreter.runtime.outcomes import Failure, Outcome
 from aug_lsp.project.dependencies import installed_packages
 from aug_lsp.project.layout import DESCRIPTOR
-from aug_lsp.project.native import entries, is_native
+from aug_lsp.project.native import entries, is_native, package_name
 from aug_lsp.project.packages import Package, package_of
 from aug_lsp.project.snapshot import Snapshot
 from aug_lsp.replay.observations import Entered, Left, Sight, run_of
 from aug_lsp.replay.program import Program, Refusal
 from aug_lsp.replay.rewriting import c_shape
 from aug_lsp.replay.run import replay
+from aug_lsp.replay.to_c.reproducer import reproducer
 from aug_lsp.replay.verify import verify
 from aug_lsp.rules.eval.failures import OTHER_DEPENDENCY
 from aug_lsp.tracing.results import Loaded, Trace, death_in, libraries_in, messages_in, send_to
@@ -68,6 +70,10 @@ class Replayer:
         result = structs.replace(result, remarks=(*result.remarks, *warnings))
         sights = [message for message in messages if isinstance(message, Sight)]
         return Trace(program, run_of(program, sights, death_in(result)), result, libraries_in(messages))
+
+    def reproducer(self, rows: Sequence[Program]) -> str:
+        """C source for the rows, which agrees with the header that is generated for the project."""
+        return reproducer(rows, package_name(self._snapshot, self._project.root), self._described.get(self._project))
 
     def _home_of(self, entry: FunctionEntry, carried: Entries) -> Package | None:
         """The package whose library is to be called, or None for the bundled library."""

@@ -22,7 +22,7 @@ from aug_lsp.contract.entries import Entries
 from aug_lsp.project.headers import PUBLIC_FOLDER, header_files
 from aug_lsp.project.layout import DESCRIPTOR, EXPORT, MANIFEST
 from aug_lsp.project.libraries import descriptor_symbols
-from aug_lsp.project.native import descriptor_file, is_native, manifest
+from aug_lsp.project.native import descriptor_file, is_native, manifest, package_name
 from aug_lsp.project.packages import Package, enclosing_package, module, source_tree
 from aug_lsp.project.snapshot import Snapshot, describe_os_error, exists, read
 from aug_lsp.rules.manifest.repin import with_repin
@@ -102,8 +102,7 @@ def _descriptor(snapshot: Snapshot, package: Package, arguments: argparse.Namesp
 
 
 def _header(snapshot: Snapshot, package: Package, arguments: argparse.Namespace) -> _Generated:
-    found = manifest(snapshot, package.root)
-    name = (found and found.name) or package.root.name
+    name = package_name(snapshot, package.root)
     try:
         text = header_text(_sound_entries(snapshot, package), name)
     except ValueError as reason:

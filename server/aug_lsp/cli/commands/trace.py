@@ -24,7 +24,6 @@ from aug_lsp.replay import saved, timeline
 from aug_lsp.replay.batch import Floats, read_floats, read_rows
 from aug_lsp.replay.ports import ports
 from aug_lsp.replay.program import Refusal
-from aug_lsp.replay.to_c.reproducer import reproducer
 from aug_lsp.tracing import pipeline
 from aug_lsp.tracing.compiling import compile_reproducer, is_built_reproducer, is_unedited, with_checksum
 from aug_lsp.tracing.recording import Locals, code_trace_job, trace_job
@@ -59,7 +58,7 @@ def run(arguments: argparse.Namespace) -> int:
                 _report(snapshot, traces)
                 return _status(traces)
             traces = steps.apply(traces, transforms)
-        _emit(traces, arguments)
+        _emit(traces, steps.replayer, arguments)
     except Refusal as reason:
         _report(snapshot, [trace for trace in traces if trace.run.failure])
         if isinstance(reason, UnreadableLibrary):
@@ -152,11 +151,13 @@ def _contents(name: str) -> bytes:
         raise CannotRun(f"{name} cannot be read: {describe_os_error(error)}") from None
 
 
-def _emit(traces: Sequence[Trace], arguments: argparse.Namespace) -> None:
+def _emit(traces: Sequence[Trace], replayer: Replayer, arguments: argparse.Namespace) -> None:
     programs = [trace.program for trace in traces]
-    metadata = "" if arguments.compile is None else "".join(f"{line}\n" for line in _compile(traces, arguments.compile))
+    metadata = ""
+    if arguments.compile is not None:
+        metadata = "".join(f"{line}\n" for line in _compile(traces, replayer.reproducer(programs), arguments.compile))
     if arguments.emit in ("json", "c"):
-        sys.stdout.write(saved.to_json(programs) if arguments.emit == "json" else reproducer(programs))
+        sys.stdout.write(saved.to_json(programs) if arguments.emit == "json" else replayer.reproducer(programs))
         sys.stderr.write(printable(metadata, keep_lines=True))
     else:
         is_batch = len(traces) > 1 or bool(programs[0].varied)
@@ -172,8 +173,8 @@ def _emit(traces: Sequence[Trace], arguments: argparse.Namespace) -> None:
     sys.stdout.flush()
 
 
-def _compile(traces: Sequence[Trace], name: str) -> Iterator[str]:
-    output, source = Path(os.path.abspath(name)), reproducer([trace.program for trace in traces])
+def _compile(traces: Sequence[Trace], source: str, name: str) -> Iterator[str]:
+    output = Path(os.path.abspath(name))
     source_path = Path(f"{output}.c")
     libraries = list(dict.fromkeys(path for trace in traces for path in trace.libraries))
     replaced = _replaceable(output, source_path, source)

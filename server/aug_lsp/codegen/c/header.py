@@ -1,4 +1,4 @@
-"""C prototypes and headers from descriptor entries."""
+"""Prints descriptor entries as C declarations: for generated headers, hover, fixes and reproducers."""
 
 import re
 from collections.abc import Collection, Mapping
@@ -15,8 +15,8 @@ KEYWORDS = frozenset(
     thread_local throw true try typedef typeid typename typeof typeof_unqual union unsigned using virtual void volatile
     wchar_t while xor xor_eq""".split()  # noqa: SIM905
 )
-"""Of C and C++, since a header is read as both."""
-_TAKEN = KEYWORDS | {"linux", "unix", "errno", "stdin", "stdout", "stderr", "complex", "noreturn", ERROR_RECORD}
+"""The keywords of C and C++, since a header is read as both."""
+TAKEN_NAMES = KEYWORDS | {"linux", "unix", "errno", "stdin", "stdout", "stderr", "complex", "noreturn", ERROR_RECORD}
 _MAY_BE_A_MACRO_OR_TYPE = re.compile(r"_[A-Z_].*|[A-Z][A-Z\d_]+|.*_t")
 _NAMES = {
     Role.INPUT: "{}",
@@ -41,7 +41,7 @@ uint8_t aug_native_cancelled_v1(void);
 
 
 def prototype_text(signature: Signature, handles: Mapping[str, str]) -> str:
-    """Without a semicolon. `handles` gives the resources' handle types; one that is absent goes by its own name."""
+    """A prototype without its semicolon. `handles` maps resources to C types; any other keeps its August name."""
     return f"{signature.returns.type} {signature.symbol}({', '.join(parameter_texts(signature, handles)) or 'void'})"
 
 
@@ -52,7 +52,7 @@ def parameter_texts(signature: Signature, handles: Mapping[str, str], taken: Col
     for slot, c_type in zip(signature.params, types, strict=True):
         name = _NAMES[slot.role].format(slot.label)
         name = f"arg_{name}_" if _MAY_BE_A_MACRO_OR_TYPE.fullmatch(name) else name
-        while name in used or name in _TAKEN:
+        while name in used or name in TAKEN_NAMES:
             name += "_" if name != "_" else "0"
         used.add(name)
         texts.append(declarator(c_type, name))
@@ -73,15 +73,23 @@ def error_record_text(separator: str = "\n    ") -> str:
     return f"typedef struct {{{separator}{separator.join(fields)}{separator[0]}}} {ERROR_RECORD};"
 
 
+def type_declarations(described: Entries, handles: Mapping[str, str]) -> list[str]:
+    """Paragraphs that declare the error record and the handle types. C11 lets a second file declare them again."""
+    has_errors = any(entry.status == "i32" for entry in described.functions)
+    names = dict.fromkeys(handles[resource.identity] for resource in described.resources)
+    return [
+        _AUGUST_DECLARATIONS.format(record=error_record_text()) if has_errors else "",
+        "\n".join(f"typedef struct {name} {name};" for name in names if name != "void"),
+    ]
+
+
 def header_text(described: Entries, package_name: str) -> str:
     """A header for C and C++ that stands alone. Raises ValueError for a descriptor that none can satisfy."""
-    stem, signatures = header_stem(package_name), lower_entries(described)
-    macro = stem.upper()
-    handles = _handle_names(described, signatures, stem)
+    macro, handles = header_stem(package_name).upper(), handle_names(described, package_name)
     prototypes = [
-        f"{macro}_EXPORT {_one_prototype(shared, handles)} {macro}_NOEXCEPT;" for shared in signatures.values()
+        f"{macro}_EXPORT {shared_prototype(shared, handles)} {macro}_NOEXCEPT;"
+        for shared in lower_entries(described).values()
     ]
-    has_errors = any(entry.status == "i32" for entry in described.functions)
     paragraphs = (
         f"/* The C side of native.abi.json. */\n#ifndef {macro}_H\n#define {macro}_H",
         "#include <stddef.h>\n#include <stdint.h>",
@@ -89,8 +97,7 @@ def header_text(described: Entries, package_name: str) -> str:
         f'#define {macro}_EXPORT __attribute__((visibility("default")))\n#endif',
         f'#ifdef __cplusplus\n#define {macro}_NOEXCEPT noexcept\nextern "C" {{\n'
         f"#else\n#define {macro}_NOEXCEPT\n#endif",
-        _AUGUST_DECLARATIONS.format(record=error_record_text()) if has_errors else "",
-        "\n".join(f"typedef struct {name} {name};" for name in handles.values() if name != "void"),
+        *type_declarations(described, handles),
         "\n".join(prototypes),
         "#ifdef __cplusplus\n}\n#endif",
         "#endif",
@@ -110,8 +117,9 @@ def snake_case(name: str) -> str:
     return re.sub(r"(?<=[a-z0-9])(?=[A-Z])", "_", name.lstrip("_")).lower()
 
 
-def _handle_names(described: Entries, signatures: Mapping[str, list[Signature]], stem: str) -> dict[str, str]:
+def handle_names(described: Entries, package_name: str) -> dict[str, str]:
     """An opaque struct for each resource, but `void` where one symbol has to take the handles of several."""
+    stem, signatures = header_stem(package_name), lower_entries(described)
     untyped = {slot.resource for shared in signatures.values() if shared[1:] for one in shared for slot in one.params}
     handles, taken = {}, {*signatures, ERROR_RECORD}
     for resource in described.resources:
@@ -123,16 +131,21 @@ def _handle_names(described: Entries, signatures: Mapping[str, list[Signature]],
     return handles
 
 
-def _one_prototype(shared: list[Signature], handles: Mapping[str, str]) -> str:
-    """The prototype that suits every entry with this symbol."""
+def shared_prototype(shared: list[Signature], handles: Mapping[str, str], *, for_header: bool = True) -> str:
+    """The prototype that suits every entry with this symbol. Raises ValueError if there is none.
+
+    A header needs the exact type of each released buffer. A mere caller can pass any of them as a `void *`.
+    """
+
+    def accepts(ours: Slot, theirs: Slot) -> bool:
+        written, due = slot_type(ours, handles), slot_type(theirs, handles)
+        if not for_header and theirs.role is Role.RELEASED and written == "void *":
+            return True
+        return written == due or (theirs.read_only and written == due.removeprefix("const "))
 
     def suits(candidate: Signature, other: Signature) -> bool:
-        pairs = zip((candidate.returns, *candidate.params), (other.returns, *other.params), strict=True)
-        return len(candidate.params) == len(other.params) and all(
-            slot_type(ours, handles)
-            in (due := slot_type(theirs, handles), due.removeprefix("const " * theirs.read_only))
-            for ours, theirs in pairs
-        )
+        ours, theirs = (candidate.returns, *candidate.params), (other.returns, *other.params)
+        return len(ours) == len(theirs) and all(map(accepts, ours, theirs))
 
     symbol = shared[0].symbol
     if symbol in KEYWORDS or symbol == ERROR_RECORD:

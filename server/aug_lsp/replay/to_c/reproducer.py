@@ -3,13 +3,14 @@
 import re
 import textwrap
 from collections import defaultdict
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from functools import partial
 
 from msgspec import structs
 
-from aug_lsp.codegen.c.header import declarator, error_record_text
+from aug_lsp.codegen.c.header import declarator, handle_names, shared_prototype, type_declarations
 from aug_lsp.contract.c_signatures import lower_entries
-from aug_lsp.contract.entries import FunctionEntry
+from aug_lsp.contract.entries import Entries, FunctionEntry
 from aug_lsp.contract.kinds import BUFFER_KINDS, FORMS, Kind
 from aug_lsp.replay.program import (
     Arithmetic,
@@ -21,6 +22,7 @@ from aug_lsp.replay.program import (
     Output,
     Pack,
     Program,
+    Refusal,
     Release,
     Step,
     Unrecorded,
@@ -28,7 +30,7 @@ from aug_lsp.replay.program import (
 )
 from aug_lsp.replay.rewriting import fixed_values, merged_entries, rebuilt
 from aug_lsp.replay.to_c.literals import LONGEST_STRING, float_literal, initializer, integer_literal, string_literal
-from aug_lsp.replay.to_c.support import CANCELLED, HELPERS, RESERVED, prototypes
+from aug_lsp.replay.to_c.support import CANCELLED, HELPERS, RESERVED
 from aug_lsp.replay.value_names import names_of
 from aug_lsp.replay.verify import verify
 
@@ -49,10 +51,13 @@ _FORBIDDEN = {
 """Conditions on a call's output cells: the results that the calling contract does not allow."""
 
 
-def reproducer(rows: Sequence[Program]) -> str:
-    """The rows of a batch run one after another."""
+def reproducer(rows: Sequence[Program], package_name: str = "", described: Entries | None = None) -> str:
+    """C source that runs the rows in order. It declares the functions as the header of that package does."""
     entries = merged_entries(row.entries for row in rows)
-    writers = [_Writer(row, lower_entries(entries)) for row in rows]
+    whole = merged_entries([described or entries, entries])
+    handles, symbols = handle_names(whole, package_name), lower_entries(entries)
+    prototypes = list(_prototypes(symbols, whole, handles))
+    writers = [_Writer(row, symbols, handles) for row in rows]
     bodies = [writer.body() for writer in writers]
     uses = {name for writer in writers for name in writer.uses}
     uses |= {"failed", "error"} if uses & {"must", "failed"} else set()
@@ -61,25 +66,37 @@ def reproducer(rows: Sequence[Program]) -> str:
         functions = [_function(f"static int row{number}", body) for number, body in enumerate(bodies, 1)]
         calls = (f"status |= row{number}();" for number in range(1, len(rows) + 1))
         bodies = [["int status = 0;", *calls, "return status;"]]
-    unbuffered = ["setvbuf(stdout, NULL, _IONBF, 0); /* A crash must lose no output. */"] * ("printf" in uses)
+    if "printf" in uses:
+        bodies[0].insert(0, "setvbuf(stdout, NULL, _IONBF, 0); /* A crash must lose no output. */")
     paragraphs = (
         "/* Native calls, recorded by aug-lsp. Build with: cc -std=c11 -g THIS.c LIBRARY */\n"
         + "\n".join(f"#include <{header}.h>" for header in ("stdint", "stdio", "stdlib", "string")),
-        error_record_text(" ") if "error" in uses else "",
-        "\n".join([*prototypes(entries), f"uint8_t {CANCELLED}(void) {{ return 0; }} /* From August's runtime. */"]),
+        *type_declarations(entries, handles),
+        "\n".join([*prototypes, f"uint8_t {CANCELLED}(void) {{ return 0; }} /* From August's runtime. */"]),
         "\n".join(text.strip() for name, text in HELPERS.items() if name in uses),
         *functions,
-        _function(f"int {ENTRY_SYMBOL}", [*unbuffered, *bodies[0]]),
+        _function(f"int {ENTRY_SYMBOL}", bodies[0]),
     )
     return "\n\n".join(filter(None, paragraphs)) + "\n"
+
+
+def _prototypes(symbols: Collection[str], described: Entries, handles: Mapping[str, str]) -> Iterator[str]:
+    signatures = lower_entries(described)
+    for symbol in symbols:
+        if symbol in RESERVED:
+            raise Refusal(f"the symbol `{symbol}` cannot be called from a reproducer, where the name has another use")
+        try:
+            yield f"{shared_prototype(signatures[symbol], handles, for_header=False)};"
+        except ValueError as conflict:
+            raise Refusal(str(conflict)) from None
 
 
 def _function(head: str, lines: Sequence[str]) -> str:
     return f"{head}(void) {{\n" + textwrap.indent("\n".join(lines), "    ") + "\n}"
 
 
-def _empty_cell(output_type: str, name: str) -> str:
-    c_type = output_type.replace("H", "void").removesuffix("*").rstrip()
+def _empty_cell(output_type: str, name: str, handle: str) -> str:
+    c_type = output_type.replace("H", handle).removesuffix("*").rstrip()
     return f"{declarator(c_type, name)} = {'NULL' if c_type.endswith('*') else 0};"
 
 
@@ -101,15 +118,18 @@ def _without_branches(program: Program) -> Program:
 
 
 class _Writer:
-    def __init__(self, program: Program, symbols: Collection[str]) -> None:
+    def __init__(self, program: Program, symbols: Collection[str], handles: Mapping[str, str]) -> None:
+        self._handles = handles
         self._program = program = _without_branches(program)
         self._types = verify(program)
         self._functions = program.functions
         self._releases = {resource.identity: resource.release for resource in program.entries.resources}
         self._suffix = "_" if any(symbol.endswith(("_length", "_lengths", "_buffer")) for symbol in symbols) else ""
 
+        taken = {*RESERVED, *symbols, *handles.values()}
+
         def is_free(name: str) -> bool:
-            return bool(_PLAIN_NAME.fullmatch(name)) and name not in RESERVED and name not in symbols
+            return bool(_PLAIN_NAME.fullmatch(name)) and name not in taken
 
         self._names = names_of(program.steps, self._types, is_free)
         self._arguments: dict[int, list[str]] = {}
@@ -208,7 +228,9 @@ class _Writer:
         stem = self._names[step.out] if step.out else "result"
         cells = [f"{stem}_buffer{self._suffix}" if is_copied or not step.out else stem, f"{stem}_length{self._suffix}"]
         cells = cells[: len(FORMS[kind].c_outputs)]
-        self._lines += [" ".join(map(_empty_cell, FORMS[kind].c_outputs, cells))] if cells else []
+        if cells:
+            empty_cell = partial(_empty_cell, handle=self._handles.get(entry.result.resource or "", ""))
+            self._lines.append(" ".join(map(empty_cell, FORMS[kind].c_outputs, cells)))
         text = f"{entry.symbol}({', '.join([*arguments, *(f'&{cell}' for cell in cells), '&error'])})"
         if step.error is not None:
             self._failing_call(step, step.error, text, cells, start)

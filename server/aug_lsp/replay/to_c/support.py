@@ -1,11 +1,6 @@
 """What a reproducer has around its calls. It gets only the parts that it uses."""
 
-from collections.abc import Iterator
-
-from aug_lsp.codegen.c.header import KEYWORDS
-from aug_lsp.contract.c_signatures import Role, Signature, lower_entries
-from aug_lsp.contract.entries import Entries
-from aug_lsp.replay.program import Refusal
+from aug_lsp.codegen.c.header import TAKEN_NAMES
 
 HELPERS = {
     "error": "static aug_native_error_v1 error;",
@@ -72,23 +67,5 @@ static void print_bytes(const char *name, const void *data, uint64_t length) {
 """Each after those that it uses."""
 
 CANCELLED = "aug_native_cancelled_v1"
-RESERVED = frozenset(
-    {*KEYWORDS, *HELPERS, CANCELLED, "main", "status", "exit", "memcpy", "memset", "printf", "fprintf", "setvbuf"}
-    | {"stdin", "stdout", "stderr", "errno", "linux", "unix", "i386", "alloca", "aug_native_error_v1"}
-)
-
-
-def prototypes(entries: Entries) -> Iterator[str]:
-    """Every handle is a `void *`: its type is the library's secret, and one symbol may take several."""
-    for symbol, signatures in lower_entries(entries).items():
-        if symbol in RESERVED:
-            raise Refusal(f"the symbol `{symbol}` cannot be called from a reproducer, where the name has another use")
-        first, *others = dict.fromkeys(map(_prototype, signatures))
-        if others:
-            raise Refusal(f"the entries that share the symbol `{symbol}` need different prototypes")
-        yield first
-
-
-def _prototype(signature: Signature) -> str:
-    types = ("void *" if slot.role is Role.RELEASED else slot.type.replace("H", "void") for slot in signature.params)
-    return f"{signature.returns.type} {signature.symbol}({', '.join(types) or 'void'});"
+_USED_BY_STATEMENTS = {"main", "status", "exit", "memcpy", "memset", "printf", "fprintf", "setvbuf"}
+RESERVED = frozenset({*TAKEN_NAMES, *HELPERS, *_USED_BY_STATEMENTS, CANCELLED, "i386", "alloca"})
