@@ -10,6 +10,7 @@ from aug_lsp.syntax.words import RESERVED
 
 NAME, NUMBER, STRING, INTERPOLATION = "<name>", "<number>", "<string>", "<interpolation>"
 OPEN_STRING, OPEN_COMMENT, STRAY, EOF = "<open string>", "<open comment>", "<stray>", "<eof>"
+MARKUP = "<markup>"
 
 CLOSERS = {"(": ")", "[": "]", "{": "}"}
 ASSIGNS = ("=", "to")
@@ -35,6 +36,8 @@ _KINDS = {
     "interpolation": INTERPOLATION, "stray": STRAY, "eof": EOF,
 }  # fmt: skip
 _STRINGS = {quote: re.compile(rf"(?s){quote}(?:[^{quote}\\]|\\.)*+{quote}") for quote in "\"'"}
+_TEXT = {quote: re.compile(rf"(?s)(?:[^{quote}{{}}\\]|\\.|\{{\{{|\}}\}})*+") for quote in "\"'"}
+_TEXT[MARKUP] = re.compile(r"[^<{]*")
 _PREFIX = re.compile(r"[ \t]*")
 
 
@@ -84,6 +87,16 @@ class Tokens:
 
     def after(self, token: Token) -> Token:
         return self.at(token.end)
+
+    def skip_text(self, kind: str, start: int) -> tuple[int, str]:
+        """Where a run of literal text ends, and the character there, which is "" at the limit.
+
+        `kind` is the quote of an interpolated string, or `MARKUP`.
+        """
+        found = _TEXT[kind].match(self.text, start, self.limit)
+        assert found
+        end = found.end()
+        return end, self.text[end] if end < self.limit else ""
 
     def prefix(self, offset: int) -> str:
         """The spaces and tabs that begin the line of `offset`."""

@@ -14,8 +14,8 @@ from aug_lsp.syntax import nodes as n
 from aug_lsp.syntax import trees
 from aug_lsp.syntax.encoding import encoding_problem, line_end_problem
 from aug_lsp.syntax.limits import MAX_DEPTH, RECURSION_LIMIT
-from aug_lsp.syntax.lowering.base import NeedsDiagnosis
-from aug_lsp.syntax.lowering.items import ItemLowering
+from aug_lsp.syntax.lowering.context import Context, NeedsDiagnosis
+from aug_lsp.syntax.lowering.items import lower_item
 from aug_lsp.syntax.words import words_in
 
 # The grammar takes a run of this byte for a `skipped` item or body.
@@ -79,29 +79,29 @@ def _masked(data: bytes, broken: list[n.Broken]) -> bytes:
 def _lower(source: Source, tree: Tree, broken: Mapping[int, n.Broken] | None) -> n.Module:
     """`broken` is None until the text is diagnosed, and only until then may this ask for a diagnosis."""
     comments = trees.comments(source, tree)
-    lowering = ItemLowering(source, broken)
+    cx = Context(source, broken)
     comment_starts = [comment.start for comment in comments]
     items: list[n.Item] = []
-    for part in lowering.parts(tree.root_node):
+    for part in cx.parts(tree.root_node):
         checkpoint()
         if part.descendant_count > MAX_DEPTH and trees.is_too_deep(part):
             message = f"this holds an expression more than {MAX_DEPTH:,} levels deep; split it into smaller parts"
-            lowering.problems.append(n.Problem("too-deep", part.start_byte, part.start_byte + 1, message))
+            cx.problems.append(n.Problem("too-deep", part.start_byte, part.start_byte + 1, message))
             items.append(_unreadable(source, n.Node(*part.byte_range)))
             continue
-        lowering.expect_comments(bisect(comment_starts, part.start_byte) < bisect(comment_starts, part.end_byte))
-        known_types = len(lowering.type_names)
+        cx.expect_comments(bisect(comment_starts, part.start_byte) < bisect(comment_starts, part.end_byte))
+        known_types = len(cx.type_names)
         try:
-            items.append(lowering.item(part))
+            items.append(lower_item(cx, part))
         except NeedsDiagnosis:
             if broken is None:
                 raise
-            del lowering.type_names[known_types:]
+            del cx.type_names[known_types:]
             items.append(_unreadable(source, n.Node(*part.byte_range)))
-            lowering.problems.append(_unexplained(items[-1]))
+            cx.problems.append(_unexplained(items[-1]))
     if broken is None and any(_lacks_colon(source, *pair) for pair in pairwise(items)):
         raise NeedsDiagnosis
-    return n.Module(source, tuple(items), comments, tuple(lowering.problems), tree, tuple(lowering.type_names))
+    return n.Module(source, tuple(items), comments, tuple(cx.problems), tree, tuple(cx.type_names))
 
 
 def _lacks_colon(source: Source, item: n.Item, following: n.Item) -> bool:

@@ -1,17 +1,25 @@
 """Top-level items, and the entry point."""
 
 import re
-from collections.abc import Callable
-from typing import ClassVar
 
 from aug_lsp.base.cancellation import checkpoint
-from aug_lsp.base.edits import Edit
 from aug_lsp.base.text import Source
 from aug_lsp.base.wording import closest
 from aug_lsp.syntax.lexer import ASSIGNS, EOF, FUNCTION_NAMES, NAME, STRING, Token
 from aug_lsp.syntax.nodes import Broken, Node, Problem
-from aug_lsp.syntax.recovery.blocks import Holds
-from aug_lsp.syntax.recovery.modules import ModuleReader
+from aug_lsp.syntax.recovery.blocks import Holds, body, is_indented_under, item, sees_declaration
+from aug_lsp.syntax.recovery.expressions import assign_sign, expression, parameters
+from aug_lsp.syntax.recovery.modules import binding, composition, export_line, from_import, import_line, include
+from aug_lsp.syntax.recovery.parser import Parser, Read
+from aug_lsp.syntax.recovery.signatures import (
+    clauses,
+    errors,
+    name_before_type,
+    type_arguments,
+    type_name,
+    type_parameters,
+)
+from aug_lsp.syntax.recovery.statements import STATEMENTS_BY_KEYWORD, block, statement, variable
 from aug_lsp.syntax.recovery.wording import quote
 
 _CLAUSE_OR = "`returns`, `unless`, `uses`, `changes` or "
@@ -21,12 +29,12 @@ _BUILT_IN_RESULTS = ("int", "float", "bool", "string", "c_int")
 
 def diagnose(source: Source) -> tuple[list[Problem], list[Broken]]:
     """The problems of a text, and the ranges without which it parses."""
-    reader = ItemReader(source)
-    while reader.kind != EOF:
+    p = Parser(source)
+    while p.kind != EOF:
         checkpoint()
-        reader.item(reader.top_level_item, Holds.DECLARATIONS)
-    problems = dict.fromkeys(_as_conflict(source, problem) or problem for problem in reader.problems)
-    return list(problems), reader.broken
+        item(p, top_level_item, Holds.DECLARATIONS)
+    problems = dict.fromkeys(_as_conflict(source, problem) or problem for problem in p.problems)
+    return list(problems), p.broken
 
 
 def _as_conflict(source: Source, problem: Problem) -> Problem | None:
@@ -35,331 +43,367 @@ def _as_conflict(source: Source, problem: Problem) -> Problem | None:
     return marker and Problem("invalid", *marker.span(), "this is the marker of an unresolved merge conflict")
 
 
-class ItemReader(ModuleReader):
-    def top_level_item(self) -> None:
-        annotation = self.token if self.tokens.sees_annotations(self.token) else None
-        if annotation:
-            self._annotations()
-        token = self.token
-        read = self._ITEMS.get(token.kind) or self._contextual_item()
-        if annotation and read and (token.kind not in ("extern", "endpoint") or self._sees_resource()):
-            self.invalid(annotation, "annotations belong on functions, methods and classes, not on this declaration")
-        if read and (token.kind == NAME or self.peek().kind not in ("=", ".")):
-            read(self)
-        elif self.tokens.sees_declaration(token) or self._sees_unfinished_function():
-            self._function_or_class()
-        else:
-            self.statement()
+def top_level_item(p: Parser) -> None:
+    annotation = p.token if p.tokens.sees_annotations(p.token) else None
+    if annotation:
+        _annotations(p)
+    token = p.token
+    read = _ITEMS.get(token.kind) or _contextual_item(p)
+    if annotation and read and (token.kind not in ("extern", "endpoint") or _sees_resource(p)):
+        p.invalid(annotation, "annotations belong on functions, methods and classes, not on this declaration")
+    if read and (token.kind == NAME or p.peek().kind not in ("=", ".")):
+        read(p)
+    elif p.tokens.sees_declaration(token) or _sees_unfinished_function(p):
+        _function_or_class(p)
+    else:
+        statement(p)
 
-    def _sees_resource(self) -> bool:
-        return self.tokens.after(self.peek()).text == "resource"
 
-    def _contextual_item(self) -> Callable[["ItemReader"], None] | None:
-        word = self.token.text
-        if word not in ("error", "choice", "internal", "forward") or self.peek().kind != NAME:
-            return None
-        third = self.tokens.after(self.peek())
-        if word != "error" and third.kind != ("to" if word == "forward" else "from"):
-            return None
-        return self._CONTEXTUAL[word]
+def _sees_resource(p: Parser) -> bool:
+    return p.tokens.after(p.peek()).text == "resource"
 
-    def _sees_unfinished_function(self) -> bool:
-        """A header without its `)` or its `:`, in a file where it could not be a call."""
-        path, opener = self.source.path, self.peek()
-        if self.kind != NAME or opener.kind != "(" or path.suffix != ".aug" or path.name == "main.aug":
-            return False
-        following = self.tokens.after_brackets(opener)
-        if following is None:
-            return True
-        indented = following.after_break and following.kind != EOF and self.tokens.prefix(following.start)
-        return bool(indented) and self.tokens.after(opener).kind == ")" and not self.tokens.prefix(self.token.start)
 
-    # Functions
+def _contextual_item(p: Parser) -> Read | None:
+    word = p.token.text
+    if word not in ("error", "choice", "internal", "forward") or p.peek().kind != NAME:
+        return None
+    third = p.tokens.after(p.peek())
+    if word != "error" and third.kind != ("to" if word == "forward" else "from"):
+        return None
+    return _CONTEXTUAL[word]
 
-    def _annotations(self) -> None:
-        while self.kind == "[":
-            outside = self.open("[")
-            self.name("the name of an interceptor")
-            self.type_arguments()
-            if self.kind == "(":
-                self.commas("(", self._annotation_argument)
-            self.close(outside)
 
-    def _annotation_argument(self) -> None:
-        self.name("a label")
-        self.assign_sign()
-        if self.at_word() and self.kind not in ("missing", "true", "false", "null"):
-            self.advance()
-        else:
-            self.expression()
-
-    def _function_or_class(self) -> None:
-        keyword = self.token.kind
-        self._drop_extra_words()
-        if keyword == "class" or self.tokens.sees_class(self.token):
-            self._class()
-        else:
-            self._function()
-
-    def _drop_extra_words(self) -> None:
-        """Passes the `def` of `def f(`, the `int` of `int f(` and their kin."""
-        first, name = self.token, self.tokens.name_after_extra_words(self.token)
-        if name is None:
-            return
-        extra = self.written(first.start, name.start).rstrip()
-        span, edits = Node(first.start, first.start + len(extra.encode(errors="surrogateescape"))), list[Edit]()
-        message = f"remove {quote(extra)}: a declaration begins with its name"
-        title = f"Remove {quote(extra)}"
-        edits.append(self.edit(first.start, name.start, ""))
-        opener = self.tokens.after_angles(self.tokens.after(name), declaring=True)
-        closed = self.tokens.partners.get(opener.start) if opener else None
-        result = re.sub(r"^((static|public|private|const)\s+)+", "", extra)
-        if first.kind == "class":
-            message += ", and a class is known by its `implements`"
-        elif result[0].isupper() or result.startswith("optional ") or result in _BUILT_IN_RESULTS:
-            message += ", and its result type goes after `returns`"
-            if closed and self.tokens.at(closed).kind != "returns":
-                title = f"Move {quote(result)} after `returns`"
-                edits.append(self.edit(closed, closed, f" returns {result}"))
-        self.foreign(span, message, title, *edits)
-        self.previous = first
-        self.seek(span.end)
-
-    def _header(self, *, endpoint: bool = False) -> Token:
-        self._annotations()
-        self._drop_extra_words()
-        name = self.name("the name of a function", FUNCTION_NAMES)
-        self.type_parameters()
-        self.parameters("endpoint" if endpoint else "function")
-        self.clauses(endpoint=endpoint)
-        return name
-
-    def _function(self, *, endpoint: bool = False) -> None:
-        name = self._header(endpoint=endpoint)
-        self._result_after_colon(has_body=True)
-        if self.kind in ("{", ":") or (self.is_indented_under(name) and self._sees_statement()):
-            self.block(name, of_declaration=True)
-        else:
-            self.end(f"`:`, `{{`, {_CLAUSE_OR}")
-
-    def _result_after_colon(self, *, has_body: bool) -> None:
-        """`f(): int`."""
-        first = self.peek()
-        following = self.tokens.after_type(first) if self.kind == ":" and not first.after_break else None
-        if following and (following.kind in ("{", ":") or not has_body):
-            self.respell("the result type follows `returns`, not `:`", "returns")
-            self.type()
-            self.clauses()
-
-    def _sees_statement(self) -> bool:
-        """Under a header without `:`. Declarations may be indented in any way, and so may members in braces."""
-        if self.nesting == 0:
-            return self.token.text != "internal" and not self.sees_declaration()
-        return self.layout is not None or (self.kind in self._BY_KEYWORD and self.kind != "pass")
-
-    def _fixture(self) -> None:
-        self.advance()
-        self._function()
-
-    def _forward(self) -> None:
-        self.advance()
-        self.name()
-        self.expect("to")
-        self.name("the name of a function")
-        if self.kind == ";":
-            semicolon = self.advance()
-            message = "a `forward` line ends with its line, not with `;`"
-            self.invalid(semicolon, message, "Remove `;`", self.edit(semicolon.start, semicolon.end, ""))
-        else:
-            self.end()
-
-    def _extern(self) -> None:
-        self.advance()
-        if self.token.text in ('"C"', "c"):
-            self.respell("a C declaration begins with `extern C`", "C")
-        elif self.kind == NAME and not self.token.after_break:
-            add = self.edit(self.token.start, self.token.start, "C ")
-            self.invalid(self.token, "a C declaration begins with `extern C`", "Add `C`", add)
-        else:
-            self.expect("C")
-        if self.take_word("resource") or self._take_misspelt_resource():
-            self.name("the name of a resource")
-            self.end()
-            return
-        if self.take_word("value"):
-            self.take("pure")
-        self._header()
-        self._result_after_colon(has_body=False)
-        if self.kind in ("{", ":") and not self.token.after_break:
-            raise self.failure(self.token, "an extern function has no body; its code is in the C library")
-        self.end(_CLAUSE_OR)
-
-    def _take_misspelt_resource(self) -> bool:
-        word, name = self.token, self.peek()
-        if word.kind != NAME or name.kind != NAME or name.after_break or self.tokens.after(name).kind in ("(", "<"):
-            return False
-        if not closest(word.text, ["resource"]):
-            return False
-        message = f"expected `resource`, found {quote(word.text)}"
-        self.invalid(word, message, "Change to `resource`", self.respelling(word, "resource"))
-        self.advance()
+def _sees_unfinished_function(p: Parser) -> bool:
+    """A header without its `)` or its `:`, in a file where it could not be a call."""
+    path, opener = p.source.path, p.peek()
+    if p.kind != NAME or opener.kind != "(" or path.suffix != ".aug" or path.name == "main.aug":
+        return False
+    following = p.tokens.after_brackets(opener)
+    if following is None:
         return True
+    indented = following.after_break and following.kind != EOF and p.tokens.prefix(following.start)
+    return bool(indented) and p.tokens.after(opener).kind == ")" and not p.tokens.prefix(p.token.start)
 
-    def _endpoint(self) -> None:
-        self.advance()
-        self.name("an HTTP method such as `GET`")
-        self.expect(STRING, "a path in quotes")
-        self.expect("as")
-        self._function(endpoint=True)
 
-    # Classes and their kin
+# Functions
 
-    def _type_header(self, *, needs_fields: bool = False) -> Token:
-        name = self.name()
-        self.type_parameters()
-        if needs_fields or self.kind == "(":
-            self.parameters("fields")
-        return name
 
-    def _class(self) -> None:
-        name = self._type_header()
-        self.errors()
-        if self.kind == "=>":
-            message = "a constructor's code goes in an `initialize` block in the class's body, not after `=>`"
-            raise self.foreign_failure(self.token, message)
-        self.expect("implements", "`implements` and an interface")
-        self.separated(self.type, ",")
-        self.body(name, self._member, Holds.DECLARATIONS, of_declaration=True)
+def _annotations(p: Parser) -> None:
+    while p.kind == "[":
+        p.bracketed("[", _annotation)
 
-    def _member(self) -> None:
-        opener = self.tokens.after_angles(self.peek(), declaring=True)
-        if self.kind in ("initialize", "pass"):
-            self._record_member()
-        elif self.kind == "[" or (opener and opener.kind == "(") or self.tokens.name_after_extra_words(self.token):
-            self._function()
-        elif self.kind == NAME and self.peek().kind == ":":
-            self.name_before_type()
-            if self.take(*ASSIGNS):
-                self.expression()
-            self.end()
-        elif self.kind in (NAME, "mutable", "optional", "immutable"):
-            self.take("mutable")
-            self.variable()
+
+def _annotation(p: Parser) -> None:
+    p.name("the name of an interceptor")
+    type_arguments(p)
+    if p.kind == "(":
+        p.commas("(", _annotation_argument)
+
+
+def _annotation_argument(p: Parser) -> None:
+    p.name("a label")
+    assign_sign(p)
+    if p.at_word() and p.kind not in ("missing", "true", "false", "null"):
+        p.advance()
+    else:
+        expression(p)
+
+
+def _function_or_class(p: Parser) -> None:
+    keyword = p.token.kind
+    _drop_extra_words(p)
+    if keyword == "class" or p.tokens.sees_class(p.token):
+        _class(p)
+    else:
+        _function(p)
+
+
+def _drop_extra_words(p: Parser) -> None:
+    """Passes the `def` of `def f(`, the `int` of `int f(` and their kin."""
+    first, name = p.token, p.tokens.name_after_extra_words(p.token)
+    if name is None:
+        return
+    extra = p.written(first.start, name.start).rstrip()
+    span = Node(first.start, first.start + len(extra.encode(errors="surrogateescape")))
+    message = f"remove {quote(extra)}: a declaration begins with its name"
+    title = f"Remove {quote(extra)}"
+    edits = [p.edit(first.start, name.start, "")]
+    opener = p.tokens.after_angles(p.tokens.after(name), declaring=True)
+    closed = p.tokens.partners.get(opener.start) if opener else None
+    result = re.sub(r"^((static|public|private|const)\s+)+", "", extra)
+    if first.kind == "class":
+        message += ", and a class is known by its `implements`"
+    elif result[0].isupper() or result.startswith("optional ") or result in _BUILT_IN_RESULTS:
+        message += ", and its result type goes after `returns`"
+        if closed and p.tokens.at(closed).kind != "returns":
+            title = f"Move {quote(result)} after `returns`"
+            edits.append(p.edit(closed, closed, f" returns {result}"))
+    p.foreign(span, message, title, *edits)
+    p.previous = first
+    p.seek(span.end)
+
+
+def _header(p: Parser, *, endpoint: bool = False) -> Token:
+    _annotations(p)
+    _drop_extra_words(p)
+    name = p.name("the name of a function", FUNCTION_NAMES)
+    type_parameters(p)
+    parameters(p, "endpoint" if endpoint else "function")
+    clauses(p, endpoint=endpoint)
+    return name
+
+
+def _function(p: Parser, *, endpoint: bool = False) -> None:
+    name = _header(p, endpoint=endpoint)
+    _result_after_colon(p, has_body=True)
+    if p.kind in ("{", ":") or (is_indented_under(p, name) and _sees_statement(p)):
+        block(p, name, of_declaration=True)
+    else:
+        p.end(f"`:`, `{{`, {_CLAUSE_OR}")
+
+
+def _result_after_colon(p: Parser, *, has_body: bool) -> None:
+    """`f(): int`."""
+    first = p.peek()
+    following = p.tokens.after_type(first) if p.kind == ":" and not first.after_break else None
+    if following and (following.kind in ("{", ":") or not has_body):
+        p.respell("the result type follows `returns`, not `:`", "returns")
+        type_name(p)
+        clauses(p)
+
+
+def _sees_statement(p: Parser) -> bool:
+    """Under a header without `:`. Declarations may be indented in any way, and so may members in braces."""
+    if p.nesting == 0:
+        return p.token.text != "internal" and not sees_declaration(p)
+    return p.layout is not None or (p.kind in STATEMENTS_BY_KEYWORD and p.kind != "pass")
+
+
+def _fixture(p: Parser) -> None:
+    p.advance()
+    _function(p)
+
+
+def _forward(p: Parser) -> None:
+    p.advance()
+    p.name()
+    p.expect("to")
+    p.name("the name of a function")
+    if p.kind == ";":
+        semicolon = p.advance()
+        message = "a `forward` line ends with its line, not with `;`"
+        p.invalid(semicolon, message, "Remove `;`", p.edit(semicolon.start, semicolon.end, ""))
+    else:
+        p.end()
+
+
+def _extern(p: Parser) -> None:
+    p.advance()
+    if p.token.text in ('"C"', "c"):
+        p.respell("a C declaration begins with `extern C`", "C")
+    elif p.kind == NAME and not p.token.after_break:
+        add = p.edit(p.token.start, p.token.start, "C ")
+        p.invalid(p.token, "a C declaration begins with `extern C`", "Add `C`", add)
+    else:
+        p.expect("C")
+    if p.take_word("resource") or _take_misspelt_resource(p):
+        p.name("the name of a resource")
+        p.end()
+        return
+    if p.take_word("value"):
+        p.take("pure")
+    _header(p)
+    _result_after_colon(p, has_body=False)
+    if p.kind in ("{", ":") and not p.token.after_break:
+        raise p.failure(p.token, "an extern function has no body; its code is in the C library")
+    p.end(_CLAUSE_OR)
+
+
+def _take_misspelt_resource(p: Parser) -> bool:
+    word, name = p.token, p.peek()
+    if word.kind != NAME or name.kind != NAME or name.after_break or p.tokens.after(name).kind in ("(", "<"):
+        return False
+    if not closest(word.text, ["resource"]):
+        return False
+    message = f"expected `resource`, found {quote(word.text)}"
+    p.invalid(word, message, "Change to `resource`", p.respelling(word, "resource"))
+    p.advance()
+    return True
+
+
+def _endpoint(p: Parser) -> None:
+    p.advance()
+    p.name("an HTTP method such as `GET`")
+    p.expect(STRING, "a path in quotes")
+    p.expect("as")
+    _function(p, endpoint=True)
+
+
+# Classes and their kin
+
+
+def _type_header(p: Parser, *, needs_fields: bool = False) -> Token:
+    name = p.name()
+    type_parameters(p)
+    if needs_fields or p.kind == "(":
+        parameters(p, "fields")
+    return name
+
+
+def _class(p: Parser) -> None:
+    name = _type_header(p)
+    errors(p)
+    if p.kind == "=>":
+        message = "a constructor's code goes in an `initialize` block in the class's body, not after `=>`"
+        raise p.foreign_failure(p.token, message)
+    p.expect("implements", "`implements` and an interface")
+    p.separated(type_name, ",")
+    body(p, name, _member, Holds.DECLARATIONS, of_declaration=True)
+
+
+def _member(p: Parser) -> None:
+    opener = p.tokens.after_angles(p.peek(), declaring=True)
+    if p.kind in ("initialize", "pass"):
+        _record_member(p)
+    elif p.kind == "[" or (opener and opener.kind == "(") or p.tokens.name_after_extra_words(p.token):
+        _function(p)
+    elif p.kind == NAME and p.peek().kind == ":":
+        name_before_type(p)
+        if p.take(*ASSIGNS):
+            expression(p)
+        p.end()
+    elif p.kind in (NAME, "mutable", "optional", "immutable"):
+        p.take("mutable")
+        variable(p)
+    else:
+        raise p.expected("a field, a method or `initialize`")
+
+
+def _record_member(p: Parser) -> None:
+    if p.kind == "initialize":
+        block(p, p.advance(), of_declaration=True)
+    else:
+        p.expect("pass", "`initialize` or `pass`, since a record has no methods")
+        p.end()
+
+
+def _method(p: Parser) -> None:
+    if p.take("pass"):
+        p.end()
+    else:
+        _function(p)
+
+
+def _record(p: Parser) -> None:
+    anchor = p.advance()
+    _type_header(p, needs_fields=True)
+    errors(p)
+    if p.kind in ("{", ":"):
+        body(p, anchor, _record_member, Holds.DECLARATIONS, of_declaration=True)
+    else:
+        p.end("`unless`, `:`, `{` or ")
+
+
+def _error(p: Parser) -> None:
+    p.advance()
+    _type_header(p, needs_fields=True)
+    p.end()
+
+
+def _choice(p: Parser) -> None:
+    p.advance()
+    p.name()
+    p.expect("from")
+    p.separated(type_name, "and")
+    p.end()
+
+
+def _interface(p: Parser) -> None:
+    anchor = p.advance()
+    p.name()
+    type_parameters(p)
+    if p.take("extends"):
+        p.separated(type_name, ",")
+    body(p, anchor, _method, Holds.DECLARATIONS, of_declaration=True)
+
+
+def _interceptor(p: Parser) -> None:
+    anchor = p.advance()
+    _type_header(p)
+    body(p, anchor, _method, Holds.DECLARATIONS, of_declaration=True)
+
+
+# Tests
+
+
+def _suite(p: Parser) -> None:
+    anchor = p.advance()
+    endpoint = p.take("endpoint")
+    type_name(p)
+    if endpoint:
+        p.name("a name for the client")
+    else:
+        p.take(NAME)
+    body(p, anchor, _group, Holds.PARTS)
+
+
+def _group(p: Parser) -> None:
+    anchor = p.expect("when", "a `when` group")
+    _title(p)
+    body(p, anchor, _group_item, of_declaration=True)
+
+
+def _title(p: Parser) -> None:
+    if not p.take(STRING):
+        p.word("a word or a string as its title")
+
+
+def _group_item(p: Parser) -> None:
+    if p.kind in ("implement", "bind"):
+        binding(p)
+    elif p.kind == "include":
+        include(p)
+    elif p.kind == "it":
+        _case(p)
+    else:
+        statement(p)
+
+
+def _case(p: Parser) -> None:
+    anchor = p.advance()
+    _title(p)
+    if p.take("for"):
+        if p.kind == "(":
+            outside = p.open("(")
+            p.separated(Parser.name, ",")
+            p.close(outside, "`,` or ")
         else:
-            raise self.expected("a field, a method or `initialize`")
+            p.name()
+        p.expect("in")
+        expression(p)
+    block(p, anchor, of_declaration=True)
 
-    def _record_member(self) -> None:
-        if self.kind == "initialize":
-            self.block(self.advance(), of_declaration=True)
-        else:
-            self.expect("pass", "`initialize` or `pass`, since a record has no methods")
-            self.end()
 
-    def _method(self) -> None:
-        if self.take("pass"):
-            self.end()
-        else:
-            self._function()
-
-    def _record(self) -> None:
-        anchor = self.advance()
-        self._type_header(needs_fields=True)
-        self.errors()
-        if self.kind in ("{", ":"):
-            self.body(anchor, self._record_member, Holds.DECLARATIONS, of_declaration=True)
-        else:
-            self.end("`unless`, `:`, `{` or ")
-
-    def _error(self) -> None:
-        self.advance()
-        self._type_header(needs_fields=True)
-        self.end()
-
-    def _choice(self) -> None:
-        self.advance()
-        self.name()
-        self.expect("from")
-        self.separated(self.type, "and")
-        self.end()
-
-    def _interface(self) -> None:
-        anchor = self.advance()
-        self.name()
-        self.type_parameters()
-        if self.take("extends"):
-            self.separated(self.type, ",")
-        self.body(anchor, self._method, Holds.DECLARATIONS, of_declaration=True)
-
-    def _interceptor(self) -> None:
-        anchor = self.advance()
-        self._type_header()
-        self.body(anchor, self._method, Holds.DECLARATIONS, of_declaration=True)
-
-    # Tests
-
-    def _suite(self) -> None:
-        anchor = self.advance()
-        endpoint = self.take("endpoint")
-        self.type()
-        if endpoint:
-            self.name("a name for the client")
-        else:
-            self.take(NAME)
-        self.body(anchor, self._group, Holds.PARTS)
-
-    def _group(self) -> None:
-        anchor = self.expect("when", "a `when` group")
-        self._title()
-        self.body(anchor, self._group_item, of_declaration=True)
-
-    def _title(self) -> None:
-        if not self.take(STRING):
-            self.word("a word or a string as its title")
-
-    def _group_item(self) -> None:
-        if self.kind in ("implement", "bind"):
-            self.binding()
-        elif self.kind == "include":
-            self.include()
-        elif self.kind == "it":
-            self._case()
-        else:
-            self.statement()
-
-    def _case(self) -> None:
-        anchor = self.advance()
-        self._title()
-        if self.take("for"):
-            if self.kind == "(":
-                outside = self.open("(")
-                self.separated(self.name, ",")
-                self.close(outside, "`,` or ")
-            else:
-                self.name()
-            self.expect("in")
-            self.expression()
-        self.block(anchor, of_declaration=True)
-
-    _ITEMS: ClassVar[dict[str, Callable[["ItemReader"], None]]] = {
-        "import": ModuleReader.import_line,
-        "from": ModuleReader.from_import,
-        "export": ModuleReader.export_line,
-        "implement": ModuleReader.binding,
-        "bind": ModuleReader.binding,
-        "include": ModuleReader.include,
-        "composition": ModuleReader.composition,
-        "fixture": _fixture,
-        "extern": _extern,
-        "endpoint": _endpoint,
-        "record": _record,
-        "interface": _interface,
-        "capability": _interface,
-        "interceptor": _interceptor,
-        "test": _suite,
-    }
-    _CONTEXTUAL: ClassVar[dict[str, Callable[["ItemReader"], None]]] = {
-        "error": _error,
-        "choice": _choice,
-        "internal": ModuleReader.export_line,
-        "forward": _forward,
-    }
+_ITEMS: dict[str, Read] = {
+    "import": import_line,
+    "from": from_import,
+    "export": export_line,
+    "implement": binding,
+    "bind": binding,
+    "include": include,
+    "composition": composition,
+    "fixture": _fixture,
+    "extern": _extern,
+    "endpoint": _endpoint,
+    "record": _record,
+    "interface": _interface,
+    "capability": _interface,
+    "interceptor": _interceptor,
+    "test": _suite,
+}
+_CONTEXTUAL: dict[str, Read] = {
+    "error": _error,
+    "choice": _choice,
+    "internal": export_line,
+    "forward": _forward,
+}

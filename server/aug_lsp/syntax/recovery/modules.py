@@ -1,90 +1,96 @@
 """Imports, exports and bindings."""
 
 from aug_lsp.syntax.lexer import NAME, STRING
-from aug_lsp.syntax.recovery.blocks import Holds
-from aug_lsp.syntax.recovery.statements import StatementReader
+from aug_lsp.syntax.recovery.blocks import Holds, body
+from aug_lsp.syntax.recovery.parser import Parser
+from aug_lsp.syntax.recovery.signatures import type_arguments, type_name
 from aug_lsp.syntax.recovery.wording import quote
 
 
-class ModuleReader(StatementReader):
-    def import_line(self) -> None:
-        self.advance()
-        self._imported_names()
-        self.expect("from", "`and` or `from`" if self.previous.kind == NAME else None)
-        self._module_path()
-        self.end()
+def import_line(p: Parser) -> None:
+    p.advance()
+    _imported_names(p)
+    p.expect("from", "`and` or `from`" if p.previous.kind == NAME else None)
+    _module_path(p)
+    p.end()
 
-    def _imported_names(self) -> None:
-        if self.kind == "*":
-            self.respell("August spells `*` as `everything`", "everything")
-        elif not self.take("everything"):
-            self.name("a name to import, or `everything`")
-            commas = []
-            while separator := self.take("and", ","):
-                commas += [separator] if separator.kind == "," else []
-                self.name("a name to import")
-            if commas:
-                edits = [self.respelling(comma, "and") for comma in commas]
-                self.foreign(commas[0], "imported names are joined with `and`, not `,`", "Change to `and`", *edits)
 
-    def _module_path(self) -> None:
-        self.name("a module", (NAME, STRING))
-        while self.take("."):
-            self.name("a module")
+def _imported_names(p: Parser) -> None:
+    if p.kind == "*":
+        p.respell("August spells `*` as `everything`", "everything")
+    elif not p.take("everything"):
+        p.name("a name to import, or `everything`")
+        commas = []
+        while separator := p.take("and", ","):
+            commas += [separator] if separator.kind == "," else []
+            p.name("a name to import")
+        if commas:
+            edits = [p.respelling(comma, "and") for comma in commas]
+            p.foreign(commas[0], "imported names are joined with `and`, not `,`", "Change to `and`", *edits)
 
-    def from_import(self) -> None:
-        """`from module import a, b`."""
-        keyword, start, before = self.advance(), self.token.start, len(self.problems)
-        self._module_path()
-        module = self.written(start, self.previous.end)
-        self.expect("import")
-        start = self.token.start
-        self._imported_names()
-        del self.problems[before:]
-        # Going by tokens leaves out the comments between the names, which `keep_comments` puts back.
-        words, token = [], self.tokens.at(start)
-        while token.start < self.previous.end:
-            words.append({",": "and", "*": "everything"}.get(token.text, token.text))
-            token = self.tokens.after(token)
-        wanted = f"import {' '.join(words)} from {module}"
-        edit = self.edit(keyword.start, self.previous.end, wanted)
-        self.foreign(keyword, f"the names come first: write {quote(wanted)}", f"Change to {quote(wanted)}", edit)
-        self.end()
 
-    def export_line(self) -> None:
-        keyword = self.advance()
-        if keyword.kind == "export" and self.take("folder"):
-            self.name("the name of a folder")
-        else:
-            self.name("a name to export, or `folder`")
-            self.expect("from")
-            self.name("a module in this folder")
-        self.end()
+def _module_path(p: Parser) -> None:
+    p.name("a module", (NAME, STRING))
+    while p.take("."):
+        p.name("a module")
 
-    def binding(self) -> None:
-        if self.kind not in ("implement", "bind"):
-            raise self.expected("`implement`")
-        keyword = self.advance()
-        self.name("a type")
-        self.type_arguments()
-        if keyword.kind == "bind":
-            edits = [self.respelling(keyword, "implement")]
-            edits += [self.respelling(self.token, "with")] if self.kind == "to" else []
-            message = "a binding is written `implement Key with Implementation`"
-            self.foreign(keyword, message, "Change to `implement … with`", *edits)
-        if not (keyword.kind == "bind" and self.take("to")):
-            self.expect("with")
-        self.type()
-        self.take("shared", "fresh", "scoped")
-        self.take("mutable")
-        self.end()
 
-    def include(self) -> None:
-        self.advance()
-        self.name("the name of a composition")
-        self.end()
+def from_import(p: Parser) -> None:
+    """`from module import a, b`."""
+    keyword, start, before = p.advance(), p.token.start, len(p.problems)
+    _module_path(p)
+    module = p.written(start, p.previous.end)
+    p.expect("import")
+    start = p.token.start
+    _imported_names(p)
+    del p.problems[before:]
+    # Going by tokens leaves out the comments between the names, which `keep_comments` puts back.
+    words, token = [], p.tokens.at(start)
+    while token.start < p.previous.end:
+        words.append({",": "and", "*": "everything"}.get(token.text, token.text))
+        token = p.tokens.after(token)
+    wanted = f"import {' '.join(words)} from {module}"
+    p.rewrite(keyword, f"the names come first: write {quote(wanted)}", keyword.start, wanted)
+    p.end()
 
-    def composition(self) -> None:
-        anchor = self.advance()
-        self.name()
-        self.body(anchor, self.binding, Holds.PARTS)
+
+def export_line(p: Parser) -> None:
+    keyword = p.advance()
+    if keyword.kind == "export" and p.take("folder"):
+        p.name("the name of a folder")
+    else:
+        p.name("a name to export, or `folder`")
+        p.expect("from")
+        p.name("a module in this folder")
+    p.end()
+
+
+def binding(p: Parser) -> None:
+    if p.kind not in ("implement", "bind"):
+        raise p.expected("`implement`")
+    keyword = p.advance()
+    p.name("a type")
+    type_arguments(p)
+    if keyword.kind == "bind":
+        edits = [p.respelling(keyword, "implement")]
+        edits += [p.respelling(p.token, "with")] if p.kind == "to" else []
+        message = "a binding is written `implement Key with Implementation`"
+        p.foreign(keyword, message, "Change to `implement … with`", *edits)
+    if not (keyword.kind == "bind" and p.take("to")):
+        p.expect("with")
+    type_name(p)
+    p.take("shared", "fresh", "scoped")
+    p.take("mutable")
+    p.end()
+
+
+def include(p: Parser) -> None:
+    p.advance()
+    p.name("the name of a composition")
+    p.end()
+
+
+def composition(p: Parser) -> None:
+    anchor = p.advance()
+    p.name()
+    body(p, anchor, binding, Holds.PARTS)

@@ -22,7 +22,7 @@ def _without_comments(tree: Tree) -> list[Tree]:
     return [child for child in tree.named_children if not child.is_extra]
 
 
-class BaseLowering:
+class Context:
     def __init__(self, source: Source, broken: Mapping[int, n.Broken] | None) -> None:
         """`broken` has the node for each `skipped` token by its offset, and is None until the text is diagnosed."""
         self.source = source

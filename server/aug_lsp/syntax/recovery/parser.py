@@ -1,14 +1,17 @@
 """The reader's place in the text, and its two ways to object."""
 
+from collections.abc import Callable
+
 from msgspec import Struct
 
 from aug_lsp.base.edits import Edit, replace_range
 from aug_lsp.base.text import Source, Span
-from aug_lsp.syntax.lexer import EOF, NAME, STRING, Token
+from aug_lsp.base.wording import code_listing
+from aug_lsp.syntax.lexer import CLOSERS, EOF, NAME, NUMBER, STRING, Token
 from aug_lsp.syntax.limits import MAX_DEPTH, MAX_NESTING
-from aug_lsp.syntax.nodes import Problem
+from aug_lsp.syntax.nodes import Broken, Problem
 from aug_lsp.syntax.recovery.lookahead import Lookahead
-from aug_lsp.syntax.recovery.wording import describe, lexical_problem, misalignment
+from aug_lsp.syntax.recovery.wording import describe, lexical_problem, misalignment, quote
 
 DEDENT, MISALIGNED = "<dedent>", "<misaligned>"
 
@@ -27,7 +30,14 @@ class Layout(Struct, frozen=True):
     inner: str
 
 
-class Cursor:
+Read = Callable[["Parser"], object]
+"""A function that reads one construct."""
+
+Outside = tuple[Token, Layout | None, bool]
+"""An opening bracket, with the `layout` and `enclosed` to restore when it closes."""
+
+
+class Parser:
     def __init__(self, source: Source) -> None:
         self.source = source
         self.tokens = Lookahead(source)
@@ -44,6 +54,16 @@ class Cursor:
         self.previous = self.token = Token(EOF, "", 0, 0, False)
         self.kind = EOF
         """The token's kind, unless layout hides the token."""
+        self.broken: list[Broken] = []
+        """The ranges to mask so that the rest parses."""
+        self.in_braces = False
+        self.bodies_read = 0
+        self.faulty_end = -1
+        """Where the latest item with an error ends."""
+        self.overrun_end = 0
+        """How far the latest unfinished item was read into the items after it."""
+        self.suspect_brace: Token | None = None
+        """The latest `{` whose `}` stood further left than its header."""
         self.seek(0)
 
     # Moving
@@ -86,6 +106,13 @@ class Cursor:
         """Whether the token is one of these, with no space before it."""
         return self.kind in kinds and self.token.start == self.previous.end
 
+    def at_statement_end(self) -> bool:
+        return self.token.after_break or self.kind in (";", "}", EOF)
+
+    def at_outer_closer(self) -> bool:
+        """Whether the token closes a bracket or a brace block around the current item."""
+        return self.token.kind in (")", "]", "}") and (self.enclosed or (self.in_braces and self.token.kind == "}"))
+
     def nest(self) -> None:
         """Counts a level that the caller takes off `nesting` again."""
         self.nesting += 1
@@ -107,6 +134,10 @@ class Cursor:
         if self.kind != kind:
             raise self.expected(what or f"`{kind}`")
         return self.advance()
+
+    def expect_word(self, *words: str) -> None:
+        if not self.take_word(*words):
+            raise self.expected(code_listing(words, "or"))
 
     def name(self, what: str = "a name", kinds: tuple[str, ...] = (NAME,)) -> Token:
         if self.kind in kinds:
@@ -133,7 +164,73 @@ class Cursor:
             return Failure(problem)
         return self.failure(token, f"expected {what}, found {describe(token)}")
 
-    # Objecting
+    def end(self, alternatives: str = "") -> None:
+        """Requires the end of a statement. `alternatives` lists, for the message, what else could come here."""
+        if not (self.take(";") or self.kind == EOF or self.token.after_break or self.at_outer_closer()):
+            raise self.expected(f"{alternatives}the end of the line")
+
+    # Brackets
+
+    def open(self, kind: str) -> Outside:
+        """Enters a bracket, and returns what `close` needs to leave it."""
+        if self.kind != kind:
+            raise self.expected(f"`{kind}`")
+        outside = (self.token, self.layout, self.enclosed)
+        self.nest()
+        self.layout, self.enclosed = None, True
+        self.advance()
+        return outside
+
+    def close(self, outside: Outside, alternatives: str = "") -> None:
+        opener, layout, enclosed = outside
+        closer = CLOSERS[opener.kind]
+        if self.kind == EOF:
+            raise self.failure(opener, f"this `{opener.kind}` is never closed; expected `{closer}`")
+        if self.kind != closer:
+            raise self.expected(f"{alternatives}`{closer}`")
+        self.nesting -= 1
+        self.layout, self.enclosed = layout, enclosed
+        self.advance()
+
+    def bracketed(self, opener: str, read: Read) -> None:
+        outside = self.open(opener)
+        read(self)
+        self.close(outside)
+
+    def commas(self, opener: str, read: Read) -> None:
+        outside = self.open(opener)
+        if self.kind not in (CLOSERS[opener], EOF):
+            read(self)
+        self.more_commas(outside, read)
+
+    def more_commas(self, outside: Outside, read: Read) -> None:
+        """The rest of a list whose first item has been read."""
+        opener = outside[0]
+        closer = CLOSERS[opener.kind]
+        while (self.take(",") or self._lacks_comma(opener)) and self.kind not in (closer, EOF):
+            read(self)
+        self.close(outside, "`,` or ")
+
+    def _lacks_comma(self, opener: Token) -> bool:
+        begins_item = self.kind in (NAME, NUMBER, STRING, "own", "borrow", "resolve", "mutable", "optional")
+        apart = self.token.after_break or (self.kind == NAME and self.peek().kind == "=")
+        if not begins_item or not apart or opener.start not in self.tokens.partners:
+            return False
+        problem = self.expected(f"`,` or `{CLOSERS[opener.kind]}`").problem
+        self.invalid(problem, problem.message, "Insert `,`", self.edit(self.previous.end, self.previous.end, ","))
+        return True
+
+    def separated(self, read: Read, *separators: str) -> None:
+        """A list without brackets, in which the other one of `,` and `and` would be a mistake."""
+        read(self)
+        while self.kind in (",", "and"):
+            if self.kind in separators:
+                self.advance()
+            else:
+                self.respell(f"this list is joined with `{separators[0]}`, not `{self.kind}`", separators[0])
+            read(self)
+
+    # Reporting errors
 
     def failure(self, span: Span, message: str) -> Failure:
         return Failure(Problem("invalid", span.start, span.end, message))
@@ -153,6 +250,10 @@ class Cursor:
     def foreign(self, span: Span, message: str, fix_title: str | None = None, *edits: Edit) -> None:
         """Notes a spelling of former August or of another language."""
         self.report(Problem("foreign-spelling", span.start, span.end, message, fix_title, edits))
+
+    def rewrite(self, span: Span, message: str, start: int, wanted: str) -> None:
+        """Reports a foreign spelling, with a fix that replaces what has been read since `start`."""
+        self.foreign(span, message, f"Change to {quote(wanted)}", self.edit(start, self.previous.end, wanted))
 
     def respell(self, message: str, spelling: str) -> None:
         """Takes the token, for which August has another spelling."""
