@@ -399,3 +399,44 @@ def test_arguments_are_held_to_written_type_arguments():
             #              ^^^ call/argument-type: takes `int`
         """
     )
+
+
+def test_a_method_does_not_take_its_default_from_the_interface():
+    check_use(
+        """
+        interface Greeter { greet(int times = 2) returns int }
+        Plain() implements Greeter { greet(int times) returns int { return times } }
+        top(Greeter greeter):
+            greeter.greet()
+            Plain().greet()
+        #           ^^^^^ call/label: lacks the argument `times`
+        """
+    )
+
+
+def test_the_arguments_of_built_ins_are_checked():
+    check_use(
+        """
+        top(int first, optional bool flag):
+            List<float>(first, 2.5)
+            List<optional int>(null, first)
+            Tuple<int, string>(first, "a")
+            Map<string, int>()
+            Map<string, int>(1, 2)
+        #                    ^ call/label: takes no further argument
+            Set<int>(items=1)
+        #            ^^^^^ call/label: has no parameter `items`
+            List<int>(1, "two")
+        #                ^^^^^ call/argument-type
+        test top:
+            when called:
+                it holds:
+                    optional bool flag = true
+                    assert(flag)
+                    assert(condition=true)
+                    assert(true, "why")
+        #                        ^^^^^ call/label: takes no further argument
+                    assertEqual(1, 1)
+        #                       ^ call/label: such as `actual=`
+        """
+    )

@@ -2,9 +2,10 @@
 
 from aug_lsp.base.text import Source
 from aug_lsp.project.snapshot import Snapshot
-from aug_lsp.semantics.flow.facts import file_facts, members, parameter_bounds
+from aug_lsp.semantics.flow.facts import file_facts, parameter_bounds
 from aug_lsp.semantics.flow.type_index import index_of
 from aug_lsp.semantics.names.scopes import resolve_names
+from aug_lsp.semantics.types.members import Lookup
 from aug_lsp.semantics.types.types import STRING, applied
 from aug_lsp.syntax.parser import parse
 from support.flow import lay_out_boxes
@@ -41,11 +42,11 @@ def test_facts_of_wrappers(tmp_path):
     bounds = parameter_bounds(snapshot, keys["measure"])["n"]
     assert (bounds.lower.value, bounds.upper.value, bounds.upper.extern.name) == (1, 9, "_fill")
     wall = facts["Wall"].result
-    assert [member.name for member in members(snapshot, wall)] == ["zone", "read", "idle", "label"]
+    assert list(Lookup(snapshot).members(wall)) == ["zone", "read", "idle", "label"]
 
 
 def test_members_of_a_built_in_type_have_its_arguments():
-    listed = [str(member) for member in members(Snapshot(), applied("List", [STRING]))]
+    listed = [str(member) for member in Lookup(Snapshot()).members(applied("List", [STRING])).values()]
     assert "get(int index) returns string unless IndexError" in listed
 
 

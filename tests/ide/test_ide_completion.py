@@ -44,6 +44,14 @@ def accept(place, label):
         (BODY, "return _sum(ten‸sor=x)", ["tensor"]),
         (BODY, "return _add(left=‸", ["tensor"]),
         (BODY, "return _values(tensor).‸", ["length", "get"]),
+        (BODY, "return List<int>(1).‸", ["length", "get"]),
+        (BODY, "return Map<string, List<optional int>>().ta‸", ["take"]),
+        (BODY, "return Tuple<int, int>(1, 2).‸", ["length", "get"]),
+        (BODY, "return 1 >(_values(tensor)).‸", ["length", "get"]),
+        (BODY, "return List<Tensor>(‸", ["tensor"]),
+        (BODY, "return HttpResponse(body=1).‸", ["body", "status", "headers"]),
+        (BODY, "n = 3.0\n        return n.‸", ["isFinite", "float32"]),
+        (CASE, "assertEqual(‸", ["actual=", "expected="]),
         (BODY, "if _values(tensor).le‸", ["length"]),
         (BODY, "return _values(tensor).get(‸", ["index="]),
         (BODY, 'return "a".split(separator=",")[0].starts‸', ["startsWith"]),
@@ -241,3 +249,7 @@ def test_a_signature_shows_ownership_and_the_bounds_that_a_wrapper_inherits(tmp_
         found.parameters[found.active].documentation.plain
         == "how many\n\n`pages` must be from 1 to 9, as `_cut` requires."
     )
+
+
+def test_an_int_has_no_methods():
+    assert labels(typing(API, BODY, "n = 3\n        return n.‸")) == []

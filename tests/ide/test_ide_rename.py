@@ -72,6 +72,14 @@ def test_an_externs_label_expands_the_shorthand_and_reaches_the_prototype(tensor
     assert "*first" in (tensor / HEADER).read_text()
 
 
+def test_a_local_that_is_a_label_of_assert_equal_keeps_the_label(tensor):
+    api = tensor / "src/api.aug"
+    checked = "actual = sum(tensor=both); assertEqual(actual, expected=21.0); assert(actual > 0)"
+    api.write_text(api.read_text().replace("assert(sum(tensor=both) == 21.0)", checked))
+    renamed(tensor, at(api, "‸actual = sum"), "total")
+    assert "assertEqual(actual=total, expected=21.0); assert(total > 0)" in api.read_text()
+
+
 def test_a_prototype_keeps_a_parameter_name_that_c_cannot_take(tensor):
     assert HEADER not in renamed(tensor, at(tensor / "src/api.aug", "_add(Tensor ‸left"), "default")
 

@@ -11,13 +11,13 @@ from aug_lsp.base.text import Location, Source
 from aug_lsp.contract.descriptor import Descriptor
 from aug_lsp.contract.entries import FunctionEntry, Pointer, ResourceEntry
 from aug_lsp.ide.hover.declarations import header
-from aug_lsp.ide.names.targets import members_in
 from aug_lsp.ide.results import ItemKind, OutlineItem, WorkspaceSymbol
 from aug_lsp.project.layout import DESCRIPTOR
 from aug_lsp.project.native import descriptor, descriptor_file
 from aug_lsp.project.packages import Package, module, source_tree
 from aug_lsp.project.snapshot import Snapshot
 from aug_lsp.semantics.names.symbols import Form, declarations, form_of
+from aug_lsp.semantics.types.definitions import members_in
 from aug_lsp.syntax import nodes
 
 MAX_WORKSPACE_SYMBOLS = 200

@@ -21,7 +21,6 @@ from aug_lsp.ide.results import Completion, Completions, ItemKind
 from aug_lsp.project.layout import EXPORT, MAIN
 from aug_lsp.project.packages import module
 from aug_lsp.project.snapshot import Snapshot
-from aug_lsp.semantics.flow.facts import members
 from aug_lsp.semantics.names.imports import scope
 from aug_lsp.semantics.names.symbols import (
     BUILTIN_ERRORS,
@@ -37,7 +36,7 @@ from aug_lsp.semantics.native.bindings import module_entries
 from aug_lsp.semantics.types.builtins import FUNCTIONS
 from aug_lsp.semantics.types.members import Lookup
 from aug_lsp.semantics.types.signatures import Field, Signature
-from aug_lsp.semantics.types.types import ERROR, Type
+from aug_lsp.semantics.types.types import ERROR, NOT_TYPES, Type
 from aug_lsp.syntax import nodes
 from aug_lsp.syntax.words import is_name, is_word
 
@@ -50,7 +49,6 @@ _STATEMENTS = ("return", "own", "unsafe", "if", "else", "for", "while", "match",
 _OPERANDS = ("true", "false", "null", "not", "start", "wait", "match")
 _OPERATORS = ("and", "or", "otherwise", "with", "in", "to", "as")
 _BEFORE_TYPE = ("returns", "own", "optional", "immutable", "implements", "extends", "mutable", "resolve", "implement")
-_NOT_TYPES = (Form.FUNCTION, Form.EXTERN, Form.FORWARD, Form.COMPOSITION)
 _TYPES = sorted(BUILTIN_TYPES, key=lambda name: (name[0].isupper(), name in BUILTIN_ERRORS, name))
 _LABEL_AHEAD = re.compile(rb"\s*(=(?!=)|to\b)")
 
@@ -79,6 +77,7 @@ class _Completer:
         self.path = parsed.source.path
         self.cursor = cursor
         self.offers = offers
+        self.lookup = Lookup(snapshot)
 
     def in_header(self) -> None:
         cursor, last = self.cursor, self.cursor.last()
@@ -160,10 +159,10 @@ class _Completer:
         if cursor.last() in ("(", ",") and cursor.open_brackets and self._labels(variables):
             return
         self.offers.add(reversed(variables.items()), lambda _, variable: self._variable(around, variable))
-        if around.resolver.owner and around.resolver.owner.form not in _NOT_TYPES:
+        if around.resolver.owner and around.resolver.owner.form not in NOT_TYPES:
             self._keywords("self")
         self._symbols(lambda symbol: not cursor.statement or symbol.form is not Form.RESOURCE)
-        self.offers.add(((name, FUNCTIONS.get(name)) for name in sorted(BUILTIN_FUNCTIONS)), _builtin_function)
+        self.offers.add(((name, FUNCTIONS[name]) for name in sorted(BUILTIN_FUNCTIONS)), _builtin_function)
         if not cursor.statement:
             self._keywords(*_STATEMENTS, *(("import", "serve") if self.path.name == MAIN else ()))
         self._keywords(*_OPERANDS, *(("worker",) if cursor.last() == "start" else ()))
@@ -174,7 +173,7 @@ class _Completer:
     def _labels(self, variables: dict[str, Binding]) -> bool:
         """Whether nothing but a label can begin this argument."""
         call = open_call(self.snapshot, self.parsed, self.cursor, self.cursor.open_brackets[-1])
-        if call is None or not call.signature.checked:
+        if call is None or not call.signature.checked or any(item.positional for item in call.signature.parameters):
             return False
         has_sign = _LABEL_AHEAD.match(self.parsed.source.data, self.cursor.word_end)
         left = [
@@ -190,23 +189,22 @@ class _Completer:
 
     def _members(self, around: Surroundings) -> None:
         is_inside = around.receiver.symbol is not None and around.receiver.symbol == around.resolver.owner
-        found = members(self.snapshot, around.receiver) if around.receiver.is_known else []
-        self.offers.add(((item.name, item) for item in found if is_inside or not is_private(item.name)), _member)
+        members = self.lookup.members(around.receiver).items()
+        self.offers.add(((name, item) for name, item in members if is_inside or not is_private(name)), _member)
 
     def _operations(self, holder: str) -> None:
         symbol = scope(self.snapshot, self.path).get(holder)
         if holder == "C":
             self._symbols(lambda symbol: symbol.form is Form.EXTERN)
         elif isinstance(symbol, Symbol):
-            self.offers.add(((item.name, item) for item in members(self.snapshot, Type(holder, symbol))), _member)
+            self.offers.add(self.lookup.members(Type(holder, symbol)).items(), _member)
 
     def _errors(self) -> None:
-        lookup = Lookup(self.snapshot)
-        self._symbols(lambda item: item.form not in _NOT_TYPES and ERROR in lookup.lineage(Type(item.name, item)))
+        self._symbols(lambda item: item.form not in NOT_TYPES and ERROR in self.lookup.lineage(Type(item.name, item)))
         self.offers.add_words(["Error", *sorted(BUILTIN_ERRORS)], ItemKind.CLASS)
 
     def _types(self) -> None:
-        self._symbols(lambda symbol: symbol.form not in _NOT_TYPES)
+        self._symbols(lambda symbol: symbol.form not in NOT_TYPES)
         self.offers.add_words(_TYPES, ItemKind.CLASS)
 
     def _symbols(self, is_wanted: Callable[[Symbol], bool]) -> None:
@@ -268,5 +266,5 @@ def _member(name: str, member: Field | Signature) -> Completion:
     return Completion(name, ItemKind.METHOD, str(member))
 
 
-def _builtin_function(name: str, signature: Signature | None) -> Completion:
-    return Completion(name, ItemKind.FUNCTION, str(signature or ""))
+def _builtin_function(name: str, signature: Signature) -> Completion:
+    return Completion(name, ItemKind.FUNCTION, str(signature))

@@ -17,13 +17,13 @@ from aug_lsp.ide.completion.offers import Offers
 from aug_lsp.ide.hover.page import Page
 from aug_lsp.ide.names.in_c import header_functions
 from aug_lsp.ide.names.in_descriptor import texts_in
-from aug_lsp.ide.names.targets import parameters_in
 from aug_lsp.ide.results import Completion, Completions, ItemKind
 from aug_lsp.project.layout import DESCRIPTOR, EXPORT
 from aug_lsp.project.packages import Package, package_of, source_tree
 from aug_lsp.project.snapshot import Snapshot, read
 from aug_lsp.semantics.names.symbols import Form, Symbol, declaration, declared
 from aug_lsp.semantics.native.differences import effect_texts
+from aug_lsp.semantics.types.definitions import parameters_in
 from aug_lsp.semantics.types.members import Lookup
 from aug_lsp.semantics.types.types import ERROR, Type
 from aug_lsp.syntax import nodes

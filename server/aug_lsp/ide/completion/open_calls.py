@@ -2,14 +2,12 @@
 
 from msgspec import Struct
 
-from aug_lsp.ide.completion.repair import surroundings
+from aug_lsp.ide.completion.repair import before_type_arguments, surroundings
 from aug_lsp.ide.cursor import Cursor, Token
 from aug_lsp.project.snapshot import Snapshot
-from aug_lsp.semantics.flow.facts import members, signature_of
-from aug_lsp.semantics.names.imports import scope
-from aug_lsp.semantics.names.symbols import Symbol
-from aug_lsp.semantics.types.builtins import FUNCTIONS
-from aug_lsp.semantics.types.signatures import Key, Signature
+from aug_lsp.semantics.names.imports import lookup, scope
+from aug_lsp.semantics.types.members import Lookup
+from aug_lsp.semantics.types.signatures import Signature
 from aug_lsp.syntax import nodes
 from aug_lsp.syntax.words import is_word
 
@@ -44,19 +42,10 @@ def label_of(argument: list[Token]) -> str | None:
 
 
 def _callee(snapshot: Snapshot, parsed: nodes.Module, cursor: Cursor, bracket: int) -> Signature | None:
-    tokens, at = cursor.tokens, _before_type_arguments(cursor.tokens, bracket - 1)
+    tokens, at = cursor.tokens, before_type_arguments(cursor.tokens, bracket - 1)
     if at < 0 or not is_word(name := tokens[at].text):
         return None
     if at and tokens[at - 1].text == ".":
-        found = members(snapshot, surroundings(snapshot, parsed, cursor, at - 1).receiver)
-        return next((item for item in found if isinstance(item, Signature) and item.name == name), None)
-    symbol = scope(snapshot, parsed.source.path).get(name)
-    return FUNCTIONS.get(name) or (signature_of(snapshot, Key(symbol)) if isinstance(symbol, Symbol) else None)
-
-
-def _before_type_arguments(tokens: list[Token], at: int) -> int:
-    depth = 0
-    while at >= 0 and (depth or tokens[at].text == ">"):
-        depth += (tokens[at].text == ">") - (tokens[at].text == "<")
-        at -= 1
-    return at
+        member = Lookup(snapshot).members(surroundings(snapshot, parsed, cursor, at - 1).receiver).get(name)
+        return member if isinstance(member, Signature) else None
+    return Lookup(snapshot).function(lookup(scope(snapshot, parsed.source.path), name))

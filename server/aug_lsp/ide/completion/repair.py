@@ -72,6 +72,19 @@ def _start_of_scope(parsed: nodes.Module, offset: int) -> int:
     return parsed.source.lines.start(parsed.source.lines.line_at(holder.start))
 
 
+def before_type_arguments(tokens: list[Token], last: int) -> int:
+    """If type arguments end at the index `last`, the index of the name before them. Otherwise `last`."""
+    depth = 0
+    for at in range(last, 0, -1):
+        text = tokens[at].text
+        depth += (text == ">") - (text == "<")
+        if depth <= 0:
+            return at - 1 if at < last else last
+        if not (text in ("<", ">", ",") or is_name(text) or text in ("optional", "immutable")):
+            break
+    return last
+
+
 def _receiver(tokens: list[Token], dot: int) -> list[Token]:
     """The chain of names, calls and indices that ends at a dot."""
     first = dot
@@ -83,7 +96,11 @@ def _receiver(tokens: list[Token], dot: int) -> list[Token]:
             before = tokens[first - 1]
             if first and before.end == tokens[first].start and (is_word(before.text) or before.text in (")", "]")):
                 continue
-            break
+            callee = before_type_arguments(tokens, first - 1)
+            if callee == first - 1:
+                break
+            first = callee + 1
+            continue
         if first < 2 or tokens[first - 1].text != ".":
             return tokens[first:dot] if is_name(last.text) or last.text[0] in '"0123456789' else []
         first -= 1

@@ -9,7 +9,7 @@ from aug_lsp.ide.hover import entry_facts
 from aug_lsp.ide.hover.inferred_facts import facts_of, inferred_bounds, inferred_facts
 from aug_lsp.ide.hover.native import add_function_contract, add_resource_contract
 from aug_lsp.ide.hover.page import Page, shown_path
-from aug_lsp.ide.names.targets import Input, Member, callable_of, followed, labels_of, node_of, parameters_in
+from aug_lsp.ide.names.targets import Input, Member, callable_of, labels_of, node_of
 from aug_lsp.project.layout import EXPORT
 from aug_lsp.project.native import entries
 from aug_lsp.project.packages import module, package_of
@@ -17,6 +17,8 @@ from aug_lsp.project.snapshot import Snapshot
 from aug_lsp.semantics.names.imports import exports
 from aug_lsp.semantics.names.symbols import Symbol, declared, is_private
 from aug_lsp.semantics.native.bindings import bindings, function_entry, identity_of, module_entries, resource_entry
+from aug_lsp.semantics.types.definitions import parameters_in
+from aug_lsp.semantics.types.members import Lookup
 from aug_lsp.semantics.types.types import VOID
 from aug_lsp.syntax import nodes
 from aug_lsp.syntax.documentation import Doc, doc_comment
@@ -38,8 +40,9 @@ def declaration_page(snapshot: Snapshot, target: Symbol | Member) -> Page:
     if isinstance(node, nodes.Parameter):
         return page.prose(f"A field of `{owner.name}`.").prose(_tag_text(doc_of(snapshot, owner), node.name.text))
     add_doc(page, doc_comment(parsed, node))
-    if isinstance(node, nodes.Forward) and (meant := followed(snapshot, owner)):
-        target, owner, node = meant, meant, node_of(snapshot, meant)
+    if isinstance(node, nodes.Forward):
+        target = owner = Lookup(snapshot).follow_forwards(owner)
+        node = node_of(snapshot, target)
     package = package_of(snapshot, owner.path)
     if isinstance(node, nodes.Extern):
         _add_extern(page, snapshot, owner, node)

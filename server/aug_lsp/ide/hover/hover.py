@@ -20,7 +20,6 @@ from aug_lsp.project.layout import DESCRIPTOR, MANIFEST
 from aug_lsp.project.native import descriptor_file, manifest
 from aug_lsp.project.packages import module, package_of
 from aug_lsp.project.snapshot import Snapshot
-from aug_lsp.semantics.flow.facts import members
 from aug_lsp.semantics.names.symbols import Builtin, Form, Symbol
 from aug_lsp.semantics.names.variables import BindingKind
 from aug_lsp.semantics.native.bindings import resolve_identity
@@ -88,8 +87,7 @@ def _builtin_page(snapshot: Snapshot, found: Found) -> Page:
     if name.role is Role.MEMBER and resolver is not None:
         for node in nodes_at(resolver.parsed, name.start):
             if isinstance(node, nodes.Member) and node.end == name.end:
-                methods = members(snapshot, resolver.types.of(node.receiver))
-                signature = next((method for method in methods if method.name == name.text), None)
+                signature = resolver.types.lookup.members(resolver.types.of(node.receiver)).get(name.text)
     return Page().code(declarations.LANGUAGE, str(signature)) if signature else Page()
 
 

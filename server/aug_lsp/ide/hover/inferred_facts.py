@@ -2,12 +2,13 @@
 
 from aug_lsp.base.wording import code_listing
 from aug_lsp.ide.hover.entry_facts import allowed_range, some_of
-from aug_lsp.ide.names.targets import CSymbol, Member, Target, followed, key_of
+from aug_lsp.ide.names.targets import CSymbol, Member, Target, key_of
 from aug_lsp.project.packages import package_of
 from aug_lsp.project.snapshot import Snapshot
 from aug_lsp.semantics.flow.facts import Facts, file_facts, parameter_bounds
 from aug_lsp.semantics.names.symbols import Form, Symbol
 from aug_lsp.semantics.native.bindings import function_entry, resource_entry
+from aug_lsp.semantics.types.members import Lookup
 from aug_lsp.semantics.types.signatures import Bounds
 
 
@@ -18,7 +19,7 @@ def facts_of(snapshot: Snapshot, callee: Symbol | Member) -> Facts | None:
 
 def symbols_behind(snapshot: Snapshot, target: Target) -> list[CSymbol]:
     """The described C functions that a call can reach; for a resource, its release."""
-    callee = followed(snapshot, target) if isinstance(target, Symbol) else target
+    callee = Lookup(snapshot).follow_forwards(target) if isinstance(target, Symbol) else target
     if isinstance(callee, Symbol) and callee.form in (Form.EXTERN, Form.RESOURCE):
         reached: tuple[Symbol, ...] = (callee,)
     else:

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from functools import cached_property
 from pathlib import Path
 
-from aug_lsp.ide.names.targets import Member, Target
+from aug_lsp.ide.names.targets import Member, Target, key_of
 from aug_lsp.project.snapshot import Snapshot
 from aug_lsp.semantics.flow.type_index import index_of
 from aug_lsp.semantics.flow.walk import FileIndex
@@ -12,6 +12,7 @@ from aug_lsp.semantics.names.symbols import Builtin, Symbol
 from aug_lsp.semantics.names.variables import Scopes
 from aug_lsp.semantics.types.members import Lookup
 from aug_lsp.semantics.types.results import Local
+from aug_lsp.semantics.types.signatures import Parameter
 from aug_lsp.semantics.types.types import UNTYPED, Type
 from aug_lsp.syntax import nodes
 
@@ -22,7 +23,7 @@ class ExpressionTypes:
         self._path = path
         self._items = items
         self._scopes = scopes
-        self._lookup = Lookup(snapshot)
+        self.lookup = Lookup(snapshot)
 
     def of(self, node: nodes.Node) -> Type:
         """Of an expression, or of the name that introduces a variable."""
@@ -43,16 +44,20 @@ class ExpressionTypes:
     def member_of(self, owner: Target | None, name: str) -> Member | Builtin | None:
         return self._member(Type(owner.name, owner), name) if isinstance(owner, Symbol) else None
 
+    def parameters(self, callee: Target | None) -> tuple[Parameter, ...]:
+        """Empty if they are not known."""
+        if isinstance(callee, Member):
+            signature = self.lookup.signature(key_of(callee))
+        else:
+            signature = self.lookup.function(callee) if isinstance(callee, Symbol | Builtin) else None
+        return signature.parameters if signature else ()
+
     def _member(self, type_: Type, name: str) -> Member | Builtin | None:
-        if not type_.is_known:
+        method = self.lookup.method(type_, name)
+        found = self.lookup.field(type_, name) or (method and method[0])
+        if found is None:
             return None
-        if field := self._lookup.field(type_, name):
-            return Member(field.key.symbol, name)
-        method = self._lookup.method(type_, name)
-        if method is None:
-            return None
-        key = method[0].key
-        return Member(key.symbol, name) if key else Builtin(f"{type_.name}.{name}")
+        return Member(found.key.symbol, name) if found.key else Builtin(f"{type_.name}.{name}")
 
     def _local(self, name: nodes.Name) -> Local | None:
         binding = self._scopes.bindings.get(name)

@@ -15,20 +15,19 @@ from aug_lsp.ide.names.targets import (
     Role,
     Target,
     field_target,
-    followed,
     labels_of,
-    parameters_in,
 )
 from aug_lsp.project.snapshot import Snapshot
 from aug_lsp.semantics.names.imports import lookup, scope
 from aug_lsp.semantics.names.scopes import resolve_names
 from aug_lsp.semantics.names.symbols import UNKNOWN, Builtin, Symbol, form_of, stored_name
 from aug_lsp.semantics.names.variables import Binding, BindingKind
+from aug_lsp.semantics.types.arguments import match_arguments
+from aug_lsp.semantics.types.definitions import parameters_in
 from aug_lsp.syntax import nodes
 from aug_lsp.syntax.documentation import doc_comment
 from aug_lsp.syntax.walk import children
 
-_POSITIONAL = frozenset(map(Builtin, ("List", "Set", "Tuple", "assert", "assertEqual")))
 _DOC_REFERENCE = re.compile(rb"(?:@(param|throws|exception|see)|\{@link)[ \t]+(\w+)")
 
 
@@ -210,7 +209,7 @@ class Resolver:
         if isinstance(node.callee, nodes.Name):
             callee = self._global(node.callee)
             self._note(node.callee, Role.CALLEE, callee)
-            callee = followed(self._snapshot, callee) if isinstance(callee, Symbol) else callee
+            callee = self.types.lookup.follow_forwards(callee) if isinstance(callee, Symbol) else callee
             if node.callee.text == "next" and self.owner:
                 callee = self.types.member_of(self.owner, "around")
         elif isinstance(node.callee, nodes.Member):
@@ -225,22 +224,20 @@ class Resolver:
         for tag, attributes in component_tags(self.parsed.source, node):
             component = self._global(tag)
             self._note(tag, Role.TAG, component)
-            labels = self._labels(followed(self._snapshot, component) if isinstance(component, Symbol) else None)
+            labels = self._labels(self.types.lookup.follow_forwards(component)) if isinstance(component, Symbol) else {}
             for attribute in attributes:
                 self._note(attribute, Role.LABEL, labels.get(attribute.text))
         self._visit_all(node.holes)
 
     def _arguments(self, arguments: Sequence[nodes.Argument], callee: Target | None) -> None:
-        labels = self._labels(callee) if arguments else {}
-        for argument in arguments:
-            label, value = argument.label, argument.value
-            if label is None and isinstance(value, nodes.Name):
-                is_label = value.text in labels or (not labels and callee not in _POSITIONAL)
-                self._value(value, "=" if is_label else None)
-                if is_label:
-                    self._note(value, Role.LABEL, labels.get(value.text), "=")
+        labels, parameters = self._labels(callee), self.types.parameters(callee)
+        for argument in match_arguments(arguments, parameters).arguments:
+            label, value = argument.label, argument.node.value
+            if label is value and (argument.parameter or not parameters):
+                self._value(label, "=")
+                self._note(label, Role.LABEL, labels.get(label.text), "=")
                 continue
-            if label is not None:
+            if label is not None and label is not value:
                 built_in = Builtin(f"{callee.name}.{label.text}") if isinstance(callee, Builtin) else None
                 self._note(label, Role.LABEL, built_in or labels.get(label.text))
             self._visit(value)

@@ -8,8 +8,8 @@ from msgspec import Struct
 
 from aug_lsp.project.layout import DESCRIPTOR
 from aug_lsp.project.snapshot import Snapshot
-from aug_lsp.semantics.names.imports import lookup, scope
-from aug_lsp.semantics.names.symbols import Builtin, Form, Symbol, declaration, declarations, field_label, stored_name
+from aug_lsp.semantics.names.symbols import Builtin, Symbol
+from aug_lsp.semantics.types.definitions import defining_node, labelled_parameters
 from aug_lsp.semantics.types.signatures import Key
 from aug_lsp.syntax import nodes
 
@@ -81,41 +81,9 @@ class Occurrence(Struct, frozen=True, gc=False):
     """The sign that is left out where one word is two occurrences: `=` in the call `f(x)`, `:` in the pattern `{x}`."""
 
 
-def followed(snapshot: Snapshot, symbol: Symbol) -> Symbol | None:
-    """The function that a chain of `forward` lines ends at; any other symbol itself."""
-    seen = set()
-    while symbol.form is Form.FORWARD and symbol not in seen:
-        seen.add(symbol)
-        node = declaration(snapshot, symbol)
-        assert isinstance(node, nodes.Forward)
-        meaning = lookup(scope(snapshot, symbol.path), node.target.text)
-        if not isinstance(meaning, Symbol):
-            return None
-        symbol = meaning
-    return None if symbol.form is Form.FORWARD else symbol
-
-
 def node_of(snapshot: Snapshot, target: Symbol | Member) -> nodes.Node | None:
     """A declaration, a method, or a field of the header or the body."""
-    if isinstance(target, Symbol):
-        return declarations(snapshot, target.path).get(target.name)
-    return members_in(node_of(snapshot, target.owner)).get(target.name)
-
-
-def members_in(node: nodes.Node | None) -> dict[str, nodes.Function | nodes.Parameter | nodes.Field]:
-    found: dict[str, nodes.Function | nodes.Parameter | nodes.Field] = {}
-    if isinstance(node, nodes.Class):
-        found |= {stored_name(field): field for field in parameters_in(node)}
-        found |= {field.name.text: field for field in node.fields}
-    if isinstance(node, nodes.Class | nodes.Interface):
-        found |= {method.name.text: method for method in node.methods}
-    return found
-
-
-def parameters_in(node: nodes.Node | None) -> tuple[nodes.Parameter, ...]:
-    if isinstance(node, nodes.Function | nodes.Extern):
-        return node.signature.parameters.items
-    return node.header.items if isinstance(node, nodes.Class) and node.header else ()
+    return defining_node(snapshot, key_of(target))
 
 
 def callable_of(target: Input) -> Symbol | Member:
@@ -124,14 +92,14 @@ def callable_of(target: Input) -> Symbol | Member:
 
 def labels_of(snapshot: Snapshot, callee: Symbol | Member) -> dict[str, tuple[Input | Member, nodes.Parameter]]:
     """What each label of a function, method or constructor stands for."""
-    node = node_of(snapshot, callee)
-    if isinstance(callee, Member):
-        return {
-            item.name.text: (Input(callee.owner, callee.name, item.name.text), item) for item in parameters_in(node)
-        }
-    if isinstance(node, nodes.Class):
-        return {field_label(item): (field_target(callee, item), item) for item in parameters_in(node)}
-    return {item.name.text: (Input(callee, None, item.name.text), item) for item in parameters_in(node)}
+    node, key = node_of(snapshot, callee), key_of(callee)
+    return {
+        label: (
+            field_target(key.symbol, item) if type(node) is nodes.Class else Input(key.symbol, key.member, label),
+            item,
+        )
+        for label, item in labelled_parameters(node)
+    }
 
 
 def field_target(owner: Symbol, field: nodes.Parameter) -> Input | Member:

@@ -8,7 +8,7 @@ from aug_lsp.ide.hover.page import shown_path
 from aug_lsp.ide.names import in_c
 from aug_lsp.ide.names.occurrences import Found, modules_around
 from aug_lsp.ide.names.resolver import Resolver
-from aug_lsp.ide.names.targets import CSymbol, Input, Member, Role, Target, callable_of, labels_of, members_in, node_of
+from aug_lsp.ide.names.targets import CSymbol, Input, Member, Role, Target, callable_of, labels_of, node_of
 from aug_lsp.ide.rename.preconditions import place_of
 from aug_lsp.project.layout import EXPORT
 from aug_lsp.project.libraries import descriptor_symbols
@@ -18,6 +18,7 @@ from aug_lsp.semantics.names.imports import SiblingFile, import_source, scope
 from aug_lsp.semantics.names.symbols import BUILTIN_NAMES, Builtin, Form, Symbol, is_private
 from aug_lsp.semantics.names.variables import BindingKind
 from aug_lsp.semantics.native.bindings import module_entries
+from aug_lsp.semantics.types.definitions import members_in
 from aug_lsp.semantics.types.members import Lookup
 from aug_lsp.semantics.types.types import Type
 from aug_lsp.syntax import nodes

@@ -7,7 +7,7 @@ from aug_lsp.base.edits import Edit, insert, replace
 from aug_lsp.base.wording import Vocabulary, closest, code_listing, did_you_mean
 from aug_lsp.rules.common.body_context import Context
 from aug_lsp.rules.rule import Rule
-from aug_lsp.semantics.flow.calls import label_of
+from aug_lsp.semantics.types.arguments import label_of
 from aug_lsp.semantics.types.results import LabelFault
 from aug_lsp.syntax import nodes
 
@@ -36,10 +36,10 @@ LABEL = Rule(
 def findings(context: Context, fault: LabelFault) -> Iterator[Diagnostic]:
     callee = fault.callee
     name, header = callee.key or callee.name, context.declared(callee, f"declared as `{callee}`")
-    parameters = {parameter.label: parameter for parameter in callee.parameters}
-    free = [item.label for item in callee.parameters if item.label not in fault.given and not item.injected]
+    given, strays = fault.match.positions, fault.match.strays
+    free = [item.label for item in callee.parameters if not (item.label in given or item.injected or item.variadic)]
     is_only_choice = len(free) == 1
-    lost = [item for item in fault.strays if (label := label_of(item)) is None or label.text not in parameters]
+    lost = [item.node for item in strays if item.mismatch in ("unlabelled", "unknown")]
     meant = _meant_labels(fault, lost, free)
 
     def fix(arguments: list[nodes.Argument]) -> Fix | None:
@@ -55,27 +55,25 @@ def findings(context: Context, fault: LabelFault) -> Iterator[Diagnostic]:
         wanted = f", such as `{meant[first]}=`" if first in meant else ""
         message = f"{bare}this argument needs a label{wanted}" if free else f"`{name}` takes no further argument"
         yield LABEL.at(context.at(first), message, related=header, fixes=[fix(unlabelled)])
-    for argument in fault.strays:
-        label = label_of(argument)
+    for stray in strays:
+        argument, label = stray.node, stray.label
         if label is None or argument in unlabelled:
             continue
-        if argument in lost:
+        if stray.mismatch == "unknown":
             message = f"`{name}` has no parameter `{label.text}`{did_you_mean(meant.get(argument))}"
             yield LABEL.at(context.at(label), message, related=header, fixes=[fix([argument])])
-        elif parameters[label.text].injected:
+        elif stray.mismatch == "injected":
             message = f"`{label.text}` is a `resolve` input of `{name}`, which a caller never passes"
             yield LABEL.at(context.at(label), message, related=header)
         else:
-            first_given = next(
-                other for other in map(label_of, fault.call.arguments) if other and other.text == label.text
-            )
-            related = context.note(first_given, "first given here")
+            earlier = fault.match.arguments[given[label.text]]
+            related = context.note(earlier.label or earlier.node, "first given here")
             yield LABEL.at(
                 context.at(label), f"`{label.text}` is given twice in this call of `{name}`", related=related
             )
-    missing = [label for label in free if parameters[label].required and label not in meant.values()]
+    missing = [item.label for item in fault.match.missing if item.label not in meant.values()]
     # An argument with a wrong label is probably one of those.
-    if len(missing) > len(fault.strays) - len(meant):
+    if len(missing) > len(strays) - len(meant):
         message = f"this call of `{name}` lacks the argument{'s' * (len(missing) > 1)} {code_listing(missing)}"
         target = fault.call.callee
         yield LABEL.at(context.at(target.name if isinstance(target, nodes.Member) else target), message, related=header)

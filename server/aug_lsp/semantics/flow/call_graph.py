@@ -76,7 +76,7 @@ class CallGraph:
             return found
         itself = Type(symbol.name, symbol)
         ancestors = [parent.symbol for parent in self.lookup.lineage(itself) if parent.symbol]
-        for name in sorted({name for owner in ancestors for name in self.lookup.shape(owner).methods}):
+        for name in sorted(self.lookup.method_names(itself)):
             method = self.lookup.method(itself, name)
             found += [method[0].key] if method and method[0].key else []
         if is_abstract(symbol):

@@ -7,8 +7,8 @@ from msgspec import Struct
 from aug_lsp.project.layout import STANDARD_LIBRARY
 from aug_lsp.semantics.flow import ownership
 from aug_lsp.semantics.flow.walk import Walk
-from aug_lsp.semantics.names.symbols import Symbol
 from aug_lsp.semantics.types import builtins
+from aug_lsp.semantics.types.arguments import match_arguments
 from aug_lsp.semantics.types.results import (
     CallFault,
     Forwarding,
@@ -39,10 +39,6 @@ class Invocation(Struct, frozen=True):
     result: Value
 
 
-def label_of(argument: nodes.Argument) -> nodes.Name | None:
-    return argument.label or (argument.value if isinstance(argument.value, nodes.Name) else None)
-
-
 def invoke(
     walk: Walk, call: nodes.Call, name: nodes.Name, callee: Signature, of_receiver: Bindings, values: list[Value]
 ) -> Invocation:
@@ -54,12 +50,12 @@ def invoke(
     if callee.has_effect or callee.has_body or callee.intercepted:
         walk.needs_no_lock(name, callee)
 
-    passed = _match_labels(walk, call, callee, values)
+    passed = _passed(walk, call, callee, values)
     stated, bound = _bind_variables(walk, call, callee, of_receiver, passed)
     bindings = bound or None
     if callee.checked:
         _check_arguments(walk, callee, stated, passed)
-    if callee.key is None and callee.name in builtins.STORING:
+    if callee.mutates or (callee.parameters and callee.parameters[0].variadic):
         for argument, value in zip(call.arguments, values, strict=True):
             ownership.keep(walk, "in-collection", value, argument.value)
     elif callee.name == "mapWorkers" and callee.key and callee.key.symbol.path.is_relative_to(STANDARD_LIBRARY):
@@ -67,20 +63,16 @@ def invoke(
     return Invocation(name, callee, passed, bindings, _result(walk, callee, bindings))
 
 
-def _match_labels(walk: Walk, call: nodes.Call, callee: Signature, values: list[Value]) -> Passed:
-    open_parameters = {parameter.label: parameter for parameter in callee.parameters}
-    passed: Passed = []
-    strays = []
-    for argument, value in zip(call.arguments, values, strict=True):
-        label = label_of(argument)
-        parameter = open_parameters.pop(label.text, None) if label else None
-        if parameter is None or parameter.injected:
-            strays.append(argument)
-        else:
-            passed.append((argument, value, parameter))
-    if callee.checked and (strays or (open_parameters and any(item.required for item in open_parameters.values()))):
-        given = frozenset(parameter.label for _, _, parameter in passed)
-        walk.body.faults.append(LabelFault(call, callee, tuple(strays), given))
+def _passed(walk: Walk, call: nodes.Call, callee: Signature, values: list[Value]) -> Passed:
+    """Pairs each argument with its value and its parameter, and records a fault if the labels do not match."""
+    match = match_arguments(call.arguments, callee.parameters)
+    passed = [
+        (argument.node, value, argument.parameter)
+        for argument, value in zip(match.arguments, values, strict=True)
+        if argument.parameter and not argument.mismatch
+    ]
+    if callee.checked and (match.missing or len(passed) < len(values)):
+        walk.body.faults.append(LabelFault(call, callee, match))
     return passed
 
 
@@ -103,7 +95,7 @@ def _check_arguments(walk: Walk, callee: Signature, stated: Bindings, passed: Pa
     for argument, value, parameter in passed:
         node = argument.value
         wanted = substitute(parameter.type, stated) if stated else parameter.type
-        if value.type is not wanted and _is_wrong_type(walk, node, value, wanted, parameter):
+        if value.type is not wanted and _is_wrong_type(walk, node, value, wanted, parameter, callee):
             walk.body.faults.append(TypeFault(argument, callee, parameter.label, value.type, wanted))
             continue
         if value.type.name in ("int", "c_int"):
@@ -139,11 +131,14 @@ def _place(node: nodes.Node, value: Value) -> Local | tuple[str, str] | None:
     return value.local
 
 
-def _is_wrong_type(walk: Walk, node: nodes.Node, value: Value, wanted: Type, parameter: Parameter) -> bool:
+def _is_wrong_type(
+    walk: Walk, node: nodes.Node, value: Value, wanted: Type, parameter: Parameter, callee: Signature
+) -> bool:
     actual, is_generic = value.type, parameter.type.bounds is not None
     if actual is NULL and is_generic:
         return False
-    if value.nullable and actual.optional and wanted.is_known and not (wanted.optional or is_generic):
+    may_be_null = wanted.optional or is_generic or (callee.key is None and callee.name in builtins.IGNORING_OPTIONAL)
+    if value.nullable and actual.optional and wanted.is_known and not may_be_null:
         return True
     return walk.lookup.fits(actual, wanted, isinstance(node, _LITERALS)) is False
 
@@ -168,8 +163,7 @@ def _follow_bounds(walk: Walk, node: nodes.Expression, callee: Signature, parame
 def _map_workers(walk: Walk, name: nodes.Name, passed: Passed) -> None:
     for argument, value, parameter in passed:
         if parameter.label == "transformation" and isinstance(argument.value, nodes.Name) and value.local is None:
-            symbol = walk.file.names.get(argument.value.text)
-            entry = walk.lookup.function(symbol) if isinstance(symbol, Symbol) else None
+            entry = walk.lookup.function(walk.file.names.get(argument.value.text))
             if entry is not None and not entry.is_extern:
                 inputs = tuple((argument.value, item.type) for item in entry.parameters if not item.injected)
                 walk.body.workers.append(WorkerStart(name.start, name.end, entry, inputs, _result(walk, entry).type))

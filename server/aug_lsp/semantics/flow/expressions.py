@@ -5,8 +5,8 @@ from typing import Any
 
 from aug_lsp.semantics.flow import calls, ownership, patterns, tasks
 from aug_lsp.semantics.flow.walk import Walk, joined
-from aug_lsp.semantics.names.symbols import BUILTIN_TYPES, Form, Symbol
-from aug_lsp.semantics.types import builtins
+from aug_lsp.semantics.names.imports import lookup
+from aug_lsp.semantics.names.symbols import Form, Symbol
 from aug_lsp.semantics.types.results import UNKNOWN_VALUE, CallFault, Hold, Local, Task, Value
 from aug_lsp.semantics.types.signatures import Key
 from aug_lsp.semantics.types.types import (
@@ -67,9 +67,11 @@ def _member(walk: Walk, node: nodes.Member) -> Value:
     receiver = evaluate(walk, node.receiver)
     field = walk.lookup.field(receiver.type, node.name.text)
     if field is None:
-        if not receiver.type.is_known or receiver.type.builtin == "HttpRequest":
+        if not receiver.type.is_known:
             walk.may_raise(node, UNTYPED)
         return UNKNOWN_VALUE
+    for error in field.unless:
+        walk.may_raise(node, error)
     own = walk.field_of_self(node.name) if receiver.local is walk.owner else None
     if own is not None:
         return ownership.read(walk, own, node)
@@ -114,12 +116,10 @@ def _invoke_function(walk: Walk, node: nodes.Call, name: nodes.Name, values: lis
     if name.text == "next":
         _next(walk, node, values)
         return None
-    callee = builtins.FUNCTIONS.get(name.text)
-    symbol = walk.file.names.get(name.text) if callee is None else None
-    if isinstance(symbol, Symbol):
-        callee = walk.lookup.function(symbol)
+    meaning = lookup(walk.file.names, name.text)
+    callee = walk.lookup.function(meaning)
     if callee is None:
-        if symbol is None and name.text not in BUILTIN_TYPES and name not in walk.scopes.called_variables:
+        if meaning is None and name not in walk.scopes.called_variables:
             walk.body.faults.append(CallFault("undefined", name))
         walk.lose_track(node)
         return None

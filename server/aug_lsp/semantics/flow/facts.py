@@ -13,11 +13,9 @@ from aug_lsp.project.snapshot import Snapshot
 from aug_lsp.semantics.flow.call_graph import CallGraph, Hazard, edges
 from aug_lsp.semantics.flow.inference import Inference, error_order, walked
 from aug_lsp.semantics.names.symbols import UNKNOWN, Form, Symbol
-from aug_lsp.semantics.types import builtins
-from aug_lsp.semantics.types.members import Lookup
 from aug_lsp.semantics.types.outline import outline
-from aug_lsp.semantics.types.signatures import Bounds, Field, Key, Signature
-from aug_lsp.semantics.types.types import UNTYPED, Type, variable
+from aug_lsp.semantics.types.signatures import Bounds, Key
+from aug_lsp.semantics.types.types import UNTYPED, Type
 
 Found = TypeVar("Found")
 
@@ -67,10 +65,6 @@ def file_facts(snapshot: Snapshot, path: Path) -> Mapping[Key, Facts]:
     return facts
 
 
-def signature_of(snapshot: Snapshot, key: Key) -> Signature | None:
-    return Lookup(snapshot).signature(key)
-
-
 def parameter_bounds(snapshot: Snapshot, key: Key) -> Mapping[str, Bounds]:
     """By label: an extern's own bounds, or those that a wrapper's parameter always meets."""
     inference = Inference(snapshot, key.symbol.path)
@@ -80,19 +74,6 @@ def parameter_bounds(snapshot: Snapshot, key: Key) -> Mapping[str, Bounds]:
     return {
         item.label: bounds for item in signature.parameters if (bounds := inference.bounds_of(signature, item.label))
     }
-
-
-def members(snapshot: Snapshot, type_: Type) -> list[Field | Signature]:
-    """Inherited and built-in ones too, with the type's arguments filled in."""
-    lookup = Lookup(snapshot)
-    inherited = (name for owner in lookup.lineage(type_) if owner.symbol for name in lookup.shape(owner.symbol).methods)
-    found: list[Field | Signature] = list(lookup.fields(type_))
-    for name in builtins.METHODS.get(type_.builtin or "") or dict.fromkeys(inherited):
-        method = lookup.method(type_, name) or lookup.promised(type_, name)
-        if method is not None:
-            signature, bindings = method
-            found.append(signature.specialised(bindings | {own: variable(own) for own in signature.variables}))
-    return found
 
 
 def _gather(

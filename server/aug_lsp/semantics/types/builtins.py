@@ -1,13 +1,17 @@
-"""The built-in functions and methods. One that is missing here is unknown, and so never wrong."""
+"""Declares the built-in functions, and the fields and methods of the built-in types.
+
+The checker and the editor read these tables. The interpreter looks up its implementations by the same names.
+"""
 
 from msgspec import structs
 
 from aug_lsp.semantics.names.symbols import BUILTIN_ERRORS
-from aug_lsp.semantics.types.signatures import Parameter, Signature
+from aug_lsp.semantics.types.signatures import Field, Parameter, Shape, Signature
 from aug_lsp.semantics.types.types import (
     BOOL,
     BUILTIN,
     C_INT,
+    ERROR,
     FLOAT,
     INT,
     STRING,
@@ -20,25 +24,46 @@ from aug_lsp.semantics.types.types import (
 
 _T, _K, _V = map(variable, "TKV")
 _BYTES, _JSON = BUILTIN["Bytes"], BUILTIN["Json"]
-_STRINGS = applied("List", [STRING])
+_HEADERS, _STRINGS = BUILTIN["Headers"], applied("List", [STRING])
 _CONVERSION = "ConversionError"
 
 
 def _operation(name: str, result: Type, error: str | None = None, /, **parameters: Type) -> Signature:
-    inputs = tuple(Parameter(label, type_) for label, type_ in parameters.items())
+    inputs = tuple(Parameter(label, type_, required=not type_.optional) for label, type_ in parameters.items())
     return Signature(name, None, inputs, result, (BUILTIN[error],) if error else ())
+
+
+def _effect(signature: Signature) -> Signature:
+    return structs.replace(signature, has_effect=True)
+
+
+def _mutating(signature: Signature) -> Signature:
+    return structs.replace(signature, mutates=True)
+
+
+def _constructor(name: str, variables: tuple[str, ...], *inputs: Parameter, unless: tuple[Type, ...] = ()) -> Signature:
+    return Signature(name, None, inputs, applied(name, map(variable, variables)), unless, variables=variables)
+
+
+def _items(type_: Type) -> Parameter:
+    return Parameter("items", type_, required=False, positional=True, variadic=True)
+
+
+def _optional(label: str, type_: Type) -> Parameter:
+    return Parameter(label, type_.with_optional(True), required=False)
+
+
+def _decoder(name: str, error: str) -> Signature:
+    """A method that builds its type argument. A record that validates its fields adds errors of its own."""
+    return Signature(name, None, (), _T, (BUILTIN[error], UNTYPED), variables=("T",))
 
 
 def _table(*operations: Signature) -> dict[str, Signature]:
     return {operation.name: operation for operation in operations}
 
 
-def _positional(signature: Signature, *variables: str) -> Signature:
-    return structs.replace(signature, checked=False, variables=variables)
-
-
-def _effect(signature: Signature) -> Signature:
-    return structs.replace(signature, has_effect=True)
+def _shape(*methods: Signature, variables: tuple[str, ...] = (), fields: tuple[Field, ...] = ()) -> Shape:
+    return Shape(variables, fields=fields, methods=_table(*methods))
 
 
 FUNCTIONS = _table(
@@ -50,37 +75,63 @@ FUNCTIONS = _table(
     _operation("c_int", C_INT, _CONVERSION, value=INT),
     _operation("int", INT, value=C_INT),
     _operation("sourceLocation", applied("Tuple", [STRING, INT, INT])),
+    Signature("assert", None, (Parameter("condition", BOOL, positional=True),), VOID),
+    _operation("assertEqual", VOID, actual=UNTYPED, expected=UNTYPED),
+    _constructor("List", ("T",), _items(_T)),
+    _constructor("Set", ("T",), _items(_T)),
+    _constructor("Map", ("K", "V")),
+    # It takes one type argument for each item, which a signature cannot express.
+    _constructor("Tuple", (), _items(UNTYPED)),
+    _constructor("Shared", ("T",), Parameter("value", _T, "own")),
     _operation("Json", _JSON, value=UNTYPED),
-    _positional(_operation("assert", VOID, condition=BOOL)),
-    _positional(_operation("assertEqual", VOID, actual=UNTYPED, expected=UNTYPED)),
-    _positional(_operation("List", applied("List", [_T])), "T"),
-    _positional(_operation("Set", applied("Set", [_T])), "T"),
-    _positional(_operation("Map", applied("Map", [_K, _V])), "K", "V"),
-    _positional(_operation("Tuple", UNTYPED)),
-    Signature("Shared", None, (Parameter("value", _T, "own"),), applied("Shared", [_T]), variables=("T",)),
+    _constructor("Headers", ()),
+    _constructor("HttpTestClient", ()),
+    # It throws `HttpError` only if `status` is given and is not a literal.
+    _constructor(
+        "HttpResponse",
+        ("T",),
+        Parameter("body", _T),
+        _optional("status", INT),
+        _optional("headers", _HEADERS),
+        unless=(UNTYPED,),
+    ),
+    _constructor(
+        "ServerEvent",
+        ("T",),
+        Parameter("data", _T),
+        _optional("id", STRING),
+        _optional("event", STRING),
+        _optional("retry", INT),
+        unless=(BUILTIN["HttpError"],),
+    ),
     *(_operation(name, BUILTIN[name]) for name in sorted(BUILTIN_ERRORS)),
 )
+IGNORING_OPTIONAL = frozenset({"assert", "exit", "read_file", "write_file"})
+"""The functions to which the compiler lets an optional value be passed without narrowing."""
 
-VARIABLES = {"List": ("T",), "Set": ("T",), "Map": ("K", "V")}
 _LENGTH = _operation("length", INT)
-METHODS = {
-    "List": _table(
+SHAPES = {
+    "List": _shape(
         _LENGTH,
         _operation("get", _T, "IndexError", index=INT),
         _operation("at", _T.with_optional(True), index=INT),
-        _operation("append", VOID, value=_T),
+        _mutating(_operation("append", VOID, value=_T)),
         _operation("join", STRING, separator=STRING),
+        variables=("T",),
     ),
-    "Set": _table(_LENGTH, _operation("contains", BOOL, value=_T), _operation("add", VOID, value=_T)),
-    "Map": _table(
+    "Set": _shape(
+        _LENGTH, _operation("contains", BOOL, value=_T), _mutating(_operation("add", VOID, value=_T)), variables=("T",)
+    ),
+    "Map": _shape(
         _LENGTH,
         _operation("get", _V.with_optional(True), key=_K),
-        _operation("take", _V.with_optional(True), key=_K),
+        _mutating(_operation("take", _V.with_optional(True), key=_K)),
         _operation("contains", BOOL, key=_K),
-        _operation("set", VOID, key=_K, value=_V),
+        _mutating(_operation("set", VOID, key=_K, value=_V)),
+        variables=("K", "V"),
     ),
-    "Tuple": _table(_LENGTH, _operation("get", UNTYPED, index=INT)),
-    "string": _table(
+    "Tuple": _shape(_LENGTH, _operation("get", UNTYPED, index=INT)),
+    "string": _shape(
         _LENGTH,
         _operation("byteLength", INT),
         _operation("utf16Length", INT),
@@ -100,15 +151,15 @@ METHODS = {
         _operation("compareDecimal", INT, _CONVERSION, other=STRING),
         _operation("isToken", BOOL, min=INT, max=INT),
     ),
-    "Bytes": _table(
+    "Bytes": _shape(
         _LENGTH,
         _operation("slice", _BYTES, "IndexError", start=INT, end=INT),
         _operation("hex", STRING),
         _operation("base64url", STRING),
         _operation("text", STRING, _CONVERSION),
     ),
-    "float": _table(_operation("isFinite", BOOL), _operation("float32", FLOAT, _CONVERSION)),
-    "Json": _table(
+    "float": _shape(_operation("isFinite", BOOL), _operation("float32", FLOAT, _CONVERSION)),
+    "Json": _shape(
         _operation("has", BOOL, name=STRING),
         _operation("get", _JSON.with_optional(True), name=STRING),
         _operation("require", _JSON, "JsonError", name=STRING),
@@ -117,9 +168,39 @@ METHODS = {
         _operation("boolean", BOOL, "JsonError"),
         _operation("items", applied("List", [_JSON]), "JsonError"),
         _operation("stringify", STRING, "JsonError"),
-        # A record that validates adds errors of its own.
-        Signature("decode", None, (), _T, (BUILTIN["JsonError"], UNTYPED), variables=("T",)),
+        _decoder("decode", "JsonError"),
     ),
+    "Headers": _shape(
+        _operation("with", _HEADERS, "HttpError", name=STRING, value=STRING),
+        _operation("get", STRING.with_optional(True), name=STRING),
+        _operation("all", _STRINGS, name=STRING),
+    ),
+    "HttpRequest": _shape(
+        _decoder("form", "HttpError"),
+        fields=(
+            Field("method", None, STRING),
+            Field("path", None, STRING),
+            Field("headers", None, _HEADERS),
+            Field("body", None, _BYTES, unless=(BUILTIN["HttpError"],)),
+        ),
+    ),
+    "HttpResponse": _shape(
+        variables=("T",), fields=(Field("body", None, _T), Field("status", None, INT), Field("headers", None, _HEADERS))
+    ),
+    "HttpTestClient": _shape(
+        _operation(
+            "request",
+            applied("HttpResponse", [_BYTES]),
+            "HttpError",
+            method=STRING,
+            path=STRING,
+            headers=_HEADERS.with_optional(True),
+            body=_BYTES.with_optional(True),
+        )
+    ),
+    "ServerEvent": Shape(("T",)),
+    "Shared": Shape(("T",)),
+    "Task": Shape(("T",)),
+    **dict.fromkeys(BUILTIN_ERRORS, Shape(parents=(ERROR,))),
 }
-STORING = frozenset({"List", "Set", "Tuple", "append", "add", "set"})
-"""The built-in operations that keep their arguments in a collection."""
+"""By type name. A built-in type that is not listed has no members and no type parameters."""

@@ -1,4 +1,4 @@
-"""Questions about declared types and functions, wherever they are declared. No body is read."""
+"""Looks up functions, fields, methods and supertypes in any file. It reads outlines, never bodies."""
 
 from collections.abc import Iterator
 from pathlib import Path
@@ -6,14 +6,14 @@ from pathlib import Path
 from msgspec import structs
 
 from aug_lsp.project.snapshot import Snapshot
-from aug_lsp.semantics.names.symbols import BUILTIN_ERRORS, Form, Symbol
+from aug_lsp.semantics.names.symbols import Builtin, Form, Meaning, Symbol
 from aug_lsp.semantics.types import builtins
 from aug_lsp.semantics.types.outline import Entry, outline, outline_entry
 from aug_lsp.semantics.types.signatures import Field, Key, Shape, Signature
-from aug_lsp.semantics.types.types import ERROR, NULL, NUMBERS, UNTYPED, Type, substitute
+from aug_lsp.semantics.types.types import NULL, NUMBERS, UNTYPED, Type, substitute, variable
 
-_MOST_FORWARDS = 100
 _NO_ENTRY = Entry()
+_EMPTY_SHAPE = Shape()
 _UNKNOWN_SHAPE = Shape(parents=(UNTYPED,), complete=False)
 
 Method = tuple[Signature, dict[str, Type]]
@@ -45,22 +45,33 @@ class Lookup:
     def is_home(self, symbol: Symbol) -> bool:
         return symbol.path is self._home or symbol.path == self._home
 
-    def function(self, symbol: Symbol) -> Signature | None:
-        """What a call of the name runs: for a `forward`, its target."""
-        for _ in range(_MOST_FORWARDS):
-            entry = self.entry(symbol)
-            if entry.forwards_to is None:
-                return entry.signature
-            symbol = entry.forwards_to
-            if symbol.form is Form.EXTERN:
-                break
-        return None
+    def follow_forwards(self, symbol: Symbol) -> Symbol:
+        """The end of a chain of `forward` lines. That is itself a `forward` if its target is unknown or in a circle."""
+        seen = {symbol}
+        while (target := self.entry(symbol).forwards_to) is not None and target not in seen:
+            seen.add(target)
+            symbol = target
+        return symbol
+
+    def function(self, meaning: Meaning | None) -> Signature | None:
+        """The signature that a call of this name has to match. For a `forward`, that of its target."""
+        if not isinstance(meaning, Symbol):
+            return builtins.FUNCTIONS.get(meaning.name) if isinstance(meaning, Builtin) else None
+        if meaning.form is not Form.FORWARD:
+            return self.entry(meaning).signature
+        target = self.follow_forwards(meaning)
+        return self.entry(target).signature if target.form is Form.FUNCTION else None
 
     def signature(self, key: Key) -> Signature | None:
         return self.shape(key.symbol).methods.get(key.member) if key.member else self.function(key.symbol)
 
     def shape(self, symbol: Symbol) -> Shape:
         return self.entry(symbol).shape or _UNKNOWN_SHAPE
+
+    def shape_of(self, type_: Type) -> Shape:
+        if type_.symbol is not None:
+            return _EMPTY_SHAPE if type_.is_resource else self.shape(type_.symbol)
+        return builtins.SHAPES.get(type_.builtin or "", _EMPTY_SHAPE) if type_.is_known else _UNKNOWN_SHAPE
 
     def lineage(self, type_: Type) -> list[Type]:
         """A type and all that it implements or extends, nearest first. `UNTYPED` stands for any that are unknown."""
@@ -72,21 +83,16 @@ class Lookup:
                 if (current.symbol or current.name) in found:
                     continue
                 found[current.symbol or current.name] = current
-                if current.builtin in BUILTIN_ERRORS:
-                    pending.append(ERROR)
-                elif current.symbol is not None and not current.is_resource:
-                    shape = self.shape(current.symbol)
-                    bindings = shape.bindings(current)
-                    pending += (substitute(parent, bindings) for parent in reversed(shape.parents))
+                shape = self.shape_of(current)
+                pending += (substitute(parent, shape.bindings(current)) for parent in reversed(shape.parents))
             self._lineages[type_] = list(found.values())
         return self._lineages[type_]
 
     def fields(self, type_: Type) -> Iterator[Field]:
-        if type_.symbol is not None:
-            shape = self.shape(type_.symbol)
-            bindings = shape.bindings(type_)
-            for field in shape.fields:
-                yield structs.replace(field, type=substitute(field.type, bindings)) if bindings else field
+        shape = self.shape_of(type_)
+        bindings = shape.bindings(type_)
+        for field in shape.fields:
+            yield structs.replace(field, type=substitute(field.type, bindings)) if bindings else field
 
     def field(self, type_: Type, name: str) -> Field | None:
         return next((field for field in self.fields(type_) if field.name == name), None)
@@ -107,29 +113,42 @@ class Lookup:
         return None
 
     def method(self, type_: Type, name: str) -> Method | None:
-        if type_.builtin:
-            found = builtins.METHODS.get(type_.name, {}).get(name)
-            variables = builtins.VARIABLES.get(type_.name, ())
-            return (found, dict(zip(variables, map(type_.argument, range(2)), strict=False))) if found else None
-        # What a class does not define itself, it gets from an interface that has a body for it.
+        """The method that a call on this type reaches. A class inherits only interface methods that have a body."""
         needs_body = type_.symbol is not None and not is_abstract(type_.symbol)
-        return self._first_method(self.lineage(type_), name, needs_body)
+        return self._nearest_method(self.lineage(type_), name, needs_body)
 
     def promised(self, type_: Type, name: str) -> Method | None:
         """The interface's method that a class's method of this name implements."""
-        return self._first_method(self.lineage(type_)[1:], name, needs_body=False)
+        return self._nearest_method(self.lineage(type_)[1:], name, needs_body=False)
 
-    def _first_method(self, owners: list[Type], name: str, needs_body: bool) -> Method | None:
+    def members(self, type_: Type) -> dict[str, Field | Signature]:
+        """Every field and method, inherited ones included, with the type's arguments filled in."""
+        found: dict[str, Field | Signature] = {field.name: field for field in self.fields(type_)}
+        for name in self.method_names(type_):
+            if method := self.method(type_, name) or self.promised(type_, name):
+                signature, bindings = method
+                own = {parameter: variable(parameter) for parameter in signature.variables}
+                found.setdefault(name, signature.specialised(bindings | own))
+        return found
+
+    def method_names(self, type_: Type) -> list[str]:
+        return list(dict.fromkeys(name for owner in self.lineage(type_) for name in self.shape_of(owner).methods))
+
+    def _nearest_method(self, owners: list[Type], name: str, needs_body: bool) -> Method | None:
+        """The first owner's method, unless a later owner extends that one and overrides it."""
+        nearest: Method | None = None
+        declarer: Symbol | None = None
         for owner in owners:
-            if owner.builtin:
-                continue
-            shape = self.shape(owner.symbol) if owner.symbol else _UNKNOWN_SHAPE
+            shape = self.shape_of(owner)
             found = shape.methods.get(name)
             if found is not None and (found.has_body or not needs_body or not found.checked):
-                return found, shape.bindings(owner)
-            if not shape.complete:
+                if nearest is None or any(parent.symbol == declarer for parent in self.lineage(owner)):
+                    nearest, declarer = (found, shape.bindings(owner)), owner.symbol
+                if declarer is None or not is_abstract(declarer):
+                    break
+            elif not shape.complete:
                 break
-        return None
+        return nearest
 
     def fits(self, actual: Type, wanted: Type, literal: bool = False) -> bool | None:
         """Whether a value may stand where `wanted` is asked for; None if that cannot be known.

@@ -9,12 +9,13 @@ from aug_lsp.base.memo import query
 from aug_lsp.project.packages import module, package_of
 from aug_lsp.project.snapshot import Snapshot
 from aug_lsp.semantics.names.imports import scope
-from aug_lsp.semantics.names.symbols import Symbol, declarations, declared, field_label, stored_name
+from aug_lsp.semantics.names.symbols import Symbol, declarations, declared, stored_name
 from aug_lsp.semantics.native import differences
 from aug_lsp.semantics.native.bindings import Binding, bindings, module_entries
 from aug_lsp.semantics.native.plain_externs import beyond_plain_c
+from aug_lsp.semantics.types.definitions import labelled_parameters, parameters_in
 from aug_lsp.semantics.types.signatures import Bounds, Field, Key, Limit, Parameter, Passing, Shape, Signature
-from aug_lsp.semantics.types.types import ERROR, UNTYPED, VOID, TypeScope, applied
+from aug_lsp.semantics.types.types import ERROR, UNTYPED, VOID, Type, TypeScope, applied
 from aug_lsp.syntax import nodes
 
 
@@ -83,7 +84,7 @@ class OutlineReader:
         types = outer.inside(written.type_parameters)
         has_body = isinstance(node, nodes.Function) and node.body is not None
         infers = has_body and self.reads_bodies and key.member != "drop"
-        parameters = tuple([_parameter(item, item.name.text, types) for item in written.parameters.items])
+        parameters = _parameters(node, types)
         if written.returns is not None:
             result = types.resolve(written.returns.type)
             # A resource without `own` is one fault, in the header.
@@ -118,7 +119,6 @@ class OutlineReader:
 
     def _class(self, symbol: Symbol, node: nodes.Class) -> Entry:
         types = self.types.inside(node.type_parameters)
-        header = node.header.items if node.header else ()
         fields = [
             Field(
                 stored_name(item),
@@ -128,7 +128,7 @@ class OutlineReader:
                 mutable=item.mutable is not None,
                 injected=item.resolve is not None,
             )
-            for item in header
+            for item in parameters_in(node)
         ]
         fields += (
             Field(item.name.text, Key(symbol, item.name.text), types.resolve(item.type), mutable=bool(item.mutable))
@@ -138,7 +138,7 @@ class OutlineReader:
         variables = tuple(types.variables)
         methods = self._methods(symbol, node, types)
         shape = Shape(variables, parents, tuple(fields), methods, (), bool(node.annotations), not node.broken)
-        parameters = tuple(_parameter(item, field_label(item), types) for item in header)
+        parameters = _parameters(node, types)
         infers = node.form == "record" and self.reads_bodies and (node.initialize is not None or bool(node.broken))
         constructor = Signature(
             symbol.name,
@@ -163,10 +163,14 @@ class OutlineReader:
         return found
 
 
-def _parameter(node: nodes.Parameter, label: str, types: TypeScope) -> Parameter:
+def _parameters(node: nodes.Node, types: TypeScope) -> tuple[Parameter, ...]:
+    return tuple([parameter_of(item, label, types.resolve(item.type)) for label, item in labelled_parameters(node)])
+
+
+def parameter_of(node: nodes.Parameter, label: str, type_: Type = UNTYPED) -> Parameter:
     injected = node.resolve is not None
     required = not (injected or node.type.optional or node.default is not None)
-    return Parameter(label, types.resolve(node.type), _passing(node), required, injected)
+    return Parameter(label, type_, _passing(node), required, injected)
 
 
 def _passing(node: nodes.Parameter) -> Passing:

@@ -5,6 +5,7 @@ from typing import Literal, TypeAlias
 
 from msgspec import Struct
 
+from aug_lsp.semantics.types.arguments import Match
 from aug_lsp.semantics.types.signatures import Field, Key, Signature
 from aug_lsp.semantics.types.types import UNTYPED, Bindings, Type
 from aug_lsp.syntax import nodes
@@ -122,9 +123,7 @@ class LabelFault(Struct, frozen=True):
 
     call: nodes.Call
     callee: Signature
-    strays: tuple[nodes.Argument, ...]
-    """Unlabelled, unknown, repeated, or for a `resolve` input."""
-    given: frozenset[str]
+    match: Match
 
 
 class TypeFault(Struct, frozen=True):

@@ -52,11 +52,16 @@ class Parameter(Struct, frozen=True):
     required: bool = True
     injected: bool = False
     bounds: Bounds | None = None
-    """Of an extern. Those of a wrapper are inferred."""
+    """Set only for an extern. The bounds of a wrapper's parameter are inferred."""
+    positional: bool = False
+    """True if it takes an argument without a label, as in `assert(x > 0)`."""
+    variadic: bool = False
+    """True if it takes any number of arguments, as in `List<int>(1, 2)`."""
 
     def __str__(self) -> str:
         modifier = "resolve" if self.injected else self.ownership if self.ownership != "unknown" else None
-        return " ".join(filter(None, (modifier, str(self.type) if self.type.is_known else None, self.label)))
+        name = f"{self.label}…" if self.variadic else self.label
+        return " ".join(filter(None, (modifier, str(self.type) if self.type.is_known else None, name)))
 
 
 class Signature(Struct, frozen=True):
@@ -77,7 +82,9 @@ class Signature(Struct, frozen=True):
     has_effect: bool = False
     """True only where the header shows it."""
     checked: bool = True
-    """False when calls cannot be held against the parameters."""
+    """False if the parameters are in doubt, so that calls are not checked against them."""
+    mutates: bool = False
+    """True for a built-in method that changes its receiver."""
 
     def __str__(self) -> str:
         header = f"{self.name}({', '.join(map(str, self.parameters))})"
@@ -102,15 +109,21 @@ class Signature(Struct, frozen=True):
 
 class Field(Struct, frozen=True):
     name: str
-    key: Key
+    key: Key | None
+    """None for the field of a built-in type."""
     type: Type
     owned: bool = False
     mutable: bool = False
     injected: bool = False
+    unless: tuple[Type, ...] = ()
+    """The errors that reading it can throw."""
+
+    def __str__(self) -> str:
+        return f"{self.type} {self.name}"
 
 
 class Shape(Struct, frozen=True):
-    """A class, record, interceptor, interface or choice."""
+    """The members and supertypes of a class, record, interceptor, interface, choice or built-in type."""
 
     variables: tuple[str, ...] = ()
     parents: tuple[Type, ...] = ()

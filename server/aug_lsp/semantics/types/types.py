@@ -10,7 +10,7 @@ from aug_lsp.syntax import nodes
 
 # Each line like `b = (a, a)` doubles a type, so their size needs a limit.
 _MOST_PARTS = 64
-_NOT_TYPES = (Form.FUNCTION, Form.EXTERN, Form.FORWARD, Form.COMPOSITION)
+NOT_TYPES = (Form.FUNCTION, Form.EXTERN, Form.FORWARD, Form.COMPOSITION)
 
 
 class Type(Struct, frozen=True, cache_hash=True):
@@ -148,4 +148,4 @@ class TypeScope:
         if name in BUILTIN:
             return BUILTIN[name]
         symbol = self.names.get(name)
-        return Type(name, symbol) if isinstance(symbol, Symbol) and symbol.form not in _NOT_TYPES else UNTYPED
+        return Type(name, symbol) if isinstance(symbol, Symbol) and symbol.form not in NOT_TYPES else UNTYPED
