@@ -8,6 +8,7 @@ from aug_lsp.contract.descriptor import read_descriptor
 from aug_lsp.rules.breaking.compare import BINARY, NOT_COMPARED, SOURCE, breaks
 from aug_lsp.rules.catalogue import page
 from support.contracts import ADD, GONE, LIVE, SUM, VALUES, changed, original
+from support.manual import assert_page_describes_fixes
 from support.projects import copy_example, edit, write
 from support.tools import git, run_cli
 
@@ -80,7 +81,9 @@ def test_the_manuals_example(rule):
     bad, good = (line[1:].encode() for line in page(rule).split(f"--- {D}\n")[1].splitlines()[:2])
     sound = changed(D, {})
     pair = [sound, sound.replace(good, bad, 1)]
-    assert [item.code for item in compared(*(reversed(pair) if rule is NOT_COMPARED else pair))] == [rule.code]
+    found = compared(*(reversed(pair) if rule is NOT_COMPARED else pair))
+    assert [item.code for item in found] == [rule.code]
+    assert_page_describes_fixes(rule.code, found)
 
 
 def commit(folder):

@@ -6,6 +6,7 @@ import re
 import pytest
 
 from aug_lsp.rules.catalogue import all_rules, page
+from support.manual import assert_page_describes_fixes
 from support.projects import copy_example, edit, write
 from support.running import run_cases
 from support.tools import REPOSITORY, run_cli
@@ -156,7 +157,9 @@ def test_the_example_of_a_manual_page(tensor, code, name, diff):
         write(path, mended)
     assert {result.status for result in run_cases(path).values()} == {"passed"}
     edit(path, mended, faulty)
-    assert {finding.code for result in run_cases(path).values() for finding in result.findings} == {code}
+    found = [finding for result in run_cases(path).values() for finding in result.findings]
+    assert {finding.code for finding in found} == {code}
+    assert_page_describes_fixes(code, found)
 
 
 def test_the_commands_in_the_manual_print_what_it_shows():

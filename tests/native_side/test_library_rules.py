@@ -14,6 +14,7 @@ from aug_lsp.project.packages import enclosing_package
 from aug_lsp.project.snapshot import Snapshot
 from aug_lsp.rules import catalogue
 from aug_lsp.semantics.native.prototypes import verification
+from support.manual import assert_page_describes_fixes
 from support.native_side import (
     CACHE_KEY,
     LINUX,
@@ -311,3 +312,5 @@ def test_the_manuals_example(tmp_path, code):
         if name == "aug-package.json":
             edit(root / name, next(side for side in sides if side in (root / name).read_text()), line)
         assert [found.code for found in native_findings(root)] == [code][number:]
+        if number == 0:
+            assert_page_describes_fixes(code, native_findings(root))

@@ -6,6 +6,7 @@ import pytest
 
 from aug_lsp.base.diagnostics import Severity
 from aug_lsp.rules import catalogue
+from support.manual import assert_page_describes_fixes, fix_verdict
 from support.projects import copy_example, findings, repin, write
 from support.tools import REPOSITORY, run_cli
 
@@ -44,13 +45,21 @@ def test_the_example_shows_its_rule(tmp_path, code):
     faulty, mended = copy_example(tmp_path / "faulty"), copy_example(tmp_path / "mended")
     apply_side(faulty, RULES[code], faulty=True)
     apply_side(mended, RULES[code], faulty=False)
-    assert code in {item.code for item in findings(faulty)}
+    assert_page_describes_fixes(code, findings(faulty))
     assert [item.message for item in findings(mended) if item.severity is Severity.ERROR or item.code == code] == []
 
 
-def test_every_page_opens_with_a_one_line_summary():
-    first_paragraphs = {code: catalogue.page(rule).partition("\n\n")[0] for code, rule in RULES.items()}
-    assert {code: text for code, text in first_paragraphs.items() if "\n" in text or not text.endswith(".")} == {}
+@pytest.mark.parametrize("code", RULES)
+def test_the_page_has_the_fixed_headings(code):
+    page, sections = catalogue.page(RULES[code]), catalogue.sections(RULES[code])
+    assert page.startswith("## What it finds\n")
+    assert re.findall(r"(?m)^## (.+)", page) == ["What it finds", "Why it matters", "Example", "Fix"]
+    assert all(sections.values())
+    summary = sections["What it finds"].partition("\n\n")[0]
+    assert "\n" not in summary
+    assert summary.endswith(".")
+    assert page.count("```diff") == sections["Example"].count("```diff")
+    assert fix_verdict(code) == "None" or any(changes(RULES[code])), "a fix needs an example that shows it"
 
 
 def test_the_rule_reference_is_current():

@@ -22,6 +22,7 @@ from aug_lsp.project.discovery import packages_under
 from aug_lsp.project.snapshot import Snapshot, read
 from aug_lsp.rules.check import check_package
 from aug_lsp.rules.manifest.repin import with_repin
+from support.manual import assert_page_allows_fixes
 from support.tools import REPOSITORY
 
 TENSOR = REPOSITORY / "examples/tensor"
@@ -155,6 +156,7 @@ def check(text, *, fixed=None, **project):
 
 
 def _try_fix(root, found, finding, fix):
+    assert_page_allows_fixes(finding)
     """The text of the edited files, which are then put back."""
     before = {path: path.read_bytes() for path in root.rglob("*") if path.is_file()}
     apply_fix(fix)

@@ -1,5 +1,6 @@
 """Every rule, for `explain`, the rule reference and the validation of selectors."""
 
+import re
 from functools import cache
 from importlib import import_module
 
@@ -39,5 +40,11 @@ def page(rule: Rule) -> str:
     return cleandoc(rule.manual)
 
 
+def sections(rule: Rule) -> dict[str, str]:
+    """The text under each heading of the rule's page."""
+    parts = re.split(r"(?m)^## (.+)\n", page(rule))
+    return {heading: text.strip() for heading, text in zip(parts[1::2], parts[2::2], strict=True)}
+
+
 def summary(rule: Rule) -> str:
-    return " ".join(page(rule).partition("\n\n")[0].split())
+    return sections(rule)["What it finds"].partition("\n")[0]

@@ -13,7 +13,10 @@ from aug_lsp.project.snapshot import Snapshot
 
 
 class Rule(Struct, frozen=True):
-    """One code with its manual page, which is Markdown and opens with a one-line summary.
+    """One code with its manual page, which is Markdown under four fixed headings.
+
+    "What it finds" opens with a one-line summary. "Why it matters" and "Example" follow. "Fix" opens with "None.",
+    "Safe.", "Unsafe." or "Sometimes safe.", and if there is a fix, the example must be a case that offers it.
 
     A page's example is one or more `diff` blocks, each starting with `--- path`, about the files of examples/tensor.
     The `-` side has the fault and the `+` side mends it, and the tests try both: where the `+` side's lines occur in

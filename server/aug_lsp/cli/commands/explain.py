@@ -20,7 +20,8 @@ An **error** is rejected by the August compiler or by `aug bind header`, or is c
 a run. `aug-lsp explain CODE` prints any of these pages.
 
 The examples are changes to [examples/tensor](../examples/tensor): the `-` lines have the fault, and the `+` lines
-mend it.
+mend it. `--fix` applies **safe** fixes. An **unsafe** fix may change what the code means, so it needs `--unsafe-fixes`
+or your choice in an editor. Not every finding of a rule has its fix.
 """
 
 
@@ -53,8 +54,10 @@ def _page(rule: Rule) -> Iterator[str]:
         elif in_example:
             style = "bold" if line.startswith("--- ") else {"-": "red", "+": "green"}.get(line[:1])
             yield f"    {palette.paint(style, line) if style else line}".rstrip()
+        elif line.startswith("## "):
+            yield palette.paint("bold", line.removeprefix("## "))
         else:
-            yield line
+            yield f"  {line}".rstrip()
 
 
 def _index(rules: list[Rule]) -> Iterator[str]:
@@ -68,7 +71,9 @@ def _reference() -> Iterator[str]:
     yield from (f"| [{family}](#{family}) | {about} |" for family, about in FAMILIES.items())
     for family in FAMILIES:
         yield f"\n## {family}"
-        yield from (f"\n### {rule.code}\n\n*{rule.severity.title()}.* {catalogue.page(rule)}" for rule in _of(family))
+        for rule in _of(family):
+            yield f"\n### {rule.code}\n\nSeverity: {rule.severity}"
+            yield from (f"\n#### {heading}\n\n{text}" for heading, text in catalogue.sections(rule).items())
 
 
 def _of(family: str) -> list[Rule]:

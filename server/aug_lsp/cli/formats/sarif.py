@@ -43,15 +43,17 @@ def _rule(code: str) -> dict[str, object]:
     return {
         "id": code,
         "shortDescription": {"text": catalogue.summary(rule)},
-        "fullDescription": {"text": _description(catalogue.page(rule))},
+        "fullDescription": {"text": _description(catalogue.sections(rule))},
         "help": {"text": catalogue.page(rule), "markdown": catalogue.page(rule)},
         "defaultConfiguration": {"level": _LEVELS[rule.severity]},
     }
 
 
-def _description(page: str) -> str:
-    """The prose before the page's example, on one line."""
-    return textwrap.shorten(page.partition("```")[0], _MAX_DESCRIPTION, placeholder=" ...")
+def _description(sections: dict[str, str]) -> str:
+    """What the rule finds and why it matters, as plain text on one line, without tables."""
+    lines = f"{sections['What it finds']}\n{sections['Why it matters']}".splitlines()
+    prose = " ".join(line for line in lines if not line.startswith("|"))
+    return textwrap.shorten(prose, _MAX_DESCRIPTION, placeholder=" ...")
 
 
 def _result(report: Report, finding: Diagnostic, with_fixes: bool) -> dict[str, object]:

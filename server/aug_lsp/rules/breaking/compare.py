@@ -14,48 +14,70 @@ BINARY = Rule(
     "breaking/binary",
     Severity.ERROR,
     """
+    ## What it finds
     A C symbol was removed, or kept with another signature, ownership or release.
 
+    ## Why it matters
     A program built against the earlier descriptor would fail to load the new library, or would load it and corrupt
-    memory. Leave the old entry as it is, and add one for the new behaviour under the next symbol version.
+    memory.
 
+    ## Example
     ```diff
     --- native.abi.json
     -          "ownership": "consume"
     +          "ownership": "read"
     ```
+
+    ## Fix
+    None. Leave the old entry as it is, and add one for the new behaviour under the next symbol version.
     """,
 )
 SOURCE = Rule(
     "breaking/source",
     Severity.ERROR,
     """
+    ## What it finds
     August code written for the earlier descriptor may no longer compile or run.
 
     A function or resource lost its name, a label or type changed, an error or effect is new, bounds are narrower, or
-    `workerSafe` was withdrawn. The C symbol needs no new version, but the package does, unless its wrappers hide the
-    change.
+    `workerSafe` was withdrawn.
 
+    ## Why it matters
+    Code that uses the package breaks when it upgrades. The C symbol needs no new version, but the package does, unless
+    its wrappers hide the change.
+
+    ## Example
     ```diff
     --- native.abi.json
     -          "name": "first",
     +          "name": "left",
     ```
+
+    ## Fix
+    None. Restore the entry, or release the change under a new package version.
     """,
 )
 NOT_COMPARED = Rule(
     "breaking/not-compared",
     Severity.INFO,
     """
+    ## What it finds
     The earlier descriptor has faults of its own, so some or all of it was not compared.
 
-    Its sound entries still are. Compare against a revision whose descriptor is valid to cover the rest.
+    Its valid entries are still compared.
 
+    ## Why it matters
+    A breaking change to the other entries would go unreported.
+
+    ## Example
     ```diff
     --- native.abi.json
     -      "release": "aug_torch_tensor_release_v1",
     +      "release": "aug_torch_tensor_release_v1"
     ```
+
+    ## Fix
+    None. Compare against a revision whose descriptor is valid to cover the rest.
     """,
 )
 

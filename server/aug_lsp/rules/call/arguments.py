@@ -14,20 +14,29 @@ ARGUMENT_TYPE = Rule(
     "call/argument-type",
     Severity.ERROR,
     """
+    ## What it finds
     An argument's type is not that of its parameter.
 
-    `c_int` widens to `int`, and both widen to `float`. Nothing narrows by itself: even a literal becomes a `c_int`
-    only through `c_int(value=n)`. A `List<int>` is no `List<float>`, though a literal of whole numbers is. An
-    optional value has to be tested before it goes to a parameter that is not optional.
+    `c_int` widens to `int`, and both widen to `float`. Nothing narrows by itself: even a literal becomes a `c_int` only
+    through `c_int(value=n)`. A `List<int>` is no `List<float>`, though a literal of whole numbers is. An optional value
+    has to be tested before it goes to a parameter that is not optional.
 
+    ## Why it matters
+    The compiler rejects the call.
+
+    ## Example
     ```diff
-    --- src/api.aug
-     single(float value) returns own Tensor:
-    -    return tensor(values=value)
-    +    return tensor(values=[value])
+    --- src/extra.aug
+     level(c_int n) returns c_int:
+         return n
+
+     firstLevel() returns c_int:
+    -    return level(n=1)
+    +    return level(n=c_int(value=1))
     ```
 
-    Where a `c_int` is wanted, the fix converts. It is unsafe because the conversion can throw `ConversionError`.
+    ## Fix
+    Unsafe. Where a `c_int` is wanted, the fix converts the value, which can throw `ConversionError`.
     """,
 )
 
@@ -35,18 +44,26 @@ BOUNDS = Rule(
     "call/bounds",
     Severity.WARNING,
     """
+    ## What it finds
     A literal argument lies outside the `minimum` and `maximum` of the extern that receives it, or outside `c_int`.
 
-    This compiles, and then C is never called. The call throws the entry's error with code -1, or `NativeContractError`
-    if the entry is `direct`; `c_int` throws `ConversionError`. An entry's bounds also hold for a wrapper's parameter
-    that is always handed on unchanged. A test that makes such a call inside `try` is left alone.
+    An entry's bounds also hold for a wrapper's parameter that is always handed on unchanged. A test that makes such a
+    call inside `try` is left alone.
 
+    ## Why it matters
+    This compiles, and then C is never called. The call throws the entry's error with code -1, or `NativeContractError`
+    if the entry is `direct`; `c_int` throws `ConversionError`.
+
+    ## Example
     ```diff
     --- src/api.aug
      largestCount() returns c_int:
     -    return c_int(value=2147483648)
     +    return c_int(value=2147483647)
     ```
+
+    ## Fix
+    None. Pass a value within the bounds, or widen them if C allows it.
     """,
 )
 

@@ -15,11 +15,16 @@ UNSAFE = Rule(
     "call/unsafe",
     Severity.ERROR,
     """
+    ## What it finds
     An extern is called outside an `unsafe` block.
 
-    Every call of C stands inside `unsafe`, in tests too. Nested blocks inherit it, and a closure does not. The usual
-    shape is a private extern and a public wrapper whose body is the `unsafe` block.
+    Every call of C must be inside `unsafe`, in tests too. Nested blocks inherit it, and a closure does not.
 
+    ## Why it matters
+    August cannot check what C does, so the compiler makes the caller mark the call. The usual shape is a private extern
+    and a public wrapper whose body is the `unsafe` block.
+
+    ## Example
     ```diff
     --- src/api.aug
      liveTensors() returns int:
@@ -28,8 +33,9 @@ UNSAFE = Rule(
     +        return _liveTensors()
     ```
 
-    The fix wraps the statement, and the later ones that use its locals. It is unsafe because writing `unsafe` vouches
-    for the call.
+    ## Fix
+    Unsafe. The fix wraps the statement, and the later ones that use its locals. Writing `unsafe` vouches for the call,
+    which only you can do.
     """,
 )
 
@@ -37,15 +43,21 @@ INDIRECT = Rule(
     "call/indirect",
     Severity.ERROR,
     """
+    ## What it finds
     An extern is used as a function value or as the target of `forward`.
 
-    Either would let code call C without `unsafe`. Write a wrapper, and name that.
+    ## Why it matters
+    Either would let code call C without `unsafe`.
 
+    ## Example
     ```diff
     --- src/api.aug
     -forward total to _sum
     +forward total to sum
     ```
+
+    ## Fix
+    None. Write a wrapper, and name that.
     """,
 )
 

@@ -15,11 +15,16 @@ LABEL = Rule(
     "call/label",
     Severity.ERROR,
     """
+    ## What it finds
     An argument's label is unknown, repeated or absent, or a required argument is missing.
 
-    August has no positional arguments. Each is written `label=value`, in any order, and a bare name `x` is short for
-    `x=x`. A `resolve` input is never passed.
+    A `resolve` input is never passed.
 
+    ## Why it matters
+    August has no positional arguments. Each is written `label=value`, in any order, and a bare name `x` is short for
+    `x=x`.
+
+    ## Example
     ```diff
     --- src/api.aug
      twice(Tensor t) returns own Tensor:
@@ -27,8 +32,9 @@ LABEL = Rule(
     +    return add(left=t, right=t)
     ```
 
-    The fix writes the label that was probably meant. It is safe when the function has only that one parameter left
-    to fill.
+    ## Fix
+    Sometimes safe. The fix writes the label that was probably meant. It is safe when the function has only that one
+    parameter left to fill.
     """,
 )
 

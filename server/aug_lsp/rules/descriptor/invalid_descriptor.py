@@ -7,144 +7,214 @@ JSON = Rule(
     "descriptor/json",
     Severity.ERROR,
     """
+    ## What it finds
     `native.abi.json` is not valid JSON.
 
-    The compiler reads strict JSON in UTF-8: no comments, trailing commas, single quotes, `NaN` or byte order mark.
-    While the file does not parse, no declaration is compared with it. A byte that is not UTF-8 inside a string is only
-    a warning, because the compiler replaces it and goes on.
+    The compiler reads strict JSON in UTF-8: no comments, trailing commas, single quotes, `NaN` or byte order mark. A
+    byte that is not UTF-8 inside a string is only a warning, because the compiler replaces it and goes on.
 
+    ## Why it matters
+    The compiler refuses the package. While the file does not parse, no declaration is compared with it.
+
+    ## Example
     ```diff
     --- native.abi.json
     -      "release": "aug_torch_tensor_release_v1",
     +      "release": "aug_torch_tensor_release_v1"
     ```
+
+    ## Fix
+    Safe. A trailing comma, single quotes, a byte order mark and a misspelt `true`, `false` or `null` are corrected.
     """,
 )
 KEY = Rule(
     "descriptor/key",
     Severity.ERROR,
     """
+    ## What it finds
     A key of the descriptor is unknown, missing, or does not go with its `kind`.
 
-    Every object of the descriptor is closed, so even `$schema` is refused. Bounds belong to `i64` and `i32`,
-    `resource` to resources, and `release` to the `utf8`, `bytes` and `f64-list` results, which need it.
+    Bounds belong to `i64` and `i32`, `resource` to resources, and `release` to the `utf8`, `bytes` and `f64-list`
+    results, which need it.
 
+    ## Why it matters
+    The compiler refuses a descriptor with any key that it does not know, even `$schema`.
+
+    ## Example
     ```diff
     --- native.abi.json
     -      "symbl": "aug_torch_tensor_add_v1",
     +      "symbol": "aug_torch_tensor_add_v1",
     ```
+
+    ## Fix
+    Sometimes safe. The fixes rename, add or remove a key. Only correcting a key's spelling style or removing `$schema`
+    is safe.
     """,
 )
 VALUE = Rule(
     "descriptor/value",
     Severity.ERROR,
     """
+    ## What it finds
     A value of the descriptor has the wrong type or form, or is not one of the allowed choices.
 
-    `null` does not count as leaving a key out, and `true` is not `1`. The rest of the entry is still compared with its
-    declaration. A value that the compiler accepts by accident, such as `"module": ["api"]`, is a warning.
+    `null` does not count as leaving a key out, and `true` is not `1`. A value that the compiler accepts by accident,
+    such as `"module": ["api"]`, is a warning.
 
+    ## Why it matters
+    The compiler refuses the package. The rest of the entry is still compared with its declaration.
+
+    ## Example
     ```diff
     --- native.abi.json
     -        "kind": "double"
     +        "kind": "f64"
     ```
+
+    ## Fix
+    Sometimes safe. The fix writes the value that was probably meant. It is safe when that is only another spelling of
+    the same value. Removing an optional key that is `null` is safe too.
     """,
 )
 REPEATED_KEY = Rule(
     "descriptor/repeated-key",
     Severity.WARNING,
     """
+    ## What it finds
     An object of the descriptor has the same key twice.
 
-    The last one wins without a word, so an edit to the first has no effect. The fix is unsafe because the ignored
-    value may be the one that was meant.
+    ## Why it matters
+    The compiler silently takes the last one, so an edit to the first has no effect.
 
+    ## Example
     ```diff
     --- native.abi.json
     -      "symbol": "aug_torch_tensor_add_v2", "symbol": "aug_torch_tensor_add_v1",
     +      "symbol": "aug_torch_tensor_add_v1",
     ```
+
+    ## Fix
+    Unsafe. The fix removes the ignored value, which may be the one that was meant.
     """,
 )
 DUPLICATE = Rule(
     "descriptor/duplicate",
     Severity.ERROR,
     """
+    ## What it finds
     Two entries have the same module and name, or two parameters of a function the same name.
 
-    This is usually a copy that was not renamed. Only the first of the entries is compared with a declaration.
+    This is usually a copy that was not renamed.
 
+    ## Why it matters
+    The compiler refuses the package. Only the first of the entries is compared with a declaration.
+
+    ## Example
     ```diff
     --- native.abi.json
     -      "name": "_liveTensors",
     +      "name": "_liveBuffers",
     ```
+
+    ## Fix
+    Sometimes safe. The fix removes the second entry. It is safe when that is an exact copy.
     """,
 )
 UNKNOWN_RESOURCE = Rule(
     "descriptor/unknown-resource",
     Severity.ERROR,
     """
+    ## What it finds
     A parameter or result names a resource that the descriptor does not list.
 
-    Write the `module` and `name` of an entry in `resources`, joined by a dot. A function cannot take or return a
-    resource of another package.
+    A resource is named by the `module` and `name` of its entry in `resources`, joined by a dot. A function cannot take
+    or return a resource of another package.
 
+    ## Why it matters
+    Without that entry, August does not know how to release the resource, and the compiler refuses the package.
+
+    ## Example
     ```diff
     --- native.abi.json
     -        "resource": "api.Tensor"
     +        "resource": "bindings.Tensor"
     ```
+
+    ## Fix
+    Unsafe. The fix names the most similar resource, which is a guess.
     """,
 )
 THREAD = Rule(
     "thread/entry",
     Severity.ERROR,
     """
+    ## What it finds
     An entry's `thread` is not `caller`, or its `workerSafe` is not a boolean.
 
-    A native call always runs on the thread that makes it. To let workers call a function, and so several threads at
-    once, keep `"thread": "caller"` and add `"workerSafe": true`.
+    ## Why it matters
+    A native call always runs on the thread that makes it, and the compiler refuses any other value. To let workers call
+    a function, and so several threads at once, keep `"thread": "caller"` and add `"workerSafe": true`.
 
+    ## Example
     ```diff
     --- native.abi.json
     -      "thread": "any",
     +      "thread": "caller",
     ```
+
+    ## Fix
+    Sometimes safe. The fix writes an allowed value. It is safe when that is only another spelling of the same value.
     """,
 )
 OWNERSHIP = Rule(
     "ownership/entry",
     Severity.ERROR,
     """
+    ## What it finds
     An entry's `ownership` or `retainsInputs` is wrong, missing or out of place.
 
     A resource parameter needs `read`, `borrow` or `consume`; August's `own` is called `consume` here. Nothing else has
-    an `ownership`. `retainsInputs` is always false: C must copy whatever it needs after the call.
+    an `ownership`. `retainsInputs` is always false.
 
+    ## Why it matters
+    August decides from these keys who frees a value, and the compiler refuses a wrong one. C must copy whatever it
+    needs after the call.
+
+    ## Example
     ```diff
     --- native.abi.json
     -      "retainsInputs": true
     +      "retainsInputs": false
     ```
+
+    ## Fix
+    Sometimes safe. The fix writes an allowed value or removes the key. Unless it only changes a spelling, check that
+    the C code agrees.
     """,
 )
 ERROR = Rule(
     "error/entry",
     Severity.ERROR,
     """
+    ## What it finds
     An entry's `status`, `error` and result do not go together.
 
-    Status `i32` means that the function can fail, and needs an `error` written as `module.Class`. Status `direct`
-    means that it cannot: it has no `error`, and returns a scalar or nothing. Changing the status changes the C
-    prototype too.
+    Status `i32` means that the function can fail, and needs an `error` written as `module.Class`. Status `direct` means
+    that it cannot: it has no `error`, and returns a scalar or nothing.
 
+    ## Why it matters
+    The status decides the C prototype, and the compiler refuses an entry that contradicts it.
+
+    ## Example
     ```diff
     --- native.abi.json
     -      "status": "direct",
     +      "status": "i32",
     ```
+
+    ## Fix
+    Sometimes safe. The fixes change the status or the error. Only a change of spelling is safe: a new status changes
+    the C prototype.
     """,
 )

@@ -27,45 +27,68 @@ MISMATCH = Rule(
     "effect/mismatch",
     Severity.ERROR,
     """
+    ## What it finds
     The declaration and its entry list different `uses` or `changes`.
 
     The lists are compared as text. Their order does not matter, but a repeated item counts.
 
+    ## Why it matters
+    Callers are checked against the declared effects, so the compiler requires both sides to agree.
+
+    ## Example
     ```diff
     --- src/api.aug
     -extern C _sum(Tensor tensor) returns float unless TensorError changes tensor
     +extern C _sum(Tensor tensor) returns float unless TensorError
     ```
+
+    ## Fix
+    Unsafe. One fix changes the declaration and another the entry; either side may be the wrong one.
     """,
 )
 CHANGES = Rule(
     "effect/changes",
     Severity.ERROR,
     """
+    ## What it finds
     `changes` names something that the function cannot change.
 
     A path starts at a parameter, which must be `borrow` or `own`.
 
+    ## Why it matters
+    The compiler rejects the declaration: a plain parameter may only be read.
+
+    ## Example
     ```diff
     --- src/extra.aug
     -extern C fill(int size) changes size
     +extern C fill(int size)
     ```
+
+    ## Fix
+    None. Correct the path, or declare the parameter `borrow`.
     """,
 )
 USES = Rule(
     "effect/uses",
     Severity.ERROR,
     """
+    ## What it finds
     `uses` names neither an operation of a capability nor `C.` and an extern that this file can see.
 
-    The compiler only notices once the function is called, so until then this is a warning.
+    ## Why it matters
+    The compiler rejects it once the function is called. Until then this is a warning.
 
+    ## Example
     ```diff
     --- src/extra.aug
-    -extern C beep() uses Speaker.play
-    +extern C beep()
+    +import Console from august.io
+     extern C beep() uses Console.write
     ```
+
+    ## Fix
+    Sometimes safe. The fix imports a capability that is declared elsewhere. It is safe when there is only one of that
+    name.
     """,
 )
 

@@ -36,32 +36,49 @@ UNKNOWN_CLASS = Rule(
     "error/unknown-class",
     Severity.ERROR,
     """
+    ## What it finds
     An entry's `error` does not name a class of this package.
 
-    It is `module.Name`, where the module is the file that declares the class; a file that imports it does not count.
+    `error` is written `module.Name`, where the module is the file that declares the class; a file that imports it does
+    not count.
 
+    ## Why it matters
+    August builds this class when the C function fails, so the compiler must be able to find it.
+
+    ## Example
     ```diff
     --- native.abi.json
     -      "error": "api.TensorError",
     +      "error": "contracts.TensorError",
     ```
+
+    ## Fix
+    Unsafe. The fix names the most similar class, which is a guess.
     """,
 )
 CLASS_SHAPE = Rule(
     "error/class-shape",
     Severity.ERROR,
     """
+    ## What it finds
     The runtime cannot build this error class from C's code and message.
 
     The class implements `Error` and stores exactly `int code` and then `string message`. It is not generic, and has no
     annotation, no `initialize` statements and no field in its body. Methods and further interfaces are fine, and so is
     the short form `error E(int code, string message)`.
 
+    ## Why it matters
+    When a C function fails, the runtime fills in the two fields directly, so the compiler refuses any other shape.
+
+    ## Example
     ```diff
     --- src/contracts.aug
     -TensorError(string message, int code) implements Error:
     +TensorError(int code, string message) implements Error:
     ```
+
+    ## Fix
+    Unsafe. The fixes rewrite the class's header, which can break code that constructs it.
     """,
 )
 

@@ -28,12 +28,17 @@ UNHANDLED = Rule(
     "error/unhandled",
     Severity.ERROR,
     """
+    ## What it finds
     An error can get out of main.aug or a `drop` method.
 
     A function without `unless` passes on whatever its body can throw, so an extern's error travels up through every
-    wrapper. It has to be caught before the top. `catch Error` catches them all, and a test may let any out. The
-    related locations lead back to where the error starts.
+    wrapper. It has to be caught before the top. `catch Error` catches them all, and a test may let any out. The related
+    locations lead back to where the error starts.
 
+    ## Why it matters
+    Nothing above these places could handle the error, so the compiler rejects the code.
+
+    ## Example
     ```diff
     --- src/api.aug
      interface Disposable:
@@ -48,7 +53,8 @@ UNHANDLED = Rule(
     +            pass
     ```
 
-    The fix adds a `catch`. It is unsafe because only you know what the handler should do.
+    ## Fix
+    Unsafe. The fix adds a `catch`, but only you know what the handler should do.
     """,
 )
 
@@ -56,11 +62,17 @@ UNDECLARED = Rule(
     "error/undeclared",
     Severity.ERROR,
     """
+    ## What it finds
     A body can throw an error that its `unless` does not list.
 
-    A written `unless` is a ceiling. So is that of the interface which a method implements, and that of a class for its
-    `initialize` block, even where none is written. The related locations lead back to where the error starts.
+    A written `unless` lists everything that may get out. An interface limits the methods that implement it in the same
+    way, and a class its `initialize` block, even where no clause is written. The related locations lead back to where
+    the error starts.
 
+    ## Why it matters
+    Callers handle only the listed errors, so the compiler rejects the body.
+
+    ## Example
     ```diff
     --- src/api.aug
     -first(Tensor t) returns float unless TensorError:
@@ -68,8 +80,9 @@ UNDECLARED = Rule(
          return values(tensor=t).get(index=0)
     ```
 
-    One fix adds the error to the clause, and the other catches it. Both are unsafe: callers must handle the new error,
-    and only you know what a handler should do.
+    ## Fix
+    Unsafe. One fix adds the error to the clause, and the other catches it. Callers must then handle the new error, or
+    you must write the handler.
     """,
 )
 
@@ -77,10 +90,13 @@ NOT_AN_ERROR = Rule(
     "error/not-an-error",
     Severity.ERROR,
     """
+    ## What it finds
     A function's `unless` lists a type that does not implement `Error`.
 
-    A record cannot, so write `error Name(fields)` in its place.
+    ## Why it matters
+    Only errors can be thrown and caught, so the compiler rejects the clause.
 
+    ## Example
     ```diff
     --- src/extra.aug
     -record Refusal(int code)
@@ -89,6 +105,9 @@ NOT_AN_ERROR = Rule(
      refuse() unless Refusal:
          throw Refusal(code=1)
     ```
+
+    ## Fix
+    None. A record cannot implement `Error`, so write `error Name(fields)` in its place.
     """,
 )
 

@@ -19,17 +19,25 @@ UNLESS = Rule(
     "error/unless",
     Severity.ERROR,
     """
+    ## What it finds
     The declaration's `unless` is not the error class of its entry.
 
-    With `"status": "i32"`, C reports failure through its return value, and the declaration lists exactly the class
-    that `error` names. With `"status": "direct"` the call cannot fail, and there is no `unless`. Changing the status
-    changes the C prototype.
+    With `"status": "i32"`, C reports failure through its return value, and the declaration lists exactly the class that
+    `error` names. With `"status": "direct"` the call cannot fail, and there is no `unless`.
 
+    ## Why it matters
+    Callers learn from `unless` how a call can fail, so the compiler requires both sides to agree.
+
+    ## Example
     ```diff
     --- src/api.aug
     -extern C _sum(Tensor tensor) returns float
     +extern C _sum(Tensor tensor) returns float unless TensorError
     ```
+
+    ## Fix
+    Unsafe. One fix changes the declaration and another the entry; either side may be the wrong one. Changing the status
+    changes the C prototype.
     """,
 )
 

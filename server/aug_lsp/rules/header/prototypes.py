@@ -26,84 +26,116 @@ PROTOTYPE = Rule(
     "header/prototype",
     Severity.ERROR,
     """
+    ## What it finds
     A C prototype differs from the one that its descriptor entry calls for.
 
-    August calls a function as the descriptor describes it and never reads the header, so the function would get the
-    wrong arguments. Types must be compatible on every target of the manifest. A handle must be spelled as in its
-    release: `void *`, or a pointer to an incomplete struct, `const` only where it is just read.
+    Types must be compatible on every target of the manifest. A handle must be spelled as in its release: `void *`, or a
+    pointer to an incomplete struct, `const` only where it is just read.
 
+    ## Why it matters
+    August calls a function as the descriptor describes it and never reads the header, so the function would get the
+    wrong arguments.
+
+    ## Example
     ```diff
     --- native/include/aug_torch.h
     -AUG_TORCH_API void aug_torch_values_release_v1(float *values) AUG_NOEXCEPT;
     +AUG_TORCH_API void aug_torch_values_release_v1(double *values) AUG_NOEXCEPT;
     ```
 
-    The fix rewrites the wrong parts. It is unsafe, because the descriptor may be the side that is wrong.
+    ## Fix
+    Unsafe. The fix rewrites the wrong parts of the prototype, but the descriptor may be the side that is wrong.
     """,
 )
 UNDECLARED = Rule(
     "header/undeclared",
     Severity.ERROR,
     """
+    ## What it finds
     The descriptor names a symbol that the package's headers do not declare.
 
-    Without a prototype nothing holds the C definition to the descriptor, and a C++ compiler mangles its name.
+    ## Why it matters
+    Without a prototype, the C compiler cannot check the definition, and a C++ compiler mangles its name.
 
+    ## Example
     ```diff
     --- native/include/aug_torch.h
     -AUG_TORCH_API int64_t aug_probe_live_buffers_v2(void) AUG_NOEXCEPT;
     +AUG_TORCH_API int64_t aug_probe_live_buffers_v1(void) AUG_NOEXCEPT;
     ```
 
-    The fixes rename a near miss or add the prototype. Both are unsafe: the library has to define what is declared.
+    ## Fix
+    Unsafe. The fixes rename a similar prototype or add a new one. The library still has to define the symbol.
     """,
 )
 ERROR_RECORD = Rule(
     "header/error-record",
     Severity.ERROR,
     """
+    ## What it finds
     The header's `aug_native_error_v1` is missing, or is not laid out as August's.
 
     August passes a record of 520 bytes: `int32_t code`, `uint32_t message_length` and `unsigned char message[512]`.
-    With any other, a failing function writes where August does not read, or past the record's end.
 
+    ## Why it matters
+    With any other layout, a failing function writes where August does not read, or past the record's end.
+
+    ## Example
     ```diff
     --- native/include/aug_torch.h
     -    unsigned char message[1024];
     +    unsigned char message[512];
     ```
+
+    ## Fix
+    None. Copy the record from the finding's help.
     """,
 )
 INVALID = Rule(
     "header/invalid",
     Severity.ERROR,
     """
+    ## What it finds
     A header that declares the package's symbols is not valid C11, or a named one cannot be read.
 
     The first error is shown. Prototypes that no error touches are still compared.
 
+    ## Why it matters
+    `aug bind header` rejects the header, and the prototypes with errors go unchecked.
+
+    ## Example
     ```diff
     --- native/include/aug_torch.h
     -AUG_TORCH_API int64 aug_probe_live_tensors_v1(void) AUG_NOEXCEPT;
     +AUG_TORCH_API int64_t aug_probe_live_tensors_v1(void) AUG_NOEXCEPT;
     ```
+
+    ## Fix
+    None. Correct the header, or its path in the settings.
     """,
 )
 UNCHECKED = Rule(
     "header/unchecked",
     Severity.INFO,
     """
+    ## What it finds
     Some of a header's prototypes could not be compared.
 
-    Mostly an include was not found, or the build defines a macro on its command line. Nothing is guessed: only the
-    prototypes that cannot depend on what is missing are compared. `include` and `define` in aug-lsp.toml supply both.
-    A header that cannot be read, or that takes libclang too long, is reported here too.
+    Usually an include was not found, or the build defines a macro on its command line. A header that cannot be read, or
+    that takes libclang too long, is reported here too.
 
+    ## Why it matters
+    A wrong prototype could go unreported: only those that cannot depend on what is missing are compared.
+
+    ## Example
     ```diff
     --- native/include/aug_torch.h
     -#include <vendor/scalars.h>
     +#include <stdint.h>
     ```
+
+    ## Fix
+    None. Set `include` and `define` in aug-lsp.toml to match the build.
     """,
 )
 

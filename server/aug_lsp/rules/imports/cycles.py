@@ -18,16 +18,22 @@ CYCLE = Rule(
     "import/cycle",
     Severity.ERROR,
     """
+    ## What it finds
     Files import each other, directly or in a ring.
 
-    Move what they share into a file of its own. This is why a native package keeps its resources and its error class
-    apart from the functions that use them.
+    ## Why it matters
+    The compiler refuses a cycle of imports. This is why a native package keeps its resources and its error class apart
+    from the functions that use them.
 
+    ## Example
     ```diff
     --- src/contracts.aug
     -import sum from api
     +import Tensor from bindings
     ```
+
+    ## Fix
+    None. Move what they share into a file of its own.
     """,
 )
 

@@ -33,78 +33,113 @@ UNKNOWN_MODULE = Rule(
     "import/unknown-module",
     Severity.ERROR,
     """
+    ## What it finds
     The path after `from` leads nowhere.
 
     `from x` tries a dependency's alias, the file `x.aug` beside the importer, the folder `x` beside it, and the folder
     `x` of the source root, in that order. Each further segment is a folder that an `export folder` line offers. A
     dotted path never names a file, so a sub-folder cannot see the files above it.
 
+    ## Why it matters
+    The compiler rejects the line, and nothing that it names can be checked.
+
+    ## Example
     ```diff
     --- src/api.aug
     -import Tensor from binding
     +import Tensor from bindings
     ```
+
+    ## Fix
+    Unsafe. The fix writes a similar path, or the one place that offers the names. Either is a guess.
     """,
 )
 UNKNOWN_NAME = Rule(
     "import/unknown-name",
     Severity.ERROR,
     """
+    ## What it finds
     A file does not declare, or a folder does not export, the name that is asked of it.
 
-    A file offers its own declarations, never its imports. A folder or package offers what its `export.aug` lists.
-    A missing resource or error class that the descriptor names is reported once, against the descriptor, instead.
+    A file offers its own declarations, never its imports. A folder or package offers what its `export.aug` lists. A
+    missing resource or error class that the descriptor names is reported once, against the descriptor, instead.
 
+    ## Why it matters
+    The compiler rejects the line, and uses of the name cannot be checked.
+
+    ## Example
     ```diff
     --- src/export.aug
-    -export total from api
+    -export summ from api
     +export sum from api
     ```
+
+    ## Fix
+    Unsafe. The fixes write a similar name, take it from another file, or export it. Each is a guess.
     """,
 )
 PRIVATE = Rule(
     "import/private",
     Severity.ERROR,
     """
+    ## What it finds
     A name, file or folder that starts with `_` cannot be imported or exported.
 
-    Externs are private by convention: other files call the safe wrapper.
+    ## Why it matters
+    The compiler keeps such names to their own file or folder. Externs are private by convention: other files call the
+    safe wrapper.
 
+    ## Example
     ```diff
     --- src/extra.aug
     -import _sum from api
     +import sum from api
     ```
+
+    ## Fix
+    None. Use the public wrapper, or remove the `_`.
     """,
 )
 CLASH = Rule(
     "import/clash",
     Severity.ERROR,
     """
+    ## What it finds
     A name is imported or exported twice, or is both imported and declared.
 
-    August cannot rename an import, so one of the two has to go.
+    ## Why it matters
+    A name has one meaning in a file, so the compiler rejects the second.
 
+    ## Example
     ```diff
     --- src/extra.aug
      import Tensor from bindings
     -import everything from bindings
     ```
+
+    ## Fix
+    None. August cannot rename an import, so one of the two has to go.
     """,
 )
 NOT_INSTALLED = Rule(
     "import/not-installed",
     Severity.INFO,
     """
+    ## What it finds
     A dependency is not installed, so nothing that comes from it is checked.
 
-    aug-lsp never uses the network. Run `aug install`, which writes `aug.lock.json` and `.aug-packages`.
+    ## Why it matters
+    Mistakes in the use of the dependency go unreported. aug-lsp never uses the network.
 
+    ## Example
     ```diff
     --- src/extra.aug
     -import compress from "https://example.org/august/zip"
     +import sum from api
     ```
+
+    ## Fix
+    None. Run `aug install`, which writes `aug.lock.json` and `.aug-packages`.
     """,
 )
 

@@ -26,16 +26,25 @@ UNDEFINED = Rule(
     "import/undefined",
     Severity.ERROR,
     """
+    ## What it finds
     A type or a function is neither declared in this file, imported nor built in, or a local is used after its block.
 
-    Each type or function is reported once in a file, at its first use. Adding the import is a safe fix when only one
-    declaration of that name can be reached. Every block is a scope, so a local made inside `unsafe` ends with it.
+    Each type or function is reported once in a file, at its first use. Every block is a scope, so a local made inside
+    `unsafe` ends with it.
 
+    ## Why it matters
+    The compiler rejects the name, and the code that uses it cannot be checked.
+
+    ## Example
     ```diff
     --- src/api.aug
      import Tensor from bindings
     +import TensorError from contracts
     ```
+
+    ## Fix
+    Sometimes safe. Adding the import is a safe fix when only one declaration of that name can be reached. Changing to a
+    similar name is unsafe.
     """,
 )
 

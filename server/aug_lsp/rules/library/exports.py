@@ -26,126 +26,184 @@ MISSING = Rule(
     "library/missing",
     Severity.ERROR,
     """
+    ## What it finds
     The library does not define a symbol that the descriptor names.
 
+    ## Why it matters
     A program that uses the package fails to link, and perhaps on one target only.
 
+    ## Example
     ```diff
     --- adapter.c
     -int64_t demo_count_v2(void) { return 0; }
     +int64_t demo_count_v1(void) { return 0; }
     ```
 
-    Where the library has a near miss, an unsafe fix puts that in the descriptor.
+    ## Fix
+    Unsafe. Where the library has a similar symbol, the fix puts that in the descriptor. The library may be the side
+    that is wrong.
     """,
 )
 HIDDEN = Rule(
     "library/hidden",
     Severity.ERROR,
     """
+    ## What it finds
     The library defines a symbol but does not export it.
 
     The function is `static`, or the build hides symbols by default and its export macro is missing. Once a library is
     stripped, such a symbol is reported as missing.
 
+    ## Why it matters
+    A program cannot link to a hidden symbol of a shared library.
+
+    ## Example
     ```diff
     --- adapter.c
     -__attribute__((visibility("hidden"))) int64_t demo_count_v1(void) { return 0; }
     +__attribute__((visibility("default"))) int64_t demo_count_v1(void) { return 0; }
     ```
+
+    ## Fix
+    None. Give the function default visibility, and build again.
     """,
 )
 MANGLED = Rule(
     "library/mangled",
     Severity.ERROR,
     """
+    ## What it finds
     The library has a symbol only under its mangled C++ or Rust name.
 
     The definition lacks C linkage. In C++ that also happens when its parameters differ from the header's prototype,
     which makes it an overload.
 
+    ## Why it matters
+    August asks for the plain name, so a program fails to link.
+
+    ## Example
     ```diff
     --- adapter.cpp
     -int64_t demo_count_v1() { return 0; }
     +extern "C" int64_t demo_count_v1() { return 0; }
     ```
+
+    ## Fix
+    None. Define it with `extern "C"`, in Rust also with `#[no_mangle]`, and build again.
     """,
 )
 NOT_A_FUNCTION = Rule(
     "library/not-a-function",
     Severity.ERROR,
     """
+    ## What it finds
     A symbol that the descriptor names is data in the library.
 
+    ## Why it matters
     The program links, and crashes when August jumps to the variable.
 
+    ## Example
     ```diff
     --- adapter.c
     -int64_t demo_count_v1 = 1;
     +int64_t demo_count_v1(void) { return 1; }
     ```
+
+    ## Fix
+    None. Define a function of that name, or correct the descriptor's symbol.
     """,
 )
 UNREADABLE = Rule(
     "library/unreadable",
     Severity.ERROR,
     """
+    ## What it finds
     A named library is damaged or not a library.
 
     Typical causes are a download that was cut short, a Git LFS pointer, and naming the wrong file.
 
+    ## Why it matters
+    Its symbols cannot be checked, and no program could link to it.
+
+    ## Example
     ```diff
     --- aug-lsp.toml
     -library = "adapter.c"
     +library = "libdemo.so"
     ```
+
+    ## Fix
+    None. Build or download it again, or correct its path.
     """,
 )
 NOT_BUILT = Rule(
     "library/not-built",
     Severity.INFO,
     """
+    ## What it finds
     A library that the settings name does not exist, so its symbols were not checked.
 
-    That is normal in a fresh clone. Build it, or correct its path. Commands that run code refuse to start without it.
+    That is normal in a fresh clone.
 
+    ## Why it matters
+    A missing symbol would go unreported. Commands that run code refuse to start without it.
+
+    ## Example
     ```diff
     --- aug-lsp.toml
     -library = "build/libdemo.so"
     +library = "libdemo.so"
     ```
+
+    ## Fix
+    None. Build it, or correct its path.
     """,
 )
 UNCHECKED = Rule(
     "library/unchecked",
     Severity.INFO,
     """
+    ## What it finds
     A library's symbols could not all be read, so none is reported as missing.
 
     A linker understands a linker script, a text-based stub, bitcode and re-exported libraries; aug-lsp does not follow
-    them. Name the library that they stand for.
+    them.
 
+    ## Why it matters
+    A missing symbol would go unreported.
+
+    ## Example
     ```diff
     --- aug-lsp.toml
     -library = "linker-script.so"
     +library = "libdemo.so"
     ```
+
+    ## Fix
+    None. Name the library that they stand for.
     """,
 )
 STALE = Rule(
     "library/stale",
     Severity.WARNING,
     """
+    ## What it finds
     A library that was found in the build folder or the artifact cache does not match the package.
 
-    It may just be an older build, so all its mismatches make one warning. Build it again, or name it with `--library`
-    to see each mismatch as an error.
+    It may just be an older build, so all its mismatches make one warning.
 
+    ## Why it matters
+    Code that runs against it may fail, or test an old version.
+
+    ## Example
     ```diff
     --- adapter.c
     -int64_t demo_total_v1(void) { return 0; }
     +int64_t demo_count_v1(void) { return 0; }
     ```
+
+    ## Fix
+    None. Build it again, or name it with `--library` to see each mismatch as an error.
     """,
 )
 

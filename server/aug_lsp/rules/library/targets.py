@@ -13,48 +13,71 @@ TARGET = Rule(
     "library/target",
     Severity.ERROR,
     """
+    ## What it finds
     A library is built for a system, architecture or C library that no artifact of the manifest has.
 
-    It could not be linked on any of the package's targets. With a library for x86-64 Linux:
+    The example has a library for x86-64 Linux.
 
+    ## Why it matters
+    It could not be linked on any of the package's targets.
+
+    ## Example
     ```diff
     --- aug-package.json
     -"triple": "aarch64-unknown-linux-gnu",
     +"triple": "x86_64-unknown-linux-gnu",
     ```
+
+    ## Fix
+    None. Build for one of the listed targets, or add an artifact for this one.
     """,
 )
 GLIBC = Rule(
     "library/glibc",
     Severity.ERROR,
     """
+    ## What it finds
     A library needs a newer glibc than the artifact's `minimumLibc`.
 
-    August would install it on systems whose loader then refuses it. With a library that needs glibc 2.38:
+    The example has a library that needs glibc 2.38.
 
+    ## Why it matters
+    August would install it on systems whose loader then refuses it.
+
+    ## Example
     ```diff
     --- aug-package.json
     -"minimumLibc": "2.36",
     +"minimumLibc": "2.38",
     ```
 
-    The fix raises the minimum. It is unsafe because it turns users away; building on an older system keeps them.
+    ## Fix
+    Unsafe. The fix raises the minimum, which turns users away. Building on an older system keeps them.
     """,
 )
 LINKAGE = Rule(
     "library/linkage",
     Severity.WARNING,
     """
+    ## What it finds
     A library is a static archive where the artifact links dynamically, or the reverse.
 
-    It is then not the file that will ship. An archive even links its hidden symbols, which a shared library does not.
-    A shared build of a static package under another file name is accepted, since evaluation needs one. With an archive:
+    A shared build of a static package under another file name is accepted, since evaluation needs one. The example has
+    an archive.
 
+    ## Why it matters
+    The file that was checked is not the one that will ship. An archive even links its hidden symbols, which a shared
+    library does not.
+
+    ## Example
     ```diff
     --- aug-package.json
     -"kind": "dynamic",
     +"kind": "static",
     ```
+
+    ## Fix
+    None. Correct the artifact's `kind`, or name the library that ships.
     """,
 )
 

@@ -18,20 +18,25 @@ STALE_DIGEST = Rule(
     "manifest/digest",
     Severity.ERROR,
     """
+    ## What it finds
     `bindingsSha256` is not the SHA-256 of `native.abi.json`.
 
-    The manifest pins the descriptor's exact bytes, so any edit makes the digest stale, even one to spaces. The
-    compiler then drops the whole manifest and reports errors that have nothing to do with the cause.
+    The manifest pins the descriptor's exact bytes, so any edit makes the digest stale, even one to spaces.
 
+    ## Why it matters
+    The compiler drops the whole manifest, and reports errors that have nothing to do with the cause.
+
+    ## Example
     ```diff
     --- aug-package.json
     -    "bindingsSha256": "0000000000000000000000000000000000000000000000000000000000000000",
     +    "bindingsSha256": "f07b8cab89ad7cfe368edcd9daf87ecc810adb6a2eed1f446d7b71fb664e91f5",
     ```
 
-    The fix re-pins the digest, and every fix that edits the descriptor does the same. Neither happens when the file
-    differs only by its line ends, or has line ends that git will convert: the new digest would be right for this copy
-    alone. Put `native.abi.json text eol=lf` in `.gitattributes` and save the file with LF.
+    ## Fix
+    Safe. The fix re-pins the digest, and every fix that edits the descriptor does the same. Neither happens when the
+    file differs only by its line ends, or has line ends that git will convert: the new digest would be right for this
+    copy alone. Put `native.abi.json text eol=lf` in `.gitattributes` and save the file with LF.
     """,
 )
 _KEEP_LF = f"put `{DESCRIPTOR} text eol=lf` in .gitattributes and save the file with LF line ends"

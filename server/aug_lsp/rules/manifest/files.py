@@ -27,45 +27,65 @@ SOURCE = Rule(
     "manifest/source",
     Severity.ERROR,
     """
+    ## What it finds
     `source` does not name a folder inside the package that holds `export.aug`.
 
-    Until it does, `src` is checked in its place, or else the package's root.
+    Meanwhile aug-lsp checks `src` in its place, or else the package's root.
 
+    ## Why it matters
+    The compiler cannot find what the package exports, and refuses it.
+
+    ## Example
     ```diff
     --- aug-package.json
     -  "source": "source",
     +  "source": "src",
     ```
+
+    ## Fix
+    Unsafe. The fix names a folder that has an `export.aug`, which may not be the intended one.
     """,
 )
 ALIAS = Rule(
     "manifest/alias",
     Severity.ERROR,
     """
+    ## What it finds
     A dependency's alias is also the name of a file or folder in the source folder.
 
-    `import … from alias` could mean either, so the compiler refuses the project. Rename one of them.
+    ## Why it matters
+    `import … from alias` could mean either, so the compiler refuses the project.
 
+    ## Example
     ```diff
     --- aug-package.json
     -  "dependencies": {"api": "../api"},
     +  "dependencies": {},
     ```
+
+    ## Fix
+    None. Rename one of them.
     """,
 )
 PACKAGE_JSON = Rule(
     "manifest/package-json",
     Severity.ERROR,
     """
+    ## What it finds
     The `package.json` beside the manifest has another name or version.
 
+    ## Why it matters
     A package that is also published to npm must be the same package in both files.
 
+    ## Example
     ```diff
     --- package.json
     -{"name": "@aug-lsp/tensor", "version": "0.2.0"}
     +{"name": "@aug-lsp/tensor", "version": "0.1.0"}
     ```
+
+    ## Fix
+    Unsafe. The fix changes `package.json`, but the manifest may be the side that is wrong.
     """,
 )
 

@@ -17,6 +17,7 @@ UNINSTALLABLE = Rule(
     "manifest/uninstallable",
     Severity.WARNING,
     """
+    ## What it finds
     The manifest is valid, but installing one of its artifacts will fail.
 
     Exactly one artifact must fit the host. None does when `cpuBaseline` is not `armv8-a` or `x86-64`, when a target
@@ -24,13 +25,18 @@ UNINSTALLABLE = Rule(
     (macOS) or `bundled-libstdc++` with `itanium-cxx11` (Linux). Two artifacts for one triple both fit a recent host,
     since `features` play no part. Required components that share a `compatibilityKey` must have one id and version.
 
+    ## Why it matters
+    The package compiles for its author, and then `aug install` fails for its users.
+
+    ## Example
     ```diff
     --- aug-package.json
     -          "cpuBaseline": "x86-64-v3"
     +          "cpuBaseline": "x86-64"
     ```
 
-    The fixes are unsafe because the library has to be built to match.
+    ## Fix
+    Unsafe. The fixes change the target's keys, and the library has to be built to match.
     """,
 )
 _BASELINES = {"arm64": "armv8-a", "x64": "x86-64"}

@@ -7,94 +7,143 @@ JSON = Rule(
     "manifest/json",
     Severity.ERROR,
     """
+    ## What it finds
     `aug-package.json` cannot be read, or it or the `package.json` beside it is not valid JSON.
 
-    The compiler takes no comments, trailing commas, single quotes or byte order mark. The package's sources and
-    descriptor are still checked.
+    The compiler takes no comments, trailing commas, single quotes or byte order mark.
 
+    ## Why it matters
+    The compiler refuses the package. aug-lsp still checks its sources and descriptor.
+
+    ## Example
     ```diff
     --- aug-package.json
     -  "source": 'src',
     +  "source": "src",
     ```
+
+    ## Fix
+    Safe. A trailing comma, single quotes, a byte order mark and a misspelt `true`, `false` or `null` are corrected.
     """,
 )
 KEY = Rule(
     "manifest/key",
     Severity.ERROR,
     """
+    ## What it finds
     A key of the manifest is unknown, missing or out of place.
 
-    Format 2 needs a `native` section, and format 1 forbids one. That section and everything in it is closed. At the
-    top level the compiler ignores unknown keys, so one that looks like a slip, such as `dependancies`, is a warning.
+    Format 2 needs a `native` section, and format 1 forbids one.
 
+    ## Why it matters
+    The compiler refuses an unknown key anywhere in the `native` section. At the top level it ignores unknown keys, so a
+    likely typo there, such as `dependancies`, is a warning.
+
+    ## Example
     ```diff
     --- aug-package.json
     -        "notice": "THIRD_PARTY_NOTICES.md"
     +        "notices": "THIRD_PARTY_NOTICES.md"
     ```
+
+    ## Fix
+    Sometimes safe. The fixes rename, add or remove a key. Only correcting a key's spelling style or removing `$schema`
+    is safe.
     """,
 )
 VALUE = Rule(
     "manifest/value",
     Severity.ERROR,
     """
+    ## What it finds
     A value of the manifest has the wrong type or form, or is not one of the allowed choices.
 
     Artifacts need distinct ids, `https` addresses, and paths that stay inside their archive. A value that the compiler
     accepts by accident, such as a number for `minimumLibc`, is a warning.
 
+    ## Why it matters
+    The compiler refuses the package.
+
+    ## Example
     ```diff
     --- aug-package.json
-    -  "compiler": ">=1.0.0",
-    +  "compiler": "1.0.0",
+    -          "kind": "Dynamic",
+    +          "kind": "dynamic",
     ```
+
+    ## Fix
+    Sometimes safe. The fix writes the value that was probably meant. It is safe when that is only another spelling of
+    the same value. Removing an optional key that is `null` is safe too.
     """,
 )
 REPEATED_KEY = Rule(
     "manifest/repeated-key",
     Severity.WARNING,
     """
+    ## What it finds
     An object of the manifest has the same key twice.
 
-    The last one wins without a word. This is often what a merge leaves behind.
+    This is often what a merge leaves behind.
 
+    ## Why it matters
+    The compiler silently takes the last one, so an edit to the first has no effect.
+
+    ## Example
     ```diff
     --- aug-package.json
     -  "source": "lib", "source": "src",
     +  "source": "src",
     ```
+
+    ## Fix
+    Unsafe. The fix removes the ignored value, which may be the one that was meant.
     """,
 )
 TARGET = Rule(
     "manifest/target",
     Severity.ERROR,
     """
+    ## What it finds
     An artifact's target contradicts its triple, or repeats another artifact's.
 
     `os`, `arch` and `libc` follow from the triple. A macOS target needs `minimumOS`; a glibc target needs
     `minimumLibc`, and no other may have one.
 
+    ## Why it matters
+    August picks the artifact to install by its target, so the compiler refuses one that is ambiguous.
+
+    ## Example
     ```diff
     --- aug-package.json
     -          "arch": "arm64",
     +          "arch": "x64",
     ```
+
+    ## Fix
+    Sometimes safe. The fix follows the triple, which may itself be wrong. Only a change of spelling is safe.
     """,
 )
 BINDINGS = Rule(
     "manifest/bindings",
     Severity.ERROR,
     """
+    ## What it finds
     The descriptor is missing, cannot be read, or is a link that leads out of the package.
 
     A native package keeps `native.abi.json` beside its manifest, under exactly that name, and says so in `bindings`.
-    `aug-lsp generate descriptor` writes one from the declarations.
 
+    ## Why it matters
+    Without the descriptor, the compiler cannot call any of the package's C functions.
+
+    ## Example
     ```diff
     --- aug-package.json
     -    "bindings": "native/abi.json",
     +    "bindings": "native.abi.json",
     ```
+
+    ## Fix
+    Sometimes safe. The fix corrects `bindings`; only a change of spelling is safe. `aug-lsp generate descriptor` writes
+    a missing descriptor from the declarations.
     """,
 )

@@ -19,45 +19,67 @@ SETTING = Rule(
     "manifest/setting",
     Severity.ERROR,
     """
+    ## What it finds
     `aug-lsp.toml` is not valid TOML, or holds a key or a value that aug-lsp does not know.
 
-    The setting keeps its default, and the others still count.
+    ## Why it matters
+    The setting keeps its default, so aug-lsp does not do what you asked. The other settings still count.
 
+    ## Example
     ```diff
     --- aug-lsp.toml
     -ignores = ["symbol/plain-ffi"]
     +ignore = ["symbol/plain-ffi"]
     ```
+
+    ## Fix
+    None. Correct the key or the value.
     """,
 )
 PACKAGES = Rule(
     "manifest/main-yaml",
     Severity.ERROR,
     """
+    ## What it finds
     A line under `packages:` in `main.yaml` is not `alias: specifier`, or the file cannot be read.
 
-    It must be UTF-8, with LF or CRLF. Its other keys are the compiler's own, and aug-lsp does not check them.
+    The file must be UTF-8, with LF or CRLF. Its other keys are the compiler's own, and aug-lsp does not check them.
 
+    ## Why it matters
+    The compiler cannot resolve the dependency, so imports from it fail.
+
+    ## Example
     ```diff
     --- main.yaml
      packages:
     -  Zip: https://example.org/august/zip
     +  zip: https://example.org/august/zip
     ```
+
+    ## Fix
+    None. Correct the line.
     """,
 )
 IGNORE_COMMENT = Rule(
     "syntax/ignore-comment",
     Severity.WARNING,
     """
+    ## What it finds
     An ignore comment names a rule that does not exist, so it silences nothing.
 
+    ## Why it matters
+    The finding that the comment was written for is still reported.
+
+    ## Example
     ```diff
     --- src/extra.aug
     -// aug-lsp: ignore[symbol/plain]
     +// aug-lsp: ignore[symbol/plain-ffi]
      extern C _abs(c_int value) returns c_int
     ```
+
+    ## Fix
+    None. `aug-lsp explain` lists the codes.
     """,
 )
 

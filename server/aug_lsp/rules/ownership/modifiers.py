@@ -13,6 +13,7 @@ PARAMETER = Rule(
     "ownership/parameter",
     Severity.ERROR,
     """
+    ## What it finds
     The declaration and its entry disagree about who owns an argument.
 
     | Declared | `ownership` | C may |
@@ -21,30 +22,43 @@ PARAMETER = Rule(
     | `borrow Tensor t` | `borrow` | change it during the call |
     | `own Tensor t` | `consume` | keep or free it, even when the call fails |
 
-    Only a resource takes a modifier. Look at what the C code does before you choose a side: a wrong choice is a leak or
-    a double free.
+    Only a resource takes a modifier.
 
+    ## Why it matters
+    August frees what it still owns, so a wrong claim is a leak or a double free.
+
+    ## Example
     ```diff
     --- src/api.aug
     -extern C _sum(own Tensor tensor) returns float unless TensorError
     +extern C _sum(Tensor tensor) returns float unless TensorError
     ```
+
+    ## Fix
+    Unsafe. One fix changes the declaration and another the entry; either side may be the wrong one. Look at what the C
+    code does before you choose.
     """,
 )
 RESULT = Rule(
     "ownership/result",
     Severity.ERROR,
     """
+    ## What it finds
     A resource is returned without `own`, or something else is returned with it.
 
-    The caller owns every resource that C returns. A buffer is copied and released at once, so nobody owns it. There is
-    only one way to say either, so the fix is safe.
+    ## Why it matters
+    The caller owns every resource that C returns. A buffer is copied and released at once, so nobody owns it. The
+    compiler requires the declaration to say so.
 
+    ## Example
     ```diff
     --- src/api.aug
     -extern C _values(Tensor tensor) returns own List<float> unless TensorError
     +extern C _values(Tensor tensor) returns List<float> unless TensorError
     ```
+
+    ## Fix
+    Safe. The fix adds or removes `own`; there is only one right form.
     """,
 )
 

@@ -14,11 +14,16 @@ USE_AFTER_MOVE = Rule(
     "ownership/use-after-move",
     Severity.ERROR,
     """
+    ## What it finds
     An owned value is used after it may have moved.
 
-    A value moves to an `own` parameter, local or field, into `Shared`, and out through `return` or `throw`. One way to
-    the use is enough: a branch that goes on, an earlier turn of a loop, or any part of a `try` before its `always`.
+    A value moves to an `own` parameter, local or field, into `Shared`, and out through `return` or `throw`. One path to
+    the use is enough: a branch that continues, an earlier turn of a loop, or any part of a `try` before its `always`.
 
+    ## Why it matters
+    The new owner may have released the value, so the compiler rejects the use.
+
+    ## Example
     ```diff
     --- src/api.aug
      handOver(own Tensor first) returns float:
@@ -26,6 +31,9 @@ USE_AFTER_MOVE = Rule(
     -    return sum(tensor=first)
     +    return sum(tensor=second)
     ```
+
+    ## Fix
+    None. Use the new owner, or use the value before it moves.
     """,
 )
 
@@ -33,12 +41,16 @@ USE_IN_CATCH = Rule(
     "ownership/use-in-catch",
     Severity.WARNING,
     """
+    ## What it finds
     A `catch` uses a value that its `try` had given away when it threw.
 
-    The compiler checks a `catch` as if the `try` had not begun, so this compiles. But a callee owns what it was given
-    even when it fails, and the use then ends in a `NativeContractError`. There is no finding when every error that
-    the clause catches comes before the move.
+    There is no finding when every error that the clause catches comes before the move.
 
+    ## Why it matters
+    The compiler checks a `catch` as if the `try` had not begun, so this compiles. But a callee owns what it was given
+    even when it fails, and the use then ends in a `NativeContractError`.
+
+    ## Example
     ```diff
     --- src/api.aug
      finish(own Tensor t) returns float:
@@ -52,6 +64,9 @@ USE_IN_CATCH = Rule(
     -        return values(tensor=t).length()
     +        return count
     ```
+
+    ## Fix
+    None. Read what you need before the `try`.
     """,
 )
 
@@ -59,11 +74,15 @@ CONSUMED_FIELD = Rule(
     "ownership/consumed-field",
     Severity.WARNING,
     """
+    ## What it finds
     A resource in an `own` field is given to an `own` parameter.
 
-    This compiles, and leaves the object with a dead handle: the field's next use ends in a `NativeContractError`.
     There is no finding in `drop`, or when the same function goes on to store a new resource in the field.
 
+    ## Why it matters
+    This compiles, and leaves the object with a dead handle: the field's next use ends in a `NativeContractError`.
+
+    ## Example
     ```diff
     --- src/api.aug
      finish(own Tensor t) returns float:
@@ -77,6 +96,9 @@ CONSUMED_FIELD = Rule(
     -        return finish(t=cells)
     +        return sum(tensor=cells)
     ```
+
+    ## Fix
+    None. Lend the field instead, or make it `mutable own` and store a new resource in it.
     """,
 )
 
@@ -84,11 +106,16 @@ NOT_OWNED = Rule(
     "ownership/not-owned",
     Severity.ERROR,
     """
+    ## What it finds
     A value is moved by code that does not own it.
 
     Only an `own` local or parameter, or the owned result of a call, can go to a new owner. An `own` field keeps its
     value: it cannot be returned or moved to a local.
 
+    ## Why it matters
+    The value would have two owners and be released twice, so the compiler rejects the move.
+
+    ## Example
     ```diff
     --- src/api.aug
     -keep(Tensor t) returns own Tensor:
@@ -96,7 +123,8 @@ NOT_OWNED = Rule(
          return t
     ```
 
-    The fix adds `own` where the name is declared. It is unsafe because callers then lose the value.
+    ## Fix
+    Unsafe. The fix adds `own` where the name is declared. Callers then lose the value.
     """,
 )
 
@@ -104,11 +132,16 @@ READ_ONLY = Rule(
     "ownership/read-only",
     Severity.ERROR,
     """
+    ## What it finds
     A value that may only be read is lent for change.
 
     A plain parameter and a field without `mutable` are read-only. An owned local, a `borrow` parameter and an owned
     result can all go to a `borrow` parameter, with no `borrow` block.
 
+    ## Why it matters
+    Whoever passed the value relies on it not changing, so the compiler rejects the call.
+
+    ## Example
     ```diff
     --- src/api.aug
      touch(borrow Tensor t):
@@ -119,7 +152,8 @@ READ_ONLY = Rule(
          touch(t)
     ```
 
-    The fix adds `borrow` to the parameter. It is unsafe because callers must then be able to lend the value.
+    ## Fix
+    Unsafe. The fix adds `borrow` to the parameter. Callers must then be able to lend the value.
     """,
 )
 
@@ -127,11 +161,15 @@ ALIASED = Rule(
     "ownership/aliased",
     Severity.ERROR,
     """
+    ## What it finds
     One value is given twice in a call, at least once to a `borrow` or `own` parameter.
 
-    The callee could change or release it through one name while it reads the other. Reading it twice is fine.
-    An object counts as the resources in its fields.
+    Reading it twice is fine. An object counts as the resources in its fields.
 
+    ## Why it matters
+    The callee could change or release it through one name while it reads the other.
+
+    ## Example
     ```diff
     --- src/api.aug
      absorb(own Tensor part, Tensor whole) returns own Tensor:
@@ -141,6 +179,9 @@ ALIASED = Rule(
     -    return absorb(part=t, whole=t)
     +    return add(left=t, right=t)
     ```
+
+    ## Fix
+    None. Pass two separate values, or call a function that only reads.
     """,
 )
 
@@ -148,11 +189,16 @@ STILL_LENT = Rule(
     "ownership/still-lent",
     Severity.ERROR,
     """
+    ## What it finds
     A value is moved, changed or released while it is lent.
 
     A `borrow` block holds its value until the block ends. A task holds its arguments until it is waited for or its
     `scope` ends, and nothing else may even read one that it borrows.
 
+    ## Why it matters
+    The borrower could see the value change or be freed, so the compiler rejects the code.
+
+    ## Example
     ```diff
     --- src/api.aug
      sumAside(own Tensor t):
@@ -161,6 +207,9 @@ STILL_LENT = Rule(
     +        wait for pending
              own Tensor kept = t
     ```
+
+    ## Fix
+    None. Wait for the task, or end the `borrow` block first.
     """,
 )
 

@@ -15,12 +15,17 @@ MISSING_OWN = Rule(
     "ownership/missing-own",
     Severity.ERROR,
     """
+    ## What it finds
     A local, field or result holds a resource or an owned value without saying `own`.
 
-    A resource has exactly one owner, which releases it. So a field that holds one is `own`, and a function that yields
-    one says `returns own`. A second name for an owned value takes it over, so it is `own` too. A local that is set
-    from a call of a `returns own` function owns the result, with or without the word.
+    A field that holds a resource is `own`, and a function that yields one says `returns own`. A second name for an
+    owned value takes it over, so it is `own` too. A local that is set from a call of a `returns own` function owns the
+    result, with or without the word.
 
+    ## Why it matters
+    A resource has exactly one owner, which releases it. The compiler needs `own` to know which.
+
+    ## Example
     ```diff
     --- src/api.aug
      sumOf(own Tensor given) returns float:
@@ -29,7 +34,8 @@ MISSING_OWN = Rule(
          return sum(tensor=kept)
     ```
 
-    The fix adds `own`. It is not marked safe, since it makes other code give up a value.
+    ## Fix
+    Unsafe. The fix adds `own`, which makes other code give up the value.
     """,
 )
 
@@ -37,12 +43,17 @@ STORAGE = Rule(
     "ownership/storage",
     Severity.ERROR,
     """
+    ## What it finds
     A resource or an owned value is put where nothing would own it.
 
     Collections, records, closures, tasks' results, `freeze`, `otherwise` and `match` expressions cannot own a value,
     and no built-in generic type may be written with a resource in it. An owned local is set once; a field that is
-    replaced is `mutable own`. Keep a resource in an `own` local or field, and collect the data that it yields.
+    replaced is `mutable own`.
 
+    ## Why it matters
+    Nothing would release the value, so the compiler rejects the code.
+
+    ## Example
     ```diff
     --- src/api.aug
      totals(own Tensor t) returns int:
@@ -50,6 +61,9 @@ STORAGE = Rule(
     +    kept = [sum(tensor=t)]
          return kept.length()
     ```
+
+    ## Fix
+    None. Keep a resource in an `own` local or field, and collect the data that it yields.
     """,
 )
 

@@ -22,28 +22,40 @@ FORBIDDEN = Rule(
     "signature/forbidden",
     Severity.ERROR,
     """
+    ## What it finds
     An extern has a part that cannot cross into C.
 
     No extern has type parameters, a `resolve` parameter, a default value, a repeated label or the label `next`. One
-    with an entry has no interceptor either. Put such things on a wrapper.
+    with an entry has no interceptor either.
 
+    ## Why it matters
+    C has no counterpart for these, so the compiler rejects the declaration. Put such things on a wrapper.
+
+    ## Example
     ```diff
     --- src/api.aug
     -extern C _tensor(List<float> values = []) returns own Tensor unless TensorError
     +extern C _tensor(List<float> values) returns own Tensor unless TensorError
     ```
+
+    ## Fix
+    Unsafe. The fixes remove a default value or `resolve`. Callers must then pass the argument.
     """,
 )
 PLAIN_C = Rule(
     "signature/plain-c",
     Severity.ERROR,
     """
+    ## What it finds
     An extern in a project without a descriptor needs more than a plain C call offers.
 
-    A plain call passes and returns `int`, `c_int`, `float`, `bool` and `string`, and cannot fail. Anything else needs a
-    native package: `"format": 2` and a `native` section in the manifest, and an entry in the descriptor. A `string`
-    result is a warning, because only the LLVM backend refuses it.
+    A plain call passes and returns `int`, `c_int`, `float`, `bool` and `string`, and cannot fail. A `string` result is
+    a warning, because only the LLVM backend refuses it.
 
+    ## Why it matters
+    Only a descriptor entry can say how other types and errors cross into C, so the compiler rejects the declaration.
+
+    ## Example
     ```diff
     --- demo/main.aug
      print(value="ready")
@@ -51,36 +63,54 @@ PLAIN_C = Rule(
     -extern C mean(List<float> values) returns float
     +extern C cbrt(float value) returns float
     ```
+
+    ## Fix
+    None. Make the project a native package: `"format": 2` and a `native` section in the manifest, and an entry in the
+    descriptor.
     """,
 )
 OPTIONAL_ITEMS = Rule(
     "signature/optional-items",
     Severity.WARNING,
     """
+    ## What it finds
     A list parameter may hold null, which C cannot receive.
 
+    ## Why it matters
     The compiler ignores `optional` on a list's items here. A null then raises `NativeContractError` at the call.
 
+    ## Example
     ```diff
     --- src/api.aug
     -extern C _tensor(List<optional float> values) returns own Tensor unless TensorError
     +extern C _tensor(List<float> values) returns own Tensor unless TensorError
     ```
+
+    ## Fix
+    Unsafe. The fix removes `optional`, which can break callers that pass such a list.
     """,
 )
 DUPLICATE = Rule(
     "symbol/duplicate-declaration",
     Severity.ERROR,
     """
+    ## What it finds
     A file declares one name twice, or declares the name of a built-in.
 
-    There is no overloading. The first declaration is the one that is checked.
+    The first declaration is the one that is checked.
 
+    ## Why it matters
+    August has no overloading, so the compiler rejects the second declaration.
+
+    ## Example
     ```diff
     --- src/api.aug
      extern C _liveTensors() returns int
     -extern C _liveTensors() returns int
     ```
+
+    ## Fix
+    None. Remove or rename one of them.
     """,
 )
 

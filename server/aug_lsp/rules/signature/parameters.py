@@ -20,47 +20,68 @@ COUNT = Rule(
     "signature/parameter-count",
     Severity.ERROR,
     """
+    ## What it finds
     The declaration and its entry list different parameters.
 
-    Either side may be the one that is wrong, so both fixes are unsafe. A buffer is one parameter in August and in the
-    descriptor, although C receives a pointer and a length.
+    A buffer is one parameter in August and in the descriptor, although C receives a pointer and a length.
 
+    ## Why it matters
+    C is called with the entry's parameters, so the compiler requires the declaration to match.
+
+    ## Example
     ```diff
     --- src/api.aug
     -extern C _add(Tensor left) returns own Tensor unless TensorError
     +extern C _add(Tensor left, Tensor right) returns own Tensor unless TensorError
     ```
+
+    ## Fix
+    Unsafe. One fix changes the declaration and another the entry; either side may be the wrong one.
     """,
 )
 LABEL = Rule(
     "signature/label",
     Severity.ERROR,
     """
+    ## What it finds
     A parameter has one label in the declaration and another in its entry.
 
-    The fixes change one side's label and leave the calls alone. Renaming the parameter in an editor changes them too.
+    ## Why it matters
+    The compiler pairs parameters by label, and rejects the declaration.
 
+    ## Example
     ```diff
     --- src/api.aug
     -extern C _sum(Tensor input) returns float unless TensorError
     +extern C _sum(Tensor tensor) returns float unless TensorError
     ```
+
+    ## Fix
+    Unsafe. The fixes change one side's label and leave the calls alone. Renaming the parameter in an editor changes
+    them too.
     """,
 )
 ORDER = Rule(
     "signature/order",
     Severity.ERROR,
     """
+    ## What it finds
     The declaration and its entry have the same parameters in another order.
 
+    ## Why it matters
     August calls go by label, but the entry's order is the order in which C receives the arguments, and the compiler
-    wants the declaration to show it. Reordering the entry changes the C prototype.
+    wants the declaration to show it.
 
+    ## Example
     ```diff
     --- src/api.aug
     -extern C _add(Tensor right, Tensor left) returns own Tensor unless TensorError
     +extern C _add(Tensor left, Tensor right) returns own Tensor unless TensorError
     ```
+
+    ## Fix
+    Unsafe. One fix changes the declaration and another the entry; either side may be the wrong one. Reordering the
+    entry changes the C prototype.
     """,
 )
 

@@ -17,6 +17,7 @@ PARAMETER_TYPE = Rule(
     "signature/parameter-type",
     Severity.ERROR,
     """
+    ## What it finds
     A parameter's type is not the one that its kind in the descriptor stands for.
 
     Nothing is widened, and no type may be `optional`. A resource must be the very declaration that the entry names.
@@ -28,26 +29,41 @@ PARAMETER_TYPE = Rule(
     | `f64` | `float` | `f64-list` | `List<float>` |
     | `bool` | `bool` | `utf8-list` | `List<string>` |
 
+    ## Why it matters
+    The kind decides how the value is passed to C, so the compiler rejects any other type.
+
+    ## Example
     ```diff
     --- src/api.aug
     -extern C _tensor(List<int> values) returns own Tensor unless TensorError
     +extern C _tensor(List<float> values) returns own Tensor unless TensorError
     ```
+
+    ## Fix
+    Unsafe. One fix changes the declaration and another the entry; either side may be the wrong one.
     """,
 )
 RESULT_TYPE = Rule(
     "signature/result-type",
     Severity.ERROR,
     """
+    ## What it finds
     The result's type is not the one that its kind in the descriptor stands for.
 
     The kinds are those of `signature/parameter-type`. Nothing is inferred on an extern: no `returns` means `void`.
 
+    ## Why it matters
+    The kind decides how C's result is read, so the compiler rejects any other type.
+
+    ## Example
     ```diff
     --- src/api.aug
     -extern C _liveTensors() returns c_int
     +extern C _liveTensors() returns int
     ```
+
+    ## Fix
+    Unsafe. One fix changes the declaration and another the entry; either side may be the wrong one.
     """,
 )
 

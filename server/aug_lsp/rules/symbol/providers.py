@@ -15,10 +15,19 @@ TWO_PROVIDERS = Rule(
     "symbol/two-providers",
     Severity.ERROR,
     """
+    ## What it finds
     Two packages of one program list the same C symbol.
 
-    The linker could take either. Give each package's symbols a prefix of its own; two versions of one package clash
-    too. Each pair of packages is reported once.
+    Two versions of one package clash too. Each pair of packages is reported once.
+
+    ## Why it matters
+    The linker could take either, so a call may reach the wrong library.
+
+    ## Example
+    An application depends on two packages whose descriptors both list `aug_hash_v1`.
+
+    ## Fix
+    None. Give each package's symbols a prefix of its own.
     """,
 )
 

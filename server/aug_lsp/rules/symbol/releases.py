@@ -14,19 +14,30 @@ RELEASE_PAIRING = Rule(
     "symbol/release-pairing",
     Severity.WARNING,
     """
+    ## What it finds
     A resource or buffer seems to be freed by the release function of something else.
 
-    Neither the compiler nor a header with `void *` handles can tell, and the result is a corrupted heap. It is
-    reported when two resources, or a resource and a buffer, each have the release that is named after the other; when
-    a buffer, or a resource that some function returns, has the release that belongs to and is named after another
+    It is reported when two resources, or a resource and a buffer, each have the release that is named after the other;
+    when a buffer, or a resource that some function returns, has the release that belongs to and is named after another
     resource; when one symbol's result has two releases; and when a function calls a resource's release without
-    consuming it, so that August releases it again. A release that is shared under a neutral name is fine.
+    consuming it. A release that is shared under a neutral name is fine.
 
+    ## Why it matters
+    The wrong release corrupts the heap, and neither the compiler nor a header with `void *` handles can tell.
+
+    ## Example
     ```diff
     --- native.abi.json
     -        "release": "aug_torch_tensor_release_v1"
     +        "release": "aug_torch_values_release_v1"
+    --- native.abi.json
+           "name": "Tensor",
+    -      "release": "aug_torch_values_release_v1"
+    +      "release": "aug_torch_tensor_release_v1"
     ```
+
+    ## Fix
+    Unsafe. Where two releases look swapped, the fix swaps them back. It judges by their names alone.
     """,
 )
 

@@ -16,48 +16,68 @@ TWO_SIGNATURES = Rule(
     "symbol/two-signatures",
     Severity.WARNING,
     """
+    ## What it finds
     Entries use one C symbol with different signatures, or disagree about what it consumes.
 
-    Entries may share a symbol, but C has one definition of it, so one of them is wrong. The compiler notices only
-    while it generates code for a program that calls both. The usual causes are a copied entry that kept its `symbol`,
-    and a release that is given `releaseLength` in one place only.
+    The usual causes are a copied entry that kept its `symbol`, and a release that is given `releaseLength` in one place
+    only.
 
+    ## Why it matters
+    Entries may share a symbol, but C has one definition of it, so one of them is wrong. The compiler notices only while
+    it generates code for a program that calls both.
+
+    ## Example
     ```diff
     --- native.abi.json
     -      "symbol": "aug_torch_tensor_add_v1",
     +      "symbol": "aug_torch_tensor_sum_v1",
     ```
+
+    ## Fix
+    None. Correct the entry that differs from the C function.
     """,
 )
 SHARED_SYMBOL = Rule(
     "thread/shared-symbol",
     Severity.WARNING,
     """
+    ## What it finds
     One C symbol is `workerSafe` under one name and not under another.
 
-    Being safe on several threads is a property of the C function, so one of the entries is wrong. The fix withdraws
-    the promise, which is the cautious side.
+    ## Why it matters
+    Being safe on several threads is a property of the C function, so one of the entries is wrong.
 
+    ## Example
     ```diff
     --- native.abi.json
     -      "symbol": "aug_probe_live_tensors_v1", "workerSafe": true,
     +      "symbol": "aug_probe_live_buffers_v1",
     ```
+
+    ## Fix
+    Unsafe. The fix withdraws the promise. That is the cautious side, but workers can then no longer call the function.
     """,
 )
 RESULT_BOUNDS = Rule(
     "descriptor/result-bounds",
     Severity.WARNING,
     """
+    ## What it finds
     A result has a `minimum` or `maximum`, which is never enforced.
 
-    August checks the bounds of arguments only. Check a result in the wrapper instead.
+    ## Why it matters
+    August checks the bounds of arguments only, so callers may rely on a limit that does not hold.
 
+    ## Example
     ```diff
     --- native.abi.json
     -        "kind": "i64", "minimum": 0
     +        "kind": "i64"
     ```
+
+    ## Fix
+    Unsafe. The fix removes the bound, which `aug-lsp test --audit` then no longer tests. Check the result in the
+    wrapper instead.
     """,
 )
 

@@ -30,62 +30,93 @@ MISSING_DECLARATION = Rule(
     "symbol/missing-declaration",
     Severity.ERROR,
     """
+    ## What it finds
     An entry has no `extern C` declaration.
 
     The entry `{"module": "api", "name": "_sum"}` pairs with the declaration `_sum` written in `api.aug` of the source
-    folder; an imported name does not count. Adding the declaration, with its imports, is a safe fix.
+    folder; an imported name does not count.
 
+    ## Why it matters
+    The compiler requires a declaration for every entry.
+
+    ## Example
     ```diff
     --- src/api.aug
      extern C _liveTensors() returns int
     +extern C _liveBuffers() returns int
     ```
+
+    ## Fix
+    Sometimes safe. Adding the declaration, with its imports, is safe in a file that parses. Removing the entry is
+    unsafe.
     """,
 )
 MISSING_ENTRY = Rule(
     "symbol/missing-entry",
     Severity.ERROR,
     """
+    ## What it finds
     A resource, or an extern that a plain C call cannot serve, has no entry in the descriptor.
 
-    The fix makes up a C symbol in the style of the others, so it is unsafe: put the real one in its place.
+    ## Why it matters
+    Only an entry can say how such values cross into C and who releases them, so the compiler rejects the declaration.
 
+    ## Example
     ```diff
     --- src/api.aug
      extern C _liveBuffers() returns int
     -extern C _mean(Tensor tensor) returns float unless TensorError
     ```
+
+    ## Fix
+    Unsafe. The fix adds an entry with a made-up C symbol in the style of the others. Put the real one in its place.
     """,
 )
 PLAIN_FFI = Rule(
     "symbol/plain-ffi",
     Severity.WARNING,
     """
+    ## What it finds
     An extern of a native package has no entry, so it is a plain C call of its August name.
 
-    That compiles, but the linker then looks for that very name, no bounds apply, and no worker may reach it. Where the
-    package keeps its described externs private, a name like `log1p` is taken for a C library's, and is not reported.
+    Where the package keeps its described externs private, a name like `log1p` is taken for a C library's, and is not
+    reported.
 
+    ## Why it matters
+    That compiles, but the linker then looks for that very name, no bounds apply, and no worker may reach it.
+
+    ## Example
     ```diff
     --- src/api.aug
      extern C _liveBuffers() returns int
     -extern C _threadCount() returns int
     ```
+
+    ## Fix
+    Unsafe. The fix adds an entry with a made-up C symbol. Put the real one in its place.
     """,
 )
 MISNAMED = Rule(
     "symbol/misnamed",
     Severity.ERROR,
     """
+    ## What it finds
     An entry and a declaration seem meant for each other, but their names or modules differ.
 
-    This is what a rename or a move on one side leaves behind. Renaming in an editor changes every side at once.
+    This is what a rename or a move on one side leaves behind.
 
+    ## Why it matters
+    The compiler pairs the two by module and name, so neither has its other side.
+
+    ## Example
     ```diff
     --- native.abi.json
     -      "name": "_total",
     +      "name": "_sum",
     ```
+
+    ## Fix
+    Unsafe. The fixes change one side and leave its uses alone. Renaming in an editor changes every side at once.
     """,
 )
 

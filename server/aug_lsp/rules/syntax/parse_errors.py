@@ -15,26 +15,40 @@ INVALID = Rule(
     "syntax/invalid",
     Severity.ERROR,
     """
+    ## What it finds
     The text is not August.
 
     The rest of the file is still checked, and nothing is concluded about the names on the broken line.
 
+    ## Why it matters
+    The compiler rejects the file.
+
+    ## Example
     ```diff
-    --- src/api.aug
-    -extern C _add(Tensor left Tensor right) returns own Tensor unless TensorError
-    +extern C _add(Tensor left, Tensor right) returns own Tensor unless TensorError
+    --- src/extra.aug
+     heading() returns Html:
+    -    return <h1>Tensors</h2>
+    +    return <h1>Tensors</h1>
     ```
+
+    ## Fix
+    Unsafe. A few mistakes have a fix, such as a closing tag that does not match. It guesses what was meant.
     """,
 )
 INDENTATION = Rule(
     "syntax/indentation",
     Severity.ERROR,
     """
+    ## What it finds
     A line is indented in a way that fits no block.
 
     A block after `:` starts on the next line, deeper than the line that opened it. All its statements have the same
     indentation, made of spaces alone or of tabs alone.
 
+    ## Why it matters
+    Indentation decides which block a statement belongs to, so the compiler rejects the file.
+
+    ## Example
     ```diff
     --- src/extra.aug
      twice(int n) returns int:
@@ -42,56 +56,93 @@ INDENTATION = Rule(
     -      return doubled
     +    return doubled
     ```
+
+    ## Fix
+    None. Indent the line like the rest of its block.
     """,
 )
 FOREIGN_SPELLING = Rule(
     "syntax/foreign-spelling",
     Severity.ERROR,
     """
+    ## What it finds
     This is how another language, or an older August, would write it.
 
-    August has `and`, `or` and `not` for `&&`, `||` and `!`; `optional T` for `T?`; `unless` for `throws`; `returns`
-    for `->`; `always` for `finally`; and no keyword before a function or a class. The fix is safe.
+    August has `and`, `or` and `not` for `&&`, `||` and `!`; `optional T` for `T?`; `unless` for `throws`; `returns` for
+    `->`; `always` for `finally`; and no keyword before a function or a class.
 
+    ## Why it matters
+    The compiler rejects the file.
+
+    ## Example
     ```diff
     --- src/api.aug
     -extern C _sum(Tensor tensor) returns float throws TensorError
     +extern C _sum(Tensor tensor) returns float unless TensorError
     ```
+
+    ## Fix
+    Safe. The fix writes August's spelling, which means the same.
     """,
 )
 ENCODING = Rule(
     "syntax/encoding",
     Severity.ERROR,
     """
+    ## What it finds
     The file is not UTF-8 text.
 
-    Save it as UTF-8; a byte order mark is fine. Until then, what the file declares is unknown to the other checks.
+    ## Why it matters
+    The compiler reads sources as UTF-8. Until this one is, what it declares is unknown to the other checks.
+
+    ## Example
+    A file that was saved as UTF-16, as Windows PowerShell's `>` does.
+
+    ## Fix
+    None. Save it as UTF-8; a byte order mark is fine.
     """,
 )
 TOO_DEEP = Rule(
     "syntax/too-deep",
     Severity.ERROR,
     """
+    ## What it finds
     The code is nested more deeply than aug-lsp reads.
 
-    The limit is far above what people write. Move a part of the code into a function of its own.
+    The limit is far above what people write.
+
+    ## Why it matters
+    What lies past the limit is not checked.
+
+    ## Example
+    Generated code with thousands of nested parentheses.
+
+    ## Fix
+    None. Move a part of the code into a function of its own.
     """,
 )
 MISPLACED = Rule(
     "syntax/misplaced",
     Severity.ERROR,
     """
+    ## What it finds
     This kind of file cannot hold this item.
 
-    `main.aug` in a project's root holds imports, bindings and statements. An `export.aug` holds `export` and
-    `internal` lines. Every other file holds imports, declarations and tests.
+    `main.aug` in a project's root holds imports, bindings and statements. An `export.aug` holds `export` and `internal`
+    lines. Every other file holds imports, declarations and tests.
 
+    ## Why it matters
+    The compiler rejects the file.
+
+    ## Example
     ```diff
     --- src/export.aug
      export values from api
     -record Shape(int length)
     ```
+
+    ## Fix
+    None. Move the item to a file of the right kind.
     """,
 )
 

@@ -13,11 +13,20 @@ UNREADABLE = Rule(
     "syntax/unreadable",
     Severity.ERROR,
     """
+    ## What it finds
     A source file or folder cannot be read, or a source is a symbolic link.
 
+    What an editor could not open, such as a pipe or a broken link, is reported on the project's main file.
+
+    ## Why it matters
     The compiler refuses a linked `.aug` file, and never follows a link to a folder. The rest of the project is still
-    checked. What an editor could not open, such as a pipe or a link that leads nowhere, is reported on the project's
-    main file.
+    checked.
+
+    ## Example
+    `src/api.aug` is a symbolic link to `../shared/api.aug`.
+
+    ## Fix
+    None. Correct the permissions, or replace the link with the file.
     """,
 )
 

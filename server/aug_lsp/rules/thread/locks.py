@@ -11,11 +11,16 @@ UNDER_LOCK = Rule(
     "thread/under-lock",
     Severity.ERROR,
     """
+    ## What it finds
     A function with an outside effect is called, or a task is started or waited for, while a `lock` is held.
 
     A function has such an effect if it has a `uses` clause, if it is plain C, which has no entry to say what it does,
     or if it calls one of those. A described extern whose `uses` is empty may be called under a lock. Locks do not nest.
 
+    ## Why it matters
+    Other code waits for as long as the lock is held, and could wait for ever, so the compiler rejects this.
+
+    ## Example
     ```diff
     --- src/api.aug
      extern C cbrt(float x) returns float
@@ -28,6 +33,9 @@ UNDER_LOCK = Rule(
     +            count = items.length()
     +        return cbrt(x=count)
     ```
+
+    ## Fix
+    None. Copy what you need under the lock, and do the rest after it.
     """,
 )
 

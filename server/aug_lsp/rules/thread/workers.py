@@ -20,13 +20,18 @@ UNSAFE_ON_WORKER = Rule(
     "thread/unsafe-on-worker",
     Severity.ERROR,
     """
+    ## What it finds
     A worker can reach an extern that is not `workerSafe`, or a class with a `resolve` field.
 
-    A worker runs on a thread of its own, so each C function that it may call needs `"workerSafe": true` in its entry.
-    Plain C has no entry, and so never qualifies. The compiler counts generously: whoever constructs a class or calls
-    one of its methods reaches all of them, and a call through an interface reaches every class that implements it.
-    The related locations are the chain of calls. A task, which is a `start` without `worker`, has no such limit.
+    The compiler counts generously: whoever constructs a class or calls one of its methods reaches all of them, and a
+    call through an interface reaches every class that implements it. The related locations are the chain of calls. A
+    task, which is a `start` without `worker`, has no such limit.
 
+    ## Why it matters
+    A worker runs on a thread of its own, so each C function that it may call needs `"workerSafe": true` in its entry.
+    Plain C has no entry, and so never qualifies.
+
+    ## Example
     ```diff
     --- src/api.aug
      countAside():
@@ -36,7 +41,8 @@ UNSAFE_ON_WORKER = Rule(
              wait for count
     ```
 
-    There is no fix: only the library's author can say that its code is safe on several threads.
+    ## Fix
+    None. Only the library's author can say that its code is safe on several threads.
     """,
 )
 
@@ -44,12 +50,16 @@ BOUNDARY = Rule(
     "thread/boundary",
     Severity.ERROR,
     """
+    ## What it finds
     Something that cannot be copied would cross to or from a worker.
 
-    A worker has a heap of its own. It starts in a free function without `own`, `borrow` or `resolve` parameters, and
-    its arguments, result and errors are copied: scalars, text, bytes, JSON, and collections, records and error classes
-    made of those. A resource can be made and released on the worker, but it cannot cross.
+    A worker starts in a free function without `own`, `borrow` or `resolve` parameters. Its arguments, result and errors
+    are copied: scalars, text, bytes, JSON, and collections, records and error classes made of those.
 
+    ## Why it matters
+    A worker has a heap of its own, so the compiler rejects anything that would be shared with it.
+
+    ## Example
     ```diff
     --- src/api.aug
     -describe(Tensor t) returns int:
@@ -63,6 +73,9 @@ BOUNDARY = Rule(
     +        described = start worker describe(t=values(tensor=t))
              wait for described
     ```
+
+    ## Fix
+    None. Pass the data instead. A resource can be made and released on the worker, but it cannot cross.
     """,
 )
 
