@@ -1,30 +1,27 @@
-"""A resource that C has handed over."""
+"""A pointer to a native resource, with its type and its release function."""
 
 from collections.abc import Callable
 from ctypes import c_void_p
 from typing import TypeAlias
 
+from msgspec import Struct
+
 from aug_lsp.contract.entries import ResourceEntry
 
 Releaser: TypeAlias = Callable[[c_void_p, "Handle | None", int | None], None]
-"""Calls a release function, given the pointer and, as they apply, its handle or its length."""
+"""Calls a release function. Takes the pointer, its handle if it is a resource, and its length if it is a buffer."""
 
 
-class Handle:
-    """Its owner releases it, on one thread: nothing happens when it is collected."""
+class Handle(Struct, eq=False):
+    """A native resource. Its owner must release it: garbage collection does not, and it is not thread-safe."""
 
-    __slots__ = ("_releaser", "moved", "number", "origin", "pointer", "resource")
-
-    def __init__(
-        self, pointer: c_void_p, resource: ResourceEntry, number: int, origin: object, releaser: Releaser
-    ) -> None:
-        self.pointer: c_void_p | None = pointer
-        self.resource = resource
-        self.number = number
-        self.origin = origin
-        """The loaded code that made it. No other library may be given the pointer."""
-        self.moved = False
-        self._releaser = releaser
+    pointer: c_void_p | None
+    resource: ResourceEntry
+    number: int
+    origin: object
+    """The loaded code that made it. No other library may be given the pointer."""
+    _releaser: Releaser
+    moved: bool = False
 
     @property
     def alive(self) -> bool:
@@ -32,7 +29,7 @@ class Handle:
 
     @property
     def fate(self) -> str:
-        """What became of a handle that is not alive."""
+        """How a handle that is no longer alive ended, as a word for messages."""
         return "moved" if self.moved else "released"
 
     def release(self) -> None:
@@ -42,7 +39,7 @@ class Handle:
             self._releaser(pointer, self, None)
 
     def give_up(self) -> None:
-        """C owns the resource from now on."""
+        """Marks the handle as moved, because a C function has consumed it."""
         self.pointer = None
         self.moved = True
 

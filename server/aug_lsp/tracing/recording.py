@@ -11,11 +11,10 @@ from aug_lsp.base.text import Source
 from aug_lsp.contract.entries import Entries, FunctionEntry, View
 from aug_lsp.evaluation.child import Child, Job
 from aug_lsp.evaluation.session import case_job, code_job
-from aug_lsp.interpreter.compile.script import Script
 from aug_lsp.interpreter.runtime.module_scope import Origin
 from aug_lsp.interpreter.runtime.outcomes import Outcome
 from aug_lsp.interpreter.testing.cases import Case, Example
-from aug_lsp.interpreter.testing.runner import run_case
+from aug_lsp.interpreter.testing.runner import run_case, run_script
 from aug_lsp.project.native import entries
 from aug_lsp.project.packages import Package, package_of
 from aug_lsp.project.snapshot import Snapshot
@@ -57,9 +56,7 @@ def _record_code(code: Source, chosen: Locals, child: Child) -> Outcome:
 
     def run() -> Outcome:
         """Unlike `eval`, this shows no value, since showing a resource makes calls of its own."""
-        script = Script(child.machine, Origin(child.snapshot, child.job.path, parsed), child.job.place)
-        script.attempt(lambda: script.run_steps([step for _, step in script.compile_items(items)], len(code.data)))
-        return Outcome(tuple(script.failures), exit_status=script.exit_status or 0)
+        return run_script(child.machine, Origin(child.snapshot, child.job.path, parsed))
 
     return _record(child, run, items[-1].start if items else 0, chosen)
 
