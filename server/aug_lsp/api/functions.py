@@ -52,7 +52,7 @@ class Function:
 
 
 def _native_value(param: View, value: Any, held: ExitStack) -> Any:
-    """What has no August counterpart passes through, for the call to refuse."""
+    """Converts a Python argument to what `ffi` takes. A value of a wrong type is left for the call to refuse."""
     if param.kind in (Kind.F64_LIST, Kind.BYTES) and hasattr(value, "__dlpack__"):
         # PyTorch exports the memory of such a view as it is, with every sign wrong.
         if hasattr(value, "is_neg") and value.is_neg():

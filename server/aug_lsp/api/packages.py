@@ -1,4 +1,4 @@
-"""A package paired with a loaded library."""
+"""Loads a package's library, and looks up its externs by name."""
 
 import os
 import warnings
@@ -78,7 +78,7 @@ class Package:
     """A package's externs, by attribute or by index. Get it from `load`."""
 
     def __init__(self, library: Library, described: Entries, refusals: dict[str, str | None]) -> None:
-        # An extern's name may begin with an underscore too.
+        # These are name-mangled, so that they cannot hide an extern whose name begins with an underscore.
         self.__library = library
         self.__entries = described
         self.__refusals = refusals

@@ -1,4 +1,4 @@
-"""Handles that are safe in Python's hands: between threads, under the collector and at exit."""
+"""Wraps native handles so that they are released exactly once, whatever threads and the collector do."""
 
 import atexit
 import sys
@@ -24,7 +24,7 @@ def turn_for(worker_safe: bool) -> AbstractContextManager[Any]:
 
 
 class Resource:
-    """Something that the library holds. It is released once: by `with`, `release`, the collector or exit."""
+    """A native resource. It is released once: by `with`, `release`, the collector or exit."""
 
     def __init__(self, handle: Handle, worker_safe: bool) -> None:
         self._handle = handle
@@ -38,7 +38,7 @@ class Resource:
         return self._handle.alive
 
     def release(self) -> None:
-        """Waits for a call that is using it. Does nothing unless it is alive."""
+        """Releases it, after waiting for any call that is using it. Does nothing unless it is alive."""
         with self._in_use:
             if self.alive:
                 with self._turn:
@@ -52,7 +52,7 @@ class Resource:
         self.release()
 
     def __del__(self) -> None:
-        # By then a stopped daemon thread may hold a lock for ever.
+        # During shutdown a stopped daemon thread may hold a lock for ever, so releasing could hang.
         if not sys.is_finalizing():
             self.release()
 
@@ -94,7 +94,7 @@ class Tensor(Resource):
 
 @atexit.register
 def _release_the_rest() -> None:
-    """Newest first, since it may depend on an older one. What a daemon thread is still using is left to it."""
+    """Releases what is left, newest first, as it may depend on older resources. Skips any that are in use."""
     if not _ONE_AT_A_TIME.acquire(timeout=_SECONDS_TO_WAIT_AT_EXIT):
         return
     try:

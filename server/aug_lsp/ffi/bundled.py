@@ -1,4 +1,4 @@
-"""The tensor library that ships with aug-lsp, and the entries it may stand in for."""
+"""The tensor library that ships with aug-lsp. It stands in for a package's library where signatures match."""
 
 from functools import cache
 from pathlib import Path
@@ -62,7 +62,7 @@ def bundled_path() -> Path:
 
 
 def serves(entry: FunctionEntry, entries: Entries) -> bool:
-    """Whether C would see the same function. Names, bounds and effects are the package's own business."""
+    """True if the bundled library has this entry's symbol and C signature. Labels, bounds and effects may differ."""
     own = _BY_SYMBOL.get(entry.symbol)
     return own is not None and entry.is_sound and _shape(entry, entries) == _shape(own, BUNDLED_ENTRIES)
 

@@ -1,4 +1,4 @@
-"""One entry as a Python function. Whatever depends on the entry alone is decided once, here."""
+"""Builds the Python function for a descriptor entry. All it can is decided when binding, to keep calls fast."""
 
 from collections.abc import Callable, Sequence
 from ctypes import byref, c_int32, c_uint64, c_void_p
@@ -116,7 +116,7 @@ def _status_call(
 
 
 def preparation(entry: FunctionEntry, lowerers: Sequence[inputs.Lower]) -> _Prepare:
-    """Everything that happens before C is entered: the arguments are examined, lowered and handed over."""
+    """Builds the step before a C call: it checks and lowers the arguments, and gives up consumed handles."""
     arity = len(lowerers)
     consumed = [position for position, param in enumerate(entry.params) if param.ownership is Ownership.CONSUME]
 

@@ -1,4 +1,4 @@
-"""The memory that a function of status `i32` writes to."""
+"""The output parameters and error record that a function of status `i32` writes to."""
 
 import ctypes
 

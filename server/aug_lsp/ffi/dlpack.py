@@ -55,7 +55,7 @@ class VersionedTensor(ctypes.Structure):
 
 @contextmanager
 def borrowed(param: View, array: Any) -> Iterator[Memory]:
-    """The array's own memory, until the block ends. Raises `BufferError`.
+    """Lends the array's memory, without a copy, until the block ends. Raises `BufferError`.
 
     C gets it behind a pointer to const and may not keep it, so a read-only array is as good as any other.
     """
@@ -84,7 +84,7 @@ def _exporter(versioned: bool) -> Callable[..., Any]:
 
 
 def _capsule_of(param: View, array: Any) -> object:
-    # Exporting from another device may wait for it, or fail for a reason that is beside the point.
+    # Check the device first: an export from a GPU may block, or fail with a misleading message.
     if hasattr(array, "__dlpack_device__"):
         try:
             device_type = int(array.__dlpack_device__()[0])

@@ -1,4 +1,4 @@
-"""The ways in which a native call can end without a result."""
+"""The exceptions of loading a library and calling it."""
 
 from aug_lsp.contract.entries import FunctionEntry
 
@@ -24,7 +24,7 @@ class NativeContractError(Exception):
 
 
 class WrongArgument(NativeContractError, TypeError):
-    """A value is not of its parameter's kind, which the compiler would not have let through."""
+    """An argument has the wrong type for its parameter."""
 
 
 class Unavailable(Exception):

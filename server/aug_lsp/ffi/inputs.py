@@ -1,4 +1,4 @@
-"""From an August value to the C arguments that stand for it.
+"""Lowers August values to C arguments.
 
 Each argument is made as a ctypes object or as bytes. That is faster than `argtypes`, which would convert it again.
 """
@@ -15,7 +15,7 @@ from aug_lsp.ffi.handles import Handle
 
 Lower: TypeAlias = Callable[[Any], tuple[object, ...]]
 Lend: TypeAlias = Callable[[View, bytes], bytes | c_void_p]
-"""Says where C finds an input's bytes."""
+"""Gives the memory to pass for an input's bytes: the bytes themselves, or a watcher's copy."""
 
 WRONG_VALUE = (TypeError, ValueError, OverflowError)
 """What a `Lower` raises for a value that is not of its kind."""
@@ -99,7 +99,7 @@ def lower_buffer(param: View, lend: Lend) -> Lower:
 
 
 class _TextTable(bytes):
-    """Pointers to texts, which live as long as the table does."""
+    """An array of C string pointers, which keeps the strings alive."""
 
     texts: object
 
@@ -129,7 +129,7 @@ def lower_handle(param: View, resource: ResourceEntry, origin: object) -> Lower:
 
 
 def wrong_value(param: View, value: object, cause: Exception) -> str:
-    """Why a `Lower` raised one of `WRONG_VALUE`."""
+    """The message for an argument that a `Lower` refused with one of `WRONG_VALUE`."""
     wanted = FORMS[param.kind].august or str(param.resource).rpartition(".")[2]
     if isinstance(cause, UnicodeEncodeError):
         return f"`{param.name}` holds a lone surrogate, which UTF-8 cannot express"

@@ -1,4 +1,4 @@
-"""A loaded library, and the way from an entry to a function that can be called."""
+"""Opens a package's library, and binds descriptor entries to its functions."""
 
 from collections.abc import Sequence
 from contextlib import nullcontext
@@ -29,7 +29,7 @@ def open_library(paths: Sequence[Path], *, owns_process: bool = False) -> "Libra
         with dependencies.without_pythons_libraries() if owns_process else nullcontext():
             code = LoadedCode(paths)
     except BrokenLibrary as failure:
-        # The library may be sound, and fail only against the copy that it was given.
+        # Name any dependency that was substituted: the library may have failed only because of that.
         raise BrokenLibrary("; ".join([str(failure), *dependencies.differences()])) from None
     code.differences = tuple(dependencies.differences())
     return Library(code)
@@ -52,7 +52,7 @@ class Library:
         return "the bundled library" if self.is_bundled else listing(path.name for path in self.paths)
 
     def watched_by(self, *watchers: Watcher) -> Self:
-        """The same code, for binding functions that report to these watchers as well."""
+        """A view of this library whose bound functions also report to `watchers`."""
         return type(self)(self.code, (*self._watchers, *watchers))
 
     def bind(self, entry: FunctionEntry, entries: Entries) -> NativeFunction:
@@ -60,5 +60,5 @@ class Library:
         return Binder(self.code, entries, self._watch).bind(entry)
 
     def bind_plain(self, name: str, params: Sequence[Kind], result: Kind) -> NativeFunction:
-        """An extern without an entry, from this library or else the system's. Raises `Unavailable`."""
+        """Binds an extern without an entry, from this library or else the system's. Raises `Unavailable`."""
         return bind_plain(name, params, result, None if self.is_bundled else self.code)

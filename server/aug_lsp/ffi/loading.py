@@ -1,4 +1,4 @@
-"""Loads shared libraries and finds their own functions."""
+"""Loads shared libraries and looks up the functions that they define."""
 
 import ctypes
 import itertools
@@ -16,11 +16,11 @@ from aug_lsp.ffi.unloadable import loading_failure
 
 
 class LoadedCode:
-    """The files of one package. They stay loaded, since unloading would pull the code from under live handles."""
+    """The loaded files of one package. They are never unloaded, because live handles may still need their code."""
 
     def __init__(self, paths: Sequence[Path]) -> None:
         self.differences: tuple[str, ...] = ()
-        """Sentences about dependencies that are not the files which the system's loader would have chosen."""
+        """A warning for each dependency that is not the file that the system's loader would have chosen."""
         self.paths = tuple(paths)
         self.handle_numbers = itertools.count(1)
         self._files = _load_all(self.paths)
@@ -52,7 +52,7 @@ def exported_function(file: ctypes.CDLL, symbol: str, result: type | None) -> Ca
 
 
 def _load_all(paths: Sequence[Path]) -> list[ctypes.CDLL]:
-    """One file may need another of them, so those that fail are tried again for as long as that helps."""
+    """Loads the files in any order that works. One may need another, so failures are retried while others load."""
     load_runtime()
     loaded: dict[Path, ctypes.CDLL] = {}
     shared: set[Path] = set()
@@ -79,7 +79,7 @@ class _AddressInfo(ctypes.Structure):
 
 
 def _is_defined_in(file: ctypes.CDLL, function: Any) -> bool:
-    """dlsym searches a library's dependencies too, where a descriptor could name `system`."""
+    """True if `file` itself defines it. `dlsym` also searches dependencies, so an entry could name `system`."""
     if sys.platform == "win32":
         return True
     loader = _loader()

@@ -1,4 +1,4 @@
-"""Externs without an entry: scalars and NUL-terminated strings, under the August name itself."""
+"""Calls an extern that has no descriptor entry. Its name is its C symbol, and it takes scalars and C strings."""
 
 import ctypes
 from collections.abc import Sequence

@@ -1,4 +1,4 @@
-"""From what C left in the cells to an August value or error."""
+"""Lifts the outputs that C wrote to an August value or error."""
 
 import ctypes
 from collections.abc import Callable, Iterator
@@ -14,7 +14,7 @@ from aug_lsp.ffi.handles import Handle, Releaser
 
 Lift: TypeAlias = Callable[[Cells], Any]
 
-# ctypes.string_at takes its size as a C int.
+# Not `ctypes.string_at`, which takes its size as a C int and so fails past 2 GiB.
 _copy_of = ctypes.PYFUNCTYPE(ctypes.py_object, c_void_p, ctypes.c_ssize_t)(
     ("PyBytes_FromStringAndSize", ctypes.pythonapi)
 )

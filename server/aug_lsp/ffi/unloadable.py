@@ -1,4 +1,4 @@
-"""Why a file cannot be loaded, and what to do about it."""
+"""Error messages for a library that cannot be loaded, with advice on fixing it."""
 
 import re
 import struct
@@ -16,7 +16,7 @@ _BUILD_COMMANDS = {
 
 
 def refuse_unloadable(path: Path) -> None:
-    """Catch what the system's loader does not survive: it waits on a pipe, and crashes on a file that is cut short."""
+    """Raises `BrokenLibrary` for files that must not reach `dlopen`: it hangs on a pipe and crashes on a cut file."""
     try:
         if not path.is_file():
             raise BrokenLibrary(f"the library `{path}` {'is not a file' if path.exists() else 'does not exist'}")
@@ -33,7 +33,7 @@ def refuse_unloadable(path: Path) -> None:
 
 
 def loading_failure(path: Path, error: Exception) -> Unavailable:
-    """What to raise for the loader's error. A static archive or another target's library is not broken."""
+    """The exception for a loader error. A static archive or another target's library is only `Unavailable`."""
     from aug_lsp.contract.binary.reader import read_binary
     from aug_lsp.project.libraries import loading_obstacle
 
@@ -49,7 +49,7 @@ def how_to_build() -> str:
 
 
 def _loader_complaint(text: str) -> str:
-    """In English, glibc, musl and macOS each have their own words. Any others are passed on."""
+    """Rewords the loader errors of glibc, musl and macOS with advice. Any other text is quoted as it is."""
     if found := re.search(r"(?:^(.+?): cannot open shared|loading shared library (.+?):|not loaded: (.+))", text):
         return (
             f"needs `{found[found.lastindex or 0]}`, which was not found; "

@@ -1,4 +1,4 @@
-"""The seam through which native calls are observed. A library without watchers runs none of this."""
+"""Hooks with which the audit and tracing observe native calls. A library without watchers pays nothing."""
 
 import threading
 from collections.abc import Callable, Sequence
@@ -31,31 +31,31 @@ class Release(Struct, frozen=True):
     handle: Handle | None
     """None for a result buffer, and for an output that a failure left set."""
     length: int | None
-    """Of a result buffer."""
+    """The length of a result buffer. None for a resource."""
     during: Call | None
 
 
 class Watcher:
-    """Override what you need. Each method runs on the thread that makes the call."""
+    """An observer of native calls. Override the hooks you need; each runs on the thread that makes the call."""
 
     def before(self, call: Call) -> None:
-        """The arguments are not yet examined, so C may never be reached."""
+        """Called before the arguments are checked, so the call may yet be refused without reaching C."""
 
     def lend(self, call: Call, param: View, data: bytes) -> int | None:
         """The address of a copy of `data` to give C instead. The first watcher that answers decides."""
         return None
 
     def returned(self, call: Call) -> None:
-        """C has returned, and nothing is read or released yet. Changes to `call.cells` count."""
+        """Called when C returns, before its outputs are read or released. It may change `call.cells`."""
 
     def after(self, call: Call) -> None:
-        """Follows every `before`, with the result or the error."""
+        """Called once for every `before`, when `call` has its result or error."""
 
     def before_release(self, release: Release) -> None:
-        """A release function is about to run."""
+        """Called before a release function runs."""
 
     def after_release(self, release: Release) -> None:
-        """It has returned."""
+        """Called after a release function has returned."""
 
 
 class Watch(threading.local):

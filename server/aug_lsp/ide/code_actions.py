@@ -22,7 +22,7 @@ _IGNORABLE = nodes.Statement | nodes.Declaration | nodes.Import | nodes.Export |
 
 
 def code_actions(snapshot: Snapshot, path: Path, start: int, end: int) -> list[Action]:
-    """A mismatch can be mended from either of its sides, so a finding whose note is in the range counts too."""
+    """The actions for a range. A finding with only a note there counts too: a mismatch can be fixed on either side."""
 
     def is_in_range(places: Iterable[Location]) -> bool:
         return any(at.path == path and at.start <= end and start <= at.end for at in places)
@@ -46,7 +46,7 @@ def code_actions(snapshot: Snapshot, path: Path, start: int, end: int) -> list[A
 
 
 def fix_all(snapshot: Snapshot, path: Path) -> Action | None:
-    """Editors run this on saving, so it holds only the safe fixes of the file's own findings."""
+    """One action with the safe fixes of the file's own findings. Editors run it on save, so it has no others."""
     findings = [item for item in _findings_around(snapshot, path) if item.location.path == path]
     fixes = compatible_fixes(findings)
     if not fixes:
@@ -58,12 +58,12 @@ def fix_all(snapshot: Snapshot, path: Path) -> Action | None:
 
 
 def _findings_around(snapshot: Snapshot, path: Path) -> tuple[Diagnostic, ...]:
-    """A check that fails was reported when these were published."""
+    """The findings of the file's package. A rule that crashes is skipped: publishing diagnostics reported it."""
     return check_past_faults(snapshot, package_of(snapshot, path), on_fault=lambda _: None)
 
 
 def _ignoring(snapshot: Snapshot, finding: Diagnostic) -> Edit | None:
-    """Joins a comment that already speaks of this line alone, or adds one above the statement or declaration."""
+    """The edit that ignores a finding: it extends this line's ignore comment, or adds one above the statement."""
     path, offset = finding.location.path, finding.location.start
     if path.suffix != ".aug" or finding.family == "syntax":
         return None
@@ -73,7 +73,7 @@ def _ignoring(snapshot: Snapshot, finding: Diagnostic) -> Edit | None:
     holder = next((node for node in reversed(holders) if _begins_line(parsed, node.start)), None)
     if holder is None:
         return None
-    # A comment between a declaration and its doc comment would part them.
+    # Insert above the doc comment, which must stay next to its declaration.
     doc = doc_comment(parsed, holder)
     top = doc.comment.start if doc and _begins_line(parsed, doc.comment.start) else holder.start
     for comment in ignore_comments(snapshot, path):

@@ -66,7 +66,7 @@ def _comments(parsed: nodes.Module) -> list[Fold]:
 
 
 def _in_json(data: bytes) -> list[Fold]:
-    """By brackets alone, so that folds survive a syntax error. Of those that begin on one line, the outermost."""
+    """Folds JSON by its brackets alone, to survive syntax errors. Keeps the outermost fold of each line."""
     opened: list[int] = []
     by_line_end: dict[int, Fold] = {}
     for found in _NEXT_BRACKET.finditer(data):

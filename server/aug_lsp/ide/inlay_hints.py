@@ -1,4 +1,4 @@
-"""Inlay hints: after a wrapper's header, what was inferred about it."""
+"""Inlay hints that show a wrapper's inferred errors and the C functions that it reaches."""
 
 from collections.abc import Iterator
 from pathlib import Path
@@ -30,7 +30,7 @@ def inlay_hints(snapshot: Snapshot, path: Path, start: int, end: int) -> list[In
 
 
 def _hints(snapshot: Snapshot, callee: Symbol | Member, node: nodes.Function) -> Iterator[InlayHint]:
-    """The errors stand where an `unless` clause would; the rest follows the `:` or `{`, as a remark."""
+    """Up to two hints: the errors where `unless` would be written, and the C functions after the `:` or `{`."""
     facts = facts_of(snapshot, callee)
     if facts is None or node.body is None or not facts.externs:
         return

@@ -1,4 +1,4 @@
-"""Going from a name to its declaration, its entry, its C prototype and its uses."""
+"""Go to definition, declaration and implementation, find references, and highlights, across August, JSON and C."""
 
 from collections.abc import Iterable
 from pathlib import Path
@@ -31,7 +31,7 @@ from aug_lsp.syntax import nodes
 
 
 def definition(snapshot: Snapshot, path: Path, offset: int) -> list[Location]:
-    """Where there is nowhere further to go on one side, it leads to the other."""
+    """Goes from a use to its declaration, from an extern to its entry, and between a C symbol and its prototype."""
     for found in found_at(snapshot, path, offset):
         target = found.occurrence.target
         if isinstance(target, CSymbol):
@@ -45,7 +45,7 @@ def definition(snapshot: Snapshot, path: Path, offset: int) -> list[Location]:
 
 
 def declaration(snapshot: Snapshot, path: Path, offset: int) -> list[Location]:
-    """Always in August source."""
+    """The declaration in August source, even when starting from a descriptor or a header."""
     return [place for target in _target_at(snapshot, path, offset) for place in _declared_at(snapshot, target)]
 
 
@@ -61,7 +61,7 @@ def implementation(snapshot: Snapshot, path: Path, offset: int) -> list[Location
 def references(
     snapshot: Snapshot, path: Path, offset: int, include_declaration: bool = True, others: Iterable[Package] = ()
 ) -> list[Location]:
-    """An extern and its C symbol count as one thing, whichever of them the search starts from."""
+    """All uses of a name. A search for an extern also finds its C symbol, and the other way round."""
     packages = [package_of(snapshot, path), *others]
     places = set()
     for target in _target_at(snapshot, path, offset):
@@ -121,7 +121,7 @@ def _declared_at(snapshot: Snapshot, target: Target) -> list[Location]:
 
 
 def _described_at(snapshot: Snapshot, target: Target) -> list[Location]:
-    """The descriptor's word for it."""
+    """Where the descriptor names the target."""
     if isinstance(target, CSymbol):
         return [item.location for item in found_in(snapshot, target.root / DESCRIPTOR, target)]
     owner = target.owner if isinstance(target, Input) else target

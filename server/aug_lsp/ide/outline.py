@@ -36,7 +36,7 @@ KIND_OF_FORM = {
 }
 
 _Candidate = tuple[str, ItemKind, str, Location | tuple[Descriptor, Pointer]]
-"""A place in a descriptor is looked up only for the symbols that are kept."""
+"""A name, kind, container and place. A place in a descriptor is slow to find, so it stays a pointer until needed."""
 
 
 def document_symbols(snapshot: Snapshot, path: Path) -> list[OutlineItem]:

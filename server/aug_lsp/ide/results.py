@@ -1,4 +1,4 @@
-"""What the editor features answer."""
+"""The result types of the editor features. `lsp` converts them to the protocol's."""
 
 from enum import StrEnum
 from typing import Literal
@@ -11,7 +11,7 @@ from aug_lsp.base.text import Location
 
 
 class ItemKind(StrEnum):
-    """What an editor shows an icon for."""
+    """The kind of a symbol or a completion, which picks its icon."""
 
     FUNCTION = "function"
     METHOD = "method"
@@ -42,7 +42,7 @@ class Hover(Struct, frozen=True):
 
 
 class InlayHint(Struct, frozen=True):
-    """It stands after code, so it wants padding on its left."""
+    """A label shown after the code at `offset`, with padding on its left."""
 
     offset: int
     label: str
@@ -75,7 +75,7 @@ class Completion(Struct, frozen=True):
     """What the editor should match the replaced text against, where that is not the label."""
     documentation: Text | None = None
     other_edits: tuple[Edit, ...] = ()
-    """In the same file, away from the cursor."""
+    """Edits elsewhere in the same file, such as a new import."""
 
 
 class Completions(Struct, frozen=True):
@@ -85,7 +85,7 @@ class Completions(Struct, frozen=True):
     end: int
     items: tuple[Completion, ...] = ()
     incomplete: bool = False
-    """Whether typing on can bring up items that are not here."""
+    """True if typing more can bring up items that are not in this list."""
 
 
 class SignatureParameter(Struct, frozen=True):

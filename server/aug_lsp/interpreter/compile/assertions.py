@@ -1,4 +1,4 @@
-"""`assert` and `assertEqual`, which say what their operands were."""
+"""Compiles `assert` and `assertEqual`, whose failure messages show the operands' values."""
 
 from collections.abc import Callable, Iterator
 from typing import Any

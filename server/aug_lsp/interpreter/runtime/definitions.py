@@ -24,7 +24,7 @@ class Definitions:
         self.origin: Callable[[Path], Origin] = cache(partial(Origin, snapshot))
 
     def interfaces(self, origin: Origin, written: Sequence[nodes.TypeName]) -> list[tuple[Origin, nodes.Interface]]:
-        """The interfaces that these types name or extend, each before those it extends."""
+        """The interfaces that these types name or extend. Each comes before those that it extends."""
         found: list[tuple[Origin, nodes.Interface]] = []
         seen = set()
 

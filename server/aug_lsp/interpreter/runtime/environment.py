@@ -1,4 +1,4 @@
-"""Everything outside the program that the interpreter touches."""
+"""What the interpreter needs from the process that hosts it: output, libraries and permissions."""
 
 from collections.abc import Callable, Sequence
 from typing import Literal, Protocol
@@ -14,25 +14,25 @@ class Surroundings(Protocol):
     places: Places
     arguments: Sequence[str] = ()
     watchers: Sequence[Watcher] = ()
-    """They see the program's native calls, but not those that only show a value."""
+    """Observers of the program's native calls. They do not see calls made only to show a value."""
 
     def write(self, data: bytes) -> None:
-        """To standard output, unbuffered."""
+        """Writes to standard output, unbuffered."""
 
     def library(self, package: Package) -> Library:
-        """The code behind a package's externs. Raises `Unavailable`."""
+        """Loads the library that implements a package's externs. Raises `Unavailable`."""
 
     def require(self, power: Literal["files", "plain C"]) -> None:
-        """Raises `Unsupported` unless the program may use it."""
+        """Raises `Unsupported` unless the user has allowed the program to do this."""
 
     def note_use(self, library: Library) -> UsedLibrary:
-        """The program is about to call it for the first time."""
+        """Called before a package's first call into the library. Returns how to name the library in results."""
 
     def explain_absence(self, package: Package, reason: str) -> str:
-        """What to tell the user when the bundled library does not serve a call, for this reason."""
+        """The message for a call that the bundled library refused for `reason`, with advice for this package."""
 
     def note_drop(self, type_id: str) -> None:
-        """A class instance or a `Shared` is about to be released."""
+        """Called before a class instance or a `Shared` is released."""
 
     def apart(self, view: Callable[[], str | None]) -> str | None:
-        """Call `view` so that its effects do not reach the program, where that can be done. None if it failed."""
+        """Calls `view` so that its side effects cannot reach the program. None if it crashed or timed out."""

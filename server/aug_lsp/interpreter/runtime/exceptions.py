@@ -1,4 +1,4 @@
-"""The ways in which running code stops short."""
+"""The exceptions that interrupt running August code."""
 
 from functools import cache
 from typing import Any, Self
@@ -9,7 +9,7 @@ from aug_lsp.interpreter.runtime.values import Class, Instance
 
 
 class Stop(Exception):
-    """Each call that it leaves adds its place to `trace`, so the innermost place comes first."""
+    """The base of them all. Each call that it passes through appends its place to `trace`, innermost first."""
 
     kind: FailureKind = "fatal"
     """How it is reported if it ends the program."""
@@ -27,7 +27,7 @@ class Stop(Exception):
 
 
 class Unwinding(Stop):
-    """Runs `always` blocks and releases on its way out. Any other stop ends the program where it stands."""
+    """A stop that runs `always` blocks and releases owned values. Any other ends the program with no cleanup."""
 
 
 class Thrown(Unwinding):

@@ -1,4 +1,4 @@
-"""Moves and releases."""
+"""Moves owned values out of frames, and releases objects and resources."""
 
 from typing import Any
 
@@ -28,7 +28,7 @@ class Heap:
         self._dropping: set[Instance] = set()
 
     def manage(self, value: Any) -> None:
-        """Release it at shutdown, unless an owner does so first. Shutdown is one of the times a collector may pick."""
+        """Releases the value at shutdown unless an owner does so first, as August's collector is allowed to."""
         if isinstance(value, Instance | Shared | Handle):
             self._managed[value] = None
 
@@ -53,7 +53,7 @@ class Heap:
         self._managed.pop(value, None)
 
     def release_fields(self, instance: Instance) -> None:
-        """All there is to do for an object whose constructor failed."""
+        """Releases an object's owned fields without calling `drop`, as when its constructor has failed."""
         instance.released = True
         for index in instance.cls.owned:
             self.release(instance.fields[index])

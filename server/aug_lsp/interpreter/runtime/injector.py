@@ -17,7 +17,7 @@ from aug_lsp.syntax.walk import walk
 
 
 class Key(Struct, frozen=True):
-    """An interface with its type arguments, or a plain name."""
+    """What a binding is looked up by: an interface with its type arguments, or a plain name."""
 
     name: str
     symbol: Symbol | None
@@ -47,7 +47,7 @@ class Injector:
         self._visiting: set[_Binding] = set()
 
     def bind(self, origin: Origin, items: Iterable[nodes.Implement | nodes.Include]) -> None:
-        """Take a program's bindings, and build the shared instances."""
+        """Registers a program's bindings, and builds the shared instances."""
         for item in items:
             if isinstance(item, nodes.Implement):
                 self._bindings.append(_Binding(key_of_type(origin, item.key), origin, item))
@@ -123,7 +123,7 @@ class Injector:
 
 
 def compatible(definitions: Definitions, wanted: Input, offered: Sequence[Input]) -> list[Input]:
-    """Those whose type is the wanted one or extends it, a namesake first."""
+    """The offered inputs whose type is or extends the wanted type. One with the same label comes first."""
     key = key_of_input(definitions, wanted)
 
     def fits(item: Input) -> bool:

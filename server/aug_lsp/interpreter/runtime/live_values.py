@@ -1,4 +1,4 @@
-"""The values that a case's own code comes to hold, and what becomes of them."""
+"""Records the values of a case's locals and results, and where each is released or moved, for the editor's hints."""
 
 from collections import Counter
 from collections.abc import Callable
@@ -30,12 +30,12 @@ class Sightings:
         self._machine = machine
         self._on_value = on_value
         self.wants = wants
-        """Whether what a statement gives is worth showing."""
+        """True for a statement whose value should be shown."""
         self.wants_results = wants_results
-        """Whether expressions that stand as statements count, as well as locals."""
+        """Whether to show the values of expression statements as well as those of locals."""
         self.values: dict[Location, Value] = {}
         self.latest: Location | None = None
-        """The place of the value that was seen last, unless a statement without one came after it."""
+        """The place of the last value seen. None if a later expression gave no value."""
         self._rounds: Counter[Location] = Counter()
         self._deferred: dict[Location, Callable[[], None]] = {}
         self._living: dict[Location, Handle | Instance | Shared] = {}
@@ -72,7 +72,7 @@ class Sightings:
             self._living[place] = value
 
     def settle(self, place: Location) -> None:
-        """Whatever has ended since the last time did so at `place`."""
+        """Reports the values that were released or moved since the last call, as having ended at `place`."""
         for where, value in list(self._living.items()):
             if not value.alive if isinstance(value, Handle) else value.released:
                 del self._living[where]

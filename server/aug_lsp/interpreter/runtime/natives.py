@@ -1,4 +1,4 @@
-"""Externs: from a declaration to a call of C, and from C's outcomes to August's."""
+"""Compiles an `extern C` to a call into its library, and turns C's results and errors into August's."""
 
 from collections.abc import Callable
 from typing import Any
@@ -32,12 +32,12 @@ _PLAIN_KINDS = frozenset({Kind.I64, Kind.I32, Kind.F64, Kind.BOOL, Kind.UTF8, Ki
 
 
 class Resource(Struct, frozen=True, eq=False):
-    """What is known of the handles of one type."""
+    """What all handles of one resource type share."""
 
     entry: ResourceEntry
     package: Package
     library: Library
-    """Without watchers."""
+    """It has no watchers, so that showing a value is not recorded as a call."""
     used: UsedLibrary
     type_id: str
     place_number: int
@@ -50,14 +50,14 @@ class Natives:
         self._scheduler = scheduler
         self._cells = surroundings.places.cells
         self._used: dict[Package, UsedLibrary] = {}
-        # By the identity of their entries, since two packages may have equal ones.
+        # Keyed by `id(entry)`, because two packages may have equal entries.
         self._resources: dict[int, Resource] = {}
         self.last_used: UsedLibrary | None = None
         """The library of the latest call."""
         self.packages: dict[int, Package] = {}
-        """Of the functions that were bound, by the identity of their entries."""
+        """The package of each bound function, keyed by `id(entry)`."""
         self.wrap_plain: Callable[[str, NativeFunction], NativeFunction] = lambda _, function: function
-        """Given each plain function and its name, since watchers see only described ones."""
+        """Lets tracing wrap each extern that has no descriptor entry, because watchers do not see those."""
 
     def compile(self, origin: Origin, node: nodes.Extern) -> Code:
         snapshot, name, place = self._definitions.snapshot, node.name.text, origin.locate(node.name)
@@ -67,7 +67,7 @@ class Natives:
         if why := refusal(snapshot, origin.path, name):
             raise Refused(f"`{name}` is not called, because {why}", place)
         binding = bindings(snapshot, origin.path).get(name)
-        # Loading a library runs its code.
+        # Loading a library runs its constructors, so a crash there is blamed on this extern.
         self._cells[NATIVE] = self._surroundings.places.encode(place)
         try:
             return self._described(origin, binding.entry, place) if binding else self._plain(origin, node, place)
@@ -203,7 +203,7 @@ class Natives:
 
 
 def _holds_null(arguments: Frame) -> bool:
-    """The compiler lets a null reach an extern, and its runtime refuses it."""
+    """True if an argument is or contains null. That compiles, so it is an error at run time, not invalid code."""
     return any(value is None or (isinstance(value, list) and None in value) for value in arguments)
 
 

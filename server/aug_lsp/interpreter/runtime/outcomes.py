@@ -1,4 +1,4 @@
-"""What running some code has shown, as data."""
+"""The results of a run, as plain data that can be sent to another process."""
 
 from typing import Literal, TypeAlias
 
@@ -35,7 +35,7 @@ class Value(Struct, frozen=True):
     location: Location
     """The local's name, or the example's statement."""
     statement: Location
-    """A hint goes at its end."""
+    """The statement that gave the value. The editor puts its hint at the end of this."""
     name: str | None
     text: str
     """One line, shortened."""
@@ -53,7 +53,7 @@ class Failure(Struct, frozen=True):
     """The innermost place first. The last is in the case's own code."""
     notes: tuple[tuple[Location, str], ...] = ()
     correction: Edit | None = None
-    """Makes an example expect what it gave."""
+    """The edit that makes a failed example expect its actual value."""
 
 
 class Outcome(Struct, frozen=True):

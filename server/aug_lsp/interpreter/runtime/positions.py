@@ -1,4 +1,4 @@
-"""Where the program is, kept as a few integers that can be read after it has crashed."""
+"""The program's current source positions, packed into integers that its parent can read after a crash."""
 
 from collections.abc import Callable, MutableSequence, Sequence
 from pathlib import Path
@@ -7,7 +7,7 @@ from typing import Final
 from aug_lsp.base.text import Location
 
 OUTERMOST: Final = 0
-"""The statement or call of the case's own code."""
+"""The running statement or call of main, the case or the snippet."""
 LOOP: Final = 1
 """The innermost loop, or 0."""
 NATIVE: Final = 2
@@ -41,7 +41,7 @@ class Places:
 
 
 def decode(number: int, files: Sequence[Path]) -> Location | None:
-    """`files` are those that `on_new_file` was told of, in order."""
+    """The inverse of `Places.encode`. `files` are the paths that were passed to `on_new_file`, in order."""
     rest, length = divmod(number, 1 << _LENGTH_BITS)
     file, start = divmod(rest, 1 << _OFFSET_BITS)
     return Location(files[file - 1], start, start + length) if 0 < file <= len(files) else None

@@ -1,4 +1,4 @@
-"""Text that the program itself makes of a value, in the language's own formats."""
+"""Formats values for `print` and string interpolation, exactly as compiled August does."""
 
 from typing import Any
 

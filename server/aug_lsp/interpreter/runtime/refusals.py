@@ -1,4 +1,4 @@
-"""Why an extern must not be called. A call on which two sides disagree could do anything."""
+"""Refuses to call an extern whose declaration, entry and C prototype disagree, as it could corrupt memory."""
 
 from pathlib import Path
 
@@ -25,7 +25,7 @@ _SUBJECTS: dict[type, str] = {
 
 
 def refusal(snapshot: Snapshot, path: Path, name: str) -> str | None:
-    """Completes "it is not called, because"."""
+    """Why the extern must not be called, worded to follow "because". None if it may be called."""
     binding = bindings(snapshot, path).get(name)
     if binding is None:
         may_have_entry = not module_entries(snapshot, path).complete

@@ -1,4 +1,4 @@
-"""Values as August would write them, for people to read."""
+"""Formats values as August source, for hints, `eval` and failure messages."""
 
 import math
 import re
@@ -14,7 +14,7 @@ _MAX_DEPTH = 50
 _SHORT = 72
 _MAX_PLAIN_EXPONENT = 24
 _ESCAPES = {"\n": r"\n", "\r": r"\r", "\t": r"\t", "\0": r"\0", '"': r"\"", "\\": "\\\\"}
-# Besides those: control characters, line separators, marks that reorder text, and bytes that were not UTF-8.
+# Also escaped: control characters, line separators, marks that reorder text, and bytes that were not UTF-8.
 _ESCAPED = re.compile('[\\x00-\\x1f"\\\\\\x7f-\\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]')
 
 
@@ -23,7 +23,7 @@ def numbered(handle: Handle) -> str:
 
 
 def show(value: Any, view: Callable[[Handle], str] = numbered) -> str:
-    """One line. `view` shows a resource, which is otherwise its type and number."""
+    """The value on one line. `view` formats each resource in it."""
     return _Writer(view).write(value)
 
 
@@ -102,7 +102,7 @@ class _Writer:
 
 
 def _float(number: float) -> str:
-    """August has no exponents, so one is used only where the zeros could not be counted."""
+    """Formats a float without an exponent, as August's literals have none, unless it is very large or small."""
     text = repr(number)
     if not math.isfinite(number) or "e" not in text or abs(int(text.partition("e")[2])) > _MAX_PLAIN_EXPONENT:
         return text

@@ -20,10 +20,10 @@ class Scope:
     def __init__(self) -> None:
         self.children: list[Task] = []
         self.instances: dict[Hashable, Any] = {}
-        """Those of `scoped` bindings."""
+        """The instances of `scoped` bindings that were built in this scope."""
 
     def unobserved_failure(self) -> Thrown | None:
-        """It counts as observed from now on."""
+        """The latest failure of a child that nobody has waited for. Marks it as observed."""
         failed = next((task for task in reversed(self.children) if task.failure and not task.observed), None)
         if failed is None:
             return None
@@ -38,7 +38,7 @@ class Task:
         self.home = home or self
         """The main task or the worker whose thread this task would run on in August."""
         self.inbox: SimpleQueue[Callable[[], None] | None] = SimpleQueue()
-        """None gives the task its turn. Anything else is an errand to run on its thread."""
+        """None tells the task that it is its turn. A function is another task's native call, to run on this thread."""
         self.scopes: list[Scope] = []
         self.waiters: list[Task] = []
         self.result: Any = None
@@ -52,12 +52,12 @@ class Scheduler:
         self._main = self.current = Task(lambda: None, Scope(), None)
         self._main.started = True
         self.in_task = False
-        """Whether the turn is any task's but main's. Hot code asks this before calling anything here."""
+        """True while a task other than main runs. Hot paths test this, to skip the scheduler otherwise."""
         self._ready: deque[Task] = deque()
         self._in_c: set[Task] = set()
         self._is_idle = False
         self._halt: BaseException | None = None
-        # Only workers coming back from C act out of turn.
+        # Needed only because a worker that returns from C changes the queue while another task runs.
         self._turn_lock = threading.Lock()
 
     @property
@@ -87,7 +87,7 @@ class Scheduler:
         return [task.result for task in tasks]
 
     def join(self, scope: Scope, *, cancel: bool) -> Thrown | None:
-        """Returns a failure that nobody waited for."""
+        """Waits for all of the scope's tasks. Returns a failure that nobody waited for, if there is one."""
         if cancel:
             self._cancel(scope.children)
         for task in scope.children:
@@ -109,7 +109,7 @@ class Scheduler:
 
     @contextmanager
     def shielded(self) -> Iterator[None]:
-        """Cleanup runs to its end, cancelled or not."""
+        """Defers cancellation for the length of the block, so that cleanup code runs to its end."""
         task = self.current
         task.shields += 1
         try:
@@ -154,7 +154,7 @@ class Scheduler:
                 self._tell_c()
 
     def _tell_c(self) -> None:
-        """There is one flag for all threads, so it is raised only while that is right for every call in flight."""
+        """Updates C's cancellation flag. All threads share it, so it is set only if every running call is cancelled."""
         set_cancelled(bool(self._in_c) and all(task.cancelled and not task.shields for task in self._in_c))
 
     def _give_way(self) -> None:

@@ -11,9 +11,9 @@ from aug_lsp.ffi.handles import Handle
 from aug_lsp.syntax import nodes
 
 Frame: TypeAlias = list[Any]
-"""A call's inputs, then its locals, then the two slots below."""
+"""The slots of one call: its inputs, then its locals, then `OWNED` and `RESULT`."""
 OWNED: Final = -2
-"""What the call owns, oldest first. A value that has moved leaves None behind."""
+"""The slot with the list of values that the call owns, oldest first. A moved value leaves None in the list."""
 RESULT: Final = -1
 
 Code: TypeAlias = Callable[[Frame], Any]
@@ -36,7 +36,7 @@ class Input(Struct, frozen=True):
     node: nodes.Parameter | None = None
     """None for the input of a built-in."""
     path: Path | None = None
-    """The file in which the node's type has its meaning."""
+    """The file in whose scope the node's type is resolved."""
     default: Callable[[], Any] | None = None
 
     @property
@@ -99,7 +99,7 @@ class Callback(Struct, eq=False):
 
 
 class Bytes(bytes):
-    """Python shares its short byte strings, and August compares them by identity."""
+    """A subclass, so that each value is its own object: August compares by identity, and Python shares short bytes."""
 
 
 class Table:
@@ -165,7 +165,7 @@ def _all_equal(lefts: Sequence[Any], rights: Sequence[Any]) -> bool:
 
 
 def key_of(value: Any) -> Hashable:
-    """Something that Python hashes and compares as August does the value."""
+    """A dict key that hashes and compares by August's equality."""
     if type(value) is str or (is_number(value) and abs(value) < _EXACT_AS_FLOAT):
         return cast("Hashable", value)
     return _Key(value)

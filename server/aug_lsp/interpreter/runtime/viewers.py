@@ -1,4 +1,4 @@
-"""What is inside a resource."""
+"""Shows a resource's contents, by the viewer named in the settings or by reading it as a tensor."""
 
 from contextlib import suppress
 from functools import cache
@@ -43,7 +43,7 @@ class Viewers:
         viewers = settings(self._definitions.snapshot, package.installed_in or package.root).viewers
         if (identity := viewers.get(resource.entry.identity)) is not None:
             symbol = resolve_identity(self._definitions.snapshot, package, identity)
-            # A viewer is the package's code, and may count, leak or crash, so it runs apart from the program.
+            # A viewer is the package's code, and may count, leak or crash, so it runs in another process.
             text = self._surroundings.apart(lambda: self._run_viewer(symbol, identity, handle))
             return text or _without_contents(handle, "failed")
         read = self._reader_of(resource)

@@ -1,4 +1,4 @@
-"""What crosses to a worker's heap, and how much of it may."""
+"""Copies a worker's inputs to its own heap, and enforces August's limits on their size."""
 
 from typing import Any
 
@@ -13,14 +13,14 @@ _VALUE_BYTES = 16
 
 
 class WorkerPool:
-    """A result needs no copy: once its worker has ended, nothing else refers to it."""
+    """Counts pending workers and their input bytes. Results are not copied, since a worker has ended by then."""
 
     def __init__(self) -> None:
         self._pending = 0
         self._bytes = 0
 
     def admit(self, arguments: Frame, place: Location) -> tuple[Frame, int]:
-        """Copies of the inputs, and their size."""
+        """Returns copies of the inputs and their size. Throws `ConcurrencyError` if they are over a limit."""
         copier = _Copier(place)
         copies = [copier.copy(value) for value in arguments]
         if self._pending >= _MAX_PENDING:

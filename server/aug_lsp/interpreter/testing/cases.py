@@ -18,7 +18,7 @@ from aug_lsp.syntax.examples import ExampleLine, ExampleLines, examples_in
 class TestCase(Struct, frozen=True):
     id: str
     location: Location
-    """Its title."""
+    """The case's title."""
     suite: nodes.TestSuite
     group: nodes.TestGroup
     node: nodes.TestCase
@@ -30,7 +30,7 @@ class Example(Struct, frozen=True):
 
     id: str
     location: Location
-    """Its first line."""
+    """The example's first line."""
     lines: ExampleLines
 
 
@@ -39,7 +39,7 @@ Case = TestCase | Example
 
 @query
 def cases_in(snapshot: Snapshot, path: Path) -> tuple[Case, ...]:
-    """In source order. Each row of a test is a case of its own."""
+    """A file's cases in source order. Each row of a table test is a separate case."""
     parsed = module(snapshot, path)
     file = path.relative_to(package_of(snapshot, path).root).as_posix()
     found: list[Case] = list(_tests(parsed, file))
@@ -74,6 +74,6 @@ def _tests(parsed: nodes.Module, file: str) -> Iterator[TestCase]:
 
 
 def _type_text(written: nodes.TypeName) -> str:
-    """As the compiler spells it in an id. A generic class may have a suite for each choice of arguments."""
+    """A type as the compiler spells it in a test id. Type arguments tell a generic class's suites apart."""
     arguments = f"<{','.join(map(_type_text, written.arguments))}>" if written.arguments else ""
     return "optional " * written.optional + "immutable " * written.immutable + written.name.text + arguments
