@@ -78,3 +78,18 @@ def test_suggestions_cost_work_in_proportion(tmp_path, project):
     suggested = [item.message for item in found if "did you mean" in item.message]
     assert len(suggested) == 600
     assert all(message.partition("totl")[2][:4] == message.partition("total")[2][:4] for message in suggested)
+
+
+def test_fixes_that_add_an_import_cost_work_in_proportion(tmp_path):
+    def work(size):
+        root = tmp_path / str(size)
+        write(root / "main.aug", "")
+        write(root / "a.aug", lines("total{}() {{ pass }}", size))
+        write(root / "b.aug", lines("other{}() {{ pass }}", size))
+        write(root / "c.aug", lines("import other{} from b", size) + lines("use{0}() {{ total{0}() }}", size))
+        return calls_made(lambda: findings(root))
+
+    work(1)
+    (small, _), (large, found) = work(100), work(300)
+    assert large < 3.3 * small
+    assert sum(fix.edits[0].text.startswith("import total") for item in found for fix in item.fixes) == 300

@@ -4,7 +4,8 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from aug_lsp.base.edits import Edit, insert
-from aug_lsp.codegen.august import insert_line_below
+from aug_lsp.base.memo import query
+from aug_lsp.codegen.august import insert_line_below, items_of
 from aug_lsp.project.dependencies import declared_dependencies, dependency
 from aug_lsp.project.layout import STANDARD_LIBRARY
 from aug_lsp.project.packages import Package, module, package_of
@@ -35,14 +36,12 @@ def import_edit(snapshot: Snapshot, importer: Path, symbol: Symbol) -> Edit | No
     if path is None:
         return None
     parsed = module(snapshot, importer)
-    imports = [item for item in parsed.items if isinstance(item, nodes.Import)]
-    for item in imports:
-        if item.names and ".".join(parsed.source.text(segment) for segment in item.path) == path:
-            return insert(parsed.source, item.names[-1].end, f" and {symbol.name}")
+    if (end := _name_list_ends(snapshot, importer).get(path)) is not None:
+        return insert(parsed.source, end, f" and {symbol.name}")
     line = f"import {symbol.name} from {path}"
-    if imports:
+    if imports := items_of(parsed, nodes.Import):
         return insert_line_below(parsed, imports[-1], line)
-    return insert(parsed.source, _top(parsed), f"{line}\n")
+    return insert(parsed.source, _top(snapshot, importer), f"{line}\n")
 
 
 def imports_for(snapshot: Snapshot, importer: Path, identities: Iterable[str]) -> list[Edit] | None:
@@ -61,16 +60,24 @@ def imports_for(snapshot: Snapshot, importer: Path, identities: Iterable[str]) -
     return edits
 
 
-def dependency_roots(snapshot: Snapshot, importer: Path) -> Iterator[tuple[str, bool, Package]]:
+@query
+def dependency_roots(snapshot: Snapshot, importer: Path) -> list[tuple[str, bool, Package]]:
     """Each installed dependency that a file can name: its first segment, whether that is quoted, and the package."""
     package = package_of(snapshot, importer)
     imports = (item for item in module(snapshot, importer).items if isinstance(item, nodes.Import))
     urls = [item.path[0].text for item in imports if item.quoted and not set(item.path[0].text) & set('"\\\n')]
     aliases = declared_dependencies(snapshot, package.root)
-    for name, quoted in [*((alias, False) for alias in aliases), *((url, True) for url in urls)]:
-        found = dependency(snapshot, package, name, quoted)
-        if isinstance(found, Package):
-            yield name, quoted, found
+    names = [*((alias, False) for alias in aliases), *((url, True) for url in dict.fromkeys(urls))]
+    roots = ((name, quoted, dependency(snapshot, package, name, quoted)) for name, quoted in names)
+    return [(name, quoted, found) for name, quoted, found in roots if isinstance(found, Package)]
+
+
+@query
+def _name_list_ends(snapshot: Snapshot, importer: Path) -> dict[str, int]:
+    """For each path that a file imports names from, the offset after the last name of the first such import."""
+    parsed = module(snapshot, importer)
+    imports = (item for item in reversed(parsed.items) if isinstance(item, nodes.Import) and item.names)
+    return {".".join(map(parsed.source.text, item.path)): item.names[-1].end for item in imports}
 
 
 def _routes(snapshot: Snapshot, importer: Path, symbol: Symbol) -> Iterator[tuple[list[str], bool]]:
@@ -89,8 +96,10 @@ def _routes(snapshot: Snapshot, importer: Path, symbol: Symbol) -> Iterator[tupl
             yield [name, *folder.relative_to(root).parts], quoted
 
 
-def _top(parsed: nodes.Module) -> int:
+@query
+def _top(snapshot: Snapshot, importer: Path) -> int:
     """Below a `#!` line or an opening comment that a blank line sets apart; never between a comment and its subject."""
+    parsed = module(snapshot, importer)
     lines = parsed.source.lines
     code = parsed.items[0].start if parsed.items else len(parsed.source.data)
     for comment in parsed.comments:
