@@ -118,7 +118,7 @@ main()
 
 
 @pytest.mark.parametrize("name", ["SIGTERM", "SIGHUP", "SIGINT"])
-@pytest.mark.parametrize("moment", ["tempfile.mkstemp", "os.rename"])
+@pytest.mark.parametrize("moment", ["open", "os.rename"])
 def test_a_signal_waits_until_every_file_is_written(tmp_path, name, moment):
     script = f"""
 import pathlib, signal, sys

@@ -3,9 +3,9 @@
 import os
 import stat
 import sys
-import tempfile
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 
 from aug_lsp.base.signals import deferred_signals
@@ -24,51 +24,49 @@ def write_files(contents: Mapping[Path, bytes], expected: Mapping[Path, bytes] |
     `expected` is what the files held when they were read; one that was saved since is not overwritten.
     Whatever a replaced file could not keep is named on standard error.
     """
-    staged: dict[Path, tuple[Path, list[str]]] = {}
-    path = Path()
+    staged: dict[Path, Path] = {}
+    warnings: list[str] = []
     with deferred_signals():
         try:
             for path, data in contents.items():
-                staged[path] = _stage(Path(os.path.realpath(path)), data)
+                target = Path(os.path.realpath(path))
+                staged[path] = target.with_name(f".aug-lsp-{os.urandom(8).hex()}.tmp")
+                warnings += (f"{shown_path(path)} {loss}" for loss in _stage(staged[path], data, target))
             for path, data in (expected or {}).items():
                 if path.read_bytes() != data:
                     raise CannotRun(f"{shown_path(path)} was changed meanwhile, so nothing was written; run this again")
-            for path, (temporary, _) in staged.items():
+            for path, temporary in staged.items():
                 os.replace(temporary, os.path.realpath(path))
         except OSError as error:
             raise CannotRun(f"cannot write {shown_path(path)}: {describe_os_error(error)}") from None
         finally:
-            for temporary, _ in staged.values():
-                temporary.unlink(missing_ok=True)
-        for path, (_, losses) in staged.items():
-            for loss in losses:
-                print(printable(f"aug-lsp: warning: {shown_path(path)} {loss}"), file=sys.stderr)
+            for temporary in staged.values():
+                with suppress(OSError):
+                    temporary.unlink()
+        for warning in warnings:
+            print(printable(f"aug-lsp: warning: {warning}"), file=sys.stderr)
 
 
-def _stage(target: Path, data: bytes) -> tuple[Path, list[str]]:
-    """A hidden file beside the target, as like it as possible, and what replacing the target with it would lose."""
+def _stage(temporary: Path, data: bytes, target: Path) -> list[str]:
+    """Writes the file that will replace `target`, with its metadata. Returns what could not be kept."""
     status = target.stat() if target.exists() else None
     if status is not None and not (stat.S_ISREG(status.st_mode) and os.access(target, os.W_OK)):
         raise OSError("it is read-only" if stat.S_ISREG(status.st_mode) else "it is not a regular file")
-    handle, name = tempfile.mkstemp(prefix=".aug-lsp-", suffix=".tmp", dir=target.parent)
-    losses = []
-    try:
-        with os.fdopen(handle, "wb") as file:
-            file.write(data)
-            file.flush()
-            os.fsync(handle)
-        if status is not None:
-            losses = [*_copy_owner(status, name), *_copy_attributes(target, name)]
-            if status.st_nlink > 1:
-                losses.append("was a hard link and is now a file of its own; its other names keep the old content")
-        os.chmod(name, stat.S_IMODE(status.st_mode) if status else 0o666 & ~_umask())
-    except BaseException:
-        os.unlink(name)
-        raise
-    return Path(name), losses
+    # A replacement is private until it has the target's permissions. A new file gets those of any new file.
+    with open(temporary, "xb", opener=partial(os.open, mode=0o600 if status else 0o666)) as file:
+        file.write(data)
+        file.flush()
+        os.fsync(file.fileno())
+    if status is None:
+        return []
+    losses = [*_copy_owner(status, temporary), *_copy_attributes(target, temporary)]
+    if status.st_nlink > 1:
+        losses.append("was a hard link and is now a file of its own; its other names keep the old content")
+    temporary.chmod(stat.S_IMODE(status.st_mode))
+    return losses
 
 
-def _copy_owner(status: os.stat_result, name: str) -> Iterator[str]:
+def _copy_owner(status: os.stat_result, name: Path) -> Iterator[str]:
     """Yields what it could not copy. Only root can give a file away, but any member of a group can keep the group."""
     staged = os.stat(name)
     changes = (
@@ -83,7 +81,7 @@ def _copy_owner(status: os.stat_result, name: str) -> Iterator[str]:
             yield f"could not keep its {what}: {describe_os_error(error)}"
 
 
-def _copy_attributes(target: Path, name: str) -> Iterator[str]:
+def _copy_attributes(target: Path, name: Path) -> Iterator[str]:
     """Copies the extended attributes and the access control list, and yields what it could not copy."""
     if sys.platform == "darwin":
         import ctypes
@@ -103,9 +101,3 @@ def _copy_attributes(target: Path, name: str) -> Iterator[str]:
                 os.setxattr(name, attribute, os.getxattr(target, attribute))
             except OSError as error:
                 yield f"could not keep its extended attribute `{attribute}`: {describe_os_error(error)}"
-
-
-def _umask() -> int:
-    mask = os.umask(0)
-    os.umask(mask)
-    return mask
