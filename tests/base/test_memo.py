@@ -1,6 +1,6 @@
 import pytest
 
-from aug_lsp.base.cancellation import Interrupted, cancellable, checkpoint, is_cancelled
+from aug_lsp.base.cancellation import Interrupted, cancellable, checkpoint
 from aug_lsp.base.memo import Database, QueryCycle, query
 
 
@@ -86,7 +86,7 @@ def test_a_query_that_is_cancelled_halfway_leaves_no_stale_answer(steps, undone)
     answers = iter([False] * steps)
     with pytest.raises(Interrupted), cancellable(lambda: next(answers, True)):
         doubled(cells)
-    assert not is_cancelled()
+    checkpoint()  # It would raise if the condition outlived its block.
     if undone:
         cells.set("a", 1)
         cells.set("b", 10)

@@ -83,7 +83,7 @@ FAULTY_SERVER = """
 import sys, time
 from aug_lsp.base.cancellation import checkpoint
 from aug_lsp.cli.main import main
-from aug_lsp.lsp.handlers import reading
+from aug_lsp.lsp.handlers import navigation
 from aug_lsp.project.snapshot import read
 from aug_lsp.rules import check
 from aug_lsp.rules.rule import Checks
@@ -103,7 +103,7 @@ def hover_for_ever(snapshot, path, offset):
     raise KeyError("lost")
 
 check._GROUPS = (Checks(of_module=(faulty_check,)), *check._GROUPS)
-reading.hover = hover_for_ever
+navigation.hover = hover_for_ever
 sys.exit(main())
 """
 

@@ -29,11 +29,6 @@ class _Conditions(threading.local):
 _conditions = _Conditions()
 
 
-def is_cancelled() -> bool:
-    """Whether a newer edit, or the client, has made the work of this thread useless."""
-    return _conditions.is_cancelled()
-
-
 def checkpoint() -> None:
     """Raise `Interrupted` if the work is cancelled. Call this in loops whose length the user's files decide."""
     if _conditions.is_cancelled():

@@ -1,24 +1,15 @@
 """Changes to a file's bytes."""
 
 from collections.abc import Iterable
-from pathlib import Path
+from typing import AnyStr
 
-from msgspec import Struct
-
-from aug_lsp.base.text import Source, Span
+from aug_lsp.base.text import Location, Source, Span
 
 
-class Edit(Struct, frozen=True):
+class Edit(Location, frozen=True):
     """Replaces the bytes from `start` up to `end`. The text already has the file's line ends."""
 
-    path: Path
-    start: int
-    end: int
     text: str
-
-    def collides_with(self, other: "Edit") -> bool:
-        """Edits that touch collide too: the order of their texts would be a guess."""
-        return self.path == other.path and self.start <= other.end and other.start <= self.end
 
 
 def replace_range(source: Source, start: int, end: int, text: str) -> Edit:
@@ -45,14 +36,14 @@ def apply_edits(data: bytes, edits: Iterable[Edit]) -> bytes:
     return b"".join([*pieces, data[done:]])
 
 
-def changed_range(old: bytes, new: bytes) -> tuple[int, int, int]:
+def changed_range(old: AnyStr, new: AnyStr) -> tuple[int, int, int]:
     """Where two versions begin to differ, and where they agree again in the old one and in the new one."""
     start = _common_prefix(old, new)
     suffix = _common_prefix(old[start:][::-1], new[start:][::-1])
     return start, len(old) - suffix, len(new) - suffix
 
 
-def _common_prefix(first: bytes, second: bytes) -> int:
+def _common_prefix(first: AnyStr, second: AnyStr) -> int:
     low, high = 0, min(len(first), len(second))
     while low < high:
         middle = (low + high + 1) // 2

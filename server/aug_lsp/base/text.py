@@ -30,6 +30,10 @@ class Location(Struct, frozen=True, order=True):
     start: int
     end: int
 
+    def touches(self, other: "Location") -> bool:
+        """Whether the two overlap or meet at an end."""
+        return self.path == other.path and self.start <= other.end and other.start <= self.end
+
 
 class Position(Struct, frozen=True, order=True):
     """Both count from 0."""
@@ -83,7 +87,7 @@ class Lines:
             offsets, columns = self._milestones_of(line, unit, "replace")
             index = bisect_right(offsets, end) - 1
             start, column = offsets[index], columns[index]
-        return Position(line, column + _width(self._data[start:end], unit, "replace"))
+        return Position(line, column + width(self._data[start:end], unit, "replace"))
 
     def offset(self, position: Position, unit: Unit = Unit.CODE_POINTS) -> int:
         """A column past the end of its line means that end."""
@@ -109,12 +113,13 @@ class Lines:
             offsets, columns = [self.start(line)], [0]
             for stretch in _STRETCH.finditer(self._data, self.start(line), self.end(line)):
                 offsets.append(stretch.end())
-                columns.append(columns[-1] + _width(stretch[0], unit, errors))
+                columns.append(columns[-1] + width(stretch[0], unit, errors))
             self._milestones[key] = offsets, columns
         return self._milestones[key]
 
 
-def _width(data: bytes, unit: Unit, errors: str) -> int:
+def width(data: bytes, unit: Unit, errors: str = "replace") -> int:
+    """How many columns the bytes take."""
     if unit is Unit.BYTES or data.isascii():
         return len(data)
     text = data.decode("utf-8", errors)

@@ -10,9 +10,9 @@ from aug_lsp.cli.inputs import existing_path, readable
 from aug_lsp.cli.terminal import shown_path
 from aug_lsp.contract.descriptor import Descriptor, read_descriptor
 from aug_lsp.contract.manifest import read_manifest
-from aug_lsp.project.layout import DESCRIPTOR, EXPORT, MANIFEST, is_skipped
+from aug_lsp.project.layout import DESCRIPTOR, EXPORT, MANIFEST
 from aug_lsp.project.native import manifest
-from aug_lsp.project.packages import Package
+from aug_lsp.project.packages import Package, is_scanned
 from aug_lsp.project.snapshot import Snapshot, exists, read
 
 
@@ -66,14 +66,14 @@ def _refuse_former_submodule(package: Package, tree: git.Tree, revision: str) ->
 
 def _before_its_move(snapshot: Snapshot, package: Package, tree: git.Tree) -> bytes | None:
     """A package that is still where it was has been copied, and the copy is new."""
-    paths = (path for path in git.files_named(tree, MANIFEST) if _is_searched(path.relative_to(tree.top)))
+    paths = (path for path in git.files_named(tree, MANIFEST) if is_scanned(path, tree.top))
     manifests = (Source(path, git.read_at(tree, path) or b"") for path in paths if not exists(snapshot, path))
     folder = _folder_of_namesake(snapshot, package, manifests)
     return None if folder is None else git.read_at(tree, folder / DESCRIPTOR)
 
 
 def _elsewhere_in(snapshot: Snapshot, package: Package, copy: Path) -> Path | None:
-    paths = (path for path in copy.rglob(MANIFEST) if _is_searched(path.relative_to(copy)))
+    paths = (path for path in copy.rglob(MANIFEST) if is_scanned(path, copy))
     sources = (read(snapshot, path) for path in paths if path.parent != package.root)
     folder = _folder_of_namesake(snapshot, package, (source for source in sources if isinstance(source, Source)))
     return folder / DESCRIPTOR if folder is not None and exists(snapshot, folder / DESCRIPTOR) else None
@@ -86,7 +86,3 @@ def _folder_of_namesake(snapshot: Snapshot, package: Package, manifests: Iterabl
         return None
     folders = [source.path.parent for source in manifests if read_manifest(source).name == present.name]
     return folders[0] if len(folders) == 1 else None
-
-
-def _is_searched(relative: Path) -> bool:
-    return not any(map(is_skipped, relative.parts))

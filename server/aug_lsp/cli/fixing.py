@@ -6,6 +6,7 @@ from pathlib import Path
 from msgspec import Struct
 
 from aug_lsp.base.edits import Edit, apply_edits
+from aug_lsp.base.grouping import grouped
 from aug_lsp.base.text import Source
 from aug_lsp.base.wording import counted
 from aug_lsp.project.packages import Package
@@ -46,10 +47,7 @@ def fix_in_buffers(snapshot: Snapshot, packages: Sequence[Package], *, unsafe: b
 
 
 def _apply(snapshot: Snapshot, edits: Sequence[Edit], fixed: Fixed) -> None:
-    by_path: dict[Path, list[Edit]] = {}
-    for edit in edits:
-        by_path.setdefault(edit.path, []).append(edit)
-    for path, own in by_path.items():
+    for path, own in grouped(edits, lambda edit: edit.path).items():
         source = read(snapshot, path)
         if isinstance(source, Source):
             fixed.before.setdefault(path, source.data)

@@ -4,12 +4,11 @@ import sys
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from importlib import import_module
-from pathlib import Path
 
 from msgspec import Struct
 
 from aug_lsp.base.diagnostics import Diagnostic, Severity
-from aug_lsp.base.text import Location, Position, Source
+from aug_lsp.base.text import Location, Position
 from aug_lsp.base.wording import counted, listing
 from aug_lsp.project.snapshot import Snapshot, read_or_empty
 
@@ -22,12 +21,9 @@ class Report(Struct, frozen=True):
     extra: Mapping[str, object] = {}
     """Further keys of the JSON report, such as `cases`."""
 
-    def source(self, path: Path) -> Source:
-        return read_or_empty(self.snapshot, path)
-
     def ends(self, location: Location) -> tuple[Position, Position]:
         """Where a location starts and ends, counting lines and code points from 1."""
-        lines = self.source(location.path).lines
+        lines = read_or_empty(self.snapshot, location.path).lines
         start, end = lines.position(location.start), lines.position(location.end)
         return Position(start.line + 1, start.column + 1), Position(end.line + 1, end.column + 1)
 

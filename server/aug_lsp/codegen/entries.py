@@ -9,6 +9,7 @@ from aug_lsp.base.memo import query
 from aug_lsp.codegen.c.header import snake_case
 from aug_lsp.contract.entries import View
 from aug_lsp.contract.kinds import BUFFER_KINDS, FORMS, KIND_OF_AUGUST_TYPE, Kind
+from aug_lsp.project.libraries import descriptor_symbols
 from aug_lsp.project.native import entries, manifest
 from aug_lsp.project.packages import Package, package_of
 from aug_lsp.project.snapshot import Snapshot
@@ -141,9 +142,7 @@ def is_module_name(text: str) -> bool:
 @query
 def _symbol_style(snapshot: Snapshot, package: Package) -> tuple[str, frozenset[str]]:
     """The prefix that most of the package's symbols share, else one made of its name; and the symbols in use."""
-    described = entries(snapshot, package.root)
-    symbols = {entry.symbol for entry in described.functions} | {entry.release for entry in described.resources}
-    symbols |= {entry.result.release for entry in described.functions if entry.result.release}
+    symbols = frozenset(descriptor_symbols(snapshot, package.root))
     prefixes = Counter(
         "".join(f"{word}_" for word in words[:count])
         for words in (symbol.split("_") for symbol in symbols if symbol.isidentifier())
@@ -151,10 +150,10 @@ def _symbol_style(snapshot: Snapshot, package: Package) -> tuple[str, frozenset[
     )
     shared = [prefix for prefix, count in prefixes.items() if count > max(len(symbols) / 2, 1)]
     if shared:
-        return max(shared, key=len), frozenset(symbols)
+        return max(shared, key=len), symbols
     found = manifest(snapshot, package.root)
     stem = re.sub(r"\W+", "_", ((found and found.name) or package.root.name).rpartition("/")[2], flags=re.ASCII)
-    return f"aug_{stem.removeprefix('aug_')}_", frozenset(symbols)
+    return f"aug_{stem.removeprefix('aug_')}_", symbols
 
 
 @query

@@ -1,5 +1,6 @@
 """The August side of a descriptor: declarations, error classes, safe wrappers, imports and exports."""
 
+from itertools import chain, count
 from pathlib import Path
 
 from msgspec import structs
@@ -42,13 +43,13 @@ class _Additions:
         self.exports: list[str] = []
 
     def result(self) -> bytes:
-        source, items = self.parsed.source, self.parsed.items
+        source = self.parsed.source
         imports = "\n".join(f"import {' and '.join(names)} from {path}" for path, names in self.imports.items())
         externs, exports = "\n".join(self.externs), "\n".join(self.exports)
         if not source.data.strip():
             return ("\n\n".join(filter(None, (imports, externs, *self.bodies, exports))) + "\n").encode()
         edits: list[Edit] = []
-        if imports and (earlier := [item for item in items if isinstance(item, nodes.Import)]):
+        if imports and (earlier := august.items_of(self.parsed, nodes.Import)):
             edits.append(august.insert_line_below(self.parsed, earlier[-1], imports))
         elif imports:
             edits.append(insert(source, source.lines.start(0), f"{imports}\n\n"))
@@ -202,6 +203,5 @@ def _wrapper(entry: FunctionEntry, name: str, in_scope: set[str]) -> str:
 
 
 def _unused(name: str, taken: set[str]) -> str:
-    return next(
-        free for number in range(1, len(taken) + 2) if (free := f"{name}{number if number > 1 else ''}") not in taken
-    )
+    numbered = (f"{name}{number}" for number in count(2))
+    return next(free for free in chain([name], numbered) if free not in taken)

@@ -7,7 +7,7 @@ the descriptor's digest above all, are about exact bytes, so unedited text count
 from pathlib import Path
 
 from aug_lsp.base.text import BOM, Source
-from aug_lsp.project.snapshot import Snapshot, Stamp, read, stamp
+from aug_lsp.project.snapshot import Snapshot, Stamp, read_or_empty, stamp
 
 
 class Document:
@@ -58,8 +58,7 @@ class Document:
         if current == self._disk_stamp:
             return
         self._disk_stamp = current
-        saved = read(Snapshot(), self.path)
-        disk = saved.data if isinstance(saved, Source) else b""
+        disk = read_or_empty(Snapshot(), self.path).data
         if disk != self._disk:
             self._disk, self._disk_as_shown, self._hides_carriage_returns = disk, None, False
 

@@ -17,7 +17,7 @@ from aug_lsp.host.editor import Editor
 from aug_lsp.host.evaluation_inputs import evaluation_inputs, request_for
 from aug_lsp.host.published_findings import Feedback
 from aug_lsp.host.runner import Outcome, Runner
-from aug_lsp.host.skipped_cases import Obstacle, is_obstacle, obstacles, overlap
+from aug_lsp.host.skipped_cases import Obstacle, is_obstacle, obstacles
 from aug_lsp.host.workspace import Workspace
 from aug_lsp.interpreter.testing.cases import Case, cases_in
 from aug_lsp.project.packages import package_of
@@ -88,7 +88,7 @@ class Live:
 
     def held_back(self, place: Location) -> list[Consent]:
         """What the cases that have a finding here would need in order to run."""
-        here = (each for each in self.results(place.path) if any(overlap(f.location, place) for f in each.findings))
+        here = (each for each in self.results(place.path) if any(f.location.touches(place) for f in each.findings))
         return list(dict.fromkeys(consent for result in here for consent in result.consents))
 
     def obstacles(self, path: Path) -> list[Obstacle]:
@@ -140,7 +140,7 @@ class Live:
     def drop_stale(self) -> None:
         for path in list(self._files):
             if not self._state(path).results and not self._is_live(path) and not self._asked_for:
-                self._forget(path)
+                self.close(path)
         self.release_waiters()
 
     def start_next(self) -> None:
@@ -158,10 +158,6 @@ class Live:
             outcome = self._runner.start(request_for(self._workspace, path), partial(self._record, state))
             self._unasked = state, outcome
             outcome.add_done_callback(partial(self._finish_unasked, state))
-
-    def close(self, path: Path) -> None:
-        if path in self._files:
-            self._forget(path)
 
     def _is_live(self, path: Path) -> bool:
         workspace = self._workspace
@@ -183,8 +179,10 @@ class Live:
             state.earlier = list(_past_the_edit(old.shown(), old.source, state.source))
         return state
 
-    def _forget(self, path: Path) -> None:
-        state = self._files.pop(path)
+    def close(self, path: Path) -> None:
+        """Forgets a file's results, and stops its live evaluation."""
+        if (state := self._files.pop(path, None)) is None:
+            return
         self._hints_are_stale |= bool(state.results)
         if self._unasked is not None and self._unasked[0] is state:
             self._cancel_unasked()

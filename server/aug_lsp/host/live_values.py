@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 
+from aug_lsp.base.grouping import grouped
 from aug_lsp.base.text import Location, Source
 from aug_lsp.evaluation.results import Value
 from aug_lsp.host.live import Live
@@ -17,11 +18,9 @@ _VALUES_IN_A_HOVER = 10
 
 
 def value_hints(workspace: Workspace, values: Sequence[Value], start: int, end: int) -> Iterator[InlayHint]:
-    by_statement: dict[Location, dict[Location, list[Value]]] = {}
-    for value in values:
-        if start <= value.statement.end <= end:
-            by_statement.setdefault(value.statement, {}).setdefault(value.location, []).append(value)
-    for statement, places in by_statement.items():
+    visible = (value for value in values if start <= value.statement.end <= end)
+    for statement, of_statement in grouped(visible, lambda value: value.statement).items():
+        places = grouped(of_statement, lambda value: value.location)
         for held in places.values():
             texts = [value.text for value in held[:_VALUES_IN_A_HINT]] + ["…"] * (len(held) > _VALUES_IN_A_HINT)
             name = f"{held[0].name} " if len(places) > 1 and held[0].name else ""
@@ -51,8 +50,7 @@ def evaluation_actions(workspace: Workspace, live: Live, place: Location) -> Ite
     start = source.lines.start(source.lines.line_at(place.start))
     end = source.lines.end(source.lines.line_at(place.end))
     for finding in dict.fromkeys(live.findings()):
-        found = finding.location
-        if found.path == place.path and found.start <= end and start <= found.end:
+        if finding.location.touches(Location(place.path, start, end)):
             for rank, fix in enumerate(finding.fixes):
                 yield Action(fix.title, "fix", fix.edits, (finding,), preferred=rank == 0)
     values = [value for value in live.values(place.path) if value.name is None]

@@ -6,6 +6,7 @@ from collections.abc import Hashable, Iterable, Sequence
 from pathlib import Path
 
 from aug_lsp.base.diagnostics import Diagnostic, Severity
+from aug_lsp.base.grouping import grouped
 from aug_lsp.host.editor import Editor
 from aug_lsp.host.workspace import Workspace
 
@@ -24,9 +25,7 @@ class Feedback:
     def publish(self, findings: Iterable[Diagnostic], complete: bool = True) -> None:
         """Unless they are `complete`, files that have none of these findings are left as they are."""
         workspace = self._workspace
-        by_file: dict[Path, list[Diagnostic]] = {}
-        for finding in findings:
-            by_file.setdefault(finding.location.path, []).append(finding)
+        by_file = grouped(findings, lambda finding: finding.location.path)
         if complete:
             # An open file is told even that it is clean: clients and their tests wait for that.
             for path in filter(workspace.belongs, workspace.documents):

@@ -6,7 +6,6 @@ from collections.abc import Iterable, Iterator, Sequence
 from msgspec import Struct
 
 from aug_lsp.base.diagnostics import Diagnostic, Severity
-from aug_lsp.base.text import Location
 from aug_lsp.rules.eval.failures import INVALID_CODE, REFUSED_CALL, UNLOADABLE, UNSUPPORTED
 
 _CODES = (INVALID_CODE.code, REFUSED_CALL.code, UNLOADABLE.code, UNSUPPORTED.code)
@@ -53,14 +52,10 @@ def obstacles(findings: Iterable[Diagnostic], checked: Sequence[Diagnostic]) -> 
             reported.add(cause)
 
 
-def overlap(first: Location, second: Location) -> bool:
-    return first.path == second.path and first.start <= second.end and second.start <= first.end
-
-
 def _is_explained(finding: Diagnostic, errors: Sequence[Diagnostic]) -> bool:
     if finding.code == UNLOADABLE.code:
         return False  # Checking never loads a library.
     if finding.code == REFUSED_CALL.code and any(error.family in _CONTRACT_FAMILIES for error in errors):
         return True
     places = [finding.location, *(note.location for note in finding.related)]
-    return any(overlap(error.location, place) for error in errors for place in places)
+    return any(error.location.touches(place) for error in errors for place in places)

@@ -37,18 +37,12 @@ class Workspace:
         """Grows whenever an answer may have changed."""
         self.next_poll = time.monotonic() + _POLL_SECONDS
         self.before_poll: Callable[[], None] = lambda: None
-        self._by_uri: dict[str, Document] = {}
+        self.by_uri: dict[str, Document] = {}
+        """One document for each URI, where `documents` has one for each file."""
         self._disk_is_doubtful = False
 
-    def document(self, uri: str) -> Document | None:
-        return self._by_uri.get(uri)
-
-    def all_documents(self) -> list[Document]:
-        """One for each URI, where `documents` has one for each file."""
-        return list(self._by_uri.values())
-
     def open(self, document: Document) -> None:
-        self._by_uri[document.uri] = document
+        self.by_uri[document.uri] = document
         self.poll()
         self.update(document)
 
@@ -59,11 +53,11 @@ class Workspace:
         self.revision += 1
 
     def close(self, document: Document) -> None:
-        del self._by_uri[document.uri], self.documents[document.path]
+        del self.by_uri[document.uri], self.documents[document.path]
         self.snapshot.set_buffer(document.path, None)
         self.revision += 1
         self.doubt_disk()
-        for twin in self._by_uri.values():
+        for twin in self.by_uri.values():
             if twin.path == document.path:
                 self.update(twin)
 
@@ -73,7 +67,7 @@ class Workspace:
         # Reading the disk may be interrupted, so it comes before anything changes.
         moved.contents(self.snapshot)
         self.close(document)
-        self._by_uri[moved.uri] = moved
+        self.by_uri[moved.uri] = moved
         self.update(moved)
 
     def set_folders(self, folders: list[Path]) -> None:

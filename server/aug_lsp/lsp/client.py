@@ -16,16 +16,8 @@ from aug_lsp.lsp.capabilities import Capabilities
 from aug_lsp.lsp.connection import Connection, Json
 from aug_lsp.lsp.places import Places
 
-_MESSAGE_TYPES = {
-    Severity.ERROR: types.MessageType.Error,
-    Severity.WARNING: types.MessageType.Warning,
-    Severity.INFO: types.MessageType.Info,
-}
-_SEVERITIES = {
-    Severity.ERROR: types.DiagnosticSeverity.Error,
-    Severity.WARNING: types.DiagnosticSeverity.Warning,
-    Severity.INFO: types.DiagnosticSeverity.Information,
-}
+# LSP numbers the severities of diagnostics and the types of messages alike.
+_LEVELS = {Severity.ERROR: 1, Severity.WARNING: 2, Severity.INFO: 3}
 
 
 class Client:
@@ -67,14 +59,14 @@ class Client:
         return types.Diagnostic(
             self.places.range(finding.location),
             "\n".join(lines),
-            _SEVERITIES[finding.severity],
+            types.DiagnosticSeverity(_LEVELS[finding.severity]),
             code=finding.code,
             source="aug-lsp",
             related_information=related or None,
         )
 
     def show(self, severity: Severity, message: str) -> None:
-        params = types.ShowMessageParams(_MESSAGE_TYPES[severity], _without_links(message))
+        params = types.ShowMessageParams(types.MessageType(_LEVELS[severity]), _without_links(message))
         self._connection.tell(types.WINDOW_SHOW_MESSAGE, params)
 
     def ask_user(self, question: str, choices: Sequence[str]) -> Future[Any]:
@@ -130,11 +122,10 @@ class _Progress:
             params = types.WorkDoneProgressCreateParams(self._token)
             self._creation = self._connection.ask(types.WINDOW_WORK_DONE_PROGRESS_CREATE, params)
         elif text != self._shown and self._creation.done() and self._creation.exception() is None:
-            begin, report = (
-                types.WorkDoneProgressBegin("Checking", message=text),
-                types.WorkDoneProgressReport(message=text),
-            )
-            self._send(begin if self._shown is None else report)
+            if self._shown is None:
+                self._send(types.WorkDoneProgressBegin("Checking", message=text))
+            else:
+                self._send(types.WorkDoneProgressReport(message=text))
             self._shown = text
 
     @property

@@ -21,6 +21,8 @@ Json: TypeAlias = dict[str, Any]
 Decoded = TypeVar("Decoded")
 
 _log = logging.getLogger(__name__)
+_reader_log = logging.getLogger(f"{__name__}.reader")
+_reader_log.disabled = True  # pygls would log a traceback for each bad message.
 
 
 class Encoded(Json):
@@ -40,7 +42,7 @@ class Connection(JsonRPCProtocol):
     def listen(self, stream: BinaryIO, receive: Callable[[Json], None]) -> None:
         """Pass on each request and notification, until the input ends."""
         self._receive = receive
-        io_.run(threading.Event(), stream, self, _quiet_logger(), self._unreadable)
+        io_.run(threading.Event(), stream, self, _reader_log, self._unreadable)
 
     def decode(self, value: object, wanted: type[Decoded]) -> Decoded:
         return self._converter.structure(value, wanted)
@@ -48,8 +50,8 @@ class Connection(JsonRPCProtocol):
     def encode(self, value: object) -> object:
         return value if isinstance(value, Encoded) else self._converter.unstructure(value)
 
-    def answer(self, request_id: object, encoded: object) -> None:
-        self._send({"id": request_id, "result": encoded})
+    def answer(self, request_id: object, result: object) -> None:
+        self._send({"id": request_id, "result": self.encode(result)})
 
     def refuse(self, request_id: object, code: int, message: str) -> None:
         self._send({"id": request_id, "error": {"code": int(code), "message": message}})
@@ -88,10 +90,3 @@ class Connection(JsonRPCProtocol):
         # The client has gone, and the end of our input is about to say so.
         with suppress(BrokenPipeError):
             super()._send_data(data)
-
-
-def _quiet_logger() -> logging.Logger:
-    """pygls would log a traceback for each bad message."""
-    logger = logging.getLogger(f"{__name__}.reader")
-    logger.disabled = True
-    return logger

@@ -4,26 +4,20 @@ import logging
 import threading
 import time
 from collections import deque
-from collections.abc import Callable, Generator, Mapping
+from collections.abc import Generator
 from concurrent.futures import Future, InvalidStateError
 from contextlib import suppress
 from functools import partial
-from typing import Any, TypeAlias, TypeVar
+from typing import Any
 
 from lsprotocol import types
 from lsprotocol.types import ErrorCodes, LSPErrorCodes
 
 from aug_lsp.base.cancellation import Interrupted, cancellable
 from aug_lsp.lsp.connection import Json
-from aug_lsp.lsp.server import Phase, Server
+from aug_lsp.lsp.routing import Refused, Waiting, routes
+from aug_lsp.lsp.server import ForeignFile, Phase, Server
 
-Handler: TypeAlias = Callable[[Server, Any], Any]
-AnyHandler = TypeVar("AnyHandler", bound=Handler)
-Result = TypeVar("Result")
-Waiting: TypeAlias = Generator[Future[Any], Any, Result]
-"""A handler that must wait yields a future and is sent its result. Other messages are served meanwhile."""
-
-_NOT_YET = object()
 _OPEN_AND_CLOSE = (types.TEXT_DOCUMENT_DID_OPEN, types.TEXT_DOCUMENT_DID_CLOSE)
 # How long an edit waits for the requests before it. Quick ones, such as a completion while typing, are still answered.
 _EDIT_WAITS_SECONDS = 0.25
@@ -45,25 +39,6 @@ _NEED_HEADERS = (
 _log = logging.getLogger(__name__)
 
 
-class Refused(Exception):
-    """A request cannot be carried out. The text is for the user."""
-
-    def __init__(self, message: str, code: int = LSPErrorCodes.RequestFailed) -> None:
-        super().__init__(message)
-        self.code = code
-
-
-class Routes(dict[str, tuple[Handler, type[Any] | None]]):
-    """Handlers by method or command, each with the type of its parameters. Without one, they stay plain JSON."""
-
-    def on(self, name: str, params: type[Any] | None = None) -> Callable[[AnyHandler], AnyHandler]:
-        def register(handler: AnyHandler) -> AnyHandler:
-            self[name] = handler, params
-            return handler
-
-        return register
-
-
 class _Request:
     def __init__(self, message: Json) -> None:
         self.id = message["id"]
@@ -72,11 +47,14 @@ class _Request:
         self.is_cancelled = False
         self.awaited: Future[Any] | None = None
 
+    def stop_waiting(self) -> None:
+        if self.awaited is not None:
+            self.awaited.cancel()
+
 
 class Dispatcher:
-    def __init__(self, server: Server, routes: Mapping[str, tuple[Handler, type[Any] | None]]) -> None:
+    def __init__(self, server: Server) -> None:
         self._server = server
-        self._routes = routes
         self._scheduler = server.session.scheduler
         self._unanswered: list[_Request] = []
         self._edit_deadlines: deque[float] = deque()
@@ -88,23 +66,20 @@ class Dispatcher:
         if "id" in message:
             request = _Request(message)
             self._unanswered.append(request)
-            self._scheduler.post(partial(self._advance, request, partial(self._begin, request)))
+            self._scheduler.post(partial(self._advance, request, self._serve(request)))
         elif method == types.CANCEL_REQUEST:
             for request in list(self._unanswered):
                 if isinstance(params, dict) and request.id == params.get("id"):
-                    self._cancel(request)
+                    request.is_cancelled = True
+                    self._scheduler.post(request.stop_waiting)
         elif method == types.EXIT:
-            self._server.stop()
+            self._server.stopping.set()
         elif method == types.TEXT_DOCUMENT_DID_CHANGE:
             self._edit_deadlines.append(time.monotonic() + _EDIT_WAITS_SECONDS)
             self._scheduler.post_change(partial(self._apply_edit, params))
         else:
             post = self._scheduler.post_change if method in _OPEN_AND_CLOSE else self._scheduler.post
             post(partial(self._notice, method, params))
-
-    def _cancel(self, request: _Request) -> None:
-        request.is_cancelled = True
-        self._scheduler.post(lambda: _cancel(request.awaited))
 
     def _apply_edit(self, params: object) -> None:
         self._edit_deadlines.popleft()
@@ -116,28 +91,33 @@ class Dispatcher:
         return bool(deadlines) and time.monotonic() > deadlines[0] and request.method not in _NEVER_OVERTAKEN
 
     def _notice(self, method: str, params: object) -> None:
-        if self._server.phase is Phase.SERVING and method in self._routes:
+        if self._server.phase is Phase.SERVING and method in routes:
             try:
                 self._call(method, params)
             except Refused as refusal:
                 _log.warning("ignored %s: %s", method, refusal)
 
-    def _begin(self, request: _Request) -> object:
+    def _serve(self, request: _Request) -> Waiting[None]:
+        """Handles one request and sends its answer. `_advance` runs it, and replies if it fails."""
         phase = self._server.phase
         if phase is Phase.SHUT_DOWN:
             raise Refused("The server has been shut down.", ErrorCodes.InvalidRequest)
         if phase is Phase.STARTING and request.method != types.INITIALIZE:
             raise Refused("`initialize` must come first.", ErrorCodes.ServerNotInitialized)
-        if request.method not in self._routes:
+        if request.method not in routes:
             raise Refused(f"There is no method `{request.method}`.", ErrorCodes.MethodNotFound)
         if request.method == types.SHUTDOWN:
             for earlier in list(self._unanswered):
-                _cancel(earlier.awaited)
+                earlier.stop_waiting()
         self._server.workspace.catch_up()
-        if request.method in _NEED_HEADERS:
-            return self._step(request, self._call_with_headers(request), None)
-        result = self._call(request.method, request.params)
-        return self._step(request, result, None) if isinstance(result, Generator) else result
+        try:
+            if request.method in _NEED_HEADERS:
+                result = yield from self._call_with_headers(request)
+            elif isinstance(result := self._call(request.method, request.params), Generator):
+                result = yield from result
+        except ForeignFile:
+            result = routes[request.method].otherwise
+        self._server.connection.answer(request.id, result)
 
     def _call_with_headers(self, request: _Request) -> Waiting[object]:
         """Repeats a request until no header is left out of its answer. Others are served in between."""
@@ -159,36 +139,26 @@ class Dispatcher:
                 raise Refused(_EDITED, LSPErrorCodes.ContentModified)
 
     def _call(self, method: str, params: object) -> object:
-        handler, wanted = self._routes[method]
+        handler, wanted, _ = routes[method]
         try:
             decoded = params if wanted is None else self._server.connection.decode(params, wanted)
         except Exception as error:
             raise Refused(f"The parameters of `{method}` are not valid.", ErrorCodes.InvalidParams) from error
         return handler(self._server, decoded)
 
-    def _step(self, request: _Request, handler: Waiting[object], done: Future[Any] | None) -> object:
-        request.awaited = None
-        if done is not None and done.cancelled():
-            raise Interrupted
+    def _advance(self, request: _Request, steps: Waiting[None]) -> None:
+        """Runs a request until it has its reply, or until it must wait for a future."""
+        connection, done = self._server.connection, request.awaited
         try:
-            failure = done and done.exception()
-            request.awaited = handler.throw(failure) if failure else handler.send(done and done.result())
-        except StopIteration as stop:
-            return stop.value
-        resume = partial(self._advance, request, partial(self._step, request, handler, request.awaited))
-        request.awaited.add_done_callback(lambda _: self._scheduler.post(resume))
-        return _NOT_YET
-
-    def _advance(self, request: _Request, work: Callable[[], object]) -> None:
-        connection = self._server.connection
-        try:
-            if request.is_cancelled:
+            if request.is_cancelled or (done and done.cancelled()):
                 raise Interrupted
+            failure = done and done.exception()
             with cancellable(lambda: request.is_cancelled or self._is_overtaken(request), patience=_PATIENCE_SECONDS):
-                result = work()
-            if result is _NOT_YET:
-                return
-            connection.answer(request.id, connection.encode(result))
+                request.awaited = steps.throw(failure) if failure else steps.send(done and done.result())
+            request.awaited.add_done_callback(lambda _: self._scheduler.post(partial(self._advance, request, steps)))
+            return
+        except StopIteration:
+            pass
         except Interrupted:
             if not request.is_cancelled and self._is_overtaken(request):
                 connection.refuse(request.id, LSPErrorCodes.ContentModified, _EDITED)
@@ -213,8 +183,3 @@ def _after(seconds: float) -> Future[None]:
 
     threading.Timer(seconds, ring).start()
     return passed
-
-
-def _cancel(awaited: Future[Any] | None) -> None:
-    if awaited is not None:
-        awaited.cancel()

@@ -1,20 +1,18 @@
 """Edits, as the client can apply them."""
 
 from collections.abc import Iterable
-from pathlib import Path
 
 from lsprotocol import types
 
 from aug_lsp.base.edits import Edit
-from aug_lsp.base.text import Location
+from aug_lsp.base.grouping import grouped
 from aug_lsp.lsp.server import Server
 from aug_lsp.project.snapshot import exists
 
 
 def workspace_edit(server: Server, edits: Iterable[Edit]) -> types.WorkspaceEdit:
-    by_file: dict[Path, list[types.TextEdit]] = {}
-    for edit in sorted(edits, key=lambda edit: (edit.start, edit.end)):
-        by_file.setdefault(edit.path, []).append(text_edit(server, edit))
+    ordered = grouped(sorted(edits, key=lambda edit: (edit.start, edit.end)), lambda edit: edit.path)
+    by_file = {path: [text_edit(server, edit) for edit in own] for path, own in ordered.items()}
     capabilities = server.client.capabilities
     if not capabilities.has("workspace.workspaceEdit.documentChanges"):
         return types.WorkspaceEdit({server.places.uri(path): converted for path, converted in by_file.items()})
@@ -30,4 +28,4 @@ def workspace_edit(server: Server, edits: Iterable[Edit]) -> types.WorkspaceEdit
 
 
 def text_edit(server: Server, edit: Edit) -> types.TextEdit:
-    return types.TextEdit(server.places.range(Location(edit.path, edit.start, edit.end)), edit.text)
+    return types.TextEdit(server.places.range(edit), edit.text)

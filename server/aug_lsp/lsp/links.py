@@ -24,7 +24,7 @@ class Links:
         if list(dict.fromkeys(filter(None, map(path_of, self._folder_uris)))) != workspace.folders:
             self._resolve_folders()
             self._session.feedback.publish_again()
-        for document in workspace.all_documents():
+        for document in list(workspace.by_uri.values()):
             if (path := path_of(document.uri)) and path != document.path:
                 self._uris.forget_retargeted()
                 self._uris.learn(document.uri)

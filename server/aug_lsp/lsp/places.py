@@ -4,7 +4,7 @@ from pathlib import Path
 
 from lsprotocol import types
 
-from aug_lsp.base.text import BOM, Location, Position, Unit
+from aug_lsp.base.text import BOM, Location, Position, Unit, width
 from aug_lsp.host.documents import Document
 from aug_lsp.host.workspace import Workspace
 from aug_lsp.lsp.uris import Uris, path_of
@@ -17,13 +17,13 @@ class Places:
         self._workspace = workspace
 
     def path(self, uri: str) -> Path | None:
-        document = self._workspace.document(uri)
+        document = self._workspace.by_uri.get(uri)
         return document.path if document else path_of(uri)
 
     def document(self, uri: str) -> Document | None:
         """An open file, under any of its spellings."""
         path = self.path(uri)
-        return self._workspace.document(uri) or (self._workspace.documents.get(path) if path else None)
+        return self._workspace.by_uri.get(uri) or (self._workspace.documents.get(path) if path else None)
 
     def uri(self, path: Path) -> str:
         document = self._workspace.documents.get(path)
@@ -52,11 +52,7 @@ class Places:
 
     def width(self, text: str) -> int:
         """How many columns a piece of text takes."""
-        if self.unit is Unit.CODE_POINTS:
-            return len(text)
-        if self.unit is Unit.BYTES:
-            return len(text.encode("utf-8", "replace"))
-        return len(text.encode("utf-16-le", "replace")) // 2
+        return width(text.encode("utf-8", "replace"), self.unit)
 
     def _mark_width(self, path: Path, line: int) -> int:
         """Most editors leave a byte order mark out of the text. One that keeps it counts it too."""

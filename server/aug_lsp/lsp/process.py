@@ -8,7 +8,7 @@ import sys
 import threading
 from typing import BinaryIO
 
-from aug_lsp.lsp import handlers
+from aug_lsp.lsp import handlers  # noqa: F401 (importing it registers the routes)
 from aug_lsp.lsp.connection import Connection
 from aug_lsp.lsp.dispatch import Dispatcher
 from aug_lsp.lsp.server import Phase, Server
@@ -27,14 +27,14 @@ def serve() -> int:
     gc.freeze()
     gc.set_threshold(_ALLOCATIONS_PER_COLLECTION)
     server = Server(Connection.writing_to(outgoing))
-    dispatcher = Dispatcher(server, handlers.ROUTES)
+    dispatcher = Dispatcher(server)
     scheduler = server.session.scheduler
 
     def listen() -> None:
         try:
             server.connection.listen(incoming, dispatcher.receive)
         finally:
-            server.stop()
+            server.stopping.set()
 
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     scheduler.start(server.session)

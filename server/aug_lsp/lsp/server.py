@@ -9,6 +9,7 @@ from typing import Any
 
 from lsprotocol import types
 
+from aug_lsp.host.libraries import Status, status_of
 from aug_lsp.host.session import Session
 from aug_lsp.host.workspace import Workspace
 from aug_lsp.lsp.client import Client
@@ -20,6 +21,10 @@ class Phase(Enum):
     STARTING = 0
     SERVING = 1
     SHUT_DOWN = 2
+
+
+class ForeignFile(Exception):
+    """A request names a file that aug-lsp does not read. It gets an empty answer, and no error."""
 
 
 class Server:
@@ -47,18 +52,23 @@ class Server:
     def is_orphaned(self) -> bool:
         return self._parent is not None and not _is_running(self._parent)
 
-    def stop(self) -> None:
-        """May be called from any thread."""
-        self.stopping.set()
-
-    def path(self, document: types.TextDocumentIdentifier) -> Path | None:
-        """None for a file that August has no part in."""
+    def path(self, document: types.TextDocumentIdentifier) -> Path:
         path = self.places.path(document.uri)
-        return path if path is not None and self.workspace.belongs(path) else None
+        if path is None or not self.workspace.belongs(path):
+            raise ForeignFile
+        return path
 
-    def cursor(self, document: types.TextDocumentIdentifier, position: types.Position) -> tuple[Path, int] | None:
-        path = self.path(document)
-        return None if path is None else (path, self.places.offset(path, position))
+    def cursor(
+        self, params: types.TextDocumentPositionParams | types.ReferenceParams | types.RenameParams
+    ) -> tuple[Path, int]:
+        path = self.path(params.text_document)
+        return path, self.places.offset(path, params.position)
+
+    def status(self, uri: str) -> Status | None:
+        """The evaluation status of the project that holds a file or folder."""
+        path = self.places.path(uri)
+        project = self.workspace.project_of(path) if path else None
+        return status_of(self.workspace, project) if project else None
 
 
 def _is_running(process: int) -> bool:

@@ -63,7 +63,7 @@ def package_of(snapshot: Snapshot, path: Path) -> Package:
     if path.is_relative_to(STANDARD_LIBRARY):
         return Package("standard", STANDARD_LIBRARY, STANDARD_LIBRARY)
     found = enclosing_package(snapshot, path.parent)
-    if found is not None and (path.suffix != ".aug" or _is_scanned(path, found.source_root)):
+    if found is not None and (path.suffix != ".aug" or is_scanned(path, found.source_root)):
         return found
     return Package("loose", path.parent, path.parent, path)
 
@@ -79,7 +79,7 @@ def enclosing_package(snapshot: Snapshot, folder: Path) -> Package | None:
     if exists(snapshot, folder / MAIN):
         return Package("application", folder, folder)
     # Inside a project's sources, export.aug marks a folder of that project and not a new one.
-    if outer is not None and _is_scanned(folder, outer.source_root):
+    if outer is not None and is_scanned(folder, outer.source_root):
         return outer
     for source_root in (folder, folder / "src"):
         if is_file(snapshot, source_root / EXPORT) and not _is_marked(snapshot, source_root):
@@ -146,5 +146,5 @@ def _is_marked(snapshot: Snapshot, folder: Path) -> bool:
     return exists(snapshot, folder / MANIFEST) or exists(snapshot, folder / MAIN)
 
 
-def _is_scanned(path: Path, source_root: Path) -> bool:
+def is_scanned(path: Path, source_root: Path) -> bool:
     return path.is_relative_to(source_root) and not any(map(is_skipped, path.parts[len(source_root.parts) :]))

@@ -4,10 +4,11 @@ The libraries for this try every line on every path, and take exponential time o
 """
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import cached_property
 from itertools import groupby
 from pathlib import Path
+from typing import Any
 
 from msgspec import Struct
 
@@ -87,12 +88,7 @@ class _Line:
     @cached_property
     def expression(self) -> re.Pattern[str]:
         """Matches a relative path that has a slash after each name."""
-        names: list[list[str]] = [[]]
-        for token in self._tokens:
-            if token == "/":
-                names.append([])
-            else:
-                names[-1].append(token)
+        names = _split(self._tokens, "/")
         # Without a slash, a line matches at any depth.
         if not any("/" in token for token in self._tokens):
             names.insert(0, ["*", "*"])
@@ -113,6 +109,17 @@ def _tokens(text: str) -> Iterator[str]:
             return
 
 
+def _split(items: Iterable[Any], separator: str | None) -> list[list[str]]:
+    """Like `str.split`, for a list."""
+    runs: list[list[str]] = [[]]
+    for item in items:
+        if item == separator:
+            runs.append([])
+        else:
+            runs[-1].append(item)
+    return runs
+
+
 def _is_literal(token: str) -> bool:
     return token[0] not in "*?["
 
@@ -126,13 +133,7 @@ def _joined(parts: list[str | None], gap: str) -> str:
 
     That loses no match, since the next gap can take up the difference, and it avoids exponential backtracking.
     """
-    runs: list[list[str]] = [[]]
-    for part in parts:
-        if part is None:
-            runs.append([])
-        else:
-            runs[-1].append(part)
-    first, *others = map("".join, runs)
+    first, *others = map("".join, _split(parts, None))
     return first + "".join(f"(?>{gap}?{run})" for run in others[:-1] if run) + (gap + others[-1] if others else "")
 
 

@@ -54,7 +54,7 @@ def edits_of(fixes: Iterable[Fix]) -> tuple[Edit, ...]:
 def _collides(edit: Edit, taken: list[Edit]) -> bool:
     """The taken edits are in order and do not overlap, so only the two neighbours can be in the way."""
     index = bisect_left(taken, _extent(edit), key=_extent)
-    touching = (other for other in taken[max(index - 1, 0) : index + 1] if edit.collides_with(other))
+    touching = (other for other in taken[max(index - 1, 0) : index + 1] if edit.touches(other))
     return any(other != edit and not (_only_adds(edit) and _only_adds(other)) for other in touching)
 
 

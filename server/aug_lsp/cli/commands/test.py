@@ -3,9 +3,8 @@
 import argparse
 import sys
 from collections import Counter
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING
 from urllib.parse import unquote
 
 from aug_lsp.base.diagnostics import Diagnostic
@@ -15,7 +14,7 @@ from aug_lsp.cli.exit_status import CLEAN, COULD_NOT_RUN, FAILED, CannotRun
 from aug_lsp.cli.report import Report, fails, print_report
 from aug_lsp.cli.terminal import Palette, printable, shown_path
 from aug_lsp.evaluation.results import CaseResult, Status
-from aug_lsp.evaluation.session import Session, case_job
+from aug_lsp.evaluation.session import case_job
 from aug_lsp.interpreter.testing.cases import Case, cases_in
 from aug_lsp.project.discovery import exclusions
 from aug_lsp.project.packages import Package, source_tree
@@ -23,9 +22,6 @@ from aug_lsp.project.settings import settings
 from aug_lsp.project.snapshot import Snapshot
 from aug_lsp.rules.selection import selected
 from aug_lsp.rules.syntax.parse_errors import check_syntax
-
-if TYPE_CHECKING:
-    from aug_lsp.cli.audit_support import Audit
 
 _COLOURS: dict[Status, str] = {"passed": "green", "failed": "red", "unsupported": "yellow"}
 
@@ -49,7 +45,11 @@ def run(arguments: argparse.Namespace) -> int:
     with run_support.open_session(snapshot) as session:
         for case in cases:
             session.require_sound_settings(case.location.path)
-        audit = _open_audit(snapshot, session, homes) if arguments.audit and cases else None
+        audit = None
+        if arguments.audit and cases:
+            from aug_lsp.cli.audit_support import Audit
+
+            audit = Audit(snapshot, session, homes)
         results = _run_all(cases, audit.run if audit else lambda case: session.run(case_job(snapshot, case)))
         breaches = {package: audit.finish(package) for package in packages} if audit else {}
     if cases:
@@ -115,12 +115,6 @@ def _filtered(cases: list[Case], filters: Sequence[str]) -> list[Case]:
             names = {name for case in cases for name in (case.id, *unquote(case.id).split(":"))}
             raise CannotRun(f"no case has `{text}` in its id{did_you_mean(closest(text, names))}")
     return [case for case in cases if not filters or any(fits(case, text) for text in filters)]
-
-
-def _open_audit(snapshot: Snapshot, session: Session, homes: Mapping[Path, Package]) -> "Audit":
-    from aug_lsp.cli.audit_support import Audit
-
-    return Audit(snapshot, session, homes)
 
 
 def _run_all(cases: Sequence[Case], run_case: Callable[[Case], CaseResult]) -> list[CaseResult]:

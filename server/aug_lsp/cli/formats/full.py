@@ -9,6 +9,7 @@ from aug_lsp.base.text import Location
 from aug_lsp.cli.formats.concise import COLOURS, headline, place
 from aug_lsp.cli.report import Report
 from aug_lsp.cli.terminal import Palette, printable
+from aug_lsp.project.snapshot import read_or_empty
 
 MAX_SHOWN = 500
 _MAX_NOTES = 12
@@ -57,7 +58,7 @@ def _remarks(finding: Diagnostic) -> Iterator[tuple[str, str]]:
 
 def _excerpt(report: Report, location: Location) -> tuple[str, str, str]:
     """The first line of a location: before the carets, above them and after them."""
-    source = report.source(location.path)
+    source = read_or_empty(report.snapshot, location.path)
     line = source.lines.line_at(location.start)
     first, last = source.lines.start(line), source.lines.end(line)
     start = min(max(location.start, first), last)

@@ -9,6 +9,7 @@ from urllib.parse import quote
 
 from aug_lsp import __version__
 from aug_lsp.base.diagnostics import Diagnostic, Fix, Severity
+from aug_lsp.base.grouping import grouped
 from aug_lsp.base.text import Location
 from aug_lsp.cli.formats.paths import repository_path
 from aug_lsp.cli.report import Report
@@ -72,13 +73,10 @@ def _result(report: Report, finding: Diagnostic, with_fixes: bool) -> dict[str, 
 
 
 def _fix(report: Report, fix: Fix) -> dict[str, object]:
-    replacements: dict[Path, list[object]] = {}
-    for edit in with_repin(report.snapshot, fix.edits):
-        region = _region(report, Location(edit.path, edit.start, edit.end))
-        replacements.setdefault(edit.path, []).append({"deletedRegion": region, "insertedContent": {"text": edit.text}})
-    changes = [
-        {"artifactLocation": _artifact(report, path), "replacements": items} for path, items in replacements.items()
-    ]
+    changes = []
+    for path, edits in grouped(with_repin(report.snapshot, fix.edits), lambda edit: edit.path).items():
+        items = [{"deletedRegion": _region(report, edit), "insertedContent": {"text": edit.text}} for edit in edits]
+        changes.append({"artifactLocation": _artifact(report, path), "replacements": items})
     return {"description": _message(fix.title), "artifactChanges": changes}
 
 

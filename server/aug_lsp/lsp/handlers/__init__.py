@@ -1,5 +1,9 @@
-"""A module for each group of methods. Handlers run on the worker thread, one at a time."""
+"""A module for each group of LSP methods. Importing one adds its handlers to the tables in `lsp/routing.py`.
 
+Handlers run on the worker thread, one at a time.
+"""
+
+# ruff: noqa: F401
 from aug_lsp.lsp.handlers import (
     code_lenses,
     commands,
@@ -7,23 +11,10 @@ from aug_lsp.lsp.handlers import (
     configuration,
     documents,
     editing,
+    evaluation,
     inlay_hints,
     lifecycle,
     navigation,
+    tracing,
+    trust,
 )
-
-ROUTES = {
-    method: route
-    for module in (
-        lifecycle,
-        configuration,
-        documents,
-        navigation,
-        completion,
-        editing,
-        code_lenses,
-        inlay_hints,
-        commands,
-    )
-    for method, route in module.routes.items()
-}

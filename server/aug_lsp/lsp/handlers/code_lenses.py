@@ -5,27 +5,23 @@ from pathlib import Path
 
 from lsprotocol import types
 
+from aug_lsp.base.grouping import grouped
 from aug_lsp.base.text import Location
 from aug_lsp.base.wording import counted
 from aug_lsp.host.libraries import status_of
 from aug_lsp.interpreter.testing.cases import Case, Example
-from aug_lsp.lsp.dispatch import Routes
 from aug_lsp.lsp.handlers.evaluation import RUN_CASES
 from aug_lsp.lsp.handlers.tracing import TRACE_CASES
 from aug_lsp.lsp.handlers.trust import TRUST_LIBRARY
+from aug_lsp.lsp.routing import routes
 from aug_lsp.lsp.server import Server
 from aug_lsp.project.packages import package_of
 
-routes = Routes()
 
-# Each command is given `{uri, ids}`.
-_CASE_LENSES = [("Run {kind}", RUN_CASES), ("Trace", TRACE_CASES)]
-
-
-@routes.on(types.TEXT_DOCUMENT_CODE_LENS, types.CodeLensParams)
+@routes.on(types.TEXT_DOCUMENT_CODE_LENS, types.CodeLensParams, otherwise=[])
 def lenses(server: Server, params: types.CodeLensParams) -> list[types.CodeLens]:
     path = server.path(params.text_document)
-    if path is None or not server.workspace.preferences.code_lens or not (cases := server.session.live.cases(path)):
+    if not server.workspace.preferences.code_lens or not (cases := server.session.live.cases(path)):
         return []
     uri = params.text_document.uri
     return [
@@ -38,13 +34,12 @@ def _lenses(
     server: Server, path: Path, cases: tuple[Case, ...]
 ) -> Iterator[tuple[Location, str, str, dict[str, object]]]:
     # The rows of a test share their place.
-    by_place: dict[Location, list[Case]] = {}
-    for case in cases:
-        by_place.setdefault(case.location, []).append(case)
+    by_place = grouped(cases, lambda case: case.location)
     for place, here in by_place.items():
         kind = "example" if isinstance(here[0], Example) else "case" if len(here) == 1 else counted(len(here), "row")
-        for title, command in _CASE_LENSES:
-            yield place, title.format(kind=kind), command, {"ids": [case.id for case in here]}
+        chosen: dict[str, object] = {"ids": [case.id for case in here]}
+        yield place, f"Run {kind}", RUN_CASES, chosen
+        yield place, "Trace", TRACE_CASES, chosen
     if len(by_place) > 1:
         yield cases[0].location, "Run file", RUN_CASES, {}
     for library in status_of(server.workspace, package_of(server.snapshot, path)).untrusted:

@@ -3,22 +3,17 @@
 import msgspec
 from lsprotocol import types
 
-from aug_lsp.host.libraries import status_of
 from aug_lsp.lsp import extensions
 from aug_lsp.lsp.connection import Json
-from aug_lsp.lsp.dispatch import Refused, Routes
-from aug_lsp.lsp.handlers import evaluation, tracing, trust
+from aug_lsp.lsp.routing import Refused, commands, routes
 from aug_lsp.lsp.server import Server
-
-routes = Routes()
-commands = {**evaluation.commands, **tracing.commands, **trust.commands}
 
 
 @routes.on(types.WORKSPACE_EXECUTE_COMMAND, types.ExecuteCommandParams)
 def execute(server: Server, params: types.ExecuteCommandParams) -> object:
     if params.command not in commands:
         raise Refused(f"There is no command `{params.command}`.", types.ErrorCodes.InvalidParams)
-    handler, wanted = commands[params.command]
+    handler, wanted, _ = commands[params.command]
     try:
         argument = msgspec.convert((params.arguments and params.arguments[0]) or {}, wanted)
     except msgspec.ValidationError as error:
@@ -38,6 +33,5 @@ def belongs(server: Server, document: types.TextDocumentIdentifier) -> Json:
 
 @routes.on("augLsp/status", types.TextDocumentIdentifier)
 def status(server: Server, document: types.TextDocumentIdentifier) -> Json | None:
-    path = server.places.path(document.uri)
-    project = server.workspace.project_of(path) if path else None
-    return None if project is None else extensions.status(server.places, status_of(server.workspace, project))
+    found = server.status(document.uri)
+    return extensions.status(server.places, found) if found else None

@@ -8,27 +8,24 @@ from aug_lsp.ide.results import SignatureHelp, SignatureParameter
 from aug_lsp.ide.signature_help import signature_help
 from aug_lsp.lsp import markup
 from aug_lsp.lsp.connection import Encoded
-from aug_lsp.lsp.dispatch import Routes
 from aug_lsp.lsp.edits import text_edit
+from aug_lsp.lsp.routing import routes
 from aug_lsp.lsp.server import Server
-
-routes = Routes()
 
 _SIGNATURE = "textDocument.signatureHelp.signatureInformation"
 
 
 @routes.on(types.TEXT_DOCUMENT_COMPLETION, types.TextDocumentPositionParams)
-def completions(server: Server, params: types.TextDocumentPositionParams) -> Encoded | None:
+def completions(server: Server, params: types.TextDocumentPositionParams) -> Encoded:
     """Built as plain JSON: for a long list, lsprotocol's classes would take longer than finding the items."""
-    if (cursor := server.cursor(params.text_document, params.position)) is None:
-        return None
-    found = complete(server.snapshot, *cursor)
+    path, offset = server.cursor(params)
+    found = complete(server.snapshot, path, offset)
     as_markdown = server.client.capabilities.renders_markdown(
         "textDocument.completion.completionItem.documentationFormat"
     )
     encode = server.connection.encode
     starts = {found.start, *(item.start for item in found.items if item.start is not None)}
-    ranges = {start: encode(server.places.range(Location(cursor[0], start, found.end))) for start in starts}
+    ranges = {start: encode(server.places.range(Location(path, start, found.end))) for start in starts}
     items = []
     for rank, item in enumerate(found.items):
         replaced = ranges[found.start if item.start is None else item.start]
@@ -48,8 +45,7 @@ def completions(server: Server, params: types.TextDocumentPositionParams) -> Enc
 
 @routes.on(types.TEXT_DOCUMENT_SIGNATURE_HELP, types.TextDocumentPositionParams)
 def signature(server: Server, params: types.TextDocumentPositionParams) -> types.SignatureHelp | None:
-    cursor = server.cursor(params.text_document, params.position)
-    found = signature_help(server.snapshot, *cursor) if cursor else None
+    found = signature_help(server.snapshot, *server.cursor(params))
     if found is None:
         return None
     as_markdown = server.client.capabilities.renders_markdown(f"{_SIGNATURE}.documentationFormat")

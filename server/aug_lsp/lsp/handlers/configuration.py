@@ -7,10 +7,8 @@ from lsprotocol import types
 
 from aug_lsp.base.diagnostics import Severity
 from aug_lsp.host.preferences import SECTION, read_preferences
-from aug_lsp.lsp.dispatch import Routes
+from aug_lsp.lsp.routing import routes
 from aug_lsp.lsp.server import Server
-
-routes = Routes()
 
 
 @routes.on(types.WORKSPACE_DID_CHANGE_CONFIGURATION)

@@ -6,11 +6,9 @@ from lsprotocol import types
 
 from aug_lsp.base.text import Position, Source, Unit
 from aug_lsp.host.documents import Document
-from aug_lsp.lsp.dispatch import Routes
 from aug_lsp.lsp.handlers.lifecycle import begin_serving
+from aug_lsp.lsp.routing import routes
 from aug_lsp.lsp.server import Server
-
-routes = Routes()
 
 
 @routes.on(types.TEXT_DOCUMENT_DID_OPEN, types.DidOpenTextDocumentParams)

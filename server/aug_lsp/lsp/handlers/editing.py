@@ -15,24 +15,23 @@ from aug_lsp.ide.names.in_c import symbols_at
 from aug_lsp.ide.rename import rename as renaming
 from aug_lsp.ide.rename.files import edits_for_moves
 from aug_lsp.ide.results import Action, Refusal
-from aug_lsp.lsp.dispatch import Refused, Routes
 from aug_lsp.lsp.edits import workspace_edit
 from aug_lsp.lsp.handlers.trust import consent_action
+from aug_lsp.lsp.routing import Refused, routes
 from aug_lsp.lsp.server import Server
 from aug_lsp.project.layout import DESCRIPTOR
 from aug_lsp.project.packages import package_of
 
-routes = Routes()
 Answer = TypeVar("Answer")
 
 _FIX_ALL = f"{CodeActionKind.SourceFixAll.value}.aug-lsp"
 ACTION_KINDS = [CodeActionKind.QuickFix.value, _FIX_ALL]
 
 
-@routes.on(types.TEXT_DOCUMENT_CODE_ACTION, types.CodeActionParams)
+@routes.on(types.TEXT_DOCUMENT_CODE_ACTION, types.CodeActionParams, otherwise=[])
 def offer_actions(server: Server, params: types.CodeActionParams) -> list[types.CodeAction]:
     path = server.path(params.text_document)
-    if path is None or not package_of(server.snapshot, path).is_editable:
+    if not package_of(server.snapshot, path).is_editable:
         return []
     start, end = (server.places.offset(path, place) for place in (params.range.start, params.range.end))
     kinds = [kind for kind in ACTION_KINDS if _is_wanted(kind, params.context.only)]
@@ -74,21 +73,19 @@ def resolve_action(server: Server, chosen: types.CodeAction) -> types.CodeAction
 
 @routes.on(types.TEXT_DOCUMENT_PREPARE_RENAME, types.TextDocumentPositionParams)
 def prepare_rename(server: Server, params: types.TextDocumentPositionParams) -> types.PrepareRenamePlaceholder | None:
-    if (cursor := server.cursor(params.text_document, params.position)) is None:
-        return None
+    path, offset = server.cursor(params)
     # In native code, any other name is for clangd or rust-analyzer, and a refusal would be shown beside their answer.
-    if cursor[0].suffix != ".aug" and cursor[0].name != DESCRIPTOR and not symbols_at(server.snapshot, *cursor):
+    if path.suffix != ".aug" and path.name != DESCRIPTOR and not symbols_at(server.snapshot, path, offset):
         return None
-    target = _unless_refused(renaming.prepare_rename(server.snapshot, *cursor))
+    target = _unless_refused(renaming.prepare_rename(server.snapshot, path, offset))
     return types.PrepareRenamePlaceholder(server.places.range(target.location), target.name)
 
 
 @routes.on(types.TEXT_DOCUMENT_RENAME, types.RenameParams)
-def rename(server: Server, params: types.RenameParams) -> types.WorkspaceEdit | None:
+def rename(server: Server, params: types.RenameParams) -> types.WorkspaceEdit:
     server.workspace.poll()
-    if (cursor := server.cursor(params.text_document, params.position)) is None:
-        return None
-    return workspace_edit(server, _unless_refused(renaming.rename(server.snapshot, *cursor, params.new_name)))
+    path, offset = server.cursor(params)
+    return workspace_edit(server, _unless_refused(renaming.rename(server.snapshot, path, offset, params.new_name)))
 
 
 @routes.on(types.WORKSPACE_WILL_RENAME_FILES, types.RenameFilesParams)

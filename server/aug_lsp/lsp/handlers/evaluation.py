@@ -8,20 +8,19 @@ from pathlib import Path
 from msgspec import Struct
 
 from aug_lsp.base.diagnostics import Severity
+from aug_lsp.base.grouping import grouped
 from aug_lsp.base.wording import listing
 from aug_lsp.evaluation.results import Cancelled, CannotEvaluate, CaseResult
 from aug_lsp.host.runner import Outcome
 from aug_lsp.interpreter.testing.cases import Case
 from aug_lsp.lsp import extensions
 from aug_lsp.lsp.connection import Json
-from aug_lsp.lsp.dispatch import Refused, Routes, Waiting
+from aug_lsp.lsp.routing import Refused, Waiting, commands
 from aug_lsp.lsp.server import Server
 from aug_lsp.project.discovery import packages_under
 from aug_lsp.project.packages import source_tree
 from aug_lsp.project.snapshot import is_file
 from aug_lsp.syntax.examples import without_prompts
-
-commands = Routes()
 
 RUN_CASES = "augLsp.runCases"
 _MESSAGE_LENGTH = 1_000
@@ -54,12 +53,10 @@ def run_cases(server: Server, argument: Run) -> Waiting[Json]:
     wanted = {case.id for case in cases} if argument.ids is None else set(argument.ids)
     if unknown := wanted - {case.id for case in cases}:
         raise Refused(f"There is no case {listing(sorted(unknown), 'or')}.")
-    by_file: dict[Path, list[str]] = {}
-    for case in cases:
-        by_file.setdefault(case.location.path, []).append(case.id)
     results: list[CaseResult] = []
     reported: list[Json] = []
-    for path, ids in by_file.items():
+    for path, own in grouped(cases, lambda case: case.location.path).items():
+        ids = [case.id for case in own]
         chosen: Sequence[str | None] = [None] if wanted.issuperset(ids) else [each for each in ids if each in wanted]
         for case_id in chosen:
             ran = yield from finished(server.session.live.run(path, case_id))
@@ -86,11 +83,12 @@ def evaluate(server: Server, argument: Code) -> Waiting[Json]:
     return {"ok": is_ok, "text": text, "output": result.output, "library": _libraries([result])}
 
 
-def finished(outcome: Outcome) -> Waiting[tuple[CaseResult, ...]]:
+def finished(outcome: Outcome, verb: str = "run") -> Waiting[tuple[CaseResult, ...]]:
+    """Waits for an evaluation, and refuses the request if it could not take place."""
     try:
         results: tuple[CaseResult, ...] = yield outcome
     except CannotEvaluate as error:
-        raise Refused(f"Nothing could run: {error}.") from error
+        raise Refused(f"Nothing could {verb}: {error}.") from error
     except Cancelled as error:
         raise Refused("The server is shutting down.") from error
     return results

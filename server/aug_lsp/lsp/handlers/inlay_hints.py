@@ -5,16 +5,13 @@ from lsprotocol import types
 from aug_lsp.host.live_values import obstacle_hints, value_hints
 from aug_lsp.ide.inlay_hints import inlay_hints
 from aug_lsp.lsp import markup
-from aug_lsp.lsp.dispatch import Routes, Waiting
+from aug_lsp.lsp.routing import Waiting, routes
 from aug_lsp.lsp.server import Server
 
-routes = Routes()
 
-
-@routes.on(types.TEXT_DOCUMENT_INLAY_HINT, types.InlayHintParams)
+@routes.on(types.TEXT_DOCUMENT_INLAY_HINT, types.InlayHintParams, otherwise=[])
 def hints(server: Server, params: types.InlayHintParams) -> Waiting[list[types.InlayHint]]:
-    if (path := server.path(params.text_document)) is None:
-        return []
+    path = server.path(params.text_document)
     workspace, live = server.workspace, server.session.live
     if (arrival := live.arrival(path)) is not None:
         yield arrival

@@ -10,13 +10,10 @@ from aug_lsp.host.preferences import SECTION, asks_for_restriction
 from aug_lsp.ide.completion import TRIGGERS
 from aug_lsp.lsp.capabilities import Capabilities
 from aug_lsp.lsp.connection import Json
-from aug_lsp.lsp.dispatch import Refused, Routes
-from aug_lsp.lsp.handlers.commands import commands
 from aug_lsp.lsp.handlers.configuration import apply_settings, fetch_settings
 from aug_lsp.lsp.handlers.editing import ACTION_KINDS
+from aug_lsp.lsp.routing import Refused, commands, routes
 from aug_lsp.lsp.server import Phase, Server
-
-routes = Routes()
 
 _WATCHED = "**/*.{aug,json,toml,yaml,h,hh,hpp,so,dylib,dll,a}"
 

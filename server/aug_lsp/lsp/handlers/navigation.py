@@ -12,18 +12,14 @@ from aug_lsp.ide.folding import folding_ranges
 from aug_lsp.ide.hover.hover import hover
 from aug_lsp.ide.results import OutlineItem, Text
 from aug_lsp.lsp import markup
-from aug_lsp.lsp.dispatch import Handler, Routes
+from aug_lsp.lsp.routing import routes
 from aug_lsp.lsp.server import Server
 from aug_lsp.project.snapshot import Snapshot
 
-routes = Routes()
 
-
-@routes.on(types.TEXT_DOCUMENT_HOVER, types.HoverParams)
-def describe(server: Server, params: types.HoverParams) -> types.Hover | None:
-    if (cursor := server.cursor(params.text_document, params.position)) is None:
-        return None
-    path, offset = cursor
+@routes.on(types.TEXT_DOCUMENT_HOVER, types.TextDocumentPositionParams)
+def describe(server: Server, params: types.TextDocumentPositionParams) -> types.Hover | None:
+    path, offset = server.cursor(params)
     live = value_hover(server.workspace, server.session.live.values(path), offset)
     parts = [part for part in (hover(server.snapshot, path, offset), live) if part is not None]
     if not parts:
@@ -35,45 +31,40 @@ def describe(server: Server, params: types.HoverParams) -> types.Hover | None:
     return types.Hover(markup.content(text, as_markdown), server.places.range(parts[0].location))
 
 
-def _going_to(find: Callable[[Snapshot, Path, int], Iterable[Location]]) -> Handler:
+def _go_to(method: str, find: Callable[[Snapshot, Path, int], Iterable[Location]]) -> None:
+    @routes.on(method, types.TextDocumentPositionParams, otherwise=[])
     def go(server: Server, params: types.TextDocumentPositionParams) -> list[types.Location]:
-        cursor = server.cursor(params.text_document, params.position)
-        return [server.places.location(found) for found in find(server.snapshot, *cursor)] if cursor else []
-
-    return go
+        return [server.places.location(found) for found in find(server.snapshot, *server.cursor(params))]
 
 
-routes[types.TEXT_DOCUMENT_DEFINITION] = _going_to(navigation.definition), types.TextDocumentPositionParams
-routes[types.TEXT_DOCUMENT_DECLARATION] = _going_to(navigation.declaration), types.TextDocumentPositionParams
-routes[types.TEXT_DOCUMENT_IMPLEMENTATION] = _going_to(navigation.implementation), types.TextDocumentPositionParams
+_go_to(types.TEXT_DOCUMENT_DEFINITION, navigation.definition)
+_go_to(types.TEXT_DOCUMENT_DECLARATION, navigation.declaration)
+_go_to(types.TEXT_DOCUMENT_IMPLEMENTATION, navigation.implementation)
 
 
-@routes.on(types.TEXT_DOCUMENT_REFERENCES, types.ReferenceParams)
+@routes.on(types.TEXT_DOCUMENT_REFERENCES, types.ReferenceParams, otherwise=[])
 def references(server: Server, params: types.ReferenceParams) -> list[types.Location]:
-    if (cursor := server.cursor(params.text_document, params.position)) is None:
-        return []
+    path, offset = server.cursor(params)
     others = tuple(server.workspace.projects())
-    found = navigation.references(server.snapshot, *cursor, params.context.include_declaration, others)
+    found = navigation.references(server.snapshot, path, offset, params.context.include_declaration, others)
     return [server.places.location(location) for location in found]
 
 
-@routes.on(types.TEXT_DOCUMENT_DOCUMENT_HIGHLIGHT, types.TextDocumentPositionParams)
+@routes.on(types.TEXT_DOCUMENT_DOCUMENT_HIGHLIGHT, types.TextDocumentPositionParams, otherwise=[])
 def highlights(server: Server, params: types.TextDocumentPositionParams) -> list[types.DocumentHighlight]:
-    if (cursor := server.cursor(params.text_document, params.position)) is None:
-        return []
+    path, offset = server.cursor(params)
     kinds = types.DocumentHighlightKind
     return [
         types.DocumentHighlight(server.places.range(found.location), kinds.Write if found.writes else kinds.Read)
-        for found in navigation.highlights(server.snapshot, *cursor)
+        for found in navigation.highlights(server.snapshot, path, offset)
     ]
 
 
-@routes.on(types.TEXT_DOCUMENT_DOCUMENT_SYMBOL, types.DocumentSymbolParams)
+@routes.on(types.TEXT_DOCUMENT_DOCUMENT_SYMBOL, types.DocumentSymbolParams, otherwise=[])
 def document_symbols(
     server: Server, params: types.DocumentSymbolParams
 ) -> list[types.DocumentSymbol] | list[types.SymbolInformation]:
-    path = server.path(params.text_document)
-    items = outline.document_symbols(server.snapshot, path) if path else []
+    items = outline.document_symbols(server.snapshot, server.path(params.text_document))
     if server.client.capabilities.has("textDocument.documentSymbol.hierarchicalDocumentSymbolSupport"):
         return [_nested(server, item) for item in items]
     return list(_flattened(server, items, None))
@@ -92,10 +83,9 @@ def workspace_symbols(server: Server, params: types.WorkspaceSymbolParams) -> li
     ]
 
 
-@routes.on(types.TEXT_DOCUMENT_FOLDING_RANGE, types.FoldingRangeParams)
+@routes.on(types.TEXT_DOCUMENT_FOLDING_RANGE, types.FoldingRangeParams, otherwise=[])
 def folds(server: Server, params: types.FoldingRangeParams) -> list[types.FoldingRange]:
-    if (path := server.path(params.text_document)) is None:
-        return []
+    path = server.path(params.text_document)
     lines = server.workspace.source(path).editor_lines
     return [
         types.FoldingRange(lines.line_at(fold.start), lines.line_at(fold.end), kind=fold.kind)

@@ -1,7 +1,7 @@
 """The command behind the lens that opens a case's trace. It needs nothing of a client but `window/showDocument`."""
 
 import re
-from collections.abc import Sequence
+from contextlib import suppress
 from hashlib import sha256
 from pathlib import Path
 
@@ -11,16 +11,15 @@ from pygls.exceptions import JsonRpcException
 
 from aug_lsp.base.diagnostics import Severity
 from aug_lsp.base.wording import listing
-from aug_lsp.evaluation.results import Cancelled, CannotEvaluate, CaseResult
+from aug_lsp.evaluation.results import CaseResult
 from aug_lsp.host.consent import consent_file
 from aug_lsp.host.evaluation_inputs import request_for
 from aug_lsp.host.runner import Runner
 from aug_lsp.lsp.connection import Json
-from aug_lsp.lsp.dispatch import Refused, Routes, Waiting
+from aug_lsp.lsp.handlers.evaluation import finished
+from aug_lsp.lsp.routing import Refused, Waiting, commands
 from aug_lsp.lsp.server import Server
 from aug_lsp.project.snapshot import describe_os_error
-
-commands = Routes()
 
 TRACE_CASES = "augLsp.traceCases"
 _JOB_MAKER = "aug_lsp.tracing.recording:trace_job"
@@ -44,9 +43,7 @@ def trace_cases(server: Server, argument: Chosen) -> Waiting[Json]:
     try:
         for case_id in argument.ids:
             request = structs.replace(request_for(server.workspace, path, case_id), job_maker=_JOB_MAKER)
-            results += yield runner.start(request, lambda _: None)
-    except (CannotEvaluate, Cancelled) as error:
-        raise Refused(f"Nothing could be traced: {error or 'the server is shutting down'}.") from error
+            results += yield from finished(runner.start(request, lambda _: None), "be traced")
     finally:
         runner.close()
     file = _store(path, argument.ids[0], "\n".join(map(_page, results)))
@@ -75,24 +72,18 @@ def _store(source: Path, case_id: str, text: str) -> Path:
         folder.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
         folder.mkdir(mode=0o700, exist_ok=True)
         file.write_text(text, encoding="utf-8", errors="backslashreplace")
-        _drop_oldest(list(folder.glob("*.txt")))
+        for old in sorted(folder.glob("*.txt"), key=lambda each: each.stat().st_mtime)[:-_FILES_KEPT]:
+            old.unlink(missing_ok=True)
     except OSError as error:
         raise Refused(f"The trace cannot be written to {folder}: {describe_os_error(error)}.") from error
     return file
-
-
-def _drop_oldest(files: Sequence[Path]) -> None:
-    for file in sorted(files, key=lambda file: file.stat().st_mtime)[:-_FILES_KEPT]:
-        file.unlink(missing_ok=True)
 
 
 def _open(server: Server, file: Path) -> Waiting[None]:
     answer = None
     if server.client.capabilities.has("window.showDocument.support"):
         params = types.ShowDocumentParams(file.as_uri(), take_focus=True)
-        try:
+        with suppress(JsonRpcException):
             answer = yield server.connection.ask(types.WINDOW_SHOW_DOCUMENT, params)
-        except JsonRpcException:
-            answer = None
     if not (isinstance(answer, dict) and answer.get("success")):
         server.client.show(Severity.INFO, f"The trace is in {file}")

@@ -10,14 +10,12 @@ from aug_lsp.base.diagnostics import Severity
 from aug_lsp.base.wording import listing
 from aug_lsp.evaluation.results import Consent
 from aug_lsp.host import consent
-from aug_lsp.host.libraries import BUNDLED, Library, Status, status_of
+from aug_lsp.host.libraries import BUNDLED, Library, Status
 from aug_lsp.ide.hover.page import shown_path
 from aug_lsp.lsp import extensions
 from aug_lsp.lsp.connection import Json
-from aug_lsp.lsp.dispatch import Refused, Routes, Waiting
+from aug_lsp.lsp.routing import Refused, Waiting, commands
 from aug_lsp.lsp.server import Server
-
-commands = Routes()
 
 TRUST_LIBRARY = "augLsp.trustLibrary"
 _YES, _NO = "Trust", "Cancel"
@@ -69,11 +67,9 @@ def consent_action(needed: Consent) -> types.CodeAction:
 
 
 def _status(server: Server, argument: InProject) -> Status:
-    path = server.places.path(argument.uri)
-    project = server.workspace.project_of(path) if path else None
-    if project is None:
-        raise Refused(f"{path or argument.uri} is not in an August project.")
-    return status_of(server.workspace, project)
+    if (status := server.status(argument.uri)) is None:
+        raise Refused(f"{server.places.path(argument.uri) or argument.uri} is not in an August project.")
+    return status
 
 
 def _named(status: Status, name: str) -> Library:

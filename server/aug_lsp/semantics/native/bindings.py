@@ -1,6 +1,7 @@
 """Each extern paired with its descriptor entry. Rules, hover, generation and evaluation all read this pairing."""
 
 from collections.abc import Mapping
+from functools import cache, partial
 from pathlib import Path
 from typing import Literal
 
@@ -45,13 +46,7 @@ def bindings(snapshot: Snapshot, path: Path) -> Mapping[str, Binding]:
     if not described:
         return {}
     package, names = package_of(snapshot, path), scope(snapshot, path)
-    meanings: dict[str, Symbol | Literal[Unknown.UNKNOWN] | None] = {}
-
-    def meaning_of(identity: str) -> Symbol | Literal[Unknown.UNKNOWN] | None:
-        if identity not in meanings:
-            meanings[identity] = resolve_identity(snapshot, package, identity)
-        return meanings[identity]
-
+    meaning_of = cache(partial(resolve_identity, snapshot, package))
     return {
         name: Binding(path, node, described[name], compare(node, described[name], names, meaning_of))
         for name, node in declarations(snapshot, path).items()

@@ -3,6 +3,8 @@
 import re
 from collections.abc import Iterable
 
+from aug_lsp.base.edits import changed_range
+
 _VERSION = re.compile(r"(?<=.)_v\d+$")
 _MOST_CHANGED = 2
 
@@ -23,11 +25,5 @@ def near_miss(symbol: str, others: Iterable[str]) -> str | None:
 
 def _changed(first: str, second: str) -> int:
     """The length of the one stretch that would have to be rewritten."""
-    shared = _shared_start(first, second)
-    shared += _shared_start(first[shared:][::-1], second[shared:][::-1])
-    return max(len(first), len(second)) - shared
-
-
-def _shared_start(first: str, second: str) -> int:
-    differing = (at for at, (ours, theirs) in enumerate(zip(first, second, strict=False)) if ours != theirs)
-    return next(differing, min(len(first), len(second)))
+    start, first_end, second_end = changed_range(first, second)
+    return max(first_end, second_end) - start

@@ -6,14 +6,14 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from aug_lsp.base.memo import query
-from aug_lsp.base.text import Source, is_utf16
+from aug_lsp.base.text import is_utf16
 from aug_lsp.contract.c_signatures import ERROR_RECORD
 from aug_lsp.contract.header.text import includes_in
 from aug_lsp.project.header_units import Unit, header_source, header_unit, target_triples
 from aug_lsp.project.headers import header_files
 from aug_lsp.project.libraries import descriptor_symbols
 from aug_lsp.project.packages import Package
-from aug_lsp.project.snapshot import Snapshot, Unreadable, read
+from aug_lsp.project.snapshot import Snapshot, Unreadable, read_or_empty
 from aug_lsp.semantics.native.headers.problems import is_cpp
 from aug_lsp.semantics.native.near_misses import near_miss, unversioned
 
@@ -109,8 +109,7 @@ def _has_a_first_word(snapshot: Snapshot, root: Path, text: bytes) -> bool:
 
 
 def _text(snapshot: Snapshot, path: Path) -> bytes:
-    source = read(snapshot, Path(os.path.realpath(path)))
-    data = source.data if isinstance(source, Source) else b""
+    data = read_or_empty(snapshot, Path(os.path.realpath(path))).data
     # Clang cannot read such a header, but it must be recognised for that to be said.
     return data.replace(b"\0", b"") if is_utf16(data) else data
 
