@@ -44,6 +44,25 @@ def test_a_callee_is_never_a_local_or_a_sibling_method():
     )
 
 
+def test_a_method_does_not_take_its_default_from_the_interface():
+    library = """
+    interface Greeter { greet(int times = 2) returns int }
+    Plain() implements Greeter { greet(int times) returns int { return times } }
+    """
+    assert evaluate("Plain().greet()", library) == "eval/invalid-code: `greet` needs the input `times`"
+    assert evaluate("Plain().greet()", library.replace("(int times)", "(int times = 2)")) == "2"
+
+
+def test_an_overriding_default_wins_in_either_order():
+    library = """
+    interface Base { level() { return 1 } }
+    interface Derived extends Base { level() { return 2 } }
+    First() implements Base, Derived { pass }
+    Second() implements Derived, Base { pass }
+    """
+    assert evaluate("[First().level(), Second().level()]", library) == "[2, 2]"
+
+
 def test_blocks_are_scopes():
     assert evaluate("x = 1\nunsafe { x = 2; int y = 3 }\nx") == "2"
     assert evaluate("unsafe { fresh_name = 2 }\nfresh_name") == "eval/invalid-code: `fresh_name` is not defined here"
@@ -115,7 +134,7 @@ def test_the_nearest_method_wins():
     interface Middle extends Base:
         name() returns string { return "middle" }
     Leaf() implements Base, Middle:
-        greet(string mark) returns string { return " hi" + mark }
+        greet(string mark = "!") returns string { return " hi" + mark }
     """
     assert evaluate("Leaf().both()", library) == '"middle hi!"'
 
@@ -180,6 +199,9 @@ def test_deep_recursion_that_ends_is_fine():
         ("say(1)", "each argument of `say` needs a label; it takes `value`"),
         ("say()", "`say` needs the input `value`"),
         ("say(value=1, value=2)", "`value` is given twice"),
+        ("Map<string, int>(1, 2)", "`Map` needs a label; it takes no inputs"),
+        ("List<int>(first=1)", "`List` has no input `first`; its items have no labels"),
+        ("sourceLocation(line=1)", "`sourceLocation` has no input `line`"),
         ("1 + 'a'", "`+` does not apply to `int` and `string`"),
         ("1.5 % 2", "`%` does not apply to `float` and `int`"),
         ("'a' < 'b'", "`<` does not apply to `string` and `string`"),

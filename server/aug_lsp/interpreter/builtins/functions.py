@@ -1,90 +1,93 @@
-"""The built-in functions and constructors."""
+"""Implements the built-in functions and constructors that `semantics.types.builtins` declares."""
 
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from functools import partial
 from typing import Any
 
 from aug_lsp.interpreter.builtins.methods import builtin
 from aug_lsp.interpreter.runtime.exceptions import (
     Exit,
     Invalid,
-    Thrown,
     Unsupported,
     builtin_error,
     builtin_error_class,
 )
 from aug_lsp.interpreter.runtime.machine import Machine
 from aug_lsp.interpreter.runtime.print_format import printed
-from aug_lsp.interpreter.runtime.values import VOID, Routine, Shared, Table, encode
+from aug_lsp.interpreter.runtime.values import VOID, Routine, Shared, Table, encode, set_of
 from aug_lsp.semantics.names.symbols import BUILTIN_ERRORS
+from aug_lsp.semantics.types.builtins import FUNCTIONS
 
-_WEB_LAYER = ("Json", "Html", "Headers", "Http", "ServerEvent", "Rsa")
+WEB_LAYER = frozenset({"Json", "Headers", "HttpRequest", "HttpResponse", "HttpTestClient", "ServerEvent"})
+"""The built-in types whose constructors and methods are not implemented."""
 
 
 def builtin_function(machine: Machine, name: str) -> Routine:
-    surroundings = machine.surroundings
-
-    def write_line(value: Any) -> Any:
-        surroundings.write(encode(printed(value, machine.natives)) + b"\n")
-        return VOID
-
-    def with_files(access: Callable[..., Any]) -> Callable[..., Any]:
-        def run(path: str, *more: str) -> Any:
-            surroundings.require("files")
-            try:
-                return access(encode(path), *more)
-            except (OSError, ValueError) as error:
-                raise _file_error(path, error) from None
-
-        return run
-
-    functions: dict[str, tuple[str, Callable[..., Any]]] = {
-        "print": ("T value", write_line),
-        "arguments": ("", lambda: list(surroundings.arguments)),
-        "read_file": ("string path", with_files(_read_file)),
-        "write_file": ("string path, string content", with_files(_write_file)),
-        "exit": ("int status", _exit),
-        "c_int": ("int value", _c_int),
-        "int": ("int value", lambda value: value),
-        "Map": ("", lambda: Table("Map")),
-        "Shared": ("T value", Shared),
-    }
-    if name in functions:
-        routine = builtin(name, *functions[name])
-        routine.owned = (0,) if name == "Shared" else ()
-        return routine
+    if name in IMPLEMENTATIONS:
+        return builtin(FUNCTIONS[name], partial(IMPLEMENTATIONS[name], machine))
     if name in BUILTIN_ERRORS:
         return builtin_error_class(name).constructor
-    if name.startswith(_WEB_LAYER):
+    if name in WEB_LAYER:
         raise Unsupported(f"`{name}` belongs to the web layer, which is not supported")
     raise Invalid(f"`{name}` cannot be called")
 
 
-def _read_file(path: bytes) -> str:
-    with open(path, "rb") as file:
+def _print(machine: Machine, value: Any) -> Any:
+    machine.surroundings.write(encode(printed(value, machine.natives)) + b"\n")
+    return VOID
+
+
+@contextmanager
+def _file_access(machine: Machine, path: str) -> Iterator[None]:
+    """Requires the permission to use files, and turns a failure into August's `FileError`."""
+    machine.surroundings.require("files")
+    try:
+        yield
+    except (OSError, ValueError) as error:
+        reason = "it is not UTF-8" if isinstance(error, UnicodeError) else str(error)
+        if isinstance(error, OSError) and error.errno:
+            reason = os.strerror(error.errno)
+        raise builtin_error("FileError", f"{path}: {reason}") from None
+
+
+def _read_file(machine: Machine, path: str) -> str:
+    with _file_access(machine, path), open(encode(path), "rb") as file:
         text = file.read().decode()
-    if "\0" in text:
-        raise ValueError("it holds a NUL")
-    return text
+        if "\0" in text:
+            raise ValueError("it holds a NUL")
+        return text
 
 
-def _write_file(path: bytes, content: str) -> Any:
-    with open(path, "wb") as file:
+def _write_file(machine: Machine, path: str, content: str) -> Any:
+    with _file_access(machine, path), open(encode(path), "wb") as file:
         file.write(encode(content))
     return VOID
 
 
-def _file_error(path: str, error: Exception) -> Thrown:
-    if isinstance(error, OSError) and error.errno:
-        return builtin_error("FileError", f"{path}: {os.strerror(error.errno)}")
-    return builtin_error("FileError", f"{path}: {'it is not UTF-8' if isinstance(error, UnicodeError) else error}")
-
-
-def _exit(status: int) -> None:
+def _exit(_: Machine, status: int) -> None:
     raise Exit(status if 0 <= status <= 255 else 1)
 
 
-def _c_int(value: int) -> int:
+def _c_int(_: Machine, value: int) -> int:
     if not -(2**31) <= value < 2**31:
         raise builtin_error("ConversionError", f"{value} does not fit in a `c_int`")
     return value
+
+
+IMPLEMENTATIONS: dict[str, Callable[..., Any]] = {
+    "print": _print,
+    "arguments": lambda machine: list(machine.surroundings.arguments),
+    "read_file": _read_file,
+    "write_file": _write_file,
+    "exit": _exit,
+    "c_int": _c_int,
+    "int": lambda _, value: value,
+    "List": lambda _, *items: list(items),
+    "Set": lambda _, *items: set_of(list(items)),
+    "Map": lambda _: Table("Map"),
+    "Tuple": lambda _, *items: items,
+    "Shared": lambda _, value: Shared(value),
+}
+"""Each takes the machine, then the arguments in declared order."""

@@ -1,11 +1,11 @@
-"""The methods of built-in types."""
+"""Implements the methods of built-in types that `semantics.types.builtins` declares."""
 
 import math
 import re
 import struct
 import sys
 from base64 import urlsafe_b64encode
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any, Literal, NoReturn
 
 from aug_lsp.interpreter.runtime.exceptions import Invalid, Thrown, Unsupported, builtin_error
@@ -22,38 +22,52 @@ from aug_lsp.interpreter.runtime.values import (
     key_of,
     type_name,
 )
+from aug_lsp.semantics.types.arguments import match_arguments
+from aug_lsp.semantics.types.builtins import SHAPES
+from aug_lsp.semantics.types.signatures import Signature
+from aug_lsp.semantics.types.types import C_INT, INT, STRING
+from aug_lsp.syntax import nodes
 
 _SPACES = "\t\n\v\f\r \xa0\u1680\u2028\u2029\u202f\u205f\u3000\ufeff" + "".join(map(chr, range(0x2000, 0x200B)))
-_INPUT_TYPES = {"int": int, "string": str}
+_INPUT_TYPES = {INT: int, C_INT: int, STRING: str}
 
 
-def builtin(name: str, inputs: str, function: Callable[..., Any], *, is_method: bool = False) -> Routine:
-    """`inputs` is written as in August. Those of type `int` and `string` are checked."""
-    declared = [item.split() for item in inputs.split(", ") if item]
+def builtin(signature: Signature, function: Callable[..., Any], *, is_method: bool = False) -> Routine:
+    """Joins a declaration to its implementation. Arguments for `int` and `string` are checked at each call."""
+    name, parameters = signature.name, signature.parameters
     checked = [
-        (index, label, kind) for index, (kind, label) in enumerate(declared, int(is_method)) if kind in _INPUT_TYPES
+        (index, item, _INPUT_TYPES[item.type])
+        for index, item in enumerate(parameters, int(is_method))
+        if item.type in _INPUT_TYPES
     ]
 
     def run(arguments: Frame) -> Any:
-        for index, label, kind in checked:
-            if type(arguments[index]) is not _INPUT_TYPES[kind]:
-                raise Invalid(f"`{label}` of `{name}` must be `{kind}`, not `{type_name(arguments[index])}`")
+        for index, item, wanted in checked:
+            if type(arguments[index]) is not wanted:
+                raise Invalid(f"`{item.label}` of `{name}` must be `{item.type}`, not `{type_name(arguments[index])}`")
         return function(*arguments)
 
-    return Routine(name, tuple(Input(label) for _, label in declared), run, is_method=is_method)
+    return Routine(name, tuple(map(Input, parameters)), run, is_method=is_method)
 
 
 def method_names(receiver: Any) -> list[str]:
-    return list(_methods_of(receiver))
+    return [name for owner in _types_of(receiver) for name in IMPLEMENTATIONS[owner]]
 
 
-def builtin_method(receiver: Any, name: str) -> Routine | None:
-    found = _methods_of(receiver).get(name)
-    return None if found is None else builtin(name, *found, is_method=True)
+def builtin_method(receiver: Any, name: str, arguments: Sequence[nodes.Argument]) -> Routine | None:
+    owners = [owner for owner in _types_of(receiver) if name in IMPLEMENTATIONS[owner]]
+    if not owners:
+        return None
+    owner = owners[0]
+    # An empty `{}` may be a Set or a Map, whose `contains` have different labels.
+    is_undecided = isinstance(receiver, Table) and receiver.kind is None
+    if is_undecided and match_arguments(arguments, SHAPES[owner].methods[name].parameters).strays:
+        owner = owners[-1]
+    return builtin(SHAPES[owner].methods[name], IMPLEMENTATIONS[owner][name], is_method=True)
 
 
 def item_at(receiver: Any, index: Any) -> Any:
-    """`receiver[index]`."""
+    """Evaluates `receiver[index]`."""
     if isinstance(receiver, Table):
         return _map_get(receiver, index)
     if not isinstance(receiver, list | tuple) or type(index) is not int:
@@ -63,9 +77,14 @@ def item_at(receiver: Any, index: Any) -> Any:
     return receiver[index]
 
 
-def _methods_of(receiver: Any) -> dict[str, tuple[str, Callable[..., Any]]]:
-    # An int that was widened to float is still an int here.
-    return _FLOAT if isinstance(receiver, float) else _METHODS.get(type(receiver), {})
+def _types_of(receiver: Any) -> tuple[str, ...]:
+    """The built-in types whose methods a value may have, the likeliest first."""
+    if isinstance(receiver, Table):
+        return ("Map", "Set") if receiver.kind == "Map" else ("Set", "Map")
+    # An int that was widened to float is still an int at run time.
+    if isinstance(receiver, float) or type(receiver) is int:
+        return ("float",)
+    return (type_name(receiver),) if type(receiver) in (list, tuple, str, Bytes) else ()
 
 
 def _unconvertible(message: str) -> Thrown:
@@ -168,54 +187,58 @@ def _float32(number: float) -> float:
     return rounded
 
 
-_FLOAT: dict[str, tuple[str, Callable[..., Any]]] = {"isFinite": ("", math.isfinite), "float32": ("", _float32)}
+def _size(table: Table) -> int:
+    return len(table.entries)
 
-_METHODS: dict[type, dict[str, tuple[str, Callable[..., Any]]]] = {
-    int: _FLOAT,
-    list: {
-        "length": ("", len),
-        "get": ("int index", item_at),
-        "at": ("int index", lambda items, index: items[index] if 0 <= index < len(items) else None),
-        "append": ("T value", _append),
-        "join": ("string separator", _join),
+
+def _contains(table: Table, key: Any) -> bool:
+    return key_of(key) in table.entries
+
+
+IMPLEMENTATIONS: dict[str, dict[str, Any]] = {
+    "float": {"isFinite": math.isfinite, "float32": _float32},
+    "List": {
+        "length": len,
+        "get": item_at,
+        "at": lambda items, index: items[index] if 0 <= index < len(items) else None,
+        "append": _append,
+        "join": _join,
     },
-    tuple: {"length": ("", len), "get": ("int index", item_at)},
-    str: {
-        "length": ("", lambda text: len(encode(text))),
-        "byteLength": ("", lambda text: len(encode(text))),
-        "utf16Length": ("", lambda text: len(text.encode("utf-16-le", "surrogatepass")) // 2),
-        "codePointLength": ("", lambda text: len(_text(encode(text)))),
-        "graphemeLength": ("", _graphemes),
-        "graphemes": ("", _graphemes),
-        "bytes": ("", lambda text: Bytes(encode(text))),
-        "startsWith": ("string prefix", str.startswith),
-        "endsWith": ("string suffix", str.endswith),
-        "compare": ("string other", lambda text, other: _sign(encode(text), encode(other))),
-        "split": ("string separator", lambda text, separator: text.split(separator) if separator else [text]),
-        "replace": ("string search, string replacement", _replace),
-        "trim": ("", lambda text: text.strip(_SPACES)),
-        "parseInteger": ("", _parse_integer),
-        "parseFloat": ("", _parse_float),
-        "isDecimal": ("", _is_decimal),
-        "compareDecimal": ("string other", _compare_decimal),
-        "isToken": ("int min, int max", _is_token),
+    "Tuple": {"length": len, "get": item_at},
+    "string": {
+        "length": lambda text: len(encode(text)),
+        "byteLength": lambda text: len(encode(text)),
+        "utf16Length": lambda text: len(text.encode("utf-16-le", "surrogatepass")) // 2,
+        "codePointLength": lambda text: len(_text(encode(text))),
+        "graphemeLength": _graphemes,
+        "graphemes": _graphemes,
+        "bytes": lambda text: Bytes(encode(text)),
+        "startsWith": str.startswith,
+        "endsWith": str.endswith,
+        "compare": lambda text, other: _sign(encode(text), encode(other)),
+        "split": lambda text, separator: text.split(separator) if separator else [text],
+        "replace": _replace,
+        "trim": lambda text: text.strip(_SPACES),
+        "parseInteger": _parse_integer,
+        "parseFloat": _parse_float,
+        "isDecimal": _is_decimal,
+        "compareDecimal": _compare_decimal,
+        "isToken": _is_token,
     },
-    Bytes: {
-        "length": ("", len),
-        "slice": ("int start, int end", _slice),
-        "hex": ("", bytes.hex),
-        "base64url": ("", lambda data: urlsafe_b64encode(data).rstrip(b"=").decode()),
-        "text": ("", _text),
+    "Bytes": {
+        "length": len,
+        "slice": _slice,
+        "hex": bytes.hex,
+        "base64url": lambda data: urlsafe_b64encode(data).rstrip(b"=").decode(),
+        "text": _text,
     },
-    Table: {
-        "length": ("", lambda table: len(table.entries)),
-        "contains": ("T value", lambda table, value: key_of(value) in table.entries),
-        "add": ("T value", lambda table, value: _put("Set", table, value)),
-        "get": ("K key", _map_get),
-        "set": ("K key, V value", lambda table, key, value: _put("Map", table, key, value)),
-        "take": ("K key", lambda table, key: _as("Map", table).entries.pop(key_of(key), (None, None))[1]),
+    "Set": {"length": _size, "contains": _contains, "add": lambda table, value: _put("Set", table, value)},
+    "Map": {
+        "length": _size,
+        "contains": _contains,
+        "get": _map_get,
+        "set": lambda table, key, value: _put("Map", table, key, value),
+        "take": lambda table, key: _as("Map", table).entries.pop(key_of(key), (None, None))[1],
     },
 }
-
-MAP_CONTAINS = builtin("contains", "K key", _METHODS[Table]["contains"][1], is_method=True)
-"""A Map's `contains` has another label than a Set's."""
+"""By type and method name. Each takes the receiver, then the arguments in declared order."""

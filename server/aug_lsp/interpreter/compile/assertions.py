@@ -7,19 +7,19 @@ from aug_lsp.base.text import Location
 from aug_lsp.interpreter.builtins.methods import builtin
 from aug_lsp.interpreter.builtins.operators import COMPARISONS, truth
 from aug_lsp.interpreter.compile.body import Body
-from aug_lsp.interpreter.compile.calls import gather_arguments
-from aug_lsp.interpreter.runtime.exceptions import FailedAssertion, Invalid
+from aug_lsp.interpreter.compile.calls import argument_positions, gather_arguments
+from aug_lsp.interpreter.runtime.exceptions import FailedAssertion
 from aug_lsp.interpreter.runtime.machine import Machine
 from aug_lsp.interpreter.runtime.repr import shorten
 from aug_lsp.interpreter.runtime.values import VOID, Bytes, Code, Frame, Instance, Table, equal, is_record, type_name
+from aug_lsp.semantics.types.builtins import FUNCTIONS
 from aug_lsp.syntax import nodes
 
-_ASSERT_EQUAL = builtin("assertEqual", "T actual, T expected", equal)
+_ASSERT_EQUAL = builtin(FUNCTIONS["assertEqual"], equal)
 
 
 def _assert(body: Body, node: nodes.Call) -> Code:
-    if len(node.arguments) != 1 or ((label := node.arguments[0].label) and label.text != "condition"):
-        raise Invalid("`assert` takes one input, `condition`")
+    argument_positions(body, node, "assert", FUNCTIONS["assert"].parameters)
     written, place, machine = node.arguments[0].value, body.locate(node), body.machine
     slots = {operand: body.new_slot() for operand in _operands(written)}
     body.probes |= slots

@@ -1,4 +1,4 @@
-"""Calls: finding the callee, and putting labelled arguments in its order."""
+"""Compiles calls: finds the callee, and puts the arguments in the order of its parameters."""
 
 from collections.abc import Callable, Sequence
 from typing import Any, TypeAlias
@@ -6,21 +6,23 @@ from typing import Any, TypeAlias
 from aug_lsp.base.text import Location
 from aug_lsp.base.wording import closest, code_listing, did_you_mean
 from aug_lsp.interpreter.builtins.functions import builtin_function
-from aug_lsp.interpreter.builtins.methods import MAP_CONTAINS, builtin_method, method_names
+from aug_lsp.interpreter.builtins.methods import builtin_method, method_names
 from aug_lsp.interpreter.compile.body import Body
 from aug_lsp.interpreter.compile.injection import injected
 from aug_lsp.interpreter.runtime.exceptions import Fatal, Invalid, Stop, TooDeep
 from aug_lsp.interpreter.runtime.heap import disown
 from aug_lsp.interpreter.runtime.positions import OUTERMOST
-from aug_lsp.interpreter.runtime.values import OWNED, Callback, Code, Frame, Instance, Routine, Table, type_name
+from aug_lsp.interpreter.runtime.values import OWNED, Callback, Code, Frame, Instance, Routine, type_name
 from aug_lsp.semantics.names.symbols import Builtin
+from aug_lsp.semantics.types.arguments import label_of, match_arguments
+from aug_lsp.semantics.types.signatures import Parameter
 from aug_lsp.syntax import nodes
 
 Prepare: TypeAlias = Callable[[Frame], tuple[Routine, Frame]]
 """Does everything up to the call itself: evaluates the receiver and the arguments, and moves what is owned."""
 
 _Arrange: TypeAlias = Callable[[Frame, Frame], Frame]
-"""From the caller's frame and the values as written to the callee's inputs."""
+"""Takes the caller's frame and the values in written order, and returns the callee's inputs."""
 
 
 def compile_call(body: Body, node: nodes.Call) -> Code:
@@ -59,16 +61,39 @@ def call_routine(routine: Routine, arguments: Frame, place: Location) -> Any:
         raise TooDeep(routine.name, place) from None
 
 
-def label_of(body: Body, argument: nodes.Argument) -> nodes.Name:
-    if argument.label is not None:
-        return argument.label
-    if isinstance(argument.value, nodes.Name):
-        return argument.value
-    raise Invalid("this argument needs a label, as in `label=value`", body.locate(argument))
+def compile_source_location(body: Body, node: nodes.Call) -> Code:
+    argument_positions(body, node, "sourceLocation", ())
+    location = body.origin.source_location(node)
+    return lambda _: location
+
+
+def required_label(body: Body, argument: nodes.Argument) -> nodes.Name:
+    label = label_of(argument)
+    if label is None:
+        raise Invalid("this argument needs a label, as in `label=value`", body.locate(argument))
+    return label
+
+
+def argument_positions(body: Body, node: nodes.Call, callee: str, parameters: Sequence[Parameter]) -> dict[str, int]:
+    """The index of each parameter's argument, by label. Raises `Invalid` if the arguments do not match."""
+    match = match_arguments(node.arguments, parameters)
+    for stray in match.strays:
+        labels = [item.label for item in parameters if not item.injected and not item.variadic]
+        takes = f"it takes {code_listing(labels)}" if labels else "it takes no inputs"
+        if stray.label is None:
+            raise Invalid(f"each argument of `{callee}` needs a label; {takes}", body.locate(stray.node))
+        if stray.mismatch == "repeated":
+            raise Invalid(f"`{stray.label.text}` is given twice", body.locate(stray.label))
+        if stray.parameter is None and parameters and parameters[0].variadic:
+            takes = "its items have no labels"
+        raise Invalid(f"`{callee}` has no input `{stray.label.text}`; {takes}", body.locate(stray.label))
+    if match.missing:
+        raise Invalid(f"`{callee}` needs the input `{match.missing[0].label}`", body.locate(node))
+    return match.positions
 
 
 def gather_arguments(body: Body, node: nodes.Call, routine: Routine) -> Code:
-    """Code that gives a function's inputs."""
+    """Compiles the code that evaluates a call's arguments and returns them in the callee's order."""
     arrange = _arranger(body, node, routine)
     written = _evaluator([body.expression(argument.value) for argument in node.arguments])
     return _tracked(body, node, written if arrange is None else lambda frame: arrange(frame, written(frame)))
@@ -85,7 +110,7 @@ def _direct_call(body: Body, routine: Routine, gather: Code, place: Location) ->
     returns_own = routine.returns_own
     body.acquisitions += returns_own
 
-    # `call_routine` is written out, since every native call passes through here.
+    # `call_routine` is inlined for speed: every native call passes through here.
     def call(frame: Frame) -> Any:
         arguments = gather(frame)
         try:
@@ -131,22 +156,16 @@ def _find_method(body: Body, receiver: Any, node: nodes.Call, name: nodes.Name) 
         return receiver.method
     if isinstance(receiver, Instance):
         found, choices = receiver.cls.methods.get(name.text), list(receiver.cls.methods)
-    elif isinstance(receiver, Table) and name.text == "contains" and _asks_a_map(body, receiver, node):
-        return MAP_CONTAINS
     else:
-        found, choices = builtin_method(receiver, name.text), method_names(receiver)
+        found, choices = builtin_method(receiver, name.text, node.arguments), method_names(receiver)
     if found is None:
         suggestion = did_you_mean(closest(name.text, choices))
         raise Invalid(f"`{type_name(receiver)}` has no method `{name.text}`{suggestion}", body.locate(name))
     return found
 
 
-def _asks_a_map(body: Body, table: Table, node: nodes.Call) -> bool:
-    return table.kind == "Map" if table.kind else any(label_of(body, item).text == "key" for item in node.arguments)
-
-
 def _evaluator(codes: Sequence[Code]) -> Code:
-    """Short lists are written out, which saves a Python call."""
+    """Code that evaluates the expressions in order. Short lists are unrolled, which saves a Python call."""
     match codes:
         case []:
             return lambda _: []
@@ -160,20 +179,19 @@ def _evaluator(codes: Sequence[Code]) -> Code:
 
 
 def _arranger(body: Body, node: nodes.Call, routine: Routine) -> _Arrange | None:
-    """None when the values as written are the inputs, and nothing moves."""
-    positions = _positions(body, node, routine)
+    """None if the values are already in the callee's order and none of them moves."""
+    parameters = [item.parameter for item in routine.inputs]
+    positions = argument_positions(body, node, routine.name, parameters)
+    if any(parameter.variadic for parameter in parameters):
+        return None
     sources: list[int | Code] = [0] * routine.offset
     for item in routine.inputs:
         if item.is_injected:
             sources.append(injected(body, item, body.locate(node)))
         elif item.label in positions:
-            sources.append(positions[item.label])
-        elif item.default is not None:
-            sources.append(_ignoring_frame(item.default))
-        elif item.is_optional:
-            sources.append(lambda _: None)
+            sources.append(routine.offset + positions[item.label])
         else:
-            raise Invalid(f"`{routine.name}` needs the input `{item.label}`", body.locate(node))
+            sources.append(_default_or_null(item.default))
     owned = routine.owned
     if not owned and sources == list(range(len(sources))):
         return None
@@ -187,28 +205,12 @@ def _arranger(body: Body, node: nodes.Call, routine: Routine) -> _Arrange | None
     return arrange
 
 
-def _positions(body: Body, node: nodes.Call, routine: Routine) -> dict[str, int]:
-    labels = [item.label for item in routine.inputs if not item.is_injected]
-    takes = f"it takes {code_listing(labels)}" if labels else "it takes no inputs"
-    positions: dict[str, int] = {}
-    for position, argument in enumerate(node.arguments, routine.offset):
-        if argument.label is None and not isinstance(argument.value, nodes.Name):
-            raise Invalid(f"each argument of `{routine.name}` needs a label; {takes}", body.locate(argument))
-        label = label_of(body, argument)
-        if label.text in positions:
-            raise Invalid(f"`{label.text}` is given twice", body.locate(label))
-        if label.text not in labels:
-            raise Invalid(f"`{routine.name}` has no input `{label.text}`; {takes}", body.locate(label))
-        positions[label.text] = position
-    return positions
-
-
-def _ignoring_frame(default: Callable[[], Any]) -> Code:
-    return lambda _: default()
+def _default_or_null(default: Callable[[], Any] | None) -> Code:
+    return lambda _: default() if default else None
 
 
 def _tracked(body: Body, node: nodes.Call, gather: Code) -> Code:
-    """In a case's own code, the call becomes the current place once its arguments are ready."""
+    """In top-level code, records the call as the current place once its arguments are ready, for crash reports."""
     if not body.is_outermost:
         return gather
     cells, number = body.machine.places.cells, body.machine.places.encode(body.locate(node))

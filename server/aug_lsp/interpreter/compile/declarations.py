@@ -1,8 +1,6 @@
-"""From declarations to routines and classes."""
+"""Builds routines and classes from declarations. A body is compiled when it is first called."""
 
 from typing import Any
-
-from msgspec import structs
 
 from aug_lsp.interpreter.compile.body import Body
 from aug_lsp.interpreter.compile.expressions import typed
@@ -10,24 +8,26 @@ from aug_lsp.interpreter.compile.interceptors import intercepted
 from aug_lsp.interpreter.compile.routines import (
     compile_function,
     framed,
-    input_of,
     inputs_of,
     lazy_routine,
     method_body,
-    returns_own,
 )
 from aug_lsp.interpreter.runtime.exceptions import Invalid, Unwinding
 from aug_lsp.interpreter.runtime.machine import Machine
 from aug_lsp.interpreter.runtime.module_scope import Origin
-from aug_lsp.interpreter.runtime.values import Class, Code, Frame, Input, Instance, Routine
-from aug_lsp.semantics.names.symbols import Form, Symbol, declaration, field_label, stored_name
+from aug_lsp.interpreter.runtime.values import Class, Code, Frame, Instance, Routine
+from aug_lsp.semantics.names.symbols import Form, Symbol, declaration, stored_name
+from aug_lsp.semantics.types.definitions import defining_node, parameters_in
+from aug_lsp.semantics.types.types import Type
 from aug_lsp.syntax import nodes
 
 
 def build_routine(machine: Machine, symbol: Symbol) -> Routine:
-    node, origin = _behind_forwards(machine, symbol)
+    if symbol.form is Form.FORWARD:
+        return machine.routine(_forward_target(machine, symbol))
+    node, origin = declaration(machine.snapshot, symbol), machine.origin(symbol.path)
     if isinstance(node, nodes.Class):
-        return machine.class_of(Symbol(origin.path, node.name.text, symbol.form)).constructor
+        return machine.class_of(symbol).constructor
     if not isinstance(node, nodes.Function | nodes.Extern):
         raise Invalid(f"the {symbol.form} `{symbol.name}` cannot be called")
 
@@ -38,75 +38,64 @@ def build_routine(machine: Machine, symbol: Symbol) -> Routine:
             run = compile_function(Body(machine, origin), node, routine)
         return intercepted(machine, origin, node.annotations, routine, run)
 
-    inputs = inputs_of(machine, origin, node.signature)
-    return lazy_routine(symbol.name, inputs, compile_run, returns_own=returns_own(node.signature))
+    return lazy_routine(symbol.name, inputs_of(machine, origin, node), compile_run, returns_own=_returns_own(node))
 
 
 def build_class(machine: Machine, symbol: Symbol) -> Class:
     node, origin = declaration(machine.snapshot, symbol), machine.origin(symbol.path)
     assert isinstance(node, nodes.Class)
-    header = node.header.items if node.header else ()
     cls = Class(symbol.name, origin.type_id(symbol.name), node)
-    names = [*map(stored_name, header), *(field.name.text for field in node.fields)]
+    names = [*map(stored_name, parameters_in(node)), *(field.name.text for field in node.fields)]
     cls.fields = {name: index for index, name in enumerate(names)}
 
     def compile_run(routine: Routine) -> Code:
         run = _compile_constructor(machine, origin, cls, node)
         return intercepted(machine, origin, node.annotations, routine, run, constructs=True)
 
-    inputs = tuple(input_of(machine, origin, field, field_label(field)) for field in header)
-    cls.constructor = lazy_routine(symbol.name, inputs, compile_run)
+    cls.constructor = lazy_routine(symbol.name, inputs_of(machine, origin, node), compile_run)
     cls.owned = cls.constructor.owned
-    promised = [
-        (home, method)
-        for home, interface in machine.interfaces(origin, node.implements)
-        for method in interface.methods
-    ]
-    # The nearest interface comes first, and so is written last.
-    methods = {
-        method.name.text: _method(machine, home, None, method, []) for home, method in promised[::-1] if method.body
-    }
-    cls.methods = methods | {
-        method.name.text: _method(machine, origin, cls, method, promised) for method in node.methods
-    }
+    cls.methods = _methods(machine, symbol, cls, node)
     return cls
 
 
-def _behind_forwards(machine: Machine, symbol: Symbol) -> tuple[nodes.Declaration, Origin]:
-    seen = set()
-    while isinstance(node := declaration(machine.snapshot, symbol), nodes.Forward):
-        seen.add(symbol)
-        origin = machine.origin(symbol.path)
-        target = origin.require(node.target)
-        if not isinstance(target, Symbol) or target in seen or target.form not in _FORWARDABLE:
-            raise Invalid(f"`{symbol.name}` is not forwarded to a function", origin.locate(node.target))
-        symbol = target
-    return node, machine.origin(symbol.path)
+def _forward_target(machine: Machine, symbol: Symbol) -> Symbol:
+    target = machine.lookup.follow_forwards(symbol)
+    if target.form is Form.FUNCTION:
+        return target
+    broken = target if target.form is Form.FORWARD else symbol
+    node, origin = declaration(machine.snapshot, broken), machine.origin(broken.path)
+    assert isinstance(node, nodes.Forward)
+    origin.require(node.target)
+    raise Invalid(f"`{broken.name}` is not forwarded to a function with a body", origin.locate(node.target))
 
 
-_FORWARDABLE = (Form.FUNCTION, Form.FORWARD, Form.EXTERN)
+def _methods(machine: Machine, symbol: Symbol, cls: Class, node: nodes.Class) -> dict[str, Routine]:
+    """The class's own methods, and those whose body it inherits from an interface."""
+    lookup, itself, methods = machine.lookup, Type(symbol.name, symbol), {}
+    for method in node.methods:
+        # A method without `returns` takes its result, and the ownership of that, from the interface.
+        promised = lookup.promised(itself, method.name.text)
+        owns = _returns_own(method) or bool(promised and promised[0].owned)
+        methods[method.name.text] = _method(machine, machine.origin(symbol.path), cls, method, owns)
+    for name in lookup.method_names(itself):
+        inherited = None if name in methods else lookup.method(itself, name)
+        key = inherited[0].key if inherited else None
+        if key and isinstance(default := defining_node(machine.snapshot, key), nodes.Function):
+            methods[name] = _method(machine, machine.origin(key.symbol.path), None, default, _returns_own(default))
+    return methods
 
 
-def _method(
-    machine: Machine,
-    origin: Origin,
-    owner: Class | None,
-    node: nodes.Function,
-    promised: list[tuple[Origin, nodes.Function]],
-) -> Routine:
+def _method(machine: Machine, origin: Origin, owner: Class | None, node: nodes.Function, returns_own: bool) -> Routine:
     def compile_run(routine: Routine) -> Code:
         run = compile_function(method_body(machine, origin, owner), node, routine)
         return intercepted(machine, origin, node.annotations, routine, run)
 
-    # A call through an interface may leave out what only the interface gives a default.
-    namesakes = [(home, method.signature) for home, method in promised if method.name.text == node.name.text]
-    inherited = {item.label: item.default for pair in namesakes for item in inputs_of(machine, *pair) if item.default}
-    inputs: tuple[Input, ...] = tuple(
-        structs.replace(item, default=item.default or inherited.get(item.label))
-        for item in inputs_of(machine, origin, node.signature)
-    )
-    owns = returns_own(node.signature) or any(returns_own(signature) for _, signature in namesakes)
-    return lazy_routine(node.name.text, inputs, compile_run, is_method=True, returns_own=owns)
+    inputs = inputs_of(machine, origin, node)
+    return lazy_routine(node.name.text, inputs, compile_run, is_method=True, returns_own=returns_own)
+
+
+def _returns_own(node: nodes.Function | nodes.Extern) -> bool:
+    return node.signature.returns is not None and node.signature.returns.own is not None
 
 
 def _compile_constructor(machine: Machine, origin: Origin, cls: Class, node: nodes.Class) -> Code:

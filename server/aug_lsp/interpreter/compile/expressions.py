@@ -7,7 +7,7 @@ from typing import Any
 from aug_lsp.interpreter.builtins import operators
 from aug_lsp.interpreter.builtins.methods import item_at
 from aug_lsp.interpreter.compile.body import Body
-from aug_lsp.interpreter.compile.calls import call_routine, label_of
+from aug_lsp.interpreter.compile.calls import call_routine, required_label
 from aug_lsp.interpreter.compile.patterns import arm_test, binder, field_index, items_of
 from aug_lsp.interpreter.runtime.exceptions import Invalid, Stop, Unsupported
 from aug_lsp.interpreter.runtime.print_format import interpolated
@@ -26,6 +26,7 @@ from aug_lsp.interpreter.runtime.values import (
     type_name,
 )
 from aug_lsp.semantics.names.symbols import Form, Symbol
+from aug_lsp.semantics.types.outline import parameter_of
 from aug_lsp.syntax import nodes
 
 
@@ -145,7 +146,7 @@ def _index(body: Body, node: nodes.Index) -> Code:
 
 def _with(body: Body, node: nodes.With) -> Code:
     original, place = body.expression(node.record), body.locate(node)
-    replacements = [(label_of(body, item), body.expression(item.value)) for item in node.replacements]
+    replacements = [(required_label(body, item), body.expression(item.value)) for item in node.replacements]
 
     def rebuild(frame: Frame) -> Any:
         record = original(frame)
@@ -181,7 +182,7 @@ def _closure(body: Body, node: nodes.Closure) -> Code:
             if owned:
                 release(owned, 0)
 
-    inputs = tuple(Input(parameter.name.text, parameter, body.origin.path) for parameter in node.parameters.items)
+    inputs = tuple(Input(parameter_of(item, item.name.text), item, body.origin.path) for item in node.parameters.items)
     method = Routine("the callback", inputs, run, is_method=True)
     return lambda frame: Callback(method, frame.copy())
 

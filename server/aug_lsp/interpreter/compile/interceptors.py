@@ -6,7 +6,7 @@ from typing import Any
 from msgspec import Struct
 
 from aug_lsp.interpreter.compile.body import Body
-from aug_lsp.interpreter.compile.calls import call_routine, label_of
+from aug_lsp.interpreter.compile.calls import call_routine, required_label
 from aug_lsp.interpreter.compile.routines import framed, method_body
 from aug_lsp.interpreter.runtime.exceptions import Invalid, Unwinding
 from aug_lsp.interpreter.runtime.heap import disown
@@ -47,7 +47,7 @@ def compile_next(body: Body, node: nodes.Call) -> Code:
     slot, place, heap = body.continuation, body.locate(node), body.machine.heap
     if slot is None:
         raise Invalid("`next` can be called only in the `around` of an interceptor")
-    overrides = [(label_of(body, argument), body.expression(argument.value)) for argument in node.arguments]
+    overrides = [(required_label(body, argument), body.expression(argument.value)) for argument in node.arguments]
 
     def proceed(frame: Frame) -> Any:
         continuation: _Continuation = frame[slot]
@@ -92,7 +92,7 @@ def _layer(machine: Machine, origin: Origin, annotation: nodes.Annotation, inner
         if wanted.is_injected and wanted.label not in renamed:
             offered = [item for item in inner.inputs if item.is_injected]
             label = next((item.label for item in compatible(machine, wanted, offered)), "")
-        if label not in by_label and not wanted.default and not wanted.is_optional:
+        if label not in by_label and (wanted.parameter.required or wanted.is_injected):
             raise Invalid(f"`{inner.name}` has no input for `{wanted.label}` of `{cls.name}`", place)
         return by_label.get(label)
 

@@ -2,9 +2,9 @@
 
 from functools import cache, partial
 
-from aug_lsp.interpreter.compile import assertions, concurrency, control, expressions, intrinsics, statements
+from aug_lsp.interpreter.compile import assertions, concurrency, control, expressions, statements
 from aug_lsp.interpreter.compile.body import Body
-from aug_lsp.interpreter.compile.calls import compile_call
+from aug_lsp.interpreter.compile.calls import compile_call, compile_source_location
 from aug_lsp.interpreter.compile.declarations import build_class, build_routine
 from aug_lsp.interpreter.compile.interceptors import compile_next
 from aug_lsp.interpreter.runtime.environment import Surroundings
@@ -13,12 +13,13 @@ from aug_lsp.interpreter.runtime.values import Code
 from aug_lsp.project.snapshot import Snapshot
 from aug_lsp.syntax import nodes
 
-_SPECIAL_CALLS = {**intrinsics.SPECIAL_CALLS, **assertions.SPECIAL_CALLS, "next": compile_next}
+SPECIAL_CALLS = {**assertions.SPECIAL_CALLS, "sourceLocation": compile_source_location, "next": compile_next}
+"""The built-in functions that are compiled from their syntax."""
 
 
 def _call(body: Body, node: nodes.Call) -> Code:
     name = node.callee.text if isinstance(node.callee, nodes.Name) else ""
-    return _SPECIAL_CALLS.get(name, compile_call)(body, node)
+    return SPECIAL_CALLS.get(name, compile_call)(body, node)
 
 
 _COMPILERS = {

@@ -10,6 +10,8 @@ from aug_lsp.interpreter.runtime.exceptions import Invalid, Unsupported, Unwindi
 from aug_lsp.interpreter.runtime.machine import Machine
 from aug_lsp.interpreter.runtime.module_scope import Origin
 from aug_lsp.interpreter.runtime.values import OWNED, RESULT, Class, Code, Frame, Input, Routine
+from aug_lsp.semantics.types.definitions import labelled_parameters
+from aug_lsp.semantics.types.outline import parameter_of
 from aug_lsp.syntax import nodes
 
 
@@ -29,10 +31,18 @@ def lazy_routine(
     return routine
 
 
-def input_of(machine: Machine, origin: Origin, parameter: nodes.Parameter, label: str) -> Input:
+def inputs_of(machine: Machine, origin: Origin, node: nodes.Function | nodes.Extern | nodes.Class) -> tuple[Input, ...]:
+    return tuple(
+        Input(parameter_of(item, label), item, origin.path, _default_of(machine, origin, item))
+        for label, item in labelled_parameters(node)
+    )
+
+
+def _default_of(machine: Machine, origin: Origin, parameter: nodes.Parameter) -> Callable[[], Any] | None:
+    """A function that evaluates the parameter's default afresh for each call."""
     written = parameter.default
     if written is None:
-        return Input(label, parameter, origin.path)
+        return None
 
     @cache
     def compiled() -> tuple[Body, Code]:
@@ -43,15 +53,7 @@ def input_of(machine: Machine, origin: Origin, parameter: nodes.Parameter, label
         body, code = compiled()
         return code(body.new_frame())
 
-    return Input(label, parameter, origin.path, build_default)
-
-
-def inputs_of(machine: Machine, origin: Origin, signature: nodes.Signature) -> tuple[Input, ...]:
-    return tuple(input_of(machine, origin, item, item.name.text) for item in signature.parameters.items)
-
-
-def returns_own(signature: nodes.Signature) -> bool:
-    return signature.returns is not None and signature.returns.own is not None
+    return build_default
 
 
 def compile_function(body: Body, node: nodes.Function, routine: Routine) -> Code:

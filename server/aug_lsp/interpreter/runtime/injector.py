@@ -12,6 +12,8 @@ from aug_lsp.interpreter.runtime.module_scope import Origin
 from aug_lsp.interpreter.runtime.scheduler import Scheduler
 from aug_lsp.interpreter.runtime.values import Class, Input, is_own
 from aug_lsp.semantics.names.symbols import UNKNOWN, Form, Symbol, declaration
+from aug_lsp.semantics.types.definitions import parameters_in
+from aug_lsp.semantics.types.types import Type
 from aug_lsp.syntax import nodes
 from aug_lsp.syntax.walk import walk
 
@@ -127,12 +129,9 @@ def compatible(definitions: Definitions, wanted: Input, offered: Sequence[Input]
     key = key_of_input(definitions, wanted)
 
     def fits(item: Input) -> bool:
-        assert item.node is not None
-        assert item.path is not None
         own = key_of_input(definitions, item)
-        inherited = definitions.interfaces(definitions.origin(item.path), [item.node.type])
-        above = [(home.path, node.name.text) for home, node in inherited if node.name.text != own.name]
-        return own.fits(key) or (key.symbol is not None and (key.symbol.path, key.name) in above)
+        supertypes = definitions.lookup.lineage(Type(own.name, own.symbol))[1:]
+        return own.fits(key) or (key.symbol is not None and any(type_.symbol == key.symbol for type_ in supertypes))
 
     return sorted(filter(fits, offered), key=lambda item: item.label != wanted.label)
 
@@ -163,7 +162,7 @@ def _substitutions(origin: Origin, node: nodes.Class | None, arguments: Sequence
 
 
 def _has_state(node: nodes.Class) -> bool:
-    if any(field.mutable or is_own(field) for field in (node.header.items if node.header else ())):
+    if any(field.mutable or is_own(field) for field in parameters_in(node)):
         return True
     fields = {field.name.text for field in node.fields}
     for part in (part for method in node.methods for part in walk(method)):

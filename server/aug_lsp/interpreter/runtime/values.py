@@ -8,6 +8,7 @@ from typing import Any, Final, Literal, TypeAlias, cast
 from msgspec import Struct
 
 from aug_lsp.ffi.handles import Handle
+from aug_lsp.semantics.types.signatures import Parameter
 from aug_lsp.syntax import nodes
 
 Frame: TypeAlias = list[Any]
@@ -32,20 +33,22 @@ VOID: Final = Void.VOID
 
 
 class Input(Struct, frozen=True):
-    label: str
+    """A parameter, with what is needed to supply it at run time."""
+
+    parameter: Parameter
     node: nodes.Parameter | None = None
     """None for the input of a built-in."""
     path: Path | None = None
-    """The file in whose scope the node's type is resolved."""
+    """The file in which the node's type has its meaning."""
     default: Callable[[], Any] | None = None
 
     @property
-    def is_injected(self) -> bool:
-        return self.node is not None and self.node.resolve is not None
+    def label(self) -> str:
+        return self.parameter.label
 
     @property
-    def is_optional(self) -> bool:
-        return self.node is not None and self.node.type.optional
+    def is_injected(self) -> bool:
+        return self.parameter.injected
 
 
 class Routine:
@@ -61,9 +64,7 @@ class Routine:
         self.run = run
         self.offset = int(is_method)
         self.returns_own = returns_own
-        self.owned = tuple(
-            index for index, item in enumerate(inputs, self.offset) if item.node is not None and is_own(item.node)
-        )
+        self.owned = tuple(index for index, item in enumerate(inputs, self.offset) if item.parameter.ownership == "own")
 
 
 class Class:
