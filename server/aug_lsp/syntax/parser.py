@@ -82,8 +82,11 @@ def _lower(source: Source, tree: Tree, broken: Mapping[int, n.Broken] | None) ->
     cx = Context(source, broken)
     comment_starts = [comment.start for comment in comments]
     items: list[n.Item] = []
-    for part in cx.parts(tree.root_node):
+    # tree-sitter's nodes keep their children alive. Dropping each item when it is done lets the next reuse its memory.
+    pending = cx.parts(tree.root_node)[::-1]
+    while pending:
         checkpoint()
+        part = pending.pop()
         if part.descendant_count > MAX_DEPTH and trees.is_too_deep(part):
             message = f"this holds an expression more than {MAX_DEPTH:,} levels deep; split it into smaller parts"
             cx.problems.append(n.Problem("too-deep", part.start_byte, part.start_byte + 1, message))
