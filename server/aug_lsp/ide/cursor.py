@@ -7,18 +7,10 @@ from msgspec import Struct
 
 from aug_lsp.project.layout import MAIN
 from aug_lsp.syntax import nodes
+from aug_lsp.syntax.lexer import CLOSERS, EOF, INTERPOLATION, OPEN_COMMENT, OPEN_STRING, STRING, Tokens
 from aug_lsp.syntax.walk import walk
 
-_TOKEN = re.compile(
-    rb"""(?P<comment>(?://|\#)[^\n]*|/\*.*?(?:(?P<ended>\*/)|\Z))
-    | (?P<template>\$["'])
-    | (?P<string>(?P<quote>["'])(?:\\.?|(?!(?P=quote))[^\\])*+(?P<closed>(?P=quote))?)
-    | [0-9]+(?:\.[0-9]+)? | \w+ | [=!<>]= | => | [!-~]""",
-    re.VERBOSE | re.DOTALL,
-)
-_TEMPLATE_TEXT = {quote: re.compile(rb"(?:\\.?|\{\{|[^\\{%b])*+" % quote, re.DOTALL) for quote in (b'"', b"'")}
 _WORD_REST = re.compile(rb"\w*")
-_OPENER_OF = {")": "(", "]": "[", "}": "{"}
 
 
 class Token(Struct, frozen=True, gc=False):
@@ -56,7 +48,7 @@ def read_cursor(parsed: nodes.Module, offset: int, *, in_literals: bool = False)
     """None inside a comment or the text of markup; also inside a string or a number, unless `in_literals`."""
     data = parsed.source.data
     start, skipped = _where_to_lex(parsed, offset)
-    scanned = None if start is None else _scan(data, start, offset, skipped)
+    scanned = None if start is None else _scan(Tokens(parsed.source, offset), start, skipped)
     if scanned is None:
         return None
     tokens, open_brackets, is_in_string = scanned
@@ -111,34 +103,34 @@ def _where_to_lex(parsed: nodes.Module, offset: int) -> tuple[int | None, dict[i
     return start, skipped
 
 
-def _scan(data: bytes, at: int, offset: int, skipped: dict[int, int]) -> tuple[list[Token], list[int], bool] | None:
-    """The tokens, the open brackets, and whether a string is open. None in a comment."""
+def _scan(lexer: Tokens, at: int, skipped: dict[int, int]) -> tuple[list[Token], list[int], bool] | None:
+    """The tokens up to the lexer's limit, the open brackets, and whether a string is open. None in a comment."""
     tokens: list[Token] = []
     open_brackets: list[int] = []
-    quote_of_hole: dict[int, bytes] = {}
-    while found := _TOKEN.search(data, at, offset):
-        start, at = found.span()
-        if found["comment"] or found["string"]:
-            if at == offset and not (found["ended"] or found["closed"]):
-                return None if found["comment"] else (tokens, open_brackets, True)
-            tokens += [Token('"', start, at, len(open_brackets))] if found["string"] else []
+    quote_of_hole: dict[int, str] = {}
+    while (found := lexer.at(at)).kind not in (EOF, OPEN_COMMENT):
+        text, at = '"' if found.kind == STRING else found.text, found.end
+        quote = text[1] if found.kind == INTERPOLATION else None
+        if found.kind == OPEN_STRING:
+            return tokens, open_brackets, True
+        if not "!" <= text[0] <= "~":
             continue
-        text, quote = found[0].decode(), found[0][1:] if found["template"] else None
-        if start in skipped:
-            text, at = '"', skipped[start]
-        elif open_brackets and tokens[open_brackets[-1]].text == _OPENER_OF.get(text):
+        if found.start in skipped:
+            text, at = '"', skipped[found.start]
+        elif open_brackets and CLOSERS[tokens[open_brackets[-1]].text] == text:
             quote = quote_of_hole.get(open_brackets.pop())
         if quote is not None:
-            passed = _TEMPLATE_TEXT[quote].match(data, at, offset)
-            if passed is None or passed.end() == offset:
+            at, stop = lexer.skip_text(quote, at)
+            while stop == "}":
+                at, stop = lexer.skip_text(quote, at + 1)
+            if stop not in ("{", quote):
                 return tokens, open_brackets, True
-            at = passed.end() + 1
-            text = "{" if data[at - 1 : at] == b"{" else '"'
+            text, at = "{" if stop == "{" else '"', at + 1
             quote_of_hole[len(tokens)] = quote
-        tokens.append(Token(text, start, at, len(open_brackets)))
-        if text in _OPENER_OF.values():
+        tokens.append(Token(text, found.start, at, len(open_brackets)))
+        if text in CLOSERS:
             open_brackets.append(len(tokens) - 1)
-    return tokens, open_brackets, False
+    return None if lexer.ends_in_comment(at) else (tokens, open_brackets, False)
 
 
 def _statement(data: bytes, tokens: list[Token], open_brackets: list[int], end: int) -> list[Token]:
@@ -153,7 +145,7 @@ def _statement(data: bytes, tokens: list[Token], open_brackets: list[int], end: 
         if is_free and (token.text == ";" or data.find(b"\n", token.end, end) >= 0):
             break
         first, end = first - 1, token.start
-        inner = token.depth + (token.text in _OPENER_OF)
+        inner = token.depth + (token.text in CLOSERS.values())
     return tokens[first:]
 
 

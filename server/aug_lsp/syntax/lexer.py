@@ -31,6 +31,7 @@ _TOKEN = re.compile(
       | (?P<eof>) )""",
     re.VERBOSE | re.DOTALL,
 )
+_UNFINISHED_COMMENT = re.compile(rf"(?s)(?:{_SPACE}|(?:\#|//)[^\n]*+\n|/\*.*?\*/)*+(?:\#|/[/*])")
 _KINDS = {
     "number": NUMBER, "open_comment": OPEN_COMMENT,
     "interpolation": INTERPOLATION, "stray": STRAY, "eof": EOF,
@@ -55,10 +56,10 @@ class Token(Struct, frozen=True, gc=False):
 
 
 class Tokens:
-    def __init__(self, source: Source) -> None:
+    def __init__(self, source: Source, limit: int | None = None) -> None:
         self.source = source
         self.text = source.data.decode("latin-1")
-        self.limit = len(self.text)
+        self.limit = len(self.text) if limit is None else limit
         """Where the text is taken to end."""
         self._unclosed_from = dict.fromkeys(_STRINGS, len(self.text))
         """No string with this quote is closed from here on. Knowing that spares each a search to the end."""
@@ -87,6 +88,10 @@ class Tokens:
 
     def after(self, token: Token) -> Token:
         return self.at(token.end)
+
+    def ends_in_comment(self, offset: int) -> bool:
+        """Whether the limit is inside a comment. `offset` is the end of the last token before it."""
+        return _UNFINISHED_COMMENT.match(self.text, offset, self.limit) is not None
 
     def skip_text(self, kind: str, start: int) -> tuple[int, str]:
         """Where a run of literal text ends, and the character there, which is "" at the limit.
