@@ -5,7 +5,7 @@ import json
 import pytest
 
 from aug_lsp.cli.formats.full import MAX_SHOWN
-from aug_lsp.contract.json.scanner import MAX_DEPTH as MAX_JSON_DEPTH
+from aug_lsp.contract.json.parser import MAX_DEPTH as MAX_JSON_DEPTH
 from aug_lsp.project.settings import MAX_KEY_PARTS
 from aug_lsp.project.snapshot import MAX_FILE_BYTES
 from aug_lsp.syntax.limits import MAX_DEPTH, MAX_NESTING

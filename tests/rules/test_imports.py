@@ -219,6 +219,17 @@ def test_a_lock_that_cannot_be_followed_says_why(tmp_path, old, new, reason):
     assert reason in finding.message
 
 
+@pytest.mark.parametrize("name", ["aug.lock.json", "aug-package.json", "native.abi.json"])
+def test_a_byte_order_mark_is_refused_in_every_json_file(tmp_path, name):
+    """The compiler reads all three with `JSON.parse`."""
+    installed = install(tmp_path, tensor=TENSOR)["tensor"]
+    write(tmp_path / "main.aug", "import Tensor from tensor\n")
+    assert not any("byte order mark" in item.message for item in findings(tmp_path))
+    path = (tmp_path if name == "aug.lock.json" else installed) / name
+    path.write_bytes(b"\xef\xbb\xbf" + path.read_bytes())
+    assert sum("the compiler refuses the byte order mark" in item.message for item in findings(tmp_path)) == 1
+
+
 def test_an_installed_package_gets_errors_but_no_warning_and_no_fix(tmp_path):
     installed = install(tmp_path, tensor=TENSOR)["tensor"]
     write(tmp_path / "main.aug", "")

@@ -1,7 +1,6 @@
 """What a package depends on, and where `aug install` put it. Only the lock says which copy is current."""
 
 import hashlib
-import json
 import re
 from collections.abc import Mapping
 from pathlib import Path
@@ -11,6 +10,7 @@ from msgspec import Struct
 
 from aug_lsp.base.memo import query
 from aug_lsp.base.text import Source
+from aug_lsp.contract.json.parser import parse
 from aug_lsp.project.layout import INSTALLED, LOCK
 from aug_lsp.project.main_yaml import configuration
 from aug_lsp.project.native import manifest
@@ -87,12 +87,15 @@ def _lock(snapshot: Snapshot, root: Path) -> _Lock | NotInstalled:
     source = read(snapshot, root / LOCK)
     if not isinstance(source, Source):
         return NotInstalled(f"there is no {LOCK}" if source.missing else f"{LOCK} cannot be read: {source.reason}")
+    parsed = parse(source)
+    if parsed.problem and not parsed.problem.tolerated:
+        return NotInstalled(f"{LOCK} is damaged ({parsed.problem.message})")
+    lock = parsed.value
     try:
-        lock = json.loads(source.data)
         if lock["format"] == 1:
             dependencies = {str(entry["path"]): _texts(entry["dependencies"]) for entry in lock["packages"]}
             return _Lock(_texts(lock["specifications"]), _texts(lock["roots"]), dependencies)
-    except (ValueError, KeyError, TypeError, AttributeError, RecursionError):
+    except (KeyError, TypeError, AttributeError):
         return NotInstalled(f"{LOCK} is damaged")
     return NotInstalled(f"{LOCK} has a format that aug-lsp does not know")
 

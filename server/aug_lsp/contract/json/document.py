@@ -1,31 +1,15 @@
 """A JSON file's value, and where each part of it is written. Positions are found on demand, one level at a time."""
 
-import json
-import re
-from bisect import bisect_right
 from collections.abc import Iterator
 from functools import cached_property
 from typing import Any
 
-from msgspec import Struct
-
 from aug_lsp.base.text import BOM, Location, Source
 from aug_lsp.contract.entries import Pointer
-from aug_lsp.contract.json.scanner import parse, parse_string
+from aug_lsp.contract.json.parser import parse
+from aug_lsp.contract.json.scanner import Place, Scanner
 
-_PUNCTUATION = re.compile(r"[ \t\r\n,:]*")
-_SKIPPER = json.JSONDecoder(parse_int=len)
 _NAMING_KEYS = ("name", "id", "triple", "kind")
-
-
-class Place(Struct, frozen=True, gc=False):
-    """Where a value is written. Without a key, `key_start` and `key_end` equal `start`."""
-
-    step: str | int
-    key_start: int
-    key_end: int
-    start: int
-    end: int
 
 
 class JsonDocument:
@@ -38,7 +22,6 @@ class JsonDocument:
         self.has_value = parsed.has_value
         self.problem = parsed.problem
         self._repeating = parsed.repeating
-        self._children: dict[int, list[Place]] = {}
         self._by_step: dict[int, dict[str | int, Place]] = {}
 
     def __eq__(self, other: object) -> bool:
@@ -81,15 +64,15 @@ class JsonDocument:
         place, pointer = self._root, list[str | int]()
         if not self.has_value or not place.start <= offset <= place.end:
             return None
-        while True:
-            children = self.children(place)
-            index = bisect_right(children, offset, key=lambda child: child.key_start) - 1
-            if index < 0 or offset > children[index].end:
-                return tuple(pointer), False
-            place = children[index]
+        while self._is_container(place):
+            child = self._scanner.container(place.start).child_before(offset)
+            if child is None or offset > child.end:
+                break
+            place = child
             pointer.append(place.step)
             if offset < place.start:
                 return tuple(pointer), offset <= place.key_end
+        return tuple(pointer), False
 
     def place(self, pointer: Pointer) -> Place | None:
         place, depth = self._nearest(pointer)
@@ -97,9 +80,7 @@ class JsonDocument:
 
     def children(self, place: Place) -> list[Place]:
         """The members or items as they are written, overridden keys included. Empty for a scalar."""
-        if place.start not in self._children:
-            self._children[place.start] = list(self._scan(place.start))
-        return self._children[place.start]
+        return self._scanner.container(place.start).children if self._is_container(place) else []
 
     def overridden(self) -> Iterator[tuple[Pointer, Place]]:
         """Each member that a later one with the same key replaces."""
@@ -116,9 +97,8 @@ class JsonDocument:
             pending += (((*pointer, step), child) for step, child in steps if isinstance(child, dict | list))
 
     @cached_property
-    def _text(self) -> str:
-        # One character for each byte, so that the scanner's indices are byte offsets.
-        return self.source.data.decode("latin-1")
+    def _scanner(self) -> Scanner:
+        return Scanner(self.source.data)
 
     @cached_property
     def _root(self) -> Place:
@@ -127,6 +107,9 @@ class JsonDocument:
         data = self.source.data
         start = len(data) - len(data.removeprefix(BOM).lstrip())
         return Place("", start, start, start, len(data.rstrip()))
+
+    def _is_container(self, place: Place) -> bool:
+        return self.has_value and self.source.data[place.start] in b"{["
 
     def _nearest(self, pointer: Pointer) -> tuple[Place, int]:
         place = self._root
@@ -141,33 +124,6 @@ class JsonDocument:
         if parent.start not in self._by_step:
             self._by_step[parent.start] = {child.step: child for child in self.children(parent)}
         return self._by_step[parent.start].get(step)
-
-    def _scan(self, opening: int) -> Iterator[Place]:
-        text = self._text
-        if not self.has_value or text[opening] not in "{[":
-            return
-        offset, index = self._skip_punctuation(opening + 1), 0
-        while text[offset] not in "}]":
-            step: str | int = index
-            key_end = start = offset
-            if text[opening] == "{":
-                key, key_end = _SKIPPER.raw_decode(text, offset)
-                step = key if key.isascii() else parse_string(self.source.data[offset:key_end])
-                start = self._skip_punctuation(key_end)
-            end = self._end_of(start, is_top=opening == self._root.start)
-            yield Place(step, offset, key_end, start, end)
-            offset, index = self._skip_punctuation(end), index + 1
-
-    def _end_of(self, start: int, is_top: bool) -> int:
-        if not is_top or self._text[start] != "[":
-            return _SKIPPER.raw_decode(self._text, start)[1]
-        # A top-level list is most of the file and is about to be asked for, so it is read once and not twice.
-        items = self._children[start] = list(self._scan(start))
-        return self._skip_punctuation(items[-1].end if items else start + 1) + 1
-
-    def _skip_punctuation(self, offset: int) -> int:
-        found = _PUNCTUATION.match(self._text, offset)
-        return found.end() if found else offset
 
 
 def value_at(value: Any, pointer: Pointer) -> Any:

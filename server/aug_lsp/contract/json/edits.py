@@ -6,7 +6,8 @@ from typing import Any
 
 from aug_lsp.base.edits import Edit, insert, replace, replace_range
 from aug_lsp.contract.entries import Pointer
-from aug_lsp.contract.json.document import JsonDocument, Place
+from aug_lsp.contract.json.document import JsonDocument
+from aug_lsp.contract.json.scanner import Place
 
 
 def set_value(document: JsonDocument, pointer: Pointer, value: Any) -> tuple[Edit, ...]:

@@ -7,12 +7,12 @@ from pathlib import Path
 from typing import Any
 
 from aug_lsp.base.memo import query
-from aug_lsp.base.text import Source
 from aug_lsp.codegen.entries import EntryWriter, NotDescribable
 from aug_lsp.contract.entries import Pointer
 from aug_lsp.contract.json.document import value_at
+from aug_lsp.contract.json.scanner import Scanner
 from aug_lsp.contract.json.schema import Family, Key, help_at
-from aug_lsp.ide.completion.loose_json import Spot, loose_json
+from aug_lsp.ide.completion.json_spot import Spot, spot_at
 from aug_lsp.ide.completion.offers import Offers
 from aug_lsp.ide.hover.page import Page
 from aug_lsp.ide.names.in_c import header_functions
@@ -20,7 +20,7 @@ from aug_lsp.ide.names.in_descriptor import texts_in
 from aug_lsp.ide.results import Completion, Completions, ItemKind
 from aug_lsp.project.layout import DESCRIPTOR, EXPORT
 from aug_lsp.project.packages import Package, package_of, source_tree
-from aug_lsp.project.snapshot import Snapshot, read
+from aug_lsp.project.snapshot import Snapshot, read_or_empty
 from aug_lsp.semantics.names.symbols import Form, Symbol, declaration, declared
 from aug_lsp.semantics.native.differences import effect_texts
 from aug_lsp.semantics.types.definitions import parameters_in
@@ -36,8 +36,8 @@ Suggestion = tuple[Any, str]
 
 
 def complete_json(snapshot: Snapshot, path: Path, offset: int) -> Completions | None:
-    document = loose_json(snapshot, path)
-    spot = document.spot_at(offset)
+    document = _scanned(snapshot, path)
+    spot = spot_at(document, offset)
     if spot is None:
         return None
     family: Family = "descriptor" if path.name == DESCRIPTOR else "manifest"
@@ -72,6 +72,11 @@ def complete_json(snapshot: Snapshot, path: Path, offset: int) -> Completions | 
     return offers.finish(start, end)
 
 
+@query
+def _scanned(snapshot: Snapshot, path: Path) -> Scanner:
+    return Scanner(read_or_empty(snapshot, path).data, tolerant=True)
+
+
 def _after_key(family: Family, pointer: Pointer, root: Any, comma: str) -> str:
     """A key that allows one value only brings it along."""
     explained = help_at(family, pointer, root)
@@ -81,8 +86,7 @@ def _after_key(family: Family, pointer: Pointer, root: Any, comma: str) -> str:
 
 def _offer_entries(offers: Offers, snapshot: Snapshot, path: Path, spot: Spot, comma: str) -> None:
     """A whole entry for each declaration that lacks one."""
-    source = read(snapshot, path)
-    indentation = source.indentation(spot.token[0]) if isinstance(source, Source) else ""
+    indentation = read_or_empty(snapshot, path).indentation(spot.token[0])
 
     def whole_entry(identity: str, symbol: Symbol) -> Completion | None:
         writer, node = EntryWriter(snapshot, symbol.path), declaration(snapshot, symbol)
@@ -99,7 +103,7 @@ def _offer_entries(offers: Offers, snapshot: Snapshot, path: Path, spot: Spot, c
 
 
 def _from_package(snapshot: Snapshot, path: Path, pointer: Pointer) -> Iterator[Suggestion] | None:
-    package, root = package_of(snapshot, path), loose_json(snapshot, path).value
+    package, root = package_of(snapshot, path), _scanned(snapshot, path).value
     entry = value_at(root, pointer[:2])
     if not isinstance(entry, dict):
         return None
@@ -145,7 +149,7 @@ def _from_declaration(node: nodes.Declaration, inner: Pointer) -> Iterator[Sugge
 @query
 def _c_functions(snapshot: Snapshot, path: Path, is_release: bool) -> list[Suggestion]:
     """The header's functions: first those that fit the place, which for a `symbol` are the ones no entry has yet."""
-    used = {text for _, text in texts_in(loose_json(snapshot, path).value)}
+    used = {text for _, text in texts_in(_scanned(snapshot, path).value)}
     functions = header_functions(snapshot, path.parent)
 
     def misfit(name: str) -> tuple[bool, bool]:
@@ -157,7 +161,7 @@ def _c_functions(snapshot: Snapshot, path: Path, is_release: bool) -> list[Sugge
 @query
 def _undescribed(snapshot: Snapshot, path: Path, list_key: str | int) -> dict[str, Symbol]:
     form = _FORM_OF_LIST.get(str(list_key))
-    listed = set(_listed(loose_json(snapshot, path).value, str(list_key)))
+    listed = set(_listed(_scanned(snapshot, path).value, str(list_key)))
     declared_here = _native_names(snapshot, package_of(snapshot, path))[form] if form else {}
     return {identity: symbol for identity, symbol in declared_here.items() if identity not in listed}
 
