@@ -86,7 +86,6 @@ from aug_lsp.cli.main import main
 from aug_lsp.lsp.handlers import navigation
 from aug_lsp.project.snapshot import read
 from aug_lsp.rules import check
-from aug_lsp.rules.rule import Checks
 
 def faulty_check(snapshot, path):
     print("a stray line")
@@ -102,7 +101,7 @@ def hover_for_ever(snapshot, path, offset):
         checkpoint()
     raise KeyError("lost")
 
-check._GROUPS = (Checks(of_module=(faulty_check,)), *check._GROUPS)
+check.MODULE_CHECKS = (faulty_check, *check.MODULE_CHECKS)
 navigation.hover = hover_for_ever
 sys.exit(main())
 """

@@ -11,7 +11,7 @@ from aug_lsp.cli.commands import generate
 from aug_lsp.cli.exit_status import CannotRun
 from aug_lsp.project.packages import enclosing_package
 from aug_lsp.project.snapshot import Snapshot
-from aug_lsp.rules.groups.native_side import count_checked
+from aug_lsp.rules.coverage import count_checked
 from support.native_side import LINUX, MACOS, WINDOWS, descriptors, set_targets, tool
 from support.projects import copy_example, described, edit, findings, lay_out, write
 from support.tools import run_cli

@@ -83,5 +83,5 @@ def test_a_package_with_no_header_or_library_imports_no_reader(tmp_path):
     command = [sys.executable, "-c", program, "--check", counters(tmp_path, "count")]
     loaded = subprocess.run(command, check=True, capture_output=True, text=True).stdout.split()
     readers = ("clang", "elftools", "macholib", "pefile", "aug_lsp.contract.header", "aug_lsp.contract.binary")
-    assert "aug_lsp.rules.groups.native_side" in loaded
+    assert "aug_lsp.rules.registry" in loaded
     assert [name for name in loaded if name.startswith(readers)] == []

@@ -7,7 +7,7 @@ import pytest
 from aug_lsp.project.native import entries
 from aug_lsp.project.packages import enclosing_package
 from aug_lsp.project.snapshot import Snapshot
-from aug_lsp.rules.groups.native_side import count_checked
+from aug_lsp.rules.coverage import count_checked
 from aug_lsp.semantics.native.prototypes import disagreement, handle_types, header_prototypes, verification
 from support.native_side import (
     LINUX,

@@ -6,8 +6,8 @@ import pytest
 from aug_lsp.base.edits import Edit
 from aug_lsp.project.packages import package_of
 from aug_lsp.project.snapshot import Snapshot
-from aug_lsp.rules.groups.contract import CHECKS
 from aug_lsp.rules.manifest.repin import with_repin
+from aug_lsp.rules.registry import PACKAGE_CHECKS
 from support.contracts import ADD, ARTIFACT, LIVE, SUM, TARGET, VALUES, changed, original
 from support.projects import apply_fix, copy_example, edit, findings, repin, underlined, write
 from support.tools import git
@@ -23,9 +23,13 @@ def root(tmp_path, monkeypatch):
     return copy_example(tmp_path / "tensor")
 
 
+JSON_MODULES = ("descriptor.", "manifest.", "symbol.releases", "symbol.shared_symbols")
+JSON_CHECKS = [check for check in PACKAGE_CHECKS if check.name.startswith(JSON_MODULES)]
+
+
 def found_in(root):
     snapshot = Snapshot()
-    return [item for check in CHECKS.of_package for item in check(snapshot, package_of(snapshot, root / D))]
+    return [item for check in JSON_CHECKS for item in check(snapshot, package_of(snapshot, root / D))]
 
 
 def resource(name, release):

@@ -4,7 +4,6 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from functools import partial
 from pathlib import Path
-from typing import Any, TypeAlias
 
 from msgspec import structs
 
@@ -16,11 +15,8 @@ from aug_lsp.project.layout import EXPORT, INSTALLED, MAIN, MANIFEST
 from aug_lsp.project.packages import Package, source_tree
 from aug_lsp.project.snapshot import Snapshot, is_file
 from aug_lsp.rules.fixing import with_comments_kept
-from aug_lsp.rules.groups import bodies, contract, declarations, native_side, source
+from aug_lsp.rules.registry import MODULE_CHECKS, PACKAGE_CHECKS, Check
 from aug_lsp.rules.selection import selected
-
-_Check: TypeAlias = Callable[[Snapshot, Any], Iterable[Diagnostic]]
-_GROUPS = (source.CHECKS, contract.CHECKS, declarations.CHECKS, bodies.CHECKS, native_side.CHECKS)
 
 
 @query
@@ -34,7 +30,7 @@ def check_past_faults(
 ) -> tuple[Diagnostic, ...]:
     """Like `check_package`, without the checks that raise. It is no query, since those cannot remember a failure."""
 
-    def attempt(check: _Check, subject: Path | Package) -> tuple[Diagnostic, ...]:
+    def attempt(check: Check, subject: Path | Package) -> tuple[Diagnostic, ...]:
         try:
             return _run(snapshot, check, subject)
         except Exception as error:
@@ -42,10 +38,9 @@ def check_past_faults(
             return ()
 
     def surviving(each: Package) -> Iterator[Diagnostic]:
-        modules = source_tree(snapshot, each).modules
-        for group in _GROUPS:
-            yield from (item for check in group.of_package for item in attempt(check, each))
-            yield from (item for check in group.of_module for path in modules for item in attempt(check, path))
+        yield from (item for check in PACKAGE_CHECKS for item in attempt(check, each))
+        for path in source_tree(snapshot, each).modules:
+            yield from (item for check in MODULE_CHECKS for item in attempt(check, path))
 
     with suppress(Exception):
         return check_package(snapshot, package)
@@ -68,18 +63,18 @@ def _shown(
 @query
 def all_findings(snapshot: Snapshot, package: Package) -> tuple[Diagnostic, ...]:
     """A package's own findings, before any setting or comment silences one."""
-    found = [item for group in _GROUPS for check in group.of_package for item in _run(snapshot, check, package)]
+    found = [item for check in PACKAGE_CHECKS for item in _run(snapshot, check, package)]
     found += (item for path in source_tree(snapshot, package).modules for item in module_findings(snapshot, path))
     return tuple(found)
 
 
 @query
 def module_findings(snapshot: Snapshot, path: Path) -> tuple[Diagnostic, ...]:
-    return tuple(item for group in _GROUPS for check in group.of_module for item in _run(snapshot, check, path))
+    return tuple(item for check in MODULE_CHECKS for item in _run(snapshot, check, path))
 
 
 @query
-def _run(snapshot: Snapshot, check: _Check, subject: Path | Package) -> tuple[Diagnostic, ...]:
+def _run(snapshot: Snapshot, check: Check, subject: Path | Package) -> tuple[Diagnostic, ...]:
     return tuple(with_comments_kept(snapshot, finding) for finding in check(snapshot, subject))
 
 

@@ -1,15 +1,11 @@
-"""What a rule is, and what a check looks like."""
+"""A rule: its code, its severity and its manual page."""
 
-from collections.abc import Callable, Iterable
-from pathlib import Path
-from typing import TypeAlias
+from collections.abc import Iterable
 
 from msgspec import Struct
 
 from aug_lsp.base.diagnostics import Diagnostic, Fix, Note, Severity
 from aug_lsp.base.text import Location
-from aug_lsp.project.packages import Package
-from aug_lsp.project.snapshot import Snapshot
 
 
 class Rule(Struct, frozen=True):
@@ -40,14 +36,3 @@ class Rule(Struct, frozen=True):
         """A finding of this rule. A fix that turned out not to exist may be given as None."""
         offered = tuple(fix for fix in fixes if fix is not None and fix.edits)
         return Diagnostic(self.code, severity or self.severity, location, message, tuple(related), offered, help)
-
-
-ModuleCheck: TypeAlias = Callable[[Snapshot, Path], Iterable[Diagnostic]]
-PackageCheck: TypeAlias = Callable[[Snapshot, Package], Iterable[Diagnostic]]
-
-
-class Checks(Struct, frozen=True):
-    """Each check is memoised on its own, and runs again only when something that it read has changed."""
-
-    of_module: tuple[ModuleCheck, ...] = ()
-    of_package: tuple[PackageCheck, ...] = ()

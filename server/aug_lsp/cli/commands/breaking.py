@@ -18,7 +18,8 @@ from aug_lsp.project.layout import DESCRIPTOR, MANIFEST
 from aug_lsp.project.packages import Package
 from aug_lsp.project.snapshot import Snapshot, exists
 from aug_lsp.rules.breaking.compare import BINARY, SOURCE, breaks, lost_descriptor
-from aug_lsp.rules.common.json_faults import descriptor_of, finding
+from aug_lsp.rules.descriptor.invalid_descriptor import finding
+from aug_lsp.rules.json_files import descriptor_of
 from aug_lsp.rules.selection import selected
 
 

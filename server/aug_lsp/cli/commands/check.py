@@ -17,7 +17,7 @@ from aug_lsp.project.packages import Package, source_tree
 from aug_lsp.project.settings import settings
 from aug_lsp.project.snapshot import Snapshot
 from aug_lsp.rules.check import check_package
-from aug_lsp.rules.groups.native_side import Compared, count_checked
+from aug_lsp.rules.coverage import Compared, count_checked
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

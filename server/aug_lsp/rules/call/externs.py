@@ -3,9 +3,9 @@
 from collections.abc import Iterator
 
 from aug_lsp.base.diagnostics import Diagnostic, Fix, Severity
+from aug_lsp.codegen.blocks import wrap
 from aug_lsp.project.packages import package_of
-from aug_lsp.rules.common.block_edits import wrap
-from aug_lsp.rules.common.body_context import Context
+from aug_lsp.rules.body_context import Context
 from aug_lsp.rules.imports.undefined import UNDEFINED, undefined_name
 from aug_lsp.rules.rule import Rule
 from aug_lsp.semantics.native.bindings import module_entries

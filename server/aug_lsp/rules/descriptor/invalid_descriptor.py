@@ -1,7 +1,16 @@
-"""The manual pages of the faults that reading a descriptor finds."""
+"""Reports the faults that the descriptor's reader found."""
 
-from aug_lsp.base.diagnostics import Severity
+from collections.abc import Iterator
+
+from aug_lsp.base.diagnostics import Diagnostic, Severity
+from aug_lsp.contract.json.faults import Fault
+from aug_lsp.project.packages import Package
+from aug_lsp.project.snapshot import Snapshot
+from aug_lsp.rules.error.entries import ERROR_ENTRY
+from aug_lsp.rules.json_files import descriptor_of, fault_finding
+from aug_lsp.rules.ownership.entries import OWNERSHIP_ENTRY
 from aug_lsp.rules.rule import Rule
+from aug_lsp.rules.thread.entries import THREAD_ENTRY
 
 JSON = Rule(
     "descriptor/json",
@@ -145,76 +154,15 @@ UNKNOWN_RESOURCE = Rule(
     Unsafe. The fix names the most similar resource, which is a guess.
     """,
 )
-THREAD = Rule(
-    "thread/entry",
-    Severity.ERROR,
-    """
-    ## What it finds
-    An entry's `thread` is not `caller`, or its `workerSafe` is not a boolean.
 
-    ## Why it matters
-    A native call always runs on the thread that makes it, and the compiler refuses any other value. To let workers call
-    a function, and so several threads at once, keep `"thread": "caller"` and add `"workerSafe": true`.
 
-    ## Example
-    ```diff
-    --- native.abi.json
-    -      "thread": "any",
-    +      "thread": "caller",
-    ```
+_RULES = (JSON, KEY, VALUE, REPEATED_KEY, DUPLICATE, UNKNOWN_RESOURCE, THREAD_ENTRY, OWNERSHIP_ENTRY, ERROR_ENTRY)
 
-    ## Fix
-    Sometimes safe. The fix writes an allowed value. It is safe when that is only another spelling of the same value.
-    """,
-)
-OWNERSHIP = Rule(
-    "ownership/entry",
-    Severity.ERROR,
-    """
-    ## What it finds
-    An entry's `ownership` or `retainsInputs` is wrong, missing or out of place.
 
-    A resource parameter needs `read`, `borrow` or `consume`; August's `own` is called `consume` here. Nothing else has
-    an `ownership`. `retainsInputs` is always false.
+def check_descriptor(snapshot: Snapshot, package: Package) -> Iterator[Diagnostic]:
+    if found := descriptor_of(snapshot, package):
+        yield from map(finding, found.faults)
 
-    ## Why it matters
-    August decides from these keys who frees a value, and the compiler refuses a wrong one. C must copy whatever it
-    needs after the call.
 
-    ## Example
-    ```diff
-    --- native.abi.json
-    -      "retainsInputs": true
-    +      "retainsInputs": false
-    ```
-
-    ## Fix
-    Sometimes safe. The fix writes an allowed value or removes the key. Unless it only changes a spelling, check that
-    the C code agrees.
-    """,
-)
-ERROR = Rule(
-    "error/entry",
-    Severity.ERROR,
-    """
-    ## What it finds
-    An entry's `status`, `error` and result do not go together.
-
-    Status `i32` means that the function can fail, and needs an `error` written as `module.Class`. Status `direct` means
-    that it cannot: it has no `error`, and returns a scalar or nothing.
-
-    ## Why it matters
-    The status decides the C prototype, and the compiler refuses an entry that contradicts it.
-
-    ## Example
-    ```diff
-    --- native.abi.json
-    -      "status": "direct",
-    +      "status": "i32",
-    ```
-
-    ## Fix
-    Sometimes safe. The fixes change the status or the error. Only a change of spelling is safe: a new status changes
-    the C prototype.
-    """,
-)
+def finding(fault: Fault) -> Diagnostic:
+    return fault_finding(fault, _RULES)

@@ -13,7 +13,7 @@ from aug_lsp.codegen.imports import import_edit
 from aug_lsp.contract.json.edits import set_value
 from aug_lsp.project.packages import module, package_of
 from aug_lsp.project.snapshot import Snapshot
-from aug_lsp.rules.common.binding_sides import Sides
+from aug_lsp.rules.binding_sides import Sides
 from aug_lsp.rules.imports.undefined import declared_elsewhere
 from aug_lsp.rules.rule import Rule
 from aug_lsp.semantics.names.imports import lookup, scope

@@ -13,7 +13,7 @@ from aug_lsp.contract.entries import Pointer
 from aug_lsp.contract.json.edits import set_value
 from aug_lsp.project.packages import Package, module, package_of, source_tree
 from aug_lsp.project.snapshot import Snapshot, is_file
-from aug_lsp.rules.common.binding_sides import descriptor_document
+from aug_lsp.rules.json_files import descriptor_document
 from aug_lsp.rules.rule import Rule
 from aug_lsp.semantics.names.imports import lookup, scope
 from aug_lsp.semantics.names.symbols import (

@@ -10,12 +10,11 @@ from aug_lsp.base.edits import insert
 from aug_lsp.base.text import Location
 from aug_lsp.base.wording import code_listing
 from aug_lsp.codegen.august import set_clause
+from aug_lsp.codegen.blocks import add_clauses, enclosing_scope, enclosing_try, wrap
 from aug_lsp.project.layout import MAIN
 from aug_lsp.project.native import entries
 from aug_lsp.project.packages import module, package_of
-from aug_lsp.rules.common.block_edits import add_clauses, enclosing_scope, enclosing_try, wrap
-from aug_lsp.rules.common.body_context import Context, after_gap
-from aug_lsp.rules.common.type_imports import imports_to_name
+from aug_lsp.rules.body_context import Context, after_gap, imports_to_name
 from aug_lsp.rules.rule import Rule
 from aug_lsp.semantics.native.bindings import identity_of
 from aug_lsp.semantics.types.definitions import defining_node, unless_clause

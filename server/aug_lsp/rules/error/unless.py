@@ -10,7 +10,7 @@ from aug_lsp.codegen.august import set_clause, unless_clause
 from aug_lsp.codegen.entries import EntryWriter
 from aug_lsp.contract.json.edits import remove, set_member, set_value
 from aug_lsp.contract.kinds import FORMS
-from aug_lsp.rules.common.binding_sides import Sides
+from aug_lsp.rules.binding_sides import Sides
 from aug_lsp.rules.rule import Rule
 from aug_lsp.semantics.names.imports import scope
 from aug_lsp.semantics.names.symbols import Symbol, locate

@@ -143,7 +143,7 @@ _MOST_FIXED = 100
 """Past this many undeclared symbols, looking for each one's near miss and place would cost more than it helps."""
 
 
-def check(snapshot: Snapshot, package: Package) -> Iterator[Diagnostic]:
+def check_headers(snapshot: Snapshot, package: Package) -> Iterator[Diagnostic]:
     """No fix edits a file outside the project."""
     for finding in _findings(snapshot, package):
         fixes = (fix for fix in finding.fixes if all(edit.path.is_relative_to(package.root) for edit in fix.edits))

@@ -218,7 +218,7 @@ _WORDING = {
 }
 
 
-def check(snapshot: Snapshot, package: Package) -> Iterator[Diagnostic]:
+def check_libraries(snapshot: Snapshot, package: Package) -> Iterator[Diagnostic]:
     ordered = sorted(libraries(snapshot, package), key=lambda library: str(library.folder))
     warnings: dict[str, Diagnostic] = {}
     for _, together in groupby(ordered, key=lambda library: library.folder):

@@ -9,9 +9,10 @@ from aug_lsp.contract.json.edits import set_member
 from aug_lsp.contract.manifest import DIGEST, Manifest
 from aug_lsp.project.git import git_converts
 from aug_lsp.project.layout import DESCRIPTOR
-from aug_lsp.project.native import descriptor, manifest
+from aug_lsp.project.native import descriptor
 from aug_lsp.project.packages import Package
 from aug_lsp.project.snapshot import Snapshot
+from aug_lsp.rules.json_files import manifest_of
 from aug_lsp.rules.rule import Rule
 
 STALE_DIGEST = Rule(
@@ -43,7 +44,7 @@ _KEEP_LF = f"put `{DESCRIPTOR} text eol=lf` in .gitattributes and save the file 
 
 
 def check_digest(snapshot: Snapshot, package: Package) -> Iterator[Diagnostic]:
-    pinned = manifest(snapshot, package.root) if package.kind == "library" else None
+    pinned = manifest_of(snapshot, package)
     found = descriptor(snapshot, package.root) if pinned else None
     if pinned is None or pinned.digest is None or found is None:
         return

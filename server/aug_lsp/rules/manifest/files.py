@@ -19,6 +19,7 @@ from aug_lsp.project.main_yaml import configuration
 from aug_lsp.project.native import manifest
 from aug_lsp.project.packages import Package
 from aug_lsp.project.snapshot import FileKind, Snapshot, Unreadable, exists, file_kind, is_file, names_in, read
+from aug_lsp.rules.json_files import manifest_of
 from aug_lsp.rules.manifest.invalid_manifest import BINDINGS, JSON
 from aug_lsp.rules.manifest.settings import PACKAGES
 from aug_lsp.rules.rule import Rule
@@ -90,8 +91,8 @@ PACKAGE_JSON = Rule(
 )
 
 
-def check_surroundings(snapshot: Snapshot, package: Package) -> Iterator[Diagnostic]:
-    found = manifest(snapshot, package.root) if package.kind == "library" else None
+def check_files(snapshot: Snapshot, package: Package) -> Iterator[Diagnostic]:
+    found = manifest_of(snapshot, package)
     if found is None or not found.document.has_value:
         return
     yield from _source_folder(snapshot, package.root, found)

@@ -8,9 +8,9 @@ from aug_lsp.contract.json.document import JsonDocument
 from aug_lsp.contract.json.edits import set_member
 from aug_lsp.contract.json.faults import change_to, objects_in, removal, shown, text_at
 from aug_lsp.contract.manifest import Artifact
-from aug_lsp.project.native import manifest
 from aug_lsp.project.packages import Package
 from aug_lsp.project.snapshot import Snapshot
+from aug_lsp.rules.json_files import manifest_of
 from aug_lsp.rules.rule import Rule
 
 UNINSTALLABLE = Rule(
@@ -45,7 +45,7 @@ _NEVER = "no host will select this artifact"
 
 
 def check_installing(snapshot: Snapshot, package: Package) -> Iterator[Diagnostic]:
-    found = manifest(snapshot, package.root) if package.kind == "library" else None
+    found = manifest_of(snapshot, package)
     if found is None:
         return
     document = found.document

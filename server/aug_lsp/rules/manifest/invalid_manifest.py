@@ -1,6 +1,22 @@
-"""The manual pages of the faults that reading a manifest finds."""
+"""Reports the faults that the manifest's reader found."""
 
-from aug_lsp.base.diagnostics import Severity
+from collections.abc import Iterator
+from hashlib import sha256
+
+from msgspec import structs
+
+from aug_lsp.base.diagnostics import Diagnostic, Fix, Severity
+from aug_lsp.base.text import Location
+from aug_lsp.contract.json.edits import add_members
+from aug_lsp.contract.json.faults import Fault
+from aug_lsp.contract.manifest import DIGEST, Manifest
+from aug_lsp.project.git import git_converts
+from aug_lsp.project.layout import DESCRIPTOR, MANIFEST
+from aug_lsp.project.native import descriptor, manifest
+from aug_lsp.project.packages import Package
+from aug_lsp.project.snapshot import Snapshot, Unreadable, exists, read
+from aug_lsp.rules.json_files import fault_finding
+from aug_lsp.rules.manifest.digest import repin_fix
 from aug_lsp.rules.rule import Rule
 
 JSON = Rule(
@@ -147,3 +163,37 @@ BINDINGS = Rule(
     a missing descriptor from the declarations.
     """,
 )
+
+
+_RULES = (JSON, KEY, VALUE, REPEATED_KEY, TARGET, BINDINGS)
+
+
+def check_manifest(snapshot: Snapshot, package: Package) -> Iterator[Diagnostic]:
+    if package.kind != "library":
+        return
+    found = manifest(snapshot, package.root)
+    if found is None:
+        source = read(snapshot, package.root / MANIFEST)
+        if isinstance(source, Unreadable) and not source.missing:
+            yield JSON.at(Location(source.path, 0, 0), f"`{MANIFEST}` cannot be read: {source.reason}")
+        return
+    for fault in found.faults:
+        if fault.about == (("native",),) and found.document.place(("native",)) is None:
+            fault = _without_section(snapshot, package, found, fault)
+        is_unpinned = fault.about == (DIGEST,) and not fault.fixes
+        described = descriptor(snapshot, package.root) if is_unpinned else None
+        fix = described and repin_fix(snapshot, found, described)
+        yield fault_finding(structs.replace(fault, fixes=(fix,)) if fix else fault, _RULES)
+
+
+def _without_section(snapshot: Snapshot, package: Package, found: Manifest, fault: Fault) -> Fault:
+    """Beside a descriptor, the missing `native` section is the mistake: under format 1 every extern would be wrong."""
+    if fault.cause is None or not exists(snapshot, package.root / DESCRIPTOR):
+        return fault
+    section = {"profile": "aug-native-abi-1", "bindings": DESCRIPTOR}
+    source = read(snapshot, package.root / DESCRIPTOR)
+    if not isinstance(source, Unreadable) and not git_converts(snapshot, source.path, source.data):
+        section["bindingsSha256"] = sha256(source.data).hexdigest()
+    fix = Fix(f"Start a `native` section for `{DESCRIPTOR}`", add_members(found.document, (), {"native": section}))
+    advice = f"the section names and pins `{DESCRIPTOR}`; its `upstream` and `artifacts` must be written by hand"
+    return structs.replace(fault, fixes=(fix,), help=advice)

@@ -1,7 +1,6 @@
-"""aug-lsp.toml, ignore comments, and the part of main.yaml that names dependencies."""
+"""aug-lsp.toml, and the part of main.yaml that names dependencies."""
 
 from collections.abc import Iterator
-from pathlib import Path
 
 from aug_lsp.base.diagnostics import Diagnostic, Severity
 from aug_lsp.base.text import Source
@@ -13,7 +12,6 @@ from aug_lsp.project.settings import locate_word, settings_file
 from aug_lsp.project.snapshot import Snapshot, read
 from aug_lsp.rules.catalogue import selector_fault
 from aug_lsp.rules.rule import Rule
-from aug_lsp.rules.selection import ignore_comments
 
 SETTING = Rule(
     "manifest/setting",
@@ -60,28 +58,6 @@ PACKAGES = Rule(
     None. Correct the line.
     """,
 )
-IGNORE_COMMENT = Rule(
-    "syntax/ignore-comment",
-    Severity.WARNING,
-    """
-    ## What it finds
-    An ignore comment names a rule that does not exist, so it silences nothing.
-
-    ## Why it matters
-    The finding that the comment was written for is still reported.
-
-    ## Example
-    ```diff
-    --- src/extra.aug
-    -// aug-lsp: ignore[symbol/plain]
-    +// aug-lsp: ignore[symbol/plain-ffi]
-     extern C _abs(c_int value) returns c_int
-    ```
-
-    ## Fix
-    None. `aug-lsp explain` lists the codes.
-    """,
-)
 
 
 def check_configuration(snapshot: Snapshot, package: Package) -> Iterator[Diagnostic]:
@@ -96,9 +72,3 @@ def check_configuration(snapshot: Snapshot, package: Package) -> Iterator[Diagno
             complaint = selector_fault(selector)
             if complaint and isinstance(source := read(snapshot, folder / SETTINGS), Source):
                 yield SETTING.at(locate_word(source, selector), complaint)
-
-
-def check_ignore_comments(snapshot: Snapshot, path: Path) -> Iterator[Diagnostic]:
-    for comment in ignore_comments(snapshot, path):
-        for complaint in filter(None, map(selector_fault, comment.selectors)):
-            yield IGNORE_COMMENT.at(comment.location, complaint)

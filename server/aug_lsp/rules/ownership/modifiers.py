@@ -5,7 +5,7 @@ from aug_lsp.base.edits import insert, replace
 from aug_lsp.codegen.august import remove_word
 from aug_lsp.contract.json.edits import set_value
 from aug_lsp.contract.kinds import Ownership
-from aug_lsp.rules.common.binding_sides import Sides
+from aug_lsp.rules.binding_sides import Sides
 from aug_lsp.rules.rule import Rule
 from aug_lsp.semantics.native.differences import WrongParameterOwnership, august_type, modifier, written_ownership
 

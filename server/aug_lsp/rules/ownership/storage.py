@@ -5,8 +5,7 @@ from collections.abc import Iterator
 from aug_lsp.base.diagnostics import Diagnostic, Fix, Severity
 from aug_lsp.base.edits import insert, replace
 from aug_lsp.codegen.august import set_clause
-from aug_lsp.rules.common.body_context import Context
-from aug_lsp.rules.common.type_imports import imports_to_name
+from aug_lsp.rules.body_context import Context, imports_to_name
 from aug_lsp.rules.rule import Rule
 from aug_lsp.semantics.types.results import Hold, HoldFault
 from aug_lsp.syntax import nodes

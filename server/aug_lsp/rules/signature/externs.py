@@ -3,16 +3,16 @@
 from collections.abc import Iterator
 from pathlib import Path
 
-from aug_lsp.base.diagnostics import Diagnostic, Fix, Note, Severity
+from aug_lsp.base.diagnostics import Diagnostic, Fix, Severity
 from aug_lsp.base.edits import replace, replace_range
 from aug_lsp.base.text import Source, Span
 from aug_lsp.codegen.august import remove_word
 from aug_lsp.project.native import is_native
 from aug_lsp.project.packages import module, package_of
 from aug_lsp.project.snapshot import Snapshot
-from aug_lsp.rules.common.binding_sides import Sides
+from aug_lsp.rules.binding_sides import Sides
 from aug_lsp.rules.rule import Rule
-from aug_lsp.semantics.names.symbols import BUILTIN_NAMES, declarations
+from aug_lsp.semantics.names.symbols import declarations
 from aug_lsp.semantics.native.bindings import bindings
 from aug_lsp.semantics.native.differences import WrongParameterType, spelling
 from aug_lsp.semantics.native.plain_externs import beyond_plain_c, beyond_value_abi
@@ -90,29 +90,6 @@ OPTIONAL_ITEMS = Rule(
     Unsafe. The fix removes `optional`, which can break callers that pass such a list.
     """,
 )
-DUPLICATE = Rule(
-    "symbol/duplicate-declaration",
-    Severity.ERROR,
-    """
-    ## What it finds
-    A file declares one name twice, or declares the name of a built-in.
-
-    The first declaration is the one that is checked.
-
-    ## Why it matters
-    August has no overloading, so the compiler rejects the second declaration.
-
-    ## Example
-    ```diff
-    --- src/api.aug
-     extern C _liveTensors() returns int
-    -extern C _liveTensors() returns int
-    ```
-
-    ## Fix
-    None. Remove or rename one of them.
-    """,
-)
 
 
 def check_externs(snapshot: Snapshot, path: Path) -> Iterator[Diagnostic]:
@@ -129,22 +106,6 @@ def check_externs(snapshot: Snapshot, path: Path) -> Iterator[Diagnostic]:
             yield from _check_items(text, [item for item in node.signature.parameters.items if item not in mistyped])
         elif package.kind != "loose" and not is_native(snapshot, package.root):
             yield from _check_plain(text, node)
-
-
-def check_duplicates(snapshot: Snapshot, path: Path) -> Iterator[Diagnostic]:
-    parsed, first = module(snapshot, path), declarations(snapshot, path)
-    if package_of(snapshot, path).kind == "standard":
-        return
-    for item in parsed.items:
-        if not isinstance(item, nodes.Declaration):
-            continue
-        name = item.name.text
-        if name in BUILTIN_NAMES:
-            yield DUPLICATE.at(parsed.source.locate(item.name), f"`{name}` is built in, so it cannot be declared")
-        # After a syntax error, a method may only seem to be at the top level.
-        elif first[name] is not item and (not parsed.problems or not isinstance(item, nodes.Function)):
-            note = Note(parsed.source.locate(first[name].name), "first declared here")
-            yield DUPLICATE.at(parsed.source.locate(item.name), f"`{name}` is declared twice", related=[note])
 
 
 def forbidden_part(sides: Sides, part: nodes.Node) -> Diagnostic:

@@ -10,7 +10,7 @@ from aug_lsp.codegen.august import insert_parameters, parameter_text, remove_par
 from aug_lsp.codegen.comments import reorder
 from aug_lsp.codegen.entries import EntryWriter
 from aug_lsp.contract.json.edits import insert_item, remove, set_value
-from aug_lsp.rules.common.binding_sides import Sides
+from aug_lsp.rules.binding_sides import Sides
 from aug_lsp.rules.rule import Rule
 from aug_lsp.semantics.native.differences import ExtraParameters, MissingParameters, WrongLabel, WrongOrder
 from aug_lsp.syntax import nodes

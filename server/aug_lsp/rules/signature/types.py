@@ -6,7 +6,7 @@ from aug_lsp.codegen.august import returns_clause, set_clause
 from aug_lsp.codegen.entries import EntryWriter, NotDescribable
 from aug_lsp.contract.entries import View
 from aug_lsp.contract.kinds import FORMS, Kind
-from aug_lsp.rules.common.binding_sides import Sides
+from aug_lsp.rules.binding_sides import Sides
 from aug_lsp.rules.rule import Rule
 from aug_lsp.semantics.names.imports import scope
 from aug_lsp.semantics.names.symbols import Symbol, locate

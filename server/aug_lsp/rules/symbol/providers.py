@@ -3,12 +3,13 @@
 from collections.abc import Iterator
 
 from aug_lsp.base.diagnostics import Diagnostic, Note, Severity
-from aug_lsp.contract.entries import Entries, Pointer
+from aug_lsp.contract.entries import Pointer
 from aug_lsp.project.dependencies import installed_packages
-from aug_lsp.project.native import entries, manifest
+from aug_lsp.project.libraries import descriptor_symbols
+from aug_lsp.project.native import manifest
 from aug_lsp.project.packages import Package
 from aug_lsp.project.snapshot import Snapshot
-from aug_lsp.rules.common.binding_sides import descriptor_document
+from aug_lsp.rules.json_files import descriptor_document
 from aug_lsp.rules.rule import Rule
 
 TWO_PROVIDERS = Rule(
@@ -33,16 +34,13 @@ TWO_PROVIDERS = Rule(
 
 
 def check_providers(snapshot: Snapshot, package: Package) -> Iterator[Diagnostic]:
-    installed = installed_packages(snapshot, package)
-    if not installed:
-        return
     providers: dict[str, tuple[str, Package, Pointer]] = {}
     reported: set[tuple[str, str]] = set()
     # The project comes last, so that the finding lands in the one descriptor that its author can change.
-    for provider in (*installed, package):
+    for provider in (*installed_packages(snapshot, package), package):
         found = manifest(snapshot, provider.root)
         title = f"{found.name}@{found.version}" if found else provider.root.name
-        for symbol, pointer in _symbols(entries(snapshot, provider.root)):
+        for symbol, pointer in descriptor_symbols(snapshot, provider.root).items():
             other_title, other, other_pointer = providers.setdefault(symbol, (title, provider, pointer))
             if other_title != title and (other_title, title) not in reported:
                 reported.add((other_title, title))
@@ -51,14 +49,3 @@ def check_providers(snapshot: Snapshot, package: Package) -> Iterator[Diagnostic
                     f"both {title} and {other_title} list the C symbol `{symbol}`",
                     related=[Note(descriptor_document(snapshot, other).locate(other_pointer), "also listed here")],
                 )
-
-
-def _symbols(described: Entries) -> Iterator[tuple[str, Pointer]]:
-    for resource in described.resources:
-        if "release" not in resource.faulty:
-            yield resource.release, (*resource.pointer, "release")
-    for function in described.functions:
-        if "symbol" not in function.faulty:
-            yield function.symbol, (*function.pointer, "symbol")
-        if function.result.release and "release" not in function.result.faulty:
-            yield function.result.release, (*function.pointer, "result", "release")

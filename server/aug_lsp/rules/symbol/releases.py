@@ -8,6 +8,9 @@ from aug_lsp.contract.entries import Entries, FunctionEntry, ResourceEntry
 from aug_lsp.contract.json.document import JsonDocument
 from aug_lsp.contract.json.edits import set_value
 from aug_lsp.contract.kinds import Kind, Ownership
+from aug_lsp.project.packages import Package
+from aug_lsp.project.snapshot import Snapshot
+from aug_lsp.rules.json_files import descriptor_of
 from aug_lsp.rules.rule import Rule
 
 RELEASE_PAIRING = Rule(
@@ -44,7 +47,11 @@ RELEASE_PAIRING = Rule(
 _BUFFER_WORDS = frozenset({"buffer", "bytes", "doubles", "floats", "list", "string", "text", "utf8", "values"})
 
 
-def release_pairing(document: JsonDocument, entries: Entries) -> Iterator[Diagnostic]:
+def check_releases(snapshot: Snapshot, package: Package) -> Iterator[Diagnostic]:
+    found = descriptor_of(snapshot, package)
+    if found is None:
+        return
+    document, entries = found.document, found.entries
     resources = [resource for resource in entries.resources if not resource.faulty]
     symbols = [item.symbol for item in entries.functions if item.symbol] + [item.release for item in resources]
     # The library's own prefix says nothing about which resource a symbol is for.

@@ -17,7 +17,7 @@ from aug_lsp.project.layout import DESCRIPTOR, EXPORT, MAIN
 from aug_lsp.project.native import entries, is_native
 from aug_lsp.project.packages import Package, module
 from aug_lsp.project.snapshot import Snapshot, exists, is_file
-from aug_lsp.rules.common.binding_sides import descriptor_document
+from aug_lsp.rules.json_files import descriptor_document
 from aug_lsp.rules.rule import Rule
 from aug_lsp.semantics.names.symbols import BUILTIN_NAMES, Symbol, declaration, is_private, locate
 from aug_lsp.semantics.native.bindings import resolve_identity

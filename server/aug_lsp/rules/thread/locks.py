@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from aug_lsp.base.diagnostics import Diagnostic, Severity
-from aug_lsp.rules.common.body_context import Context
+from aug_lsp.rules.body_context import Context
 from aug_lsp.rules.rule import Rule
 from aug_lsp.semantics.types.results import LockFault
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from aug_lsp.base.diagnostics import Diagnostic, Note, Severity
 from aug_lsp.base.text import Location
 from aug_lsp.project.packages import package_of
-from aug_lsp.rules.common.body_context import Context, after_gap
+from aug_lsp.rules.body_context import Context, after_gap
 from aug_lsp.rules.rule import Rule
 from aug_lsp.semantics.flow.call_graph import Hazard
 from aug_lsp.semantics.flow.inference import walked

@@ -9,19 +9,11 @@ from aug_lsp.base.text import Location, Span
 from aug_lsp.codegen.entries import EntryWriter, NotDescribable
 from aug_lsp.codegen.imports import imports_for
 from aug_lsp.contract.entries import Pointer, View
-from aug_lsp.contract.json.document import JsonDocument
 from aug_lsp.contract.json.edits import set_value
-from aug_lsp.project.native import descriptor
-from aug_lsp.project.packages import Package, module, package_of
+from aug_lsp.project.packages import module, package_of
 from aug_lsp.project.snapshot import Snapshot
+from aug_lsp.rules.json_files import descriptor_document, entry_note
 from aug_lsp.semantics.native.bindings import Binding
-
-
-def descriptor_document(snapshot: Snapshot, package: Package) -> JsonDocument:
-    """For a package that is known to have one, because an entry came from it."""
-    found = descriptor(snapshot, package.root)
-    assert found is not None
-    return found.document
 
 
 class Sides:
@@ -44,9 +36,7 @@ class Sides:
         return (*self.entry.pointer, *steps)
 
     def note(self, message: str, *steps: str | int) -> Note:
-        """At a value inside the entry; at the entry's name when there is no such value."""
-        pointer = self.pointer(*steps)
-        return Note(self.document.anchor(pointer if self.document.place(pointer) else self.entry.pointer), message)
+        return entry_note(self.document, self.entry, message, *steps)
 
     def fix_declaration(self, title: str, edits: Iterable[Edit], needs: Iterable[str | None] = ()) -> Fix | None:
         """`needs` are the identities that the new text names; they are imported along with it."""

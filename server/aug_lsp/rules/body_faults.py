@@ -1,22 +1,23 @@
 """Hands what the walk of each body wrote down to the rule that words it."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from pathlib import Path
 
 from aug_lsp.base.cancellation import checkpoint
 from aug_lsp.base.diagnostics import Diagnostic
 from aug_lsp.project.snapshot import Snapshot
+from aug_lsp.rules.body_context import Context
 from aug_lsp.rules.call import arguments, externs, labels
-from aug_lsp.rules.common.body_context import Context
+from aug_lsp.rules.conditions import suspect_bodies
 from aug_lsp.rules.error import escapes
 from aug_lsp.rules.ownership import moves, storage
 from aug_lsp.rules.thread import locks, workers
-from aug_lsp.semantics.types.results import Body, CallFault, Fault, LabelFault, LockFault, TypeFault, UnlessFault
+from aug_lsp.semantics.types.results import CallFault, Fault, LabelFault, LockFault, TypeFault, UnlessFault
 
 
-def check_bodies(snapshot: Snapshot, path: Path, bodies: Iterable[Body]) -> Iterator[Diagnostic]:
+def check_bodies(snapshot: Snapshot, path: Path) -> Iterator[Diagnostic]:
     context = Context(snapshot, path)
-    for body in bodies:
+    for body in suspect_bodies(snapshot, path):
         checkpoint()
         for fault in body.faults:
             checkpoint()

@@ -6,7 +6,7 @@ from typing import assert_never
 
 from aug_lsp.base.diagnostics import Diagnostic
 from aug_lsp.project.snapshot import Snapshot
-from aug_lsp.rules.common.binding_sides import Sides
+from aug_lsp.rules.binding_sides import Sides
 from aug_lsp.rules.effect import clauses
 from aug_lsp.rules.error import unless
 from aug_lsp.rules.ownership import modifiers

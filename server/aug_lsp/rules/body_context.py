@@ -1,20 +1,25 @@
 """What the rules about uses share while they word one file's findings."""
 
+from collections.abc import Iterable
 from functools import cached_property
 from pathlib import Path
 
 from aug_lsp.base.diagnostics import Note
+from aug_lsp.base.edits import Edit
 from aug_lsp.base.text import Location, Span
-from aug_lsp.project.native import descriptor
+from aug_lsp.codegen.imports import import_edit
 from aug_lsp.project.packages import module, package_of
 from aug_lsp.project.snapshot import Snapshot
+from aug_lsp.rules.json_files import descriptor_document, entry_note
 from aug_lsp.semantics.flow.effects import Effects
 from aug_lsp.semantics.flow.error_chains import ErrorChains
 from aug_lsp.semantics.flow.inference import Inference
+from aug_lsp.semantics.names.imports import scope
 from aug_lsp.semantics.names.symbols import Symbol
 from aug_lsp.semantics.native.bindings import function_entry
 from aug_lsp.semantics.types.definitions import defining_name
 from aug_lsp.semantics.types.signatures import Key, Signature
+from aug_lsp.semantics.types.types import Type
 from aug_lsp.syntax import nodes
 
 _LONGEST_QUOTE = 40
@@ -59,13 +64,29 @@ class Context:
     def described(self, extern: Symbol, message: str, *keys: str | int) -> list[Note]:
         """A note on a value in an extern's descriptor entry; on the entry itself if the value is not written."""
         entry = function_entry(self.snapshot, extern)
-        found = descriptor(self.snapshot, package_of(self.snapshot, extern.path).root)
-        if entry is None or found is None:
-            return []
-        pointer = (*entry.pointer, *keys)
-        return [Note(found.document.anchor(pointer if found.document.place(pointer) else entry.pointer), message)]
+        package = package_of(self.snapshot, extern.path)
+        return [entry_note(descriptor_document(self.snapshot, package), entry, message, *keys)] if entry else []
 
 
 def after_gap(skipped: int, message: str) -> str:
     """The note of a step in a chain that was shortened just before it."""
     return f"{skipped:,} {'call' if skipped == 1 else 'calls'} further on, {message}" if skipped else message
+
+
+def imports_to_name(context: Context, types: Iterable[Type], path: Path | None = None) -> list[Edit] | None:
+    """None when the file cannot name them all. `path` is the file being checked, unless given."""
+    path = path or context.path
+    known = scope(context.snapshot, path).known
+    needed: dict[str, Symbol] = {}
+    pending = list(types)
+    while pending:
+        type_ = pending.pop()
+        pending += type_.arguments
+        if not type_.is_known:
+            return None
+        if type_.symbol is None or known.get(type_.name) == type_.symbol:
+            continue
+        if type_.name in known or needed.setdefault(type_.name, type_.symbol) != type_.symbol:
+            return None
+    edits = [import_edit(context.snapshot, path, symbol) for _, symbol in sorted(needed.items())]
+    return None if None in edits else list(filter(None, edits))

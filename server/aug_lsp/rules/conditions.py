@@ -1,0 +1,39 @@
+"""Cheap tests of whether a check has anything to look at. The registry imports a check only when its test passes."""
+
+from pathlib import Path
+
+from aug_lsp.project.libraries import libraries, unbuilt_libraries
+from aug_lsp.project.packages import Package
+from aug_lsp.project.snapshot import Snapshot
+from aug_lsp.rules.json_files import descriptor_of
+from aug_lsp.semantics.flow.inference import walked
+from aug_lsp.semantics.native.bindings import bindings
+from aug_lsp.semantics.types.results import Body
+
+
+def has_descriptor_faults(snapshot: Snapshot, package: Package) -> bool:
+    found = descriptor_of(snapshot, package)
+    return bool(found and found.faults)
+
+
+def has_differences(snapshot: Snapshot, path: Path) -> bool:
+    return any(binding.differences for binding in bindings(snapshot, path).values())
+
+
+def has_libraries(snapshot: Snapshot, package: Package) -> bool:
+    """A library that the settings do not name gives only warnings, and those are not shown for installed packages."""
+    found = libraries(snapshot, package)
+    return bool(found) and (not package.installed_in or found[0].origin == "named")
+
+
+def has_unbuilt_libraries(snapshot: Snapshot, package: Package) -> bool:
+    return not package.installed_in and bool(unbuilt_libraries(snapshot, package.root))
+
+
+def suspect_bodies(snapshot: Snapshot, path: Path) -> list[Body]:
+    """The bodies that may have a finding. A plain wrapper is not one of them."""
+    return [
+        body
+        for body in walked(snapshot, path).all_bodies
+        if body.faults or body.literals or body.workers or (body.raises and (body.ceiling or body.node is None))
+    ]

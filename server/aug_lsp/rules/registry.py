@@ -1,0 +1,70 @@
+"""Lists every check. To add one, add one line here, in alphabetical order.
+
+A check is a function `(snapshot, path or package) -> findings`, named as `module:function` below `aug_lsp.rules`.
+Each is memoised on its own, and runs again only when something that it read has changed.
+"""
+
+from collections.abc import Callable, Iterable
+from importlib import import_module
+from pathlib import Path
+from typing import Any
+
+from msgspec import Struct
+
+from aug_lsp.base.diagnostics import Diagnostic
+from aug_lsp.project.dependencies import installed_packages
+from aug_lsp.project.headers import header_files
+from aug_lsp.project.packages import Package
+from aug_lsp.project.snapshot import Snapshot
+from aug_lsp.rules import conditions
+from aug_lsp.rules.selection import ignore_comments
+
+
+class Check(Struct, frozen=True):
+    name: str
+    when: Callable[[Snapshot, Any], object] | None = None
+    """While this returns something false, the check's module is not even imported, which keeps start-up short."""
+
+    def __call__(self, snapshot: Snapshot, subject: Path | Package) -> Iterable[Diagnostic]:
+        if self.when is None or self.when(snapshot, subject):
+            module, _, function = self.name.partition(":")
+            yield from getattr(import_module(f"aug_lsp.rules.{module}"), function)(snapshot, subject)
+
+
+MODULE_CHECKS = (
+    Check("binding_differences:check_bindings", when=conditions.has_differences),
+    Check("body_faults:check_bodies", when=conditions.suspect_bodies),
+    Check("effect.clauses:check_effect_paths"),
+    Check("error.classes:check_shapes"),
+    Check("imports.export_lines:check_exports"),
+    Check("imports.import_lines:check_imports"),
+    Check("imports.undefined:check_types"),
+    Check("signature.externs:check_externs"),
+    Check("symbol.duplicates:check_duplicates"),
+    Check("syntax.ignore_comments:check_ignore_comments", when=ignore_comments),
+    Check("syntax.parse_errors:check_placement"),
+    Check("syntax.parse_errors:check_syntax"),
+    Check("syntax.unreadable:check_readable"),
+)
+
+PACKAGE_CHECKS = (
+    Check("descriptor.invalid_descriptor:check_descriptor", when=conditions.has_descriptor_faults),
+    Check("descriptor.result_bounds:check_result_bounds"),
+    Check("error.classes:check_identities"),
+    Check("header.prototypes:check_headers", when=header_files),
+    Check("imports.cycles:check_cycles"),
+    Check("imports.import_lines:check_installed"),
+    Check("library.exports:check_libraries", when=conditions.has_libraries),
+    Check("library.exports:check_unbuilt", when=conditions.has_unbuilt_libraries),
+    Check("manifest.digest:check_digest"),
+    Check("manifest.files:check_aliases"),
+    Check("manifest.files:check_files"),
+    Check("manifest.installing:check_installing"),
+    Check("manifest.invalid_manifest:check_manifest"),
+    Check("manifest.settings:check_configuration"),
+    Check("symbol.providers:check_providers", when=installed_packages),
+    Check("symbol.releases:check_releases"),
+    Check("symbol.shared_symbols:check_shared_symbols"),
+    Check("symbol.unpaired:check_unpaired"),
+    Check("syntax.unreadable:check_tree"),
+)
