@@ -1,7 +1,7 @@
 """The audit of one project: each case under guard and then repeated, and at the end each `workerSafe` entry."""
 
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import partial
 
 from msgspec import structs
@@ -13,23 +13,29 @@ from aug_lsp.audit.instruments import heap
 from aug_lsp.audit.instruments.guards import Guards
 from aug_lsp.audit.instruments.leaks import Leak, Undecided
 from aug_lsp.audit.instruments.races import THREADS, Lane, Race, Unfinished
-from aug_lsp.audit.instruments.steps import Step, Steps, calls_in, keeping, sharing_handles
 from aug_lsp.audit.journal import Journal
 from aug_lsp.audit.leak_exemptions import doubt_about
 from aug_lsp.audit.repeating import Overlapping, Repeater
-from aug_lsp.audit.targets import Called, Subject, called_at, exemption_faults, is_exempt
+from aug_lsp.audit.targets import Called, Subject, called_at, exemption_faults, is_exempt, subjects_by_symbol
 from aug_lsp.base.diagnostics import Diagnostic
+from aug_lsp.contract.entries import Entries
 from aug_lsp.contract.kinds import Kind
-from aug_lsp.evaluation.child import Child
+from aug_lsp.evaluation.child import Child, Job
 from aug_lsp.evaluation.results import CaseResult
 from aug_lsp.evaluation.session import Session, case_job, run_case
-from aug_lsp.interpreter.runtime.outcomes import Outcome
+from aug_lsp.interpreter.runtime.outcomes import Failure, Outcome
 from aug_lsp.interpreter.testing.cases import Case
+from aug_lsp.project.layout import DESCRIPTOR
 from aug_lsp.project.native import entries
 from aug_lsp.project.packages import Package
 from aug_lsp.project.settings import settings
 from aug_lsp.project.snapshot import Snapshot
+from aug_lsp.replay.program import Call, Constant, Program, Refusal
+from aug_lsp.replay.rewriting import keeping_calls, linked_to
+from aug_lsp.replay.run import replay
 from aug_lsp.rules.eval.failures import CRASH, LIMIT
+from aug_lsp.tracing.recording import describe_entry
+from aug_lsp.tracing.replaying import CANNOT_BIND, Homes, Replayer, bind_program
 
 _LEAST_SECONDS = 0.01
 
@@ -48,44 +54,60 @@ class Auditor:
         self._site_count = 0
         # Entries that are known to leak, and whether on failure.
         self._leaking: set[tuple[Subject, bool]] = set()
-        self._recordings: list[Steps] = []
+        self._recordings: list[Program] = []
         self._wording = Wording(snapshot, self._called)
         self._repeater = Repeater(snapshot, session, self._called)
 
     def run(self, case: Case) -> CaseResult:
-        """The case's status is that of its own assertions. Broken promises come from `finish`."""
-        started, job, guards = time.monotonic(), case_job(self._snapshot, case), Guards()
-        work = partial(_run_inspected, guards, self._site_count + 1)
-        result = self._session.run(structs.replace(job, work=work))
-        journal = Journal(result.extra)
+        """Audit a case. Its status is that of its own assertions; broken promises come from `finish`."""
+        return self._audit(case_job(self._snapshot, case), _inspect_case)
+
+    def run_program(self, program: Program) -> CaseResult:
+        """Audit a saved, shrunk or generated program. Raises `Refusal` if it is unsound or not for this project.
+
+        A call that fails is no fault, and the replay goes on without its result. So the result fails only on a crash or
+        a limit. Broken promises come from `finish`, placed on the project's descriptor.
+        """
+        replayer = Replayer(self._snapshot, self._session, self._project.root / DESCRIPTOR, self._project.root)
+        homes, described = replayer.homes(program), subjects_by_symbol(self._snapshot, self._project)
+        for entry in program.entries.functions:
+            if entry.symbol not in described:
+                raise Refusal(f"no descriptor of this project has `{entry.symbol}`, so it has no promises to audit")
+        return self._audit(replayer.job(program, homes), partial(_inspect_program, program, homes))
+
+    def _audit(self, job: Job, inspected: Callable[[Guards, int, Child], Outcome]) -> CaseResult:
+        """Run `inspected` in place of the job's own work, and then repeat the calls that it made."""
+        started, guards = time.monotonic(), Guards()
+        result = self._session.run(structs.replace(job, work=partial(inspected, guards, self._site_count + 1)))
+        journal = Journal(result)
         self._site_count += len(journal.sites)
         self._called |= called_at(self._snapshot, self._project, journal.sites)
         was_stopped = any(finding.code in (CRASH.code, LIMIT.code) for finding in result.findings)
         findings = self._examine(journal, guards, result.findings)
         self._coverage.note_sites(self._identities(journal.unguarded), self._identities(journal.unrecorded))
         if journal.is_busy and any(finding.code == LIMIT.code for finding in findings) and self._may_rerun(journal):
-            self._coverage.cut_short(case.id, "it reached a limit under the audit, so it was run again without it")
+            self._coverage.cut_short(job.id, "it reached a limit under the audit, so it was run again without it")
             return self._session.run(job)
-        if was_stopped and journal.steps:
-            self._coverage.cut_short(case.id, "it did not reach its end, so its calls were not repeated")
-        elif steps := self._repeatable(journal.steps):
-            self._recordings.append(steps)
+        if was_stopped and journal.program.calls:
+            self._coverage.cut_short(job.id, "it did not reach its end, so its calls were not repeated")
+        elif (program := self._repeatable(journal.program)).calls:
+            self._recordings.append(program)
             seconds = max(self._timeout - (time.monotonic() - started), _LEAST_SECONDS)
-            self._seek_leaks(case, journal, steps, seconds)
+            self._seek_leaks(job, journal, program, seconds)
         return structs.replace(result, findings=findings, extra=b"")
 
     def worker_safe_subjects(self) -> list[Subject]:
         """Those that `try_on_threads` has something to compare for."""
-        called = (self._called[step.site].subject for steps in self._recordings for step in calls_in(steps))
+        called = (self._called[call.site].subject for program in self._recordings for call in program.calls)
         return [subject for subject in dict.fromkeys(called) if subject.entry.worker_safe and not _is_gauge(subject)]
 
     def try_on_threads(self, subject: Subject) -> None:
         chosen = self._distinct_calls(subject)
         if not chosen:
             return
-        lanes = [self._lane(steps, target) for steps, target in chosen]
-        steps, target = chosen[0]
-        place, prelude = self._called[target.site].place, steps[: steps.index(target)]
+        lanes = [self._lane(program, target) for program, target in chosen]
+        program, target = chosen[0]
+        place, prelude = self._called[target.site].place, program.before(program.position_of(target))
         repetition = self._repeater.for_races(place, prelude, lanes, self._timeout)
         stop = repetition.stop
         for told in repetition.told:
@@ -132,65 +154,83 @@ class Auditor:
         subjects = (self._called[site].subject for site in journal.sites if site in self._called)
         return not (self._setting_faults or any(is_exempt(self._snapshot, self._project, item) for item in subjects))
 
-    def _repeatable(self, steps: Steps) -> Steps:
+    def _repeatable(self, program: Program) -> Program:
         """A function that damages memory would make nonsense of whatever is measured after it."""
         damaging = {breach.subject for breach in self._breaches if breach.damages_memory}
 
-        def is_wanted(step: Step) -> bool:
-            subject = self._called[step.site].subject
+        def is_wanted(call: Call) -> bool:
+            subject = self._called[call.site].subject
             if subject in damaging:
                 self._coverage.cut_short(subject.entry.identity, "it misuses memory, so its calls were not repeated")
             return subject not in damaging and not is_exempt(self._snapshot, self._project, subject)
 
-        return [] if self._setting_faults else keeping(steps, is_wanted)
+        return program.before(0) if self._setting_faults else keeping_calls(program, is_wanted)
 
-    def _seek_leaks(self, case: Case, journal: Journal, steps: Steps, seconds: float) -> None:
+    def _seek_leaks(self, job: Job, journal: Journal, program: Program, seconds: float) -> None:
         if not heap.counts_allocations() and not heap.counts_mappings():
             return
-        known = [step for step in calls_in(steps) if (self._called[step.site].subject, step.failed) in self._leaking]
-        repetition = self._repeater.for_leaks(case.location, steps, seconds, known)
+        known = [call for call in program.calls if self._outcome_of(call) in self._leaking]
+        repetition = self._repeater.for_leaks(job.place, program, seconds, known)
         # They are found from the last call to the first.
         for told in reversed(repetition.told):
             if isinstance(told, Leak):
-                subject = self._called[told.step.site].subject
-                if doubt := doubt_about(told, journal, steps, self._called):
+                subject = self._called[told.call.site].subject
+                if doubt := doubt_about(told, journal, program, self._called):
                     self._coverage.cut_short(subject.entry.identity, doubt)
                 else:
-                    self._leaking.add((subject, told.step.failed))
+                    self._leaking.add(self._outcome_of(told.call))
                     self._breaches.append(self._wording.of_leak(told))
             elif isinstance(told, Undecided):
-                self._coverage.ran_out_of_time(case.id, told)
+                self._coverage.ran_out_of_time(job.id, told)
         if repetition.stop is not None:
-            calls = "its calls" if len(steps) == len(journal.steps) else "some of its calls, without the others,"
-            self._coverage.cut_short(case.id, f"while {calls} were repeated, {repetition.stop}")
+            is_whole = len(program.calls) == len(journal.program.calls)
+            calls = "its calls" if is_whole else "some of its calls, without the others,"
+            self._coverage.cut_short(job.id, f"while {calls} were repeated, {repetition.stop}")
 
-    def _distinct_calls(self, subject: Subject) -> list[tuple[Steps, Step]]:
-        """Threads that are given different inputs notice sooner that they share a buffer."""
-        distinct: dict[str, tuple[Steps, Step]] = {}
-        for steps in map(self._repeatable, self._recordings):
-            for step in calls_in(steps):
-                if self._called[step.site].subject == subject:
-                    lane = self._lane(steps, step)
-                    inputs = [call.arguments for call in calls_in(lane.steps[: lane.target + 1])]
-                    distinct.setdefault(repr(inputs), (steps, step))
-        succeeding, failing = ([pair for pair in distinct.values() if pair[1].failed is kind] for kind in (False, True))
+    def _outcome_of(self, call: Call) -> tuple[Subject, bool]:
+        return self._called[call.site].subject, call.error is not None
+
+    def _distinct_calls(self, subject: Subject) -> list[tuple[Program, Call]]:
+        """A call for each thread. With different inputs, threads notice sooner that they share a buffer."""
+        distinct: dict[str, tuple[Program, Call]] = {}
+        for program in map(self._repeatable, self._recordings):
+            for call in program.calls:
+                if self._called[call.site].subject == subject:
+                    lane = self._lane(program, call)
+                    leading = lane.program.before(lane.target + 1)
+                    inputs = [step.function for step in leading.calls], list(leading.constants.values())
+                    distinct.setdefault(repr(inputs), (program, call))
+        succeeding = [(program, call) for program, call in distinct.values() if not call.error]
+        failing = [(program, call) for program, call in distinct.values() if call.error]
         return [*succeeding[: THREADS - len(failing[:2])], *failing][:THREADS]
 
-    def _lane(self, steps: Steps, target: Step) -> Lane:
-        linked = sharing_handles(steps, target)
-        is_worker_safe = all(self._called[step.site].subject.entry.worker_safe for step in calls_in(linked))
-        return Lane(linked, next(at for at, step in enumerate(linked) if step is target), is_worker_safe)
+    def _lane(self, program: Program, target: Call) -> Lane:
+        linked = linked_to(program, target)
+        has_other_steps = any(step is not target and not isinstance(step, Constant) for step in linked.steps)
+        is_worker_safe = all(self._called[call.site].subject.entry.worker_safe for call in linked.calls)
+        return Lane(linked, linked.position_of(target), has_other_steps and is_worker_safe)
 
     def _identities(self, sites: Sequence[int]) -> list[str]:
         return [self._called[site].subject.entry.identity for site in sites]
 
 
-def _run_inspected(guards: Guards, first_site: int, child: Child) -> Outcome:
-    inspector = Inspector(child, guards, child.job.place, first_site)
+def _inspect_case(guards: Guards, first_site: int, child: Child) -> Outcome:
+    inspector = Inspector(child, guards, first_site, partial(describe_entry, child))
     child.watchers = [inspector]
     outcome = run_case(child)
     inspector.finish()
     return outcome
+
+
+def _inspect_program(program: Program, homes: Homes, guards: Guards, first_site: int, child: Child) -> Outcome:
+    inspector = Inspector(child, guards, first_site, lambda entry: Entries(program.entries.resources, (entry,)))
+    try:
+        functions = bind_program(child, program, homes, inspector)
+    except CANNOT_BIND as reason:
+        return Outcome((Failure("unsupported", str(reason), (child.job.place,)),))
+    replay(program, functions, inspector.observe, keeps_going=True)
+    inspector.finish()
+    return Outcome()
 
 
 def _is_gauge(subject: Subject) -> bool:

@@ -86,7 +86,7 @@ class Wording:
         return self.of_fault(Fault(failure, "freed", text))
 
     def of_leak(self, leak: Leak) -> Breach:
-        site, subject = leak.step.site, self._called[leak.step.site].subject
+        site, subject = leak.call.site, self._called[leak.call.site].subject
         entry, lost = subject.entry, f"about {counted(leak.size, 'byte')}"
         advice = (
             f"memory was still growing after {counted(leak.repetitions, 'repetition')}; "
@@ -98,10 +98,10 @@ class Wording:
         def breach(text: str, cause: Hashable, *notes: Note) -> Breach:
             found = self._breach(rules.LEAK, site, text, (), "its entry", advice, *notes)
             # An error path often cleans up its output by calling the release function.
-            likely = (rules.LEAK.code, release) if leak.step.failed and entry.result.kind in _RELEASED else None
+            likely = (rules.LEAK.code, release) if leak.call.error and entry.result.kind in _RELEASED else None
             return Breach((rules.LEAK.code, cause), subject, found.finding, likely)
 
-        if leak.step.failed:
+        if leak.call.error:
             return breach(f"loses {lost} each time it fails", (entry.symbol, "failure"))
         if consumed := next((param for param in entry.params if param.ownership is Ownership.CONSUME), None):
             return breach(f"takes over `{consumed.name}`, and {lost} of each call are never freed", entry.symbol)
@@ -140,9 +140,9 @@ class Wording:
         return self._breach(rules.WORKER_SAFE, site, text, ("workerSafe",), meaning, advice, *notes)
 
     def _of_touch(self, touch: Touch, loan: Loan, toucher: Site | None) -> Breach:
-        subject, what = self._called[loan.site].subject, _PARTS[loan.part].format(loan.param)
-        index = next(at for at, param in enumerate(subject.entry.params) if param.name == loan.param)
-        pointer, offset, size = ("params", index), touch.address - loan.address, counted(loan.size, "byte")
+        subject = self._called[loan.site].subject
+        what = _PARTS[loan.part].format(subject.entry.params[loan.param].name)
+        pointer, offset, size = ("params", loan.param), touch.address - loan.address, counted(loan.size, "byte")
         if touch.trespass is Trespass.KEPT:
             user = f"`{toucher.symbol}`" if toucher else "the library"
             text = f"kept a pointer to {what}, which {user} used after the call had returned"

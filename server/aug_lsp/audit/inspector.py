@@ -1,22 +1,22 @@
 """Watches a case's native calls from inside the child: lends their inputs, examines their outputs, and records them."""
 
-import itertools
 import threading
 from collections import Counter
-from typing import Any, Literal
+from collections.abc import Sequence
+from typing import Literal
 
 from aug_lsp.audit.instruments import heap, outputs
 from aug_lsp.audit.instruments.guards import Guards
-from aug_lsp.audit.instruments.steps import Drop, Step, handle_positions
 from aug_lsp.audit.journal import Busy, Fault, Line, Loan, Site, Tally, Unguarded, Unrecorded
-from aug_lsp.base.text import Location
 from aug_lsp.contract.entries import View
 from aug_lsp.contract.kinds import BUFFER_KINDS, Kind
 from aug_lsp.evaluation.child import Child
-from aug_lsp.ffi.handles import Handle
 from aug_lsp.ffi.watching import Call, Release, Watcher
 from aug_lsp.interpreter.runtime.positions import OUTERMOST
 from aug_lsp.process import messages
+from aug_lsp.replay.observations import Entered, Holds, Sight
+from aug_lsp.replay.record.calls import CallRecorder, Describe
+from aug_lsp.replay.record.journal import Entry
 
 # A guarded input costs system calls and a page or more, and a loop must still end within the case's time.
 _GUARDED_CALLS_PER_SITE = 1000
@@ -40,21 +40,20 @@ class _Progress(threading.local):
 
 
 class Inspector(Watcher):
-    def __init__(self, child: Child, guards: Guards, fallback: Location, first_site: int) -> None:
+    def __init__(self, child: Child, guards: Guards, first_site: int, describe: Describe) -> None:
         self._child = child
         self._guards = guards
-        self._fallback = fallback
+        self._recorder = CallRecorder(self._write_recorded, describe)
+        self._position = 0
         self._first_site = first_site
         self._now = _Progress()
         self._writing = threading.RLock()
-        self._sites: dict[tuple[str, str | None, int, int | None], int] = {}
+        self._sites: dict[tuple[str, str | None, int, int, int | None], int] = {}
         self._running: dict[int, int] = {}
         self._calls: Counter[int] = Counter()
         self._freed_checks: Counter[int] = Counter()
         self._recorded: Counter[tuple[int, bool]] = Counter()
         self._told: set[object] = set()
-        self._handles: dict[Handle, int] = {}
-        self._handle_numbers = itertools.count()
         self._loan_count = self._loan_bytes = self._recorded_bytes = 0
         heap.prepare()
 
@@ -75,7 +74,7 @@ class Inspector(Watcher):
             return None
         self._loan_count += 1
         self._loan_bytes += len(data)
-        self._now.loans.append(loan := Loan(site, param.name, part, address, len(data)))
+        self._now.loans.append(loan := Loan(site, call.entry.params.index(param), part, address, len(data)))
         self._write(loan)
         return address
 
@@ -101,11 +100,16 @@ class Inspector(Watcher):
     def before_release(self, release: Release) -> None:
         is_left = release.handle is None and release.during is not None and release.during.status
         self._run(self._site(release.symbol, None, self._now.site if is_left else None))
-        if release.handle in self._handles:
-            self._write(Drop(self._handles.pop(release.handle)))
+        self._recorder.before_release(release)
 
     def after_release(self, release: Release) -> None:
+        self._recorder.after_release(release)
         self._run(0)
+
+    def observe(self, sight: Sight) -> None:
+        """Follow a replay, so that each of its steps is a site of its own."""
+        if isinstance(sight, Entered):
+            self._position = sight.position
 
     def finish(self) -> None:
         self._write(Tally(dict(self._calls)))
@@ -140,34 +144,28 @@ class Inspector(Watcher):
         return heap.was_freed(address, is_memory=kind is not Kind.RESOURCE)
 
     def _record(self, call: Call) -> None:
-        site, failed, positions = self._now.site, call.error is not None, handle_positions(call.entry)
-        given = [call.arguments[position] for position in positions]
+        """Record the first few successes and failures of each site. Which it is, is known only after the call."""
+        site, failed = self._now.site, call.error is not None
         if self._recorded[site, failed] >= _RECORDED_CALLS_PER_SITE:
             return
-        if self._recorded_bytes > _RECORDED_BYTES or not all(handle in self._handles for handle in given):
-            if not self._recorded[site, failed]:
-                self._write_once((Unrecorded, site), Unrecorded(site))
-            return
-        self._recorded[site, failed] += 1
-        arguments = tuple(map(self._as_data, call.arguments))
-        made = None
-        if isinstance(call.result, Handle):
-            made = self._handles[call.result] = next(self._handle_numbers)
-        self._recorded_bytes += self._write(Step(site, arguments, positions, made, failed, _as_key(call.result)))
+        if self._recorded_bytes <= _RECORDED_BYTES and self._recorder.begin(call, site):
+            self._recorder.after(call)
+            self._recorded[site, failed] += 1
+        elif not self._recorded[site, failed]:
+            self._write_once((Unrecorded, site), Unrecorded(site))
 
-    def _as_data(self, value: Any) -> Any:
-        if isinstance(value, Handle):
-            return self._handles[value]
-        if isinstance(value, list | tuple):
-            return list(value)
-        return bytes(value) if isinstance(value, bytes) else value
+    def _write_recorded(self, entries: Sequence[Entry]) -> None:
+        """Results are left out, but for those that could name something that the library keeps."""
+        self._recorded_bytes += self._write(
+            *(entry for entry in entries if not isinstance(entry, Holds) or _may_be_key(entry.value))
+        )
 
     def _site(self, symbol: str, identity: str | None, left_by: int | None = None) -> int:
-        key = (symbol, identity, self._child.places.cells[OUTERMOST], left_by)
+        key = (symbol, identity, self._child.places.cells[OUTERMOST], self._position, left_by)
         with self._writing:
             if key not in self._sites:
                 self._sites[key] = number = self._first_site + len(self._sites)
-                place = self._child.places.read(OUTERMOST) or self._fallback
+                place = self._child.places.read(OUTERMOST) or self._child.job.place
                 self._write(Site(number, symbol, identity, place, left_by))
             return self._sites[key]
 
@@ -179,13 +177,12 @@ class Inspector(Watcher):
             self._told.add(key)
             self._write(line)
 
-    def _write(self, line: Line) -> int:
-        data = messages.frame(line)
+    def _write(self, *lines: Line) -> int:
+        data = messages.frame(lines)
         with self._writing:
             self._child.attach(data)
         return len(data)
 
 
-def _as_key(result: object) -> object:
-    is_short_text = isinstance(result, str | bytes) and len(result) <= _LONGEST_KEY
-    return result if is_short_text or type(result) is int else None
+def _may_be_key(result: object) -> bool:
+    return type(result) is int or (isinstance(result, str | bytes) and len(result) <= _LONGEST_KEY)

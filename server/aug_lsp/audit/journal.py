@@ -6,9 +6,10 @@ from typing import Literal, TypeAlias
 
 from msgspec import Struct
 
-from aug_lsp.audit.instruments.steps import Drop, Step
 from aug_lsp.base.text import Location
-from aug_lsp.process import messages
+from aug_lsp.evaluation.results import CaseResult
+from aug_lsp.replay.record.journal import Entry, assemble
+from aug_lsp.tracing.results import messages_in
 
 
 class Site(Struct, frozen=True, tag=True):
@@ -25,7 +26,8 @@ class Site(Struct, frozen=True, tag=True):
 
 class Loan(Struct, frozen=True, tag=True):
     site: int
-    param: str
+    param: int
+    """The parameter's index in its entry."""
     part: Literal["whole", "item", "pointers", "lengths"]
     address: int
     size: int
@@ -60,12 +62,12 @@ class Tally(Struct, frozen=True, tag=True):
     counts: dict[int, int]
 
 
-Line: TypeAlias = Site | Loan | Fault | Unguarded | Unrecorded | Busy | Tally | Step | Drop
+Line: TypeAlias = Site | Loan | Fault | Unguarded | Unrecorded | Busy | Tally | Entry
 
 
 class Journal:
-    def __init__(self, data: bytes) -> None:
-        lines = messages.Inbox[Line](messages.decoder(Line)).feed(data)
+    def __init__(self, result: CaseResult) -> None:
+        lines = messages_in(result, Line)
         self.sites = {line.number: line for line in lines if isinstance(line, Site)}
         self.loans = sorted((line for line in lines if isinstance(line, Loan)), key=lambda loan: loan.address)
         self.faults = [line for line in lines if isinstance(line, Fault)]
@@ -73,7 +75,7 @@ class Journal:
         self.unrecorded = [line.site for line in lines if isinstance(line, Unrecorded)]
         self.is_busy = Busy() in lines
         self.call_counts = next((line.counts for line in lines if isinstance(line, Tally)), {})
-        self.steps = [line for line in lines if isinstance(line, Step | Drop)]
+        self.program, self.run = assemble((line for line in lines if isinstance(line, Entry)), None, None)
 
     def loan_around(self, address: int) -> Loan | None:
         """The loan to whose pages or guard pages the address belongs."""

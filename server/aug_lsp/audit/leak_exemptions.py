@@ -4,47 +4,44 @@ from collections import Counter
 from collections.abc import Mapping
 
 from aug_lsp.audit.instruments.leaks import Leak
-from aug_lsp.audit.instruments.steps import Steps, calls_in
 from aug_lsp.audit.journal import Journal
 from aug_lsp.audit.targets import Called, Subject
 from aug_lsp.contract.kinds import Kind, Ownership
+from aug_lsp.replay.program import Constant, Program
 
 
-def doubt_about(leak: Leak, journal: Journal, repeated: Steps, called: Mapping[int, Called]) -> str | None:
+def doubt_about(leak: Leak, journal: Journal, repeated: Program, called: Mapping[int, Called]) -> str | None:
     """A reason that speaks of the entry as "it", or None for a leak."""
-    subject = called[leak.step.site].subject
+    subject = called[leak.call.site].subject
     entry = subject.entry
-    if leak.step.failed:
+    if leak.call.error:
         return None
-    if leak.answers_vary and _is_handed_back(leak, journal.steps):
+    if leak.answers_vary and _is_handed_back(leak, journal):
         return "it keeps memory under a key that is new each time, and a repetition hands back the old one"
     changes_a_handle = any(param.ownership in (Ownership.BORROW, Ownership.CONSUME) for param in entry.params)
     if changes_a_handle or entry.result.kind is Kind.RESOURCE or entry.result.release is not None:
         return None
     has_effects = entry.result.kind is Kind.VOID or entry.uses or leak.answers_vary
-    if has_effects and not leak.step.handle_positions:
+    if has_effects and not any(param.kind is Kind.RESOURCE for param in entry.params):
         return "it keeps more memory with each call, which may be its purpose"
     if other := _repeated_less_than(subject, journal, repeated, called):
         return f"it keeps memory, which the calls of `{other.entry.identity}` that were not repeated may free"
     return None
 
 
-def _is_handed_back(leak: Leak, steps: Steps) -> bool:
-    calls, key = calls_in(steps), leak.step.key
-    return key is not None and any(
-        value == key or (isinstance(value, list) and key in value)
-        for step in calls[calls.index(leak.step) + 1 :]
-        for position, value in enumerate(step.arguments)
-        if position not in step.handle_positions
-    )
+def _is_handed_back(leak: Leak, journal: Journal) -> bool:
+    """Whether the case passed the call's result to a later call."""
+    steps, key = journal.program.steps, journal.run.values.get(leak.call.out)
+    later = (step.value for step in steps[steps.index(leak.call) :] if isinstance(step, Constant))
+    return key is not None and any(value == key or (isinstance(value, list) and key in value) for value in later)
 
 
 def _repeated_less_than(
-    subject: Subject, journal: Journal, repeated: Steps, called: Mapping[int, Called]
+    subject: Subject, journal: Journal, repeated: Program, called: Mapping[int, Called]
 ) -> Subject | None:
     """An entry that lost a larger share of its calls, to an exemption or to the shortening of a loop."""
     made: Counter[Subject] = Counter()
     for site, count in journal.call_counts.items():
         made[called[site].subject] += count
-    kept = Counter(called[step.site].subject for step in calls_in(repeated))
+    kept = Counter(called[call.site].subject for call in repeated.calls)
     return next((other for other in made if kept[other] * made[subject] < kept[subject] * made[other]), None)

@@ -46,12 +46,18 @@ class Called(Struct, frozen=True):
 
 
 def called_at(snapshot: Snapshot, project: Package, sites: Mapping[int, Site]) -> dict[int, Called]:
-    subjects = {(subject.entry.identity, subject.entry.symbol): subject for subject in _subjects(snapshot, project)}
+    """The entry of each site. A saved program may know an entry under another identity, and then its symbol decides."""
+    by_symbol = subjects_by_symbol(snapshot, project)
+    exact = {(subject.entry.identity, subject.entry.symbol): subject for subject in _subjects(snapshot, project)}
     return {
-        number: Called(subjects[site.identity, site.symbol], site.place)
+        number: Called(exact.get((site.identity, site.symbol), by_symbol[site.symbol]), site.place)
         for number, site in sites.items()
-        if site.identity is not None and (site.identity, site.symbol) in subjects
+        if site.identity is not None and site.symbol in by_symbol
     }
+
+
+def subjects_by_symbol(snapshot: Snapshot, project: Package) -> dict[str, Subject]:
+    return {subject.entry.symbol: subject for subject in _subjects(snapshot, project)}
 
 
 def is_exempt(snapshot: Snapshot, project: Package, subject: Subject) -> bool:

@@ -80,7 +80,7 @@ def symbol_of(program: Program, step: Step) -> str:
     if isinstance(step, Call):
         return program.functions[step.function].symbol
     assert isinstance(step, Release)
-    maker = next(other for other in program.steps if isinstance(other, Call) and other.out == step.args[0])
+    maker = next(call for call in program.calls if call.out == step.args[0])
     identity = program.functions[maker.function].result.resource
     return next(entry.release for entry in program.entries.resources if entry.identity == identity)
 

@@ -7,7 +7,7 @@ from msgspec import Struct
 
 from aug_lsp.contract.kinds import Kind
 from aug_lsp.replay.observations import Run
-from aug_lsp.replay.program import Constant, Local, Output, Program
+from aug_lsp.replay.program import Local, Output, Program
 from aug_lsp.replay.verify import Type, verify
 
 _ELEMENTS = {Kind.F64: ("f64", 8), Kind.F64_LIST: ("f64", 8), Kind.I64: ("i64", 8), Kind.I32: ("i32", 4)}
@@ -26,7 +26,7 @@ class Port(Struct, frozen=True):
 def ports(program: Program, run: Run) -> Iterator[Port]:
     """An input is a local that is not computed from anything else."""
     types = verify(program)
-    constants = {step.out for step in program.steps if isinstance(step, Constant)}
+    constants = program.constants
     for step in program.steps:
         if isinstance(step, Local) and step.args[0] in constants:
             yield _port("input", step.name, types[step.out], None)

@@ -64,6 +64,8 @@ class Call(_Step, frozen=True, tag="call"):
     """It failed when it was recorded, and so defines no value."""
     caught: bool = False
     """The code went on after that error."""
+    site: int = 0
+    """The audit's number for the place in the code that made this call. It is not saved."""
 
 
 class Release(_Step, frozen=True, tag="release"):
@@ -111,6 +113,22 @@ class Program(Struct, frozen=True):
     @property
     def functions(self) -> dict[str, FunctionEntry]:
         return {entry.identity: entry for entry in self.entries.functions}
+
+    @property
+    def calls(self) -> list[Call]:
+        return [step for step in self.steps if isinstance(step, Call)]
+
+    @property
+    def constants(self) -> dict[int, Any]:
+        return {step.out: step.value for step in self.steps if isinstance(step, Constant)}
+
+    def position_of(self, step: Step) -> int:
+        """Compares by identity, since two calls without arguments or result are equal."""
+        return next(position for position, other in enumerate(self.steps) if other is step)
+
+    def before(self, position: int) -> "Program":
+        """The steps up to this position. They may leave handles open, which a replay releases at its end."""
+        return Program(self.entries, self.steps[:position])
 
     @property
     def local_names(self) -> list[str]:

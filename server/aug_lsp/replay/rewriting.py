@@ -1,6 +1,6 @@
 """What the rewritings of a program share."""
 
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from typing import Any
 
 from msgspec import structs
@@ -47,6 +47,26 @@ def rebuilt(program: Program, steps: Iterable[Step], early: Collection[int] = ()
     """
     kept = _without_unused(_with_releases(program, list(steps), early))
     return Program(_entries_used(program.entries, kept), tuple(kept), program.varied)
+
+
+def keeping_calls(program: Program, is_wanted: Callable[[Call], bool]) -> Program:
+    """The program without its unwanted calls, and without the steps that need a value from one."""
+    kept, gone = [], set[int]()
+    for step in program.steps:
+        if gone.isdisjoint(step.args) and (not isinstance(step, Call) or is_wanted(step)):
+            kept.append(step)
+        else:
+            gone.add(step.out)
+    return rebuilt(program, kept)
+
+
+def linked_to(program: Program, target: Call) -> Program:
+    """The target, and every call that shares a value with it, directly or through other steps."""
+    groups = [{*step.args, step.out} - {0} for step in program.steps]
+    linked = groups[program.position_of(target)]
+    while more := {value for group in groups if linked & group for value in group} - linked:
+        linked = linked | more
+    return keeping_calls(program, lambda call: call is target or not linked.isdisjoint((*call.args, call.out)))
 
 
 def local_named(program: Program, name: str) -> Local:

@@ -2,13 +2,13 @@
 
 import operator
 from collections.abc import Callable, Mapping
-from typing import Any
+from typing import Any, TypeAlias
 
 from aug_lsp.base.wording import counted, listing
 from aug_lsp.ffi.calls import NativeFunction
 from aug_lsp.ffi.errors import NativeContractError, NativeError
 from aug_lsp.ffi.handles import Handle
-from aug_lsp.replay.observations import Entered, Failure, Holds, Left, Sight
+from aug_lsp.replay.observations import Entered, Failure, Holds, Left, Sight, symbol_of
 from aug_lsp.replay.program import (
     Arithmetic,
     Call,
@@ -32,12 +32,22 @@ OPERATIONS: dict[str, Callable[..., Any]] = {
     "+": operator.add, "-": operator.sub, "*": operator.mul, "/": operator.truediv, "negate": operator.neg,
     "==": operator.eq, "!=": operator.ne, "<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge,
 }  # fmt: skip
+Functions: TypeAlias = Mapping[str, NativeFunction]
+"""A program's entries, bound to a library, by identity."""
+Observer: TypeAlias = Callable[[Sight], None]
+
 _VALUES_NAMED = 4
+_SKIPPED = CallError(0, "no call, for lack of a handle")
 
 
-def replay(program: Program, functions: Mapping[str, NativeFunction], tell: Callable[[Sight], None]) -> None:
-    """`functions` are bound by their identities. After a failure, only releases run."""
-    _Replay(program, functions, tell).run()
+def replay(
+    program: Program, functions: Functions, observer: Observer | None = None, *, keeps_going: bool = False
+) -> "Replay":
+    """Run all steps, and leave no handle open."""
+    running = Replay(program, observer, keeps_going=keeps_going)
+    running.run(functions, 0, len(program.steps))
+    running.release_rest()
+    return running
 
 
 def error_of(error: BaseException) -> CallError:
@@ -50,35 +60,63 @@ def error_message(symbol: str, error: CallError) -> str:
 
 def wrong_message(values: list[Any]) -> str:
     texts = list(map(brief, values[:_VALUES_NAMED]))
-    texts += [f"{len(values) - _VALUES_NAMED:,} more"] * (len(values) > _VALUES_NAMED)
+    if len(values) > _VALUES_NAMED:
+        texts.append(f"{len(values) - _VALUES_NAMED:,} more")
     return f"an assertion failed on {listing(texts)}"
 
 
-class _Replay:
-    def __init__(
-        self, program: Program, functions: Mapping[str, NativeFunction], tell: Callable[[Sight], None]
-    ) -> None:
-        self._program = program
-        self._entries = program.functions
-        self._functions = functions
-        self._tell = tell
-        self._values: dict[int, Any] = {}
+class Replay:
+    """One run of a program, which can be made in parts and on several threads in turn.
 
-    def run(self) -> None:
-        failure = None
-        for position, step in enumerate(self._program.steps):
-            if failure is not None and not (isinstance(step, Release) and step.args[0] in self._values):
+    After a failure only releases run, unless it `keeps_going`. Then it skips just the steps that lack a value.
+    """
+
+    def __init__(self, program: Program, observer: Observer | None = None, *, keeps_going: bool = False) -> None:
+        self._program = program
+        self._tell: Observer = observer or _ignore
+        self._keeps_going = keeps_going
+        self._has_stopped = False
+        self._values: dict[int, Any] = {}
+        self._answers: dict[int, Any] = {}
+
+    def run(self, functions: Functions, start: int, stop: int) -> None:
+        """Perform the steps from position `start` up to `stop`."""
+        steps, values = self._program.steps, self._values
+        for position in range(start, stop):
+            step = steps[position]
+            if self._has_stopped and not isinstance(step, Release):
                 continue
-            if found := self._perform(position, step, [self._values[value] for value in step.args]):
-                self._tell(failure := found)
-        for value in self._values.values():
+            try:
+                given = [values[value] for value in step.args]
+            except KeyError:
+                continue
+            if isinstance(step, Call):
+                failure = self._call(position, step, functions[step.function], given)
+            else:
+                failure = self._perform(position, step, given)
+            if failure is not None:
+                self._tell(failure)
+                self._has_stopped = not self._keeps_going
+
+    def release_rest(self) -> None:
+        """Release the handles that are still open, newest first."""
+        for value in reversed(self._values.values()):
             if isinstance(value, Handle):
                 value.release()
+
+    def answer(self, position: int) -> Any:
+        """The result or `CallError` of the call at this position. All handles give the same answer."""
+        answer = self._answers.get(position, _SKIPPED)
+        return "a handle" if isinstance(answer, Handle) else answer
 
     def _perform(self, position: int, step: Step, given: list[Any]) -> Failure | None:
         match step:
             case Constant():
                 self._values[step.out] = step.value
+            case Release():
+                self._tell(Entered(position))
+                given[0].release()
+                self._tell(Left(position))
             case Local() | Unrecorded() if step.out:
                 self._define(step.out, given[-1])
             case Arithmetic(operator="/") if given[1] == 0:
@@ -89,12 +127,6 @@ class _Replay:
                 self._values[step.out] = given
             case Item():
                 self._values[step.out] = given[0][step.index]
-            case Call():
-                return self._call(position, step, given)
-            case Release():
-                self._tell(Entered(position))
-                given[0].release()
-                self._tell(Left(position))
             case Compare() if OPERATIONS[step.operator](*given) != step.outcome:
                 condition = f"{brief(given[0])} {step.operator} {brief(given[1])}"
                 return Failure(
@@ -106,27 +138,36 @@ class _Replay:
                 return Failure("wrong", wrong_message(given[::2]), position)
         return None
 
-    def _call(self, position: int, step: Call, given: list[Any]) -> Failure | None:
-        symbol = self._entries[step.function].symbol
+    def _call(self, position: int, step: Call, function: NativeFunction, given: list[Any]) -> Failure | None:
         self._tell(Entered(position))
         try:
-            result = self._functions[step.function](*given)
+            result = self._answers[position] = function(*given)
         except (NativeError, NativeContractError) as raised:
-            self._tell(Left(position, error_of(raised)))
-            return None if step.caught else Failure("error", error_message(symbol, error_of(raised)), position)
+            error = self._answers[position] = error_of(raised)
+            self._tell(Left(position, error))
+            if step.caught:
+                return None
+            return Failure("error", error_message(symbol_of(self._program, step), error), position)
         if step.error is not None and isinstance(result, Handle):
             result.release()
         self._tell(Left(position))
-        if step.caught:
-            return Failure("diverged", f"`{symbol}` succeeds, unlike when recorded", position)
         if step.out:
             self._define(step.out, result)
-        if step.length is not None and len(result) != step.length:
-            message = f"`{symbol}` gives {counted(len(result), 'item')}, and gave {step.length:,} when recorded"
-            return Failure("diverged", message, position)
-        return None
+        if step.caught:
+            difference = "succeeds, unlike when recorded"
+        elif step.length is not None and len(result) != step.length:
+            # Later steps may take items that this list does not have.
+            del self._values[step.out]
+            difference = f"gives {counted(len(result), 'item')}, and gave {step.length:,} when recorded"
+        else:
+            return None
+        return Failure("diverged", f"`{symbol_of(self._program, step)}` {difference}", position)
 
     def _define(self, number: int, value: Any) -> None:
         self._values[number] = value
         if not isinstance(value, Handle):
             self._tell(Holds(number, value))
+
+
+def _ignore(_sight: Sight) -> None:
+    pass

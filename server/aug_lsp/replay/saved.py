@@ -135,6 +135,7 @@ def _step_record(step: Step) -> object:
     if isinstance(step, Constant) and step.kind in _SPELLINGS:
         step = structs.replace(step, value=_SPELLINGS[step.kind][0](step.value))
     record = msgspec.to_builtins(step)
+    record.pop("site", None)
     return {key: record[key] for key in ("op", "out") if key in record} | record
 
 

@@ -34,8 +34,7 @@ def operations(program: Program) -> dict[str, Tensor]:
 
 def tensor_lengths(program: Program, types: Types) -> dict[int, int]:
     """Of the tensors whose length follows from how they were made, and that no other function may change."""
-    known, functions = operations(program), program.functions
-    calls = [step for step in program.steps if isinstance(step, Call)]
+    known, functions, calls = operations(program), program.functions, program.calls
     lent = {value for call in calls for value in passed_as(Ownership.BORROW, call, functions[call.function])}
     lengths: dict[int, int] = {}
     for call in calls:

@@ -47,7 +47,7 @@ def timeline(program: Program, run: Run) -> str:
     rows = list(writer.rows())
     width = max((len(row[0]) for row in rows if len(row[0]) <= _WIDEST_STATEMENT), default=0)
     lines = [f"{statement:{width}}  // {remark}" if remark else statement for statement, remark in rows]
-    if not any(isinstance(step, Call) for step in program.steps):
+    if not program.calls:
         lines.append("// There are no calls to a described function.")
     if run.failure is not None and run.failure.position is None:
         lines.append(f"// {_verdict(run.failure)}")
@@ -72,7 +72,7 @@ def table(rows: Sequence[tuple[Program, Run]]) -> str:
 
 
 def varied_values(program: Program) -> dict[str, Any]:
-    constants = {step.out: step.value for step in program.steps if isinstance(step, Constant)}
+    constants = program.constants
     held = {step.name: constants.get(step.args[0]) for step in program.steps if isinstance(step, Local)}
     return {name: held[name] for name in program.varied}
 

@@ -71,10 +71,8 @@ def _record(
     machine, send = child.machine, send_to(child)
 
     def describe(entry: FunctionEntry) -> Entries:
-        package = machine.natives.packages[id(entry)]
-        send([Loaded(child.library(package).paths)])
-        described = Entries(entries(child.snapshot, package.root).resources, (entry,))
-        return described if package == package_of(child.snapshot, child.job.path) else _qualified(described, package)
+        send([Loaded(child.library(machine.natives.packages[id(entry)]).paths)])
+        return describe_entry(child, entry)
 
     recorder = Recorder(send, describe)
     child.watchers = [recorder]
@@ -89,6 +87,13 @@ def _record(
         following.finish()
     recorder.flush()
     return outcome
+
+
+def describe_entry(child: Child, entry: FunctionEntry) -> Entries:
+    """An entry that the child's interpreter has bound, with its package's resources, as a program carries them."""
+    package = child.machine.natives.packages[id(entry)]
+    described = Entries(entries(child.snapshot, package.root).resources, (entry,))
+    return described if package == package_of(child.snapshot, child.job.path) else _qualified(described, package)
 
 
 def _qualified(described: Entries, package: Package) -> Entries:

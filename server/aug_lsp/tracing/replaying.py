@@ -1,8 +1,9 @@
 """Replays programs, on the libraries of the project at hand."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from functools import partial
 from pathlib import Path
+from typing import TypeAlias
 
 from msgspec import structs
 
@@ -12,9 +13,9 @@ from aug_lsp.evaluation.child import Child, Job
 from aug_lsp.evaluation.library_choice import own_library
 from aug_lsp.evaluation.session import Session
 from aug_lsp.ffi.bundled import BUNDLED_ENTRIES, bundled_library, serves
-from aug_lsp.ffi.calls import NativeFunction
 from aug_lsp.ffi.errors import Unavailable
 from aug_lsp.ffi.library import Library
+from aug_lsp.ffi.watching import Watcher
 from aug_lsp.interpreter.runtime.exceptions import Refused, Unloadable
 from aug_lsp.interpreter.runtime.outcomes import Failure, Outcome
 from aug_lsp.project.dependencies import installed_packages
@@ -25,14 +26,17 @@ from aug_lsp.project.snapshot import Snapshot
 from aug_lsp.replay.observations import Entered, Left, Sight, run_of
 from aug_lsp.replay.program import Program, Refusal
 from aug_lsp.replay.rewriting import c_shape
-from aug_lsp.replay.run import replay
+from aug_lsp.replay.run import Functions, replay
 from aug_lsp.replay.to_c.reproducer import reproducer
 from aug_lsp.replay.verify import verify
 from aug_lsp.rules.eval.failures import OTHER_DEPENDENCY
 from aug_lsp.tracing.results import Loaded, Trace, death_in, libraries_in, messages_in, send_to
 
+CANNOT_BIND = (Unavailable, Refused, Unloadable)
 REPLAY = "<replay>"
 """The id of a replay's result."""
+Homes: TypeAlias = Mapping[str, Package | None]
+"""For each entry's identity, the package whose library has it. None stands for the bundled library."""
 
 
 class UnreadableLibrary(Refusal):
@@ -52,13 +56,7 @@ class Replayer:
 
     def replay(self, program: Program) -> Trace:
         """Raises `Refusal` before any call, unless the program is sound and a library has each of its functions."""
-        verify(program)
-        homes = {entry.identity: self._home_of(entry, program.entries) for entry in program.entries.functions}
-        for home in filter(None, homes.values()):
-            # What is read here is inherited, and a shrink replays many times.
-            own_library(self._snapshot, home)
-        work = partial(_replay_in_child, program, homes)
-        result = self._session.run(Job(REPLAY, self._path, Location(self._path, 0, 0), work, self._folder))
+        result = self._session.run(self.job(program, self.homes(program)))
         messages = messages_in(result)
         if not messages:
             finding = result.findings[0]
@@ -71,12 +69,24 @@ class Replayer:
         sights = [message for message in messages if isinstance(message, Sight)]
         return Trace(program, run_of(program, sights, death_in(result)), result, libraries_in(messages))
 
+    def homes(self, program: Program) -> Homes:
+        """Verify the program, and find a library for each of its functions. Raises `Refusal`."""
+        verify(program)
+        homes = {entry.identity: self._home_of(entry, program.entries) for entry in program.entries.functions}
+        for home in filter(None, homes.values()):
+            # A forked child inherits what is read here, and a shrink replays many times.
+            own_library(self._snapshot, home)
+        return homes
+
+    def job(self, program: Program, homes: Homes) -> Job:
+        work = partial(_replay_in_child, program, homes)
+        return Job(REPLAY, self._path, Location(self._path, 0, 0), work, self._folder)
+
     def reproducer(self, rows: Sequence[Program]) -> str:
         """C source for the rows, which agrees with the header that is generated for the project."""
         return reproducer(rows, package_name(self._snapshot, self._project.root), self._described.get(self._project))
 
     def _home_of(self, entry: FunctionEntry, carried: Entries) -> Package | None:
-        """The package whose library is to be called, or None for the bundled library."""
         shape = c_shape(entry, carried)
         for package, described in self._described.items():
             same_symbol = (item for item in described.functions if item.symbol == entry.symbol and item.is_sound)
@@ -95,20 +105,29 @@ class Replayer:
         return self._project if own_library(self._snapshot, self._project).is_named else None
 
 
-def _replay_in_child(program: Program, homes: dict[str, Package | None], child: Child) -> Outcome:
-    libraries: dict[Package | None, Library] = {}
-    functions: dict[str, NativeFunction] = {}
+def bind_program(child: Child, program: Program, homes: Homes, *watchers: Watcher) -> Functions:
+    """Load the libraries and bind the entries that the program calls. Raises one of `CANNOT_BIND`."""
+    libraries = {home: library_of(child, home).watched_by(*watchers) for home in dict.fromkeys(homes.values())}
+    called = {call.function for call in program.calls}
+    return {
+        identity: libraries[homes[identity]].bind(entry, program.entries)
+        for identity, entry in program.functions.items()
+        if identity in called
+    }
+
+
+def library_of(child: Child, home: Package | None) -> Library:
+    return bundled_library() if home is None else child.library(home)
+
+
+def _replay_in_child(program: Program, homes: Homes, child: Child) -> Outcome:
     try:
-        for identity, entry in program.functions.items():
-            home = homes[identity]
-            if home not in libraries:
-                libraries[home] = bundled_library() if home is None else child.library(home)
-            functions[identity] = libraries[home].bind(entry, program.entries)
-    except (Unavailable, Refused, Unloadable) as reason:
+        functions = bind_program(child, program, homes)
+    except CANNOT_BIND as reason:
         return Outcome((Failure("unsupported", str(reason), (child.job.place,)),))
-    send = send_to(child)
-    send([Loaded(tuple(path for library in libraries.values() for path in library.paths))])
-    for library in libraries.values():
+    send, libraries = send_to(child), [library_of(child, home) for home in dict.fromkeys(homes.values())]
+    send([Loaded(tuple(path for library in libraries for path in library.paths))])
+    for library in libraries:
         child.note_use(library)
     unsent: list[Sight] = []
 

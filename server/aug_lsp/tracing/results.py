@@ -1,11 +1,13 @@
 """From what a child attached to its result, to a program and its run."""
 
 from collections.abc import Callable, Sequence
+from functools import cache
 from pathlib import Path
-from typing import Protocol, TypeAlias
+from typing import Any, TypeAlias
 
-from msgspec import Struct
+from msgspec import Struct, msgpack
 
+from aug_lsp.evaluation.child import Child
 from aug_lsp.evaluation.results import CaseResult
 from aug_lsp.process import messages as wire
 from aug_lsp.replay.observations import Run
@@ -28,21 +30,22 @@ class Trace(Struct, frozen=True):
     libraries: tuple[Path, ...]
 
 
-class _Attaching(Protocol):
-    def attach(self, data: bytes) -> None: ...
-
-
 Message: TypeAlias = Entry | Loaded
 
-_MESSAGES = wire.decoder(list[Message])
 
-
-def send_to(child: _Attaching) -> Callable[[Sequence[Message]], None]:
+def send_to(child: Child) -> Callable[[Sequence[Struct]], None]:
+    """A function that sends messages to the parent, which reads them with `messages_in`."""
     return lambda messages: child.attach(wire.frame(messages))
 
 
-def messages_in(result: CaseResult) -> list[Message]:
-    return [message for frame in wire.Inbox(_MESSAGES).feed(result.extra) for message in frame]
+def messages_in(result: CaseResult, union: Any = Message) -> list[Any]:
+    """What the child sent before it ended. `union` is the type of those messages."""
+    return [message for frame in wire.Inbox(_decoder(union)).feed(result.extra) for message in frame]
+
+
+@cache
+def _decoder(union: Any) -> "msgpack.Decoder[Any]":
+    return wire.decoder(list[union])
 
 
 def libraries_in(messages: Sequence[Message]) -> tuple[Path, ...]:

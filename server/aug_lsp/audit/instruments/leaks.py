@@ -8,7 +8,8 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from msgspec import Struct
 
 from aug_lsp.audit.instruments import heap
-from aug_lsp.audit.instruments.steps import Bind, Step, Steps, replay
+from aug_lsp.replay.program import Call, Program
+from aug_lsp.replay.run import Functions, Replay, replay
 
 # A cache or a pool that still grows after this many repetitions, or by this much, is taken for a leak.
 _CONVINCING_REPETITIONS = 10_000
@@ -34,7 +35,7 @@ _GAUGES = (_Gauge(heap.allocated_bytes, 8), _Gauge(heap.mapped_bytes, mmap.PAGES
 
 
 class Leak(Struct, frozen=True, tag=True):
-    step: Step
+    call: Call
     """The call that allocates the memory."""
     size: int
     repetitions: int
@@ -52,11 +53,13 @@ class _OutOfTime(Exception):
     pass
 
 
-def find_leaks(steps: Steps, bind: Bind, seconds: float, known: Sequence[Step] = ()) -> Iterator[Leak | Undecided]:
+def find_leaks(
+    program: Program, functions: Functions, seconds: float, known: Sequence[Call] = ()
+) -> Iterator[Leak | Undecided]:
     """Growth that the `known` leaks explain is not proved again."""
     # What exists already need not be looked at by each collection.
     gc.freeze()
-    search = _Search(steps, bind, seconds)
+    search = _Search(program, functions, seconds)
     try:
         if gauge := search.lasting_growth(known):
             yield from search.culprits(gauge)
@@ -65,22 +68,22 @@ def find_leaks(steps: Steps, bind: Bind, seconds: float, known: Sequence[Step] =
 
 
 class _Search:
-    def __init__(self, steps: Steps, bind: Bind, seconds: float) -> None:
-        self._steps = steps
-        self._bind = bind
+    def __init__(self, program: Program, functions: Functions, seconds: float) -> None:
+        self._program = program
+        self._functions = functions
         self._started = time.monotonic()
         self._seconds = seconds
         self._rate = 0.0
         self.repetitions = 0
         self.is_growing = False
 
-    def lasting_growth(self, known: Sequence[Step]) -> _Gauge | None:
+    def lasting_growth(self, known: Sequence[Call]) -> _Gauge | None:
         """The gauge that rose in every stretch of repetitions. One level stretch clears the calls."""
-        self._stretch(self._steps, 1)
+        self._stretch(self._program, 1)
         origins = {gauge: gauge.read() for gauge in _GAUGES}
         length = 1
         while True:
-            rates = self._stretch(self._steps, length)
+            rates = self._stretch(self._program, length)
             gauge = next((gauge for gauge in _GAUGES if rates[gauge] >= gauge.least), None)
             self.is_growing = gauge is not None
             if gauge is None and length >= _TELLING_STRETCH:
@@ -89,7 +92,7 @@ class _Search:
             if gauge is not None:
                 self._rate = rates[gauge]
                 if known and length >= self._fitting(_TELLING_STRETCH):
-                    if all(leak.step in known for leak in self.culprits(gauge)):
+                    if all(leak.call in known for leak in self.culprits(gauge)):
                         return None
                     known = ()
                 if self._is_convincing(gauge.read() - origins[gauge], is_late):
@@ -101,17 +104,17 @@ class _Search:
     def culprits(self, gauge: _Gauge) -> Iterator[Leak]:
         repetitions = self.repetitions
         for position, size in _never_freed(self._changes(gauge), gauge.least):
-            step = self._steps[position]
-            assert isinstance(step, Step)
-            answers = {repr(replay(self._steps[: position + 1], self._bind)[-1]) for _ in range(2)}
-            yield Leak(step, round(size), repetitions, len(answers) > 1)
+            call = self._program.steps[position]
+            assert isinstance(call, Call)
+            answers = {repr(self._replay(self._program.before(position + 1)).answer(position)) for _ in range(2)}
+            yield Leak(call, round(size), repetitions, len(answers) > 1)
 
     def _changes(self, gauge: _Gauge) -> Iterator[tuple[int, float]]:
         """Shorten the steps from the end, to see what each call adds to the growth. One that frees takes away."""
-        level = self._steady_rate(self._steps, gauge)
-        for position, step in reversed(list(enumerate(self._steps))):
-            if isinstance(step, Step) and level >= gauge.least:
-                without = self._steady_rate(self._steps[:position], gauge)
+        level = self._steady_rate(self._program, gauge)
+        for position, step in reversed(list(enumerate(self._program.steps))):
+            if isinstance(step, Call) and level >= gauge.least:
+                without = self._steady_rate(self._program.before(position), gauge)
                 yield position, level - without
                 level = without
 
@@ -127,26 +130,29 @@ class _Search:
         time.sleep(_SETTLING_SECONDS)
         return peak - gauge.read() < max((peak - origin) / 100, self._rate)
 
-    def _steady_rate(self, steps: Steps, gauge: _Gauge) -> float:
+    def _steady_rate(self, program: Program, gauge: _Gauge) -> float:
         """The middle of three stretches, so that neither a one-time allocation nor a one-time release counts."""
         length = max(self._fitting(8 * _TELLING_STRETCH) // 8, 1)
-        return max(sorted(self._stretch(steps, length)[gauge] for _ in range(3))[1], 0)
+        return max(sorted(self._stretch(program, length)[gauge] for _ in range(3))[1], 0)
 
     def _fitting(self, length: int) -> int:
         """Large leaks get short stretches, to stay within the limit on memory."""
         return max(min(length, int(_STRETCH_BYTES / self._rate)), 1)
 
-    def _stretch(self, steps: Steps, length: int) -> dict[_Gauge, float]:
+    def _stretch(self, program: Program, length: int) -> dict[_Gauge, float]:
         """Growth in bytes for each repetition."""
         gc.collect()
         before = [gauge.read() for gauge in _GAUGES]
         for _ in range(length):
             if self._share_used() > 1:
                 raise _OutOfTime
-            replay(steps, self._bind)
-            self.repetitions += steps is self._steps
+            self._replay(program)
+            self.repetitions += program is self._program
         gc.collect()
         return {gauge: (gauge.read() - start) / length for gauge, start in zip(_GAUGES, before, strict=True)}
+
+    def _replay(self, program: Program) -> Replay:
+        return replay(program, self._functions, keeps_going=True)
 
     def _share_used(self) -> float:
         return (time.monotonic() - self._started) / self._seconds

@@ -11,14 +11,14 @@ from collections import Counter
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
-from functools import partial
 from math import comb
 from threading import Barrier
 from typing import TypeAlias
 
 from msgspec import Struct
 
-from aug_lsp.audit.instruments.steps import Bind, Failed, Handles, Step, Steps, perform, release_all
+from aug_lsp.replay.program import Call, CallError, Program
+from aug_lsp.replay.run import Functions, Replay
 
 THREADS = 4
 
@@ -36,15 +36,22 @@ _WHILE_ALIKE, _WHILE_DIFFERING = 0.2, 0.7
 class Lane(Struct, frozen=True):
     """What one thread does, with handles of its own. Only the call at `target` ever overlaps another."""
 
-    steps: Steps
+    program: Program
     target: int
-    is_worker_safe: bool
-    """Otherwise the other steps are left to the main thread."""
+    prepares_on_thread: bool
+    """Whether its other steps run on its thread too. If not, the main thread runs them."""
+
+
+class BoundLane(Struct, frozen=True):
+    lane: Lane
+    functions: Functions
+    gated: Functions
+    """The same functions, each of which waits for a second thread before it starts."""
 
 
 class Race(Struct, frozen=True, tag=True):
-    target: Step
-    witness: Step
+    target: Call
+    witness: Call
     """The call whose answer changed: the target, or a later call on its handles."""
     alone: str
     overlapping: str
@@ -62,10 +69,8 @@ _Answers: TypeAlias = dict[_Position, set[str]]
 
 
 class RaceSearch:
-    def __init__(self, lanes: Sequence[Lane], bind: Bind, bind_overlapping: Bind, seconds: float) -> None:
+    def __init__(self, lanes: Sequence[BoundLane], seconds: float) -> None:
         self._lanes = lanes
-        self._bind = bind
-        self._bind_overlapping = bind_overlapping
         self._started = time.monotonic()
         self._seconds = seconds
         self._threads = [ThreadPoolExecutor(1, initializer=_settle, initargs=(at,)) for at in range(THREADS)]
@@ -139,26 +144,28 @@ class RaceSearch:
 
         def in_turn(task: Callable[["_Work"], None]) -> None:
             for thread, work in turns:
-                if work.lane.is_worker_safe and len(work.lane.steps) > 1:
+                if work.lane.prepares_on_thread:
                     thread.submit(task, work).result()
                 else:
                     task(work)
 
-        in_turn(lambda work: work.prepare(self._bind))
+        in_turn(_Work.prepare)
         time.sleep(pause)
         if overlaps:
             start = Barrier(THREADS)
-            for running in [thread.submit(work.call_target, self._bind_overlapping, start) for thread, work in turns]:
+            for running in [thread.submit(work.call_target, start) for thread, work in turns]:
                 running.result()
         else:
             for thread, work in turns:
-                thread.submit(work.call_target, self._bind).result()
+                thread.submit(work.call_target).result()
         time.sleep(pause)
-        in_turn(partial(_Work.finish, bind=self._bind))
+        in_turn(_Work.finish)
         answers: _Answers = {}
         for work in works:
-            for index, column in enumerate(zip(*work.answers, strict=True)):
-                answers.setdefault((work.number, index), set()).update(map(_shown, column))
+            for position, step in enumerate(work.lane.program.steps):
+                if isinstance(step, Call):
+                    seen = answers.setdefault((work.number, position), set())
+                    seen.update(_shown(copy.answer(position)) for copy in work.copies)
         return answers
 
     def _still_stable(self, differing: Counter[_Position]) -> Counter[_Position]:
@@ -168,14 +175,14 @@ class RaceSearch:
         return len(self._alone[position]) == 1
 
     def _differs(self, position: _Position, seen: set[str]) -> bool:
-        is_judged = position[1] >= self._lanes[position[0]].target and self._is_stable(position)
+        is_judged = position[1] >= self._lanes[position[0]].lane.target and self._is_stable(position)
         return is_judged and seen != self._alone[position]
 
     def _race(self, position: _Position, overlapping: str) -> Race:
-        lane = self._lanes[position[0]]
-        target, witness = lane.steps[lane.target], lane.steps[position[1]]
-        assert isinstance(target, Step)
-        assert isinstance(witness, Step)
+        lane = self._lanes[position[0]].lane
+        target, witness = lane.program.steps[lane.target], lane.program.steps[position[1]]
+        assert isinstance(target, Call)
+        assert isinstance(witness, Call)
         return Race(target, witness, min(self._alone[position]), overlapping)
 
     def _share_used(self) -> float:
@@ -185,28 +192,29 @@ class RaceSearch:
 class _Work:
     """One thread's share of a round: several copies of a lane, so that its target is called several times running."""
 
-    def __init__(self, number: int, lanes: Sequence[Lane], copies: int) -> None:
+    def __init__(self, number: int, lanes: Sequence[BoundLane], copies: int) -> None:
         self.number = number
-        self.lane = lanes[number]
-        self.answers: list[list[object]] = [[] for _ in range(copies)]
-        self._handles: list[Handles] = [{} for _ in range(copies)]
+        self._bound = lanes[number]
+        self.lane = self._bound.lane
+        self.copies = [Replay(self.lane.program, keeps_going=True) for _ in range(copies)]
 
-    def prepare(self, bind: Bind) -> None:
-        self._perform(self.lane.steps[: self.lane.target], bind)
+    def prepare(self) -> None:
+        self._run(self._bound.functions, 0, self.lane.target)
 
-    def call_target(self, bind: Bind, start: Barrier | None = None) -> None:
+    def call_target(self, start: Barrier | None = None) -> None:
+        """With `start`, the call is to overlap those of the other threads."""
         if start is not None:
             start.wait()
-        self._perform([self.lane.steps[self.lane.target]], bind)
+        self._run(self._bound.gated if start else self._bound.functions, self.lane.target, self.lane.target + 1)
 
-    def finish(self, bind: Bind) -> None:
-        self._perform(self.lane.steps[self.lane.target + 1 :], bind)
-        for handles in self._handles:
-            release_all(handles)
+    def finish(self) -> None:
+        self._run(self._bound.functions, self.lane.target + 1, len(self.lane.program.steps))
+        for copy in self.copies:
+            copy.release_rest()
 
-    def _perform(self, steps: Steps, bind: Bind) -> None:
-        for answers, handles in zip(self.answers, self._handles, strict=True):
-            answers += perform(steps, bind, handles)
+    def _run(self, functions: Functions, start: int, stop: int) -> None:
+        for copy in self.copies:
+            copy.run(functions, start, stop)
 
 
 def _settle(number: int) -> None:
@@ -224,8 +232,8 @@ def _chance(differing: int, rounds: int, controls: int) -> float:
 
 def _shown(answer: object) -> str:
     """As text, in which NaN equals itself."""
-    if isinstance(answer, Failed):
-        return f"an error: {answer.text}"
+    if isinstance(answer, CallError):
+        return f"an error: {answer.message} (code {answer.code})" if answer.code else f"an error: {answer.message}"
     if isinstance(answer, bytes):
         return f"Bytes {answer.hex()}"
     return json.dumps(answer, ensure_ascii=False)

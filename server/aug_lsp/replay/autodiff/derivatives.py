@@ -37,8 +37,7 @@ class Differentiation(TensorBuilder):
         self._original = program.steps
         self._changers = {
             handle: step
-            for step in program.steps
-            if isinstance(step, Call)
+            for step in program.calls
             for way in (Ownership.BORROW, Ownership.CONSUME)
             for handle in passed_as(way, step, self._functions[step.function])
         }

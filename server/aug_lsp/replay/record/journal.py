@@ -7,7 +7,7 @@ from msgspec import Struct, structs
 
 from aug_lsp.contract.entries import Entries
 from aug_lsp.replay.observations import Entered, Failure, Holds, Left, Run, Sight, run_of, symbol_of
-from aug_lsp.replay.program import Call, Compare, Constant, Escape, Output, Program, Release, Step, Wrong
+from aug_lsp.replay.program import Call, Compare, Escape, Output, Program, Release, Step, Wrong
 from aug_lsp.replay.rewriting import merged_entries, rebuilt
 from aug_lsp.replay.run import error_message, wrong_message
 from aug_lsp.replay.timeline import shown
@@ -65,7 +65,7 @@ def assemble(journal: Iterable[Entry], death: str | None, trouble: str | None) -
         if isinstance(sight, Entered | Left)
         else sight
         for sight in draft.sights
-        if not isinstance(sight, Entered) or sight.position in draft.steps
+        if not isinstance(sight, Entered) or id(draft.steps.get(sight.position)) in positions
     )
     run = run_of(program, sights, death)
     failure = run.failure or _failure_among_steps(program) or (Failure("error", trouble, None) if trouble else None)
@@ -74,7 +74,7 @@ def assemble(journal: Iterable[Entry], death: str | None, trouble: str | None) -
 
 
 def _failure_among_steps(program: Program) -> Failure | None:
-    constants = {step.out: step.value for step in program.steps if isinstance(step, Constant)}
+    constants = program.constants
     for position, step in enumerate(program.steps):
         if isinstance(step, Call) and step.error is not None and not step.caught:
             return Failure("error", error_message(symbol_of(program, step), step.error), position)
