@@ -36,7 +36,9 @@ def rows() -> Iterator[Row]:
         for name, callee in (("Extern", "_sum"), ("Wrapper", "sum"))
     ]
     snapshot.set_buffer(API, API.read_bytes() + "".join(repeaters).encode())
-    result = Session(snapshot, Policy(trusted=True)).run(Job("calls", API, Location(API, 0, 0), _measure))
+    # The child has to import this module to find `_measure`.
+    job = Job("calls", API, Location(API, 0, 0), _measure, environment={"PYTHONPATH": str(Path(__file__).parent)})
+    result = Session(snapshot, Policy(trusted=True)).run(job)
     if result.status != "passed" or not all(library.is_bundled for library in result.libraries):
         raise SystemExit(f"the calls did not run on the bundled library: {result.findings or result.libraries}")
     extern, wrapper, by_hand = (seconds / CALLS for seconds in json.loads(result.extra))

@@ -10,11 +10,11 @@ from functools import partial
 
 import pytest
 
-from aug_lsp.evaluation import posix, session
+from aug_lsp.evaluation import session
 from aug_lsp.evaluation.evaluator import Evaluator
 from aug_lsp.evaluation.results import Cancelled, CannotEvaluate, Policy, Request
-from aug_lsp.evaluation.supervision import Limits
-from aug_lsp.process import linux
+from aug_lsp.process import lifecycle, linux
+from aug_lsp.process.supervisor import Limits
 from support.projects import copy_example, underlined, write
 from support.running import gadget_package, run_cases, run_code, said
 from support.tools import AUG_LSP
@@ -161,7 +161,7 @@ def test_the_memory_of_a_forked_process_counts(tmp_path, gadget_library, monkeyp
 
 
 def test_a_time_out_mentions_much_memory(tmp_path, monkeypatch):
-    monkeypatch.setattr(posix.Forked, "resident_bytes", lambda _: 900 * 2**20)
+    monkeypatch.setattr(lifecycle, "resident_bytes", lambda _: 900 * 2**20)
     (finding,) = run_code(copy_example(tmp_path) / "src/api.aug", "while true { pass }", timeout=0.1).findings
     assert finding.help == "by then it was using 900 MiB of memory"
 

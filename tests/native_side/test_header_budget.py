@@ -57,12 +57,13 @@ def test_an_interrupted_read_goes_on_until_a_newer_text_ends_it(tmp_path, monkey
     for _ in range(2):
         with pytest.raises(Interrupted), cancellable(lambda: False, others_wait=lambda: True):
             codes(root, snapshot)
-        reads.append(isolation._child.read)
-    assert reads[0] is reads[1]
-    assert not reads[0].is_done.is_set()
+        reads.append((isolation._child.worker, isolation._child.read))
+    assert reads[0] == reads[1]
+    worker, _ = reads[0]
+    assert worker.process.poll() is None
     snapshot.set_buffer(header, WRONG_COUNT.encode())
     assert codes(root, snapshot) == ["header/prototype"]
-    assert reads[0].is_done.wait(60)
+    assert worker.process.poll() is not None
 
 
 def test_the_server_answers_while_a_header_is_read(tmp_path):

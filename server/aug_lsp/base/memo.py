@@ -60,6 +60,12 @@ class Database:
         if memo is not None:
             self._make_stale(memo)
 
+    def assume(self, asked: Callable[..., Any], arguments: tuple[Hashable, ...], value: object) -> None:
+        """Give a query a result that another process has computed. No change of its inputs is noticed."""
+        function = asked.__wrapped__  # type: ignore[attr-defined]
+        memo = self._memos[function, arguments] = _Memo(function, arguments)
+        memo.value, memo.state = value, _State.FRESH
+
     def mark_provisional(self) -> None:
         """Say that the running query could not wait for its real result. This one holds until `forget_provisional`."""
         assert self._running is not None

@@ -14,7 +14,7 @@ from aug_lsp.cli import inputs, options
 from aug_lsp.cli.exit_status import CLEAN, COULD_NOT_RUN, FAILED, CannotRun
 from aug_lsp.evaluation.results import CODE_NAME, CannotEvaluate, CaseResult, Policy
 from aug_lsp.evaluation.session import Session
-from aug_lsp.evaluation.supervision import Streams
+from aug_lsp.process.supervisor import Streams
 from aug_lsp.project.packages import Package
 from aug_lsp.project.snapshot import Snapshot
 from aug_lsp.rules.eval.failures import CRASH, LIMIT, OTHER_DEPENDENCY, REFUSED_CALL, UNLOADABLE

@@ -1,9 +1,9 @@
-"""The inside of the disposable process: the only place outside the Python API where a library is loaded."""
+"""What runs inside the disposable process. Apart from the Python API, only this loads a package's library."""
 
 import os
+import signal
 import sys
-import time
-from collections.abc import Callable, MutableSequence, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Literal
 
@@ -12,7 +12,7 @@ from msgspec import Struct
 from aug_lsp.base.diagnostics import Diagnostic
 from aug_lsp.base.text import Location
 from aug_lsp.base.wording import code_listing, listing
-from aug_lsp.evaluation import events, posix
+from aug_lsp.evaluation import events
 from aug_lsp.evaluation.library_choice import own_library
 from aug_lsp.evaluation.results import Consent, Policy
 from aug_lsp.ffi.bundled import bundled_library
@@ -25,7 +25,9 @@ from aug_lsp.interpreter.runtime.exceptions import Fatal, Refused, Unloadable, U
 from aug_lsp.interpreter.runtime.outcomes import Failure, Outcome, UsedLibrary, Value
 from aug_lsp.interpreter.runtime.positions import OUTERMOST, Places
 from aug_lsp.interpreter.testing.cases import Case, cases_in
-from aug_lsp.process import messages
+from aug_lsp.process import lifecycle, messages
+from aug_lsp.process.shared_memory import SharedMemory
+from aug_lsp.process.supervisor import Limits, Run
 from aug_lsp.project.layout import SETTINGS
 from aug_lsp.project.packages import Package, package_of
 from aug_lsp.project.snapshot import Snapshot
@@ -33,7 +35,7 @@ from aug_lsp.rules.eval.failures import OTHER_DEPENDENCY
 
 # A call of August takes a handful of Python's frames, so this allows a depth of well over ten thousand.
 _PYTHON_FRAMES = 150_000
-_VIEWER_SECONDS = 1.0
+_VIEWER_LIMITS = Limits(seconds=1, memory_bytes=2**31, output_bytes=2**24)
 _POWERS = {"files": "read and write files", "plain C": "call plain C functions"}
 
 
@@ -49,27 +51,35 @@ class Job(Struct, frozen=True):
     path: Path
     """The module whose project it belongs to."""
     place: Location
-    """Blamed when nothing more exact is known."""
+    """Where a failure is reported when no more exact place is known."""
     work: "Callable[[Child], Outcome]"
     folder: Path | None = None
     """Its working directory, unless that is the caller's."""
     arguments: Sequence[str] = ()
+    environment: Mapping[str, str] = {}
+    """Variables to add, such as `LD_PRELOAD`. A job that has any always gets a fresh process."""
+    known_views: Sequence[str | None] = ()
+    """What its viewers gave in an earlier run, in order. `Session` sets this, and they are not called again."""
 
 
 class Child(Surroundings):
-    def __init__(self, snapshot: Snapshot, job: Job, policy: Policy, cells: MutableSequence[int], pipe: int) -> None:
+    """A job's view of its process: the interpreter, the libraries, and the way to report to the parent."""
+
+    def __init__(
+        self, snapshot: Snapshot, job: Job, policy: Policy, places: SharedMemory, tell: Callable[[events.Event], None]
+    ) -> None:
         self.snapshot = snapshot
         self.job = job
         self._policy = policy
-        self._pipe = pipe
-        self._pid = os.getpid()
+        self._tell = tell
+        self._view_count = 0
         self._naming = "with --library" if policy.trusted else f"as `library` in {SETTINGS}"
         self._project = project_root(snapshot, job.path)
         self._libraries: dict[Package, Library] = {}
         self._absences: dict[Package, str] = {}
         self._traces_drops = "AUG_TRACE_DROPS" in os.environ
         self.arguments = job.arguments
-        self.places = Places(cells, lambda path: self._tell(events.Entered(path)))
+        self.places = Places(places.cells, lambda path: self._tell(events.Entered(path)))
         self.machine = Interpreter(snapshot, self)
 
     def run(self) -> None:
@@ -98,11 +108,11 @@ class Child(Surroundings):
         self._tell(events.Saw(value))
 
     def report(self, finding: Diagnostic) -> None:
-        """A finding of the job's own. An error fails the case."""
+        """Adds a finding to the result. An error fails the case."""
         self._tell(events.Found(finding))
 
     def attach(self, data: bytes) -> None:
-        """Add to the result's `extra`. What was attached before a crash still arrives."""
+        """Adds to the result's `extra`. What was attached before a crash still arrives."""
         self._tell(events.Attached(data))
 
     def write(self, data: bytes) -> None:
@@ -137,22 +147,35 @@ class Child(Surroundings):
             messages.write_all(2, os.fsencode(f"drop: {type_id}\n"))
 
     def apart(self, view: Callable[[], str | None]) -> str | None:
-        cells, (answers, answer) = list(self.places.cells), os.pipe()
+        """Calls a viewer in a forked copy of this process, or in this one where forking is not allowed."""
         self._flush()
-        copy = posix.Forked(lambda: messages.send(answer, view()), {1: None, 2: None}, [answers, self._pipe])
-        os.close(answer)
-        inbox: messages.Inbox[str | None] = messages.Inbox(messages.decoder(str | None))
-        deadline = time.monotonic() + _VIEWER_SECONDS
+        cells = list(self.places.cells)
         try:
-            while posix.readable([answers], deadline - time.monotonic()) and (data := os.read(answers, 1 << 16)):
-                for text in inbox.feed(data):
-                    return text
-            return None
+            if not lifecycle.may_fork():
+                return self._view_here(view)
+            run: Run[str] = Run(str, _VIEWER_LIMITS)
+            run.execute(lambda send: send(view()), forks=True)
+            return next(iter(run.messages), None)
         finally:
-            copy.end()
-            os.close(answers)
             for index, number in enumerate(cells):
                 self.places.cells[index] = number
+
+    def _view_here(self, view: Callable[[], str | None]) -> str | None:
+        """The viewer may disturb the job or kill it. The events let `Session` run it again without that viewer."""
+        number = self._view_count
+        self._view_count += 1
+        if number < len(self.job.known_views):
+            return self.job.known_views[number]
+        # A watched job has left records that a second run would add to, so it is never run again.
+        tell = self._tell if not self.watchers else lambda _: None
+        tell(events.Viewed(number))
+        signal.setitimer(signal.ITIMER_REAL, _VIEWER_LIMITS.seconds)
+        try:
+            text = view()
+        finally:
+            signal.setitimer(signal.ITIMER_REAL, 0)
+        tell(events.Viewed(number, text))
+        return text
 
     def _open(self, package: Package) -> Library:
         choice = own_library(self.snapshot, package)
@@ -169,7 +192,7 @@ class Child(Surroundings):
             return self._load(choice.files)
         elif choice.obstacle is not None:
             reason = self._absences[package] = choice.advice(self._naming)
-            # Without consent an editor would not have used the build, whole or damaged.
+            # A damaged build matters only if it would have been used, which in an editor takes consent.
             if choice.is_unreadable and (choice.is_named or self._allows(self._project)):
                 self._tell(events.LoadFailed())
                 raise Refused(reason) if choice.is_named else Unloadable(f"{choice.obstacle}; build or fetch it again")
@@ -201,11 +224,6 @@ class Child(Surroundings):
     def _flush(self) -> None:
         if self._libraries:
             flush_c_output()
-
-    def _tell(self, event: events.Event) -> None:
-        # A library that forks leaves a second interpreter running, which must not answer for the case.
-        if os.getpid() == self._pid:
-            messages.send(self._pipe, event)
 
 
 def project_root(snapshot: Snapshot, path: Path) -> Path:

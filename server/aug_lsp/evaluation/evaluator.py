@@ -1,21 +1,14 @@
-"""An editor's way to evaluate. A process with threads cannot fork safely, so a warm helper does that for it."""
+"""Evaluation for an editor. A process with threads cannot fork safely, so a helper process runs the `Session`."""
 
-import os
-import select
-import socket
-import subprocess
-import sys
+import pickle
 import threading
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
-from typing import Any, cast
+from contextlib import contextmanager
 
-from aug_lsp.evaluation.protocol import Order, Reply, Stop
-from aug_lsp.evaluation.results import Cancelled, CannotEvaluate, CaseResult, Request, require_fork
-from aug_lsp.process import messages
-from aug_lsp.project.settings import Settings
+from aug_lsp.evaluation.results import Cancelled, CannotEvaluate, CaseResult, Reply, Request, require_child_processes
+from aug_lsp.process.worker import Worker, WorkerEnded
 
-# How often a waiting thread looks at its cancellation.
+# How often a waiting thread checks whether it was cancelled.
 _POLL_SECONDS = 0.005
 # Several times what the helper allows one case.
 _SILENCE_SECONDS = 60
@@ -27,8 +20,8 @@ class Evaluator:
     def __init__(self) -> None:
         self._turn = threading.Lock()
         self._closed = threading.Event()
-        self._helper: _Helper | None = None
-        self._orders = 0
+        self._helper: Worker[Reply] | None = None
+        self._request_number = 0
 
     def evaluate(
         self,
@@ -47,8 +40,7 @@ class Evaluator:
 
         results: list[tuple[int, CaseResult]] = []
         with self._taking_turn(is_cancelled):
-            self._orders += 1
-            for reply in self._running_helper().ask(_order(self._orders, request), is_cancelled):
+            for reply in self._ask(request, is_cancelled):
                 if reply.refusal is not None:
                     raise CannotEvaluate(reply.refusal)
                 if reply.result is None:
@@ -77,83 +69,32 @@ class Evaluator:
         finally:
             self._turn.release()
 
-    def _running_helper(self) -> "_Helper":
-        if self._helper is None or self._helper.process.poll() is not None:
-            if self._helper is not None:
-                self._helper.end()
-            self._helper = _Helper()
-        return self._helper
-
-
-class _Helper:
-    """It ends when its socket closes, and so with this process, however that ends."""
-
-    def __init__(self) -> None:
-        require_fork()
-        ours, theirs = socket.socketpair()
-        # With -P, absolute search paths and a neutral folder, no file of a project can shadow a module.
-        search = [os.path.abspath(folder) for folder in os.environ.get("PYTHONPATH", "").split(os.pathsep) if folder]
-        try:
-            self.process = subprocess.Popen(
-                [sys.executable, "-P", "-m", "aug_lsp.evaluation.helper"],
-                stdin=theirs.fileno(),
-                stdout=subprocess.DEVNULL,
-                cwd=os.sep,
-                env={**os.environ, "PYTHONPATH": os.pathsep.join(search)},
-                start_new_session=True,
-            )
-        except OSError as error:
-            ours.close()
-            raise CannotEvaluate(f"the evaluation process did not start: {error.strerror}") from error
-        finally:
-            theirs.close()
-        ours.setblocking(False)
-        self._socket = ours
-        self._inbox: messages.Inbox[Reply] = messages.Inbox(messages.decoder(Reply))
-        self._unsent = bytearray()
-
-    def ask(self, order: Order, is_cancelled: Callable[[], bool]) -> Iterator[Reply]:
-        self._unsent += messages.frame(order)
+    def _ask(self, request: Request, is_cancelled: Callable[[], bool]) -> Iterator[Reply]:
+        helper = self._running_helper()
+        self._request_number += 1
+        helper.send((self._request_number, pickle.dumps(request)))
         idle_polls = 0
         while not is_cancelled():
-            replies = self._exchange(_POLL_SECONDS)
+            try:
+                replies = helper.receive(_POLL_SECONDS)
+            except WorkerEnded:
+                raise CannotEvaluate("the evaluation process ended unexpectedly") from None
             idle_polls = 0 if replies else idle_polls + 1
             if idle_polls * _POLL_SECONDS > _SILENCE_SECONDS:
-                self.end()
+                helper.end()
                 raise CannotEvaluate("the evaluation process stopped answering")
-            yield from (reply for reply in replies if reply.number == order.number)
-        self._unsent += messages.frame(Stop())
-        self._exchange(0)
+            yield from (reply for reply in replies if reply.request_number == self._request_number)
+        # Any message stops the helper's work on the one before.
+        helper.send(None)
         raise Cancelled
 
-    def end(self) -> None:
-        self._socket.close()
-        self.process.kill()
-        self.process.wait()
-
-    def _exchange(self, seconds: float) -> list[Reply]:
-        readable, writable, _ = select.select([self._socket], [self._socket] if self._unsent else [], [], seconds)
-        with suppress(ConnectionError):
-            if writable:
-                del self._unsent[: self._socket.send(self._unsent)]
-            if not readable:
-                return []
-            if data := self._socket.recv(1 << 16):
-                return self._inbox.feed(data)
-        self.end()
-        raise CannotEvaluate("the evaluation process ended unexpectedly")
-
-
-def _order(number: int, request: Request) -> Order:
-    settings = Settings(**cast("dict[str, Any]", request.overrides))
-    return Order(
-        number,
-        request.path,
-        dict(request.buffers),
-        settings,
-        tuple(request.overrides),
-        request.policy,
-        request.case_id,
-        request.code,
-        request.job_maker,
-    )
+    def _running_helper(self) -> Worker[Reply]:
+        require_child_processes()
+        if self._helper is not None and self._helper.process.poll() is not None:
+            self._helper.end()
+        if self._helper is None or self._helper.has_ended:
+            try:
+                self._helper = Worker("aug_lsp.evaluation.helper", Reply)
+            except OSError as error:
+                raise CannotEvaluate(f"the evaluation process did not start: {error.strerror}") from error
+        return self._helper

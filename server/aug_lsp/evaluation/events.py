@@ -1,4 +1,4 @@
-"""What a child tells its parent. It tells as it goes, since it may not live to the end."""
+"""The messages of a child to its parent. Each is sent at once, because the child may crash before its end."""
 
 from pathlib import Path
 from typing import TypeAlias
@@ -11,7 +11,7 @@ from aug_lsp.interpreter.runtime.outcomes import Outcome, UsedLibrary, Value
 
 
 class Entered(Struct, frozen=True, tag=True):
-    """The next file to which the shared places may refer."""
+    """Code of another file has been compiled. The shared places number files in the order of these events."""
 
     path: Path
 
@@ -21,13 +21,13 @@ class Saw(Struct, frozen=True, tag=True):
 
 
 class Loading(Struct, frozen=True, tag=True):
-    """Loading a library runs its constructors. None says that they have returned."""
+    """A library is being loaded, which runs its constructors. The name is None once they have returned."""
 
     name: str | None
 
 
 class LoadFailed(Struct, frozen=True, tag=True):
-    """The failure that follows is the library's, and every case that calls it will meet the same."""
+    """A library could not be loaded, so every case that calls it will fail in the same way."""
 
 
 class Remarked(Struct, frozen=True, tag=True):
@@ -50,8 +50,17 @@ class Attached(Struct, frozen=True, tag=True):
     data: bytes
 
 
+class Viewed(Struct, frozen=True, tag=True):
+    """A viewer runs in the child itself. This is sent without a text before the call, and with it afterwards."""
+
+    number: int
+    text: str | None = None
+
+
 class Finished(Struct, frozen=True, tag=True):
     outcome: Outcome
 
 
-Event: TypeAlias = Entered | Saw | Loading | LoadFailed | Remarked | Used | HeldBack | Found | Attached | Finished
+Event: TypeAlias = (
+    Entered | Saw | Loading | LoadFailed | Remarked | Used | HeldBack | Found | Attached | Viewed | Finished
+)

@@ -1,14 +1,16 @@
-"""From how a run ended to what the user is told."""
+"""Turns a failure of the program, or the death of its process, into a finding."""
+
+from collections.abc import Sequence
 
 from msgspec import structs
 
 from aug_lsp.base.diagnostics import Diagnostic, Fix, Note
 from aug_lsp.base.text import Location
 from aug_lsp.evaluation import events
-from aug_lsp.evaluation.posix import describe_signal
-from aug_lsp.evaluation.supervision import Ending, Run
 from aug_lsp.interpreter.runtime.outcomes import Failure, FailureKind
-from aug_lsp.interpreter.runtime.positions import LOOP, NATIVE, OUTERMOST, RELEASING
+from aug_lsp.interpreter.runtime.positions import LOOP, NATIVE, OUTERMOST, RELEASING, decode
+from aug_lsp.process.posix import describe_signal
+from aug_lsp.process.supervisor import Ending, Run
 from aug_lsp.project.layout import STANDARD_LIBRARY
 from aug_lsp.project.packages import module
 from aug_lsp.project.snapshot import Snapshot
@@ -28,7 +30,7 @@ _RULES: dict[FailureKind, tuple[Rule, str]] = {
     "too-deep": (rules.LIMIT, "the deepest call"),
     "exit": (rules.CRASH, ""),
 }
-"""With what to call the innermost place."""
+"""For each kind of failure: its rule, and the note for the innermost place."""
 
 _MAX_CALLS_SHOWN = 4
 # A case that runs out of time with a quarter of its memory in use was probably growing without end.
@@ -50,12 +52,17 @@ def of_failure(failure: Failure) -> Diagnostic:
     return rule.at(outermost, failure.message, related=related, fixes=[fix], help=advice)
 
 
-def of_ending(snapshot: Snapshot, ending: Ending, run: Run, fallback: Location) -> Diagnostic:
-    outermost, native, releasing = run.place(OUTERMOST) or fallback, run.place(NATIVE), run.place(RELEASING)
-    if ending.cause == "garbled":
+def of_ending(
+    snapshot: Snapshot, ending: Ending, run: Run[events.Event], cells: Sequence[int], fallback: Location
+) -> Diagnostic:
+    """For a child that gave no outcome. `cells` are its shared places, which say where the program was."""
+    files = [event.path for event in run.messages if isinstance(event, events.Entered)]
+    outermost = decode(cells[OUTERMOST], files) or fallback
+    native, releasing, loop = (decode(cells[cell], files) for cell in (NATIVE, RELEASING, LOOP))
+    if ending.cause in ("garbled", "finished"):
         return rules.CRASH.at(fallback, "C closed or wrote to a file descriptor that it did not open")
     where, related, advice = "", [], None
-    if (library := run.loading()) is not None:
+    if (library := library_being_loaded(run)) is not None:
         where = f" while {library} was being loaded"
         advice = "a library's constructors run before its first call"
     elif releasing is not None:
@@ -64,11 +71,13 @@ def of_ending(snapshot: Snapshot, ending: Ending, run: Run, fallback: Location) 
     elif native is not None:
         where = f" in the native function `{module(snapshot, native.path).source.text(native)}`"
         related = [Note(native, "this was running")]
-    elif ending.cause == "died" and any(isinstance(event, events.Used) for event in run.events):
+    elif ending.cause == "died" and any(isinstance(event, events.Used) for event in run.messages):
         advice = "no native call was running: suspect a thread of the library, or memory that an earlier call damaged"
+    views = [event for event in run.messages if isinstance(event, events.Viewed)]
+    if views and views[-1].text is None:
+        advice = "a viewer from aug-lsp.toml was running, which gets one second and must not crash"
     if ending.cause == "died":
         return rules.CRASH.at(outermost, _death(ending.status) + where, related=related, help=advice)
-    loop = run.place(LOOP)
     if loop is not None and not _is_standard(loop):
         related.append(Note(loop, "inside this loop"))
     if ending.resident_bytes > run.limits.memory_bytes // _SUSPICIOUS_SHARE:
@@ -79,6 +88,11 @@ def of_ending(snapshot: Snapshot, ending: Ending, run: Run, fallback: Location) 
         "output": f"writing {run.limits.output_bytes >> 20:,} MiB of output",
     }
     return rules.LIMIT.at(outermost, f"stopped{where} after {exceeded[ending.cause]}", related=related, help=advice)
+
+
+def library_being_loaded(run: Run[events.Event]) -> str | None:
+    """The library whose constructors were running when the child ended."""
+    return next((event.name for event in reversed(run.messages) if isinstance(event, events.Loading)), None)
 
 
 def with_output(finding: Diagnostic, output: bytearray) -> Diagnostic:

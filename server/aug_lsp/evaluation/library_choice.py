@@ -1,4 +1,4 @@
-"""Which files are a package's own library. Nothing is loaded here."""
+"""Chooses the files to load for a package, without loading them."""
 
 from pathlib import Path
 
@@ -20,13 +20,13 @@ class Choice(Struct, frozen=True):
     obstacle: str | None = None
     """Why a library that is there cannot be loaded."""
     is_named: bool = False
-    """The bundled library never stands in for one that was asked for."""
+    """True if the user named the library. The bundled one then never stands in for it."""
     is_unreadable: bool = False
     passed_over: tuple[tuple[Path, str], ...] = ()
     """Named libraries that are left out, each with words that complete "which"."""
 
     def advice(self, naming: str) -> str:
-        """The obstacle and the way round it. `naming` completes "name it", as the reader would do that."""
+        """The obstacle and how to fix it. `naming` completes "name it", as in "with --library"."""
         return f"{self.obstacle}; {how_to_build()}, and name it {naming}"
 
 
@@ -47,15 +47,15 @@ def own_library(snapshot: Snapshot, package: Package) -> Choice:
     files, unclaimed = tuple(library.path for library in found.libraries), _unclaimed(snapshot, package)
     if not found.named:
         return Choice(files, passed_over=tuple((path, "has no symbol of an installed package") for path in unclaimed))
-    # One list serves `--check` too, which reads the builds for every target.
+    # The same setting serves `--check`, so it may also name builds for other machines.
     others = tuple((path, "this machine cannot load") for path in candidates if path not in files)
-    # An adapter may depend on what no package claims.
+    # A named library that belongs to no package may be a dependency of this one.
     return Choice((*files, *unclaimed), is_named=True, passed_over=others)
 
 
 @query
 def settings_fault(snapshot: Snapshot, root: Path) -> str | None:
-    """Why it is not known what the project wants to run against. Going on would test another library."""
+    """A fault in the settings that leaves the library in doubt. Running anyway could test the wrong one."""
     for _, fault in settings_file(snapshot, root).faults:
         return f"in {root / SETTINGS}: {fault}"
     for path in settings(snapshot, root).libraries:
@@ -65,7 +65,7 @@ def settings_fault(snapshot: Snapshot, root: Path) -> str | None:
 
 
 def _unclaimed(snapshot: Snapshot, package: Package) -> list[Path]:
-    """An application names the libraries of all its packages at once. These belong to none."""
+    """The libraries that an application names, and that belong to none of its packages."""
     project = enclosing_package(snapshot, package.installed_in) if package.installed_in else None
     if project is None:
         return []

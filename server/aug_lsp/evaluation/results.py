@@ -1,4 +1,4 @@
-"""What is asked of an evaluation, and what comes back."""
+"""The requests, policies and results of evaluation."""
 
 import os
 from collections.abc import Mapping
@@ -10,6 +10,8 @@ from msgspec import Struct
 from aug_lsp.base.diagnostics import Diagnostic, Severity
 from aug_lsp.interpreter.runtime.outcomes import UsedLibrary as UsedLibrary
 from aug_lsp.interpreter.runtime.outcomes import Value as Value
+from aug_lsp.process.lifecycle import START_VARIABLE
+from aug_lsp.process.supervisor import Cancelled as Cancelled
 
 Status: TypeAlias = Literal["passed", "failed", "unsupported"]
 
@@ -27,7 +29,7 @@ class Policy(Struct, frozen=True):
 
 
 class Consent(Struct, frozen=True):
-    """Something that was held back, and would run once `path` is in the policy."""
+    """Something that was not allowed to run, and would once `path` is in the policy."""
 
     project: Path
     path: Path
@@ -50,7 +52,7 @@ class CaseResult(Struct, frozen=True):
     exit_status: int = 0
     """What the program gave to `exit`."""
     extra: bytes = b""
-    """What another kind of job has to report, in an encoding of its own."""
+    """What the job passed to `Child.attach`, in an encoding of its own."""
     remarks: tuple[str, ...] = ()
     """Sentences about libraries that were there, and were not used."""
     load_failed: bool = False
@@ -58,7 +60,7 @@ class CaseResult(Struct, frozen=True):
 
     @property
     def stop_reason(self) -> str | None:
-        """Why it did not run to its end. A warning stops nothing."""
+        """Why it did not run to its end. Warnings do not count."""
         return next((item.message for item in self.findings if item.severity is not Severity.WARNING), None)
 
 
@@ -67,7 +69,7 @@ class Request(Struct, frozen=True):
 
     path: Path
     buffers: Mapping[Path, bytes] = {}
-    """Every unsaved file, as in `Snapshot.buffers`. Pass a copy."""
+    """Every unsaved file, as in `Snapshot.buffers`. Pass a copy, as another thread reads it."""
     overrides: Mapping[str, object] = {}
     """As in `Snapshot.overrides`."""
     policy: Policy = Policy()
@@ -77,14 +79,23 @@ class Request(Struct, frozen=True):
     """`module:function` of `(snapshot, case) -> Job`, to do something else with each case. Never a user's text."""
 
 
+class Reply(Struct, frozen=True):
+    """From the helper to an `Evaluator`: one for each case of a request, and then one without a result."""
+
+    request_number: int
+    result: CaseResult | None = None
+    position: int = 0
+    """Where the case starts in its file."""
+    refusal: str | None = None
+
+
 class CannotEvaluate(Exception):
     """Nothing could run. Its text is a lower-case sentence for the user."""
 
 
-class Cancelled(Exception):
-    """The caller no longer wants the answer."""
-
-
-def require_fork() -> None:
+def require_child_processes() -> None:
+    # Even a fresh child needs POSIX signals, sessions and pipes, and `fork` is the sign of a system that has them.
     if not hasattr(os, "fork"):
         raise CannotEvaluate("evaluation needs `fork`, which this system lacks; on Windows, run it under WSL")
+    if (choice := os.environ.get(START_VARIABLE, "")) not in ("", "fork", "fresh"):
+        raise CannotEvaluate(f"${START_VARIABLE} is `{choice}`, and must be `fork` or `fresh`")

@@ -1,25 +1,28 @@
-"""Runs jobs, each in a fresh copy of this process. The process must have one thread, and never loads a library."""
+"""Runs jobs, each in a process of its own. The calling process may fork, so it must have only one thread."""
 
-from collections.abc import MutableSequence, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 from pathlib import Path
 
-from msgspec import structs
+from msgspec import Struct, structs
 
 from aug_lsp.base.diagnostics import Diagnostic, Severity
 from aug_lsp.base.text import Location, Source
 from aug_lsp.evaluation import events, findings
 from aug_lsp.evaluation.child import Child, Job, project_root
 from aug_lsp.evaluation.library_choice import own_library, settings_fault
-from aug_lsp.evaluation.results import CODE_NAME, CannotEvaluate, CaseResult, Policy, Status, require_fork
-from aug_lsp.evaluation.supervision import Ending, Limits, Run, Streams
+from aug_lsp.evaluation.results import CODE_NAME, CannotEvaluate, CaseResult, Policy, Status, require_child_processes
 from aug_lsp.interpreter.runtime.outcomes import Outcome
+from aug_lsp.interpreter.runtime.positions import CELL_COUNT
 from aug_lsp.interpreter.runtime.refusals import refusal
 from aug_lsp.interpreter.testing import runner
 from aug_lsp.interpreter.testing.cases import Case
+from aug_lsp.process import lifecycle, posix
+from aug_lsp.process.shared_memory import SharedMemory
+from aug_lsp.process.supervisor import Ending, Limits, Run, Streams
 from aug_lsp.project.packages import package_of
 from aug_lsp.project.settings import settings
-from aug_lsp.project.snapshot import Snapshot
+from aug_lsp.project.snapshot import Snapshot, read
 from aug_lsp.rules.eval.failures import UNSUPPORTED
 from aug_lsp.semantics.names.imports import imported_files
 from aug_lsp.semantics.native.bindings import bindings
@@ -28,6 +31,7 @@ EDITOR_LIMITS = Limits(seconds=10, memory_bytes=2**30, output_bytes=2**20)
 _COMMAND_MEMORY_BYTES = 2 * 2**30
 _KEPT_OUTPUT_BYTES = 16 * 2**20
 _STREAMED_OUTPUT_BYTES = 256 * 2**20
+_MAX_RUNS_FOR_VIEWERS = 4
 
 
 def case_job(snapshot: Snapshot, case: Case, *, shows_values: bool = False) -> Job:
@@ -59,7 +63,8 @@ def _run_main(child: Child) -> Outcome:
 class Session:
     def __init__(self, snapshot: Snapshot, policy: Policy, interruption: int | None = None) -> None:
         """Once the descriptor `interruption` is readable, `run` raises `Cancelled`. The snapshot must not change."""
-        require_fork()
+        require_child_processes()
+        posix.fill_standard_descriptors()
         self._snapshot = snapshot
         self._policy = policy
         self._interruption = interruption
@@ -69,20 +74,43 @@ class Session:
         """Without `streams`, the output is in the result."""
         self.require_sound_settings(job.path)
         self._warm_up(job.path)
+        for _ in range(_MAX_RUNS_FOR_VIEWERS):
+            result, views = self._run_once(job, streams)
+            # A viewer that ran inside the case may be why it failed, so try again with its answers and not its effects.
+            if not views or result.status != "failed" or streams is not None or job.id == CODE_NAME:
+                break
+            job = structs.replace(job, known_views=(*job.known_views, *views))
+        return result
 
-        def work(cells: MutableSequence[int], pipe: int) -> None:
-            Child(self._snapshot, job, self._policy, cells, pipe).run()
+    def _run_once(self, job: Job, streams: Streams | None) -> tuple[CaseResult, list[str | None]]:
+        """The result, and what each viewer gave that had to run in the child itself."""
+        forks, places = lifecycle.may_fork() and not job.environment, SharedMemory(CELL_COUNT)
+        work = partial(_run_in_child, self._snapshot if forks else self._carried(), job, self._policy, places)
+        limits = self._limits(job, is_streamed=streams is not None)
+        run: Run[events.Event] = Run(events.Event, limits, streams, self._interruption)
+        try:
+            ending = run.execute(work, forks=forks, environment=job.environment)
+        except OSError as error:
+            if run.has_started:
+                raise
+            raise CannotEvaluate(f"no process could be started: {error.strerror}") from None
+        views = {event.number: event.text for event in run.messages if isinstance(event, events.Viewed)}
+        return self._result(job, run, ending, places), list(views.values())
 
-        run = Run(self._limits(job, is_streamed=streams is not None), streams, self._interruption)
-        return self._result(job, run, run.execute(work))
+    def _carried(self) -> "_Carried":
+        snapshot = self._snapshot
+        sources = (read(snapshot, path) for path in self._warm)
+        texts = {source.path: source.data for source in sources if isinstance(source, Source)}
+        externs = ((path, name) for path in self._warm for name in bindings(snapshot, path))
+        return _Carried(snapshot.overrides, snapshot.buffers | texts, {key: refusal(snapshot, *key) for key in externs})
 
     def require_sound_settings(self, path: Path) -> None:
-        """Those of the file's project. An editor shows a fault where it is, and goes on."""
+        """Raises `CannotEvaluate` for a fault in the project's settings, except in an editor, which underlines it."""
         if self._policy.trusted and (fault := settings_fault(self._snapshot, project_root(self._snapshot, path))):
             raise CannotEvaluate(fault)
 
     def _warm_up(self, path: Path) -> None:
-        """What is read here is inherited by every child, and would otherwise be read by each."""
+        """Reads the module, its imports and their headers once, so that each child does not have to."""
         pending = [path]
         while pending:
             path = pending.pop()
@@ -100,15 +128,16 @@ class Session:
             return structs.replace(EDITOR_LIMITS, seconds=min(seconds, EDITOR_LIMITS.seconds))
         return Limits(seconds, _COMMAND_MEMORY_BYTES, _STREAMED_OUTPUT_BYTES if is_streamed else _KEPT_OUTPUT_BYTES)
 
-    def _result(self, job: Job, run: Run, end: Outcome | Ending) -> CaseResult:
-        if isinstance(end, Ending):
-            outcome, found = Outcome(), [findings.of_ending(self._snapshot, end, run, job.place)]
+    def _result(self, job: Job, run: Run[events.Event], ending: Ending, places: SharedMemory) -> CaseResult:
+        outcomes = [event.outcome for event in run.messages if isinstance(event, events.Finished)]
+        if ending.cause == "finished" and outcomes:
+            outcome, found = outcomes[0], [findings.of_failure(failure) for failure in outcomes[0].failures]
         else:
-            outcome, found = end, [findings.of_failure(failure) for failure in end.failures]
+            outcome, found = Outcome(), [findings.of_ending(self._snapshot, ending, run, places.cells, job.place)]
         if found and found[-1].severity is Severity.ERROR:
             found[-1] = findings.with_output(found[-1], run.output)
-        found += (event.finding for event in run.events if isinstance(event, events.Found))
-        values = {event.value.location: event.value for event in run.events if isinstance(event, events.Saw)}
+        found += (event.finding for event in run.messages if isinstance(event, events.Found))
+        values = {event.value.location: event.value for event in run.messages if isinstance(event, events.Saw)}
         return CaseResult(
             job.id,
             _status(found),
@@ -116,13 +145,36 @@ class Session:
             tuple(values[place] for place in sorted(values)),
             outcome.result,
             run.output.decode("utf-8", "replace"),
-            tuple(dict.fromkeys(event.library for event in run.events if isinstance(event, events.Used))),
-            tuple(dict.fromkeys(event.consent for event in run.events if isinstance(event, events.HeldBack))),
+            tuple(dict.fromkeys(event.library for event in run.messages if isinstance(event, events.Used))),
+            tuple(dict.fromkeys(event.consent for event in run.messages if isinstance(event, events.HeldBack))),
             outcome.exit_status,
-            b"".join(event.data for event in run.events if isinstance(event, events.Attached)),
-            tuple(dict.fromkeys(event.sentence for event in run.events if isinstance(event, events.Remarked))),
-            run.loading() is not None or events.LoadFailed() in run.events,
+            b"".join(event.data for event in run.messages if isinstance(event, events.Attached)),
+            tuple(dict.fromkeys(event.sentence for event in run.messages if isinstance(event, events.Remarked))),
+            findings.library_being_loaded(run) is not None or events.LoadFailed() in run.messages,
         )
+
+
+class _Carried(Struct, frozen=True):
+    """What a fresh child needs in order to see the project as the parent's snapshot does."""
+
+    overrides: Mapping[str, object]
+    texts: dict[Path, bytes]
+    """Unsaved files, and the modules that the job needs, which may have changed on disk since."""
+    refusals: dict[tuple[Path, str], str | None]
+    """By module and extern. With these the child does not have to start libclang."""
+
+    def snapshot(self) -> Snapshot:
+        snapshot = Snapshot(self.overrides)
+        snapshot.buffers.update(self.texts)
+        for extern, reason in self.refusals.items():
+            snapshot.assume(refusal, extern, reason)
+        return snapshot
+
+
+def _run_in_child(
+    files: Snapshot | _Carried, job: Job, policy: Policy, places: SharedMemory, tell: Callable[[events.Event], None]
+) -> None:
+    Child(files if isinstance(files, Snapshot) else files.snapshot(), job, policy, places, tell).run()
 
 
 def _status(found: Sequence[Diagnostic]) -> Status:

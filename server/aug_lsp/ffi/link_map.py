@@ -2,6 +2,8 @@
 
 The loader satisfies a dependency with any loaded library of that name before it looks at an rpath, and has no option
 to do otherwise. `dlmopen` would, but gives the library a second C library, out of reach of whatever watches `malloc`.
+Nor does `LD_PRELOAD` in a fresh process do: a Python that is linked with zlib, as Debian's is, refuses to start with a
+copy that lacks its symbol versions, and still lends zlib's symbols to a library that forgot to link them.
 """
 
 import ctypes
@@ -42,7 +44,7 @@ class Loaded(Struct, frozen=True):
     """Its soname, else the name of its file."""
     needs: tuple[str, ...]
     address: int
-    """Of its entry in the list."""
+    """The address of its `struct link_map`."""
 
 
 def loaded_objects() -> list[Loaded]:
@@ -63,9 +65,9 @@ def loaded_objects() -> list[Loaded]:
 
 @contextmanager
 def hidden(libraries: Iterable[Loaded]) -> Iterator[list[Loaded]]:
-    """Meanwhile the loader finds neither their names nor their symbols. No other thread may be using them.
+    """Inside the block the loader finds neither their names nor their symbols. No other thread may be using them.
 
-    Gives those that could be hidden.
+    Yields those that could be hidden.
     """
     done = []
     with ExitStack() as restoring:
@@ -80,7 +82,7 @@ def hidden(libraries: Iterable[Loaded]) -> Iterator[list[Loaded]]:
 
 
 def _first_letters(entry: _LinkMap) -> Iterator[tuple[int, int]]:
-    """Of the soname, and of each name under which the library was asked for."""
+    """The address and size of the first letter of the soname, and of each name that the library was opened by."""
     yield from ((address, 1) for address in _strings(entry, _DT_SONAME))
     alias = entry.aliases
     while alias:
@@ -115,7 +117,7 @@ def _zeroed(address: int, size: int) -> Iterator[None]:
 
 
 def _values(entry: _LinkMap, wanted: int) -> Iterator[int]:
-    """Those of one tag in the dynamic section."""
+    """The values of one tag in the dynamic section."""
     address = entry.dynamic
     while address and (pair := (c_size_t * 2).from_address(address))[0]:
         if pair[0] == wanted:
@@ -124,7 +126,7 @@ def _values(entry: _LinkMap, wanted: int) -> Iterator[int]:
 
 
 def _pointers(entry: _LinkMap, tag: int) -> list[int]:
-    """The loader adds the base to them, unless the dynamic section is read-only."""
+    """A tag's values as addresses. The loader has already added the base, unless the section is read-only."""
     return [value if value >= entry.base else entry.base + value for value in _values(entry, tag)]
 
 

@@ -1,4 +1,4 @@
-"""Evaluations as futures, so that the worker thread never waits for one."""
+"""Runs each evaluation on a thread of its own and returns a future, so that the worker thread never waits."""
 
 import threading
 from collections.abc import Callable

@@ -1,6 +1,7 @@
 """Messages between processes: a length, then MessagePack that is decoded against its type."""
 
 import os
+from functools import cache
 from pathlib import Path
 from typing import Any, Generic, TypeVar
 
@@ -30,12 +31,13 @@ def write_all(descriptor: int, data: bytes) -> None:
         rest = rest[os.write(descriptor, rest) :]
 
 
+@cache
 def decoder(message_type: Any) -> "msgpack.Decoder[Any]":
     return msgpack.Decoder(message_type, dec_hook=lambda _, data: Path(os.fsdecode(data)))
 
 
 def _as_valid_text(value: Any) -> Any:
-    """A message may quote a file name that is not UTF-8."""
+    """Replaces what cannot be encoded. A message may quote a file name that is not UTF-8."""
     if isinstance(value, dict):
         return {key: _as_valid_text(item) for key, item in value.items()}
     if isinstance(value, list | tuple):
@@ -44,7 +46,7 @@ def _as_valid_text(value: Any) -> Any:
 
 
 class Inbox(Generic[Message]):
-    """Bytes in, whole messages out."""
+    """Collects bytes as they arrive, and decodes each message once it is whole."""
 
     def __init__(self, reader: "msgpack.Decoder[Message]") -> None:
         self._reader = reader

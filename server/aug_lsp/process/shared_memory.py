@@ -14,7 +14,7 @@ class SharedMemory:
 
     def __init__(self, count: int, descriptor: int | None = None) -> None:
         if descriptor is None:
-            descriptor = _anonymous_file()
+            descriptor = anonymous_file()
             os.ftruncate(descriptor, 8 * count)
         weakref.finalize(self, os.close, descriptor)
         self.descriptor = descriptor
@@ -30,7 +30,7 @@ class SharedMemory:
         return SharedMemory, (len(self.cells), self.descriptor)
 
 
-def _anonymous_file() -> int:
+def anonymous_file() -> int:
     if sys.platform == "linux":
         return os.memfd_create("aug-lsp")
     import tempfile

@@ -30,7 +30,8 @@ def ask_git(folder: Path, *arguments: str) -> Answer:
     Pass only commands that apply no filter and run no hook, so that a repository cannot make git run its code.
     """
     import shutil
-    import subprocess
+
+    from aug_lsp.process.commands import CommandError, run_command
 
     program = shutil.which("git")
     if program is None or not os.path.isabs(program):
@@ -38,11 +39,9 @@ def ask_git(folder: Path, *arguments: str) -> Answer:
     command = [program, "--no-pager", "--literal-pathspecs", "-c", "core.fsmonitor=", "-C", str(folder), *arguments]
     environment = {name: value for name, value in os.environ.items() if name not in _LOCATING} | _OFFLINE
     try:
-        done = subprocess.run(command, env=environment, stdin=subprocess.DEVNULL, capture_output=True, timeout=_SECONDS)
-    except subprocess.TimeoutExpired:
-        return Answer(None, f"git did not answer within {_SECONDS} seconds")
-    except OSError as error:
-        return Answer(None, f"git could not be started: {error.strerror}")
+        done = run_command(command, _SECONDS, environment=environment)
+    except CommandError as error:
+        return Answer(None, f"git {error}")
     complaint = done.stderr.decode("utf-8", "replace").strip().partition("\n")[0].removeprefix("fatal: ")
     return Answer(done.stdout if done.returncode == 0 else None, complaint)
 

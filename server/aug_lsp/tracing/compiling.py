@@ -2,7 +2,6 @@
 
 import os
 import shlex
-import subprocess
 import tempfile
 from collections.abc import Sequence
 from hashlib import sha256
@@ -13,6 +12,7 @@ from msgspec import Struct
 from aug_lsp.base.signals import deferred_signals
 from aug_lsp.contract.binary.model import Binary, Image
 from aug_lsp.contract.binary.reader import digest_of, read_binary, read_program
+from aug_lsp.process.commands import CommandError, NotStarted, run_command
 from aug_lsp.replay.program import Refusal
 from aug_lsp.replay.to_c.reproducer import ENTRY_SYMBOL
 
@@ -103,21 +103,13 @@ def _words(variable: str) -> list[str]:
 def _run(command: Sequence[str], folder: Path) -> None:
     # The command runs elsewhere, so a compiler that is named by a relative path would not be found.
     program = os.path.abspath(command[0]) if os.sep in command[0] else command[0]
+    words = [program, *command[1:]]
+    environment = {**os.environ, "PWD": os.path.realpath(folder), "TMPDIR": str(folder)}
     try:
-        done = subprocess.run(
-            [program, *command[1:]],
-            cwd=folder,
-            env={**os.environ, "PWD": os.path.realpath(folder), "TMPDIR": str(folder)},
-            stdin=subprocess.DEVNULL,
-            stdout=subprocess.PIPE,
-            stderr=subprocess.STDOUT,
-            timeout=_SECONDS,
-        )
-    except OSError as error:
-        advice = "install a C compiler, name one with $CC, or use `--emit c`"
-        raise Refusal(f"the compiler `{command[0]}` did not start: {error.strerror}; {advice}") from None
-    except subprocess.TimeoutExpired:
-        raise Refusal(f"the compiler `{command[0]}` did not finish within {_SECONDS} s") from None
+        done = run_command(words, _SECONDS, folder=folder, environment=environment, merges_output=True)
+    except CommandError as error:
+        advice = "; install a C compiler, name one with $CC, or use `--emit c`" if isinstance(error, NotStarted) else ""
+        raise Refusal(f"the compiler `{command[0]}` {error}{advice}") from None
     if done.returncode:
         lines = done.stdout.decode("utf-8", "replace").splitlines()[:_LINES_QUOTED]
         raise Refusal("\n".join([f"the compiler `{command[0]}` failed, with status {done.returncode}", *lines]))

@@ -10,7 +10,7 @@ from aug_lsp.contract.header.model import OUT_OF_TIME, STILL_READING, Reply, Req
 
 SECONDS = 10.0
 _SHARE = 0.75
-"""Of the time that is left, what one read may take. A header that never ends thus leaves some for the others."""
+"""The share of the remaining time that one read may take, so that an endless header leaves some for the others."""
 _LEAST_SECONDS = 0.05
 
 
@@ -22,7 +22,7 @@ class _Charge(Struct, frozen=True):
 
 
 class Budget:
-    """A read is charged for as long as its header stays the same, so editing never uses the time up."""
+    """Counts the time of each read until its header changes, so that editing never uses the budget up."""
 
     def __init__(self) -> None:
         self._charges: dict[Path, dict[tuple[str, int], _Charge]] = {}
@@ -30,7 +30,7 @@ class Budget:
         self._spent = 0.0
 
     def refund_changed(self, header: Path, version_of: Callable[[Path], object]) -> None:
-        """Call this before reading a header. The others are looked at only once time is getting short."""
+        """Gives back the time of outdated reads. Other headers are checked only once time is getting short."""
         self._refund(header, version_of(header))
         for other in list(self._charges) if self._spent > SECONDS / 10 else ():
             self._refund(other, version_of(other))
@@ -43,8 +43,8 @@ class Budget:
             return earlier.reply
         allowed = (SECONDS - self._spent + (earlier.seconds if earlier else 0)) * _SHARE
         # A header that ran out of time, for any target, gets another try only with much more of it.
-        in_vain = max((charge.seconds for charge in charges.values() if charge.reply is OUT_OF_TIME), default=0)
-        if allowed < max(2 * in_vain, _LEAST_SECONDS):
+        wasted = max((charge.seconds for charge in charges.values() if charge.reply is OUT_OF_TIME), default=0)
+        if allowed < max(2 * wasted, _LEAST_SECONDS):
             return OUT_OF_TIME
         reply, seconds = read_header(request, allowed)
         if reply is not STILL_READING:

@@ -16,14 +16,14 @@ class Request(Struct, frozen=True):
     links: tuple[tuple[int, Include, int], ...]
     """The including file, the name it uses, and the file that this name means."""
     standard: frozenset[str]
-    """The standard headers that they include."""
+    """The standard headers that the texts include."""
     triple: str
     defines: tuple[str, ...] = ()
 
 
 class CType(Struct, frozen=True, gc=False, array_like=True):
     written: str
-    """With its typedef names."""
+    """The type as written, with its typedef names."""
     plain: str
     """Without typedefs and outermost qualifiers, and with arrays as pointers. Equal means compatible."""
 
@@ -34,7 +34,7 @@ class Declaration(Struct, frozen=True, gc=False, array_like=True):
     symbol: str
     file: int
     offset: int
-    """Of the name, or of the macro that produces it."""
+    """The offset of the name, or of the macro that produces it."""
     returns: CType
     params: tuple[CType, ...]
     names: tuple[str, ...]
@@ -43,7 +43,7 @@ class Declaration(Struct, frozen=True, gc=False, array_like=True):
     """False for `f()`."""
     c_convention: bool = True
     doubtful: bool = False
-    """Whether an error touches it or a type it uses. Clang puts `int` for what it does not know."""
+    """True if it, or a type that it uses, has an error. Clang then substitutes `int`, so the types may be wrong."""
 
 
 class Field(Struct, frozen=True):

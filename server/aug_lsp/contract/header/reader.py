@@ -75,7 +75,7 @@ class _Reader:
         return Reply(tuple(declarations), record, frozenset(self._opaque), tuple(self._problems))
 
     def _place(self, location: Any) -> tuple[int | None, int]:
-        """For what a macro produces, its argument if the text came from one, else the macro's name."""
+        """The file's number and the offset. Text from a macro is placed at the argument it came from, or the name."""
         file, offset = c_void_p(), c_uint()
         cindex.conf.lib.clang_getFileLocation(location, byref(file), None, None, byref(offset))
         if file.value not in self._files:
@@ -174,7 +174,7 @@ class _Reader:
         )
 
     def _fields(self, record: Any, outermost: Any, record_file: int) -> list[Field]:
-        """With the members of anonymous structs and unions."""
+        """The record's fields, including the members of anonymous structs and unions."""
         fields = []
         for member in record.get_fields():
             canonical = member.type.get_canonical()

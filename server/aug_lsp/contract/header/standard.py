@@ -1,4 +1,4 @@
-"""Our stand-ins for August's header and the system's, which suit every target. The real ones would be the host's."""
+"""Stand-ins for August's header and the system's headers. Unlike the host's real ones, they suit every target."""
 
 from collections.abc import Iterable
 from functools import cache
@@ -11,7 +11,7 @@ AUGUST_HEADER = "aug-native-abi-1.h"
 WHOLE = frozenset(
     {"stdint.h", "stddef.h", "stdbool.h", "stdalign.h", "stdnoreturn.h", "stdarg.h", "assert.h", AUGUST_HEADER}
 )
-"""The others leave out names that the real header declares, so a name that is unknown after one may be valid."""
+"""The stand-ins that declare all that the real header does. After any other, an unknown name may still be valid."""
 _WITH_A_FILE = WHOLE | {"float.h", "inttypes.h", "limits.h", "sys/cdefs.h", "sys/types.h", "TargetConditionals.h"}
 _WITHOUT_A_FILE = frozenset(
     """complex.h ctype.h errno.h fenv.h locale.h math.h setjmp.h signal.h stdatomic.h stdio.h stdlib.h string.h
@@ -20,12 +20,12 @@ _WITHOUT_A_FILE = frozenset(
     sys/mman.h sys/select.h sys/socket.h sys/stat.h sys/time.h sys/uio.h unistd.h
     BaseTsd.h basetsd.h io.h malloc.h Windows.h windows.h WinSock2.h winsock2.h ws2tcpip.h""".split()  # noqa: SIM905
 )
-"""Of ISO C, POSIX and Windows. No prototype of August's needs more of them than `size_t`."""
+"""Headers of ISO C, POSIX and Windows from which an adapter's prototypes need only `size_t`."""
 STANDARD = _WITH_A_FILE | _WITHOUT_A_FILE
 
 
 def standard_texts(names: Iterable[str]) -> dict[str, bytes]:
-    """With those that they include."""
+    """The text of each named stand-in, and of those that they include."""
     texts = {}
     for name in names:
         texts[name] = _text(name)

@@ -1,4 +1,4 @@
-"""What can be told from a header's text without a preprocessor."""
+"""Finds includes, words and parameter lists in a header's text, without a preprocessor."""
 
 import re
 
@@ -34,7 +34,7 @@ class Layout(Struct, frozen=True):
 
 
 def includes_in(data: bytes) -> list[Include]:
-    """Those in comments and skipped branches too: offering Clang a file that it never asks for does no harm."""
+    """Every include, even in comments and skipped branches. Offering Clang a file that it never opens is harmless."""
     found = dict.fromkeys(re.findall(_INCLUDE, data))
     return [Include((quoted or angled).decode("utf-8", "replace"), bool(quoted)) for quoted, angled in found]
 
@@ -49,7 +49,7 @@ def tests_foreign_macros(data: bytes) -> bool:
 
 
 def find_word(data: bytes, word: str) -> Range | None:
-    """Where it first stands outside a comment."""
+    """The word's first occurrence outside a comment."""
     if word.encode() not in data:
         return None
     found = re.search(rb"\b%b\b" % re.escape(word.encode()), _without_comments(data))
@@ -57,7 +57,7 @@ def find_word(data: bytes, word: str) -> Range | None:
 
 
 def token_at(data: bytes, offset: int) -> Range:
-    """The word, included name or character there. For what is missing Clang points just behind one, so else that."""
+    """The token at the offset, or else the one that ends there, which is where Clang reports something missing."""
     if found := re.compile(_UNDERLINED).match(data, offset):
         return Range(*found.span())
     found = re.compile(rb"(?:\w+|[!-~])\Z").search(data, max(offset - 200, 0), offset)
@@ -65,7 +65,7 @@ def token_at(data: bytes, offset: int) -> Range:
 
 
 def layout_after(data: bytes, name_end: int) -> Layout | None:
-    """None unless a plain parameter list follows."""
+    """The parameter list that follows a name, or None if there is none or it holds a directive."""
     params: list[Range] = []
     current: Range | None = None
     depth = opened = 0
@@ -103,5 +103,5 @@ def type_before(data: bytes, name_start: int, written: str) -> Range | None:
 
 
 def _without_comments(data: bytes) -> bytes:
-    """The rest keeps its offsets."""
+    """Replaces comments with spaces, so that offsets stay the same."""
     return re.sub(_COMMENT, lambda comment: b" " * len(comment[0]), data, flags=re.DOTALL)

@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+from aug_lsp.base.memo import query
 from aug_lsp.project.layout import DESCRIPTOR
 from aug_lsp.project.native import is_native
 from aug_lsp.project.packages import package_of
@@ -24,6 +25,7 @@ _SUBJECTS: dict[type, str] = {
 }
 
 
+@query
 def refusal(snapshot: Snapshot, path: Path, name: str) -> str | None:
     """Why the extern must not be called, worded to follow "because". None if it may be called."""
     binding = bindings(snapshot, path).get(name)
