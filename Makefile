@@ -3,7 +3,7 @@ BIN := .venv/bin
 PIP := $(BIN)/python -m pip --disable-pip-version-check --quiet
 BUILT_FROM := pyproject.toml setup.py $(wildcard grammar/src/*.[ch] grammar/bindings/python/*.c native/*/*.[ch] native/src/*/*.[ch])
 
-.PHONY: demo setup test test-install lint docs bench grammar vsix screenshot clean
+.PHONY: demo setup test test-fresh test-install lint docs bench grammar vsix screenshot clean
 
 demo: setup
 	@echo '$$ aug-lsp --check examples/tensor'
@@ -30,6 +30,13 @@ setup: .venv/.installed
 
 test: .venv/.extra-test setup
 	$(BIN)/python -m pytest --numprocesses auto --dist loadfile --ignore tests/install
+
+# Evaluation, the audit and tracing once more without `fork`, as on macOS. The tests of the language itself and the
+# property tests are left out: they start thousands of processes, and do not depend on how.
+test-fresh: .venv/.extra-test setup
+	AUG_LSP_START=fresh $(BIN)/python -m pytest --numprocesses auto --dist loadfile \
+		tests/process tests/interpreter tests/audit tests/replay \
+		--ignore-glob '*/test_language_*' --ignore-glob '*_properties.py'
 
 # Builds and installs the package several times, so it takes minutes and needs the package index.
 test-install: .venv/.extra-test

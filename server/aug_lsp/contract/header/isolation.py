@@ -38,20 +38,24 @@ def read_header(request: Request, seconds: float) -> tuple[Reply, float]:
     If the caller stops waiting, the read goes on. The same request resumes waiting for it, and any other ends it.
     """
     with _lock:
-        for _ in range(2):
-            try:
-                child, read = _begin(request, seconds)
-            except OSError as error:
-                return Reply(failure=f"libclang could not be started: {error.strerror}"), 0
-            while (reply := read.poll(child.worker)) is None:
-                if not keep_waiting(read.seconds):
-                    return STILL_READING, read.seconds
-            child.read = None
-            spend_patience(read.seconds)
-            # A child that never began may have been killed while it was idle, so a new one gets a try.
-            if read.began is not None:
-                break
+        try:
+            reply, read = _await(request, seconds)
+            # A child that ended before it began may have been killed while it was idle, so a new one gets a try.
+            if read.began is None and reply is not STILL_READING:
+                reply, read = _await(request, seconds)
+        except OSError as error:
+            return Reply(failure=f"libclang could not be started: {error.strerror}"), 0
     return reply, read.seconds
+
+
+def _await(request: Request, seconds: float) -> "tuple[Reply, _Read]":
+    child, read = _begin(request, seconds)
+    while (reply := read.poll(child.worker)) is None:
+        if not keep_waiting(read.seconds):
+            return STILL_READING, read
+    child.read = None
+    spend_patience(read.seconds)
+    return reply, read
 
 
 def _begin(request: Request, seconds: float) -> "tuple[_Child, _Read]":

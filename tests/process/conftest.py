@@ -1,0 +1,1 @@
+from support.running import gadget_library  # noqa: F401
