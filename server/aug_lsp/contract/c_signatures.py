@@ -67,7 +67,7 @@ class Signature(Struct, frozen=True):
 
 
 def lower_function(entry: FunctionEntry) -> Signature:
-    """The entry has a sound C signature."""
+    """The C signature of a function. The entry must satisfy `has_sound_c_signature`."""
     params = [slot for at, view in enumerate(entry.params) for slot in _inputs(view, (*entry.pointer, "params", at))]
     forms, kind, status = FORMS[entry.result.kind], (*entry.pointer, "result", "kind"), (*entry.pointer, "status")
     if entry.status == "direct":
@@ -86,7 +86,7 @@ def lower_resource_release(entry: ResourceEntry) -> Signature:
 
 
 def lower_result_release(entry: FunctionEntry) -> Signature | None:
-    """None unless the result is a buffer."""
+    """The signature of the function that releases the result. None unless the result is a buffer."""
     result, at = entry.result, (*entry.pointer, "result")
     released = FORMS[result.kind].c_released
     if result.release is None or released is None:
@@ -98,7 +98,7 @@ def lower_result_release(entry: FunctionEntry) -> Signature | None:
 
 
 def lower_entries(entries: Entries) -> dict[str, list[Signature]]:
-    """What the sound entries call for, by symbol. A symbol has several signatures only if entries differ about it."""
+    """The signatures of all entries without faults, by symbol. A symbol has several only if entries disagree."""
     signatures = [lower_resource_release(resource) for resource in entries.resources if not resource.faulty]
     for function in entries.functions:
         if function.has_sound_c_signature:

@@ -32,14 +32,14 @@ def read_descriptor(source: Source) -> Descriptor:
 
 
 class _EntryReader:
-    """Relies on the faults: whatever none of them is about has the shape that the schema promises."""
+    """Builds entries from a validated document. A value that no fault is about has the shape that the schema gives."""
 
     def __init__(self, faults: Iterable[Fault]) -> None:
         self._complete = True
         self._resources: set[str] = set()
         self._faulty: dict[Pointer, frozenset[str]] = defaultdict(frozenset)
         for pointer in (pointer for fault in faults for pointer in fault.about):
-            # A bad item of `uses` spoils that list, while a bad parameter is recorded in its own view.
+            # A bad item of `uses` or `changes` marks the whole list faulty; a bad parameter marks only its own view.
             if pointer[-2:-1] in (("uses",), ("changes",)):
                 pointer = pointer[:-1]
             if pointer and isinstance(key := pointer[-1], str):
@@ -96,7 +96,7 @@ class _EntryReader:
             # Without a kind, nothing has checked whether the other keys belong here.
             return View(Kind.I64, item.get("name", ""), faulty=faulty)
         if "resource" in item and item["resource"] not in self._resources:
-            # No fault says so when the resource's own entry is the broken one.
+            # If the resource's own entry is broken, the fault is there, but this reference is unusable too.
             faulty |= {"resource"}
         return View(
             _KINDS[item["kind"]],

@@ -40,7 +40,7 @@ def descriptor_faults(document: JsonDocument) -> tuple[Fault, ...]:
 
 
 def _refined(document: JsonDocument, fault: Fault, errors: list[str]) -> Fault:
-    """Gives a fault about a thread, an owner or an error its own family, and the fixes that need other entries."""
+    """Gives a schema fault about threads, ownership or errors its own code, and fixes drawn from other entries."""
     if fault.cause is not None and _is_about_status(fault):
         function = fault.cause[:-1]
         about = (fault.cause, (*function, "error"))
@@ -167,7 +167,7 @@ def _unknown_resources(
 
 
 def _unknown_resource(document: JsonDocument, mentions: list[Pointer], resources: set[str], meant: str | None) -> Fault:
-    """A resource that was renamed or removed is one cause, however many views name it."""
+    """One fault for all mentions of an unlisted resource, since they have one cause."""
     identity = document.get(mentions[0])
     edits = tuple(edit for pointer in mentions for edit in set_value(document, pointer, meant)) if meant else ()
     is_short_list = not meant and 0 < len(resources) <= _MOST_LISTED

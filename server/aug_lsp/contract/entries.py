@@ -55,7 +55,7 @@ class FunctionEntry(Struct, frozen=True):
     changes: tuple[str, ...] = ()
     worker_safe: bool = False
     faulty: frozenset[str] = frozenset()
-    """As in a view. "params" means that the list itself is wrong; a fault inside one view is recorded in that view."""
+    """JSON keys that are missing or wrong. "params" means the list itself; each view records its own faults."""
 
     @property
     def identity(self) -> str:
@@ -72,7 +72,7 @@ class FunctionEntry(Struct, frozen=True):
 
     @property
     def has_sound_c_signature(self) -> bool:
-        """Whether the C prototype that is due can be relied on, whatever is wrong with threads, labels or effects."""
+        """Whether the fields that decide the C prototype are free of faults."""
         unlowered = {"name", "minimum", "maximum"}
         return not (
             self.faulty & {"symbol", "params", "result", "status"}

@@ -30,7 +30,7 @@ class Artifact(Struct, frozen=True):
     sha256: str | None
     link_kind: str | None
     libraries: tuple[str, ...]
-    """Only the valid paths, so none leaves the archive."""
+    """The valid paths only, so none points outside the archive."""
     target: Target
 
     @property

@@ -24,7 +24,7 @@ def manifest_faults(document: JsonDocument) -> tuple[Fault, ...]:
 
 def _refined(document: JsonDocument, fault: Fault) -> Fault:
     if fault.cause == ("format",):
-        # Removing a whole native section is never the quick way out.
+        # Offer to change `format`, rather than to remove the whole native section.
         other = 2 if document.get(fault.cause) == 1 else 1
         return structs.replace(fault, fixes=(change_to(document, fault.cause, other),))
     if fault.about == (("native", "bindings"),):

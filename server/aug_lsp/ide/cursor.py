@@ -37,7 +37,7 @@ class Cursor(Struct, frozen=True):
 
     @property
     def start(self) -> int:
-        """Of the statement."""
+        """Where the statement begins."""
         return self.statement[0].start if self.statement else self.word_start
 
     def last(self, back: int = 1) -> str:
@@ -45,7 +45,7 @@ class Cursor(Struct, frozen=True):
 
 
 def read_cursor(parsed: nodes.Module, offset: int, *, in_literals: bool = False) -> Cursor | None:
-    """None inside a comment or the text of markup; also inside a string or a number, unless `in_literals`."""
+    """Lexes up to `offset`. None in a comment or markup text, and in a string or number unless `in_literals`."""
     data = parsed.source.data
     start, skipped = _where_to_lex(parsed, offset)
     scanned = None if start is None else _scan(Tokens(parsed.source, offset), start, skipped)
@@ -82,7 +82,7 @@ def is_in_header(parsed: nodes.Module, cursor: Cursor) -> bool:
 
 
 def item_index(parsed: nodes.Module, offset: int) -> int:
-    """Of the last item that begins at or before the offset; -1 if none does."""
+    """The index of the last item that begins at or before the offset; -1 if none does."""
     return bisect_right(parsed.items, offset, key=lambda item: item.start) - 1
 
 
@@ -134,7 +134,7 @@ def _scan(lexer: Tokens, at: int, skipped: dict[int, int]) -> tuple[list[Token],
 
 
 def _statement(data: bytes, tokens: list[Token], open_brackets: list[int], end: int) -> list[Token]:
-    """Back to a line break, `;` or block brace that no parenthesis or square bracket encloses."""
+    """The current statement's tokens: back to a line break, `;` or block brace outside `(...)` and `[...]`."""
     blocks = 0
     while blocks < len(open_brackets) and _opens_block(tokens, open_brackets[blocks]):
         blocks += 1
@@ -150,7 +150,7 @@ def _statement(data: bytes, tokens: list[Token], open_brackets: list[int], end: 
 
 
 def _opens_block(tokens: list[Token], index: int) -> bool:
-    """A brace opens a literal where an operand is due, and a block after anything complete."""
+    """Whether a `{` opens a block. Where an operand is expected, it opens a set or a map instead."""
     brace = tokens[index]
     if brace.text != "{" or brace.end - brace.start > 1 or index == 0:
         return False

@@ -9,7 +9,7 @@ _SAMPLE = 4096
 
 
 def encoding_problem(data: bytes) -> Problem | None:
-    """Of kind "encoding" if the file is not worth parsing, and "invalid" if only some bytes are wrong."""
+    """Checks for UTF-8. The kind is "encoding" if the file is not worth parsing, "invalid" for a few bad bytes."""
     if data.isascii() and b"\0" not in data:
         return None
     if is_utf16(data):
@@ -26,7 +26,7 @@ def encoding_problem(data: bytes) -> Problem | None:
 
 
 def line_end_problem(data: bytes) -> Problem | None:
-    """What explains the syntax errors of a file that an editor shows in lines and the compiler reads as one."""
+    """Detects lines that end with CR alone. An editor shows them as lines, but the compiler reads one long line."""
     if b"\n" in data.rstrip() or b"\r" not in data.strip():
         return None
     return Problem("encoding", 0, 0, "this file ends its lines with CR alone; save it with LF or CRLF")

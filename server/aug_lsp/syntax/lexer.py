@@ -1,4 +1,4 @@
-"""Tokens of ordinary code, read on demand from any offset."""
+"""A lexer that reads tokens on demand from any offset, for error recovery and for the text before a cursor."""
 
 import re
 from functools import cached_property
@@ -60,9 +60,9 @@ class Tokens:
         self.source = source
         self.text = source.data.decode("latin-1")
         self.limit = len(self.text) if limit is None else limit
-        """Where the text is taken to end."""
+        """The lexer acts as if the text ended here."""
         self._unclosed_from = dict.fromkeys(_STRINGS, len(self.text))
-        """No string with this quote is closed from here on. Knowing that spares each a search to the end."""
+        """For each quote, the offset after which no string closes. It avoids repeated searches to the end."""
 
     def at(self, offset: int) -> Token:
         """The first token from `offset` on."""
@@ -135,7 +135,7 @@ class Tokens:
 
     @cached_property
     def partners(self) -> dict[int, int]:
-        """For each bracket that is closed, where the closing one ends."""
+        """Maps the offset of each opening bracket to the end of its closing bracket, if it has one."""
         limit, self.limit = self.limit, len(self.text)
         partners: dict[int, int] = {}
         waiting: dict[str, list[int]] = {")": [], "]": [], "}": []}

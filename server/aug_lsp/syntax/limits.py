@@ -1,4 +1,4 @@
-"""Code that nests deeper is refused with one problem, so whatever walks the nodes may recurse."""
+"""Limits on nesting. Deeper code is refused with one problem, so code that walks the nodes can safely recurse."""
 
 MAX_NESTING = 200
 """Blocks, brackets and elements inside one another. The scanner's state has room for no more."""

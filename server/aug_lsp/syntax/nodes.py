@@ -33,7 +33,7 @@ class Broken(Node, frozen=True):
 
 class Comment(Node, frozen=True):
     text: str
-    """With its markers."""
+    """The comment, including its markers."""
 
 
 # Signatures
@@ -67,13 +67,13 @@ class Parameter(Node, frozen=True):
 
 
 class Parameters(Node, frozen=True):
-    """With its parentheses."""
+    """A parameter list, including its parentheses."""
 
     items: tuple[Parameter, ...]
 
 
 class Returns(Node, frozen=True):
-    """Like every clause, it begins at its keyword."""
+    """A `returns` or `streams` clause. Like every clause, it begins at its keyword."""
 
     type: TypeName
     own: Name | None = None
@@ -110,7 +110,7 @@ class Signature(Node, frozen=True):
 
 
 class Argument(Node, frozen=True):
-    """Of a call, an annotation or `with`. The shorthand `f(x)` has no label and the `Name` as its value."""
+    """An argument of a call, an annotation or `with`. In the shorthand `f(x)` it has no label."""
 
     label: Name | None
     value: "Expression"
@@ -224,10 +224,10 @@ class Wait(Node, frozen=True):
 
 
 class When(Node, frozen=True):
-    """What an arm of a `match` fits: all fields are None for `else`; `when some x` has only a name."""
+    """The pattern of a `match` arm: all fields are None for `else`; `when some x` has only a name."""
 
     constant: Constant | None = None
-    """Of `when null` too."""
+    """The literal to match, which may be `null`."""
     type: TypeName | None = None
     name: Name | None = None
 
@@ -262,7 +262,7 @@ Expression: TypeAlias = (
 
 
 class Block(Node, frozen=True):
-    """From its `{` or `:`."""
+    """A block, which begins at its `{` or `:`."""
 
     statements: "tuple[Statement, ...]"
     braces: bool
@@ -450,7 +450,7 @@ class Field(Node, frozen=True):
 
 
 class Class(Node, frozen=True):
-    """Anything that is constructed from header fields. The short form `error E(...)` implements `Error` unwritten."""
+    """A class, record, error or interceptor. The short form `error E(...)` implements `Error` implicitly."""
 
     form: Literal["class", "record", "error", "interceptor"]
     name: Name

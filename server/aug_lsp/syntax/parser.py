@@ -23,7 +23,7 @@ _MASK = b"\x1a"
 
 
 def parse(source: Source, previous: n.Module | None = None, *, keep_tree: bool = False) -> n.Module:
-    """With `keep_tree`, the result can speed up parsing the next version as `previous`. It never changes the result."""
+    """Parses a file. Passing a `previous` version that was parsed with `keep_tree` only makes this faster."""
     if sys.getrecursionlimit() < RECURSION_LIMIT:
         sys.setrecursionlimit(RECURSION_LIMIT)
     problem = encoding_problem(source.data)
@@ -77,7 +77,7 @@ def _masked(data: bytes, broken: list[n.Broken]) -> bytes:
 
 
 def _lower(source: Source, tree: Tree, broken: Mapping[int, n.Broken] | None) -> n.Module:
-    """`broken` is None until the text is diagnosed, and only until then may this ask for a diagnosis."""
+    """Lowers a whole tree. Raises `NeedsDiagnosis` only if recovery has not run yet, when `broken` is None."""
     comments = trees.comments(source, tree)
     cx = Context(source, broken)
     comment_starts = [comment.start for comment in comments]
@@ -108,7 +108,7 @@ def _lower(source: Source, tree: Tree, broken: Mapping[int, n.Broken] | None) ->
 
 
 def _lacks_colon(source: Source, item: n.Item, following: n.Item) -> bool:
-    """A header above indented lines parses as two items, which no file may hold together."""
+    """Whether `item` is a function header that lost its `:`. The grammar reads it and its body as two items."""
     if isinstance(item, n.Evaluate):
         is_header = isinstance(item.value, n.Call) and not item.value.arguments
     else:

@@ -18,7 +18,7 @@ _NEXT_COMMENT = re.compile(rb"\s*+((?:#|//)[^\n]*|/\*.*?\*/)", re.DOTALL)
 
 
 def sound_tree(data: bytes, old: Tree | None = None) -> Tree | None:
-    """None if the text has an error. Parsing stops at the first one: recovery is slow on junk, and not used."""
+    """Parses the text, or returns None at its first error. tree-sitter's own recovery is slow on junk, and unused."""
     parser = Parser(LANGUAGE)
     view = memoryview(data)
 
@@ -40,7 +40,7 @@ def _stop_at_error(_offset: int, has_error: bool) -> bool:
 
 
 def edited(tree: Tree, old: bytes, new: bytes) -> Tree:
-    """A copy of the tree of `old` that knows which part differs in `new`."""
+    """Copies the tree of `old` and marks the range that differs in `new`, for incremental parsing."""
     start, old_end, new_end = changed_range(old, new)
     copy = tree.copy()
     copy.edit(start, old_end, new_end, _point(old, start), _point(old, old_end), _point(new, new_end))
@@ -52,7 +52,7 @@ def _point(data: bytes, offset: int) -> tuple[int, int]:
 
 
 def comments(source: Source, tree: Tree) -> tuple[Comment, ...]:
-    """Asks the tree about the first marker of each run of comments, which is much cheaper than walking it."""
+    """Finds all comments. Searching for markers and asking the tree about each is much cheaper than walking it."""
     found, offset, root = [], 0, tree.root_node
     while marker := _COMMENT_MARKER.search(source.data, offset):
         start, offset = marker.start(), marker.start() + 1

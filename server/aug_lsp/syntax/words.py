@@ -22,7 +22,7 @@ def is_word(text: str) -> bool:
 
 
 def is_name(text: str) -> bool:
-    """Whether `text` may name anything at all."""
+    """Whether `text` may name a variable or a declaration: a word that is not reserved."""
     return is_word(text) and text not in RESERVED
 
 
@@ -31,7 +31,7 @@ def words_in(text: str) -> frozenset[str]:
 
 
 def unescape(text: str, *, interpolated: bool = False) -> str:
-    """The value of what stands between a string's quotes."""
+    """Decodes the escapes in the text between a string's quotes."""
     if "\\" not in text and not interpolated:
         return text
     escape = r"(?s)\\(.)|\{\{|\}\}" if interpolated else r"(?s)\\(.)"

@@ -20,7 +20,7 @@ from aug_lsp.contract.binary.window import Window
 
 MAGIC, THIN_MAGIC = b"!<arch>\n", b"!<thin>\n"
 _MOST_BYTES, _MOST_MEMBERS = 2 * 2**20, 200
-"""Of a larger archive only the index and the smallest members are read. A Rust library has hundreds."""
+"""In a larger archive, only the index and the smallest members are read. A Rust library has hundreds of members."""
 
 
 class _Member(Struct, frozen=True):

@@ -24,7 +24,7 @@ _LOCAL, _UNDEFINED = 0, 0
 _DATA_TYPES = (1, 5, 6)  # STT_OBJECT, STT_COMMON, STT_TLS
 _HIDDEN_VISIBILITIES = (1, 2)
 _MOST_PRIVATE_SYMBOLS = 100_000
-"""They only tell a hidden symbol from a missing one, which is not worth holding half a million names."""
+"""A larger table of private symbols is not read. It only tells a hidden symbol from a missing one."""
 _OLD_VERSION = 0x8000
 _POSITION_INDEPENDENT_PROGRAM = 0x08000000
 
@@ -106,7 +106,7 @@ def _shared_symbols(window: Window, sections: dict[str, Any]) -> dict[str, Symbo
 
 
 def _defined(window: Window, table: Any) -> Iterator[tuple[int, str, Symbol, int]]:
-    """Index, name, kind and visibility. Unpacked here, as pyelftools needs seconds for a large library's table."""
+    """Each defined symbol's index, name, kind and visibility. pyelftools takes seconds over a large table."""
     if table is None:
         return
     strings = _contents(window, table.stringtable)

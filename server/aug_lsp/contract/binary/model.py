@@ -12,10 +12,10 @@ _FORMATS = {"linux": "ELF", "macos": "Mach-O", "windows": "PE"}
 
 
 class Symbol(Enum):
-    """In order of preference, for a name that is defined more than once."""
+    """The kind of a symbol. For a name that is defined more than once, the lowest value wins."""
 
     FUNCTION = 0
-    """Also what can be linked and is not known to be data."""
+    """A function, or any linkable symbol that is not known to be data."""
     DATA = 1
     HIDDEN = 2
 
@@ -31,7 +31,7 @@ class Image(Struct, frozen=True):
     """The code for one target. A universal Mach-O file has several."""
 
     os: str
-    """As in the manifest, and told from the format. Empty, like `arch`, for an archive of bitcode."""
+    """Spelled as in the manifest, and inferred from the format. Empty, like `arch`, for an archive of bitcode."""
     arch: str
     linkage: Linkage
     symbols: dict[str, Symbol]
@@ -41,9 +41,9 @@ class Image(Struct, frozen=True):
     glibc: tuple[int, ...] = ()
     """The newest version of glibc that it needs."""
     gap: str | None = None
-    """Why it may offer more symbols than these."""
+    """Why `symbols` may be incomplete."""
     needs: frozenset[str] = frozenset()
-    """Of a program: the symbols that it leaves for libraries to define."""
+    """For a program, the symbols that it imports from libraries."""
 
     def offers(self, function: str) -> bool:
         return self.symbols.get(function) is Symbol.FUNCTION
@@ -68,7 +68,7 @@ class Binary(Struct, frozen=True):
 
 
 class Damaged(Exception):
-    """Its text is a `Binary.problem`."""
+    """A linker would refuse the file. The message is a `Binary.problem`."""
 
 
 class Unsupported(Exception):

@@ -24,7 +24,7 @@ def read_binary(path: Path) -> Binary:
 
 
 def read_program(path: Path) -> Binary:
-    """An executable, which `read_binary` refuses."""
+    """Reads an executable, which `read_binary` would refuse."""
     return _read(path, _read_program)
 
 
@@ -74,7 +74,7 @@ def _slices(window: Window) -> list[Window]:
     if entry is None:
         return [window]
     count = int.from_bytes(window.bytes_at(4, 4))
-    if not 0 < count < 20:  # A Java class begins alike.
+    if not 0 < count < 20:  # A Java class file has the same magic number.
         raise Damaged("is not a library")
     table = window.bytes_at(8, count * struct.calcsize(entry))
     return [window.part(offset, size) for offset, size in struct.iter_unpack(entry, table)]

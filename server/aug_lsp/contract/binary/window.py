@@ -7,7 +7,7 @@ from aug_lsp.contract.binary.model import Damaged
 
 
 class Window(io.RawIOBase):
-    """Reads through the file and maps nothing, so a build that rewrites it meanwhile cannot crash us."""
+    """A byte range of a file. It is read, not mapped: a build that truncates a mapped file would crash us."""
 
     def __init__(self, file: IO[bytes], start: int, size: int) -> None:
         self._file = file
@@ -46,6 +46,6 @@ class Window(io.RawIOBase):
         return self._position
 
     def as_stream(self) -> Any:
-        """For readers that are annotated to take a buffered file."""
+        """Rewinds and returns the window, untyped, for libraries whose annotations ask for a buffered file."""
         self.seek(0)
         return self

@@ -13,7 +13,7 @@ _NAMING_KEYS = ("name", "id", "triple", "kind")
 
 
 class JsonDocument:
-    """`value` is None, and `has_value` false, when the text does not parse. A mild `problem` leaves a value."""
+    """`value` is None, and `has_value` false, when the text does not parse. Some problems leave a value."""
 
     def __init__(self, source: Source) -> None:
         parsed = parse(source)
@@ -35,7 +35,7 @@ class JsonDocument:
         return value_at(self.value, pointer)
 
     def locate(self, pointer: Pointer) -> Location:
-        """The value, else its nearest ancestor that exists."""
+        """The range of the value, or else of its nearest ancestor that exists."""
         return self.source.locate(self._nearest(pointer)[0])
 
     def locate_key(self, pointer: Pointer) -> Location:
@@ -46,7 +46,7 @@ class JsonDocument:
         return self.anchor(pointer[:depth])
 
     def anchor(self, pointer: Pointer) -> Location:
-        """A small place that stands for a value: a scalar itself; else its name, its key or its opening bracket."""
+        """A short range to underline for a value: a scalar itself, or a container's key, name or opening bracket."""
         place, depth = self._nearest(pointer)
         value = self.get(pointer[:depth])
         if not isinstance(value, dict | list):

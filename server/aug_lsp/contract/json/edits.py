@@ -88,7 +88,7 @@ def _insert(
     indentation = document.source.indentation(neighbour.key_start)
     comma, colon = _separators(document)
     has_own_line = _starts_line(document, neighbour.key_start)
-    # An item looks like the one beside it; a member's value looks like the object around it.
+    # A new item copies the layout of its neighbour; a new member's value copies that of its object.
     is_spread = has_own_line and (added[0][0] is not None or _is_spread(document, (*pointer, neighbour.step)))
     separator = f",\n{indentation}" if has_own_line else comma
     text = separator.join(

@@ -1,4 +1,4 @@
-"""What the readers of the two JSON files report. The rules turn each fault into a finding."""
+"""A fault is an error in the descriptor or the manifest. The rules turn each one into a finding."""
 
 import json
 from collections.abc import Iterator
@@ -23,7 +23,7 @@ class Fault(Struct, frozen=True):
     fixes: tuple[Fix, ...] = ()
     help: str | None = None
     tolerated: bool = False
-    """Whether the compiler lets this instance through, although it rejects others with the same code."""
+    """Whether the compiler accepts this case, although it rejects others with the same code."""
     cause: Pointer | None = None
     """The key whose value this one contradicts."""
 

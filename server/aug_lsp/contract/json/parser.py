@@ -43,7 +43,7 @@ class _NotANumber(ValueError):
 
 
 def parse(source: Source) -> Parsed:
-    """A byte order mark and stray bytes inside a string are problems that still leave a value."""
+    """Parses a file. With a byte order mark, or invalid UTF-8 in a string, there is both a problem and a value."""
     skipped = len(BOM) if source.data.startswith(BOM) else 0
     if unusable := _not_text(source, skipped):
         return Parsed(problem=unusable)
@@ -79,7 +79,7 @@ def parse_string(quoted: bytes) -> str:
 
 
 def _decode(data: bytes) -> str:
-    """Whatever UTF-8 cannot hold becomes one U+FFFD for each byte or escape, so that every value can be printed."""
+    """Decodes UTF-8, replacing each invalid byte or lone surrogate with U+FFFD so that every value can be printed."""
     try:
         text = data.decode()
     except UnicodeDecodeError:
@@ -90,7 +90,7 @@ def _decode(data: bytes) -> str:
 
 
 def _number(text: str) -> int | float:
-    """JavaScript has only doubles, so `1.0` is the integer 1. Its infinity becomes the largest finite number."""
+    """Reads a number as JavaScript does, so `1.0` is the integer 1. An overflow becomes the largest finite number."""
     number = max(-sys.float_info.max, min(float(text), sys.float_info.max))
     return int(number) if number.is_integer() and abs(number) <= MAX_SAFE_INTEGER else number
 
@@ -148,7 +148,7 @@ def _stray_bytes(source: Source) -> Problem | None:
 
 
 def _explain(source: Source, offset: int, complaint: str) -> Problem:
-    """Only the start of the parser's complaint is used, to tell what it was waiting for."""
+    """Rewords an error of Python's decoder. The start of its `complaint` tells what it expected."""
     data = source.data
     if complaint.startswith(("Unterminated", "Invalid")):
         return _explain_string(source, offset, complaint)
@@ -181,7 +181,7 @@ def _explain(source: Source, offset: int, complaint: str) -> Problem:
 
 
 def _explain_habit(source: Source, start: int, end: int, token: str, is_key: bool) -> Problem | None:
-    """What JavaScript or Python would have accepted."""
+    """Explains syntax that JavaScript or Python accepts and JSON does not, such as single quotes or `None`."""
     if token[0] in "'“”‘’":
         quoted = json.dumps(token[1:-1], ensure_ascii=False)
         is_plain = len(token) > 1 and "\\" not in token

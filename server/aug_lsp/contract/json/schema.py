@@ -42,7 +42,7 @@ class Help(Struct, frozen=True):
 
 
 def help_at(family: Family, pointer: Pointer, root: Any = None) -> Help | None:
-    """`root` is the file's value, or as much of it as is known: it narrows the answer by `kind`, `status` and so on."""
+    """What the schema allows at `pointer`. `root`, the file's value so far, narrows that by `kind` or `status`."""
     found = schema_at(family, pointer, root)
     if found is None:
         return None
@@ -95,7 +95,7 @@ def _settled(family: Family, schema: Schema, value: Any) -> Schema:
 
 
 def _consequences(schema: Schema, value: Any) -> Iterator[Schema]:
-    """Every condition in our schemas lists, for some keys of the same object, the values that trigger it."""
+    """The `then` of each `if` that `value` meets. Our schemas' conditions test only `const` and `enum` of keys."""
     for rule in schema.get("allOf", ()) if isinstance(value, dict) else ():
         tests = rule["if"]["properties"].items()
         if all(key in value and value[key] in test.get("enum", [test.get("const")]) for key, test in tests):

@@ -1,4 +1,4 @@
-"""Turns a schema's verdict into faults: one for each cause, on its own key or value, and in our words."""
+"""Validates a document against its schema, giving one fault for each cause, at the key or value concerned."""
 
 from collections import defaultdict
 from collections.abc import Iterator
@@ -48,7 +48,7 @@ def schema_faults(document: JsonDocument, family: Family) -> list[Fault]:
 
 @cache
 def _validator(family: Family) -> "Draft202012Validator":
-    # Imported late: an application has neither file, and this is the dearest import of a check.
+    # Imported late: an application has neither file, and this is the slowest import of a check.
     from jsonschema_rs import Draft202012Validator
 
     return Draft202012Validator(load(family))
@@ -73,7 +73,7 @@ def _violations(document: JsonDocument, family: Family, error: "ValidationError"
 
 
 def _pointer(document: JsonDocument, steps: list[str | int]) -> Pointer:
-    """The validator reports a key made of digits as an index."""
+    """Converts the validator's path, in which a key made of digits appears as an index."""
     pointer: Pointer = ()
     for step in steps:
         pointer += (str(step) if isinstance(document.get(pointer), dict) else step,)
@@ -81,12 +81,12 @@ def _pointer(document: JsonDocument, steps: list[str | int]) -> Pointer:
 
 
 def _precedence(violation: _Violation) -> tuple[bool, bool]:
-    """That a key has no place here says more than what is wrong with its value."""
+    """A sort key that puts "this key is not allowed" before any complaint about the key's value."""
     return violation.keyword not in ("not", "propertyNames"), violation.cause is None
 
 
 def _near_misses(value: dict[str, Any], schema: Schema, missing: list[_Violation]) -> list[_Violation]:
-    """In an open object, the unknown keys that look like a slip for a known one that is absent."""
+    """In an object that allows unknown keys, finds those that look like a misspelling of an absent known key."""
     absent = [key for key in schema["properties"] if key not in value]
     needed = {violation.pointer[-1] for violation in missing}
     return [
@@ -149,7 +149,7 @@ def _key_faults(document: JsonDocument, family: Family, pointer: Pointer, found:
 
 
 def _abbreviated(key: str, choices: list[str]) -> str | None:
-    """For `parameters` or `type`, which are too far from the right key to count as misspellings."""
+    """The key meant by a synonym such as `parameters` or `type`, which no spelling check would find."""
     meant = {"parameters": "params", "args": "params", "type": "kind", "returns": "result", "unless": "error"}.get(key)
     return meant if meant in choices else None
 

@@ -35,7 +35,7 @@ _STRINGIFIED = ("module", "sourceRevision", "minimumOS", "minimumLibc")
 
 
 def value_fault(document: JsonDocument, family: Family, pointer: Pointer, keyword: str, schema: Schema) -> Fault:
-    """`keyword` is the one of `schema` that failed."""
+    """The fault for a value that fails `keyword` of its `schema`."""
     value, subject = document.get(pointer), subject_of(pointer, family)
     meant = _probably_meant(value, schema)
     fixes = [change_to(document, pointer, meant, safe=_is_respelling(value, meant))] if meant is not None else []
@@ -65,7 +65,7 @@ def subject_of(pointer: Pointer, family: Family) -> str:
 
 
 def place_of(document: JsonDocument, pointer: Pointer) -> Location:
-    """The value, unless it is so large that its anchor reads better."""
+    """The range to underline: the value, or its anchor if the value spans lines."""
     location = document.locate(pointer)
     is_large = document.source.data.find(b"\n", location.start, location.end) >= 0
     return document.anchor(pointer) if is_large else location
@@ -114,7 +114,7 @@ def _probably_meant(value: Any, schema: Schema) -> Any:
 
 
 def _tidied(value: Any) -> list[str]:
-    """What usual slips in a piece of text would be without the slip."""
+    """Candidate corrections for common mistakes in a string, such as stray spaces, backslashes or a leading `v`."""
     if isinstance(value, list) and len(value) == 1 and isinstance(value[0], str):
         return [value[0]]
     if not isinstance(value, str):

@@ -78,7 +78,7 @@ def _scanned(snapshot: Snapshot, path: Path) -> Scanner:
 
 
 def _after_key(family: Family, pointer: Pointer, root: Any, comma: str) -> str:
-    """A key that allows one value only brings it along."""
+    """The text to insert after a key: a colon, and the value too if the schema allows only one."""
     explained = help_at(family, pointer, root)
     is_fixed = explained and len(explained.values) == 1 and pointer[-1] != "resource"
     return f": {json.dumps(explained.values[0].value)}{comma}" if explained and is_fixed else ": "
@@ -148,7 +148,7 @@ def _from_declaration(node: nodes.Declaration, inner: Pointer) -> Iterator[Sugge
 
 @query
 def _c_functions(snapshot: Snapshot, path: Path, is_release: bool) -> list[Suggestion]:
-    """The header's functions: first those that fit the place, which for a `symbol` are the ones no entry has yet."""
+    """The header's functions, likeliest first: those that no entry uses yet, and `void` ones for a release."""
     used = {text for _, text in texts_in(_scanned(snapshot, path).value)}
     functions = header_functions(snapshot, path.parent)
 

@@ -1,4 +1,4 @@
-"""What every part of lowering shares: children without comments, names, types and problems."""
+"""The state of lowering one file, and the lowering of names and types, which every construct needs."""
 
 from collections.abc import Callable, Mapping
 from operator import attrgetter
@@ -12,7 +12,7 @@ from aug_lsp.syntax.words import unescape
 
 
 class NeedsDiagnosis(Exception):
-    """The grammar accepted something that the compiler may not."""
+    """The grammar accepted something that the compiler may reject, so the recovery parser must look at it."""
 
 
 _named_children = attrgetter("named_children")
@@ -34,7 +34,7 @@ class Context:
         self.parts: Callable[[Tree], list[Tree]] = _without_comments
 
     def expect_comments(self, present: bool) -> None:
-        """Most items hold no comment, and their children need no filtering."""
+        """Sets whether `parts` filters out comments. Most items have none, and skipping the filter is faster."""
         self.parts = _without_comments if present else _named_children
 
     def report(self, span: Span, message: str, fix_title: str | None = None, *edits: Edit) -> None:
@@ -48,7 +48,7 @@ class Context:
         return tuple([self.bound_name(tree) for tree in trees])
 
     def bound_name(self, tree: Tree) -> n.Name:
-        """A name in a place that refuses `start` and `wait`, which the grammar takes for plain names."""
+        """Lowers a name where `start` and `wait` are reserved. The grammar accepts both as plain names."""
         start, end = tree.byte_range
         name = n.Name(start, end, self.text[start:end])
         if name.text in ("start", "wait"):
@@ -74,7 +74,7 @@ class Context:
         return self.broken[tree.start_byte]
 
     def intact(self, body: Tree) -> list[Tree]:
-        """The items of a body that has no place for a broken one."""
+        """The children of a body whose node cannot hold a `Broken`. Raises `NeedsDiagnosis` if one is broken."""
         parts = self.parts(body)
         if any(part.type == "skipped" for part in parts):
             raise NeedsDiagnosis

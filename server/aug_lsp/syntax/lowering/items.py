@@ -166,7 +166,7 @@ _CLAUSES: dict[str, tuple[str, Callable[[Context, Tree], object]]] = {
     "status_clause": ("", lambda _, __: None),
 }
 
-# Classes and their kin
+# Classes, records and interfaces
 
 
 def _class(cx: Context, tree: Tree) -> n.Class:
@@ -195,7 +195,7 @@ def _check_error_fields(cx: Context, header: n.Parameters) -> None:
 
 
 def _members(cx: Context, body: Tree) -> dict[str, Any]:
-    """The fields of a `Class` that its body gives."""
+    """Lowers a class body to keyword arguments for `Class`."""
     fields, methods, broken = [], [], []
     initialize = None
     for part in cx.parts(body):

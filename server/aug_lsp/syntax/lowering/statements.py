@@ -21,7 +21,7 @@ def lower_block(cx: Context, tree: Tree) -> n.Block:
 
 
 def lower_body(cx: Context, tree: Tree) -> n.Block:
-    """The block of a construct that has nothing else."""
+    """Lowers the block of a construct whose only child is a block, such as `unsafe`."""
     return lower_block(cx, cx.parts(tree)[0])
 
 

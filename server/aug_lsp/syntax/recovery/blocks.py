@@ -18,17 +18,17 @@ class Holds(Enum):
     """What a body holds, which decides what becomes of an item that fails."""
 
     STATEMENTS = auto()
-    """It becomes a `Broken`."""
+    """A failed item becomes a `Broken`."""
     DECLARATIONS = auto()
-    """It becomes a `Broken` with a name."""
+    """A failed item becomes a `Broken` with a name."""
     PARTS = auto()
-    """Reading goes on, but the nodes have no place for it, so the construct around it is broken."""
+    """Match arms and the like. Their parent node cannot hold a `Broken`, so the whole parent is broken."""
     VALUES = auto()
     """The body is part of an expression, which fails with it."""
 
 
 class _Mark(Struct, frozen=True):
-    """Where an item begins, and what the reader had noted and entered by then."""
+    """The parser's state at the start of an item, for rewinding to it."""
 
     previous: Token
     token: Token
@@ -41,7 +41,7 @@ class _Mark(Struct, frozen=True):
 
 
 def item(p: Parser, read: Read, holds: Holds) -> None:
-    """Reads one item. If it is faulty, notes that and moves past it."""
+    """Reads one item. If it has an error, records its range as broken and moves past it."""
     if holds is Holds.VALUES:
         _aligned(p, read)
         return
@@ -79,7 +79,7 @@ def _read_or_skip(p: Parser, read: Read, holds: Holds) -> None:
     if p.long_string and p.long_string.start < end:
         problem = unclosed_string(p.long_string.start, p.long_string.text[0])
     elif reached.start >= end and p.bodies_read == bodies and problem.kind != "indentation":
-        # Reading ran on into the next item. The fault may be that this one stops short.
+        # Reading ran into the next item, perhaps because this one is unfinished. Try again, stopping at its end.
         p.overrun_end = reached.start
         if shorter := _attempt(p, read, start, end):
             problem = shorter
@@ -135,7 +135,7 @@ def _resume(p: Parser, end: int) -> None:
 
 
 def _leave_out(p: Parser, start: int, end: int, *, declares: bool = False) -> None:
-    # The mask that stands for a broken range cannot show where one ends and the next begins.
+    # Merge adjacent ranges: once masked, they are a single token to the grammar.
     if p.broken and p.broken[-1].end == start:
         start = p.broken.pop().start
     p.broken.append(resume.broken(p.tokens, start, end, declares=declares))
@@ -156,7 +156,7 @@ def _aligned(p: Parser, read: Read) -> None:
 
 
 def _report_misalignment(p: Parser, prefix: str, layout: Layout) -> None:
-    """After a faulty item, it cannot be told which of the two is indented wrongly."""
+    """Reports wrong indentation, except after an item with an error, which may be the misplaced one."""
     p.tainted = True
     if p.previous.end != p.faulty_end:
         message = misalignment(prefix, layout.base, layout.inner)
@@ -169,7 +169,10 @@ def _report_misalignment(p: Parser, prefix: str, layout: Layout) -> None:
 def body(
     p: Parser, anchor: Token, read: Read, holds: Holds = Holds.STATEMENTS, *, of_declaration: bool = False
 ) -> None:
-    """A faulty body of a declaration is left out alone, so that its header still counts."""
+    """Reads a block under the header that begins at `anchor`, calling `read` for each item.
+
+    With `of_declaration`, a block that fails is left out by itself, so that the header still declares its name.
+    """
     header_end, opener = p.previous.end, p.token
     base = p.tokens.prefix(anchor.start)
     problems, kept = len(p.problems), len(p.broken)

@@ -1,4 +1,4 @@
-"""Expressions and patterns. Nothing is built, so precedence plays no part."""
+"""Expressions, parameters and patterns. Nothing is built, so precedence plays no part."""
 
 from typing import Literal
 
@@ -44,7 +44,7 @@ def _take_operator(p: Parser) -> bool:
 
 
 def sees_update(p: Parser) -> bool:
-    """`+=` and its kin, or a `++` or `--` that ends a statement."""
+    """Whether a compound assignment such as `+=` is here, or a `++` or `--` that ends a statement."""
     kind, following = p.kind, p.tokens.text[p.token.end : p.token.end + 1]
     if kind in ("+", "-") and following == kind:
         after = p.tokens.after(p.peek())
@@ -185,7 +185,7 @@ def _number(p: Parser) -> None:
 
 
 def resolve_as_value(p: Parser, target: Node | None = None, name: str = "name") -> None:
-    """`target` is the start of `name = resolve Key`, if that is the whole statement."""
+    """Reads and reports `resolve Key` used as a value. `target` is the `name` of `name = resolve Key`."""
     keyword = p.advance()
     start = p.token.start
     type_name(p)

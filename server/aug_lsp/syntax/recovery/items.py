@@ -38,7 +38,7 @@ def diagnose(source: Source) -> tuple[list[Problem], list[Broken]]:
 
 
 def _as_conflict(source: Source, problem: Problem) -> Problem | None:
-    """What git left in the file would otherwise be explained as a misuse of `<` or `==`."""
+    """Replaces a problem on the line of a merge conflict marker, which would read as a misuse of `<` or `==`."""
     marker = _CONFLICT_MARKER.match(source.data, source.lines.start(source.lines.line_at(problem.start)))
     return marker and Problem("invalid", *marker.span(), "this is the marker of an unresolved merge conflict")
 
@@ -74,7 +74,7 @@ def _contextual_item(p: Parser) -> Read | None:
 
 
 def _sees_unfinished_function(p: Parser) -> bool:
-    """A header without its `)` or its `:`, in a file where it could not be a call."""
+    """Whether a function header without its `)` or `:` begins here, in a file where it cannot be a call."""
     path, opener = p.source.path, p.peek()
     if p.kind != NAME or opener.kind != "(" or path.suffix != ".aug" or path.name == "main.aug":
         return False
@@ -119,7 +119,7 @@ def _function_or_class(p: Parser) -> None:
 
 
 def _drop_extra_words(p: Parser) -> None:
-    """Passes the `def` of `def f(`, the `int` of `int f(` and their kin."""
+    """Skips and reports words before a declaration's name, such as the `def` of `def f(` or the `int` of `int f(`."""
     first, name = p.token, p.tokens.name_after_extra_words(p.token)
     if name is None:
         return
@@ -163,7 +163,7 @@ def _function(p: Parser, *, endpoint: bool = False) -> None:
 
 
 def _result_after_colon(p: Parser, *, has_body: bool) -> None:
-    """`f(): int`."""
+    """Reads and reports a result type written as `f(): int`."""
     first = p.peek()
     following = p.tokens.after_type(first) if p.kind == ":" and not first.after_break else None
     if following and (following.kind in ("{", ":") or not has_body):
@@ -173,7 +173,7 @@ def _result_after_colon(p: Parser, *, has_body: bool) -> None:
 
 
 def _sees_statement(p: Parser) -> bool:
-    """Under a header without `:`. Declarations may be indented in any way, and so may members in braces."""
+    """Whether the indented line under a header without `:` is its body, rather than an indented declaration."""
     if p.nesting == 0:
         return p.token.text != "internal" and not sees_declaration(p)
     return p.layout is not None or (p.kind in STATEMENTS_BY_KEYWORD and p.kind != "pass")
@@ -239,7 +239,7 @@ def _endpoint(p: Parser) -> None:
     _function(p, endpoint=True)
 
 
-# Classes and their kin
+# Classes, records and interfaces
 
 
 def _type_header(p: Parser, *, needs_fields: bool = False) -> Token:

@@ -1,4 +1,4 @@
-"""Guesses at what lies ahead, like those of the grammar's scanner but more forgiving of mistakes."""
+"""Looks ahead to tell which construct begins at a token, as the grammar's scanner does, but tolerating mistakes."""
 
 from aug_lsp.syntax.lexer import ASSIGNS, FUNCTION_NAMES, NAME, Token, Tokens
 from aug_lsp.syntax.limits import MAX_NESTING
@@ -16,7 +16,7 @@ class Lookahead(Tokens):
     """Each `after_...` method gives the token that follows a construct, or None if no such construct is there."""
 
     def after_angles(self, token: Token, *, declaring: bool = False) -> Token | None:
-        """`<...>` may be absent. It holds types, or type parameters if `declaring`."""
+        """Skips an optional `<...>` of types, or of type parameters if `declaring`."""
         if token.kind != "<":
             return token
         depth, after_name = 1, False
@@ -65,7 +65,7 @@ class Lookahead(Tokens):
         return self.sees_declaration(following) or (opener.kind == "(" and opener.start not in self.partners)
 
     def sees_declaration(self, token: Token) -> bool:
-        """A function or a class, perhaps after words that another language would put there."""
+        """Whether a function or a class begins here, perhaps after another language's words such as `def`."""
         return self.sees_function(token) or self.sees_class(token) or self.name_after_extra_words(token) is not None
 
     def sees_parameter(self, token: Token) -> bool:

@@ -36,7 +36,7 @@ def _module_path(p: Parser) -> None:
 
 
 def from_import(p: Parser) -> None:
-    """`from module import a, b`."""
+    """Reads and reports Python's `from module import a, b`."""
     keyword, start, before = p.advance(), p.token.start, len(p.problems)
     _module_path(p)
     module = p.written(start, p.previous.end)

@@ -1,4 +1,7 @@
-"""The reader's place in the text, and its two ways to object."""
+"""The recovery parser's state: the current token, the enclosing blocks and brackets, and the problems so far.
+
+An error is either reported, and reading goes on, or raised as a `Failure`, which abandons the current item.
+"""
 
 from collections.abc import Callable
 
@@ -17,14 +20,14 @@ DEDENT, MISALIGNED = "<dedent>", "<misaligned>"
 
 
 class Failure(Exception):
-    """Reading cannot go on within the current item."""
+    """An error that abandons the current item."""
 
     def __init__(self, problem: Problem) -> None:
         self.problem = problem
 
 
 class Layout(Struct, frozen=True):
-    """A colon block: the prefix of its anchor, and that of its items."""
+    """The indentation of a block that opens with `:`: that of its header, and that of its items."""
 
     base: str
     inner: str
@@ -43,9 +46,9 @@ class Parser:
         self.tokens = Lookahead(source)
         self.problems: list[Problem] = []
         self.tainted = False
-        """The current item has a fault that reading went past."""
+        """Whether an error was reported in the current item."""
         self.layout: Layout | None = None
-        """The colon block that rules here; None within brackets."""
+        """The innermost block that opens with `:`. None within brackets, where indentation does not count."""
         self.enclosed = False
         self.nesting = 0
         self.depth = 0
@@ -53,7 +56,7 @@ class Parser:
         """The current item's first string that may have lost its closing quote."""
         self.previous = self.token = Token(EOF, "", 0, 0, False)
         self.kind = EOF
-        """The token's kind, unless layout hides the token."""
+        """The token's kind, or `DEDENT` or `MISALIGNED` if its indentation puts it outside the block."""
         self.broken: list[Broken] = []
         """The ranges to mask so that the rest parses."""
         self.in_braces = False
@@ -93,7 +96,7 @@ class Parser:
         return self.advance() if self.kind in kinds else None
 
     def take_word(self, *words: str) -> Token | None:
-        """Takes a contextual word."""
+        """Takes one of these words, which are keywords only in this position."""
         return self.advance() if self.kind == NAME and self.token.text in words else None
 
     def peek(self) -> Token:
@@ -114,13 +117,13 @@ class Parser:
         return self.token.kind in (")", "]", "}") and (self.enclosed or (self.in_braces and self.token.kind == "}"))
 
     def nest(self) -> None:
-        """Counts a level that the caller takes off `nesting` again."""
+        """Enters a block or a bracket. The caller decrements `nesting` on leaving it."""
         self.nesting += 1
         if self.nesting > MAX_NESTING:
             raise self._too_deep(f"blocks and brackets are nested more than {MAX_NESTING} deep here")
 
     def descend(self) -> None:
-        """Counts a level that the caller takes off `depth` again."""
+        """Enters a level of an expression. The caller restores `depth` on leaving it."""
         self.depth += 1
         if self.depth > MAX_DEPTH:
             raise self._too_deep(f"this expression is more than {MAX_DEPTH:,} levels deep")
@@ -204,7 +207,7 @@ class Parser:
         self.more_commas(outside, read)
 
     def more_commas(self, outside: Outside, read: Read) -> None:
-        """The rest of a list whose first item has been read."""
+        """Reads the rest of a bracketed list, after its first item."""
         opener = outside[0]
         closer = CLOSERS[opener.kind]
         while (self.take(",") or self._lacks_comma(opener)) and self.kind not in (closer, EOF):
@@ -221,7 +224,7 @@ class Parser:
         return True
 
     def separated(self, read: Read, *separators: str) -> None:
-        """A list without brackets, in which the other one of `,` and `and` would be a mistake."""
+        """Reads a list without brackets. A `,` or `and` that is not among `separators` is reported."""
         read(self)
         while self.kind in (",", "and"):
             if self.kind in separators:
@@ -239,7 +242,7 @@ class Parser:
         return Failure(Problem("foreign-spelling", span.start, span.end, message))
 
     def report(self, problem: Problem) -> None:
-        """Notes a fault that reading can go past."""
+        """Records an error without abandoning the item."""
         self.tainted = True
         if not self.problems or self.problems[-1].start != problem.start:
             self.problems.append(problem)
@@ -248,7 +251,7 @@ class Parser:
         self.report(Problem("invalid", span.start, span.end, message, fix_title, edits))
 
     def foreign(self, span: Span, message: str, fix_title: str | None = None, *edits: Edit) -> None:
-        """Notes a spelling of former August or of another language."""
+        """Reports syntax from an older August or from another language."""
         self.report(Problem("foreign-spelling", span.start, span.end, message, fix_title, edits))
 
     def rewrite(self, span: Span, message: str, start: int, wanted: str) -> None:
@@ -256,13 +259,13 @@ class Parser:
         self.foreign(span, message, f"Change to {quote(wanted)}", self.edit(start, self.previous.end, wanted))
 
     def respell(self, message: str, spelling: str) -> None:
-        """Takes the token, for which August has another spelling."""
+        """Takes the token and reports it, with a fix that changes it to `spelling`."""
         token = self.token
         self.foreign(token, message, f"Change to `{spelling}`", self.respelling(token, spelling))
         self.advance()
 
     def respelling(self, token: Token, spelling: str) -> Edit:
-        """An edit that keeps a word in place of a symbol apart from its neighbours."""
+        """An edit that replaces the token, adding spaces where a word replaces a symbol."""
         if not token.is_word and spelling.isalpha():
             text = self.tokens.text
             before = "" if text[token.start - 1 : token.start] in " \t\r\n([{" else " "

@@ -1,4 +1,4 @@
-"""Where a broken item ends, and what it was going to declare. Both are judged by shape, not by the grammar."""
+"""Guesses from indentation and brackets where a broken item ends, and which name it was going to declare."""
 
 from aug_lsp.syntax.lexer import EOF, FUNCTION_NAMES, NAME, Token
 from aug_lsp.syntax.nodes import Broken, Name
@@ -85,7 +85,7 @@ def _declared_name(tokens: Lookahead, token: Token, end: int) -> Token | None:
 
 
 def _undecorated_name(tokens: Lookahead, token: Token) -> Token | None:
-    """Of a function, a class, a field or a variable."""
+    """The name of a function, class, field or variable, none of which begins with a keyword."""
     if token.kind in ("mutable", "own"):
         token = tokens.after(token)
     following = tokens.after_type(token)

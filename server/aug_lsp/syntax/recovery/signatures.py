@@ -1,4 +1,4 @@
-"""Bracketed lists, types, parameters and clauses."""
+"""Types, type parameters, and the clauses that follow a parameter list."""
 
 from aug_lsp.syntax.lexer import NAME, NUMBER, Token
 from aug_lsp.syntax.nodes import Node
@@ -59,12 +59,12 @@ def _type_parameter(p: Parser) -> None:
 
 
 def name_before_type(p: Parser) -> None:
-    """`name: Type`."""
+    """Reads and reports `name: Type`, which August writes `Type name`."""
     name, colon = p.advance(), p.advance()
     start, earlier = p.token.start, len(p.problems)
     type_name(p)
     wanted = f"{p.written(start, p.previous.end)} {name.text}"
-    # A fault within the type shows again once this one is mended.
+    # Drop errors inside the type: their fixes would overlap this one, and they reappear once it is applied.
     del p.problems[earlier:]
     p.rewrite(colon, f"the type comes before the name: write {quote(wanted)}", name.start, wanted)
 

@@ -87,7 +87,7 @@ def _sees_nested_declaration(p: Parser) -> bool:
 
 
 def variable(p: Parser) -> None:
-    """A typed local or a field, after its modifiers."""
+    """Reads a typed local or a field, after its modifiers."""
     if p.kind == NAME and p.peek().kind in ASSIGNS:
         raise p.failure(p.token, f"expected a type before `{p.token.text}`")
     type_name(p)
@@ -143,7 +143,7 @@ def _is_tuple(p: Parser, opener: Token, closer: Token) -> bool:
 
 
 def _update(p: Parser, first: Token, last: Token) -> None:
-    """`x += 1` or `x++`."""
+    """Reads and reports `x += 1` or `x++`, which August lacks."""
     operator, second = p.advance(), p.advance()
     target, value = p.written(first.start, last.end), "1"
     if second.kind == "=":
@@ -160,7 +160,7 @@ def _update(p: Parser, first: Token, last: Token) -> None:
     wanted = f"{target} = {target} {operator.text} {value}"
     span, message = Node(operator.start, second.end), f"August has no `{operator.text}{second.text}`"
     if "(" in target:
-        # The call would run twice.
+        # No fix: writing the target twice would run its call twice.
         p.foreign(span, f"{message}; write the assignment out")
     else:
         edit = p.edit(first.start, p.previous.end, wanted)

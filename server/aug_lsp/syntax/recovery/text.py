@@ -1,4 +1,4 @@
-"""Interpolated strings and markup, where text and code take turns."""
+"""Interpolated strings and markup, which mix text and code. `expression` reads the code in their holes."""
 
 import re
 

@@ -1,4 +1,4 @@
-"""Words for tokens and for indentation."""
+"""Describes tokens and indentation in error messages."""
 
 import unicodedata
 
@@ -24,7 +24,7 @@ def describe(token: Token) -> str:
 
 
 def quote(code: str) -> str:
-    """Code for a message: short, and on one line."""
+    """Puts code in backticks for a message, shortened and on one line."""
     code = " ".join(code.replace("`", "'").split())[: _LONGEST_QUOTE + 1]
     code = "".join(character if character.isprintable() else "\ufffd" for character in code)
     return f"`{code}`" if len(code) <= _LONGEST_QUOTE else f"`{code[:_LONGEST_QUOTE]}…`"
