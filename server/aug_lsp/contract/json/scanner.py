@@ -14,10 +14,13 @@ from msgspec import Struct
 from aug_lsp.contract.json.parser import parse_string
 
 # A string that its line does not close ends with its word, so that it swallows no bracket.
-_SCALAR = r'(?>"(?:[^"\\\r\n]++|\\.)*+"|"[\w./-]*|[\w.+-]+)'
-_TOKEN = re.compile(rf"{_SCALAR}|[\[\]{{}}]", re.ASCII)
+# An escaped quote begins no search for a closing one, which would take quadratic time.
+_SCALAR = r'(?>(?<!\\)"(?:[^"\\\r\n]++|\\.)*+"|"[\w./-]*|[\w.+-]+)'
 # A scalar that has a colon of its own is the next key, not this key's value.
-_COLON_AND_VALUE = re.compile(rf"((?:\s*:)+)(?:\s*({_SCALAR}(?![ \t]*:)|[\[{{]))?", re.ASCII)
+_CHILD = re.compile(
+    rf"(?P<first>{_SCALAR}|[\[\]{{}}])(?:(?P<colon>(?:\s*+:)+)(?:\s*+(?P<value>{_SCALAR}(?![ \t]*:)|[\[{{]))?)?",
+    re.ASCII,
+)
 _DECODER = json.JSONDecoder()
 # Valid JSON may hold an integer that is too long for `int`.
 _SKIPPER = json.JSONDecoder(parse_int=len)
@@ -77,22 +80,20 @@ class Scanner:
         children: list[Place] = []
         values: dict[str | int, Any] = {}
         at = opening + 1
-        while (found := _TOKEN.search(self.text, at)) and (token := found[0]) not in "}]":
+        while (found := _CHILD.search(self.text, at)) and (token := found["first"]) not in "}]":
             key_start = key_end = start = found.start()
             step: str | int = len(children)
             if is_object and token not in "{[":
-                step, key_end = _key(token), found.end()
-                rest = _COLON_AND_VALUE.match(self.text, key_end)
-                if rest is None or rest[2] is None:
-                    at = rest.end(1) if rest else key_end
+                step, key_end, at = _key(token), found.end("first"), found.end()
+                token, start = found["value"], found.start("value")
+                if token is None:
                     children.append(Place(step, key_start, key_end, at, at))
                     continue
-                token, start = rest[2], rest.start(2)
             value, at = self._value(token, start, opening, depth + 1)
             children.append(Place(step, key_start, key_end, start, at))
             if self._tolerant:
                 values[step] = value
-        end = found.end() if found else len(self.text)
+        end = found.end("first") if found else len(self.text)
         return Container(children, end, found is not None, values if is_object else list(values.values()))
 
     def _value(self, token: str, start: int, parent: int, depth: int) -> tuple[Any, int]:
