@@ -11,7 +11,7 @@ from aug_lsp.contract.entries import FunctionEntry, ResourceEntry
 from aug_lsp.ide.completion.modules import offer_in_export, offer_in_import
 from aug_lsp.ide.completion.offers import Offers
 from aug_lsp.ide.completion.open_calls import open_call
-from aug_lsp.ide.completion.repair import Surroundings, surroundings
+from aug_lsp.ide.completion.repair import CursorContext, cursor_context
 from aug_lsp.ide.cursor import Cursor, is_in_header, item_index, read_cursor
 from aug_lsp.ide.hover.declarations import header
 from aug_lsp.ide.names.in_source import code_at
@@ -114,7 +114,7 @@ class _Completer:
         elif words[:1] == ["for"] and "in" not in words:
             self._keywords("in")
         elif last == ".":
-            self._members(surroundings(self.snapshot, self.parsed, cursor, len(cursor.tokens) - 1))
+            self._members(cursor_context(self.snapshot, self.parsed, cursor, len(cursor.tokens) - 1))
         elif last == "catch":
             self._errors()
         elif last in _BEFORE_TYPE or (last == "<" and cursor.last(2) in BUILTIN_TYPES):
@@ -154,7 +154,7 @@ class _Completer:
 
     def _operands(self) -> None:
         cursor = self.cursor
-        around = surroundings(self.snapshot, self.parsed, cursor)
+        around = cursor_context(self.snapshot, self.parsed, cursor)
         variables = around.resolver.variables_at(around.offset)
         if cursor.last() in ("(", ",") and cursor.open_brackets and self._labels(variables):
             return
@@ -187,7 +187,7 @@ class _Completer:
             self.offers.add(left, lambda label, item: Completion(f"{label}=", ItemKind.PROPERTY, str(item)))
         return True
 
-    def _members(self, around: Surroundings) -> None:
+    def _members(self, around: CursorContext) -> None:
         is_inside = around.receiver.symbol is not None and around.receiver.symbol == around.resolver.owner
         members = self.lookup.members(around.receiver).items()
         self.offers.add(((name, item) for name, item in members if is_inside or not is_private(name)), _member)
@@ -248,7 +248,7 @@ class _Completer:
         detail = header(module(self.snapshot, symbol.path).source, node) if node else ""
         return Completion(name, KIND_OF_FORM[symbol.form], detail)
 
-    def _variable(self, around: Surroundings, variable: Binding) -> Completion:
+    def _variable(self, around: CursorContext, variable: Binding) -> Completion:
         if variable.written_type is not None:
             detail = around.resolver.parsed.source.text(variable.written_type)
         else:

@@ -2,7 +2,7 @@
 
 from msgspec import Struct
 
-from aug_lsp.ide.completion.repair import before_type_arguments, surroundings
+from aug_lsp.ide.completion.repair import before_type_arguments, cursor_context
 from aug_lsp.ide.cursor import Cursor, Token
 from aug_lsp.project.snapshot import Snapshot
 from aug_lsp.semantics.names.imports import lookup, scope
@@ -46,6 +46,6 @@ def _callee(snapshot: Snapshot, parsed: nodes.Module, cursor: Cursor, bracket: i
     if at < 0 or not is_word(name := tokens[at].text):
         return None
     if at and tokens[at - 1].text == ".":
-        member = Lookup(snapshot).members(surroundings(snapshot, parsed, cursor, at - 1).receiver).get(name)
+        member = Lookup(snapshot).members(cursor_context(snapshot, parsed, cursor, at - 1).receiver).get(name)
         return member if isinstance(member, Signature) else None
     return Lookup(snapshot).function(lookup(scope(snapshot, parsed.source.path), name))

@@ -17,24 +17,24 @@ from aug_lsp.syntax.words import is_name, is_word
 _CLOSER_OF = {"(": b")", "[": b"]", "{": b"}"}
 
 
-class Surroundings(Struct, frozen=True):
+class CursorContext(Struct, frozen=True):
     resolver: Resolver
     offset: int
     """Where the cursor's statement stands in the resolver's text."""
     receiver: Type = UNTYPED
 
 
-def surroundings(snapshot: Snapshot, parsed: nodes.Module, cursor: Cursor, dot: int | None = None) -> Surroundings:
+def cursor_context(snapshot: Snapshot, parsed: nodes.Module, cursor: Cursor, dot: int | None = None) -> CursorContext:
     """`dot` is the index of a `.` among the cursor's tokens, whose receiver's type is wanted."""
     around = nodes_at(parsed, cursor.offset)
     is_sound = bool(around) and isinstance(around[-1], nodes.Name | nodes.Call) and around[-1].start < cursor.offset
     if is_sound and not _is_damaged(parsed, cursor):
         resolver = item_resolver(snapshot, parsed, item_index(parsed, cursor.offset))
         if dot is None:
-            return Surroundings(resolver, cursor.offset)
+            return CursorContext(resolver, cursor.offset)
         for node in walk(around[0]):
             if isinstance(node, nodes.Member) and node.receiver.end <= cursor.tokens[dot].start < node.name.start:
-                return Surroundings(resolver, cursor.offset, resolver.types.of(node.receiver))
+                return CursorContext(resolver, cursor.offset, resolver.types.of(node.receiver))
     receiver = _receiver(cursor.tokens, dot) if dot is not None else []
     data = parsed.source.data
     stand_in = b"(%b)" % data[receiver[0].start : receiver[-1].end] if receiver else b"pass"
@@ -48,7 +48,7 @@ def _is_damaged(parsed: nodes.Module, cursor: Cursor) -> bool:
     return any(start <= problem.end and problem.start <= end for problem in parsed.problems)
 
 
-def _with_stand_in(snapshot: Snapshot, parsed: nodes.Module, cursor: Cursor, stand_in: bytes) -> Surroundings:
+def _with_stand_in(snapshot: Snapshot, parsed: nodes.Module, cursor: Cursor, stand_in: bytes) -> CursorContext:
     """Only what comes before a statement decides what it can name, so the text ends with the stand-in."""
     data = parsed.source.data
     start = cursor.start
@@ -60,7 +60,7 @@ def _with_stand_in(snapshot: Snapshot, parsed: nodes.Module, cursor: Cursor, sta
     )
     resolver = item_resolver(snapshot, repaired, max(item_index(repaired, start), 0))
     statements = [node for node in nodes_at(repaired, start + 1) if isinstance(node, nodes.Evaluate)]
-    return Surroundings(resolver, start, resolver.types.of(statements[-1].value) if statements else UNTYPED)
+    return CursorContext(resolver, start, resolver.types.of(statements[-1].value) if statements else UNTYPED)
 
 
 def _start_of_scope(parsed: nodes.Module, offset: int) -> int:
