@@ -17,8 +17,8 @@ from aug_lsp.ide.names.targets import (
     Role,
     Target,
     callable_of,
-    labels_of,
-    node_of,
+    home_of,
+    key_of,
 )
 from aug_lsp.ide.results import Highlight
 from aug_lsp.project.layout import DESCRIPTOR, EXPORT
@@ -27,7 +27,7 @@ from aug_lsp.project.packages import Package, package_of
 from aug_lsp.project.snapshot import Snapshot, is_file
 from aug_lsp.semantics.names.symbols import Symbol
 from aug_lsp.semantics.native.bindings import function_entry, resolve_identity, resource_entry
-from aug_lsp.syntax import nodes
+from aug_lsp.semantics.types.definitions import defining_name
 
 
 def definition(snapshot: Snapshot, path: Path, offset: int) -> list[Location]:
@@ -110,13 +110,10 @@ def _declared_at(snapshot: Snapshot, target: Target) -> list[Location]:
             return [Location(file, 0, 0)] if is_file(snapshot, file) else []
         case CSymbol():
             return [at for item in _declarations_of(snapshot, target, True) for at in _declared_at(snapshot, item)]
-        case Input() if labelled := labels_of(snapshot, callable_of(target)).get(target.name):
-            return [Location(target.owner.path, labelled[1].name.start, labelled[1].name.end)]
-        case Symbol() | Member():
-            node = node_of(snapshot, target)
-            if isinstance(node, nodes.Declaration | nodes.Field | nodes.Parameter):
-                name = (isinstance(node, nodes.Parameter) and node.storage) or node.name
-                return [Location((target if isinstance(target, Symbol) else target.owner).path, name.start, name.end)]
+        case Input() | Symbol() | Member():
+            holder, label = (callable_of(target), target.name) if isinstance(target, Input) else (target, None)
+            if name := defining_name(snapshot, key_of(holder), label):
+                return [Location(home_of(target), name.start, name.end)]
     return []
 
 

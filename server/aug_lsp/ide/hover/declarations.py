@@ -9,7 +9,7 @@ from aug_lsp.ide.hover import entry_facts
 from aug_lsp.ide.hover.inferred_facts import facts_of, inferred_bounds, inferred_facts
 from aug_lsp.ide.hover.native import add_function_contract, add_resource_contract
 from aug_lsp.ide.hover.page import Page, shown_path
-from aug_lsp.ide.names.targets import Input, Member, callable_of, labels_of, node_of
+from aug_lsp.ide.names.targets import Input, Member, callable_of, home_of, key_of, labels_of, node_of
 from aug_lsp.project.layout import EXPORT
 from aug_lsp.project.native import entries
 from aug_lsp.project.packages import module, package_of
@@ -32,7 +32,7 @@ _PASSING = {
 
 
 def declaration_page(snapshot: Snapshot, target: Symbol | Member) -> Page:
-    owner = target if isinstance(target, Symbol) else target.owner
+    owner = key_of(target).symbol
     node, parsed = node_of(snapshot, target), module(snapshot, owner.path)
     if node is None:
         return Page()
@@ -100,8 +100,7 @@ def module_page(snapshot: Snapshot, path: Path) -> Page:
 
 def doc_of(snapshot: Snapshot, target: Symbol | Member) -> Doc | None:
     node = node_of(snapshot, target)
-    path = (target if isinstance(target, Symbol) else target.owner).path
-    return doc_comment(module(snapshot, path), node) if node else None
+    return doc_comment(module(snapshot, home_of(target)), node) if node else None
 
 
 def add_doc(page: Page, doc: Doc | None) -> None:

@@ -59,16 +59,11 @@ def owned_result(resource: ResourceEntry | None) -> str:
 
 
 def bounds_fact(entry: FunctionEntry, param: View) -> str | None:
-    if (allowed := bounds(param)) is None:
-        return None
-    failure = f"throws `{last_part(entry.error)}`" if entry.error else "fails with `NativeContractError`"
-    return f"`{param.name}` must be {allowed}; otherwise the call {failure} without reaching C."
-
-
-def bounds(param: View) -> str | None:
     if param.faulty or (param.minimum is None and param.maximum is None):
         return None
-    return allowed_range(param.minimum, param.maximum)
+    allowed = allowed_range(param.minimum, param.maximum)
+    failure = f"throws `{last_part(entry.error)}`" if entry.error else "fails with `NativeContractError`"
+    return f"`{param.name}` must be {allowed}; otherwise the call {failure} without reaching C."
 
 
 def allowed_range(minimum: int | None, maximum: int | None) -> str:

@@ -58,14 +58,11 @@ def _in_native_declaration(snapshot: Snapshot, path: Path, offset: int) -> Hover
 
 def _about_name(snapshot: Snapshot, found: Found) -> Text | None:
     target = found.occurrence.target
-    match target:
-        case Local():
-            return _local_page(target, found.resolver).text_if_any() if found.resolver else None
-        case Builtin():
-            return _builtin_page(snapshot, found).text_if_any()
-        case None:
-            return None
-    return _about(snapshot, target)
+    if isinstance(target, Local):
+        return _local_page(target, found.resolver).text_if_any() if found.resolver else None
+    if isinstance(target, Builtin):
+        return _builtin_page(found).text_if_any()
+    return _about(snapshot, target) if target else None
 
 
 @query
@@ -80,7 +77,7 @@ def _about(snapshot: Snapshot, target: Symbol | Member | Input | ModulePath | CS
     return declarations.declaration_page(snapshot, target).text_if_any()
 
 
-def _builtin_page(snapshot: Snapshot, found: Found) -> Page:
+def _builtin_page(found: Found) -> Page:
     """A method is shown with its receiver's type arguments filled in."""
     name, resolver = found.occurrence, found.resolver
     signature: object = FUNCTIONS.get(name.text) if name.role is Role.CALLEE else None

@@ -28,7 +28,7 @@ from aug_lsp.project.snapshot import Snapshot, read
 from aug_lsp.semantics.names.imports import scope
 from aug_lsp.semantics.names.symbols import Builtin, Form, Symbol, declared
 from aug_lsp.semantics.native.bindings import function_entry, identity_of, module_entries
-from aug_lsp.semantics.types.members import Lookup
+from aug_lsp.semantics.types.members import Lookup, is_abstract
 from aug_lsp.semantics.types.types import Type
 from aug_lsp.syntax import nodes
 from aug_lsp.syntax.walk import walk
@@ -101,7 +101,7 @@ def _promised_name(snapshot: Snapshot, package: Package, target: Input | Member)
         if holder.name in ("drop", "around"):
             return f"August itself calls `{holder.name}`, and relies on its name and labels."
         lookup, own = Lookup(snapshot), Type(owner.name, owner)
-        is_shared = owner.form in (Form.INTERFACE, Form.CAPABILITY) or lookup.promised(own, holder.name)
+        is_shared = is_abstract(owner) or lookup.promised(own, holder.name)
         if is_shared or not all(parent.is_known for parent in lookup.lineage(own)):
             return f"`{holder.name}` belongs to an interface, whose implementations must all spell it alike."
     if isinstance(target, Input) and isinstance(node, nodes.Function) and node.form == "endpoint":

@@ -9,6 +9,7 @@ from aug_lsp.semantics.flow import ownership, patterns, statements
 from aug_lsp.semantics.flow.expressions import evaluate
 from aug_lsp.semantics.flow.walk import FileContext, Walk
 from aug_lsp.semantics.names.symbols import Form, Symbol
+from aug_lsp.semantics.types.definitions import parameters_in
 from aug_lsp.semantics.types.results import Body, CallFault, Hold, HoldFault, Local, Raise, UnlessFault, Value
 from aug_lsp.semantics.types.signatures import Key, Signature
 from aug_lsp.semantics.types.types import ERROR, UNTYPED, VOID, Type, applied, common_type, variable
@@ -126,8 +127,7 @@ def _function(walk: Walk, signature: Signature, node: nodes.Function) -> None:
 
 
 def _constructor(walk: Walk, node: nodes.Class) -> None:
-    header = node.header.items if node.header else ()
-    fields: list[nodes.Parameter | nodes.Field] = [*header, *node.fields]
+    fields: list[nodes.Parameter | nodes.Field] = [*parameters_in(node), *node.fields]
     for field in fields:
         type_ = walk.resolve(field.type)
         if not type_.is_resource:

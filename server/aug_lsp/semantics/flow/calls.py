@@ -2,7 +2,7 @@
 
 from typing import TypeAlias
 
-from msgspec import Struct
+from msgspec import Struct, structs
 
 from aug_lsp.project.layout import STANDARD_LIBRARY
 from aug_lsp.semantics.flow import ownership
@@ -21,7 +21,7 @@ from aug_lsp.semantics.types.results import (
     WorkerStart,
 )
 from aug_lsp.semantics.types.signatures import Parameter, Signature
-from aug_lsp.semantics.types.types import NULL, SCALARS, UNTYPED, Bindings, Type, infer, substitute
+from aug_lsp.semantics.types.types import NULL, SCALARS, UNTYPED, Bindings, Type, applied, infer, substitute
 from aug_lsp.syntax import nodes
 
 Passed: TypeAlias = list[tuple[nodes.Argument, Value, Parameter]]
@@ -50,6 +50,8 @@ def invoke(
     if callee.has_effect or callee.has_body or callee.intercepted:
         walk.needs_no_lock(name, callee)
 
+    if callee is builtins.FUNCTIONS["Tuple"]:
+        callee = structs.replace(callee, result=applied("Tuple", map(walk.types.resolve, call.type_arguments)))
     passed = _passed(walk, call, callee, values)
     stated, bound = _bind_variables(walk, call, callee, of_receiver, passed)
     bindings = bound or None
