@@ -48,7 +48,7 @@ def _help(snapshot: Snapshot, call: OpenCall, word: str) -> SignatureHelp:
 
 
 def _active(parameters: list[Parameter], call: OpenCall, word: str) -> int | None:
-    """Arguments come in any order, so it is the label that decides; before there is one, the first that is left."""
+    """The index of the parameter to highlight: the one whose label is typed, or else the first not yet given."""
     labels = [item.label for item in parameters]
     left = [label for label in labels if label not in call.given]
     written = label_of(call.argument) if call.argument[1:] else None

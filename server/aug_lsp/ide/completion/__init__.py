@@ -1,4 +1,9 @@
-"""Completion in source files, the descriptor and the manifest."""
+"""Completion in source files, the descriptor and the manifest.
+
+The entry point is `complete`. Code that is being typed rarely parses, so the tokens before the cursor decide what kind
+of word to offer. Where types are needed, `repair` parses the file again with a stand-in for the unfinished statement.
+For example, after `return values(tensor).` it parses `(values(tensor))`, and offers the members of that type.
+"""
 
 from pathlib import Path
 

@@ -1,4 +1,4 @@
-"""Completion in August source. The tokens before the cursor say what kind of word is due."""
+"""Completion in August source. The tokens before the cursor decide what kind of word is offered."""
 
 import re
 from collections.abc import Callable
@@ -126,7 +126,7 @@ class _Completer:
             self._operands()
 
     def _continues_extern(self) -> bool:
-        """An extern has no body, so an indented line below it holds a clause."""
+        """True on an indented line below an extern. An extern has no body, so the line must hold a clause."""
         index = item_index(self.parsed, self.cursor.start - 1)
         return index >= 0 and self.path.name != MAIN and isinstance(self.parsed.items[index], nodes.Extern)
 
@@ -171,7 +171,7 @@ class _Completer:
         )
 
     def _labels(self, variables: dict[str, Binding]) -> bool:
-        """Whether nothing but a label can begin this argument."""
+        """Offers the call's remaining labels. Returns true if only a label can begin this argument."""
         call = open_call(self.snapshot, self.parsed, self.cursor, self.cursor.open_brackets[-1])
         if call is None or not call.signature.checked or any(item.positional for item in call.signature.parameters):
             return False
@@ -215,7 +215,7 @@ class _Completer:
         self.offers.add_words(words, ItemKind.KEYWORD)
 
     def _missing_declarations(self, *, only_resources: bool) -> None:
-        """The whole line for each entry of this module that has no declaration."""
+        """Offers a whole declaration for each descriptor entry of this module that has none."""
         source, cursor = self.parsed.source, self.cursor
         line = source.lines.line_at(cursor.offset)
         if source.data[cursor.word_end : source.lines.end(line)].strip() or cursor.start < source.lines.start(line):
@@ -237,7 +237,7 @@ class _Completer:
         else:
             return None
         start = self.cursor.start
-        # An edit that touches the replaced text has to be a part of it.
+        # LSP forbids extra edits that touch the replaced text, so such an import joins the replacement.
         before = "".join(edit.text for edit in imports if edit.start == start).replace("\r\n", "\n")
         apart = tuple(edit for edit in imports if not start <= edit.start <= self.cursor.word_end)
         typed = self.parsed.source.data[start : self.cursor.word_start].decode("utf-8", "replace")

@@ -71,7 +71,7 @@ def offer_in_export(offers: Offers, snapshot: Snapshot, parsed: nodes.Module, cu
 
 
 def _offer_names(offers: Offers, snapshot: Snapshot, parsed: nodes.Module, cursor: Cursor) -> None:
-    """Those of the source that the line names; until it names one, every name together with its source."""
+    """Offers the names of the line's source. If it has no source yet, offers every name with its `from`."""
     path, seen = parsed.source.path, scope(snapshot, parsed.source.path).known
     earlier = [token.text for token in cursor.statement if is_name(token.text)]
     if ahead := _SOURCE_AHEAD.match(parsed.source.data, cursor.word_end):
@@ -88,7 +88,7 @@ def _offer_names(offers: Offers, snapshot: Snapshot, parsed: nodes.Module, curso
 
 @query
 def _sources(snapshot: Snapshot, path: Path) -> list[tuple[str, dict[str, Symbol]]]:
-    """All that may follow `from`, with what it offers."""
+    """Every source that may follow `from`, with the names that it offers."""
     found, pending = [], _first_segments(snapshot, path)
     for source in pending:
         resolved = _resolve(snapshot, path, source)

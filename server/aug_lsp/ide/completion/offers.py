@@ -7,7 +7,7 @@ from typing import TypeVar
 
 from aug_lsp.ide.results import Completion, Completions, ItemKind
 
-# An editor narrows a whole list down by itself. It asks again at each key for a cut one, so that can be short.
+# An editor filters a complete list itself. It asks again at each key for a cut one, so that can be short.
 _WHOLE_LIST = 150
 MAX_ITEMS = 50
 
@@ -15,7 +15,7 @@ Subject = TypeVar("Subject")
 
 
 class Offers:
-    """Names that begin with the typed text, then those in which a later word does; each in the order given."""
+    """Ranks names that begin with the typed text first, then those with a later word that does."""
 
     def __init__(self, typed: str) -> None:
         self._typed = typed.lower()

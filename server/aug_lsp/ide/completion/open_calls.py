@@ -1,4 +1,4 @@
-"""The call whose arguments the cursor is in, read from tokens because it is rarely closed yet."""
+"""Finds the call whose arguments the cursor is in. It reads tokens, because the call is rarely closed yet."""
 
 from msgspec import Struct
 
@@ -17,11 +17,11 @@ class OpenCall(Struct, frozen=True):
     given: frozenset[str]
     """The labels of the arguments before the cursor's."""
     argument: list[Token]
-    """What the cursor's argument holds before the word that is being typed."""
+    """The tokens of the cursor's argument, up to the word that is being typed."""
 
 
 def open_call(snapshot: Snapshot, parsed: nodes.Module, cursor: Cursor, bracket: int) -> OpenCall | None:
-    """`bracket` is the index of an open one among the cursor's tokens."""
+    """The call that the open bracket at this token index begins, if its callee is known."""
     tokens = cursor.tokens
     signature = _callee(snapshot, parsed, cursor, bracket) if tokens[bracket].text == "(" else None
     if signature is None:
@@ -36,7 +36,7 @@ def open_call(snapshot: Snapshot, parsed: nodes.Module, cursor: Cursor, bracket:
 
 
 def label_of(argument: list[Token]) -> str | None:
-    """A word alone is its own label."""
+    """The label among an argument's tokens. A word alone is its own label."""
     is_labelled = len(argument) == 1 or (len(argument) > 1 and argument[1].text in ("=", "to"))
     return argument[0].text if is_labelled else None
 

@@ -1,4 +1,4 @@
-"""A syntax tree for the code around a half-typed statement, which is put aside so that the rest parses."""
+"""Resolves the code around a half-typed statement, by replacing that statement with one that parses."""
 
 from msgspec import Struct
 
@@ -20,12 +20,12 @@ _CLOSER_OF = {"(": b")", "[": b"]", "{": b"}"}
 class CursorContext(Struct, frozen=True):
     resolver: Resolver
     offset: int
-    """Where the cursor's statement stands in the resolver's text."""
+    """The offset of the cursor's statement in the resolver's text."""
     receiver: Type = UNTYPED
 
 
 def cursor_context(snapshot: Snapshot, parsed: nodes.Module, cursor: Cursor, dot: int | None = None) -> CursorContext:
-    """`dot` is the index of a `.` among the cursor's tokens, whose receiver's type is wanted."""
+    """Resolves the code at the cursor. Given the index of a `.` token, also finds the type of its receiver."""
     around = nodes_at(parsed, cursor.offset)
     is_sound = bool(around) and isinstance(around[-1], nodes.Name | nodes.Call) and around[-1].start < cursor.offset
     if is_sound and not _is_damaged(parsed, cursor):
@@ -49,7 +49,7 @@ def _is_damaged(parsed: nodes.Module, cursor: Cursor) -> bool:
 
 
 def _with_stand_in(snapshot: Snapshot, parsed: nodes.Module, cursor: Cursor, stand_in: bytes) -> CursorContext:
-    """Only what comes before a statement decides what it can name, so the text ends with the stand-in."""
+    """Parses the text up to the statement, then the stand-in. Later code cannot affect what is in scope."""
     data = parsed.source.data
     start = cursor.start
     first = _start_of_scope(parsed, start)
@@ -64,7 +64,7 @@ def _with_stand_in(snapshot: Snapshot, parsed: nodes.Module, cursor: Cursor, sta
 
 
 def _start_of_scope(parsed: nodes.Module, offset: int) -> int:
-    """The line of the declaration that goes on at the offset. Loose statements share the whole file."""
+    """The start of the declaration that contains the offset; 0 for top-level statements, which share a scope."""
     earlier = parsed.items[: item_index(parsed, offset) + 1]
     holder = next((item for item in reversed(earlier) if not parsed.source.indentation(item.start)), None)
     if holder is None or parsed.source.path.name == MAIN:
@@ -86,7 +86,7 @@ def before_type_arguments(tokens: list[Token], last: int) -> int:
 
 
 def _receiver(tokens: list[Token], dot: int) -> list[Token]:
-    """The chain of names, calls and indices that ends at a dot."""
+    """The tokens of the receiver before a dot: a chain of names, calls and indices."""
     first = dot
     while first > 0:
         first -= 1

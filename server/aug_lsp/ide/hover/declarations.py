@@ -1,4 +1,4 @@
-"""What a hover says about an August name: its header, its doc comment, and then the contract or what was inferred."""
+"""Builds the hover of an August declaration: its header, its doc comment, then its contract or inferred facts."""
 
 import re
 from collections.abc import Iterator
@@ -110,7 +110,7 @@ def add_doc(page: Page, doc: Doc | None) -> None:
 
 
 def header(source: Source, node: nodes.Node) -> str:
-    """A declaration without its body, comments and line breaks."""
+    """The text of a declaration without its body, comments and line breaks."""
     end = node.end
     if isinstance(node, nodes.Function):
         end = node.signature.end

@@ -1,4 +1,4 @@
-"""A descriptor entry in plain words."""
+"""Describes a descriptor entry in plain sentences."""
 
 from collections.abc import Iterable, Iterator
 
@@ -16,7 +16,7 @@ _OWNERSHIP = {
 
 
 def function_facts(entry: FunctionEntry, entries: Entries) -> list[str | None]:
-    """Ownership, bounds, errors, effects and threads, in that order. What the entry gets wrong is left unsaid."""
+    """Sentences on ownership, bounds, errors, effects and threads. Invalid parts of the entry are left out."""
     return [
         *ownership_facts(entry.params),
         result_fact(entry.result, entries),

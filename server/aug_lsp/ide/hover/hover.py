@@ -1,4 +1,4 @@
-"""What is shown for the thing under the pointer, in any file of a package."""
+"""Finds what is under the pointer, in any file of a package, and builds its hover."""
 
 from pathlib import Path
 
@@ -42,7 +42,7 @@ def hover(snapshot: Snapshot, path: Path, offset: int) -> Hover | None:
 
 
 def _in_native_declaration(snapshot: Snapshot, path: Path, offset: int) -> Hover | None:
-    """A keyword or a built-in type there stands for the parameter or the declaration that it is a part of."""
+    """On a keyword or built-in type in a native declaration, shows the enclosing parameter or declaration."""
     parsed = module(snapshot, path)
     around = nodes_at(parsed, offset)
     if not around or not isinstance(item := around[0], nodes.Extern | nodes.Resource):
@@ -78,7 +78,7 @@ def _about(snapshot: Snapshot, target: Symbol | Member | Input | ModulePath | CS
 
 
 def _builtin_page(found: Found) -> Page:
-    """A method is shown with its receiver's type arguments filled in."""
+    """Shows a built-in's signature. For a member, the receiver's type arguments are filled in."""
     name, resolver = found.occurrence, found.resolver
     signature: object = FUNCTIONS.get(name.text) if name.role is Role.CALLEE else None
     if name.role is Role.MEMBER and resolver is not None:
@@ -110,7 +110,7 @@ def _symbol_page(snapshot: Snapshot, symbol: CSymbol) -> Page:
 
 
 def _entry_page(snapshot: Snapshot, root: Path, entry: FunctionEntry | ResourceEntry) -> Page:
-    """That of its declaration; for an entry that lacks one, of the declaration that it calls for."""
+    """The page of an entry's declaration. If it has none, shows the declaration that the entry needs."""
     package = package_of(snapshot, root / DESCRIPTOR)
     symbol = resolve_identity(snapshot, package, entry.identity) if package.kind != "loose" else None
     if isinstance(symbol, Symbol) and symbol.form is (
@@ -155,7 +155,7 @@ def _from_schema(family: Family, document: JsonDocument, offset: int) -> Hover |
 
 
 def _schema_page(family: Family, document: JsonDocument, pointer: Pointer, is_key: bool) -> Page:
-    """A key is explained with its choices; a value with what that choice means."""
+    """Explains a key and lists its allowed values, or explains the value that was chosen."""
     explained = help_at(family, pointer, document.value)
     if explained is None:
         return Page()

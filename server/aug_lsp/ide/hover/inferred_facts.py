@@ -1,4 +1,4 @@
-"""What was inferred about a function, in words."""
+"""Describes a function's inferred errors, C calls, bounds and worker safety in plain sentences."""
 
 from aug_lsp.base.wording import code_listing
 from aug_lsp.ide.hover.entry_facts import allowed_range, some_of
@@ -34,7 +34,7 @@ def symbols_behind(snapshot: Snapshot, target: Target) -> list[CSymbol]:
 
 
 def c_symbols(snapshot: Snapshot, facts: Facts) -> list[str]:
-    """An extern without an entry is called by its own name."""
+    """The sorted names of the C functions reached. An extern without an entry calls its own name."""
     described = ((symbol, function_entry(snapshot, symbol)) for symbol in facts.externs)
     return sorted({(entry and entry.symbol) or symbol.name for symbol, entry in described})
 
@@ -56,7 +56,7 @@ def inferred_facts(snapshot: Snapshot, facts: Facts, *, has_unless: bool) -> lis
 
 
 def inferred_bounds(snapshot: Snapshot, callee: Symbol | Member) -> dict[str, str]:
-    """By label, the limits of the extern that a parameter is always handed to."""
+    """A sentence for each parameter that is always passed on to an extern's bounded parameter, by label."""
     return {
         label: f"`{label}` must be {allowed_by(bounds)}, as `{limit.extern.name}` requires."
         for label, bounds in parameter_bounds(snapshot, key_of(callee)).items()

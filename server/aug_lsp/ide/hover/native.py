@@ -1,4 +1,4 @@
-"""The part of a hover that speaks of C: the contract, the prototype, and where the symbol was verified."""
+"""Builds the C part of a hover: the contract, the prototype, and where the symbol was verified."""
 
 from functools import partial
 from pathlib import Path
@@ -65,7 +65,7 @@ def release_page(snapshot: Snapshot, symbol: CSymbol) -> Page:
 
 
 def _verified(snapshot: Snapshot, package: Package, symbol: str) -> list[str]:
-    """Nothing for a package that has neither a header nor a library."""
+    """Says which header and libraries confirm the symbol. Empty if the package has neither."""
     shown = partial(shown_path, package.root)
     found, declared = verification(snapshot, package, symbol), header_prototypes(snapshot, package)
     lines = []

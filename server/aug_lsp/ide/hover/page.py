@@ -1,4 +1,4 @@
-"""Builds hover text as Markdown and as plain text at once. Whatever a user wrote is shown, never interpreted."""
+"""Builds hover text as Markdown and as plain text at once. Users' text is escaped, so it never acts as Markdown."""
 
 import re
 from collections.abc import Iterable
@@ -7,7 +7,7 @@ from pathlib import Path
 from aug_lsp.ide.results import Text
 
 _CODE_SPAN = re.compile(r"((?<!`)`[^`\n]+`(?!`))")
-# Some editors show the backslashes, so only what would take effect is escaped.
+# Some editors show the backslashes, so only characters that would act as Markdown are escaped.
 _ACTIVE = re.compile(r"[\\`*\[\]<~|]|&(?=#?\w+;)|(?<![A-Za-z0-9])_|_(?![A-Za-z0-9])")
 _BLOCK_MARK = re.compile(r"^(\d*)((?<=\d)[.)](?=\s|$)|(?<!\d)[-+#>=])")
 _UNPRINTABLE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
@@ -15,7 +15,7 @@ _LIST_ITEM = re.compile(r"\n\s*(?=(?:[-*+]|\d+[.)])\s)")
 
 
 class Page:
-    """Blocks in the order they are added. In sentences, code stands in backticks, as in a finding's message."""
+    """A sequence of code blocks, paragraphs and lists. In prose, backticks mark code, as in a finding's message."""
 
     def __init__(self) -> None:
         self._markdown: list[str] = []
@@ -54,7 +54,7 @@ class Page:
 
 
 def shown_path(root: Path, path: Path) -> str:
-    """From a package's root, unless it lies outside."""
+    """The path relative to a package's root, or absolute if it lies outside."""
     return path.relative_to(root).as_posix() if path.is_relative_to(root) else str(path)
 
 

@@ -1,4 +1,4 @@
-"""One call, once its callee is known and its arguments are evaluated."""
+"""Checks one call, once its callee is known and its arguments are evaluated."""
 
 from typing import TypeAlias
 
@@ -42,7 +42,7 @@ class Invocation(Struct, frozen=True):
 def invoke(
     walk: Walk, call: nodes.Call, name: nodes.Name, callee: Signature, of_receiver: Bindings, values: list[Value]
 ) -> Invocation:
-    """Everything but the errors, which the caller of a task meets later."""
+    """Checks a call and applies its moves. The caller records its errors, since a task throws them later."""
     if callee.key is not None:
         walk.body.callees.setdefault(callee.key, name)
     if callee.is_extern and not walk.unsafe:
@@ -81,7 +81,7 @@ def _passed(walk: Walk, call: nodes.Call, callee: Signature, values: list[Value]
 def _bind_variables(
     walk: Walk, call: nodes.Call, callee: Signature, of_receiver: Bindings, passed: Passed
 ) -> tuple[Bindings, Bindings]:
-    """Those that are stated, to which the arguments are held; and all, with those that the arguments imply."""
+    """Returns the explicit type bindings, against which arguments are checked, and those plus the inferred ones."""
     if not callee.variables:
         return of_receiver, of_receiver
     inferred: dict[str, Type] = {}
@@ -115,7 +115,7 @@ def _check_arguments(walk: Walk, callee: Signature, stated: Bindings, passed: Pa
 
 
 def _alias_among(earlier: Passed, node: nodes.Node, value: Value, parameter: Parameter) -> nodes.Node | None:
-    """An argument that is the same object, holds this resource or is a resource in this, if either use is exclusive."""
+    """An earlier argument that is this object, holds it or is held by it, if either is `own` or `borrow`."""
     place = _place(node, value)
     for argument, other, its_parameter in earlier if place is not None else ():
         if parameter.ownership not in _EXCLUSIVE and its_parameter.ownership not in _EXCLUSIVE:
@@ -127,7 +127,7 @@ def _alias_among(earlier: Passed, node: nodes.Node, value: Value, parameter: Par
 
 
 def _place(node: nodes.Node, value: Value) -> Local | tuple[str, str] | None:
-    """The same for two arguments that are certainly one object."""
+    """A key that is equal for two arguments only if they are certainly the same object."""
     if value.local is None and isinstance(node, nodes.Member) and isinstance(node.receiver, nodes.Name):
         return node.receiver.text, node.name.text
     return value.local
@@ -153,7 +153,7 @@ def _follow_bounds(walk: Walk, node: nodes.Expression, callee: Signature, parame
             return
         node = node.arguments[0].value
     if isinstance(node, nodes.Constant) and type(node.value) is int:
-        # A test that provokes the error and catches it means to.
+        # A test may pass a value out of bounds on purpose, to catch the error.
         if not (walk.caught and isinstance(walk.body.node, nodes.TestSuite)):
             walk.body.literals.append(LiteralArgument(node, node.value, callee, parameter.label))
     elif isinstance(node, nodes.Name) and not walk.conditions:

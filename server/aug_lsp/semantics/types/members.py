@@ -21,7 +21,7 @@ Method = tuple[Signature, dict[str, Type]]
 
 
 class Lookup:
-    """It remembers answers, so one must not outlive the query that made it."""
+    """Caches its answers, so it must not outlive its snapshot or the query that made it."""
 
     def __init__(self, snapshot: Snapshot, home: Path | None = None) -> None:
         self.snapshot = snapshot
@@ -39,7 +39,7 @@ class Lookup:
         return found
 
     def assume(self, symbol: Symbol, entry: Entry) -> None:
-        """Answer as if the declaration were this one."""
+        """Overrides a symbol's entry, for code that differs from the snapshot's, such as a repaired line."""
         self._entries[symbol] = entry
 
     def is_home(self, symbol: Symbol) -> bool:
@@ -74,7 +74,7 @@ class Lookup:
         return builtins.SHAPES.get(type_.builtin or "", _EMPTY_SHAPE) if type_.is_known else _UNKNOWN_SHAPE
 
     def lineage(self, type_: Type) -> list[Type]:
-        """A type and all that it implements or extends, nearest first. `UNTYPED` stands for any that are unknown."""
+        """The type itself, then its supertypes, depth first. `UNTYPED` stands for any that are unknown."""
         if type_ not in self._lineages:
             found: dict[Symbol | str, Type] = {}
             pending = list(reversed(type_.bounds)) if type_.bounds is not None else [type_]
@@ -98,7 +98,7 @@ class Lookup:
         return next((field for field in self.fields(type_) if field.name == name), None)
 
     def resource_held(self, type_: Type) -> Type | None:
-        """A resource that a value of this type is, or has in a field at any depth."""
+        """The first resource type found in this type, its arguments or its fields, at any depth."""
         seen: set[Symbol | None] = set()
         pending = [type_]
         while pending:
@@ -151,9 +151,9 @@ class Lookup:
         return nearest
 
     def fits(self, actual: Type, wanted: Type, literal: bool = False) -> bool | None:
-        """Whether a value may stand where `wanted` is asked for; None if that cannot be known.
+        """Whether a value of type `actual` can be used as `wanted`; None if that cannot be known.
 
-        Whether it may be null is not followed. The items of a `literal` collection widen one by one.
+        Optionality is ignored, except for `null` itself. The items of a `literal` collection may widen one by one.
         """
         if not actual.is_known or not wanted.is_known:
             return None
@@ -173,7 +173,7 @@ class Lookup:
         return False if all(parent.is_known for parent in lineage) else None
 
     def _arguments_fit(self, actual: Type, wanted: Type, literal: bool) -> bool | None:
-        """Remembered, because each level compares the next in both directions, which would double the work."""
+        """Caches `_compare_arguments`, which compares in both directions and so would double its work per level."""
         key = actual, wanted, literal
         if key not in self._argument_fits:
             self._argument_fits[key] = self._compare_arguments(actual, wanted, literal)
@@ -188,7 +188,7 @@ class Lookup:
             if literal or actual.name == "Tuple" or forward == (backward := self.fits(asked, given)):
                 verdicts.add(forward)
             else:
-                # Only a built-in collection is sure to demand the very same type.
+                # Built-in collections are invariant. A declared type may have variance, which is not tracked.
                 verdicts.add(False if actual.builtin and None not in (forward, backward) else None)
         return False if False in verdicts else None if None in verdicts else True
 
@@ -198,6 +198,6 @@ def is_abstract(symbol: Symbol) -> bool:
 
 
 def _is_open(type_: Type) -> bool:
-    """Whether it stands for several types that are not tracked."""
+    """True for a choice, a type variable or `Data`, whose possible concrete types are not tracked."""
     is_choice = type_.symbol is not None and type_.symbol.form is Form.CHOICE
     return is_choice or type_.bounds is not None or type_.builtin == "Data"

@@ -1,4 +1,4 @@
-"""A file's declarations without their bodies. An edit inside a body leaves the outline as it was."""
+"""Reads a file's declarations into signatures and shapes. An edit inside a body does not change the result."""
 
 from collections.abc import Mapping
 from pathlib import Path
@@ -29,7 +29,7 @@ class Entry(Struct, frozen=True):
 
 @query
 def outline(snapshot: Snapshot, path: Path) -> Mapping[str, Entry]:
-    """By name. A name that is declared twice is left out, for either declaration may be the one that is meant."""
+    """The file's entries by name. A name that is declared twice is left out, since either may be meant."""
     reader = OutlineReader(snapshot, path)
     first, symbols = declarations(snapshot, path), declared(snapshot, path).known
     repeated = {
@@ -47,7 +47,7 @@ def outline(snapshot: Snapshot, path: Path) -> Mapping[str, Entry]:
 
 @query
 def outline_entry(snapshot: Snapshot, symbol: Symbol) -> Entry | None:
-    """What other files read, so that they hear only of the declarations that they use."""
+    """One entry. Other files use this query, so that only a change to that declaration invalidates them."""
     return outline(snapshot, symbol.path).get(symbol.name)
 
 
@@ -56,7 +56,7 @@ class OutlineReader:
         self.types = TypeScope(scope(snapshot, path))
         self.bindings = bindings(snapshot, path)
         self.all_entries_known = module_entries(snapshot, path).complete
-        # Our copy of the standard library has bodies of its own, so only its headers speak for the real one.
+        # The bundled standard library has other bodies than the real one, so nothing is inferred from them.
         self.reads_bodies = package_of(snapshot, path).kind != "standard"
 
     def entry(self, symbol: Symbol, node: nodes.Declaration) -> Entry:
@@ -87,7 +87,7 @@ class OutlineReader:
         parameters = _parameters(node, types)
         if written.returns is not None:
             result = types.resolve(written.returns.type)
-            # A resource without `own` is one fault, in the header.
+            # A resource result without `own` is reported once, at the header, so callers treat its owner as unknown.
             owned = True if written.returns.own else None if result.is_resource or not result.is_known else False
         else:
             result, owned = (UNTYPED if has_body else VOID), False
@@ -110,7 +110,7 @@ class OutlineReader:
         signature = self._function(Key(symbol), node, self.types)
         binding = self.bindings.get(symbol.name)
         if binding is None:
-            # An extern that plain C cannot serve has lost its entry, which would have said.
+            # Plain C counts as an effect. If plain C cannot serve the extern, its entry is missing: effect unknown.
             is_opaque = not node.pure if node.value_abi else self.all_entries_known and not any(beyond_plain_c(node))
             return structs.replace(signature, has_effect=True) if is_opaque else signature
         if any(view.minimum is not None or view.maximum is not None for view in binding.entry.params):
@@ -195,7 +195,7 @@ def _with_bounds(signature: Signature, symbol: Symbol, binding: Binding) -> Sign
 
 
 def _as_far_as_agreed(signature: Signature, binding: Binding) -> Signature:
-    """Either the declaration or its entry may be the wrong one, so whatever they dispute is unknown to callers."""
+    """Makes unknown whatever an extern and its descriptor entry disagree about, since either may be wrong."""
     parameters = {parameter.label: parameter for parameter in signature.parameters}
 
     def loosen(*labels: str) -> None:

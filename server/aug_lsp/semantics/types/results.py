@@ -1,4 +1,4 @@
-"""What a walk of one body writes down."""
+"""The results of analysing one body: its locals, values, errors, tasks and faults."""
 
 from enum import Enum
 from typing import Literal, TypeAlias
@@ -35,7 +35,7 @@ class Local(Struct, eq=False):
     reassigned: bool = False
     tasks: "tuple[Task, ...]" = ()
     nullable: bool = False
-    """Whether it is optional and nothing can have narrowed it yet."""
+    """True if it is optional and no test so far can have narrowed it."""
 
     @property
     def is_owned(self) -> bool:
@@ -46,7 +46,7 @@ class Local(Struct, eq=False):
         return isinstance(self.declaration, nodes.Parameter)
 
     def reassign(self) -> None:
-        """What was known of its first value holds no longer."""
+        """Forgets what was known about its first value."""
         self.reassigned, self.read_only, self.tasks, self.nullable = True, False, (), False
 
 
@@ -54,13 +54,13 @@ class Value(Struct, frozen=True):
     type: Type
     hold: Hold = Hold.NEW
     local: Local | None = None
-    """The name that was read."""
+    """The variable, if the expression is a read of one."""
     field: Field | None = None
     read_only: bool = False
     tasks: "tuple[Task, ...]" = ()
-    """The starts that it stands for, as one task or as a list of them."""
+    """The tasks that it refers to, as a single task or as a list."""
     nullable: bool = False
-    """Whether the compiler certainly takes it for optional, which the type alone does not show."""
+    """True if it is optional and certainly not narrowed. The type alone does not show narrowing."""
     holder: Local | None = None
     """For a resource in a field, the name through which it was reached."""
 
@@ -68,17 +68,17 @@ class Value(Struct, frozen=True):
 UNKNOWN_VALUE = Value(UNTYPED, Hold.UNKNOWN)
 
 History: TypeAlias = "dict[Local | Task, nodes.Node]"
-"""What may have happened on the way to a point: where each local moved, and each task began. Never changed in place."""
+"""Where each local may have moved, and each task started, on the way to a point. Treated as immutable."""
 
 
 class Raise(Struct, frozen=True, eq=False):
-    """A place that may throw: `source` is the error itself, or the function whose errors come out here."""
+    """A place that may throw. `source` is the error's type, or the callee whose errors propagate here."""
 
     node: nodes.Node
     source: Type | Signature
     bindings: Bindings | None = None
     caught: tuple[Type, ...] = ()
-    """The clauses around it, in the order in which they are tried."""
+    """The types of the enclosing `catch` clauses, in the order in which they are tried."""
     history: "History | None" = None
     arrival: nodes.Node | None = None
     """For a task, the `wait for` or the `scope` where its error is thrown."""
@@ -111,7 +111,7 @@ class LiteralArgument(Struct, frozen=True):
 
 
 class Forwarding(Struct, frozen=True):
-    """A parameter that every call hands on unchanged."""
+    """A parameter that the function always passes on unchanged, so that it inherits the callee's bounds."""
 
     label: str
     callee: Signature
@@ -119,7 +119,7 @@ class Forwarding(Struct, frozen=True):
 
 
 class LabelFault(Struct, frozen=True):
-    """All that is wrong with the labels of one call."""
+    """A call whose arguments do not match the callee's parameters."""
 
     call: nodes.Call
     callee: Signature
@@ -142,14 +142,14 @@ class CallFault(Struct, frozen=True):
 
 
 class UnlessFault(Struct, frozen=True):
-    """An item of `unless` that is no error."""
+    """An item of `unless` that is not an error type."""
 
     node: nodes.TypeName
     type: Type
 
 
 class LockFault(Struct, frozen=True):
-    """A call is one only if its callee turns out to have an effect."""
+    """An action under a `lock`. A call is a fault only if its callee turns out to have an effect."""
 
     node: nodes.Node
     action: Signature | Literal["start", "wait", "lock"]
@@ -189,15 +189,15 @@ class Body(Struct):
     result: Type = UNTYPED
     raises: list[Raise] = []
     layers: list[Raise] = []
-    """What its interceptors throw, which its own `unless` does not limit."""
+    """The errors of its interceptors, which its own `unless` does not limit."""
     callees: dict[Key, nodes.Node] = {}
-    """Each with its first mention."""
+    """The functions that it calls or names, each with its first mention."""
     receivers: dict[Key, nodes.Node] = {}
     """The classes and interfaces whose methods it calls."""
     opaque: bool = False
-    """Whether it may call more than `callees`."""
+    """True if it has calls that could not be resolved, so that `callees` is incomplete."""
     damaged: bool = False
-    """Whether a part did not parse, so that any error may be caught there."""
+    """True if a part did not parse. That part might catch any error."""
     workers: list[WorkerStart] = []
     literals: list[LiteralArgument] = []
     forwardings: list[Forwarding] = []
@@ -205,7 +205,7 @@ class Body(Struct):
 
     @property
     def ceiling(self) -> Signature | None:
-        """The header whose `unless` limits the errors: its own, else its interface's if no interceptor adds to that."""
+        """The signature whose `unless` limits the errors: its own, or else the interface method's if that is fixed."""
         if self.signature is not None and self.signature.unless is not None:
             return self.signature
         return self.promised if self.promised and self.promised.fixed_errors is not None else None

@@ -1,4 +1,4 @@
-"""What a caller needs to know of a declaration. Nothing here has a position, so moving code changes none of it."""
+"""Signatures and shapes of declarations. They hold no positions, so moving code does not invalidate them."""
 
 from typing import Literal, TypeAlias
 
@@ -11,7 +11,7 @@ Passing: TypeAlias = Literal["own", "borrow", "unknown"] | None
 
 
 class Key(Struct, frozen=True, cache_hash=True):
-    """A function, an extern or a constructor; with `member`, a method or a field."""
+    """Identifies a function, an extern or a constructor; or, with `member`, a method or a field."""
 
     symbol: Symbol
     member: str | None = None
@@ -33,7 +33,7 @@ class Bounds(Struct, frozen=True):
     upper: Limit | None = None
 
     def within(self, other: "Bounds") -> "Bounds":
-        """What both allow."""
+        """The intersection of two ranges."""
         return Bounds(
             max(filter(None, (self.lower, other.lower)), key=lambda limit: limit.value, default=None),
             min(filter(None, (self.upper, other.upper)), key=lambda limit: limit.value, default=None),
@@ -67,12 +67,12 @@ class Parameter(Struct, frozen=True):
 class Signature(Struct, frozen=True):
     name: str
     key: Key | None
-    """None for what is built in."""
+    """None for a built-in."""
     parameters: tuple[Parameter, ...]
     result: Type | None
-    """None when the body decides."""
+    """None if it is inferred from the body."""
     unless: tuple[Type, ...] | None = ()
-    """None when the body decides. `UNTYPED` among errors means that there may be others."""
+    """The errors; None if they are inferred from the body. `UNTYPED` among them means that there may be others."""
     owned: bool | None = False
     """Whether the caller owns the result; None when that is in doubt."""
     variables: tuple[str, ...] = ()
@@ -80,7 +80,7 @@ class Signature(Struct, frozen=True):
     has_body: bool = False
     intercepted: bool = False
     has_effect: bool = False
-    """True only where the header shows it."""
+    """True if the header shows an outside effect. A body may have one even if this is false."""
     checked: bool = True
     """False if the parameters are in doubt, so that calls are not checked against them."""
     mutates: bool = False
@@ -95,7 +95,7 @@ class Signature(Struct, frozen=True):
 
     @property
     def fixed_errors(self) -> tuple[Type, ...] | None:
-        """The errors of a call, if the header alone gives them."""
+        """The errors of a call, or None if the body or an interceptor adds to them."""
         return None if self.intercepted else self.unless
 
     def specialised(self, bindings: Bindings) -> "Signature":
@@ -132,7 +132,7 @@ class Shape(Struct, frozen=True):
     options: tuple[Type, ...] = ()
     annotated: bool = False
     complete: bool = True
-    """False when a member did not parse."""
+    """False if a member did not parse, so that one may be missing."""
 
     def bindings(self, type_: Type) -> dict[str, Type]:
         return {name: type_.argument(index) for index, name in enumerate(self.variables)}

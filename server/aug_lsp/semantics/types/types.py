@@ -1,4 +1,4 @@
-"""Types without positions. Whatever cannot be worked out is `UNTYPED`, from which nothing follows."""
+"""Represents types. A type that cannot be worked out is `UNTYPED`, and no check reports anything about it."""
 
 from collections.abc import Iterable, Mapping
 from typing import TypeAlias
@@ -20,7 +20,7 @@ class Type(Struct, frozen=True, cache_hash=True):
     arguments: "tuple[Type, ...]" = ()
     optional: bool = False
     bounds: "tuple[Type, ...] | None" = None
-    """Only a type variable has them, though they may be empty."""
+    """The bounds of a type variable, possibly empty. None for any other type."""
     size: int = 1
 
     def __str__(self) -> str:
@@ -62,7 +62,7 @@ INT, C_INT, FLOAT, BOOL, STRING, VOID, ERROR = (
     BUILTIN[name] for name in ("int", "c_int", "float", "bool", "string", "void", "Error")
 )
 NUMBERS = ("c_int", "int", "float")
-"""Each widens to those after it."""
+"""The numeric types. Each one widens implicitly to those after it."""
 SCALARS = frozenset({*NUMBERS, "bool", "string"})
 
 
@@ -79,7 +79,7 @@ def variable(name: str, bounds: tuple[Type, ...] = ()) -> Type:
 
 
 def substitute(type_: Type, bindings: Bindings) -> Type:
-    """A variable that is not bound becomes unknown."""
+    """Replaces type variables with their bindings. An unbound variable becomes `UNTYPED`."""
     if type_.bounds is not None:
         bound = bindings.get(type_.name, UNTYPED)
         return bound.with_optional(True) if type_.optional else bound
@@ -90,7 +90,7 @@ def substitute(type_: Type, bindings: Bindings) -> Type:
 
 
 def infer(pattern: Type, actual: Type, bindings: dict[str, Type]) -> None:
-    """Bind the variables of `pattern` to the parts of `actual`. One that gets two meanings becomes unknown."""
+    """Binds the variables in `pattern` to the matching parts of `actual`, or to `UNTYPED` on a conflict."""
     if pattern.bounds is not None:
         found = UNTYPED if actual is NULL else actual.with_optional(actual.optional and not pattern.optional)
         bindings[pattern.name] = found if bindings.get(pattern.name, found) == found else UNTYPED
@@ -101,7 +101,7 @@ def infer(pattern: Type, actual: Type, bindings: dict[str, Type]) -> None:
 
 
 def common_type(types: Iterable[Type]) -> Type:
-    """The one type of several items, arms or results."""
+    """The type that covers several collection items, match arms or returned values; else `UNTYPED`."""
     found, optional = None, False
     for type_ in types:
         optional = optional or type_.optional or type_ is NULL
@@ -118,7 +118,7 @@ def common_type(types: Iterable[Type]) -> Type:
 
 
 class TypeScope:
-    """Turns written types into types, at one place in a file."""
+    """Resolves written type names, given a file's names and the type variables in scope."""
 
     def __init__(self, names: Names, variables: Bindings | None = None) -> None:
         self.names = names
@@ -128,7 +128,7 @@ class TypeScope:
     def inside(self, parameters: tuple[nodes.TypeParameter, ...]) -> "TypeScope":
         if not parameters:
             return self
-        # A bound may mention its own variable, which there has none.
+        # A bound may mention its own variable, so bounds are resolved with unbounded variables.
         unbounded = TypeScope(
             self.names, {**self.variables, **{p.name.text: variable(p.name.text) for p in parameters}}
         )
