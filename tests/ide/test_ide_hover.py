@@ -225,3 +225,19 @@ def test_hints_stand_in_the_headers_of_wrappers(books):
         "both(own Book first, borrow Book second) unless Failure { ⟨→ 2 C functions, not worker-safe⟩",
     ]
     assert inlay_hints(Snapshot(), path, hints[2].offset - 5, hints[2].offset + 5) == [hints[2]]
+
+
+@pytest.mark.parametrize(
+    ("typed", "shown"),
+    [
+        ("return List<int>(1).len‸gth()", "length() returns int"),
+        ("return Li‸st<int>(1)", "List(T items…) returns List<T>"),
+        ("return HttpResponse(body=1).bo‸dy", "int body"),
+        ('pa‸ir = Tuple<int, string>(1, "a")', "Tuple<int, string> pair"),
+        ("n = 3.0\n        return n.isFin‸ite()", "isFinite() returns bool"),
+        ("n = 3\n        return n.isFin‸ite()", None),
+    ],
+)
+def test_built_ins(typed, shown):
+    found = hover(*typing(API, "return _sum(tensor)", typed))
+    assert (found and found.text.plain) == shown
