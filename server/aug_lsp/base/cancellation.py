@@ -36,7 +36,7 @@ def checkpoint() -> None:
 
 
 def give_way() -> None:
-    """Like `checkpoint`, but a background check also stops for a waiting request, and is started again after it.
+    """Like `checkpoint`, but a background check also stops when a request is waiting, and restarts after it.
 
     Call this only where stopping loses no work.
     """
@@ -45,13 +45,14 @@ def give_way() -> None:
 
 
 def can_be_cancelled() -> bool:
+    """Whether this thread is inside `cancellable`, and so must not block."""
     return _conditions.is_cancelled is not _never
 
 
 def keep_waiting(seconds: float) -> bool:
-    """Call this repeatedly while waiting for a process that keeps running, with how long it has worked so far.
+    """Whether to go on waiting for a child process that has worked for `seconds`. Call it repeatedly.
 
-    A background check stops for a request at once. False tells a request to answer without the result.
+    False tells a request to answer without the result. A background check is interrupted as soon as a request arrives.
     """
     if _conditions.is_cancelled() or _conditions.others_wait():
         raise Interrupted
@@ -59,7 +60,7 @@ def keep_waiting(seconds: float) -> bool:
 
 
 def spend_patience(seconds: float) -> None:
-    """Call this when a wait is over, so that many short waits count as one long one."""
+    """Subtracts a finished wait from the request's allowance, so that many short waits count as one long one."""
     _conditions.patience -= seconds
 
 
@@ -70,7 +71,11 @@ def cancellable(
     others_wait: Callable[[], bool] = _never,
     patience: float = math.inf,
 ) -> Iterator[None]:
-    """Set this thread's conditions for `checkpoint`, `give_way` and `keep_waiting`. `patience` is in seconds."""
+    """Sets the conditions for this thread.
+
+    `when` interrupts the work at any check, `in_the_way` at `give_way`, and `others_wait` at `keep_waiting`. `patience`
+    is how many seconds the work may wait for child processes.
+    """
     outer = dict(vars(_conditions))
     _conditions.is_cancelled, _conditions.is_in_the_way = when, in_the_way
     _conditions.others_wait, _conditions.patience = others_wait, patience

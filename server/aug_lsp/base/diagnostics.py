@@ -15,7 +15,7 @@ class Severity(StrEnum):
 
 
 class Note(Struct, frozen=True):
-    """The other side of a finding."""
+    """A second place that a finding involves, such as the entry that a declaration disagrees with."""
 
     location: Location
     message: str

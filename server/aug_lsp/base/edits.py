@@ -13,7 +13,7 @@ class Edit(Location, frozen=True):
 
 
 def replace_range(source: Source, start: int, end: int, text: str) -> Edit:
-    """`text` is written with LF, and gets the file's line ends."""
+    """An edit that replaces a range. Write `text` with LF: it is converted to the file's line ends."""
     return Edit(source.path, start, end, text.replace("\n", source.newline))
 
 
@@ -26,7 +26,7 @@ def insert(source: Source, offset: int, text: str) -> Edit:
 
 
 def apply_edits(data: bytes, edits: Iterable[Edit]) -> bytes:
-    """The edits are of one file and do not overlap. Insertions at one offset keep their order."""
+    """Applies edits that belong to one file and do not overlap. Insertions at one offset keep their order."""
     pieces, done = [], 0
     for edit in sorted(edits, key=lambda edit: (edit.start, edit.end)):
         if edit.start < done:
@@ -37,7 +37,7 @@ def apply_edits(data: bytes, edits: Iterable[Edit]) -> bytes:
 
 
 def changed_range(old: AnyStr, new: AnyStr) -> tuple[int, int, int]:
-    """Where two versions begin to differ, and where they agree again in the old one and in the new one."""
+    """The stretch in which two versions differ: its start, its end in `old` and its end in `new`."""
     start = _common_prefix(old, new)
     suffix = _common_prefix(old[start:][::-1], new[start:][::-1])
     return start, len(old) - suffix, len(new) - suffix

@@ -45,7 +45,7 @@ def components(starts: Iterable[Vertex], edges: Callable[[Vertex], Iterable[Vert
 def shortest_path(
     start: Vertex, edges: Callable[[Vertex], Iterable[Vertex]], is_goal: Callable[[Vertex], bool]
 ) -> list[Vertex] | None:
-    """From `start` to the nearest goal, both included."""
+    """The shortest path from `start` to a goal, with both ends. None if no goal can be reached."""
     came_from: dict[Vertex, Vertex] = {start: start}
     pending = deque([start])
     while pending:

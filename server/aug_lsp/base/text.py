@@ -36,7 +36,7 @@ class Location(Struct, frozen=True, order=True):
 
 
 class Position(Struct, frozen=True, order=True):
-    """Both count from 0."""
+    """A line and a column, both counted from 0."""
 
     line: int
     column: int
@@ -90,7 +90,7 @@ class Lines:
         return Position(line, column + width(self._data[start:end], unit, "replace"))
 
     def offset(self, position: Position, unit: Unit = Unit.CODE_POINTS) -> int:
-        """A column past the end of its line means that end."""
+        """The byte offset of a position. A column past the end of its line means that end."""
         offset, end = self.start(position.line), self.end(position.line)
         column = 0
         if end - offset > _LONG_LINE:
@@ -171,5 +171,5 @@ class Source:
 
 
 def is_utf16(data: bytes) -> bool:
-    """By its byte order mark, or by four ASCII characters at its start."""
+    """Detects UTF-16 by its byte order mark, or by four ASCII characters at the start."""
     return re.match(rb"\xff\xfe|\xfe\xff|(?:[\t-~]\0){4}|(?:\0[\t-~]){4}", data) is not None

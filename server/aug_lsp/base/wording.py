@@ -51,7 +51,7 @@ def did_you_mean(suggestion: str | None) -> str:
 
 
 def listing(items: Iterable[str], conjunction: str = "and") -> str:
-    """`a`, `a and b`, `a, b and c`."""
+    """Joins items as a sentence does: `a`, `a and b`, `a, b and c`."""
     *most, last = list(items) or [""]
     return f"{', '.join(most)} {conjunction} {last}" if most else last
 

@@ -19,7 +19,10 @@ from aug_lsp.project.snapshot import Snapshot, exists, read
 def in_revision(
     snapshot: Snapshot, packages: list[Package], revision: str, names: list[str]
 ) -> dict[Package, Descriptor]:
-    """The revision is one of the working directory's repository or, for a project outside that, of a named path's."""
+    """Each package's descriptor in a git revision.
+
+    The revision is looked up in the working directory's repository or, for a project outside it, in a named path's.
+    """
     viewpoints = [existing_path(name) for name in (".", *names)]
     earlier = {}
     if not packages:
@@ -37,7 +40,7 @@ def in_revision(
 
 
 def in_copy(snapshot: Snapshot, packages: list[Package], copy: Path, names: list[str]) -> dict[Package, Descriptor]:
-    """The copy stands for the working directory, for a named folder, or for the only project."""
+    """Each package's descriptor in a copy of the working directory, of a named folder or of the only project."""
     packages = [package for package in packages if copy not in (package.root, *package.root.parents)] or packages
     if not copy.is_dir() and len(packages) > 1:
         raise CannotRun(f"{shown_path(copy)} is one file, but there are {len(packages)} projects; name one of them")
@@ -55,7 +58,7 @@ def in_copy(snapshot: Snapshot, packages: list[Package], copy: Path, names: list
 
 
 def _refuse_former_submodule(package: Package, tree: git.Tree, revision: str) -> None:
-    """The repository does not hold a former submodule's files, so its descriptor would pass as new."""
+    """Fails if the package was in a submodule then: its files are not in the tree, so it would pass as new."""
     for entry in git.submodules(tree):
         if package.root.is_relative_to(entry.path):
             raise CannotRun(
@@ -65,7 +68,7 @@ def _refuse_former_submodule(package: Package, tree: git.Tree, revision: str) ->
 
 
 def _before_its_move(snapshot: Snapshot, package: Package, tree: git.Tree) -> bytes | None:
-    """A package that is still where it was has been copied, and the copy is new."""
+    """The old descriptor of a package that has moved. If the old folder still has it, this is a new copy."""
     paths = (path for path in git.files_named(tree, MANIFEST) if is_scanned(path, tree.top))
     manifests = (Source(path, git.read_at(tree, path) or b"") for path in paths if not exists(snapshot, path))
     folder = _folder_of_namesake(snapshot, package, manifests)
@@ -80,7 +83,7 @@ def _elsewhere_in(snapshot: Snapshot, package: Package, copy: Path) -> Path | No
 
 
 def _folder_of_namesake(snapshot: Snapshot, package: Package, manifests: Iterable[Source]) -> Path | None:
-    """Of the only manifest that has the package's name."""
+    """The folder of the one manifest that has the package's name. None if there are none or several."""
     present = manifest(snapshot, package.root)
     if present is None or not present.name:
         return None

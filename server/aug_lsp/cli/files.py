@@ -1,4 +1,4 @@
-"""Writing users' files, so that each is either as it was or whole and new."""
+"""Writes users' files atomically: each ends up either unchanged or complete."""
 
 import os
 import stat
@@ -14,7 +14,7 @@ from aug_lsp.cli.terminal import printable, shown_path
 from aug_lsp.project.snapshot import describe_os_error
 
 _ATTRIBUTES_OF_CONTENT = {"security.capability", "security.evm", "security.ima"}
-"""These vouch for the old content, so Linux itself drops or recomputes them on a write."""
+"""Attributes that describe the old content. Linux itself drops or recomputes them on a write."""
 _COPYFILE_ACL, _COPYFILE_XATTR = 1, 4
 
 
@@ -67,7 +67,10 @@ def _stage(temporary: Path, data: bytes, target: Path) -> list[str]:
 
 
 def _copy_owner(status: os.stat_result, name: Path) -> Iterator[str]:
-    """Yields what it could not copy. Only root can give a file away, but any member of a group can keep the group."""
+    """Copies the owner and group, and yields what it could not copy.
+
+    They are set separately, because only root can change the owner but any member of a group can set that group.
+    """
     staged = os.stat(name)
     changes = (
         ("group", staged.st_gid != status.st_gid, (-1, status.st_gid)),

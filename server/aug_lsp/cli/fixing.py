@@ -29,7 +29,7 @@ class Fixed(Struct):
 
 
 def fix_in_buffers(snapshot: Snapshot, packages: Sequence[Package], *, unsafe: bool) -> Fixed:
-    """One fix can uncover another, so this goes on until a round finds nothing new."""
+    """Applies fixes to the snapshot's buffers. One fix can uncover another, so it repeats until none is left."""
     fixed = Fixed()
     for package in packages:
         seen: set[tuple[Edit, ...]] = set()

@@ -17,7 +17,7 @@ def select_packages(snapshot: Snapshot, names: Sequence[str], exclude: Sequence[
     """Each project once: those under the named folders, and those that hold the named files."""
     paths = [existing_path(name) for name in names]
     globs = tuple(glob.removeprefix("./") for glob in exclude)
-    # A glob speaks of the working directory, or of a named folder that lies outside it.
+    # A glob is relative to the working directory, or to a named folder outside it.
     here = Path.cwd().resolve()
     tops = dict.fromkeys([here, *(path for path in paths if path.is_dir() and not path.is_relative_to(here))])
     excluded = tuple(Patterns(top, globs) for top in tops) if globs else ()
@@ -53,5 +53,5 @@ def readable(snapshot: Snapshot, path: Path) -> Source:
 
 
 def _consumer_of(snapshot: Snapshot, package: Package) -> Package:
-    """An installed package is checked as a part of the project that installed it."""
+    """The project that installed a package, since it is checked as part of that. Else the package itself."""
     return (package.installed_in and enclosing_package(snapshot, package.installed_in)) or package

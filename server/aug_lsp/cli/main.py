@@ -110,7 +110,7 @@ def _prepare_process() -> None:
 
 
 def _import_msgspec_alone() -> None:
-    """It prefers `typing_extensions` to `typing`, which has all that it needs. That slows a small check by 8%."""
+    """Imports msgspec without `typing_extensions`, which it does not need and which slows a small check by 8%."""
     if "typing_extensions" in sys.modules:
         return
     # Python refuses to import a module that is None here.

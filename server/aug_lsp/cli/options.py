@@ -11,7 +11,7 @@ FORMATS = ("full", "concise", "json", "sarif", "github")
 
 
 def add_report_options(parser: argparse.ArgumentParser) -> None:
-    """For every command that prints findings."""
+    """Adds the options of every command that prints findings."""
     parser.add_argument("--format", choices=FORMATS, default="full", help="how findings are printed (default: full)")
     for option, purpose in (("--select", "report only"), ("--ignore", "do not report")):
         text = f"{purpose} these codes or families; comma-separated and repeatable"
@@ -20,7 +20,7 @@ def add_report_options(parser: argparse.ArgumentParser) -> None:
 
 
 def add_search_options(parser: argparse.ArgumentParser) -> None:
-    """For every command that looks for projects under a folder."""
+    """Adds the options of every command that searches folders for projects."""
     parser.add_argument("paths", nargs="*", default=["."], metavar="PATH", help="folders or files (default: .)")
     text = "skip these paths, written as in .gitignore; repeatable"
     parser.add_argument("--exclude", action="append", default=[], metavar="GLOB", help=text)
@@ -37,7 +37,7 @@ def add_timeout_option(parser: argparse.ArgumentParser) -> None:
 
 
 def open_snapshot(arguments: argparse.Namespace) -> Snapshot:
-    """Whichever of the shared options were given override every project's settings."""
+    """A snapshot in which the shared options that were given override every project's settings."""
     given = {name: value for name, value in vars(arguments).items() if value is not None}
     overrides: dict[str, object] = {name: given[name] for name in ("strict", "timeout") if name in given}
     overrides |= {name: tuple(given[name]) for name in ("select", "ignore") if name in given}

@@ -12,7 +12,7 @@ _NEEDS_QUOTES = re.compile(r'[\x00-\x1f"\\]')
 
 
 def patch_folder(fixed: Fixed) -> Path:
-    """The working directory if it holds every file, since both tools refuse `..` in a name."""
+    """The folder that the patch's paths start from. It holds every file, since both tools refuse `..`."""
     here = Path.cwd().resolve()
     if all(path.is_relative_to(here) for path in fixed.after):
         return here
@@ -33,6 +33,6 @@ def _name(name: str) -> str:
 
 
 def _lines(data: bytes) -> list[str]:
-    """`str.splitlines` would also split at a form feed."""
+    """Splits at LF only. `str.splitlines` would also split at a form feed."""
     *whole, last = data.decode("utf-8", "surrogateescape").split("\n")
     return [f"{line}\n" for line in whole] + ([last] if last else [])

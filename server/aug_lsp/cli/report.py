@@ -29,13 +29,13 @@ class Report(Struct, frozen=True):
 
 
 def print_report(report: Report, format_name: str) -> None:
-    """Each format is a module with `render(report)`, which yields lines."""
+    """Prints a report with the `render(report)` of the format's module, which yields lines."""
     for line in import_module(f"aug_lsp.cli.formats.{format_name}").render(report):
         sys.stdout.write(line + "\n")
 
 
 def tally(diagnostics: Sequence[Diagnostic], first: Sequence[str] = ()) -> str:
-    """Such as "2 errors and 1 warning", after the counts in `first`. Empty when there is nothing to count."""
+    """Counts findings in words, such as "2 errors and 1 warning", after those in `first`. Empty for none."""
     counts = Counter(item.severity for item in diagnostics)
     nouns = {Severity.ERROR: "error", Severity.WARNING: "warning", Severity.INFO: "note"}
     parts = (counted(counts[severity], noun) for severity, noun in nouns.items() if counts[severity])

@@ -1,4 +1,4 @@
-"""How `eval` and `run` end."""
+"""Prints the outcome of `eval` and `run`, and picks their exit status."""
 
 import sys
 from collections.abc import Mapping

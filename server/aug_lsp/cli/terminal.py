@@ -21,7 +21,7 @@ class Palette:
 
 
 def printable(text: str, *, keep_lines: bool = False) -> str:
-    """Escapes whatever a terminal would obey."""
+    """Escapes control characters, so that users' text cannot command the terminal."""
     kept = "\n\t" if keep_lines else ""
     return _UNSAFE.sub(lambda found: found[0] if found[0] in kept else ascii(found[0])[1:-1], text)
 

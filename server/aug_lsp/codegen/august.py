@@ -82,7 +82,7 @@ def set_clause(source: Source, signature: nodes.Signature, keyword: str, text: s
 
 
 def remove_word(source: Source, word: Span) -> Edit:
-    """With the spaces after it."""
+    """Removes a word and the spaces after it."""
     end = word.end
     while source.data[end : end + 1] in (b" ", b"\t"):
         end += 1
@@ -92,7 +92,7 @@ def remove_word(source: Source, word: Span) -> Edit:
 def insert_parameters(
     source: Source, parameters: nodes.Parameters, after: nodes.Parameter | None, texts: Sequence[str]
 ) -> Edit:
-    """`after` is None for the front of the list."""
+    """Inserts parameters after `after`, or at the front of the list if that is None."""
     first = parameters.items[0] if parameters.items else None
     separator = f",{_gap_before(source, first)}"
     joined = separator.join(texts)
@@ -114,7 +114,7 @@ def remove_parameters(source: Source, parameters: nodes.Parameters, unwanted: Se
 
 
 def add_declaration(module: nodes.Module, text: str) -> Edit:
-    """Under the file's last extern, else under its imports, else at its end."""
+    """Inserts a declaration under the file's last extern, else under its imports, else at its end."""
     if externs := items_of(module, nodes.Extern | nodes.Resource):
         return insert_line_below(module, externs[-1], text)
     if module.items:
@@ -124,12 +124,12 @@ def add_declaration(module: nodes.Module, text: str) -> Edit:
 
 @lru_cache(maxsize=2)
 def items_of(module: nodes.Module, kind: type | UnionType) -> list[nodes.Item]:
-    """Remembered, because one file may be offered thousands of fixes."""
+    """The module's top-level items of one kind. Cached, because one file may be offered thousands of fixes."""
     return [item for item in module.items if isinstance(item, kind)]
 
 
 def insert_line_below(module: nodes.Module, item: nodes.Node, text: str) -> Edit:
-    """Below a top-level item, and below whatever shares its last line."""
+    """Inserts a line below a top-level item, and below any item or comment that starts on its last line."""
     lines = module.source.lines
     offset = lines.start(lines.line_at(item.end) + 1)
     while other := _around(module.items, offset) or _around(module.comments, offset):
@@ -150,7 +150,7 @@ def _around(ordered: Sequence[nodes.Node], offset: int) -> nodes.Node | None:
 
 
 def _gap_before(source: Source, model: Span | None) -> str:
-    """A new line where the model stands on one of its own, else a space."""
+    """The whitespace to put before a new item: a line break if `model` starts its own line, else a space."""
     if model is not None and _is_blank(source, source.lines.start(source.lines.line_at(model.start)), model.start):
         return f"\n{source.indentation(model.start)}"
     return " "

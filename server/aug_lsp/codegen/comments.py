@@ -49,7 +49,7 @@ def reorder(source: Source, opened: int, items: Sequence[Span], origins: Mapping
 
 
 class _Place(Struct, frozen=True):
-    """An item of a list with the comments that touch it, and the remark that ends its line, behind the comma."""
+    """The range of a list item with its adjacent comments, and that of the comment after its comma."""
 
     start: int
     end: int
@@ -72,7 +72,10 @@ def _places(source: Source, opened: int, items: Sequence[Span]) -> Iterator[_Pla
 
 
 def _with_comments(source: Source, edit: Edit, comments: Sequence[re.Match[bytes]]) -> Edit:
-    """A comment that had a line of its own keeps one, and no code ever follows a line comment on its line."""
+    """The edit with `comments` appended to its text.
+
+    A comment that had its own line keeps one, and a line break is added wherever code would follow a line comment.
+    """
     new = _encoded(edit.text)
     text, is_line_closed = new.rstrip(b" \t"), False
     for found in comments:
@@ -102,7 +105,7 @@ def _comment_pattern(source: Source) -> bytes:
 
 
 def _words(comment: re.Match[bytes]) -> tuple[bytes, ...]:
-    """Indenting a comment of several lines does not make it another one."""
+    """A comment's words, by which it is recognised even after it was indented differently."""
     return tuple(comment[0].split())
 
 

@@ -19,7 +19,7 @@ EMPTY_DESCRIPTOR = b'{\n  "format": 1,\n  "profile": "aug-native-abi-1",\n  "res
 
 
 class DescriptorWriter:
-    """Appends entries, and leaves every byte of those that exist."""
+    """Appends an entry for each declaration that has none. Existing entries are left untouched."""
 
     def __init__(self, snapshot: Snapshot, package: Package, existing: Descriptor) -> None:
         self._document = existing.document
@@ -28,7 +28,7 @@ class DescriptorWriter:
         self._owners: dict[str, str] = dict.fromkeys(self._in_use, "")
         self._spare = [symbol for symbol in header_prototypes(snapshot, package) if symbol not in self._in_use]
         self.remarks: list[str] = []
-        """Each value that was made up."""
+        """The values that had to be made up, for the author to review."""
         self.failures: list[str] = []
         known = {entry.identity for entry in existing.entries.resources}
         known |= {entry.identity for entry in existing.entries.functions}
@@ -71,7 +71,10 @@ class DescriptorWriter:
         return found[0] if len(found) == 1 and found[0] not in self._owners else None
 
     def _unique(self, symbol: str, owner: str) -> str:
-        """Declarations in different files, or that differ only in case or underscores, suggest the same symbol."""
+        """The symbol, numbered if another declaration has claimed it.
+
+        Declarations in different files, or that differ only in case or underscores, suggest the same symbol.
+        """
         unique, number = symbol, 1
         while self._owners.setdefault(unique, owner) != owner:
             number += 1

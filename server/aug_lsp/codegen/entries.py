@@ -30,7 +30,7 @@ class NotDescribable(Exception):
 
 
 class EntryWriter:
-    """Describes the declarations of one file, and remembers what only their author can decide."""
+    """Builds entries for the declarations of one file, and records each value that it had to make up."""
 
     def __init__(self, snapshot: Snapshot, path: Path) -> None:
         self._snapshot = snapshot
@@ -135,7 +135,7 @@ class EntryWriter:
 
 
 def is_module_name(text: str) -> bool:
-    """Whether a descriptor allows it as a `module`."""
+    """Whether the text is valid as an entry's `module`."""
     return _MODULE_NAME.fullmatch(text) is not None
 
 

@@ -25,7 +25,7 @@ class _Impossible(Exception):
 
 
 class _Additions:
-    """What one file gains."""
+    """The imports, declarations and exports to add to one file."""
 
     def __init__(self, snapshot: Snapshot, path: Path) -> None:
         self.parsed = module(snapshot, path)
@@ -130,7 +130,7 @@ class ExternWriter:
         self._export(path, name)
 
     def _import_for(self, importer: Path, identity: str) -> tuple[str, Path, str] | None:
-        """The name, its file and what follows `from`; None if the importer sees it already."""
+        """The import that `importer` needs: the name, its file and the text after `from`. None if it needs none."""
         home, name = self._place(identity)
         homes = self._file(importer).homes
         if name in homes:
@@ -145,7 +145,7 @@ class ExternWriter:
         return name, home, ".".join(route)
 
     def _export(self, path: Path, name: str) -> None:
-        """From its folder, and that folder from each one above it."""
+        """Exports a name from its folder, and that folder from each folder above it."""
         folders = path.parent.relative_to(self._package.source_root).parts
         if is_private(name) or not all(map(is_name, (*folders, path.stem))):
             return
@@ -155,7 +155,7 @@ class ExternWriter:
             self._add_export(folder.parent, f"{folder.name}/", f"export folder {folder.name}", None)
 
     def _add_export(self, folder: Path, key: str, line: str, sibling: str | None) -> str | None:
-        """Returns the file from which the folder exports the name."""
+        """Adds an export line unless there is one. Returns the file from which the folder exports the name."""
         file = self._file(folder / EXPORT)
         if folder not in self._exported:
             self._exported[folder] = {
@@ -188,7 +188,10 @@ class ExternWriter:
 
 
 def _wrapper(entry: FunctionEntry, name: str, in_scope: set[str]) -> str:
-    """It infers its errors and effects. A label may be a keyword, but a parameter that is used may not."""
+    """The source of a safe function that calls the extern. Its errors and effects are left to inference.
+
+    A parameter is renamed if its label is a keyword or would hide a name that the body needs.
+    """
     taken = {view.name for view in entry.params} | in_scope
     parameters, arguments = [], []
     for view in entry.params:

@@ -18,7 +18,7 @@ from aug_lsp.syntax.words import RESERVED
 
 
 def import_path(snapshot: Snapshot, importer: Path, symbol: Symbol) -> str | None:
-    """What follows `from`; None when no import can reach the symbol from that file."""
+    """The text after `from` that imports the symbol into a file. None when no import can reach it."""
     if is_private(symbol.name):
         return None
     for segments, quoted in _routes(snapshot, importer, symbol):
@@ -45,7 +45,7 @@ def import_edit(snapshot: Snapshot, importer: Path, symbol: Symbol) -> Edit | No
 
 
 def imports_for(snapshot: Snapshot, importer: Path, identities: Iterable[str]) -> list[Edit] | None:
-    """What a file needs before it can name these declarations of its package; None when it cannot name them all."""
+    """The imports that a file needs to name these declarations of its package. None if one is unreachable."""
     package, names = package_of(snapshot, importer), scope(snapshot, importer)
     edits = []
     for identity in identities:
@@ -98,7 +98,7 @@ def _routes(snapshot: Snapshot, importer: Path, symbol: Symbol) -> Iterator[tupl
 
 @query
 def _top(snapshot: Snapshot, importer: Path) -> int:
-    """Below a `#!` line or an opening comment that a blank line sets apart; never between a comment and its subject."""
+    """Where a file's first import goes: below a `#!` line, or an opening comment that a blank line follows."""
     parsed = module(snapshot, importer)
     lines = parsed.source.lines
     code = parsed.items[0].start if parsed.items else len(parsed.source.data)

@@ -1,4 +1,4 @@
-"""The findings that the language's own extension gives as well, because its compiler reports them."""
+"""Hides the findings that August's own editor extension also shows, because its compiler reports them."""
 
 from collections.abc import Sequence
 from pathlib import Path
@@ -16,7 +16,10 @@ _ENTRY_FAULTS = {"ownership/entry", "thread/entry", "error/entry"}
 
 
 def without_compiler_findings(workspace: Workspace, findings: Sequence[Diagnostic]) -> list[Diagnostic]:
-    """The compiler speaks only of open sources, and compares them only with a contract that is saved and valid."""
+    """Drops the errors that the compiler shows too.
+
+    It reports only on open August files, and compares them only with a descriptor that is saved and valid.
+    """
     contracts = {path for path in workspace.documents if path.name in (DESCRIPTOR, MANIFEST)}
     unread = {path.parent for path in contracts if workspace.documents[path].is_edited}
     unread |= {finding.location.path.parent for finding in findings if _spoils_contract(finding)}

@@ -14,7 +14,7 @@ from aug_lsp.project.snapshot import FileKind, Snapshot, describe_os_error, stam
 
 
 class Grant(Struct, frozen=True):
-    """Its existence allows file access and plain C calls, which loading any library implies."""
+    """A project's consent. Any grant allows file access and plain C calls, as loading a library does."""
 
     library: tuple[Path, ...] = ()
     """The files of the project's own library. Empty for the bundled one."""
@@ -28,7 +28,7 @@ class _Stored(Struct):
 
 
 class CannotStore(Exception):
-    """Its text is a sentence for the user."""
+    """The consent file cannot be read or written. The text is a sentence for the user."""
 
 
 def consent_file() -> Path:
@@ -76,7 +76,7 @@ def _load(file: Path) -> dict[str, Grant]:
 
 
 def _unmoved(snapshot: Snapshot, paths: tuple[Path, ...]) -> tuple[Path, ...]:
-    """A path that has since become a link leads to a file that nobody agreed to."""
+    """Drops the paths that have since become links: they lead to files that the user never agreed to."""
     for path in paths:
         stamp(snapshot, path)
     return tuple(path for path in paths if Path(os.path.realpath(path)) == path)

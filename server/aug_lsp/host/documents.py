@@ -14,7 +14,7 @@ class Document:
     def __init__(self, path: Path, uri: str, version: int, text: bytes) -> None:
         self.path = path
         self.uri = uri
-        """As the editor spells it."""
+        """The URI exactly as the editor sent it."""
         self.version = version
         self.shown = Source(path, text)
         """The text as the editor holds it."""
@@ -27,7 +27,7 @@ class Document:
 
     @property
     def is_edited(self) -> bool:
-        """As of the last call of `contents`."""
+        """Whether the text differs from the saved file, as of the last call of `contents`."""
         return self.shown.data != self._disk_as_shown
 
     def edit(self, version: int, text: bytes) -> None:
@@ -64,6 +64,7 @@ class Document:
 
 
 def _is_reading_of(text: bytes, disk: bytes) -> bool:
+    """Whether `text` is what an editor would show on opening a file with the bytes `disk`."""
     if not disk:
         return False
     if _is_utf8(disk):

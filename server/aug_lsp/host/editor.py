@@ -14,15 +14,15 @@ class Editor(Protocol):
     def can_refresh_hints(self) -> bool: ...
 
     def publish(self, path: Path, findings: Sequence[Diagnostic]) -> None:
-        """They replace the file's earlier ones."""
+        """Replaces a file's findings."""
 
     def show(self, severity: Severity, message: str) -> None: ...
 
     def show_progress(self, text: str | None) -> None:
-        """None ends it."""
+        """Shows what is being checked. None ends the progress report."""
 
     def refresh_hints(self) -> None:
-        """They have changed, though their file may not have."""
+        """Asks the editor to fetch inlay hints again, as they can change without an edit."""
 
     def refresh_lenses(self) -> None: ...
 

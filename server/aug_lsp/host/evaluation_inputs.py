@@ -30,7 +30,10 @@ def request_for(workspace: Workspace, path: Path, case_id: str | None = None, co
 
 @query
 def evaluation_inputs(snapshot: Snapshot, project: Package) -> object:
-    """Differs when a result may. Opening or saving a file does not change it, nor do the files that a case writes."""
+    """A value that changes whenever a project's evaluation results may change.
+
+    Opening or saving a file does not change it, nor do the files that a case writes.
+    """
     given = grant(snapshot, project.root)
     allowed = given or Grant()
     builds = [stamp(snapshot, file) for file in allowed.library + allowed.dependencies]
@@ -45,5 +48,5 @@ def evaluation_inputs(snapshot: Snapshot, project: Package) -> object:
 
 @query
 def _prototype_faults(snapshot: Snapshot, project: Package) -> list[str | None]:
-    """All that evaluation takes from the headers."""
+    """Each entry's disagreement with the headers, which is all that evaluation takes from them."""
     return [disagreement(snapshot, project, entry) for entry in entries(snapshot, project.root).functions]

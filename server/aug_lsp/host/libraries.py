@@ -1,4 +1,4 @@
-"""The libraries that a project could evaluate against, and which one it does."""
+"""The libraries that a project could evaluate against, and those that it uses now."""
 
 import os
 from pathlib import Path
@@ -18,7 +18,7 @@ from aug_lsp.project.snapshot import Snapshot
 
 class Library(Struct, frozen=True):
     files: tuple[Path, ...] = ()
-    """Resolved. Empty for the bundled library."""
+    """Real paths. Empty for the bundled library."""
     of_dependency: bool = False
 
     @property
@@ -26,7 +26,7 @@ class Library(Struct, frozen=True):
         return listing(file.name for file in self.files) or "bundled"
 
     def added_to(self, before: Grant | None) -> Grant:
-        """A project uses one library of its own, and any number of its dependencies'."""
+        """The grant that also allows this library. A project has one of its own, and any number of dependencies'."""
         before = before or Grant()
         if self.of_dependency:
             return Grant(before.library, tuple(dict.fromkeys(before.dependencies + self.files)))
@@ -59,7 +59,7 @@ def status_of(workspace: Workspace, project: Package) -> Status:
 
 @query
 def candidates(snapshot: Snapshot, project: Package) -> tuple[Library, ...]:
-    """The one that the command line would load, the project's other builds for this machine, and its dependencies'."""
+    """The libraries to offer: the command line's choice, other builds for this machine, then dependencies'."""
     usual = own_library(snapshot, project).files
     others: dict[Path | None, list[Path]] = {}
     for found in libraries(snapshot, project):

@@ -40,7 +40,7 @@ class _FileState:
         self.deadline = time.monotonic() + patience
 
     def values(self) -> list[Value]:
-        """Rows of a test, and cases that share a setup, give one place several values. Each distinct one is here."""
+        """The distinct values. A place has several if test rows, or cases with a shared setup, differ there."""
         found = (value for result in self.results.values() for value in result.values)
         return list({(value.location, value.full_text): value for value in found}.values())
 
@@ -51,7 +51,7 @@ class _FileState:
 
     @property
     def is_worth_showing(self) -> bool:
-        """The edited case runs first. Its hints need not wait while earlier values stand in for the others."""
+        """Whether hints can be sent now. Once the edited case has run, earlier values stand in for the others."""
         return self.is_complete or bool(self.results and self.earlier) or time.monotonic() >= self.deadline
 
 
@@ -72,7 +72,7 @@ class Live:
         self._hints_are_stale = False
 
     def cases(self, path: Path) -> tuple[Case, ...]:
-        """Those that the editor may run: an installed package's are not the user's."""
+        """The cases of a file that the editor may run. An installed package has none."""
         snapshot = self._workspace.snapshot
         return cases_in(snapshot, path) if path.suffix == ".aug" and package_of(snapshot, path).is_editable else ()
 
@@ -83,11 +83,11 @@ class Live:
         return self._state(path).values() if path in self._files else []
 
     def hinted_values(self, path: Path) -> list[Value]:
-        """Until every case has run again, the others keep their hints, which would otherwise flicker."""
+        """The values for inlay hints. Cases that have not run again keep their old ones, to avoid flicker."""
         return self._state(path).shown() if path in self._files else []
 
     def held_back(self, place: Location) -> list[Consent]:
-        """What the cases that have a finding here would need in order to run."""
+        """The consents that the cases with a finding at this place need in order to run."""
         here = (each for each in self.results(place.path) if any(f.location.touches(place) for f in each.findings))
         return list(dict.fromkeys(consent for result in here for consent in result.consents))
 
@@ -97,7 +97,7 @@ class Live:
         return list(obstacles(found, [each for each in self.checked if each.location.path.is_relative_to(root)]))
 
     def findings(self) -> Iterator[Diagnostic]:
-        """What stopped a case is among them once for each cause, and wherever the user asked for the run."""
+        """The findings of evaluation. Why a case could not run is reported once, and for each requested run."""
         for path in list(self._files):
             results, asked_for = self.results(path), self._state(path).asked_for
             found = dict.fromkeys(finding for result in results for finding in result.findings)
@@ -107,7 +107,7 @@ class Live:
                 yield from (at.finding for at in self.obstacles(path) if at.is_news or at.finding.location in wanted)
 
     def run(self, path: Path, case_id: str | None = None, code: str | None = None) -> Outcome:
-        """Evaluate because the user asked. That goes before live evaluation, which starts again afterwards."""
+        """Runs cases or code at the user's request. Live evaluation pauses until that is done."""
         request = request_for(self._workspace, path, case_id, code)
         record = partial(self._record_asked, self._state(path)) if code is None else lambda _: None
         self._cancel_unasked()
@@ -117,7 +117,7 @@ class Live:
         return outcome
 
     def arrival(self, path: Path) -> Future[None] | None:
-        """What to wait for, if the file's values are about to come."""
+        """A future that completes when the file's values are worth showing. None if there is no need to wait."""
         if not self._is_due(path) or self._state(path).is_worth_showing:
             return None
         waiter: Future[None] = Future()
@@ -144,7 +144,7 @@ class Live:
         self.release_waiters()
 
     def start_next(self) -> None:
-        """One file at a time. The one that was edited last goes first, even if another has begun."""
+        """Starts live evaluation of the most recently edited file that needs it, and cancels any other file's."""
         if self._asked_for:
             return
         path = next(filter(self._is_due, reversed(self._workspace.documents)), None)
@@ -227,7 +227,7 @@ class Live:
 
 
 def _past_the_edit(values: Sequence[Value], before: Source, after: Source) -> Iterator[Value]:
-    """The values whose statements the edit left alone, where those are now."""
+    """The values of the statements that an edit did not touch, moved to their new offsets."""
     start, old_end, new_end = changed_range(before.data, after.data)
 
     def moved(place: Location) -> Location:

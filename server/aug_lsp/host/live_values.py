@@ -28,7 +28,7 @@ def value_hints(workspace: Workspace, values: Sequence[Value], start: int, end: 
 
 
 def obstacle_hints(source: Source, obstacles: Iterable[Obstacle], start: int, end: int) -> Iterator[InlayHint]:
-    """At the end of each line that a case could not get past."""
+    """A "not run" hint at the end of each line that stopped a case."""
     lines = source.lines
     here = (each for each in obstacles if each.finding.location.path == source.path)
     for offset, obstacle in {lines.end(lines.line_at(each.finding.location.end)): each for each in here}.items():

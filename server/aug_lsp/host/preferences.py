@@ -19,12 +19,12 @@ class Preferences(Struct, frozen=True, rename="camel"):
 
     @property
     def overrides(self) -> dict[str, object]:
-        """For `Snapshot.set_overrides`."""
+        """The project settings that these override, for `Snapshot.set_overrides`."""
         return {name: value for name, value in (("select", self.select), ("ignore", self.ignore)) if value}
 
 
 def read_preferences(*layers: object) -> tuple[Preferences, list[str]]:
-    """Each layer lies over the one before. Also returns what was wrong, as sentences."""
+    """Merges layers of settings, of which later ones win. Also returns a sentence for each invalid value."""
     given: dict[str, object] = {}
     faults = []
     for layer in layers:
@@ -49,7 +49,7 @@ def read_preferences(*layers: object) -> tuple[Preferences, list[str]]:
 
 
 def asks_for_restriction(initial_options: object) -> bool:
-    """`restricted` counts only in `initializationOptions`, so that no later setting can lift it."""
+    """Whether `initializationOptions` sets `restricted`. It is read only there, so no setting can lift it."""
     if not isinstance(initial_options, Mapping):
         return False
     return bool(initial_options.get("restricted")) or asks_for_restriction(initial_options.get(SECTION))

@@ -1,4 +1,4 @@
-"""What the editor was told, so that it hears only of changes, and nothing is left behind or said twice."""
+"""Sends findings and messages to the editor. It remembers what it sent, so that only changes go out."""
 
 import logging
 import traceback
@@ -23,7 +23,7 @@ class Feedback:
         self._said: set[Hashable] = set()
 
     def publish(self, findings: Iterable[Diagnostic], complete: bool = True) -> None:
-        """Unless they are `complete`, files that have none of these findings are left as they are."""
+        """Sends the findings that changed. If they are `complete`, every other file's findings are cleared."""
         workspace = self._workspace
         by_file = grouped(findings, lambda finding: finding.location.path)
         if complete:
@@ -51,7 +51,7 @@ class Feedback:
             self._editor.show(severity, message)
 
     def report_failure(self, error: Exception, doing: str = "working") -> None:
-        """A fault of our own. It tends to recur with each keystroke, so each place in the code is reported once."""
+        """Reports an internal error. It tends to recur with each keystroke, so each code line is reported once."""
         frames = traceback.extract_tb(error.__traceback__)
         key: Hashable = (type(error).__name__, *((frame.filename, frame.lineno) for frame in frames[-1:]))
         if key not in self._said:
@@ -60,7 +60,7 @@ class Feedback:
         self.say_once(Severity.ERROR, text, key)
 
     def _state(self, path: Path, findings: list[Diagnostic]) -> object:
-        """Everything that the published form depends on. Equal offsets are other lines once the text differs."""
+        """Everything that a file's published findings depend on. That includes texts, which decide line numbers."""
         workspace = self._workspace
         paths = {path, *(note.location.path for finding in findings for note in finding.related)}
         document = workspace.documents.get(path)

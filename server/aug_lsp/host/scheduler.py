@@ -20,7 +20,7 @@ class Background(Protocol):
         """Zero or less when there is work to do now; None when only a job can bring some."""
 
     def work(self) -> None:
-        """It may be interrupted at any checkpoint, and is then called again."""
+        """Does the background work. It may be interrupted at any checkpoint, and is then called again."""
 
 
 class Scheduler:
@@ -42,7 +42,7 @@ class Scheduler:
         self._jobs.put((job, False))
 
     def post_change(self, job: Job) -> None:
-        """A job that makes the background's results stale, so that it stops at once. For the reading thread alone."""
+        """Posts a job that makes the background work stale, and interrupts that work. Reader thread only."""
         self._changes_posted += 1
         self._jobs.put((job, True))
 
@@ -73,14 +73,14 @@ class Scheduler:
         if finished or self.has_pending_changes:
             self._slice = _FIRST_SLICE_SECONDS
         elif self._slice < 1:
-            # Otherwise a client that asks without pause could keep a check from ever ending.
+            # Double the time slice, or a client that asks without pause could keep a check from ever ending.
             self._slice *= 2
 
     def _is_in_the_way(self) -> bool:
         return not self._jobs.empty() and time.monotonic() > self._slice_end
 
     def _attempt(self, job: Job) -> bool:
-        """False if it was interrupted."""
+        """Runs a job, and reports its failure. Returns False if it was interrupted."""
         try:
             job()
         except Interrupted:

@@ -81,14 +81,14 @@ class Session:
         opened = self.workspace.open_projects()
         for package in self.workspace.projects():
             findings += self._findings_in(package)
-            # The search of a large workspace must not keep the user waiting for the file in front of them.
+            # Publish the open files' findings now, since searching a large workspace takes a while.
             if not self._has_loaded and opened and package == opened[-1]:
                 self._publish(findings, complete=False)
         self._publish(findings)
         self._end_progress()
         if not self._has_loaded:
             self._has_loaded = True
-            # Most of what exists now stays, and a full collection would walk it all between a key and its findings.
+            # Most objects that exist now are permanent. Freezing them keeps later collections short.
             gc.freeze()
 
     def _forget_closed_projects(self) -> None:

@@ -1,4 +1,4 @@
-"""Why code did not run. One cause stops every case that reaches it, and must not become a finding on each."""
+"""Explains why cases did not run. One cause can stop many cases, and is reported only once."""
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
@@ -9,7 +9,7 @@ from aug_lsp.base.diagnostics import Diagnostic, Severity
 from aug_lsp.rules.eval.failures import INVALID_CODE, REFUSED_CALL, UNLOADABLE, UNSUPPORTED
 
 _CODES = (INVALID_CODE.code, REFUSED_CALL.code, UNLOADABLE.code, UNSUPPORTED.code)
-# The cause of a refusal may lie in any of the four sides of a contract, far from the places that it names.
+# Any error of these families may be why a call was refused, however far away it is.
 _CONTRACT_FAMILIES = {
     "descriptor",
     "symbol",
@@ -26,9 +26,9 @@ _CONTRACT_FAMILIES = {
 class Obstacle(Struct, frozen=True):
     finding: Diagnostic
     reason: str
-    """Short, for a hint."""
+    """A few words for an inlay hint."""
     is_news: bool
-    """Whether it is the first word of its cause: neither checking nor an earlier case has reported that."""
+    """True if neither checking nor an earlier case has reported this cause."""
 
 
 def is_obstacle(finding: Diagnostic) -> bool:
@@ -36,7 +36,7 @@ def is_obstacle(finding: Diagnostic) -> bool:
 
 
 def obstacles(findings: Iterable[Diagnostic], checked: Sequence[Diagnostic]) -> Iterator[Obstacle]:
-    """Among the findings of one file's cases. `checked` are those of its project."""
+    """The obstacles among the findings of one file's cases. `checked` are the project's static findings."""
     errors = [finding for finding in checked if finding.severity is Severity.ERROR]
     reported = set()
     for finding in sorted(filter(is_obstacle, dict.fromkeys(findings)), key=lambda finding: finding.location):
@@ -45,7 +45,7 @@ def obstacles(findings: Iterable[Diagnostic], checked: Sequence[Diagnostic]) -> 
             yield Obstacle(finding, f"{name[0] if name else 'the code'} has an error", is_news=False)
         else:
             reason = re.split(r"[,;:] ", finding.message)[0]
-            # Two faults in the code may read alike. The first note is where a fault lies, if not in the case itself.
+            # Two faults may have one message, so tell them apart by place: the first note's, if there is one.
             origin = finding.related[0].location if finding.related else finding.location
             cause = origin if finding.code == INVALID_CODE.code else reason
             yield Obstacle(finding, reason, is_news=cause not in reported)

@@ -32,7 +32,7 @@ class Workspace:
         self.is_restricted = False
         """Whether the editor distrusts the workspace. It is fixed for the life of the server."""
         self.documents: dict[Path, Document] = {}
-        """In the order of their last edits. Where a file is open under several URIs, that decides too."""
+        """The open files, most recently edited last. Of several URIs for one file, the last edited one counts."""
         self.revision = 0
         """Grows whenever an answer may have changed."""
         self.next_poll = time.monotonic() + _POLL_SECONDS
@@ -62,7 +62,7 @@ class Workspace:
                 self.update(twin)
 
     def move(self, document: Document, path: Path) -> None:
-        """The document's URI now leads to another file."""
+        """Points a document at another file, after a symbolic link in its URI was retargeted."""
         moved = Document(path, document.uri, document.version, document.shown.data)
         # Reading the disk may be interrupted, so it comes before anything changes.
         moved.contents(self.snapshot)
@@ -80,7 +80,7 @@ class Workspace:
         self.revision += 1
 
     def doubt_disk(self) -> None:
-        """Files may have changed. A burst of such news costs one look, at the next `catch_up`."""
+        """Notes that files may have changed. The next `catch_up` looks once, however often this is called."""
         self._disk_is_doubtful = True
         self.next_poll = 0
 
@@ -89,13 +89,13 @@ class Workspace:
             self.poll()
 
     def poll(self) -> None:
-        """Look at the disk now."""
+        """Picks up changes on disk now."""
         started = time.thread_time()
         self.before_poll()
         if self.snapshot.refresh():
             self.doubt_disk()
         pause = max(_POLL_SECONDS, (time.thread_time() - started) / _POLL_SHARE)
-        # The doubt is kept to the end, because any query may be interrupted.
+        # The flag is cleared last, so that this is repeated if a query below is interrupted.
         if self._disk_is_doubtful:
             self.revision += 1
             for path, document in self.documents.items():
@@ -145,7 +145,7 @@ class Workspace:
         return list(dict.fromkeys(package for package in found if package is not None))
 
     def projects(self) -> Iterator[Package]:
-        """Those of the open files come first, before the folders are searched."""
+        """Every project. Those of the open files come first, before the folders are searched."""
         seen = self.open_projects()
         yield from seen
         below = (package for folder in self.folders for package in packages_under(self.snapshot, folder))

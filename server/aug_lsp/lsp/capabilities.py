@@ -6,7 +6,7 @@ from aug_lsp.base.text import Unit
 
 
 class Capabilities:
-    """Read from the plain JSON, since lsprotocol refuses all of `initialize` over one value that it does not know."""
+    """Reads capabilities from plain JSON, since lsprotocol rejects all of `initialize` for one unknown value."""
 
     def __init__(self, announced: object = None) -> None:
         self._announced = announced

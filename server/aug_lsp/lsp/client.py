@@ -1,4 +1,4 @@
-"""Everything that the server says unasked."""
+"""The notifications and requests that the server sends to the client."""
 
 from collections.abc import Sequence
 from concurrent.futures import Future
@@ -70,7 +70,7 @@ class Client:
         self._connection.tell(types.WINDOW_SHOW_MESSAGE, params)
 
     def ask_user(self, question: str, choices: Sequence[str]) -> Future[Any]:
-        """The answer is the chosen item, as JSON, or None."""
+        """Shows a question with buttons. The answer is the chosen item as JSON, or None."""
         items = [types.MessageActionItem(choice) for choice in choices]
         params = types.ShowMessageRequestParams(types.MessageType.Warning, _without_links(question), items)
         return self._connection.ask(types.WINDOW_SHOW_MESSAGE_REQUEST, params)
@@ -104,7 +104,7 @@ class Client:
 
 
 class _Progress:
-    """One report at a time. Its token may be used only once the client has accepted it."""
+    """Shows one progress report at a time. LSP allows using its token only once the client has accepted it."""
 
     def __init__(self, connection: Connection) -> None:
         self._connection = connection
@@ -137,5 +137,5 @@ class _Progress:
 
 
 def _without_links(message: str) -> str:
-    """VS Code makes `[text](command:...)` in a message a link that runs the command, and messages quote users' text."""
+    """Breaks up `[text](command:...)`, which VS Code would show as a link that runs the command."""
     return message.replace("](", "]\u200b(")

@@ -26,7 +26,7 @@ _reader_log.disabled = True  # pygls would log a traceback for each bad message.
 
 
 class Encoded(Json):
-    """An answer that is plain JSON all the way down, and need not be walked."""
+    """An answer that is already plain JSON throughout, so encoding skips it."""
 
 
 class Connection(JsonRPCProtocol):
@@ -60,7 +60,7 @@ class Connection(JsonRPCProtocol):
         self._send({"method": method, "params": self.encode(params)})
 
     def ask(self, method: str, params: object = None) -> Future[Any]:
-        """The answer is plain JSON, and arrives on the reading thread."""
+        """Sends a request to the client. The answer is plain JSON, and arrives on the reader thread."""
         return self.send_request(method, params)
 
     def structure_message(self, data: Json) -> Json:
@@ -87,6 +87,6 @@ class Connection(JsonRPCProtocol):
         self._send_data({"jsonrpc": self.VERSION, **message})
 
     def _send_data(self, data: Any) -> None:
-        # The client has gone, and the end of our input is about to say so.
+        # If the client has gone, the reader is about to see the end of its input and stop the server.
         with suppress(BrokenPipeError):
             super()._send_data(data)

@@ -20,7 +20,7 @@ def lenient_converter() -> "Converter":
 
 
 def _position(value: Any, _: type) -> types.Position:
-    """Clients say "the end" with the largest number of their own language."""
+    """Clamps a position, since clients write "the end" as the largest number of their own language."""
     return types.Position(*(min(max(int(value[key]), 0), _LARGEST_INTEGER) for key in ("line", "character")))
 
 
@@ -29,5 +29,5 @@ def _document(value: Any, _: type) -> types.TextDocumentItem:
 
 
 def _action_context(value: Any, _: type) -> types.CodeActionContext:
-    """Its diagnostics may be any server's."""
+    """Keeps only `only`. The diagnostics are not needed, and may be another server's and malformed."""
     return types.CodeActionContext([], [str(kind) for kind in value.get("only") or ()])

@@ -58,10 +58,10 @@ class Dispatcher:
         self._scheduler = server.session.scheduler
         self._unanswered: list[_Request] = []
         self._edit_deadlines: deque[float] = deque()
-        """One for each change of a text that the worker has not reached, oldest first."""
+        """For each edit that is still queued, oldest first, the time at which it interrupts a running request."""
 
     def receive(self, message: Json) -> None:
-        """Runs on the reading thread, which only sorts messages, so that a cancellation is never behind a check."""
+        """Queues a message for the worker. It runs on the reader thread, so a cancellation takes effect at once."""
         method, params = message["method"], message.get("params")
         if "id" in message:
             request = _Request(message)
@@ -132,7 +132,7 @@ class Dispatcher:
                 if not snapshot.has_provisional_results:
                     raise
             yield _after(_RETRY_SECONDS)
-            # The check goes first: if it wants another header, the two would keep ending each other's reads.
+            # Let the background check finish first. If it wants another header, each would end the other's read.
             while self._server.session.is_checking:
                 yield _after(_RETRY_SECONDS)
             if request.method != _BELONGS and any(snapshot.buffers.get(path) != text for path, text in texts.items()):

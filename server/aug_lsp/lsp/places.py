@@ -55,6 +55,6 @@ class Places:
         return width(text.encode("utf-8", "replace"), self.unit)
 
     def _mark_width(self, path: Path, line: int) -> int:
-        """Most editors leave a byte order mark out of the text. One that keeps it counts it too."""
+        """The columns that a byte order mark takes on this line: none, unless the editor keeps it in the text."""
         document = self._workspace.documents.get(path) if line == 0 else None
         return self.width("\ufeff") if document and document.shown.data.startswith(BOM) else 0

@@ -16,7 +16,7 @@ from aug_lsp.lsp.server import Phase, Server
 _PARENT_POLL_SECONDS = 0.5
 # How long the messages that came before the end may still take.
 _GRACE_SECONDS = 2.0
-# By default the collector would run several times in each check. With this it pauses briefly every few dozen keys.
+# By default the collector would run several times in each check. This makes it every few dozen keystrokes.
 _ALLOCATIONS_PER_COLLECTION = 25_000
 
 
@@ -54,7 +54,10 @@ def serve() -> int:
 
 
 def _take_standard_streams() -> tuple[BinaryIO, BinaryIO]:
-    """Private copies, which no child inherits. What else prints goes to the log, and what reads gets nothing."""
+    """Reserves standard input and output for the protocol, and returns copies that no child inherits.
+
+    Stray prints then go to the log, and stray reads get nothing.
+    """
     incoming, outgoing = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
     with open(os.devnull, "r+b") as nothing:
         os.dup2(nothing.fileno(), 0)

@@ -39,7 +39,7 @@ class Server:
         self.phase = Phase.STARTING
         self.initial_options: object = None
         self.awaited_settings: Future[Any] | None = None
-        """The answer to any other request for them has been overtaken."""
+        """The latest request for the editor's settings. Answers to earlier ones are ignored."""
         self.stopping = threading.Event()
         self._parent: int | None = None
 
@@ -72,7 +72,7 @@ class Server:
 
 
 def _is_running(process: int) -> bool:
-    """Always false on Windows, where the probe would end the process. The end of our input has to tell there."""
+    """Whether a process exists. Always false on Windows, where `os.kill` would end it."""
     if os.name == "nt" or process <= 0:
         return False
     try:

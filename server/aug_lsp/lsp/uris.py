@@ -1,4 +1,4 @@
-"""A file has one resolved path and many URIs. We compare by the first, and answer with the client's own."""
+"""Converts between URIs and paths. Files are compared by real path, and answers use the client's own spelling."""
 
 import os
 from pathlib import Path
@@ -32,7 +32,7 @@ class Uris:
 
 
 def path_of(uri: str) -> Path | None:
-    """None for a URI that names no local file."""
+    """The real path that a URI names. None if it names no local file."""
     try:
         parts = urlsplit(uri)
         if parts.scheme.lower() != "file":

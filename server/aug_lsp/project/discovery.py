@@ -46,7 +46,7 @@ def packages_under(snapshot: Snapshot, top: Path) -> tuple[Package, ...]:
 
 
 def exclusions(snapshot: Snapshot, root: Path) -> list[Patterns]:
-    """The `exclude` settings that reach a project's files. Those that exclude the whole project were overruled."""
+    """The `exclude` patterns for a project's files, without the lines that would exclude the whole project."""
     return _not_covering(root, [*_excludes_above(snapshot, root), _excludes(snapshot, root)])
 
 
@@ -56,7 +56,7 @@ def _is_ignored(path: Path, is_folder: bool, ignores: list[Patterns]) -> bool:
 
 
 def _not_covering(named: Path, candidates: Iterable[Patterns]) -> list[Patterns]:
-    """A path named outright is checked, so the lines that would skip all of it are set aside."""
+    """Drops the lines that would skip `named` itself, since a path that the user names is always checked."""
     kept = []
     for patterns in candidates:
         if patterns.verdict(named, is_folder=True):
@@ -68,7 +68,7 @@ def _not_covering(named: Path, candidates: Iterable[Patterns]) -> list[Patterns]
 
 
 def folders_above(snapshot: Snapshot, folder: Path) -> list[Path]:
-    """From the top of the git work tree down to the folder's parent; none outside a work tree."""
+    """The folders from the top of the git work tree down to this one's parent. Empty outside a work tree."""
     for depth, above in enumerate([folder, *folder.parents]):
         if exists(snapshot, above / ".git"):
             return list(reversed(folder.parents[:depth]))
@@ -87,7 +87,7 @@ def _excludes(snapshot: Snapshot, folder: Path) -> Patterns:
 
 @query
 def _ignores(snapshot: Snapshot, folder: Path) -> list[Patterns]:
-    """The weakest first."""
+    """The git ignore rules that a folder adds, lowest precedence first."""
     paths = [folder / ".gitignore"]
     if exists(snapshot, folder / ".git"):
         user_folder = os.environ.get("XDG_CONFIG_HOME") or os.path.expanduser("~/.config")

@@ -30,6 +30,8 @@ MOST_FILES = 20_000
 
 
 class Closure(Struct, frozen=True):
+    """A header and every file that it includes. `links` are (includer, include, included), by index in `sources`."""
+
     sources: tuple[Source, ...]
     links: tuple[tuple[int, Include, int], ...]
     standard: frozenset[str]
@@ -39,11 +41,13 @@ class Closure(Struct, frozen=True):
 
 
 class Unit(Struct, frozen=True):
+    """A header's files with what Clang found in them for one target."""
+
     closure: Closure
     reply: Reply
 
     def locate(self, file: int | None, offset: int) -> Location:
-        """The token there; the start of the header for what is in no file."""
+        """The token at an offset of a file. For a place in no file, the start of the header."""
         source = self.closure.sources[file or 0]
         return Location(source.path, 0, 0) if file is None else source.locate(token_at(source.data, offset))
 
@@ -82,7 +86,7 @@ def header_unit(snapshot: Snapshot, root: Path, path: Path, triple: str) -> Unit
 
 @query
 def _budget(snapshot: Snapshot, root: Path) -> Budget:
-    """The reads here give the package a new budget whenever other headers or targets may be wanted."""
+    """The package's time budget. It reads the headers, targets and defines so that a change to them renews it."""
     header_files(snapshot, package_of(snapshot, root / DESCRIPTOR))
     target_triples(snapshot, root)
     _defines(snapshot, root)
@@ -127,7 +131,7 @@ def _follow(snapshot: Snapshot, root: Path, header: Source, computed: dict[Path,
 
 
 def _first_present(snapshot: Snapshot, root: Path, folders: list[Path], name: str) -> Source | Unreadable | None:
-    """As a compiler does, this passes over a folder of that name."""
+    """The first file of this name in the folders. Like a compiler, it skips a folder of that name."""
     for folder in folders:
         found = header_source(snapshot, root, folder / name)
         if isinstance(found, Source) or not (found.missing or file_kind(snapshot, found.path) is FileKind.FOLDER):
@@ -140,7 +144,7 @@ def header_source(snapshot: Snapshot, root: Path, spelled: Path) -> Source | Unr
     if path != spelled:
         stamp(snapshot, spelled)  # A link may come to lead elsewhere.
     if not path.is_relative_to(root) and path.suffix not in _HEADER_SUFFIXES:
-        # It counts as missing, since even whether it exists is not the repository's to know.
+        # Report it as missing, so that a repository cannot even learn whether it exists.
         return Unreadable(spelled, "it lies outside the project and is not named like a header", missing=True)
     if file_kind(snapshot, path) is FileKind.FOLDER and isinstance(listing := list_folder(snapshot, path), Unreadable):
         return listing

@@ -14,13 +14,13 @@ from aug_lsp.project.snapshot import FileKind, Snapshot, Unreadable, file_kind, 
 NATIVE_FOLDER = "native"
 PUBLIC_FOLDER = "native/include"
 _MAY_HOLD_FILES = (FileKind.FOLDER, FileKind.OTHER)
-"""A link that cannot be followed is of the other kind."""
+"""`OTHER` includes a link that cannot be followed."""
 _MOST_FOLDERS = 500
 """The search goes level by level, so what this leaves out lies deep in vendored code."""
 
 
 class HeaderFiles(Struct, frozen=True):
-    """With the files and folders that cannot be read, so that this can be reported."""
+    """A package's candidate headers. Unreadable files and folders are included, so that they are reported."""
 
     named: tuple[Path, ...] = ()
     public: tuple[Path, ...] = ()
@@ -33,7 +33,7 @@ class HeaderFiles(Struct, frozen=True):
 
 @query
 def header_files(snapshot: Snapshot, package: Package) -> HeaderFiles:
-    """Installing a package leaves its headers behind, and `--header` does not speak of it."""
+    """The files that may be a package's headers. An installed package has none, even with `--header`."""
     if package.kind != "library" or package.installed_in or not is_native(snapshot, package.root):
         return HeaderFiles()
     if named := settings(snapshot, package.root).headers:

@@ -1,4 +1,4 @@
-"""The names that give a folder its shape."""
+"""The file and folder names that August and aug-lsp give a meaning."""
 
 from pathlib import Path
 

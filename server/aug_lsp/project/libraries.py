@@ -29,7 +29,7 @@ _SYSTEMS = {
 
 
 class Build(Struct, frozen=True):
-    """What one artifact of the manifest says about its libraries. Its target is told from its triple."""
+    """What one artifact of the manifest says about its libraries. The target's fields come from its triple."""
 
     index: int
     triple: str
@@ -60,7 +60,7 @@ class Library(Struct, frozen=True):
 
 
 class Loadable(Struct, frozen=True):
-    """With neither libraries nor a reason, the package has no library at all."""
+    """The libraries that this host can load. With neither libraries nor a reason, the package has none at all."""
 
     libraries: tuple[Library, ...] = ()
     """In the order in which they are named, or listed in the manifest."""
@@ -78,7 +78,7 @@ def builds(snapshot: Snapshot, root: Path) -> tuple[Build, ...]:
 
 @query
 def libraries(snapshot: Snapshot, package: Package) -> tuple[Library, ...]:
-    """The named ones; if there are none, those that are found, best first. No file is opened to find them."""
+    """A package's libraries: those named in the settings, else those found, best first. No file is opened."""
     if package.kind != "library" or not is_native(snapshot, package.root):
         return ()
     project, listed = package.installed_in or package.root, builds(snapshot, package.root)
@@ -97,7 +97,7 @@ def libraries(snapshot: Snapshot, package: Package) -> tuple[Library, ...]:
 
 @query
 def unbuilt_libraries(snapshot: Snapshot, project: Path) -> tuple[Path, ...]:
-    """Those that the project's settings name and that do not exist, as in a fresh clone."""
+    """The libraries that the project's settings name but that do not exist, as in a fresh clone."""
     in_force = settings(snapshot, project).libraries
     configured = dict.fromkeys(settings_file(snapshot, project).settings.libraries)
     return tuple(path for path in configured if path in in_force and not exists(snapshot, path))
@@ -170,7 +170,7 @@ def loading_obstacle(found: "Binary") -> str | None:
 
 
 def _may_serve(snapshot: Snapshot, package: Package, path: Path) -> bool:
-    """An application names the libraries of all its packages at once."""
+    """Whether a library may belong to this package. An application lists those of all its packages together."""
     images, symbols = binary(snapshot, path).images, descriptor_symbols(snapshot, package.root)
     return not images or any(image.gap or not symbols.keys().isdisjoint(image.symbols) for image in images)
 

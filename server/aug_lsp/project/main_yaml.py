@@ -19,7 +19,7 @@ _COMMENT = re.compile(r"(^|\s)#.*")
 class Configuration(Struct, frozen=True):
     packages: Mapping[str, str]
     locations: Mapping[str, Location]
-    """Of each alias."""
+    """Where each alias is written."""
     faults: tuple[tuple[Location, str], ...] = ()
     complete: bool = True
     """False when the file could not be read as lines, so that any name may be an alias."""
@@ -53,7 +53,10 @@ def configuration(snapshot: Snapshot, root: Path) -> Configuration:
 
 
 def _saving_fault(source: Source) -> tuple[Location, str] | None:
-    """The compiler reads the file as UTF-8, and ends a line only at LF. A wrong byte in a comment does no harm."""
+    """An encoding or line end that the compiler would misread. It expects UTF-8 and LF or CRLF.
+
+    An invalid byte in a comment does no harm.
+    """
     problem = encoding_problem(source.data)
     if problem and problem.kind == "encoding":
         return source.locate(problem), problem.message

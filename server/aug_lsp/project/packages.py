@@ -124,12 +124,12 @@ def module(snapshot: Snapshot, path: Path) -> Module:
 
 
 def may_be_module(snapshot: Snapshot, path: Path) -> bool:
-    """Whether a folder lists this name as anything but a folder. What cannot be read declares unknown names."""
+    """Whether the path exists and is no folder. An unreadable file counts: its names are merely unknown."""
     return names_in(snapshot, path.parent).get(path.name, FileKind.FOLDER) is not FileKind.FOLDER
 
 
 def _declared_source_root(snapshot: Snapshot, root: Path) -> Path:
-    """Where the manifest does not name a folder inside the package, the likeliest place stands in."""
+    """The source folder that the manifest names. If that is no folder in the package, the likeliest one."""
     found = manifest(snapshot, root)
     if found is not None and found.source_folder and file_kind(snapshot, root / found.source_folder) is FileKind.FOLDER:
         declared = (root / found.source_folder).resolve()
@@ -143,8 +143,10 @@ def _declared_source_root(snapshot: Snapshot, root: Path) -> Path:
 
 
 def _is_marked(snapshot: Snapshot, folder: Path) -> bool:
+    """Whether a manifest or a main.aug makes the folder the root of a project."""
     return exists(snapshot, folder / MANIFEST) or exists(snapshot, folder / MAIN)
 
 
 def is_scanned(path: Path, source_root: Path) -> bool:
+    """Whether the compiler's search of `source_root` reaches the path."""
     return path.is_relative_to(source_root) and not any(map(is_skipped, path.parts[len(source_root.parts) :]))

@@ -49,7 +49,10 @@ class Patterns(Struct, frozen=True, dict=True):
 
 
 class _Index:
-    """Files each line under a clue, a piece of text that all its matches contain, so that a path meets few lines."""
+    """Finds the lines that may match a path without trying them all.
+
+    Each line is indexed by a clue: a piece of literal text that every path it matches must contain.
+    """
 
     def __init__(self, lines: tuple[str, ...]) -> None:
         # The last line that matches decides, so that one gets the lowest number.
@@ -102,7 +105,7 @@ class _Line:
 
 
 def _tokens(text: str) -> Iterator[str]:
-    """Characters, escapes and sets. A set that is never closed ends them."""
+    """Splits a line into characters, escapes and `[...]` sets. It stops at a set that is never closed."""
     for found in _TOKEN.finditer(text):
         yield found[0]
         if found[0] == "[":
@@ -129,9 +132,10 @@ def _name_expression(tokens: list[str]) -> str:
 
 
 def _joined(parts: list[str | None], gap: str) -> str:
-    """None stands for a gap. What lies between two gaps takes its earliest place and is never tried in a later one.
+    """Joins regular expressions, with `gap` for each None.
 
-    That loses no match, since the next gap can take up the difference, and it avoids exponential backtracking.
+    The text between two gaps is matched atomically at its earliest place. That loses no match, since the next gap can
+    take up the difference, and it avoids exponential backtracking.
     """
     first, *others = map("".join, _split(parts, None))
     return first + "".join(f"(?>{gap}?{run})" for run in others[:-1] if run) + (gap + others[-1] if others else "")

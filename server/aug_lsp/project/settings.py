@@ -1,4 +1,4 @@
-"""aug-lsp.toml. A key that is wrong keeps its default, and the others still count."""
+"""Reads aug-lsp.toml. A key with a wrong value keeps its default, and the other keys still apply."""
 
 import os
 import re
@@ -42,9 +42,9 @@ class Settings(Struct, frozen=True):
     audit_exempt: tuple[str, ...] = ()
     """Entries, by identity or C symbol, whose calls the audit must not repeat."""
     named_files: tuple[Path, ...] = ()
-    """Not a key of the file: those named on the command line, which `exclude` does not reach."""
+    """The files named on the command line, which `exclude` does not affect. Not a key of the file."""
     excluded_outright: tuple[Patterns, ...] = ()
-    """Not a key of the file: `--exclude`."""
+    """The patterns of `--exclude`. Not a key of the file."""
 
 
 class SettingsFile(Struct, frozen=True):
@@ -58,7 +58,7 @@ class _WrongValue(Exception):
 
 @query
 def settings(snapshot: Snapshot, root: Path) -> Settings:
-    """A project's settings under those of the command line or the editor, whose `ignore` adds to the project's."""
+    """A project's settings, overridden by the command line's or the editor's. `ignore` lists are added up."""
     own = settings_file(snapshot, root).settings
     merged = structs.replace(own, **setting_overrides(snapshot))
     return structs.replace(merged, ignore=tuple(dict.fromkeys(own.ignore + merged.ignore)))

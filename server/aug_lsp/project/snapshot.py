@@ -25,7 +25,7 @@ class FileKind(Enum):
 
 
 class Stamp(Struct, frozen=True):
-    """Differs whenever the file may have changed."""
+    """A file's kind and metadata. It differs whenever the file may have changed."""
 
     kind: FileKind
     identity: tuple[int, ...] = ()
@@ -36,7 +36,7 @@ class Stamp(Struct, frozen=True):
 class Unreadable(Struct, frozen=True):
     path: Path
     reason: str
-    """Follows "cannot be read: "."""
+    """The words that follow "cannot be read: "."""
     missing: bool = False
 
 
@@ -50,7 +50,7 @@ class Snapshot(Database):
         self.stamps: dict[Path, Stamp] = {}
 
     def set_buffer(self, path: Path, data: bytes | None) -> None:
-        """None closes the buffer, and the disk counts again."""
+        """Sets a file's unsaved text. None drops it, so that the file on disk counts again."""
         was_open = path in self.buffers
         if data is None:
             self.buffers.pop(path, None)
@@ -61,12 +61,12 @@ class Snapshot(Database):
             self.invalidate(list_folder, path.parent)
 
     def set_overrides(self, overrides: Mapping[str, object]) -> None:
-        """Settings that beat every project's own, by their field names in `Settings`."""
+        """Sets the values that override every project's settings, by their field names in `Settings`."""
         self.overrides = dict(overrides)
         self.invalidate(setting_overrides)
 
     def refresh(self) -> bool:
-        """Notice what changed on disk, among everything that was ever looked at. Returns whether anything may have."""
+        """Compares every file that was looked at with the disk. Returns whether any may have changed."""
         changed = [path for path, known in self.stamps.items() if not known.settled or _take_stamp(path) != known]
         for path in changed:
             del self.stamps[path]
@@ -74,7 +74,7 @@ class Snapshot(Database):
         return bool(changed)
 
     def forget_unused(self) -> None:
-        """Files that no result rests on are no longer watched, unless they are open."""
+        """Also stops watching the files that no result depends on, unless they are open."""
         for path in self.buffers:
             stamp(self, path)
         super().forget_unused()
@@ -93,7 +93,7 @@ def buffer(snapshot: Snapshot, path: Path) -> bytes | None:
 
 @query
 def stamp(snapshot: Snapshot, path: Path) -> Stamp:
-    """Ask for this before opening a file yourself, so that the answer is refreshed with the file. Follows links."""
+    """A file's stamp, following links. A query that opens a file itself must call this, to be refreshed with it."""
     snapshot.stamps[path] = taken = _take_stamp(path)
     return taken
 
@@ -131,7 +131,7 @@ def read(snapshot: Snapshot, path: Path) -> Source | Unreadable:
 
 
 def read_or_empty(snapshot: Snapshot, path: Path) -> Source:
-    """For showing a place in a file. One that cannot be read has one empty line."""
+    """A file's text, or an empty text if it cannot be read."""
     found = read(snapshot, path)
     return found if isinstance(found, Source) else Source(path, b"")
 

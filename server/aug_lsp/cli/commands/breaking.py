@@ -50,7 +50,7 @@ def run(arguments: argparse.Namespace) -> int:
 
 
 def _descriptor_if_alone(name: str) -> str:
-    """A folder with a descriptor and no manifest is no project, so the search would pass it by."""
+    """Replaces a folder that has a descriptor but no manifest by that file, since the search would skip it."""
     is_alone = Path(name, DESCRIPTOR).is_file() and not Path(name, MANIFEST).exists()
     return os.path.join(name, DESCRIPTOR) if is_alone else name
 
@@ -66,13 +66,13 @@ def _compare(snapshot: Snapshot, package: Package, old: Descriptor, old_is_file:
     new = read_descriptor(inputs.readable(snapshot, path))
     if new.document.source.data == old.document.source.data:
         return []
-    # A faulty entry cannot be compared, and passing over it in silence would vouch for it.
+    # A faulty entry cannot be compared, so it is reported: silence would suggest that it is compatible.
     faults = [item for item in map(finding, new.faults) if item.severity is Severity.ERROR]
     return faults + breaks(old, new, old_is_file=old_is_file)
 
 
 def _absent_submodules(snapshot: Snapshot, names: list[str]) -> list[str]:
-    """These fail nothing, since they may hold no August at all."""
+    """A sentence for each submodule that is not checked out. They fail nothing, as they may hold no August."""
     absent = dict.fromkeys(
         path
         for folder in map(inputs.existing_path, names)

@@ -59,7 +59,7 @@ def run(arguments: argparse.Namespace) -> int:
     failed = False
     for package, paths in files.items():
         own = [result for path, result in ran if path in paths]
-        # A test that does not parse is no case, and must not vanish without a word.
+        # A test that does not parse yields no case, so its syntax error is reported instead.
         unparsed = list(selected(snapshot, package, (item for path in paths for item in check_syntax(snapshot, path))))
         broken = list(selected(snapshot, package, breaches.get(package, ())))
         found += unparsed + _not_caused_by(unparsed, run_support.shown_findings(snapshot, package, own)) + broken
@@ -90,13 +90,13 @@ def _not_caused_by(unparsed: Sequence[Diagnostic], found: Sequence[Diagnostic]) 
 
 
 def _folder_or_module(snapshot: Snapshot, name: str) -> Path:
-    """Any other file has no cases, and running none would pass."""
+    """Refuses a path that is neither a folder nor an August file: it has no cases, so the run would pass."""
     path = inputs.existing_path(name)
     return path if path.is_dir() else run_support.existing_module(snapshot, name)
 
 
 def _files(snapshot: Snapshot, package: Package, named: Sequence[Path]) -> list[Path]:
-    """Naming a file or a folder inside a project runs only the cases there."""
+    """The package's modules to run. Naming a file or folder inside a project selects only that part."""
     excluded = exclusions(snapshot, package.root)
     return [
         run_support.existing_module(snapshot, shown_path(path))
@@ -118,7 +118,7 @@ def _filtered(cases: list[Case], filters: Sequence[str]) -> list[Case]:
 
 
 def _run_all(cases: Sequence[Case], run_case: Callable[[Case], CaseResult]) -> list[CaseResult]:
-    """Progress goes to standard error. A case is named before it runs, so that a slow one can be seen."""
+    """Runs the cases, with progress on standard error. Each is named before it runs, to show a slow one."""
     palette, results = Palette(sys.stderr), []
     for number, case in enumerate(cases, 1):
         count = palette.paint("dim", f"[{number:>{len(str(len(cases)))}}/{len(cases)}]")

@@ -57,7 +57,7 @@ def _remarks(finding: Diagnostic) -> Iterator[tuple[str, str]]:
 
 
 def _excerpt(report: Report, location: Location) -> tuple[str, str, str]:
-    """The first line of a location: before the carets, above them and after them."""
+    """Splits a location's first line into the text before the carets, above them and after them."""
     source = read_or_empty(report.snapshot, location.path)
     line = source.lines.line_at(location.start)
     first, last = source.lines.start(line), source.lines.end(line)
@@ -77,6 +77,6 @@ def _excerpt(report: Report, location: Location) -> tuple[str, str, str]:
 
 
 def _width(text: str) -> int:
-    """In a terminal's cells."""
+    """How many terminal cells the text takes."""
     visible = (character for character in text if unicodedata.category(character) not in ("Mn", "Me", "Cf"))
     return sum(2 if unicodedata.east_asian_width(character) in "WF" else 1 for character in visible)

@@ -9,7 +9,9 @@ from aug_lsp.project.snapshot import Snapshot, exists
 
 
 def repository_path(snapshot: Snapshot, path: Path) -> str:
-    """The working directory's repository comes first, so that a file in a submodule keeps the submodule's folder."""
+    """A path from the repository's root. The working directory's repository is preferred, so that a file in a submodule
+    keeps the submodule's folder.
+    """
     return shown_path(path, _root_of(snapshot, Path.cwd()) or _root_of(snapshot, path.parent))
 
 

@@ -81,7 +81,7 @@ def _fix(report: Report, fix: Fix) -> dict[str, object]:
 
 
 def _message(text: str) -> dict[str, str]:
-    """In SARIF's plain text `[a](b)` is a link and `{0}` a placeholder, so users' text must make neither."""
+    """A SARIF message. Users' text is escaped, because `[a](b)` would be a link and `{0}` a placeholder."""
     if "](" in text:
         text = re.sub(r"[\[\]\\]", r"\\\g<0>", text)
     return {"text": text.replace("{", "{{").replace("}", "}}")}

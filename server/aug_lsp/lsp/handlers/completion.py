@@ -17,7 +17,7 @@ _SIGNATURE = "textDocument.signatureHelp.signatureInformation"
 
 @routes.on(types.TEXT_DOCUMENT_COMPLETION, types.TextDocumentPositionParams)
 def completions(server: Server, params: types.TextDocumentPositionParams) -> Encoded:
-    """Built as plain JSON: for a long list, lsprotocol's classes would take longer than finding the items."""
+    """Builds the list as plain JSON: lsprotocol's classes would take longer than finding the items."""
     path, offset = server.cursor(params)
     found = complete(server.snapshot, path, offset)
     as_markdown = server.client.capabilities.renders_markdown(
@@ -56,7 +56,7 @@ def signature(server: Server, params: types.TextDocumentPositionParams) -> types
     information = types.SignatureInformation(
         found.label, markup.documentation(found.documentation, as_markdown), parameters
     )
-    # Left out, it would mean the first parameter; out of range, editors mark none.
+    # With no active parameter, send an index out of range. Omitting it would highlight the first.
     return types.SignatureHelp([information], 0, len(parameters) if found.active is None else found.active)
 
 

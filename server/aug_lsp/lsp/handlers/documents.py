@@ -1,4 +1,4 @@
-"""Open files, and news of the disk."""
+"""Notifications about open files and about changes on disk."""
 
 import os
 
@@ -52,7 +52,7 @@ def files_changed(server: Server, _: object) -> None:
 
 
 def _after(change: types.TextDocumentContentChangeEvent, before: Source, unit: Unit) -> bytes:
-    """We ask for whole texts, but a piece must not be taken for one."""
+    """The text after a change. The server asks for whole texts, but some clients send ranges anyway."""
     if not isinstance(change, types.TextDocumentContentChangePartial):
         return _encoded(change.text)
     ends = (change.range.start, change.range.end)

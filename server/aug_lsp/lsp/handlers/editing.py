@@ -48,7 +48,7 @@ def offer_actions(server: Server, params: types.CodeActionParams) -> list[types.
             [server.client.diagnostic(finding) for finding in action.findings] or None,
             action.preferred or None,
         )
-        # Editors ask at every move of the cursor. A look at the disk, and the lines of a long descriptor, can wait.
+        # Editors ask at every cursor move, so an edit to other files is built only when the action is chosen.
         if can_resolve and _leaves_open_sources(server, action):
             converted.data = [params.text_document.uri, start, end, kinds, index]
         else:
@@ -118,7 +118,7 @@ def _kind(action: Action) -> str:
 
 
 def _is_wanted(kind: str, only: Sequence[str] | None) -> bool:
-    """Kinds form a tree: `source` asks for `source.fixAll.aug-lsp` too."""
+    """Whether the client asked for this kind or a parent of it: `source` includes `source.fixAll.aug-lsp`."""
     return not only or any(not wanted or f"{kind}.".startswith(wanted + ".") for wanted in only)
 
 

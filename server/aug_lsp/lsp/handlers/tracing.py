@@ -64,7 +64,7 @@ def _page(result: CaseResult) -> str:
 
 
 def _store(source: Path, case_id: str, text: str) -> Path:
-    """Tracing a case again replaces its file, so the editor shows it in the same tab."""
+    """Saves a trace and returns its file. A case always gets the same file, so the editor reuses the tab."""
     folder = consent_file().with_name("traces")
     title = re.sub(r"[^\w-]+", "-", "-".join(case_id.split(":")[-2:]), flags=re.ASCII)[-60:]
     file = folder / f"{title}-{sha256(bytes(source) + case_id.encode(errors='replace')).hexdigest()[:8]}.txt"

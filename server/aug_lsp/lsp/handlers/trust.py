@@ -55,7 +55,7 @@ def distrust_library(server: Server, argument: InProject) -> Json:
 
 
 def consent_action(needed: Consent) -> types.CodeAction:
-    """It only raises the question."""
+    """A code action that opens the consent prompt. It grants nothing by itself."""
     title = f"Allow this project to {needed.action}…"
     argument = {
         "uri": needed.project.as_uri(),
@@ -91,7 +91,7 @@ def _picked(server: Server, status: Status) -> Waiting[Library | None]:
 
 
 def _ask(server: Server, question: str, choices: list[str]) -> Waiting[str]:
-    """The chosen title, or nothing."""
+    """Asks the user, and returns the chosen title. Empty if the prompt was dismissed."""
     try:
         answer = yield server.client.ask_user(question, choices)
     except Exception as error:
@@ -113,7 +113,7 @@ def _title(project: Path, library: Library) -> str:
 
 
 def _quoted(path: Path | str) -> str:
-    """A repository chooses these names, so none may pass for the words around it."""
+    """Quotes and escapes a path, so that a crafted file name cannot pass for part of the prompt."""
     return '"' + "".join(c if c.isprintable() and c != '"' else f"\\u{ord(c):04x}" for c in str(path)) + '"'
 
 

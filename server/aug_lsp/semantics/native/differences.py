@@ -11,7 +11,7 @@ from aug_lsp.semantics.names.symbols import Form, Names, Symbol, Unknown
 from aug_lsp.syntax import nodes
 
 MeaningOf: TypeAlias = Callable[[str], Symbol | Literal[Unknown.UNKNOWN] | None]
-"""From an identity in the descriptor to its declaration."""
+"""Resolves a descriptor's `module.Name` to its declaration."""
 
 
 class Pair(Struct, frozen=True):
@@ -22,11 +22,15 @@ class Pair(Struct, frozen=True):
 
 
 class MissingParameters(Struct, frozen=True):
+    """The entry's parameters at `indices` are not declared."""
+
     indices: tuple[int, ...]
     pairs: tuple[Pair, ...]
 
 
 class ExtraParameters(Struct, frozen=True):
+    """These declared parameters are not in the entry."""
+
     parameters: tuple[nodes.Parameter, ...]
     pairs: tuple[Pair, ...]
 
@@ -36,27 +40,27 @@ class WrongOrder(Struct, frozen=True):
 
 
 class WrongLabel(Pair, frozen=True):
-    pass
+    """The parameter has another name than its view."""
 
 
 class WrongParameterType(Pair, frozen=True):
-    pass
+    """The parameter's type is not that of its view's kind or resource."""
 
 
 class WrongParameterOwnership(Pair, frozen=True):
-    pass
+    """The parameter's `own` or `borrow` does not match its view's `ownership`."""
 
 
 class WrongResultType(Struct, frozen=True):
-    pass
+    """The `returns` type is not that of the entry's result."""
 
 
 class WrongResultOwnership(Struct, frozen=True):
-    pass
+    """A resource is returned without `own`, or something else with it."""
 
 
 class WrongUnless(Struct, frozen=True):
-    pass
+    """The `unless` clause does not name exactly the entry's `error`."""
 
 
 class WrongEffects(Struct, frozen=True):
@@ -191,7 +195,7 @@ def _type_differs(written: nodes.TypeName, view: View, names: Names, meaning_of:
 
 
 def _names_a_resource(written: nodes.TypeName, view: View, names: Names) -> bool:
-    """Only then is ownership a question apart from the type."""
+    """Whether both sides are resources. Only then is ownership compared although the types differ."""
     symbol = names.get(written.name.text)
     return view.kind is Kind.RESOURCE and isinstance(symbol, Symbol) and symbol.form is Form.RESOURCE
 
@@ -210,7 +214,7 @@ def _unless_differs(unless: nodes.Unless | None, error: str | None, names: Names
 
 
 def _changes_differ(clause: nodes.Effects | None, entry: FunctionEntry, found: list[Difference]) -> bool:
-    """A label that differs takes its `changes` along, and is one mistake."""
+    """Whether the `changes` clauses differ. A name that only follows a wrong label is not reported again."""
     relabelled = {item.parameter.name.text: entry.params[item.index].name for item in found if type(item) is WrongLabel}
     written = effect_texts(clause)
     as_described = [

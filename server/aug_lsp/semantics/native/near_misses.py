@@ -14,7 +14,10 @@ def unversioned(symbol: str) -> str:
 
 
 def near_miss(symbol: str, others: Iterable[str]) -> str | None:
-    """Another version of the symbol, else a slip of the pen. A package's symbols share too much for a looser test."""
+    """The likeliest intended symbol: another version of this one, else one that differs by a small typo.
+
+    A package's symbols share long prefixes, so a looser test would suggest unrelated ones.
+    """
     stem = unversioned(symbol).lower()
     similar = (other for other in others if abs(len(other) - len(symbol)) <= 5 and other != symbol)
     distance, closest = min(

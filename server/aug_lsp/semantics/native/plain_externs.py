@@ -1,4 +1,4 @@
-"""What an extern can be without an entry."""
+"""The limits on an extern that has no descriptor entry: a plain C call, or one through the value ABI."""
 
 from collections.abc import Iterator
 

@@ -1,4 +1,4 @@
-"""What a package's headers and libraries say about a C symbol. A package without them costs no reader's import."""
+"""What a package's headers and libraries say about a C symbol. The readers are imported only when needed."""
 
 from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING
@@ -32,7 +32,7 @@ class Verification(Struct, frozen=True):
     prototype: Location | None
     """The symbol's name in a header, if that agrees with the descriptor for every target."""
     line: int
-    """Of `prototype`, counting from 1."""
+    """The line of `prototype`, counting from 1."""
     exports: tuple[Export, ...]
 
 

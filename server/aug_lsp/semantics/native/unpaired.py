@@ -21,7 +21,7 @@ from aug_lsp.syntax import nodes
 Entry: TypeAlias = FunctionEntry | ResourceEntry
 
 _MAX_GUESSED = 50
-"""In a file with more strays than this, nobody just misspelt one."""
+"""A file with more unpaired names than this is not searched for misspellings."""
 
 
 class Unpaired(Struct, frozen=True):
@@ -63,7 +63,7 @@ def unpaired(snapshot: Snapshot, package: Package) -> Unpaired:
 
 @query
 def wanting_entries(snapshot: Snapshot, package: Package) -> frozenset[Symbol]:
-    """The externs whose lack of an entry is an error. They were not meant as plain C, so nothing follows from that."""
+    """The externs whose missing entry is an error. The rules for plain C calls are not applied to them."""
     found = unpaired(snapshot, package)
     strays = ((symbol, declaration(snapshot, symbol)) for symbol in found.undescribed)
     not_plain = (symbol for symbol, node in strays if isinstance(node, nodes.Extern) and any(beyond_plain_c(node)))
@@ -71,7 +71,7 @@ def wanting_entries(snapshot: Snapshot, package: Package) -> frozenset[Symbol]:
 
 
 def is_described(snapshot: Snapshot, path: Path, name: str) -> bool:
-    """Whether the descriptor says that the file declares this. Its absence is then one fault, however many use it."""
+    """Whether the descriptor says that the file declares this name. If it is missing, that is reported once."""
     described = module_entries(snapshot, path)
     if name in described.resources or name in described.functions:
         return True

@@ -1,1 +1,6 @@
-"""The C headers that declare a package's symbols, compared with its descriptor."""
+"""Compares the C headers that declare a package's symbols with its descriptor.
+
+`report.header_report` is the entry point. It picks the headers, has Clang read them for each of the manifest's targets,
+and compares each prototype with the C signature that its entry calls for. For example, `int32_t f(int32_t)` against an
+`i64` parameter gives one `Mismatch`, with the targets on which it holds.
+"""

@@ -1,4 +1,4 @@
-"""Which of the files under native/ are the package's headers. No metadata names them, so their contents must."""
+"""Decides which files under native/ are the package's headers. No metadata names them, so it goes by their contents."""
 
 import os
 import re
@@ -115,7 +115,10 @@ def _text(snapshot: Snapshot, path: Path) -> bytes:
 
 
 def _best_includer(snapshot: Snapshot, root: Path, path: Path, neighbours: Sequence[Path]) -> Path:
-    """A header may be meant to be included by another, which supplies its types or picks it for one system."""
+    """The header through which to read `path`: itself or an includer, whichever has the fewest errors.
+
+    A header may rely on its includer to supply types, or to pick it for one system.
+    """
 
     def rank(header: Path) -> tuple[int, int]:
         units = _units(snapshot, root, header)
@@ -132,7 +135,7 @@ def _best_includer(snapshot: Snapshot, root: Path, path: Path, neighbours: Seque
 
 
 def _is_unreadably_ours(snapshot: Snapshot, root: Path, path: Path) -> bool:
-    """Whether it spells out a symbol, and an error may be all that keeps it from declaring that."""
+    """Whether the header mentions a symbol, and an error may be all that keeps it from declaring that."""
     if not _mentions_a_symbol(snapshot, root, path):
         return False
     for unit in _units(snapshot, root, path):
@@ -143,7 +146,7 @@ def _is_unreadably_ours(snapshot: Snapshot, root: Path, path: Path) -> bool:
 
 
 def _has_drifted(snapshot: Snapshot, root: Path, path: Path) -> bool:
-    """Whether it declares what only an adapter would, or nearly a symbol, although it has none of the symbols."""
+    """Whether a header with none of the symbols still looks like the adapter's, by its error record or names."""
     text = _text(snapshot, path)
     if ERROR_RECORD.encode() not in text and not _has_a_first_word(snapshot, root, text):
         return False

@@ -43,7 +43,7 @@ class Prototype(Struct, frozen=True):
 
     @property
     def parameters(self) -> tuple[Location, ...]:
-        """Empty where there is no layout."""
+        """Where each parameter is written. Empty if there is no layout."""
         layout = self.layout
         return tuple(map(self.source.locate, layout.params)) if layout else ()
 
@@ -57,7 +57,7 @@ class Handle(Struct, frozen=True):
     written: str
     plain: str
     is_released_so: bool
-    """Whether the release spells it this way, so that the other prototypes must as well."""
+    """Whether the release function spells the type this way, so that the other prototypes must too."""
 
 
 class Difference(Struct, frozen=True):
@@ -65,7 +65,7 @@ class Difference(Struct, frozen=True):
     """Continues a sentence that begins with the symbol."""
     slot: Slot | None = None
     parameter: int | None = None
-    """The one to underline. Without one it is the return type if that is the slot, else the name."""
+    """The parameter to underline. If None, the return type when that is the slot, else the name."""
 
 
 class Mismatch(Struct, frozen=True):
@@ -164,7 +164,7 @@ class Comparer:
         return None
 
     def _align(self, prototype: Prototype, slots: Sequence[Slot]) -> list[int | None]:
-        """Pairs what fits from the front, and then what fits from the back."""
+        """For each slot, the parameter that fits it, matching from the front and then from the back."""
         count = len(prototype.declaration.params)
         kept: list[int | None] = [None] * len(slots)
         front, shorter = 0, min(count, len(slots))
@@ -212,20 +212,20 @@ def record_fault(record: Record) -> tuple[str, int, int] | None:
 
 @cache
 def plain_type(c_type: str, triple: str) -> str:
-    """A type of the lowering without the typedefs of stdint.h."""
+    """A C type with the typedefs of stdint.h replaced by what they stand for on the target."""
     widths = {"8": "char", "32": "int", "64": "long" if "linux" in triple else "long long"}
     return re.sub(r"(u?)int(\d+)_t", lambda found: "unsigned " * len(found[1]) + widths[found[2]], c_type)
 
 
 def _needs(c_type: str, written: CType, triple: str) -> str:
-    """Where only `long` differs from `long long`, the message would otherwise look wrong."""
+    """Says which type is needed. It adds the underlying type where only `long` differs from `long long`."""
     plain = plain_type(c_type, triple)
     is_subtle = plain.replace("long long", "long") == written.plain.replace("long long", "long")
     return f"the descriptor calls for `{c_type}`" + f", which is `{plain}`" * is_subtle
 
 
 def _shown(written: CType) -> str:
-    """With what a typedef of the header's own stands for."""
+    """A type for a message, followed by its meaning if it uses one of the header's own typedefs."""
     hides_pointer = written.plain.count("*") > len(re.findall(r"[*[]", written.written))
     is_telling = written.plain == written.written or re.search(r"int\d+_t|[*[]", written.written)
     return f"`{written.written}`" if is_telling and not hides_pointer else f"`{written.written}` (`{written.plain}`)"
@@ -234,7 +234,7 @@ def _shown(written: CType) -> str:
 def _agreed_handles(
     signatures: Mapping[str, Sequence[Signature]], prototypes: Mapping[str, Sequence[Prototype]]
 ) -> dict[str, Handle]:
-    """The release defines a handle type. But where most prototypes agree on another, the release is what is wrong."""
+    """Each resource's C handle type: its release function's, unless most prototypes agree on another."""
     uses: dict[str, list[tuple[Slot, CType, str]]] = {}
     for symbol, found in prototypes.items():
         params = found[0].declaration.params

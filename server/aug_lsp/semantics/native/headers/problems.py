@@ -37,7 +37,7 @@ class Judgement(Struct, frozen=True):
 
 
 def judge(unit: Unit, root: Path) -> list[Judgement]:
-    """Of each include that is missing, else of the first error: later ones may follow from it."""
+    """Classifies each missing include, or else the first error, since later errors may follow from it."""
     if unit.reply.failure:
         return [_incomplete(unit.locate(None, 0), f"this header was not checked: {unit.reply.failure}")]
     for problem in unit.reply.problems[:1]:
@@ -58,7 +58,7 @@ def is_cpp(unit: Unit) -> bool:
 
 
 def is_guesswork(unit: Unit) -> bool:
-    """Whether a missing file may have switched a condition."""
+    """Whether a missing include may have changed which `#if` branch Clang took."""
     is_missing = any(problem.missing for problem in unit.reply.problems)
     return is_missing and any(tests_foreign_macros(source.data) for source in unit.closure.sources)
 
@@ -80,7 +80,7 @@ def _error(unit: Unit, problem: Problem, root: Path) -> Judgement:
     advice = "`define` in aug-lsp.toml can supply the build's macros"
     code = _code_at(unit, problem).lstrip()
     if "nested too deeply" in problem.message:
-        # Each include is two for Clang here, so a compiler may well get through.
+        # Each include counts twice towards Clang's limit here, so a real compiler may succeed.
         return _incomplete(place, "the includes are nested more than 100 deep, so not every prototype was checked")
     if problem.file is None or re.match(r"#\s*error", code):
         return _incomplete(place, message, advice)
@@ -95,7 +95,7 @@ def _incomplete(place: Location, message: str, advice: str | None = None) -> Jud
 
 
 def _may_lack_a_name(unit: Unit, problem: Problem) -> bool:
-    """A build has the real standard headers, and may define macros on its command line."""
+    """Whether the error may come from a name that only a real build has: a standard header's, or a `-D` macro."""
     code = _code_at(unit, problem)
     if re.search(_UNKNOWN_NAME, problem.message) and (unit.closure.standard - WHOLE or "int_fast" in code):
         return True
@@ -116,7 +116,7 @@ def _is_quotable(unit: Unit, problem: Problem, root: Path) -> bool:
 
 
 def _place(unit: Unit, problem: Problem, root: Path) -> Location:
-    """For a problem outside the project, the include that leads to it."""
+    """Where to report a problem. For one outside the project, that is the include that leads to it."""
     if _is_quotable(unit, problem, root):
         return unit.locate(problem.file, problem.offset)
     includer, include, _ = next(link for link in unit.closure.links if link[2] == problem.file)

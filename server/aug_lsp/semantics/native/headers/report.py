@@ -26,24 +26,24 @@ Triples: TypeAlias = list[str]
 
 
 class HeaderReport(Struct):
-    """Each fault is here once, with the targets that have it."""
+    """The result of comparing a package's headers. Each fault appears once, with the targets that have it."""
 
     headers: tuple[Path, ...] = ()
     triples: tuple[str, ...] = ()
     signatures: dict[str, list[Signature]] = {}
     prototypes: dict[str, list[Prototype]] = {}
-    """Of every function in the headers, whether or not the descriptor names it."""
+    """The prototypes of every function in the headers, whether or not the descriptor names it."""
     handles: dict[str, str] = {}
     agreeing: dict[str, Triples] = {}
     mismatches: dict[tuple[Path, int, Signature], tuple[Mismatch, Triples]] = {}
     undeclared: dict[str, Triples] = {}
     mentions: dict[str, Location] = {}
-    """Of an undeclared symbol, in a branch that is not compiled or as something other than a function."""
+    """Where an undeclared symbol appears anyway: in a branch that is not compiled, or not as a function."""
     record_faults: dict[Remark, Triples] = {}
     invalid: dict[Remark, Triples] = {}
     unchecked: dict[Remark, Triples] = {}
     compared: dict[str, Triples] = {}
-    """The symbols whose prototypes were held to the descriptor, whatever came of it."""
+    """The symbols whose prototypes were compared, whether or not they agreed."""
     compared_files: set[Path] = set()
     is_still_reading: bool = False
 
@@ -141,7 +141,7 @@ class _Target:
                 self._report.mentions.setdefault(symbol, source.locate(mention))
 
     def add_problems(self) -> None:
-        """Comes last, to leave out what did no harm and what a better finding explains."""
+        """Adds Clang's errors. Call it last: it omits those that did no harm or that a better finding explains."""
         for judgement in self._judgements:
             if judgement.verdict is Verdict.INVALID:
                 if not self._is_explained(judgement):
