@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from aug_lsp.base.grouping import grouped
 from aug_lsp.base.text import Location, Source
 from aug_lsp.evaluation.results import Value
-from aug_lsp.host.live import Live
+from aug_lsp.host.live_evaluation import Live
 from aug_lsp.host.skipped_cases import Obstacle
 from aug_lsp.host.workspace import Workspace
 from aug_lsp.ide.hover.page import Page

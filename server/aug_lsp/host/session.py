@@ -10,7 +10,7 @@ from aug_lsp.base.cancellation import checkpoint
 from aug_lsp.base.diagnostics import Diagnostic
 from aug_lsp.host.compiler_duplicates import without_compiler_findings
 from aug_lsp.host.editor import Editor
-from aug_lsp.host.live import Live
+from aug_lsp.host.live_evaluation import Live
 from aug_lsp.host.published_findings import Feedback
 from aug_lsp.host.runner import Runner
 from aug_lsp.host.scheduler import Scheduler

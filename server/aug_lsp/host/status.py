@@ -4,7 +4,7 @@ from pathlib import Path
 
 from aug_lsp.host.editor import Editor
 from aug_lsp.host.libraries import Status, status_of
-from aug_lsp.host.live import Live
+from aug_lsp.host.live_evaluation import Live
 from aug_lsp.host.workspace import Workspace
 
 

@@ -14,7 +14,7 @@ from aug_lsp.host.session import Session
 from aug_lsp.host.workspace import Workspace
 from aug_lsp.lsp.client import Client
 from aug_lsp.lsp.connection import Connection
-from aug_lsp.lsp.links import Links
+from aug_lsp.lsp.symlinks import Links
 
 
 class Phase(Enum):

@@ -13,6 +13,6 @@ def add_arguments(parser: ArgumentParser) -> None:
 def run(arguments: Namespace) -> int:
     if sys.stdin is not None and sys.stdin.isatty():
         print("aug-lsp is waiting for an editor to speak LSP. To check files, run `aug-lsp --check`.", file=sys.stderr)
-    from aug_lsp.lsp.process import serve
+    from aug_lsp.lsp.main_loop import serve
 
     return serve()

@@ -18,9 +18,9 @@ from aug_lsp.project.native import entries
 from aug_lsp.project.packages import Package
 from aug_lsp.project.settings import locate_word
 from aug_lsp.project.snapshot import Snapshot, Unreadable, read
-from aug_lsp.semantics.native.headers.choice import chosen_headers
+from aug_lsp.semantics.native.headers.clang_errors import Judgement, Remark, Verdict, is_cpp, is_guesswork, judge
 from aug_lsp.semantics.native.headers.comparison import Comparer, Mismatch, Prototype, record_fault
-from aug_lsp.semantics.native.headers.problems import Judgement, Remark, Verdict, is_cpp, is_guesswork, judge
+from aug_lsp.semantics.native.headers.discovery import chosen_headers
 
 Triples: TypeAlias = list[str]
 

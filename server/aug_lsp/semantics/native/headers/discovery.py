@@ -14,7 +14,7 @@ from aug_lsp.project.headers import header_files
 from aug_lsp.project.libraries import descriptor_symbols
 from aug_lsp.project.packages import Package
 from aug_lsp.project.snapshot import Snapshot, Unreadable, read_or_empty
-from aug_lsp.semantics.native.headers.problems import is_cpp
+from aug_lsp.semantics.native.headers.clang_errors import is_cpp
 from aug_lsp.semantics.native.near_misses import near_miss, unversioned
 
 _MOST_GUESSES = 32
