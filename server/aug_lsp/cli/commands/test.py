@@ -58,7 +58,7 @@ def run(arguments: argparse.Namespace) -> int:
     found: list[Diagnostic] = []
     failed = False
     for package, paths in files.items():
-        own = [result for path, result in ran if path in paths]
+        own = [result for path, result in ran if homes[path] == package]
         # A test that does not parse yields no case, so its syntax error is reported instead.
         unparsed = list(selected(snapshot, package, (item for path in paths for item in check_syntax(snapshot, path))))
         broken = list(selected(snapshot, package, breaches.get(package, ())))
