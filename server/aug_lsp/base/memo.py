@@ -26,6 +26,8 @@ class _State(Enum):
 
 
 class _Memo:
+    """One call of a query: its result, the calls that it read and the calls that read it."""
+
     __slots__ = ("arguments", "function", "read", "readers", "state", "value")
 
     def __init__(self, function: Callable[..., Any], arguments: tuple[Hashable, ...]) -> None:
@@ -49,13 +51,13 @@ class Database:
         self._memos: dict[tuple[Callable[..., Any], tuple[Hashable, ...]], _Memo] = {}
         self._running: _Memo | None = None
         self._asked: set[_Memo] = set()
-        """Those fetched from outside any query, in this round."""
+        """The calls made from outside any query since `begin_round`. `forget_unused` keeps what they read."""
         self._provisional: list[_Memo] = []
         self.before_computing: Callable[[str, tuple[Hashable, ...]], None] | None = None
-        """Told the name and arguments of each query that has to run."""
+        """A hook that is called with the name and arguments of each query that has to run."""
 
     def invalidate(self, changed: Callable[..., Any], *arguments: Hashable) -> None:
-        """Say that a query which reads the outside world may now answer differently."""
+        """Marks one call of a query as stale, because the outside state that it reads has changed."""
         memo = self._memos.get((changed.__wrapped__, arguments))  # type: ignore[attr-defined]
         if memo is not None:
             self._make_stale(memo)
@@ -67,7 +69,7 @@ class Database:
         memo.value, memo.state = value, _State.FRESH
 
     def mark_provisional(self) -> None:
-        """Say that the running query could not wait for its real result. This one holds until `forget_provisional`."""
+        """Marks the running query's result as a placeholder, which holds until `forget_provisional`."""
         assert self._running is not None
         self._provisional.append(self._running)
 
@@ -89,11 +91,11 @@ class Database:
                     pending.append(reader)
 
     def begin_round(self) -> None:
-        """What is asked for from now on survives the next `forget_unused`."""
+        """Starts recording which results are in use, for the next `forget_unused`."""
         self._asked.clear()
 
     def forget_unused(self) -> None:
-        """Free every result that this round's answers do not rest on. No query may be running."""
+        """Frees every result that nothing asked for since `begin_round` depends on. No query may be running."""
         used, pending = set(self._asked), list(self._asked)
         while pending:
             unseen = [earlier for earlier in pending.pop().read if earlier not in used]
@@ -130,6 +132,7 @@ class Database:
         return memo.value
 
     def _update(self, memo: _Memo) -> None:
+        """Brings a result up to date: first the calls that it read, and then itself if one of those changed."""
         if memo.state is _State.RUNNING:
             raise QueryCycle(f"{memo.function.__name__}{memo.arguments}")
         for earlier in memo.read:

@@ -32,7 +32,7 @@ def add_evaluation_options(parser: argparse.ArgumentParser) -> None:
 
 @contextmanager
 def open_session(snapshot: Snapshot) -> Iterator[Session]:
-    """Whoever types the command has chosen to run the project's code."""
+    """A session that may run anything: typing the command is consent to run the project's code."""
     try:
         yield Session(snapshot, Policy(trusted=True))
     except CannotEvaluate as reason:
@@ -55,7 +55,7 @@ def code_source(snapshot: Snapshot, text: str) -> Source:
 
 
 def own_streams() -> Streams:
-    """The program writes where this command does."""
+    """Streams that forward the program's output to this process's standard output and error."""
 
     def writing(stream: TextIO) -> Callable[[bytes], None]:
         def write(data: bytes) -> None:
@@ -68,7 +68,7 @@ def own_streams() -> Streams:
 
 
 def shown_findings(snapshot: Snapshot, package: Package, results: Iterable[CaseResult]) -> list[Diagnostic]:
-    """Cases that share a setup can share a finding. What is wrong with a library is shown for the first case only."""
+    """The selected findings of the results, without repeats. A library's fault is shown for the first case."""
     shown: dict[Diagnostic | str, Diagnostic] = {}
     for result in results:
         for finding in selected(snapshot, package, result.findings):
@@ -82,7 +82,7 @@ def library_remarks(results: Sequence[CaseResult]) -> list[str]:
     """Sentences that name the libraries which were passed over, and those which were called."""
     used = dict.fromkeys(library for result in results for library in result.libraries)
     own = [library.name for library in used if not library.is_bundled]
-    # Without a call, a finding has said why.
+    # If no library was called, a finding already says why.
     remarks = list(dict.fromkeys(remark for result in results for remark in result.remarks)) if used else []
     if own:
         remarks.append(f"Called {listing(own)}.")

@@ -28,7 +28,7 @@ class _Lock(Struct, frozen=True):
     specifications: Mapping[str, str]
     roots: Mapping[str, str]
     dependencies: Mapping[str, Mapping[str, str]]
-    """By the path of the installed package that has them."""
+    """Each installed package's own dependencies, by that package's path."""
 
 
 def url_alias(url: str) -> str:
