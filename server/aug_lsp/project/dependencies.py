@@ -89,7 +89,7 @@ def _lock(snapshot: Snapshot, root: Path) -> _Lock | NotInstalled:
         return NotInstalled(f"there is no {LOCK}" if source.missing else f"{LOCK} cannot be read: {source.reason}")
     parsed = parse(source)
     if parsed.problem and not parsed.problem.tolerated:
-        return NotInstalled(f"{LOCK} is damaged ({parsed.problem.message})")
+        return NotInstalled(f"{LOCK} is damaged: {parsed.problem.message}")
     lock = parsed.value
     try:
         if lock["format"] == 1:
