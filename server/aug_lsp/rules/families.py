@@ -3,6 +3,7 @@
 FAMILIES = {
     "syntax": "August source that does not parse",
     "import": "Names that do not resolve",
+    "name": "The names of variables",
     "descriptor": "native.abi.json on its own",
     "manifest": "aug-package.json and the other files that configure a project",
     "symbol": "An entry with no declaration, or the reverse; clashing symbols",

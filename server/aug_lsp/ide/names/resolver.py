@@ -59,8 +59,7 @@ class Resolver:
         return ExpressionTypes(self._snapshot, self._path, self.items, self._scopes)
 
     def variables_at(self, offset: int) -> dict[str, Binding]:
-        visible = (item for item in self.variables if item.start <= offset <= item.end)
-        return {item.name.text: item for item in visible if item.kind is not BindingKind.TYPE_PARAMETER}
+        return {item.name.text: item for item in self._scopes.visible_at(offset) if item.kind is not BindingKind.SELF}
 
     def _visit_all(self, found: Iterable[nodes.Node | None]) -> None:
         for node in found:

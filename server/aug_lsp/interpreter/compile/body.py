@@ -1,7 +1,6 @@
 """The state of compiling one function or script: its locals, and what its code may rely on."""
 
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Sequence
 from enum import Enum
 from operator import itemgetter
 from typing import Any, NoReturn, TypeAlias
@@ -12,7 +11,8 @@ from aug_lsp.interpreter.runtime.live_values import Sightings
 from aug_lsp.interpreter.runtime.machine import Machine
 from aug_lsp.interpreter.runtime.module_scope import Origin
 from aug_lsp.interpreter.runtime.positions import OUTERMOST
-from aug_lsp.interpreter.runtime.values import OWNED, VOID, Class, Code, Frame, Input
+from aug_lsp.interpreter.runtime.values import OWNED, VOID, Code, Frame, Input, Routine
+from aug_lsp.semantics.names.variables import BindingKind
 from aug_lsp.syntax import nodes
 
 
@@ -27,11 +27,11 @@ Step: TypeAlias = Callable[[Frame], Jump | None]
 
 
 class Body:
-    def __init__(self, machine: Machine, origin: Origin, owner: Class | None = None) -> None:
+    def __init__(self, machine: Machine, origin: Origin, node: nodes.Node | None) -> None:
+        """`node` is the function, class, suite or default value whose frame this is. None is the top level."""
         self.machine = machine
         self.origin = origin
-        self.owner = owner
-        """The class whose fields are visible. Its instance is in slot 0."""
+        self.scopes = origin.scopes
         self.is_outermost = False
         """Whether this is main, a case or a snippet, which keeps the current place and consults the bindings."""
         self.sightings: Sightings | None = None
@@ -44,8 +44,7 @@ class Body:
         """The operands of an assertion, with the slots that keep their values."""
         self.acquisitions = 0
         """How many places so far can add to what the frame owns. A block with none has nothing to release."""
-        self._size = 0
-        self._scopes: list[dict[str, int]] = [{}]
+        self._size = self.scopes.frame_sizes[node]
 
     def expression(self, node: nodes.Expression) -> Code:
         code: Code = self._compile(node)
@@ -95,8 +94,7 @@ class Body:
     def block(self, node: nodes.Block) -> Step:
         """A jump or an error releases nothing here: whatever it lands in does that, in one pass."""
         before = self.acquisitions
-        with self.scope():
-            run = self.sequence(node.statements)
+        run = self.sequence(node.statements)
         if self.acquisitions == before:
             return run
         release = self.releaser(node.end)
@@ -127,34 +125,22 @@ class Body:
 
         return release_and_tell
 
-    @contextmanager
-    def scope(self) -> Iterator[None]:
-        self._scopes.append({})
-        try:
-            yield
-        finally:
-            self._scopes.pop()
+    def slot_of(self, name: nodes.Name) -> int:
+        """A variable's slot is the number of its binding."""
+        return self.scopes.bindings[name].number
 
-    def new_slot(self, name: str | None = None) -> int:
-        if name is not None:
-            self._scopes[-1][name] = self._size
+    def is_field(self, name: nodes.Name) -> bool:
+        return self.scopes.bindings[name].kind is BindingKind.FIELD
+
+    def new_slot(self) -> int:
+        """A slot for a value that has no name, after those of the variables."""
         self._size += 1
         return self._size - 1
 
-    def declare_inputs(self, inputs: Sequence[Input]) -> None:
-        for item in inputs:
-            slot = self.new_slot(item.label)
-            if item.is_injected:
-                self.providers.append((item, itemgetter(slot)))
-
-    def slot_of(self, name: str) -> int | None:
-        return next((names[name] for names in reversed(self._scopes) if name in names), None)
-
-    def field_of(self, name: str) -> int | None:
-        return None if self.owner is None else self.owner.fields.get(name)
-
-    def visible_names(self) -> list[str]:
-        return [name for names in self._scopes for name in names] + list(self.owner.fields if self.owner else ())
+    def provide_inputs(self, routine: Routine) -> None:
+        """Let calls in this body be handed the routine's `resolve` inputs."""
+        slots = enumerate(routine.inputs, routine.offset)
+        self.providers += [(item, itemgetter(slot)) for slot, item in slots if item.is_injected]
 
     def padding(self, given: int = 0) -> Frame:
         """What makes a frame of `given` inputs. Ask once everything is compiled."""

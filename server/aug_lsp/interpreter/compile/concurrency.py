@@ -13,8 +13,7 @@ from aug_lsp.syntax import nodes
 
 
 def _scope(body: Body, node: nodes.Scope) -> Step:
-    with body.scope():
-        inner = body.sequence(node.body.statements)
+    inner = body.sequence(node.body.statements)
     release, scheduler = body.releaser(node.end), body.machine.scheduler
 
     def run(frame: Frame) -> Jump | None:
@@ -93,9 +92,8 @@ def _tasks_in(value: Any, place: Location) -> list[Task]:
 def _lock(body: Body, node: nodes.Lock) -> Step:
     """A task keeps its turn inside a lock, and that is all the exclusion there needs to be."""
     operand, place, scheduler = body.expression(node.shared), body.locate(node.shared), body.machine.scheduler
-    with body.scope():
-        slot = body.new_slot(node.name.text)
-        inner = body.block(node.body)
+    slot = body.slot_of(node.name)
+    inner = body.block(node.body)
 
     def run(frame: Frame) -> Jump | None:
         shared, task = operand(frame), scheduler.current

@@ -82,9 +82,8 @@ def _while(body: Body, node: nodes.While) -> Step:
 
 def _for(body: Body, node: nodes.For) -> Step:
     source, place = body.expression(node.source), body.locate(node.source)
-    with body.scope():
-        bind = binder(body, node.pattern)
-        run = body.block(node.body)
+    bind = binder(body, node.pattern)
+    run = body.block(node.body)
     release, scheduler = body.releaser(node.end), body.machine.scheduler
 
     def loop(frame: Frame) -> Jump | None:
@@ -124,10 +123,7 @@ def _tracked_loop(body: Body, head: nodes.Node, loop: Step) -> Step:
 
 def _try(body: Body, node: nodes.Try) -> Step:
     attempt, release = body.block(node.body), body.releaser(node.body.end)
-    clauses = []
-    for clause in node.catches:
-        with body.scope():
-            clauses.append((catch_test(body, clause.type), body.new_slot(clause.name.text), body.block(clause.body)))
+    clauses = [(catch_test(body, item.type), body.slot_of(item.name), body.block(item.body)) for item in node.catches]
 
     def run(frame: Frame) -> Jump | None:
         owned = frame[OWNED]

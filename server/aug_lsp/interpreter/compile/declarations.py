@@ -35,7 +35,7 @@ def build_routine(machine: Machine, symbol: Symbol) -> Routine:
         if isinstance(node, nodes.Extern):
             run = machine.natives.compile(origin, node)
         else:
-            run = compile_function(Body(machine, origin), node, routine)
+            run = compile_function(Body(machine, origin, node), node, routine)
         return intercepted(machine, origin, node.annotations, routine, run)
 
     return lazy_routine(symbol.name, inputs_of(machine, origin, node), compile_run, returns_own=_returns_own(node))
@@ -87,7 +87,7 @@ def _methods(machine: Machine, symbol: Symbol, cls: Class, node: nodes.Class) ->
 
 def _method(machine: Machine, origin: Origin, owner: Class | None, node: nodes.Function, returns_own: bool) -> Routine:
     def compile_run(routine: Routine) -> Code:
-        run = compile_function(method_body(machine, origin, owner), node, routine)
+        run = compile_function(method_body(machine, origin, owner, node), node, routine)
         return intercepted(machine, origin, node.annotations, routine, run)
 
     inputs = inputs_of(machine, origin, node)
@@ -101,7 +101,7 @@ def _returns_own(node: nodes.Function | nodes.Extern) -> bool:
 def _compile_constructor(machine: Machine, origin: Origin, cls: Class, node: nodes.Class) -> Code:
     for broken in node.broken:
         origin.require_parsed(broken.start, broken.end)
-    body, heap = method_body(machine, origin, cls), machine.heap
+    body, heap = method_body(machine, origin, cls, node), machine.heap
     first = len(cls.constructor.inputs)
     initializers = [(index, typed(body, field.value, field.type)) for index, field in enumerate(node.fields, first)]
     if node.initialize:

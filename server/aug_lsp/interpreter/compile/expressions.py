@@ -41,11 +41,10 @@ def typed(body: Body, node: nodes.Expression, declared: nodes.TypeName) -> Code:
 
 
 def _name(body: Body, node: nodes.Name) -> Code:
-    if (slot := body.slot_of(node.text)) is not None:
-        return itemgetter(slot)
-    if (index := body.field_of(node.text)) is not None:
-        return lambda frame: frame[0].fields[index]
-    meaning = body.origin.require(node, body.visible_names())
+    if node in body.scopes.bindings:
+        number = body.slot_of(node)
+        return (lambda frame: frame[0].fields[number]) if body.is_field(node) else itemgetter(number)
+    meaning = body.origin.require(node, (variable.name.text for variable in body.scopes.visible_at(node.start)))
     if not isinstance(meaning, Symbol) or meaning.form not in (Form.FUNCTION, Form.FORWARD, Form.EXTERN):
         raise Invalid(f"`{node.text}` is not a value")
     function = body.machine.routine(meaning)
@@ -87,10 +86,9 @@ def _map(body: Body, node: nodes.MapLiteral) -> Code:
 
 def _comprehension(body: Body, node: nodes.Comprehension) -> Code:
     source, place, scheduler = body.expression(node.source), body.locate(node.source), body.machine.scheduler
-    with body.scope():
-        bind = binder(body, node.pattern)
-        condition = None if node.condition is None else body.expression(node.condition)
-        item = body.expression(node.item)
+    bind = binder(body, node.pattern)
+    condition = None if node.condition is None else body.expression(node.condition)
+    item = body.expression(node.item)
     condition_place = body.locate(node.condition or node)
 
     def build(frame: Frame) -> list[Any]:
@@ -165,9 +163,8 @@ def _with(body: Body, node: nodes.With) -> Code:
 
 def _closure(body: Body, node: nodes.Closure) -> Code:
     """It runs in a copy of the frame that made it, so it sees the values of that moment."""
-    with body.scope():
-        slots = [body.new_slot(parameter.name.text) for parameter in node.parameters.items]
-        result = body.expression(node.body)
+    slots = [body.slot_of(parameter.name) for parameter in node.parameters.items]
+    result = body.expression(node.body)
     release = body.machine.heap.release_from
 
     def run(arguments: Frame) -> Any:
@@ -196,9 +193,8 @@ def matching(
     subject = body.expression(node.subject)
     arms = []
     for arm in node.arms:
-        with body.scope():
-            slot = body.new_slot(arm.when.name.text if arm.when.name else None)
-            arms.append((arm_test(body, arm.when), slot, compile_arm(arm)))
+        slot = body.slot_of(arm.when.name) if arm.when.name else body.new_slot()
+        arms.append((arm_test(body, arm.when), slot, compile_arm(arm)))
 
     def choose(frame: Frame) -> Any:
         value = subject(frame)

@@ -1,6 +1,6 @@
 """Layers around a function, method, constructor or extern."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 from msgspec import Struct
@@ -106,7 +106,7 @@ def _layer(machine: Machine, origin: Origin, annotation: nodes.Annotation, inner
         continuation = _Continuation(inner, arguments, positions)
         owned = [arguments[index] for index in inner.owned]
         try:
-            result = around([interceptor, continuation, *owned, *_picked(arguments, inputs)])
+            result = around([interceptor, *_picked(arguments, inputs)], continuation, owned)
         except Unwinding:
             if constructs:
                 machine.heap.release(continuation.result)
@@ -122,16 +122,20 @@ def _picked(arguments: Frame, wanted: Sequence[tuple[Input, int | None]]) -> Fra
     return [(item.default and item.default()) if index is None else arguments[index] for item, index in wanted]
 
 
-def _compile_around(machine: Machine, origin: Origin, cls: Class, inner: Routine) -> Code:
+def _compile_around(
+    machine: Machine, origin: Origin, cls: Class, inner: Routine
+) -> Callable[[Frame, _Continuation, Frame], Any]:
     """The layer owns all of the target's owned inputs, listed or not, until `next` passes them on."""
     assert cls.node is not None
     node = next(method for method in cls.node.methods if method.name.text == "around")
     origin.require_parsed(node.start, node.end)
-    body = method_body(machine, origin, cls)
+    body = method_body(machine, origin, cls, node)
     body.returns_own = inner.returns_own
     body.continuation = body.new_slot()
     owned_slots = [body.new_slot() for _ in inner.owned]
-    inputs = cls.methods["around"].inputs
-    body.declare_inputs(inputs)
-    given = 2 + len(owned_slots) + len(inputs)
-    return framed(body, body.sequence(node.body.statements if node.body else ()), given, owned_slots)
+    around = cls.methods["around"]
+    body.provide_inputs(around)
+    step = body.sequence(node.body.statements if node.body else ())
+    run = framed(body, step, body.continuation + 1 + len(owned_slots), owned_slots)
+    unset_locals = [None] * (body.continuation - around.offset - len(around.inputs))
+    return lambda inputs, continuation, owned: run([*inputs, *unset_locals, continuation, *owned])

@@ -16,10 +16,10 @@ Test: TypeAlias = Callable[[Any], bool]
 
 
 def binder(body: Body, pattern: nodes.Pattern) -> Binder:
-    """Declares the pattern's names in the current scope."""
+    """Compile code that takes a value apart and stores the parts in the pattern's variables."""
     place = body.locate(pattern)
     if isinstance(pattern, nodes.Name):
-        slot = body.new_slot(pattern.text)
+        slot = body.slot_of(pattern)
 
         def bind_name(frame: Frame, value: Any) -> None:
             frame[slot] = value
@@ -44,14 +44,6 @@ def binder(body: Body, pattern: nodes.Pattern) -> Binder:
             bind(frame, item)
 
     return bind_items
-
-
-def names_in(pattern: nodes.Pattern) -> list[nodes.Name]:
-    if isinstance(pattern, nodes.Name):
-        return [pattern]
-    if isinstance(pattern, nodes.TuplePattern):
-        return [name for item in pattern.items for name in names_in(item)]
-    return [name for field in pattern.fields for name in names_in(field.pattern or field.name)]
 
 
 def field_index(value: Any, name: str, place: Location) -> int:

@@ -46,7 +46,7 @@ def _default_of(machine: Machine, origin: Origin, parameter: nodes.Parameter) ->
 
     @cache
     def compiled() -> tuple[Body, Code]:
-        body = Body(machine, origin)
+        body = Body(machine, origin, written)
         return body, typed(body, written, parameter.type)
 
     def build_default() -> Any:
@@ -57,7 +57,6 @@ def _default_of(machine: Machine, origin: Origin, parameter: nodes.Parameter) ->
 
 
 def compile_function(body: Body, node: nodes.Function, routine: Routine) -> Code:
-    """`body` already has slots for whatever comes before the inputs."""
     origin = body.origin
     if node.form == "endpoint":
         message = f"the endpoint `{routine.name}` belongs to the web layer, which is not supported"
@@ -66,14 +65,13 @@ def compile_function(body: Body, node: nodes.Function, routine: Routine) -> Code
     if node.body is None:
         raise Invalid(f"`{routine.name}` has no body", origin.locate(node.name))
     body.returns_own = routine.returns_own
-    body.declare_inputs(routine.inputs)
+    body.provide_inputs(routine)
     return framed(body, body.sequence(node.body.statements), routine.offset + len(routine.inputs), routine.owned)
 
 
-def method_body(machine: Machine, origin: Origin, owner: Class | None) -> Body:
+def method_body(machine: Machine, origin: Origin, owner: Class | None, node: nodes.Function | nodes.Class) -> Body:
     """`owner` is None for an interface's default method, which sees no fields."""
-    body = Body(machine, origin, owner)
-    body.new_slot("self")
+    body = Body(machine, origin, node)
     for index, item in enumerate(owner.constructor.inputs if owner else ()):
         if item.is_injected:
             body.providers.append((item, _reading_field(index)))

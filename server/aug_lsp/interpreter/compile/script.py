@@ -25,11 +25,18 @@ from aug_lsp.syntax import nodes
 
 
 class Script:
-    def __init__(self, machine: Machine, origin: Origin, place: Location, sightings: Sightings | None = None) -> None:
+    def __init__(
+        self,
+        machine: Machine,
+        origin: Origin,
+        place: Location,
+        sightings: Sightings | None = None,
+        suite: nodes.TestSuite | None = None,
+    ) -> None:
         """`place` is blamed for what happens before the first statement."""
         self.machine = machine
         self.origin = origin
-        self.body = Body(machine, origin)
+        self.body = Body(machine, origin, suite)
         self.body.is_outermost = True
         self.body.sightings = sightings
         self.failures: list[Failure] = []

@@ -6,10 +6,11 @@ from typing import Any
 from aug_lsp.interpreter.compile.body import Body, Jump, Step
 from aug_lsp.interpreter.compile.expressions import typed
 from aug_lsp.interpreter.compile.injection import resolved
-from aug_lsp.interpreter.compile.patterns import binder, field_index, names_in
+from aug_lsp.interpreter.compile.patterns import binder, field_index
 from aug_lsp.interpreter.runtime.exceptions import Invalid
 from aug_lsp.interpreter.runtime.heap import disown
 from aug_lsp.interpreter.runtime.values import OWNED, Code, Frame, Instance
+from aug_lsp.semantics.names.scopes import names_in
 from aug_lsp.syntax import nodes
 
 
@@ -38,7 +39,7 @@ def _evaluate(body: Body, node: nodes.Evaluate) -> Step:
 
 def _declare(body: Body, node: nodes.Declare) -> Step:
     value = typed(body, node.value, node.type)
-    slot = body.new_slot(node.name.text)
+    slot = body.slot_of(node.name)
     if not node.own:
         return _sighted(body, node, [node.name], _storing(slot, value))
     body.acquisitions += 1
@@ -60,10 +61,9 @@ def _assigning(body: Body, node: nodes.Node, target: nodes.Expression, value: Co
         return _storing_field(body, body.expression(target.receiver), target.name, value)
     if not isinstance(target, nodes.Name):
         raise Invalid("only a name or a field can be assigned", body.locate(target))
-    slot = body.slot_of(target.text)
-    if slot is None and body.field_of(target.text) is not None:
+    if body.is_field(target):
         return _storing_field(body, lambda frame: frame[0], target, value)
-    return _sighted(body, node, [target], _storing(body.new_slot(target.text) if slot is None else slot, value))
+    return _sighted(body, node, [target], _storing(body.slot_of(target), value))
 
 
 def _storing(slot: int, value: Code) -> Step:
@@ -124,7 +124,7 @@ def _sighted(body: Body, statement: nodes.Node, names: Iterable[nodes.Name], ste
     if sightings is None or not sightings.wants(statement):
         return step
     place = body.locate(statement)
-    watched = [(name.text, body.locate(name), slot) for name in names if (slot := body.slot_of(name.text)) is not None]
+    watched = [(name.text, body.locate(name), body.slot_of(name)) for name in names]
 
     def run_and_report(frame: Frame) -> Jump | None:
         step(frame)

@@ -12,6 +12,7 @@ from aug_lsp.project.native import manifest
 from aug_lsp.project.packages import module, package_of
 from aug_lsp.project.snapshot import Snapshot
 from aug_lsp.semantics.names.imports import import_source, lookup, offered_by, scope
+from aug_lsp.semantics.names.scopes import file_scopes, resolve_names
 from aug_lsp.semantics.names.symbols import UNKNOWN, Builtin, Meaning, Names, Symbol
 from aug_lsp.syntax import nodes
 
@@ -26,6 +27,7 @@ class Origin:
         self._file = module(snapshot, path)
         self.parsed = snippet or self._file
         self.source = self.parsed.source
+        self.scopes = resolve_names(snippet.items) if snippet else file_scopes(snapshot, path)
         self.names = scope(snapshot, path)
         for item in _imports(snippet) if snippet else ():
             offered = offered_by(snapshot, import_source(snapshot, path, item))

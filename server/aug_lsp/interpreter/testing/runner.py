@@ -55,7 +55,7 @@ def run_script(machine: Machine, origin: Origin, sightings: Sightings | None = N
 def _run_test(machine: Machine, case: TestCase, on_value: OnValue | None) -> Script:
     origin = machine.origin(case.location.path)
     sightings = None if on_value is None else Sightings(machine, on_value, _is_computed, wants_results=False)
-    script = Script(machine, origin, case.location, sightings)
+    script = Script(machine, origin, case.location, sightings, case.suite)
 
     def end_setup(_: Frame) -> None:
         machine.assertion_count = 0

@@ -11,7 +11,6 @@ from aug_lsp.ffi.calls import NativeFunction
 from aug_lsp.ffi.handles import Handle
 from aug_lsp.interpreter.compile.assertions import SPECIAL_CALLS as ASSERTIONS
 from aug_lsp.interpreter.compile.body import Body, Jump, Step
-from aug_lsp.interpreter.compile.patterns import names_in
 from aug_lsp.interpreter.runtime.machine import Machine
 from aug_lsp.interpreter.runtime.repr import show
 from aug_lsp.interpreter.runtime.values import VOID, Code, Frame, is_number
@@ -22,6 +21,7 @@ from aug_lsp.replay.record.blame import Blame
 from aug_lsp.replay.record.recorder import Recorder
 from aug_lsp.replay.record.traced_float import TEXT, Followed
 from aug_lsp.replay.verify import is_of_kind
+from aug_lsp.semantics.names.scopes import names_in
 from aug_lsp.syntax import nodes
 
 _SHOWN_KINDS = (Kind.BOOL, Kind.I64, Kind.UTF8, Kind.BYTES)
@@ -104,9 +104,9 @@ class Following:
 
     def _setting(self, body: Body, node: nodes.Declare | nodes.Assign | nodes.Destructure | nodes.Freeze) -> Step:
         names = _names_set_by(node)
-        new = {name for name in names if not isinstance(node, nodes.Assign) or body.slot_of(name) is None}
+        new = {name.text for name in names if body.scopes.declares(name)}
         step: Step = self._compilers[type(node)](body, node)
-        slots = [(name, slot) for name in names if (slot := body.slot_of(name)) is not None]
+        slots = [(name.text, body.slot_of(name)) for name in names if not body.is_field(name)]
         is_float = isinstance(node, nodes.Declare) and _is_float_type(node.type)
         is_outermost = body.is_outermost
 
@@ -218,10 +218,10 @@ def _probe(body: Body, node: nodes.Expression) -> int:
     return body.probes[node]
 
 
-def _names_set_by(node: nodes.Declare | nodes.Assign | nodes.Destructure | nodes.Freeze) -> list[str]:
+def _names_set_by(node: nodes.Declare | nodes.Assign | nodes.Destructure | nodes.Freeze) -> list[nodes.Name]:
     if isinstance(node, nodes.Assign):
-        return [node.target.text] if isinstance(node.target, nodes.Name) else []
-    return [name.text for name in names_in(node.pattern if isinstance(node, nodes.Destructure) else node.name)]
+        return [node.target] if isinstance(node.target, nodes.Name) else []
+    return names_in(node.pattern if isinstance(node, nodes.Destructure) else node.name)
 
 
 def _is_float_type(written: nodes.TypeName) -> bool:

@@ -1,5 +1,6 @@
 """The variables of a piece of code, and the table that maps each name to one of them."""
 
+from collections.abc import Iterator
 from enum import Enum, auto
 
 from msgspec import Struct
@@ -57,6 +58,13 @@ class Scopes(Struct, frozen=True, eq=False):
     """For each statement that did not parse, the visible variables that it names."""
     frame_sizes: dict[nodes.Node | None, int] = {}
     """The count of variables in each function, constructor, test suite and default value. None is the top level."""
+
+    def visible_at(self, offset: int) -> Iterator[Binding]:
+        """The variables and fields in scope, each after those it hides. This reads the whole table."""
+        declared = dict.fromkeys(self.bindings[name] for name in self.writes)
+        for binding in declared:
+            if binding.start <= offset <= binding.end and binding.kind is not BindingKind.TYPE_PARAMETER:
+                yield binding
 
     def declares(self, name: nodes.Name) -> bool:
         return self.writes.get(name) is Write.DECLARES
