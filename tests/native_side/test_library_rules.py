@@ -29,6 +29,7 @@ from support.native_side import (
     tool,
 )
 from support.projects import apply_fix, edit, underlined, write
+from support.work import calls_made
 
 COUNT = "API int64_t demo_count_v1(void) { return 0; }\n"
 TOTAL = COUNT.replace("count", "total")
@@ -314,3 +315,18 @@ def test_the_manuals_example(tmp_path, code):
         assert [found.code for found in native_findings(root)] == [code][number:]
         if number == 0:
             assert_page_describes_fixes(code, native_findings(root))
+
+
+def test_many_mangled_symbols_cost_work_in_proportion(tmp_path):
+    def work(size):
+        names = [f"count{number:04}" for number in range(size)]
+        root = counters(tmp_path / str(size), *names, "last")
+        source = "".join(f"long demo_{name}_v1() {{ return 0; }}\n" for name in names)
+        build(root / "libdemo.so", source + 'extern "C" long demo_last_v1() { return 0; }', language="c++")
+        write(root / "aug-lsp.toml", 'library = "libdemo.so"')
+        return calls_made(lambda: native_findings(root))
+
+    work(1)
+    (small, _), (large, found) = work(100), work(300)
+    assert [item.code for item in found] == ["library/mangled"] * 300
+    assert large < 3.3 * small

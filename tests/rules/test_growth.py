@@ -93,3 +93,27 @@ def test_fixes_that_add_an_import_cost_work_in_proportion(tmp_path):
     (small, _), (large, found) = work(100), work(300)
     assert large < 3.3 * small
     assert sum(fix.edits[0].text.startswith("import total") for item in found for fix in item.fixes) == 300
+
+
+def unknown_capabilities(root, size):
+    write(root / "main.aug", "")
+    write(root / "a.aug", lines("extern C beep{}() uses Speaker.play", size))
+
+
+def repeated_labels(root, size):
+    labels = [f"x{number}" for number in range(size)]
+    parameters, arguments = ", ".join(f"int {x}" for x in labels), ", ".join(f"{x}=1" for x in labels * 2)
+    write(root / "main.aug", "")
+    write(root / "a.aug", f"f({parameters}) {{ pass }}\ng() {{ f({arguments}) }}\n")
+
+
+@pytest.mark.parametrize(("project", "code"), [(unknown_capabilities, "effect/uses"), (repeated_labels, "call/label")])
+def test_findings_cost_work_in_proportion(tmp_path, project, code):
+    def work(size):
+        project(tmp_path / str(size), size)
+        return calls_made(lambda: findings(tmp_path / str(size)))
+
+    work(1)
+    (small, _), (large, found) = work(100), work(300)
+    assert [item.code for item in found] == [code] * 300
+    assert large < 3.3 * small

@@ -1,6 +1,8 @@
+import json
+
 import pytest
 
-from support.projects import apply_fix, check, described, findings, lay_out
+from support.projects import apply_fix, check, copy_example, described, findings, lay_out, write
 
 BOOK = """
         --- src/bindings.aug
@@ -308,3 +310,13 @@ def test_without_a_descriptor_an_extern_is_a_plain_call():
         #                 ^^^^^^ symbol/missing-entry
         """
     )
+
+
+def test_a_descriptor_that_format_1_leaves_unread_is_not_called_absent(tmp_path):
+    root = copy_example(tmp_path)
+    manifest = json.loads((root / "aug-package.json").read_text())
+    del manifest["native"]
+    write(root / "aug-package.json", json.dumps(manifest | {"format": 1}))
+    messages = [item.message for item in findings(root) if item.code == "signature/plain-c"]
+    assert messages
+    assert all("only a native package's native.abi.json is read" in message for message in messages)

@@ -63,7 +63,7 @@ def findings(context: Context, fault: LabelFault) -> Iterator[Diagnostic]:
         yield LABEL.at(context.at(first), message, related=header, fixes=[fix(unlabelled)])
     for stray in strays:
         argument, label = stray.node, stray.label
-        if label is None or argument in unlabelled:
+        if label is None or (stray.mismatch == "unknown" and argument.label is None):
             continue
         if stray.mismatch == "unknown":
             message = f"`{name}` has no parameter `{label.text}`{did_you_mean(meant.get(argument))}"
@@ -77,7 +77,8 @@ def findings(context: Context, fault: LabelFault) -> Iterator[Diagnostic]:
             yield LABEL.at(
                 context.at(label), f"`{label.text}` is given twice in this call of `{name}`", related=related
             )
-    missing = [item.label for item in fault.match.missing if item.label not in meant.values()]
+    guessed = set(meant.values())
+    missing = [item.label for item in fault.match.missing if item.label not in guessed]
     # An argument with a wrong label is probably one of those.
     if len(missing) > len(strays) - len(meant):
         message = f"this call of `{name}` lacks the argument{'s' * (len(missing) > 1)} {code_listing(missing)}"

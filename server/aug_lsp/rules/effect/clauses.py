@@ -173,7 +173,7 @@ def _check_uses(snapshot: Snapshot, text: Source, node: nodes.Extern, clause: no
             message,
             related=_described(snapshot, text, node, "uses"),
             fixes=[Fix(f"Import `{place.text}`", (edit,), safe=len(edits) == 1) for edit in edits if edit],
-            severity=None if _is_called(snapshot, text.path, node) else Severity.WARNING,
+            severity=None if node.name.text in _called_names(snapshot, text.path) else Severity.WARNING,
         )
 
 
@@ -208,9 +208,10 @@ def _operations(snapshot: Snapshot, capability: Symbol) -> Vocabulary:
     return Vocabulary(method.name.text for method in (node.methods if isinstance(node, nodes.Interface) else ()))
 
 
-def _is_called(snapshot: Snapshot, path: Path, node: nodes.Extern) -> bool:
+@query
+def _called_names(snapshot: Snapshot, path: Path) -> frozenset[str]:
     callees = (call.callee for call in walk(module(snapshot, path)) if isinstance(call, nodes.Call))
-    return any(isinstance(callee, nodes.Name) and callee.text == node.name.text for callee in callees)
+    return frozenset(callee.text for callee in callees if isinstance(callee, nodes.Name))
 
 
 def _described(snapshot: Snapshot, text: Source, node: nodes.Extern, keyword: str) -> list[Note]:

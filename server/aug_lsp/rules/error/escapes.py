@@ -12,11 +12,10 @@ from aug_lsp.base.wording import code_listing
 from aug_lsp.codegen.august import set_clause
 from aug_lsp.codegen.blocks import add_clauses, enclosing_scope, enclosing_try, wrap
 from aug_lsp.project.layout import MAIN
-from aug_lsp.project.native import entries
 from aug_lsp.project.packages import module, package_of
 from aug_lsp.rules.body_context import Context, after_gap, imports_to_name
 from aug_lsp.rules.rule import Rule
-from aug_lsp.semantics.native.bindings import identity_of
+from aug_lsp.semantics.native.bindings import error_mentions, identity_of
 from aug_lsp.semantics.types.definitions import defining_node, unless_clause
 from aug_lsp.semantics.types.results import Body, Raise, UnlessFault
 from aug_lsp.semantics.types.signatures import Key, Signature
@@ -149,8 +148,7 @@ def findings(context: Context, fault: UnlessFault) -> Iterator[Diagnostic]:
     symbol = fault.type.symbol
     if symbol is not None:
         package = package_of(context.snapshot, symbol.path)
-        identity = identity_of(package, symbol)
-        if any(entry.error == identity for entry in entries(context.snapshot, package.root).functions):
+        if identity_of(package, symbol) in error_mentions(context.snapshot, package):
             return
     yield NOT_AN_ERROR.at(
         context.at(fault.node),

@@ -13,10 +13,10 @@ from aug_lsp.contract.c_signatures import Role
 from aug_lsp.contract.json.document import JsonDocument
 from aug_lsp.contract.json.edits import set_value
 from aug_lsp.project.libraries import descriptor_symbols
-from aug_lsp.project.native import descriptor
 from aug_lsp.project.packages import Package
 from aug_lsp.project.snapshot import Snapshot
 from aug_lsp.rules.header.fixes import add_prototype, rewrite_prototype
+from aug_lsp.rules.json_files import descriptor_document
 from aug_lsp.rules.rule import Rule
 from aug_lsp.semantics.native.headers.comparison import Difference, Mismatch
 from aug_lsp.semantics.native.headers.report import HeaderReport, Triples, header_report
@@ -161,21 +161,19 @@ def _findings(snapshot: Snapshot, package: Package) -> Iterator[Diagnostic]:
         for remark, triples in remarks.items():
             advice = record_help if rule is ERROR_RECORD else remark.help
             yield rule.at(remark.location, remark.message + _only_on(report, triples), help=advice)
-    found = descriptor(snapshot, package.root) if report.mismatches or report.undeclared else None
-    if found is None:
+    if not report.mismatches and not report.undeclared:
         return
+    document = descriptor_document(snapshot, package)
     reported: set[tuple[str, str]] = set()
     for mismatch, triples in report.mismatches.values():
         cause = (mismatch.signature.symbol, mismatch.message)
         if cause not in reported and not _is_a_clash_of_entries(report, mismatch):
             reported.add(cause)
-            yield _wrong_release(report, mismatch, found.document) or _wrong_prototype(
-                report, mismatch, triples, found.document
-            )
+            yield _wrong_release(report, mismatch, document) or _wrong_prototype(report, mismatch, triples, document)
     symbols = descriptor_symbols(snapshot, package.root)
     spare = [symbol for symbol in report.prototypes if symbol not in symbols]
     for number, symbol in enumerate(report.undeclared):
-        yield _undeclared(report, symbol, found.document.locate(symbols[symbol]), spare, number < _MOST_FIXED)
+        yield _undeclared(report, symbol, document.locate(symbols[symbol]), spare, number < _MOST_FIXED)
 
 
 def _wrong_prototype(report: HeaderReport, mismatch: Mismatch, triples: Triples, document: JsonDocument) -> Diagnostic:

@@ -1,5 +1,6 @@
 """The built libraries against the descriptor's symbols."""
 
+import os
 import re
 from collections.abc import Iterator, Sequence
 from itertools import groupby
@@ -13,10 +14,11 @@ from aug_lsp.contract.binary.model import UNKNOWN_TARGET, Image, Symbol
 from aug_lsp.contract.json.edits import set_value
 from aug_lsp.project.layout import MANIFEST, SETTINGS
 from aug_lsp.project.libraries import Library, binary, descriptor_symbols, libraries, unbuilt_libraries
-from aug_lsp.project.native import descriptor, manifest
+from aug_lsp.project.native import manifest
 from aug_lsp.project.packages import Package
 from aug_lsp.project.settings import locate_word
 from aug_lsp.project.snapshot import Snapshot, read
+from aug_lsp.rules.json_files import descriptor_document
 from aug_lsp.rules.library.targets import check_target, fits
 from aug_lsp.rules.rule import Rule
 from aug_lsp.semantics.native.near_misses import near_miss
@@ -180,7 +182,7 @@ UNCHECKED = Rule(
     ```
 
     ## Fix
-    None. Name the library that they stand for.
+    None. Name the real library instead.
     """,
 )
 STALE = Rule(
@@ -208,7 +210,7 @@ STALE = Rule(
 )
 
 _MOST_EXPLAINED = 100
-"""Looking for a mangled name or a near miss goes through all of a library's symbols."""
+"""Only this many symbols get a suggestion, since each search goes through all of a library's symbols."""
 _MOST_NOTES = 10
 _WORDING = {
     MISSING: ("is not defined in {}", None),
@@ -310,7 +312,10 @@ class _Inspection:
         spare = [
             other for image in images for other in image.symbols if image.offers(other) and other not in self._symbols
         ]
-        causes = [_cause(symbol, images, spare if at < _MOST_EXPLAINED else []) for at, symbol in enumerate(lacking)]
+        mangled = _mangled_names(images, lacking)
+        causes = [
+            _cause(symbol, images, mangled, spare if at < _MOST_EXPLAINED else []) for at, symbol in enumerate(lacking)
+        ]
         rules = {rule for rule, _ in causes[:_MOST_EXPLAINED]}
         if len(lacking) == len(self._symbols) > 2 and len(rules) == 1:
             rule, (wording, advice) = causes[0][0], _WORDING[causes[0][0]]
@@ -322,16 +327,15 @@ class _Inspection:
             faults.setdefault((symbol, rule, similar), []).append(name)
 
     def _symbol_finding(self, symbol: str, rule: Rule, similar: str | None, names: list[str]) -> Diagnostic:
-        found, pointer = descriptor(self._snapshot, self._package.root), self._symbols[symbol]
-        assert found is not None
+        document, pointer = descriptor_document(self._snapshot, self._package), self._symbols[symbol]
         wording, advice = _WORDING[rule]
         message = f"`{symbol}` {wording.format(listing(names, 'or' if rule is MISSING else 'and'))}"
-        described, fixes = found.document.locate(pointer), []
+        described, fixes = document.locate(pointer), []
         if rule is MANGLED:
             message += f", `{similar}`"
         elif similar:
             message += did_you_mean(similar)
-            fixes.append(Fix(f"Use `{similar}` in the descriptor", set_value(found.document, pointer, similar)))
+            fixes.append(Fix(f"Use `{similar}` in the descriptor", set_value(document, pointer, similar)))
         for prototype in header_prototypes(self._snapshot, self._package).get(symbol, ()):
             return rule.at(
                 prototype.name, message, related=[Note(described, "described here")], fixes=fixes, help=advice
@@ -355,15 +359,27 @@ class _Inspection:
         return found.document.anchor(("native", "artifacts"))
 
 
-def _cause(symbol: str, images: list[Image], spare: list[str]) -> tuple[Rule, str | None]:
+def _cause(symbol: str, images: list[Image], mangled: dict[str, str], spare: list[str]) -> tuple[Rule, str | None]:
     """Why a symbol is not offered, and the name that the library has in its place."""
     states = {image.symbols.get(symbol) for image in images}
     if Symbol.DATA in states:
         return NOT_A_FUNCTION, None
     if Symbol.HIDDEN in states:
         return HIDDEN, None
-    # The Itanium C++, Rust and Microsoft schemes. `_ZZ` begins what is local to a function.
-    mangled = re.compile(rf"(?:_Z(?!Z)|_R)(?:.*\D)?{len(symbol)}{symbol}|\?{symbol}@")
-    for name in (name for image in images for name in image.symbols if symbol in name and mangled.match(name)):
-        return MANGLED, name
+    if symbol in mangled:
+        return MANGLED, mangled[symbol]
     return MISSING, near_miss(symbol, (name for name in spare if name.isidentifier()))
+
+
+def _mangled_names(images: list[Image], symbols: list[str]) -> dict[str, str]:
+    """Maps each identifier inside a mangled name to that name, reading only the names that may hold `symbols`."""
+    prefix = os.path.commonprefix(symbols)  # noqa: RUF071 (these are not paths)
+    found: dict[str, str] = {}
+    for name in (name for image in images for name in image.symbols if prefix in name):
+        # Itanium C++ and Rust write an identifier after its length. `_ZZ` begins what is local to a function.
+        if name.startswith(("_Z", "_R")) and not name.startswith("_ZZ"):
+            for length in re.finditer("[0-9]{1,9}", name):
+                found.setdefault(name[length.end() : length.end() + int(length[0])], name)
+        elif microsoft := re.match(r"\?(\w+)@", name):
+            found.setdefault(microsoft[1], name)
+    return found

@@ -79,8 +79,7 @@ def check_digest(snapshot: Snapshot, package: Package) -> Iterator[Diagnostic]:
 
 
 def repin_fix(snapshot: Snapshot, pinned: Manifest, found: Descriptor) -> Fix | None:
-    source = found.document.source
-    return pin(snapshot, pinned, source.data) if found.document.has_value else None
+    return pin(snapshot, pinned, found.document.source.data) if found.document.has_value else None
 
 
 def pin(snapshot: Snapshot, pinned: Manifest, data: bytes) -> Fix | None:

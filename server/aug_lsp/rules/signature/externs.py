@@ -7,9 +7,10 @@ from aug_lsp.base.diagnostics import Diagnostic, Fix, Severity
 from aug_lsp.base.edits import replace, replace_range
 from aug_lsp.base.text import Source, Span
 from aug_lsp.codegen.august import remove_word
+from aug_lsp.project.layout import DESCRIPTOR
 from aug_lsp.project.native import is_native
 from aug_lsp.project.packages import module, package_of
-from aug_lsp.project.snapshot import Snapshot
+from aug_lsp.project.snapshot import Snapshot, exists
 from aug_lsp.rules.binding_sides import Sides
 from aug_lsp.rules.rule import Rule
 from aug_lsp.semantics.names.symbols import declarations
@@ -47,7 +48,7 @@ PLAIN_C = Rule(
     Severity.ERROR,
     """
     ## What it finds
-    An extern in a project without a descriptor needs more than a plain C call offers.
+    An extern outside a native package needs more than a plain C call offers.
 
     A plain call passes and returns `int`, `c_int`, `float`, `bool` and `string`, and cannot fail. A `string` result is
     a warning, because only the LLVM backend refuses it.
@@ -105,7 +106,7 @@ def check_externs(snapshot: Snapshot, path: Path) -> Iterator[Diagnostic]:
             mistyped = [item.parameter for item in described[name].differences if isinstance(item, WrongParameterType)]
             yield from _check_items(text, [item for item in node.signature.parameters.items if item not in mistyped])
         elif package.kind != "loose" and not is_native(snapshot, package.root):
-            yield from _check_plain(text, node)
+            yield from _check_plain(text, node, has_descriptor=exists(snapshot, package.root / DESCRIPTOR))
 
 
 def forbidden_part(sides: Sides, part: nodes.Node) -> Diagnostic:
@@ -149,8 +150,9 @@ def _check_items(text: Source, parameters: list[nodes.Parameter]) -> Iterator[Di
                 )
 
 
-def _check_plain(text: Source, node: nodes.Extern) -> Iterator[Diagnostic]:
-    subject = f"`{node.name.text}` is a plain C call, as this project has no descriptor"
+def _check_plain(text: Source, node: nodes.Extern, has_descriptor: bool) -> Iterator[Diagnostic]:
+    reason = f"only a native package's {DESCRIPTOR} is read" if has_descriptor else "this project has no descriptor"
+    subject = f"`{node.name.text}` is a plain C call, as {reason}"
     fault: tuple[Span, str] | None = next(beyond_plain_c(node), None)
     if fault:
         advice = 'a native package has `"format": 2` and a `native` section in its aug-package.json'

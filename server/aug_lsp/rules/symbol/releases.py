@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 
 from aug_lsp.base.diagnostics import Diagnostic, Fix, Note, Severity
-from aug_lsp.contract.entries import Entries, FunctionEntry, ResourceEntry
+from aug_lsp.contract.entries import Entries, FunctionEntry, Pointer, ResourceEntry
 from aug_lsp.contract.json.document import JsonDocument
 from aug_lsp.contract.json.edits import set_value
 from aug_lsp.contract.kinds import Kind, Ownership
@@ -75,15 +75,11 @@ def check_releases(snapshot: Snapshot, package: Package) -> Iterator[Diagnostic]
             message = f"this `{entry.result.kind}` buffer is freed by `{release}`, the release of `{owner.name}`"
             yield RELEASE_PAIRING.at(document.locate(pointer), message, related=[_note(document, owner)])
         elif (partner := _swapped_with(release[prefix:], by_words, prefix)) is not None:
-            theirs = (*partner.pointer, "release")
-            swap = set_value(document, pointer, partner.release) + set_value(document, theirs, release)
-            yield RELEASE_PAIRING.at(
-                document.locate(pointer),
-                f"this `{entry.result.kind}` buffer is freed by `{release}`, and `{partner.name}` by "
-                f"`{partner.release}`; the two releases look swapped",
-                related=[_note(document, partner)],
-                fixes=[Fix("Swap the two releases", swap)],
+            message = (
+                f"this `{entry.result.kind}` buffer is freed by `{release}`, "
+                f"and `{partner.name}` by `{partner.release}`"
             )
+            yield _swapped(document, pointer, release, partner, message)
         elif first.result.release != release:
             message = (
                 f"the result of `{entry.symbol}` is freed by `{release}` here, and by `{first.result.release}` too"
@@ -101,18 +97,22 @@ def _resources(
         # `ClosedBook` may well be freed like `Book`.
         if other is None or set(_words(other.name)) <= set(_words(resource.name)):
             continue
-        ours, theirs = (*resource.pointer, "release"), (*other.pointer, "release")
+        ours = (*resource.pointer, "release")
         message = f"`{resource.name}` is freed by `{resource.release}`, which is named after `{other.name}`"
         if namesakes[other.release] is resource and resource.index < other.index:
-            swap = set_value(document, ours, other.release) + set_value(document, theirs, resource.release)
-            yield RELEASE_PAIRING.at(
-                document.locate(ours),
-                f"{message}; the two releases look swapped",
-                related=[_note(document, other)],
-                fixes=[Fix("Swap the two releases", swap)],
-            )
+            yield _swapped(document, ours, resource.release, other, message)
         elif other.release == resource.release and resource.identity in returned:
             yield RELEASE_PAIRING.at(document.locate(ours), message, related=[_note(document, other)])
+
+
+def _swapped(document: JsonDocument, at: Pointer, release: str, other: ResourceEntry, message: str) -> Diagnostic:
+    swap = set_value(document, at, other.release) + set_value(document, (*other.pointer, "release"), release)
+    return RELEASE_PAIRING.at(
+        document.locate(at),
+        f"{message}; the two releases look swapped",
+        related=[_note(document, other)],
+        fixes=[Fix("Swap the two releases", swap)],
+    )
 
 
 def _released_twice(document: JsonDocument, entry: FunctionEntry) -> Iterator[Diagnostic]:

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from aug_lsp.base.diagnostics import Diagnostic, Fix, Note, Severity
 from aug_lsp.base.edits import Edit, replace
+from aug_lsp.base.memo import query
 from aug_lsp.base.wording import code_listing, with_article
 from aug_lsp.codegen import august
 from aug_lsp.codegen.entries import EntryWriter, NotDescribable, is_module_name
@@ -254,7 +255,8 @@ def _missing_entry(snapshot: Snapshot, package: Package, symbol: Symbol) -> Diag
         rule, message = MISSING_ENTRY, f"the resource `{symbol.name}` has no entry, so nothing would release it"
     elif fault := next(beyond_plain_c(node), None):
         rule, message = MISSING_ENTRY, f"`{symbol.name}` has no entry, and without one it cannot have {fault[1]}"
-    elif _is_c_library_name(snapshot, package, symbol.name):
+    elif re.fullmatch(r"[a-z][a-z0-9_]*", symbol.name) and _keeps_externs_private(snapshot, package):
+        # A public name in C's style, such as `log1p`, is meant as a plain call of a C library.
         return None
     else:
         rule, message = PLAIN_FFI, f"`{symbol.name}` has no entry, so it calls a C function of that very name"
@@ -262,9 +264,9 @@ def _missing_entry(snapshot: Snapshot, package: Package, symbol: Symbol) -> Diag
     return rule.at(place, message, related=[note], fixes=[fix], help=obstacle)
 
 
-def _is_c_library_name(snapshot: Snapshot, package: Package, name: str) -> bool:
-    described = entries(snapshot, package.root).functions
-    return re.fullmatch(r"[a-z][a-z0-9_]*", name) is not None and all(is_private(entry.name) for entry in described)
+@query
+def _keeps_externs_private(snapshot: Snapshot, package: Package) -> bool:
+    return all(is_private(entry.name) for entry in entries(snapshot, package.root).functions)
 
 
 def _some_names(strays: list[Entry]) -> str:

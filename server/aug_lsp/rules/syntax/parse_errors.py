@@ -32,7 +32,7 @@ INVALID = Rule(
     ```
 
     ## Fix
-    Unsafe. A few mistakes have a fix, such as a closing tag that does not match. It guesses what was meant.
+    Unsafe. Common slips, such as a missing `:` or a wrong closing tag, have a fix. It guesses what was meant.
     """,
 )
 INDENTATION = Rule(
@@ -146,18 +146,12 @@ MISPLACED = Rule(
     """,
 )
 
-_RULES = {
-    "invalid": INVALID,
-    "indentation": INDENTATION,
-    "foreign-spelling": FOREIGN_SPELLING,
-    "encoding": ENCODING,
-    "too-deep": TOO_DEEP,
-}
+_RULES = {rule.code: rule for rule in (INVALID, INDENTATION, FOREIGN_SPELLING, ENCODING, TOO_DEEP)}
 
 
 def check_syntax(snapshot: Snapshot, path: Path) -> Iterator[Diagnostic]:
     for problem in module(snapshot, path).problems:
-        rule = _RULES[problem.kind]
+        rule = _RULES[f"syntax/{problem.kind}"]
         fix = Fix(problem.fix_title or "", problem.edits, safe=rule is FOREIGN_SPELLING)
         yield rule.at(Location(path, problem.start, problem.end), problem.message, fixes=[fix])
 
