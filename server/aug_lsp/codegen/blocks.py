@@ -20,7 +20,7 @@ Clause = tuple[str, str]
 
 
 def wrap(module: nodes.Module, inner: nodes.Node, header: str, clauses: Sequence[Clause] = ()) -> list[Edit]:
-    """Around the statement that holds `inner`, and those after it that need its locals. Empty if there is none."""
+    """Puts a block around the statement with `inner` and the later ones that use its locals. Empty if it cannot."""
     source, (following, braces) = module.source, _statement(module, inner) or ((), False)
     statements = _with_dependants(source, following)
     if not statements:
@@ -44,7 +44,7 @@ def wrap(module: nodes.Module, inner: nodes.Node, header: str, clauses: Sequence
 
 
 def add_clauses(module: nodes.Module, statement: nodes.Try, clauses: Sequence[Clause]) -> list[Edit]:
-    """After the last `catch`."""
+    """Adds clauses to a `try`, after its last `catch`."""
     source, last = module.source, statement.catches[-1].body if statement.catches else statement.body
     indent, step = source.indentation(statement.start), _step(source, statement.start)
     if last.braces:
@@ -71,7 +71,7 @@ def _clauses(clauses: Sequence[Clause], indent: str, step: str, braces: bool) ->
 
 
 def _around(module: nodes.Module, inner: nodes.Node) -> list[nodes.Node]:
-    """Outermost first. A file may have thousands of items, and as many findings."""
+    """The nodes around `inner`, outermost first. It bisects, since a file may have thousands of findings."""
     index = bisect_right(module.items, inner.start, key=_START)
     return nodes_at(structs.replace(module, items=module.items[index - 1 : index]), inner.start)
 
@@ -92,7 +92,7 @@ def _statement(module: nodes.Module, inner: nodes.Node) -> tuple[Sequence[nodes.
 
 
 def _with_dependants(source: Source, statements: Sequence[nodes.Node]) -> Sequence[nodes.Node]:
-    """The first statement, up to the last that mentions a name which one before it may declare. Empty if too many."""
+    """The first statement, and those up to the last use of a local that they declare. Empty if that is too many."""
     count = 1
     for index, statement in enumerate(statements[: _MOST_STATEMENTS + 1]):
         if index == count:
@@ -106,7 +106,7 @@ def _with_dependants(source: Source, statements: Sequence[nodes.Node]) -> Sequen
 
 
 def _last_mention(source: Source, word: bytes, start: int, end: int) -> int:
-    """-1 if there is none. One in a comment or a string counts, which only wraps more."""
+    """The offset of the last `word`, or -1. A match in a comment or a string only makes the block longer."""
     data = source.data
     while (found := data.rfind(word, start, end)) >= 0:
         neighbours = data[found - 1 : found] + data[found + len(word) : found + len(word) + 1]

@@ -1,4 +1,4 @@
-"""The two sides of a binding, for pointing at either and for correcting either."""
+"""Builds notes and fixes on either side of a binding: the extern's declaration or its descriptor entry."""
 
 from collections.abc import Callable, Iterable
 from typing import Any
@@ -17,7 +17,7 @@ from aug_lsp.semantics.native.bindings import Binding
 
 
 class Sides:
-    """Make one only when there is a finding: it reads the descriptor's text, which any edit of that file changes."""
+    """Create this only for a finding: it reads the descriptor's text, so the check then reruns on any edit there."""
 
     def __init__(self, snapshot: Snapshot, binding: Binding) -> None:
         self.snapshot = snapshot
@@ -39,19 +39,19 @@ class Sides:
         return entry_note(self.document, self.entry, message, *steps)
 
     def fix_declaration(self, title: str, edits: Iterable[Edit], needs: Iterable[str | None] = ()) -> Fix | None:
-        """`needs` are the identities that the new text names; they are imported along with it."""
+        """A fix of the declaration that also imports `needs`, given as `module.Name`. None if it cannot."""
         imports = imports_for(self.snapshot, self.binding.path, filter(None, needs))
         return None if imports is None else Fix(title, (*imports, *edits))
 
     def fix_entry(self, title: str, edits: Callable[[EntryWriter], Iterable[Edit]]) -> Fix | None:
-        """None when no entry could say what the declaration does."""
+        """A fix of the entry, or None if no entry can describe the declaration."""
         try:
             return Fix(title, tuple(edits(EntryWriter(self.snapshot, self.binding.path))))
         except NotDescribable:
             return None
 
     def replace_view(self, old: View, new: dict[str, Any], *steps: str | int) -> tuple[Edit, ...]:
-        """Keeps the label, and the bounds where they still apply."""
+        """Replaces a parameter or result in the entry, keeping its label and any bounds that still apply."""
         bounds = {"minimum": old.minimum, "maximum": old.maximum} if new["kind"] in ("i32", "i64") else {}
         kept = {key: value for key, value in {"name": old.name or None, **bounds}.items() if value is not None}
         return set_value(self.document, self.pointer(*steps), new | kept)

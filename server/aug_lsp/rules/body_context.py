@@ -1,4 +1,4 @@
-"""What the rules about uses share while they word one file's findings."""
+"""The state and helpers that the rules about function bodies share while they report on one file."""
 
 from collections.abc import Iterable
 from functools import cached_property
@@ -56,7 +56,7 @@ class Context:
         return f"`{text}`" if len(text) <= _LONGEST_QUOTE and text.isprintable() and "`" not in text else otherwise
 
     def declared(self, what: Key | Signature | None, message: str, label: str | None = None) -> list[Note]:
-        """A note on a function, a member or a parameter. What is built in has none."""
+        """A note on the declaration of a function, member or parameter. Empty for a built-in."""
         key = what.key if isinstance(what, Signature) else what
         name = defining_name(self.snapshot, key, label) if key else None
         return [Note(Location(key.symbol.path, name.start, name.end), message)] if key and name else []
@@ -69,12 +69,12 @@ class Context:
 
 
 def after_gap(skipped: int, message: str) -> str:
-    """The note of a step in a chain that was shortened just before it."""
+    """Prefixes a note in a call chain with the number of calls that were left out before it."""
     return f"{skipped:,} {'call' if skipped == 1 else 'calls'} further on, {message}" if skipped else message
 
 
 def imports_to_name(context: Context, types: Iterable[Type], path: Path | None = None) -> list[Edit] | None:
-    """None when the file cannot name them all. `path` is the file being checked, unless given."""
+    """The imports that `path` (by default the checked file) needs to write `types`. None if one is impossible."""
     path = path or context.path
     known = scope(context.snapshot, path).known
     needed: dict[str, Symbol] = {}

@@ -1,4 +1,4 @@
-"""Hands what the walk of each body wrote down to the rule that words it."""
+"""Passes each fault that the walk of a body recorded to the rule that reports it."""
 
 from collections.abc import Iterator
 from pathlib import Path

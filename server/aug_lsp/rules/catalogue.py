@@ -12,7 +12,7 @@ from aug_lsp.rules.rule import Rule
 
 @cache
 def all_rules() -> dict[str, Rule]:
-    """By code, in the order of their families. A rule is any module-level `Rule` in this package."""
+    """Every module-level `Rule` in this package, keyed by code and ordered by family. It imports them all."""
     import pkgutil
 
     modules = (import_module(found.name) for found in pkgutil.walk_packages(rules.__path__, f"{rules.__name__}."))
@@ -26,7 +26,7 @@ def all_rules() -> dict[str, Rule]:
 
 
 def selector_fault(text: str) -> str | None:
-    """What is wrong with a value of `select`, `ignore` or an ignore comment, if anything."""
+    """The message for an unknown code or family in `select`, `ignore` or an ignore comment; None if it is valid."""
     if text in FAMILIES or text in all_rules():
         return None
     same_name = next((code for code in all_rules() if code.endswith(f"/{text}")), None)

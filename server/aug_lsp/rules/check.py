@@ -21,14 +21,17 @@ from aug_lsp.rules.selection import selected
 
 @query
 def check_package(snapshot: Snapshot, package: Package) -> tuple[Diagnostic, ...]:
-    """What the user should see: the findings in a project and the errors in what it installed, by file and place."""
+    """A project's findings and its installed packages' errors, without the silenced ones, sorted by place."""
     return _shown(snapshot, package, partial(all_findings, snapshot))
 
 
 def check_past_faults(
     snapshot: Snapshot, package: Package, on_fault: Callable[[Exception], None]
 ) -> tuple[Diagnostic, ...]:
-    """Like `check_package`, without the checks that raise. It is no query, since those cannot remember a failure."""
+    """Like `check_package`, but skips a check that raises.
+
+    It is not a query, because a query cannot cache a failure.
+    """
 
     def attempt(check: Check, subject: Path | Package) -> tuple[Diagnostic, ...]:
         try:
@@ -79,7 +82,7 @@ def _run(snapshot: Snapshot, check: Check, subject: Path | Package) -> tuple[Dia
 
 
 def _in_a_real_file(snapshot: Snapshot, package: Package, finding: Diagnostic) -> Diagnostic:
-    """No editor can show a finding on a pipe, a folder or a broken link, so the project's main file takes it."""
+    """Moves a finding on a pipe, a folder or a broken link to the project's main file, where an editor can show it."""
     if is_file(snapshot, finding.location.path):
         return finding
     places = (package.root / MANIFEST, package.root / MAIN, package.source_root / EXPORT)

@@ -1,4 +1,4 @@
-"""What holds for every fix, and applying many at once."""
+"""Keeps comments through every fix, and chooses fixes that can be applied together."""
 
 from bisect import bisect_left, insort
 from collections.abc import Iterable
@@ -14,7 +14,7 @@ from aug_lsp.project.snapshot import Snapshot, read
 
 
 def with_comments_kept(snapshot: Snapshot, finding: Diagnostic) -> Diagnostic:
-    """Every finding passes through here, so that no rule's fix can delete a comment."""
+    """Rewrites a finding's fixes so that they delete no comment. Every finding passes through here."""
     fixes = tuple(_keeping_comments(snapshot, fix) for fix in finding.fixes)
     return finding if fixes == finding.fixes else structs.replace(finding, fixes=fixes)
 
@@ -33,7 +33,7 @@ def preferred_fix(finding: Diagnostic, *, unsafe: bool) -> Fix | None:
 
 
 def compatible_fixes(findings: Iterable[Diagnostic], *, unsafe: bool = False) -> list[Fix]:
-    """Each finding's preferred fix, less those that collide with an earlier one: they wait for the next round."""
+    """Each finding's preferred fix. One that collides with an earlier fix is left for the next round."""
     chosen = []
     taken: dict[Path, list[Edit]] = {}
     for finding in findings:
@@ -47,12 +47,12 @@ def compatible_fixes(findings: Iterable[Diagnostic], *, unsafe: bool = False) ->
 
 
 def edits_of(fixes: Iterable[Fix]) -> tuple[Edit, ...]:
-    """An edit that several fixes share, such as one import, is made once."""
+    """All the fixes' edits. One that several fixes share, such as an import, appears once."""
     return tuple(dict.fromkeys(edit for fix in fixes for edit in fix.edits))
 
 
 def _collides(edit: Edit, taken: list[Edit]) -> bool:
-    """The taken edits are in order and do not overlap, so only the two neighbours can be in the way."""
+    """True if `edit` conflicts with a taken edit. Those are sorted and disjoint, so only two need testing."""
     index = bisect_left(taken, _extent(edit), key=_extent)
     touching = (other for other in taken[max(index - 1, 0) : index + 1] if edit.touches(other))
     return any(other != edit and not (_only_adds(edit) and _only_adds(other)) for other in touching)
@@ -63,6 +63,6 @@ def _extent(edit: Edit) -> tuple[int, int]:
 
 
 def _only_adds(edit: Edit) -> bool:
-    """Whole lines of August, and further items of a JSON list, can go in at one place in any order."""
+    """True for inserting whole lines or JSON list items; several of those can share one position."""
     is_whole = edit.text.startswith(",") if edit.path.suffix == ".json" else edit.text.endswith("\n")
     return edit.start == edit.end and is_whole

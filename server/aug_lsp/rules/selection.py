@@ -26,7 +26,7 @@ class IgnoreComment(Struct, frozen=True):
     selectors: tuple[str, ...]
     start: int
     end: int
-    """With `start`, the bytes that it silences."""
+    """`start` and `end` bound the bytes that the comment silences."""
 
 
 def selected(snapshot: Snapshot, package: Package, findings: Iterable[Diagnostic]) -> Iterator[Diagnostic]:
@@ -86,7 +86,7 @@ def _is_silenced(snapshot: Snapshot, finding: Diagnostic) -> bool:
 
 @query
 def _silenced_ranges(snapshot: Snapshot, path: Path) -> Mapping[str, list[tuple[int, int]]]:
-    """For each selector, in order. A range reaches as far as any before it does, so one look-up decides."""
+    """Each selector's sorted byte ranges. Each end is the largest so far, so that one binary search is enough."""
     ranges: dict[str, list[tuple[int, int]]] = {}
     for comment in ignore_comments(snapshot, path):
         for selector in comment.selectors:

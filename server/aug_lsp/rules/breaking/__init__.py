@@ -1,1 +1,4 @@
-"""A descriptor against an earlier one. These rules run for `aug-lsp breaking`, not in a check."""
+"""Compares a descriptor with an earlier one, for `aug-lsp breaking`.
+
+`compare.breaks` pairs the entries and `changes.py` describes each difference, such as a parameter that is now consumed.
+"""

@@ -14,7 +14,7 @@ Renames: TypeAlias = Mapping[str | None, str]
 
 
 def signature_changes(old: FunctionEntry, new: FunctionEntry, renames: Renames) -> Iterator[Change]:
-    """What both C and August can see."""
+    """Changes to the parameters and the result, which affect both C and August."""
     before, after = [param.name for param in old.params], [param.name for param in new.params]
     if len(before) != len(after):
         yield ("params",), f"it took {counted(len(before), 'parameter')} and now takes {len(after)}"
@@ -27,7 +27,7 @@ def signature_changes(old: FunctionEntry, new: FunctionEntry, renames: Renames) 
 
 
 def lowering_changes(old: FunctionEntry, new: FunctionEntry) -> Iterator[Change]:
-    """What only C can see."""
+    """Changes to the status or the result's release, which affect only C."""
     if old.status != new.status:
         yield ("status",), f"its status was `{old.status}` and is now `{new.status}`"
     was, now = old.result, new.result
@@ -39,7 +39,7 @@ def lowering_changes(old: FunctionEntry, new: FunctionEntry) -> Iterator[Change]
 
 
 def source_changes(old: FunctionEntry, new: FunctionEntry) -> Iterator[Change]:
-    """What only August can see, where it stops working code from compiling or running."""
+    """Changes that leave C alone but can stop August callers from compiling or running."""
     before, after = {param.name: param for param in old.params}, [param.name for param in new.params]
     for index, now in enumerate(new.params):
         was = before.get(now.name)

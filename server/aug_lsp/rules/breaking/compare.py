@@ -83,7 +83,7 @@ NOT_COMPARED = Rule(
 
 
 def breaks(old: Descriptor, new: Descriptor, *, old_is_file: bool) -> list[Diagnostic]:
-    """A finding points at the earlier descriptor too when that is a file which can be opened."""
+    """The breaking changes from `old` to `new`. With `old_is_file`, each finding also points into `old`."""
     comparison = _Comparison(old, new, old_is_file)
     found = [item for entry in old.entries.resources if not entry.faulty for item in comparison.resource(entry)]
     found += (item for entry in old.entries.functions if entry.is_sound for item in comparison.function(entry))

@@ -109,5 +109,5 @@ def check_bounds(context: Context, body: Body) -> Iterator[Diagnostic]:
 
 
 def _shown(type_: Type) -> str:
-    """Without arguments that are not known."""
+    """A type's text, without its type arguments if any of them is unknown."""
     return type_.name if "?" in str(type_) else str(type_)

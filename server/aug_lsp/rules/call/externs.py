@@ -89,7 +89,7 @@ def findings(context: Context, fault: CallFault) -> Iterator[Diagnostic]:
 
 
 def _is_news(context: Context, name: str) -> bool:
-    """Once in a file, and not where a type, an entry or a broken import already has a finding for it."""
+    """True the first time in a file, unless a finding on a type, an entry or an import already covers the name."""
     if name in context.undefined or package_of(context.snapshot, context.path).kind == "loose":
         return False
     context.undefined.add(name)

@@ -79,7 +79,7 @@ def findings(context: Context, fault: LabelFault) -> Iterator[Diagnostic]:
             )
     guessed = set(meant.values())
     missing = [item.label for item in fault.match.missing if item.label not in guessed]
-    # An argument with a wrong label is probably one of those.
+    # A mislabelled argument was probably meant for a missing parameter, so it is not reported twice.
     if len(missing) > len(strays) - len(meant):
         message = f"this call of `{name}` lacks the argument{'s' * (len(missing) > 1)} {code_listing(missing)}"
         target = fault.call.callee
@@ -87,7 +87,7 @@ def findings(context: Context, fault: LabelFault) -> Iterator[Diagnostic]:
 
 
 def _meant_labels(fault: LabelFault, lost: list[nodes.Argument], free: list[str]) -> dict[nodes.Argument, str]:
-    """By spelling first. The rest go by position, if they fill just the places that are left."""
+    """Guesses each argument's label by spelling, then by position if the counts that are left agree."""
     meant: dict[nodes.Argument, str] = {}
     left, labels = dict.fromkeys(free), Vocabulary(free if lost else ())
     for argument in lost:

@@ -121,7 +121,7 @@ def wrong_effects(sides: Sides, keyword: Literal["uses", "changes"]) -> Diagnost
 
 
 def check_effect_paths(snapshot: Snapshot, path: Path) -> Iterator[Diagnostic]:
-    """Where the sides already differ, mending that comes first, and may well mend this too."""
+    """Checks the names in `uses` and `changes`, unless the extern differs from its entry: that is reported first."""
     text = module(snapshot, path).source
     for name, node in declarations(snapshot, path).items():
         if not isinstance(node, nodes.Extern):

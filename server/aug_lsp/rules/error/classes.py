@@ -118,7 +118,7 @@ def _error_names(snapshot: Snapshot, package: Package) -> Mapping[Path, list[str
 
 @query
 def _classes(snapshot: Snapshot, package: Package) -> Mapping[str, Symbol]:
-    """By identity."""
+    """The package's classes, keyed by `module.Name`."""
     modules = source_tree(snapshot, package).modules
     symbols = (symbol for path in modules for symbol in declared(snapshot, path).symbols())
     return {identity_of(package, symbol) or "": symbol for symbol in symbols if symbol.form is Form.CLASS}
@@ -196,7 +196,7 @@ def _wrong_field(node: nodes.Class) -> Span | None:
 
 
 def _from_record(text: Source, node: nodes.Class) -> Fix | None:
-    """Only a record that is nothing but its header has a short form to become."""
+    """Rewrites a record as `error Name(...)`, if it has the right fields and no body."""
     if node.header is None or node.end != node.header.end or _wrong_field(node):
         return None
     return Fix("Make it an error class", (replace(text, node, f"error {node.name.text}{_HEADER}"),))

@@ -115,7 +115,7 @@ class _Leak(Struct, frozen=True):
     errors: list[tuple[Type, Type]]
     """As `Inference.escaping` gives them."""
     is_scattered: bool
-    """Whether it is a task's, and may arrive in several places."""
+    """True for a task's error that can surface in more than one place."""
 
     @property
     def types(self) -> list[Type]:
@@ -133,7 +133,7 @@ def check_escapes(context: Context, body: Body) -> Iterator[Diagnostic]:
     ceiling = body.ceiling
     if ceiling is None or ceiling.unless is None or ceiling.key is None:
         return
-    # The type that is no error probably stands in the place of the one that gets out.
+    # A wrong type in `unless` was probably meant to be the escaping error, and is already reported.
     if any(isinstance(fault, UnlessFault) for fault in body.faults):
         return
     for leak in _leaks(context, body, ceiling.unless, once=True):
@@ -144,7 +144,7 @@ def check_escapes(context: Context, body: Body) -> Iterator[Diagnostic]:
 
 
 def findings(context: Context, fault: UnlessFault) -> Iterator[Diagnostic]:
-    """A class that a descriptor names has its finding at the class."""
+    """Reports a type in `unless` that is not an error, unless `error/class-shape` already covers it."""
     symbol = fault.type.symbol
     if symbol is not None:
         package = package_of(context.snapshot, symbol.path)
@@ -158,7 +158,7 @@ def findings(context: Context, fault: UnlessFault) -> Iterator[Diagnostic]:
 
 
 def _leaks(context: Context, body: Body, allowed: tuple[Type, ...], once: bool) -> Iterator[_Leak]:
-    """With `once`, an error counts only where it first gets out, since one word in the clause mends every place."""
+    """The places where an error outside `allowed` escapes. With `once`, only the first place for each error."""
     inference = context.inference
     seen: set[tuple[Type, nodes.Node | None]] = set()
     arrivals = Counter(site.node for site in body.raises if site.arrival)

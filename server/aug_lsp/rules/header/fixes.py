@@ -1,4 +1,4 @@
-"""Edits that bring a header into line. None is safe: the descriptor may be the side that is wrong."""
+"""Fixes that make a header match the descriptor. All are unsafe, since the descriptor may be the wrong side."""
 
 import re
 from collections.abc import Mapping
@@ -14,7 +14,7 @@ from aug_lsp.semantics.native.headers.report import HeaderReport
 
 
 def rewrite_prototype(mismatch: Mismatch, handles: Mapping[str, str]) -> Fix | None:
-    """Changes only the wrong parts, so that macros, names and comments stay."""
+    """Rewrites only the wrong parts of a prototype, so that macros, names and comments stay."""
     prototype, signature = mismatch.prototype, mismatch.signature
     if (
         prototype.layout is None
@@ -38,7 +38,7 @@ def rewrite_prototype(mismatch: Mismatch, handles: Mapping[str, str]) -> Fix | N
 
 
 def add_prototype(report: HeaderReport, symbol: str) -> Fix | None:
-    """Below the package's last prototype, with the macros that it has."""
+    """Adds a prototype below the package's last one, copying that one's macros."""
     if symbol not in report.signatures or symbol in report.prototypes or symbol in report.mentions:
         return None
     signature = report.signatures[symbol][0]
@@ -64,7 +64,7 @@ def _can_write(signature: Signature, handles: Mapping[str, str], beside: Prototy
 
 
 def _replace_parameters(mismatch: Mismatch, layout: Layout, handles: Mapping[str, str]) -> list[Edit]:
-    """Parameters that are only in the wrong order move with their names and comments."""
+    """Retypes the wrong parameters, or moves them with their names and comments if only the order is wrong."""
     source, found, slots = mismatch.prototype.source, mismatch.prototype.declaration, mismatch.signature.params
     due = {at: slot_type(slots[at], handles) for at, kept in enumerate(mismatch.kept) if kept is None}
     if sorted(due.values()) == sorted(found.params[at].written for at in due):
@@ -75,7 +75,7 @@ def _replace_parameters(mismatch: Mismatch, layout: Layout, handles: Mapping[str
 
 
 def _recount_parameters(mismatch: Mismatch, layout: Layout, handles: Mapping[str, str]) -> list[Edit]:
-    """What fits at the front and at the back stays as it is written; each stretch between is replaced."""
+    """Adds or removes parameters, leaving those that already match as they are written."""
     source, found, kept = mismatch.prototype.source, mismatch.prototype.declaration, mismatch.kept
     if any(found.names):
         texts = parameter_texts(mismatch.signature, handles, taken=found.names)

@@ -144,7 +144,7 @@ _MOST_FIXED = 100
 
 
 def check_headers(snapshot: Snapshot, package: Package) -> Iterator[Diagnostic]:
-    """No fix edits a file outside the project."""
+    """Compares the headers with the descriptor, and drops any fix that would edit a file outside the project."""
     for finding in _findings(snapshot, package):
         fixes = (fix for fix in finding.fixes if all(edit.path.is_relative_to(package.root) for edit in fix.edits))
         yield structs.replace(finding, fixes=tuple(fixes))
@@ -193,7 +193,7 @@ def _wrong_prototype(report: HeaderReport, mismatch: Mismatch, triples: Triples,
 
 
 def _wrong_release(report: HeaderReport, mismatch: Mismatch, document: JsonDocument) -> Diagnostic | None:
-    """Where another resource's release takes this handle, the descriptor has mixed the two up."""
+    """Blames the descriptor when a resource's release takes another handle type and a different function fits."""
     slot, taken = mismatch.differences[0].slot, mismatch.prototype.declaration.params
     if slot is None or slot.role is not Role.RELEASED or slot.resource not in report.handles:
         return None
@@ -239,7 +239,7 @@ def _undeclared(report: HeaderReport, symbol: str, place: Location, spare: list[
 
 
 def _is_a_clash_of_entries(report: HeaderReport, mismatch: Mismatch) -> bool:
-    """Entries that give one symbol different C types have a finding of their own, and no header can suit them all."""
+    """True if entries give the symbol different C types. `symbol/two-signatures` reports that; no header could fit."""
     signatures = report.signatures[mismatch.signature.symbol]
     lowerings = {tuple(c_type for c_type, _, _ in signature.shape) for signature in signatures}
     return (

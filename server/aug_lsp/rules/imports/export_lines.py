@@ -1,4 +1,4 @@
-"""The lines of export.aug. They break the same rules as imports do."""
+"""Checks the lines of export.aug, under the same rule codes as import lines."""
 
 from collections.abc import Iterator
 from pathlib import Path
@@ -68,7 +68,7 @@ def _check_folder(snapshot: Snapshot, text: Source, name: nodes.Name) -> Iterato
 
 
 def _no_sibling(snapshot: Snapshot, text: Source, lines: list[tuple[nodes.Name, nodes.Name]]) -> Diagnostic:
-    """A file that was renamed is one cause, however many lines name it."""
+    """One finding for a missing file, however many export lines name it."""
     mentions = [sibling for _, sibling in lines]
     first, *others = mentions
     places = [{symbol.path for symbol in declared_elsewhere(snapshot, text.path, name.text)} for name, _ in lines]

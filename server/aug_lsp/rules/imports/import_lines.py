@@ -252,7 +252,7 @@ def _absent(snapshot: Snapshot, text: Source, item: nodes.Import, name: nodes.Na
 
 
 def _import_from_elsewhere(snapshot: Snapshot, text: Source, item: nodes.Import) -> Fix | None:
-    """When one other place offers every name of the line."""
+    """Changes the line's path, if exactly one other place offers all of its names."""
     places = [
         {import_path(snapshot, text.path, symbol) for symbol in declared_elsewhere(snapshot, text.path, name.text)}
         for name in item.names

@@ -1,0 +1,4 @@
+"""Rules that compare built libraries with the descriptor and the manifest, such as a symbol that is hidden.
+
+`exports.check_libraries` looks each symbol up in the library's symbol table. Nothing is loaded.
+"""

@@ -259,7 +259,7 @@ def _one_warning(package: Package, library: Library, faults: list[Diagnostic]) -
 
 
 class _Inspection:
-    """Of libraries that provide the symbols together, for each of their targets."""
+    """Checks a group of libraries that together provide the descriptor's symbols, target by target."""
 
     def __init__(self, snapshot: Snapshot, package: Package, group: Sequence[Library]) -> None:
         self._snapshot = snapshot
@@ -343,12 +343,12 @@ class _Inspection:
         return rule.at(described, message, fixes=fixes, help=advice)
 
     def _has_every_file(self, members: list[tuple[Library, Image]]) -> bool:
-        """A build that is under way may not have written all of an artifact's libraries yet."""
+        """False while a running build may not have written all of an artifact's libraries."""
         library = members[0][0]
         return library.origin == "named" or any(len(build.files) <= len(members) for build in library.builds)
 
     def _place_of(self, library: Library) -> Location:
-        """A binary has no lines to underline, so the manifest's mention of it stands in."""
+        """Where the manifest mentions a library, since a binary has no lines to underline."""
         found = manifest(self._snapshot, self._package.root)
         if found is None:
             return Location(self._package.root / MANIFEST, 0, 0)

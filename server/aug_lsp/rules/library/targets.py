@@ -83,7 +83,7 @@ LINKAGE = Rule(
 
 
 def check_target(library: Library, images: tuple[Image, ...], manifest: JsonDocument) -> list[Diagnostic]:
-    """Of a universal file, the parts for other targets do no harm."""
+    """Compares a library with the manifest's targets. A universal file may also hold code for other targets."""
     if not library.builds or not all(image.os for image in images):
         return []
     pairs = [(image, [build for build in library.builds if fits(image, build)]) for image in images]
@@ -104,7 +104,7 @@ def fits(image: Image, build: Build) -> bool:
 
 
 def _promise(library: Library, image: Image, fitting: list[Build], manifest: JsonDocument) -> Diagnostic | None:
-    """The library may stand for any of these artifacts, so it has to break the promise of them all."""
+    """Reports a wrong glibc version or linkage, but only if it is wrong for every artifact in `fitting`."""
     name, newest = library.path.name, max(fitting, key=_minimum_glibc)
     if (*image.glibc, 0, 0)[:3] > _minimum_glibc(newest):
         needed, pointer = ".".join(map(str, image.glibc)), _at(newest, "target", "minimumLibc")
@@ -122,7 +122,7 @@ def _promise(library: Library, image: Image, fitting: list[Build], manifest: Jso
 
 
 def _minimum_glibc(build: Build) -> tuple[float, ...]:
-    """A minimum that is absent or malformed promises nothing."""
+    """`minimumLibc` as three numbers; infinite if it is absent or malformed, so that no library exceeds it."""
     if not build.minimum_libc:
         return (float("inf"),)
     return (*map(float, build.minimum_libc.split(".")), 0)[:3]

@@ -58,7 +58,7 @@ def check_digest(snapshot: Snapshot, package: Package) -> Iterator[Diagnostic]:
     if ends == "LF":
         remark = "this copy has CRLF line ends"
     elif ends or is_converted:
-        # Whoever reads a digest here will pin it, so it must be the one that holds in every clone.
+        # Users copy this digest into the manifest, so show the one that is right in every clone.
         with_lf = sha256(source.data.replace(b"\r\n", b"\n")).hexdigest()
         remark = f"with LF line ends, its SHA-256 is {with_lf}"
     related = [Note(found.document.anchor(()), remark)]
@@ -91,7 +91,7 @@ def pin(snapshot: Snapshot, pinned: Manifest, data: bytes) -> Fix | None:
 
 
 def pinned_line_ends(pinned: Manifest, data: bytes) -> str | None:
-    """The other line ends with which `data` would have the pinned digest."""
+    """Returns "LF" or "CRLF" if converting `data` to those line ends would give the pinned digest."""
     with_lf = data.replace(b"\r\n", b"\n")
     variants = {"LF": with_lf, "CRLF": with_lf.replace(b"\n", b"\r\n")}
     fitting = (name for name, other in variants.items() if other != data and sha256(other).hexdigest() == pinned.digest)

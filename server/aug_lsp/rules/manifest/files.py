@@ -102,7 +102,7 @@ def check_files(snapshot: Snapshot, package: Package) -> Iterator[Diagnostic]:
 
 
 def check_aliases(snapshot: Snapshot, package: Package) -> Iterator[Diagnostic]:
-    """Those of main.yaml too, where the manifest does not override them."""
+    """Checks the dependency aliases of the manifest, and those of main.yaml that it does not override."""
     if package.kind == "loose":
         return
     found, configured = manifest(snapshot, package.root), configuration(snapshot, package.root)

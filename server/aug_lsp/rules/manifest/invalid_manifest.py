@@ -187,7 +187,7 @@ def check_manifest(snapshot: Snapshot, package: Package) -> Iterator[Diagnostic]
 
 
 def _without_section(snapshot: Snapshot, package: Package, found: Manifest, fault: Fault) -> Fault:
-    """Beside a descriptor, the missing `native` section is the mistake: under format 1 every extern would be wrong."""
+    """If a descriptor exists, offers to add a `native` section: changing to format 1 would break every extern."""
     if fault.cause is None or not exists(snapshot, package.root / DESCRIPTOR):
         return fault
     section = {"profile": "aug-native-abi-1", "bindings": DESCRIPTOR}

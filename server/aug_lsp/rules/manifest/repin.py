@@ -13,7 +13,7 @@ from aug_lsp.rules.manifest.digest import pin, pinned_line_ends
 
 
 def with_repin(snapshot: Snapshot, edits: Iterable[Edit]) -> tuple[Edit, ...]:
-    """The edits, and for each descriptor that they touch, the edit that pins its new bytes in place of any other."""
+    """Adds an edit that pins the new digest of each edited descriptor, replacing any other edit of that digest."""
     edits = tuple(edits)
     for path in dict.fromkeys(edit.path for edit in edits if edit.path.name == DESCRIPTOR):
         edits = _repinned(snapshot, path, edits)

@@ -133,7 +133,7 @@ def _check_parameters(text: Source, node: nodes.Extern, is_described: bool) -> I
             )
         if label.text == "next":
             yield FORBIDDEN.at(text.locate(label), "a parameter cannot be called `next`, which interceptors reserve")
-        # With an entry, a repeated label already differs from it.
+        # If the extern has an entry, the comparison with it already reports a repeated label.
         elif label.text in seen and not is_described:
             yield FORBIDDEN.at(text.locate(label), f"`{node.name.text}` has two parameters called `{label.text}`")
         seen.add(label.text)

@@ -136,7 +136,7 @@ def _notes(sides: Sides, written: nodes.TypeName | None, view: View, *steps: str
 
 
 def _namesake(sides: Sides, written: nodes.TypeName, view: View) -> Symbol | None:
-    """The declaration that a type names, when it is spelt right and still differs."""
+    """The declaration that a type refers to, if it has the right name but is not the entry's resource."""
     if written.optional or spelling(written) != august_type(view):
         return None
     symbol = scope(sides.snapshot, sides.binding.path).get(written.name.text)

@@ -134,7 +134,7 @@ def _swapped_with(symbol: str, by_words: dict[tuple[str, ...], ResourceEntry], p
 
 
 def _namesake(symbol: str, by_words: dict[tuple[str, ...], ResourceEntry]) -> ResourceEntry | None:
-    """The resource whose name the symbol spells out, if there is exactly one longest."""
+    """The resource with the longest name that occurs in the symbol. None if there is a tie."""
     words = _words(symbol)[:20]
     for length in range(len(words), 0, -1):
         runs = {tuple(words[start : start + length]) for start in range(len(words) - length + 1)}

@@ -64,7 +64,7 @@ def check_shared_symbols(snapshot: Snapshot, package: Package) -> Iterator[Diagn
 
 
 def _uses_of_shared_symbols(entries: Entries) -> Iterator[tuple[Signature, FunctionEntry | None]]:
-    """Each with its entry, unless it is used as a release. Lowering every function would be too slow."""
+    """The C signatures of releases and of symbols used twice, with any function entry. Lowering all is too slow."""
     functions = entries.functions
     releases = [*(item.release for item in entries.resources), *(item.result.release for item in functions)]
     counts = Counter([*releases, *(item.symbol for item in functions)])
@@ -79,7 +79,7 @@ def _uses_of_shared_symbols(entries: Entries) -> Iterator[tuple[Signature, Funct
 
 
 def _machine_shape(signature: Signature) -> list[str]:
-    """All pointers are alike, since a handle may well be a `void *`."""
+    """The signature's C types, with all pointers treated alike, since a handle may be a `void *`."""
     return ["*" if "*" in slot.type else slot.type for slot in (signature.returns, *signature.params)]
 
 

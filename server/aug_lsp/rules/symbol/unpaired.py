@@ -201,7 +201,7 @@ def _renamed(snapshot: Snapshot, package: Package, entry: Entry, symbol: Symbol)
     fixes = [Fix(f"Change the descriptor to `{symbol.name}`", tuple(in_entry))]
     if is_name(entry.name):
         in_source = Fix(f"Change the declaration to `{entry.name}`", (replace(parsed.source, place, entry.name),))
-        # The name that the rest of the file uses is the likelier one, and so is the one that the views use.
+        # Offer first the fix that keeps the name which the rest of the file, or of the descriptor, uses.
         is_in_use = len(re.findall(rb"\b%b\b" % symbol.name.encode(), parsed.source.data)) > 1
         is_unnamed = not isinstance(entry, FunctionEntry) and not _views_of(snapshot, package, entry)
         fixes.insert(is_in_use or is_unnamed, in_source)
@@ -216,7 +216,7 @@ def _renamed(snapshot: Snapshot, package: Package, entry: Entry, symbol: Symbol)
 def _reidentify(
     snapshot: Snapshot, package: Package, document: JsonDocument, entry: Entry, module_name: str, name: str
 ) -> Iterator[Edit]:
-    """A resource takes along the views that name it."""
+    """Renames or moves an entry, and updates the parameters and results that name it."""
     if module_name != entry.module:
         yield from set_value(document, (*entry.pointer, "module"), module_name)
     if name != entry.name:

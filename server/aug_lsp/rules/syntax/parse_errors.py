@@ -157,7 +157,7 @@ def check_syntax(snapshot: Snapshot, path: Path) -> Iterator[Diagnostic]:
 
 
 def check_placement(snapshot: Snapshot, path: Path) -> Iterator[Diagnostic]:
-    """A run of such items is one mistake. After a syntax error, an item may only seem to be at the top level."""
+    """Reports each run of misplaced items once. Skipped after a syntax error, which can make items look top-level."""
     package, parsed = package_of(snapshot, path), module(snapshot, path)
     if package.kind == "loose" or parsed.problems:
         return

@@ -102,7 +102,7 @@ def _check_boundary(context: Context, start: WorkerStart) -> Iterator[Diagnostic
     for node, why in inputs:
         message = f"{context.quote(node, 'an argument')} cannot be copied to a worker: {why}"
         yield BOUNDARY.at(place, message, related=context.note(node, "passed here"))
-    # An argument that cannot cross already explains its parameter.
+    # If an argument was reported, a finding on its parameter would repeat it.
     for parameter in () if inputs else entry.parameters:
         if parameter.injected or parameter.ownership in ("own", "borrow"):
             modifier = "resolve" if parameter.injected else parameter.ownership
