@@ -6,9 +6,9 @@ from aug_lsp.base.diagnostics import Diagnostic, Severity
 from aug_lsp.contract.json.faults import Fault
 from aug_lsp.project.packages import Package
 from aug_lsp.project.snapshot import Snapshot
-from aug_lsp.rules.error.entries import ERROR_ENTRY
+from aug_lsp.rules.error.unless import ERROR_ENTRY
 from aug_lsp.rules.json_files import descriptor_of, fault_finding
-from aug_lsp.rules.ownership.entries import OWNERSHIP_ENTRY
+from aug_lsp.rules.ownership.modifiers import OWNERSHIP_ENTRY
 from aug_lsp.rules.rule import Rule
 from aug_lsp.rules.thread.entries import THREAD_ENTRY
 

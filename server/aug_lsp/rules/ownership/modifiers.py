@@ -1,4 +1,4 @@
-"""`own` and `borrow` on an extern against `ownership` in its entry."""
+"""An entry's `ownership`, and the extern's `own` and `borrow` that must match it."""
 
 from aug_lsp.base.diagnostics import Diagnostic, Fix, Severity
 from aug_lsp.base.edits import insert, replace
@@ -9,6 +9,32 @@ from aug_lsp.rules.binding_sides import Sides
 from aug_lsp.rules.rule import Rule
 from aug_lsp.semantics.native.differences import WrongParameterOwnership, august_type, modifier, written_ownership
 
+OWNERSHIP_ENTRY = Rule(
+    "ownership/entry",
+    Severity.ERROR,
+    """
+    ## What it finds
+    An entry's `ownership` or `retainsInputs` is wrong, missing or out of place.
+
+    A resource parameter needs `read`, `borrow` or `consume`; August's `own` is called `consume` here. Nothing else has
+    an `ownership`. `retainsInputs` is always false.
+
+    ## Why it matters
+    August decides from these keys who frees a value, and the compiler refuses a wrong one. C must copy whatever it
+    needs after the call.
+
+    ## Example
+    ```diff
+    --- native.abi.json
+    -      "retainsInputs": true
+    +      "retainsInputs": false
+    ```
+
+    ## Fix
+    Sometimes safe. The fix writes an allowed value or removes the key. Unless it only changes a spelling, check that
+    the C code agrees.
+    """,
+)
 PARAMETER = Rule(
     "ownership/parameter",
     Severity.ERROR,
