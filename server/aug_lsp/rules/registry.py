@@ -39,6 +39,7 @@ MODULE_CHECKS = (
     Check("imports.export_lines:check_exports"),
     Check("imports.import_lines:check_imports"),
     Check("imports.undefined:check_types"),
+    Check("name.redeclared:check_redeclarations"),
     Check("signature.externs:check_externs"),
     Check("symbol.duplicates:check_duplicates"),
     Check("syntax.ignore_comments:check_ignore_comments", when=ignore_comments),
