@@ -4,7 +4,6 @@ from aug_lsp.base.text import Source
 from aug_lsp.project.snapshot import Snapshot
 from aug_lsp.semantics.flow.facts import file_facts, parameter_bounds
 from aug_lsp.semantics.flow.type_index import index_of
-from aug_lsp.semantics.names.scopes import resolve_names
 from aug_lsp.semantics.types.members import Lookup
 from aug_lsp.semantics.types.types import STRING, applied
 from aug_lsp.syntax.parser import parse
@@ -53,7 +52,6 @@ def test_members_of_a_built_in_type_have_its_arguments():
 def test_types_in_code_that_the_file_does_not_hold(tmp_path):
     path = lay_out_boxes(tmp_path, CODE) / "src/use.aug"
     source = Source(path, b"draft(Wall wall) { name = wall.label() }\ncounts = [measure(n=1)]\n")
-    items = parse(source).items
-    index = index_of(Snapshot(), path, items, resolve_names(items))
+    index = index_of(Snapshot(), path, parse(source).items)
     types = {source.text(node): str(type_) for node, type_ in index.types.items()}
     assert (types["name"], types["wall"], types["counts"]) == ("string", "Wall", "List<int>")

@@ -18,7 +18,6 @@ from aug_lsp.ide.rename.rename import rename
 from aug_lsp.project.packages import module
 from aug_lsp.project.snapshot import Snapshot
 from aug_lsp.semantics.flow.type_index import index_of
-from aug_lsp.semantics.names.scopes import file_scopes
 from support.projects import findings
 from support.running import TRUSTED, application, run_cases
 
@@ -211,7 +210,7 @@ def test_checker_rename_and_interpreter_resolve_every_name_alike(kind, statement
         base = len(parsed.source.data) - len(code)
         marks = {base + len(MARK.sub("", marked[: mark.start()])): mark for mark in MARK.finditer(marked)}
 
-        index = index_of(snapshot, path, parsed.items, file_scopes(snapshot, path))
+        index = index_of(snapshot, path, parsed.items)
         types = {node.start: str(type_) for node, type_ in index.types.items() if node.end == node.start + 1}
         reads = {at: f"T{mark[1]}" for at, mark in marks.items() if code.startswith(".id", at - base + 1)}
         assert {at: types.get(at) for at in reads} == reads

@@ -9,29 +9,25 @@ from aug_lsp.project.snapshot import Snapshot
 from aug_lsp.semantics.flow.type_index import index_of
 from aug_lsp.semantics.flow.walk import FileIndex
 from aug_lsp.semantics.names.symbols import Builtin, Symbol
-from aug_lsp.semantics.names.variables import Scopes
 from aug_lsp.semantics.types.members import Lookup
-from aug_lsp.semantics.types.results import Local
 from aug_lsp.semantics.types.signatures import Parameter
 from aug_lsp.semantics.types.types import UNTYPED, Type
 from aug_lsp.syntax import nodes
 
 
 class ExpressionTypes:
-    def __init__(self, snapshot: Snapshot, path: Path, items: Sequence[nodes.Item], scopes: Scopes) -> None:
+    def __init__(self, snapshot: Snapshot, path: Path, items: Sequence[nodes.Item]) -> None:
         self._snapshot = snapshot
         self._path = path
         self._items = items
-        self._scopes = scopes
         self.lookup = Lookup(snapshot)
 
     def of(self, node: nodes.Node) -> Type:
         """Of an expression, or of the name that introduces a variable."""
-        local = self._local(node) if isinstance(node, nodes.Name) else None
-        return local.type if local else self._index.types.get(node, UNTYPED)
+        return self._index.types.get(node, UNTYPED)
 
     def is_owned(self, name: nodes.Name) -> bool:
-        local = self._local(name)
+        local = self._index.locals.get(name)
         return local is not None and local.is_owned
 
     def owner(self, expression: nodes.Node) -> Symbol | None:
@@ -59,10 +55,6 @@ class ExpressionTypes:
             return None
         return Member(found.key.symbol, name) if found.key else Builtin(f"{type_.name}.{name}")
 
-    def _local(self, name: nodes.Name) -> Local | None:
-        binding = self._scopes.bindings.get(name)
-        return self._index.locals.get(binding) if binding else None
-
     @cached_property
     def _index(self) -> FileIndex:
-        return index_of(self._snapshot, self._path, self._items, self._scopes)
+        return index_of(self._snapshot, self._path, self._items)

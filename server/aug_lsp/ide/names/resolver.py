@@ -20,10 +20,9 @@ from aug_lsp.ide.names.targets import (
 from aug_lsp.project.snapshot import Snapshot
 from aug_lsp.semantics.names.imports import lookup, scope
 from aug_lsp.semantics.names.scopes import resolve_names
-from aug_lsp.semantics.names.symbols import UNKNOWN, Builtin, Symbol, form_of, stored_name
+from aug_lsp.semantics.names.symbols import UNKNOWN, Builtin, Symbol, form_of
 from aug_lsp.semantics.names.variables import Binding, BindingKind
 from aug_lsp.semantics.types.arguments import match_arguments
-from aug_lsp.semantics.types.definitions import parameters_in
 from aug_lsp.syntax import nodes
 from aug_lsp.syntax.documentation import doc_comment
 from aug_lsp.syntax.walk import children
@@ -40,7 +39,7 @@ class Resolver:
     def __init__(self, snapshot: Snapshot, parsed: nodes.Module, items: Sequence[nodes.Item]) -> None:
         self.occurrences: list[Occurrence] = []
         self.variables: dict[Binding, Local | Input | Member] = {}
-        """The target of each variable, field and type parameter, in the order of their declarations."""
+        """The target of each variable, field and type parameter."""
         self.unmatched_calls: list[nodes.Call] = []
         """Calls of methods that could not be identified."""
         self.unmatched_copies: list[nodes.With] = []
@@ -52,23 +51,24 @@ class Resolver:
         self._path = parsed.source.path
         self._names = scope(snapshot, self._path)
         self._scopes = resolve_names(items)
+        self._method: str | None = None
+        """The name of the method being visited."""
         self._visit_all(items)
 
     @cached_property
     def types(self) -> ExpressionTypes:
-        return ExpressionTypes(self._snapshot, self._path, self.items, self._scopes)
+        return ExpressionTypes(self._snapshot, self._path, self.items)
 
     def variables_at(self, offset: int) -> dict[str, Binding]:
         return {item.name.text: item for item in self._scopes.visible_at(offset) if item.kind is not BindingKind.SELF}
 
-    def _visit_all(self, found: Iterable[nodes.Node | None]) -> None:
+    def _visit_all(self, found: Iterable[nodes.Node]) -> None:
         for node in found:
-            if node is not None:
-                self._visit(node)
+            self._visit(node)
 
     def _visit(self, node: nodes.Node) -> None:
         match node:
-            # Any other `Name` is a keyword or a title.
+            # Any other `Name` is a keyword or a title, or is noted with the node that holds it.
             case nodes.Name() if node in self._scopes.bindings or node in self._scopes.free:
                 self._value(node)
             case nodes.TypeName():
@@ -96,65 +96,33 @@ class Resolver:
                 self.occurrences += names_in_export(self._snapshot, self._path, node)
             case nodes.Include():
                 self._note(node.name, Role.TYPE, self._global(node.name))
-            case nodes.Broken():
-                pass
+            case nodes.Annotation():
+                self._annotation(node)
+            case nodes.EffectPath():
+                self._effect(node.parts)
+            case nodes.Parameter(storage=nodes.Name()) if self.owner:
+                self._note(node.name, Role.DECLARATION, field_target(self.owner, node))
+                self._visit_all(children(node))
+            case nodes.Function() if self.owner:
+                self._method = node.name.text
+                self._declaration(node, Member(self.owner, node.name.text))
+                self._method = None
             case _ if isinstance(node, nodes.Declaration):
-                self._declaration(node)
+                self.owner = Symbol(self._path, node.name.text, form_of(node))
+                self._declaration(node, self.owner)
             case _:
                 self._visit_all(children(node))
 
     # Declarations
 
-    def _declaration(self, node: nodes.Declaration) -> None:
-        self.owner = owner = Symbol(self._path, node.name.text, form_of(node))
-        self._note(node.name, Role.DECLARATION, owner)
-        match node:
-            case nodes.Function() | nodes.Extern():
-                self._function(node, owner, None)
-            case nodes.Class() | nodes.Interface():
-                self._type(node, owner)
-            case nodes.Forward():
-                self._note(node.target, Role.CALLEE, self._global(node.target))
-                self._documentation(node, None)
-            case _:
-                self._visit_all(child for child in children(node) if child is not node.name)
-                self._documentation(node, None)
+    def _declaration(self, node: nodes.Declaration, target: Symbol | Member) -> None:
+        self._note(node.name, Role.DECLARATION, target)
+        if isinstance(node, nodes.Forward):
+            self._note(node.target, Role.CALLEE, self._global(node.target))
+        self._visit_all(children(node))
+        self._documentation(node, target)
 
-    def _type(self, node: nodes.Class | nodes.Interface, owner: Symbol) -> None:
-        self._visit_all(node.type_parameters)
-        if isinstance(node, nodes.Interface):
-            self._visit_all(node.extends)
-        else:
-            for item in parameters_in(node):
-                self._visit_all((item.type, item.default))
-                if item.storage:
-                    self._note(item.name, Role.DECLARATION, field_target(owner, item))
-                self._declare(item.storage or item.name, Member(owner, stored_name(item)))
-            for field in node.fields:
-                self._declare(field.name, Member(owner, field.name.text))
-            self._visit_all(part for field in node.fields for part in (field.type, field.value))
-            self._visit_all((node.unless, *node.implements, node.initialize))
-            self._annotations(node.annotations)
-        self._documentation(node, owner)
-        for method in node.methods:
-            self._note(method.name, Role.DECLARATION, Member(owner, method.name.text))
-            self._function(method, owner, method.name.text)
-
-    def _function(self, node: nodes.Function | nodes.Extern, owner: Symbol, method: str | None) -> None:
-        signature = node.signature
-        self._visit_all(signature.type_parameters)
-        for item in signature.parameters.items:
-            self._visit_all((item.type, item.default))
-            self._declare(item.name, Input(owner, method, item.name.text))
-        self._visit_all((signature.returns, signature.unless))
-        for effects in filter(None, (signature.uses, signature.changes)):
-            for path in effects.paths:
-                self._effect(path.parts, owner)
-        self._annotations(node.annotations)
-        self._documentation(node, owner if method is None else Member(owner, method))
-        self._visit_all([node.body] if isinstance(node, nodes.Function) else [])
-
-    def _effect(self, parts: Sequence[nodes.Name], owner: Symbol) -> None:
+    def _effect(self, parts: Sequence[nodes.Name]) -> None:
         first, second = parts[0], parts[1] if parts[1:] else None
         if first.text == "C":
             if second:
@@ -165,18 +133,17 @@ class Resolver:
             self._note(first, Role.EFFECT, self._target(first))
         holder = self._global(variable.written_type.name if variable and variable.written_type else first)
         for part in parts[1:]:
-            known = owner if first.text == "self" else holder
+            known = self.owner if first.text == "self" else holder
             is_first_member = part is second and isinstance(known, Symbol)
             self._note(part, Role.MEMBER, self.types.member_of(known, part.text) if is_first_member else None)
 
-    def _annotations(self, annotations: Sequence[nodes.Annotation]) -> None:
-        for annotation in annotations:
-            interceptor = self._global(annotation.name)
-            self._note(annotation.name, Role.TYPE, interceptor)
-            self._visit_all(annotation.type_arguments)
-            self._arguments(annotation.arguments, self.types.member_of(interceptor, "around"))
+    def _annotation(self, node: nodes.Annotation) -> None:
+        interceptor = self._global(node.name)
+        self._note(node.name, Role.TYPE, interceptor)
+        self._visit_all(node.type_arguments)
+        self._arguments(node.arguments, self.types.member_of(interceptor, "around"))
 
-    def _documentation(self, node: nodes.Node, callee: Symbol | Member | None) -> None:
+    def _documentation(self, node: nodes.Node, callee: Symbol | Member) -> None:
         doc = doc_comment(self.parsed, node)
         if doc is None:
             return
@@ -257,16 +224,17 @@ class Resolver:
             member = self.types.member_of(record, field.name.text)
             self._note(field.name, Role.MEMBER, member, None if field.pattern else ":")
 
-    def _declare(self, name: nodes.Name, target: Input | Member) -> None:
-        """Note a parameter or a field, which other files can name too."""
-        self.variables[self._scopes.bindings[name]] = target
-        self._note(name, Role.DECLARATION, target)
-
     def _target(self, name: nodes.Name) -> Target | None:
         binding = self._scopes.bindings.get(name)
         if binding is None or binding.kind is BindingKind.SELF:
             return self._global(name)
-        return self.variables.setdefault(binding, Local(self._path, binding.name.start, name.text))
+        target: Local | Input | Member = Local(self._path, binding.name.start, name.text)
+        if self.owner and binding.kind is BindingKind.FIELD:
+            target = Member(self.owner, name.text)
+        elif self.owner and binding.kind is BindingKind.PARAMETER:
+            target = Input(self.owner, self._method, name.text)
+        self.variables[binding] = target
+        return target
 
     def _global(self, name: nodes.Name) -> Symbol | Builtin | None:
         meaning = lookup(self._names, name.text)

@@ -9,18 +9,18 @@ Step = TypeVar("Step")
 _EACH_END = 4
 
 
-class Trail(Struct, Generic[Step], frozen=True):
+class CallChain(Struct, Generic[Step], frozen=True):
     steps: tuple[Step, ...] = ()
     skipped: int = 0
     """How many were left out of the middle."""
 
-    def extended(self, step: Step) -> "Trail[Step]":
+    def extended(self, step: Step) -> "CallChain[Step]":
         if len(self.steps) < 2 * _EACH_END:
-            return Trail((*self.steps, step))
-        return Trail((*self.steps[:_EACH_END], *self.steps[_EACH_END + 1 :], step), self.skipped + 1)
+            return CallChain((*self.steps, step))
+        return CallChain((*self.steps[:_EACH_END], *self.steps[_EACH_END + 1 :], step), self.skipped + 1)
 
-    def reversed(self) -> "Trail[Step]":
-        return Trail(self.steps[::-1], self.skipped)
+    def reversed(self) -> "CallChain[Step]":
+        return CallChain(self.steps[::-1], self.skipped)
 
     def with_gaps(self) -> Iterator[tuple[Step, int]]:
         """Each step, and how many were left out just before it."""

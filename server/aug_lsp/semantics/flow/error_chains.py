@@ -6,7 +6,7 @@ from typing import Literal
 from msgspec import Struct
 
 from aug_lsp.project.snapshot import Snapshot
-from aug_lsp.semantics.flow.call_chain import Trail
+from aug_lsp.semantics.flow.call_chain import CallChain
 from aug_lsp.semantics.flow.inference import solved
 from aug_lsp.semantics.types.signatures import Key, Signature
 from aug_lsp.semantics.types.types import Type
@@ -31,15 +31,15 @@ class ErrorChains:
 
     def __init__(self, snapshot: Snapshot) -> None:
         self.snapshot = snapshot
-        self._backwards: dict[tuple[Key, Type], Trail[Link]] = {}
+        self._backwards: dict[tuple[Key, Type], CallChain[Link]] = {}
 
-    def of(self, source: Type | Signature, error: Type) -> Trail[Link]:
+    def of(self, source: Type | Signature, error: Type) -> CallChain[Link]:
         links: list[tuple[Link, Type]] = []
-        trail: Trail[Link] = Trail()
+        chain: CallChain[Link] = CallChain()
         while isinstance(source, Signature) and source.key is not None:
             key = source.key
             if (key, error) in self._backwards:
-                trail = self._backwards[key, error]
+                chain = self._backwards[key, error]
                 break
             origin = None
             if source.fixed_errors is None:
@@ -52,5 +52,5 @@ class ErrorChains:
             links.append((Link(key, "calls" if callee else "throws", site.node, callee), error))
             source, error = site.source, inner_error
         for link, error in reversed(links):
-            trail = self._backwards[link.key, error] = trail.extended(link)
-        return trail.reversed()
+            chain = self._backwards[link.key, error] = chain.extended(link)
+        return chain.reversed()

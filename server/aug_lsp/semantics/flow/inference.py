@@ -13,7 +13,7 @@ from aug_lsp.project.packages import Package, module, package_of
 from aug_lsp.project.snapshot import Snapshot
 from aug_lsp.semantics.flow.bodies import units, walk_loose_items, walk_unit
 from aug_lsp.semantics.flow.walk import FileContext
-from aug_lsp.semantics.names.import_order import standing, storey_files
+from aug_lsp.semantics.names.import_order import files_in_tier, import_rank
 from aug_lsp.semantics.names.scopes import file_scopes
 from aug_lsp.semantics.names.symbols import Symbol, declarations, declared
 from aug_lsp.semantics.types.members import Lookup, is_abstract
@@ -70,7 +70,7 @@ def walked(snapshot: Snapshot, path: Path) -> Walked:
         for unit in units(file, symbol, node)
         if unit.signature.key is not None
     }
-    # A body that needs the result of a later one is walked again after it. Around a circle, the result is unknown.
+    # A body that needs the result of a later one is walked again after it. Around a cycle, the result is unknown.
     pending, begun = list(reversed(work)), set()
     while pending:
         key = pending.pop()
@@ -224,18 +224,18 @@ def _summary(snapshot: Snapshot, key: Key) -> Summary:
 
 def _may_consult(snapshot: Snapshot, path: Path, other: Path) -> bool:
     """Files that import each other learn nothing from each other's bodies."""
-    own, theirs = standing(snapshot, path), standing(snapshot, other)
-    if own is None or (theirs is not None and theirs.circle == own.circle):
+    own, theirs = import_rank(snapshot, path), import_rank(snapshot, other)
+    if own is None or (theirs is not None and theirs.cycle == own.cycle):
         return False
-    if own.storey:
-        _prepare(snapshot, package_of(snapshot, path), own.storey - 1)
+    if own.tier:
+        _prepare(snapshot, package_of(snapshot, path), own.tier - 1)
     return True
 
 
 @query
-def _prepare(snapshot: Snapshot, package: Package, storey: int) -> None:
+def _prepare(snapshot: Snapshot, package: Package, tier: int) -> None:
     """Solve the lower files from the bottom up, so that a long chain of imports does not become a deep stack."""
-    if storey:
-        _prepare(snapshot, package, storey - 1)
-    for path in storey_files(snapshot, package, storey):
+    if tier:
+        _prepare(snapshot, package, tier - 1)
+    for path in files_in_tier(snapshot, package, tier):
         solved(snapshot, path)

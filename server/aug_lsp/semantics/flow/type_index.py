@@ -7,15 +7,15 @@ from aug_lsp.project.snapshot import Snapshot
 from aug_lsp.semantics.flow.bodies import units, walk_loose_items, walk_unit
 from aug_lsp.semantics.flow.inference import consult_result, walked
 from aug_lsp.semantics.flow.walk import FileContext, FileIndex
+from aug_lsp.semantics.names.scopes import resolve_names
 from aug_lsp.semantics.names.symbols import Symbol, form_of
-from aug_lsp.semantics.names.variables import Scopes
 from aug_lsp.semantics.types.outline import OutlineReader
 from aug_lsp.semantics.types.signatures import Key
 from aug_lsp.semantics.types.types import UNTYPED, Type
 from aug_lsp.syntax import nodes
 
 
-def index_of(snapshot: Snapshot, path: Path, items: Sequence[nodes.Item], scopes: Scopes) -> FileIndex:
+def index_of(snapshot: Snapshot, path: Path, items: Sequence[nodes.Item]) -> FileIndex:
     """Declarations or statements in the scope of a file. They need not be the file's own: an example will do."""
 
     def inferred_result(key: Key) -> Type:
@@ -24,7 +24,7 @@ def index_of(snapshot: Snapshot, path: Path, items: Sequence[nodes.Item], scopes
         body = walked(snapshot, path).bodies.get(key)
         return body.result if body else UNTYPED
 
-    file, reader = FileContext(snapshot, path, scopes, inferred_result), OutlineReader(snapshot, path)
+    file, reader = FileContext(snapshot, path, resolve_names(items), inferred_result), OutlineReader(snapshot, path)
     file.index = index = FileIndex()
     for item in items:
         if isinstance(item, nodes.Function | nodes.Class | nodes.Interface):

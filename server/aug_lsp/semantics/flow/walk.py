@@ -30,7 +30,8 @@ from aug_lsp.syntax import nodes
 class FileIndex(Struct, frozen=True):
     """What a walk finds out about names and expressions. Only an editor asks for it."""
 
-    locals: dict[Binding, Local] = {}
+    locals: dict[nodes.Name, Local] = {}
+    """By the name that declares each."""
     types: dict[nodes.Node, Type] = {}
 
 
@@ -126,10 +127,9 @@ class Walk:
         return isinstance(self.body.node, nodes.Class)
 
     def declare(self, local: Local) -> Local:
-        binding = self.scopes.bindings[local.node]
-        self.locals[binding] = local
+        self.locals[self.scopes.bindings[local.node]] = local
         if self.index is not None:
-            self.index.locals[binding] = local
+            self.index.locals[local.node] = local
             self.index.types[local.node] = local.type
         return local
 

@@ -8,7 +8,7 @@ from typing import TypeAlias
 from aug_lsp.base.memo import query
 from aug_lsp.project.packages import Package, source_tree
 from aug_lsp.project.snapshot import Snapshot
-from aug_lsp.semantics.flow.call_chain import Trail
+from aug_lsp.semantics.flow.call_chain import CallChain
 from aug_lsp.semantics.flow.call_graph import CallGraph, Hazard
 from aug_lsp.semantics.flow.inference import walked
 from aug_lsp.semantics.names.symbols import Form
@@ -18,7 +18,7 @@ from aug_lsp.semantics.types.types import ERROR, Type
 
 Hop: TypeAlias = tuple[Key, Key]
 """A caller and its callee."""
-Route: TypeAlias = tuple[Hazard, Trail[Hop]]
+Route: TypeAlias = tuple[Hazard, CallChain[Hop]]
 
 
 @query
@@ -47,7 +47,7 @@ def worker_hazards(snapshot: Snapshot, package: Package) -> Mapping[Key, tuple[R
             for entry, way in _ways(end, backward).items():
                 if entry in entries:
                     hops = tuple((caller, callee) for callee, caller in reversed(way.steps))
-                    routes[entry].append((hazard, Trail(hops, way.skipped)))
+                    routes[entry].append((hazard, CallChain(hops, way.skipped)))
     return {entry: tuple(found) for entry, found in routes.items() if found}
 
 
@@ -57,8 +57,8 @@ def _entries(snapshot: Snapshot, path: Path) -> tuple[Key, ...]:
     return tuple(start.entry.key for start in starts if start.entry.key is not None)
 
 
-def _ways(origin: Key, links: Mapping[Key, Sequence[Key]]) -> dict[Key, Trail[Hop]]:
-    ways: dict[Key, Trail[Hop]] = {origin: Trail()}
+def _ways(origin: Key, links: Mapping[Key, Sequence[Key]]) -> dict[Key, CallChain[Hop]]:
+    ways: dict[Key, CallChain[Hop]] = {origin: CallChain()}
     pending = deque([origin])
     while pending:
         key = pending.popleft()

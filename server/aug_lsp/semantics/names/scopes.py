@@ -114,8 +114,9 @@ class _Frame:
         if node.variable is not None and node.endpoint:
             self._declare(node.variable, node.start)
         elif node.variable is not None:
-            self.subject = self._new(node.variable, node.start, node.subject, None, BindingKind.LOCAL)
-            self._write(node.variable, self.subject, Write.DECLARES)
+            self.subject = self._declare(node.variable, node.start, node.subject)
+            # The header only announces the subject. The statement that first sets it makes it visible.
+            del self.visible[node.variable.text]
         for group in node.groups:
             around_group = self._enter(group)
             self.visit_all(group.setup)
@@ -284,7 +285,6 @@ class _Frame:
     def _declare_with_value(
         self, name: nodes.Name, start: int, written: nodes.TypeName | None, modifier: nodes.Name | None = None
     ) -> None:
-        """A suite's header only announces its subject; the statement that first sets it makes it visible."""
         if self.subject is not None and name.text == self.subject.name.text:
             self._make_visible(name, self.subject)
         else:
@@ -302,20 +302,12 @@ class _Frame:
         written: nodes.TypeName | None = None,
         modifier: nodes.Name | None = None,
         kind: BindingKind = BindingKind.LOCAL,
-    ) -> None:
-        self._make_visible(name, self._new(name, start, written, modifier, kind))
-
-    def _new(
-        self,
-        name: nodes.Name,
-        start: int,
-        written: nodes.TypeName | None,
-        modifier: nodes.Name | None,
-        kind: BindingKind,
     ) -> Binding:
+        """Declare a variable that is visible from the offset `start` to the end of the current scope."""
         number = self.scopes.frame_sizes[self.node]
-        self.scopes.frame_sizes[self.node] = number + 1
-        return Binding(name, kind, number, start, self.scope.end, written, modifier)
+        self.scopes.frame_sizes[self.node] += 1
+        self._make_visible(name, Binding(name, kind, number, start, self.scope.end, written, modifier))
+        return self.visible[name.text]
 
     def _make_visible(self, name: nodes.Name, binding: Binding) -> None:
         self.hidden.append((name.text, self.visible.get(name.text)))

@@ -53,7 +53,7 @@ class Scopes(Struct, frozen=True, eq=False):
     redeclarations: list[tuple[nodes.Name, Binding]] = []
     """Each declaration that illegally reuses a name, with the binding that has it. Later uses mean the new one."""
     declared_in: dict[nodes.Node, list[Binding]] = {}
-    """For each block or other scope that declares any variables, those that end with it."""
+    """For each block or other scope that declares variables, those variables."""
     mentioned_in: dict[nodes.Broken, list[Binding]] = {}
     """For each statement that did not parse, the visible variables that it names."""
     frame_sizes: dict[nodes.Node | None, int] = {}
