@@ -380,3 +380,14 @@ def test_an_owned_object_is_not_copied_out_of_an_expression():
         "own Thing",
         "Thing",
     )
+
+
+@pytest.mark.parametrize("leave", ["break", "continue", "return"])
+def test_a_move_that_cannot_be_reached_does_not_count_after_its_loop(leave):
+    check_use(f"""
+        f(own Box box):
+            for n in [1]:
+                {leave}
+                close(box)
+            close(box)
+        """)

@@ -16,13 +16,16 @@ from aug_lsp.syntax import nodes
 
 def run(walk: Walk, statements: Iterable[nodes.Statement]) -> bool:
     """Walk statements in the current scope. False if their end cannot be reached."""
-    goes_on, was_reachable = True, walk.is_reachable
+    was_reachable, history_at_exit = walk.is_reachable, None
     for statement in statements:
         checkpoint()
-        if _HANDLERS[type(statement)](walk, statement) is False:
-            goes_on = walk.is_reachable = False
+        if _HANDLERS[type(statement)](walk, statement) is False and history_at_exit is None:
+            walk.is_reachable, history_at_exit = False, walk.history
     walk.is_reachable = was_reachable
-    return goes_on
+    if history_at_exit is not None:
+        # Unreachable statements are checked, but their moves do not count for the code after the block.
+        walk.history = history_at_exit
+    return history_at_exit is None
 
 
 def block(walk: Walk, node: nodes.Block) -> bool:
