@@ -1,6 +1,7 @@
 """Commands, workers and fresh children, apart from what evaluation does with them."""
 
 import ctypes
+import gc
 import os
 import sys
 from types import SimpleNamespace
@@ -76,6 +77,18 @@ def test_a_fresh_child_runs_the_text_that_its_parent_read(tmp_path, monkeypatch)
     job = case_job(snapshot, cases_in(snapshot, api)[0])
     api.write_text("")
     assert Session(snapshot, TRUSTED).run(job).status == "passed"
+
+
+def test_a_job_leaves_no_descriptor_open(tmp_path):
+    job = code_job(write(tmp_path / "empty.aug", ""), Source(tmp_path / "<code>", b"1"))
+    session = Session(Snapshot(), TRUSTED)
+    gc.disable()
+    try:
+        before = set(os.listdir("/dev/fd"))
+        assert said(session.run(job)) == "1"
+        assert set(os.listdir("/dev/fd")) == before
+    finally:
+        gc.enable()
 
 
 def test_an_unknown_way_to_start_is_named(monkeypatch):

@@ -111,8 +111,9 @@ class Run(Generic[Message]):
         return theirs
 
     def _close_sinks(self) -> None:
-        for descriptor in self._sinks:
-            os.close(descriptor)
+        # The sinks refer to this run. Dropping them frees its shared memory at once, without a garbage collection.
+        while self._sinks:
+            os.close(self._sinks.popitem()[0])
 
     def _watch(self, child: lifecycle.Process) -> Ending:
         started = time.monotonic()
