@@ -1,5 +1,6 @@
 """Runs jobs, each in a process of its own. The calling process may fork, so it must have only one thread."""
 
+import time
 from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 from pathlib import Path
@@ -69,6 +70,8 @@ class Session:
         self._policy = policy
         self._interruption = interruption
         self._warm: set[Path] = set()
+        self.seconds_spent = 0.0
+        """How long its jobs have run in all, without the start-up of their processes."""
 
     def run(self, job: Job, streams: Streams | None = None) -> CaseResult:
         """Without `streams`, the output is in the result."""
@@ -94,6 +97,7 @@ class Session:
             if run.has_started:
                 raise
             raise CannotEvaluate(f"no process could be started: {error.strerror}") from None
+        self.seconds_spent += time.monotonic() - run.began if run.began else 0
         views = {event.number: event.text for event in run.messages if isinstance(event, events.Viewed)}
         return self._result(job, run, ending, places), list(views.values())
 

@@ -95,6 +95,11 @@ class Run(Generic[Message]):
             self.has_started = True
             return self._watch(child)
 
+    @property
+    def began(self) -> float | None:
+        """When the child finished starting up, by `time.monotonic`."""
+        return self._progress.cells[_BEGAN_AT] / 1e9 or None
+
     def _redirections(self, child_ends: ExitStack) -> lifecycle.Redirections:
         def leading_to(write: Callable[[bytes], object]) -> int:
             return self._pipe(partial(self._take_output, write), child_ends)
@@ -132,7 +137,7 @@ class Run(Generic[Message]):
             resident = lifecycle.resident_bytes(child)
             if resident > self.limits.memory_bytes:
                 return Ending("memory")
-            began = self._progress.cells[_BEGAN_AT] / 1e9 or started + _START_UP_SECONDS
+            began = self.began or started + _START_UP_SECONDS
             if now - began - self._paused_seconds > self.limits.seconds:
                 return Ending("time", resident_bytes=resident)
         self._drain()
