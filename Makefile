@@ -31,12 +31,13 @@ setup: .venv/.installed
 test: .venv/.extra-test setup
 	$(BIN)/python -m pytest --numprocesses auto --dist loadfile --ignore tests/install
 
-# Evaluation, the audit and tracing once more without `fork`, as on macOS. The tests of the language itself and the
-# property tests are left out: they start thousands of processes, and do not depend on how.
+# Evaluation, the audit and tracing once more without `fork`, as on macOS. A fresh Python costs a dozen forks, so this
+# takes the files that between them start every kind of job and end it in every way.
 test-fresh: .venv/.extra-test setup
-	AUG_LSP_START=fresh $(BIN)/python -m pytest --numprocesses auto --dist loadfile \
-		tests/process tests/interpreter tests/audit tests/replay \
-		--ignore-glob '*/test_language_*' --ignore-glob '*_properties.py'
+	AUG_LSP_START=fresh $(BIN)/python -m pytest --numprocesses auto --dist loadfile tests/process \
+		$(patsubst %,tests/interpreter/test_%.py,calling_c containment library_dependencies) \
+		$(patsubst %,tests/audit/test_audit_%.py,command inputs programs threads) \
+		tests/replay/test_trace_command.py
 
 # Builds and installs the package several times, so it takes minutes and needs the package index.
 test-install: .venv/.extra-test
