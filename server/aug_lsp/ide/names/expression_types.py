@@ -23,7 +23,7 @@ class ExpressionTypes:
         self.lookup = Lookup(snapshot)
 
     def of(self, node: nodes.Node) -> Type:
-        """Of an expression, or of the name that introduces a variable."""
+        """The type of an expression, or of the name that declares a variable."""
         return self._index.types.get(node, UNTYPED)
 
     def is_owned(self, name: nodes.Name) -> bool:
@@ -34,7 +34,7 @@ class ExpressionTypes:
         return self.of(expression).symbol
 
     def member(self, receiver: nodes.Node, name: str) -> Member | Builtin | None:
-        """A method of a built-in type is a `Builtin` such as `List.get`."""
+        """The member that `receiver.name` means. A method of a built-in type is a `Builtin` such as `List.get`."""
         return self._member(self.of(receiver), name)
 
     def member_of(self, owner: Target | None, name: str) -> Member | Builtin | None:

@@ -45,7 +45,7 @@ def symbols_at(snapshot: Snapshot, path: Path, offset: int) -> list[Occurrence]:
 
 
 def mentions_in(source: Source, symbol: CSymbol) -> Iterator[Occurrence]:
-    """Comments and strings count too: a string may be what exports it."""
+    """Each whole-word mention of a symbol. Comments and strings count, since a string may export it."""
     for found in re.finditer(rb"(?<!\w)%b(?!\w)" % re.escape(symbol.name.encode()), source.data):
         yield Occurrence(*found.span(), symbol.name, Role.MENTIONED, symbol)
 
@@ -91,7 +91,7 @@ def header_functions(snapshot: Snapshot, root: Path) -> dict[str, str]:
 
 
 def labels_in_prototypes(snapshot: Snapshot, label: Input) -> Iterator[tuple["Prototype", Occurrence]]:
-    """The C parameters that have an extern's label for their name. In a definition the name is the body's affair."""
+    """The prototype parameters named like an extern's label. Definitions are skipped: their bodies use the name."""
     entry = function_entry(snapshot, label.owner)
     declared = prototypes(snapshot, package_of(snapshot, label.owner.path).root).get(entry.symbol, ()) if entry else ()
     for prototype in declared:

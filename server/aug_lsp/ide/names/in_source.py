@@ -21,7 +21,7 @@ _SHOWN_WORD = re.compile(rb'"(?:[^"\\]|\\.)*"|(\w+)')
 
 
 def resolver_at(snapshot: Snapshot, path: Path, offset: int) -> Resolver:
-    """For the example or the item at the offset. Between items, for the next, whose doc comment may be there."""
+    """The resolver for the example or item at an offset. Between items it is the next, whose doc comment is there."""
     parsed = module(snapshot, path)
     for number, example in enumerate(_examples(snapshot, path)):
         if example[0].code.start <= offset <= _end_of(example):
@@ -54,7 +54,7 @@ def item_resolver(snapshot: Snapshot, parsed: nodes.Module, index: int) -> Resol
 
 
 def resolvers_mentioning(snapshot: Snapshot, path: Path, word: str) -> Iterator[Resolver]:
-    """For each part of a file whose text holds the word."""
+    """A resolver for each item or example whose text contains the word."""
     parsed = module(snapshot, path)
     data, wanted = parsed.source.data, word.encode()
     start, has_statements = 0, False
@@ -87,7 +87,7 @@ def _example_resolver(snapshot: Snapshot, path: Path, number: int) -> Resolver:
 
 
 def _types_shown(snapshot: Snapshot, path: Path, example: ExampleLines) -> Iterator[Occurrence]:
-    """An expected value names the type of a resource, a record or an error."""
+    """The resource, record and error types named in an example's expected values."""
     data, names = module(snapshot, path).source.data, scope(snapshot, path)
     for expected in filter(None, (line.expected for line in example)):
         for found in _SHOWN_WORD.finditer(data, expected.start, expected.end):

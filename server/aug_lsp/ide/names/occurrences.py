@@ -1,4 +1,4 @@
-"""What stands at a place in any file of a package, and every place where it stands."""
+"""Finds the name at a position in any file of a package, and all the occurrences of a target."""
 
 from collections.abc import Iterable, Iterator
 from pathlib import Path
@@ -22,7 +22,7 @@ class Found(Struct, frozen=True):
     path: Path
     occurrence: Occurrence
     resolver: Resolver | None = None
-    """For August code."""
+    """Set only for an occurrence in August code."""
 
     @property
     def location(self) -> Location:
@@ -30,7 +30,7 @@ class Found(Struct, frozen=True):
 
 
 def found_at(snapshot: Snapshot, path: Path, offset: int) -> list[Found]:
-    """Two things for a shorthand, the variable first; otherwise one at most."""
+    """The occurrences at an offset: at most one, or two for a shorthand, with the variable first."""
     resolver = None
     candidates: Iterable[Occurrence] = ()
     if path.suffix == ".aug":
@@ -70,7 +70,7 @@ def found_in(snapshot: Snapshot, path: Path, target: Target) -> Iterator[Found]:
 
 
 def found_everywhere(snapshot: Snapshot, target: Target, packages: Iterable[Package]) -> list[Found]:
-    """In these packages, and in the one that declares it."""
+    """Every occurrence of a target in these packages and in the one that declares it."""
     found = [item for path in files_to_search(snapshot, target, packages) for item in found_in(snapshot, path, target)]
     if isinstance(target, Input):
         found += (Found(at.source.path, item) for at, item in in_c.labels_in_prototypes(snapshot, target))
@@ -92,7 +92,7 @@ def files_to_search(snapshot: Snapshot, target: Target, packages: Iterable[Packa
 
 
 def modules_around(snapshot: Snapshot, package: Package) -> Iterable[Path]:
-    """A file outside any project is checked alone, but its siblings can import from it."""
+    """A package's modules. For a file outside any project, its siblings, since they can import from it."""
     if package.kind != "loose":
         return source_tree(snapshot, package).modules
     listing = names_in(snapshot, package.root).items()
@@ -100,9 +100,9 @@ def modules_around(snapshot: Snapshot, package: Package) -> Iterable[Path]:
 
 
 def search_word(target: Target) -> str:
-    """Text that each of its occurrences holds."""
+    """Text found in or beside every occurrence of the target, used to skip files and items quickly."""
     if isinstance(target, ModulePath):
-        # A package's folder goes by its alias.
+        # A folder may be imported under any alias, so match every `import` and `export` line.
         return target.path.stem if target.path.suffix == ".aug" else "port"
     return target.name.rpartition(".")[2].removeprefix("_")
 

@@ -1,4 +1,4 @@
-"""The things that a name can stand for, and the places where names stand."""
+"""The targets that a name can refer to, and the record of one occurrence of a name."""
 
 from enum import Enum, auto
 from pathlib import Path
@@ -108,7 +108,7 @@ def field_target(owner: Symbol, field: nodes.Parameter) -> Input | Member:
 
 
 def home_of(target: Symbol | Local | Input | Member | ModulePath | CSymbol) -> Path:
-    """The file that declares it."""
+    """The file that declares the target."""
     if isinstance(target, CSymbol):
         return target.root / DESCRIPTOR
     return target.owner.path if isinstance(target, Input | Member) else target.path

@@ -1,4 +1,4 @@
-"""Why something cannot have a certain new name."""
+"""Finds why a new name is invalid, or conflicts with an existing one."""
 
 from collections.abc import Iterator
 
@@ -62,7 +62,7 @@ def _among_c_symbols(snapshot: Snapshot, symbol: CSymbol, name: str) -> Iterator
         yield f"The descriptor already has a symbol `{name}`."
     for path in in_c.native_files(snapshot, symbol.root):
         source = read(snapshot, path)
-        # Where only the new name stands, that side has been renamed already.
+        # A file that has only the new name was already renamed by hand.
         if isinstance(source, Source) and any(in_c.mentions_in(source, symbol)):
             for other in in_c.mentions_in(source, CSymbol(symbol.root, name)):
                 yield f"`{name}` is already in use at {place_of(snapshot, source, other.start)}."
@@ -94,7 +94,7 @@ def _among_declarations(snapshot: Snapshot, symbol: Symbol, name: str, uses: lis
 
 
 def _will_import(snapshot: Snapshot, parsed: nodes.Module, symbol: Symbol, name: str) -> bool:
-    """A name that stops being private reaches those who import everything."""
+    """True if the file would gain the renamed symbol through `import everything`."""
     imports = (item for item in parsed.items if isinstance(item, nodes.Import) and not item.names)
     sources = (import_source(snapshot, parsed.source.path, item) for item in imports)
     return not is_private(name) and SiblingFile(symbol.path) in sources
@@ -114,7 +114,7 @@ def _among_members(snapshot: Snapshot, member: Member, name: str, uses: list[Fou
 
 
 def _in_scopes(snapshot: Snapshot, resolver: Resolver, target: Target, name: str) -> Iterator[str]:
-    """Neither may the renamed thing hide another, nor another hide it."""
+    """Conflicts in which the new name would hide another variable or declaration, or be hidden by one."""
     source = resolver.parsed.source
     for of_types, roles in ((False, (Role.VALUE, Role.EFFECT)), (True, (Role.TYPE,))):
         holders = [item for item in resolver.variables if (item.kind is BindingKind.TYPE_PARAMETER) == of_types]

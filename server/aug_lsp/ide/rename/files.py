@@ -24,11 +24,11 @@ from aug_lsp.syntax.words import is_name
 
 
 class _Refused(Exception):
-    """Its text is the reason."""
+    """Stops a move. Its message is the reason shown to the user."""
 
 
 def edits_for_moves(snapshot: Snapshot, moves: Sequence[tuple[Path, Path]]) -> tuple[Edit, ...] | Refusal:
-    """Asked before the files move, so the edits name their old paths."""
+    """The edits for these moves. They are applied before the files move, so they use the old paths."""
     packages = dict.fromkeys(enclosing_package(snapshot, old.parent) for old, _ in moves)
     try:
         edits = [
@@ -46,7 +46,7 @@ class _Mover:
         self._moves = moves
         self._source_root = self._after(package.source_root)
         modules = source_tree(snapshot, package).modules
-        # A file that leaves the sources is as good as deleted, and nothing can make up for that.
+        # A file that moves out of the sources counts as deleted, so it gets no edits.
         self._new_path = {
             path: new
             for path in modules
@@ -132,7 +132,7 @@ class _Mover:
             self._exports_kept.add((path, line))
             yield from [replace(parsed.source, written, name)] if name != written.text else []
             return
-        # What a library offered, it must go on offering, though by another path.
+        # A library's public names must stay exported from their new folder.
         is_public = self._package.kind == "library" and here == self._source_root and node.form != "internal"
         if is_public or new.parent in self._export_files:
             self._require_export(new.parent, line)

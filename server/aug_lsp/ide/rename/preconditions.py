@@ -1,4 +1,4 @@
-"""Why a name cannot be renamed, whatever the new one is: it is not ours, or not all of its uses can be seen."""
+"""Finds why a target cannot be renamed at all: its name is fixed, or some of its uses cannot be found."""
 
 from collections.abc import Iterable, Iterator
 
@@ -93,7 +93,7 @@ def _made_by_macro(snapshot: Snapshot, symbol: CSymbol) -> str | None:
 
 
 def _promised_name(snapshot: Snapshot, package: Package, target: Input | Member) -> str | None:
-    """Names that something other than their uses relies on."""
+    """Why a member or label must keep its name: an interface, an interceptor or the runtime relies on it."""
     owner, name = target.owner, target.name
     holder = callable_of(target) if isinstance(target, Input) else target
     node = node_of(snapshot, holder)

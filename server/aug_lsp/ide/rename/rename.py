@@ -1,4 +1,4 @@
-"""Renaming a name in every place at once, or not at all."""
+"""Renames a target everywhere, or refuses with a reason."""
 
 import re
 from itertools import groupby
@@ -65,7 +65,7 @@ def _is_header_field(snapshot: Snapshot, target: Target) -> bool:
 
 
 def _without_unfit_c_parameters(snapshot: Snapshot, target: Target, uses: list[Found], new_name: str) -> list[Found]:
-    """A prototype's parameter names bind nothing, so one keeps its name where C could not take the new one."""
+    """Drop the prototype parameters that cannot take the new name in C. Their names have no effect."""
     if not isinstance(target, Input):
         return uses
     unfit = {
@@ -95,7 +95,7 @@ def _edits(snapshot: Snapshot, uses: list[Found], name: str, label: str) -> list
 
 
 def _spaced(snapshot: Snapshot, path: Path, sign: str) -> str:
-    """As the file's other labels are."""
+    """The sign for an expanded shorthand, spaced like most labels in the file."""
     if sign == ":":
         return ": "
     gaps = _LABEL.findall(module(snapshot, path).source.data)
@@ -103,7 +103,7 @@ def _spaced(snapshot: Snapshot, path: Path, sign: str) -> str:
 
 
 def _syntax_refusal(snapshot: Snapshot, edits: list[Edit], new_name: str) -> Refusal | None:
-    """Some words that are not reserved still have a meaning of their own in one position."""
+    """Refuse if the edits add a syntax error, as a contextual keyword can."""
     for path, own in groupby(edits, key=lambda edit: edit.path):
         if path.suffix == ".aug":
             before = module(snapshot, path)

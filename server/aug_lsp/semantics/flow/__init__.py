@@ -1,1 +1,6 @@
-"""What happens inside bodies: the types, moves, errors and calls that connect a declaration to its uses."""
+"""Analysis of bodies: types, moves, errors, tasks and calls.
+
+`inference.walked` walks each body of a file once, in the order in which it runs, and records faults and calls in a
+`Body`. `inference.solved` then propagates errors and bounds along the calls. For `close(box); size(box)`, the first
+call adds the move of `box` to the walk's history, and the second finds it there and records a fault for `rules`.
+"""

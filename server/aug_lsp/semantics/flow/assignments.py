@@ -1,4 +1,4 @@
-"""The statements that give a value a name, a field or a new owner."""
+"""Walks declarations, assignments and `return`, which bind a value or transfer its ownership."""
 
 from aug_lsp.semantics.flow import ownership, patterns
 from aug_lsp.semantics.flow.expressions import evaluate
@@ -47,7 +47,7 @@ def assign(walk: Walk, node: nodes.Assign) -> None:
 
 
 def _hold_of_copy(walk: Walk, node: nodes.Declare | nodes.Assign, value: Value) -> Hold:
-    """How a new local without `own` holds its value. After a fault, it is in doubt."""
+    """How a new local without `own` holds its value. Unknown after a fault, to avoid follow-on findings."""
     if value.hold is Hold.RESULT:
         return Hold.OWNED
     if value.hold is Hold.OWNED:
@@ -92,7 +92,7 @@ def give_back(walk: Walk, node: nodes.Return) -> None:
 
 
 def _has_another_fault(walk: Walk, value: Value) -> bool:
-    """Whether the header's result lacks `own` or is unknown, or the value is not of that type at all."""
+    """True if the result type is already at fault: it lacks `own`, is unknown, or does not fit the value."""
     signature = walk.body.signature
     if signature is None or signature.result is None:
         return False

@@ -1,4 +1,4 @@
-"""Every body of a file, and how the walk of each begins and ends."""
+"""Finds the bodies in a file, and sets up and finishes the walk of each."""
 
 from collections.abc import Iterator, Sequence
 from typing import cast
@@ -28,7 +28,7 @@ class Unit(Struct, frozen=True):
 
 
 def units(file: FileContext, symbol: Symbol, node: nodes.Declaration) -> Iterator[Unit]:
-    """Those of one declaration that have something to walk."""
+    """The units of a declaration that have code or interceptors to walk."""
     entry = file.lookup.entry(symbol)
     if (
         entry.signature is not None
@@ -66,7 +66,7 @@ def walk_unit(file: FileContext, unit: Unit) -> Body:
 
 
 def walk_loose_items(file: FileContext, items: Sequence[nodes.Item]) -> list[Body]:
-    """All that no call can reach: the suites of tests, the `forward` lines and, last, the statements."""
+    """Walk the code that cannot be called: test suites, `forward` lines and, last, top-level statements."""
     found = [_suite(file, item) for item in items if type(item) is nodes.TestSuite]
     found += (_forward(file, item) for item in items if type(item) is nodes.Forward)
     loose = [cast("nodes.Statement", item) for item in items if type(item) in statements.STATEMENTS]
@@ -81,7 +81,7 @@ def _main(file: FileContext, loose: list[nodes.Statement]) -> Body:
 
 
 def _suite(file: FileContext, suite: nodes.TestSuite) -> Body:
-    """Each case is a program of its own, which starts where its group's setup ends."""
+    """Walk a test suite. Each case starts from the state at the end of its group's setup."""
     walk = Walk(file, Body(suite), file.types)
     if suite.variable is not None and suite.endpoint:
         patterns.bind(walk, suite.variable, UNTYPED)

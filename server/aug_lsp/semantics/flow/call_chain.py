@@ -1,4 +1,4 @@
-"""Chains of calls that stay short, however long the way is."""
+"""A call chain for a finding, cut to its first and last calls."""
 
 from collections.abc import Iterator
 from typing import Generic, TypeVar
@@ -12,7 +12,7 @@ _EACH_END = 4
 class CallChain(Struct, Generic[Step], frozen=True):
     steps: tuple[Step, ...] = ()
     skipped: int = 0
-    """How many were left out of the middle."""
+    """How many steps were cut from the middle."""
 
     def extended(self, step: Step) -> "CallChain[Step]":
         if len(self.steps) < 2 * _EACH_END:

@@ -1,4 +1,4 @@
-"""The call graph: what a function can reach, and what of that must stay off a worker."""
+"""The call graph, and the declarations in it that a worker must not reach."""
 
 from collections import defaultdict
 from collections.abc import Mapping
@@ -51,7 +51,7 @@ class Edges(Struct, frozen=True):
 
 
 class CallGraph:
-    """It must not outlive the query that made it."""
+    """Answers reachability questions for a package. It must not outlive the query that made it."""
 
     def __init__(self, snapshot: Snapshot, package: Package) -> None:
         self.snapshot = snapshot
@@ -59,7 +59,7 @@ class CallGraph:
         self.lookup = Lookup(snapshot)
 
     def called(self, key: Key) -> list[Key]:
-        """What a call may run next. An interface's method stands for those of all its classes."""
+        """The direct callees. An interface's method counts as calling each of its implementations."""
         found = list(edges(self.snapshot, key).callees)
         if key.member is not None and is_abstract(key.symbol):
             heirs = implementers(self.snapshot, self.package).get(key.symbol, ())
@@ -69,7 +69,7 @@ class CallGraph:
         return found
 
     def reached_by_worker(self, key: Key) -> list[Key]:
-        """The compiler's coarser view: a class stands for all its methods, and an interface for all its classes."""
+        """The successors in the compiler's worker check: a class reaches all its methods, an interface its classes."""
         own, symbol = edges(self.snapshot, key), key.symbol
         found = [*own.callees, *own.receivers]
         if key.member is not None or not (is_abstract(symbol) or symbol.form in (Form.CLASS, Form.RECORD)):
@@ -94,7 +94,7 @@ class CallGraph:
 
 @query
 def edges(snapshot: Snapshot, key: Key) -> Edges:
-    """Our copy of the standard library does not say what the real one calls; none of it calls a package's externs."""
+    """A body's outgoing edges. The standard library has none: we hold only stubs, and it calls no package's externs."""
     if package_of(snapshot, key.symbol.path).kind == "standard":
         return Edges()
     body = walked(snapshot, key.symbol.path).bodies.get(key)
@@ -128,7 +128,7 @@ def _inheritance(snapshot: Snapshot, path: Path) -> tuple[tuple[Symbol, Symbol],
 
 @query
 def _extern_hazard(snapshot: Snapshot, symbol: Symbol) -> Hazard | Literal[Unknown.UNKNOWN] | None:
-    # A reader may ask again before it learns that the extern is gone.
+    # This query can be rerun for an extern that an edit has just removed.
     if declared(snapshot, symbol.path).get(symbol.name) != symbol:
         return UNKNOWN
     node, described = declaration(snapshot, symbol), module_entries(snapshot, symbol.path)

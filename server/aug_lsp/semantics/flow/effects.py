@@ -10,7 +10,7 @@ from aug_lsp.semantics.types.types import Type
 
 
 class Effects:
-    """It remembers what it has ruled out, so it must not outlive the query that made it."""
+    """Finds where a function's effect comes from. It caches, so it must not outlive the query that made it."""
 
     def __init__(self, snapshot: Snapshot) -> None:
         self.snapshot = snapshot
@@ -18,7 +18,7 @@ class Effects:
         self._harmless: set[Key] = set()
 
     def source_of(self, key: Key) -> Key | None:
-        """The nearest function, perhaps this one, from which a call certainly gets an effect."""
+        """The nearest function with an effect of its own that `key` calls, or `key` itself; None if there is none."""
         visited = []
 
         def callees(caller: Key) -> list[Key]:

@@ -1,4 +1,4 @@
-"""The way from a call back to where its error starts. It reads other files' positions, so ask only for a finding."""
+"""Traces an error from a call back to its origin. It depends on other files' offsets, so use it only for findings."""
 
 from pathlib import Path
 from typing import Literal
@@ -14,7 +14,7 @@ from aug_lsp.syntax import nodes
 
 
 class Link(Struct, frozen=True):
-    """How one function comes by the error."""
+    """One step of a chain: a function that declares the error, throws it, or calls something that does."""
 
     key: Key
     how: Literal["declares", "throws", "calls"]
@@ -27,7 +27,7 @@ class Link(Struct, frozen=True):
 
 
 class ErrorChains:
-    """Chains share their tails, so that many findings on one long chain follow it once."""
+    """Builds error chains. It caches their tails, so many findings on one long chain follow it once."""
 
     def __init__(self, snapshot: Snapshot) -> None:
         self.snapshot = snapshot

@@ -38,7 +38,7 @@ def evaluate(walk: Walk, node: nodes.Expression) -> Value:
 
 
 def narrowed(value: Value) -> Type:
-    """The type of a value that is being tested. Where the test narrows a local is not followed, so it may anywhere."""
+    """Return the type of a value tested for null. Branches are not tracked, so its local stays narrowed from here."""
     if value.local is not None:
         value.local.nullable = False
     return value.type
@@ -112,7 +112,7 @@ def _invoke(walk: Walk, node: nodes.Call) -> calls.Invocation | None:
 
 
 def _invoke_function(walk: Walk, node: nodes.Call, name: nodes.Name, values: list[Value]) -> calls.Invocation | None:
-    """A call never means a local or a sibling method."""
+    """Walk a call of a bare name, which never means a local or a sibling method."""
     if name.text == "next":
         _next(walk, node, values)
         return None
@@ -131,7 +131,7 @@ def _invoke_function(walk: Walk, node: nodes.Call, name: nodes.Name, values: lis
 
 
 def _next(walk: Walk, node: nodes.Call, values: list[Value]) -> None:
-    """It hands on the interceptor's owned inputs. The errors of the target are the target's own."""
+    """Walk `next(…)`, which moves the interceptor's owned inputs. The target's errors are recorded at the target."""
     given = {
         item.label.text: (item.value, value) for item, value in zip(node.arguments, values, strict=True) if item.label
     }
@@ -254,7 +254,7 @@ def _with(walk: Walk, node: nodes.With) -> Value:
 
 
 def _closure(walk: Walk, node: nodes.Closure) -> Value:
-    """Its body runs later and elsewhere: it inherits no `unsafe` or `lock`, and its errors do not come out here."""
+    """Walk a closure. It runs later, so it inherits no `unsafe` or `lock`, and raises nothing here."""
     outside = walk.unsafe, walk.closure, walk.lock, walk.history
     raises = len(walk.body.raises)
     walk.unsafe, walk.closure, walk.lock = False, node, None
@@ -292,7 +292,7 @@ def _needs_an_owner(value: Value) -> bool:
 
 
 def _either(types: list[Type]) -> Value:
-    """A collection is left unknown: a literal among the choices takes its type from the place where it is used."""
+    """The common type of alternatives. Unknown for collections, since a literal takes its type from its context."""
     found = common_type(types)
     return Value(found, Hold.UNKNOWN) if found.name in SCALARS or found.symbol else UNKNOWN_VALUE
 

@@ -1,4 +1,4 @@
-"""What was inferred, as an editor shows it."""
+"""Collects the inferred facts about each function, for hover and inlay hints."""
 
 from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
@@ -33,7 +33,7 @@ class Facts(Struct, frozen=True):
 
 @query
 def file_facts(snapshot: Snapshot, path: Path) -> Mapping[Key, Facts]:
-    """For every function, method, constructor and extern of a file."""
+    """The facts of every function, method, constructor and extern in a file."""
     signatures = {
         signature.key: signature
         for entry in outline(snapshot, path).values()
@@ -66,7 +66,7 @@ def file_facts(snapshot: Snapshot, path: Path) -> Mapping[Key, Facts]:
 
 
 def parameter_bounds(snapshot: Snapshot, key: Key) -> Mapping[str, Bounds]:
-    """By label: an extern's own bounds, or those that a wrapper's parameter always meets."""
+    """Parameter bounds by label: an extern's own, or those a wrapper inherits by always passing a parameter on."""
     inference = Inference(snapshot, key.symbol.path)
     signature = inference.lookup.signature(key)
     if signature is None:
@@ -79,7 +79,7 @@ def parameter_bounds(snapshot: Snapshot, key: Key) -> Mapping[str, Bounds]:
 def _gather(
     starts: Iterable[Key], successors: Callable[[Key], list[Key]], mark: Callable[[Key], Found | None]
 ) -> dict[Key, frozenset[Found]]:
-    """For each function, the marks of all that it reaches. Those that call each other share one answer."""
+    """For each function, the set of `mark` results over all that it reaches. A cycle of calls shares one set."""
     links: dict[Key, list[Key]] = {}
     gathered: dict[Key, frozenset[Found]] = {}
     for circle in components(starts, lambda key: links.setdefault(key, successors(key))):

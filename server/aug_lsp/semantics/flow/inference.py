@@ -1,4 +1,4 @@
-"""What bodies add to their headers: results, errors and bounds, inferred file by file along the imports."""
+"""Infers each function's result, errors and parameter bounds from its body, file by file along the imports."""
 
 from collections import defaultdict, deque
 from collections.abc import Iterable, Iterator, Mapping
@@ -43,7 +43,7 @@ class Solution(Struct, frozen=True, eq=False):
 
 
 class Summary(Struct, frozen=True):
-    """All that another file learns from a body, apart from the type of its result."""
+    """A body's inferred errors and bounds. It has no offsets, so most edits leave other files' results valid."""
 
     errors: frozenset[Type] = frozenset({UNTYPED})
     bounds: dict[str, Bounds] = {}
@@ -137,14 +137,14 @@ class Inference:
         return self._summary(callee.key).bounds.get(label)
 
     def escaping(self, site: Raise) -> Iterator[tuple[Type, Type]]:
-        """Each error that no clause around the site catches: its type there, and its type in the callee."""
+        """Each error that escapes the `catch` clauses around a site, as (its type there, its type in the callee)."""
         for original in self.errors_of(site.source):
             error = self.uncaught(site, original, site.caught)
             if error is not None:
                 yield error, original
 
     def uncaught(self, site: Raise, original: Type, clauses: Iterable[Type]) -> Type | None:
-        """None if a clause is sure to catch the error, and `UNTYPED` if one may."""
+        """The error if it escapes the clauses; None if one catches it, and `UNTYPED` if that is not known."""
         error = original if site.bindings is None else substitute(original, site.bindings)
         verdicts = {clause == ERROR or self.lookup.fits(error, clause) for clause in clauses}
         if True in verdicts:
@@ -160,7 +160,7 @@ def error_order(error: Type) -> tuple[str, str]:
 
 
 def _spread_errors(inference: Inference, bodies: Mapping[Key, Body]) -> None:
-    """Each error crosses each call once, however the functions call each other."""
+    """Propagate errors from callees to callers with a worklist, so each error crosses each call once."""
     errors = inference.solution.errors
     callers: dict[Key | None, list[tuple[Key, Raise]]] = defaultdict(list)
     news: deque[tuple[Key, Type]] = deque()
@@ -223,7 +223,7 @@ def _summary(snapshot: Snapshot, key: Key) -> Summary:
 
 
 def _may_consult(snapshot: Snapshot, path: Path, other: Path) -> bool:
-    """Files that import each other learn nothing from each other's bodies."""
+    """True if `path` may use what is inferred in `other`. Files in one import cycle may not, or queries would loop."""
     own, theirs = import_rank(snapshot, path), import_rank(snapshot, other)
     if own is None or (theirs is not None and theirs.cycle == own.cycle):
         return False

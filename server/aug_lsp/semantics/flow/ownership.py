@@ -1,4 +1,4 @@
-"""What may be done with an owned or lent value: read it, lend it, move it, keep it."""
+"""Checks reads, loans, moves and stores of owned and borrowed values."""
 
 from aug_lsp.semantics.flow.walk import Walk
 from aug_lsp.semantics.types.results import History, Hold, HoldFault, HoldProblem, Local, Task, Value
@@ -26,7 +26,7 @@ def read(walk: Walk, local: Local, node: nodes.Node) -> Value:
 
 
 def take(walk: Walk, value: Value, node: nodes.Node, callee: Signature | None = None) -> None:
-    """The value goes to a new owner: an `own` parameter of `callee`, else a local, a field or the caller."""
+    """Check giving a value to a new owner: an `own` parameter of `callee`, else a local, a field or the caller."""
     if value.hold is Hold.OWNED and value.local is not None:
         move(walk, value.local, node)
     elif value.hold is Hold.UNOWNED:
@@ -49,7 +49,7 @@ def move(walk: Walk, local: Local, node: nodes.Node) -> None:
 
 
 def lend(walk: Walk, value: Value, node: nodes.Node, callee: Signature | None = None) -> None:
-    """The value is lent for change: to a `borrow` parameter of `callee`, else to a `borrow` block."""
+    """Check a mutable loan: to a `borrow` parameter of `callee`, else to a `borrow` block."""
     if value.read_only and value.local not in walk.borrows:
         walk.fault("read-only", node, value, callee=callee)
     elif value.holder is not None and isinstance(node, nodes.Member):
@@ -60,15 +60,15 @@ def lend(walk: Walk, value: Value, node: nodes.Node, callee: Signature | None = 
 
 
 def keep(walk: Walk, problem: HoldProblem, value: Value, node: nodes.Node) -> None:
-    """The value goes where it cannot be owned."""
+    """Report an owned value that is stored where nothing can own it."""
     if value.hold is Hold.OWNED or (value.hold in (Hold.RESULT, Hold.FIELD) and value.type.is_resource):
         walk.fault(problem, node, value)
 
 
 def check_next_turn(walk: Walk, loop: nodes.Node, before: History, turn: History, first_use: int) -> None:
-    """No move is ever undone, so a local that one turn moves is wrong at its first use in the next.
+    """Report uses in a loop of a local that the previous iteration moved, or left borrowed by a task.
 
-    So is one that a turn leaves borrowed by a task.
+    A move is never undone, so one walk of the body is enough to find them.
     """
     if len(turn) == len(before):
         return
@@ -91,12 +91,12 @@ def check_block_end(walk: Walk, ended: list[Local]) -> None:
 
 
 def replace_field(walk: Walk, value: Value) -> None:
-    """A field that was consumed is whole again."""
+    """Record that a consumed field has been assigned again."""
     walk.consumed_fields = [item for item in walk.consumed_fields if item[0].value.field != value.field]
 
 
 def check_consumed_fields(walk: Walk) -> None:
-    """An empty field does no harm in an object that is never used again."""
+    """Report consumed fields that were not assigned again, unless their object is never used afterwards."""
     if walk.body.signature is not None and walk.body.signature.name == "drop":
         return
     last_use = {local: node.start for local, node in walk.uses}
@@ -122,7 +122,7 @@ def _check_loans(walk: Walk, local: Local, node: nodes.Node, changing: bool) -> 
 
 
 def _borrower(walk: Walk, local: Local, changing: bool) -> Task | None:
-    """A running task that holds the local in a way that rules out this use."""
+    """A running task whose loan of the local conflicts with this use."""
     holding = (task for task in walk.tasks if local in task.loans and task in walk.history)
     return next((task for task in holding if changing or task.loans[local]), None)
 

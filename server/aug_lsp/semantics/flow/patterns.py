@@ -1,4 +1,4 @@
-"""The names that loops, destructuring and the arms of a `match` bring in."""
+"""Gives types to the variables that loops, patterns and `match` arms declare."""
 
 from aug_lsp.semantics.flow.walk import Walk
 from aug_lsp.semantics.types.results import Hold, Local

@@ -1,4 +1,4 @@
-"""The walk of statements. Each is visited once, loops too, and says whether the next one can be reached."""
+"""Walks statements. Each is visited once, even in a loop; its handler returns False if it does not fall through."""
 
 from collections.abc import Callable, Iterable
 from typing import Any
@@ -39,7 +39,7 @@ def block(walk: Walk, node: nodes.Block) -> bool:
 
 
 class _Side(Struct):
-    """How a block that may not run has ended."""
+    """The state at the end of a conditional block."""
 
     history: History
     tasks: list[Task]
@@ -59,7 +59,7 @@ def _side(walk: Walk, node: nodes.Block, can_run: bool = True) -> _Side:
 
 
 def _alternative(walk: Walk, node: nodes.Block, can_run: bool = True) -> _Side:
-    """One side of an `if` or a `match`. The next one starts with the tasks that this one started with."""
+    """Walk one branch of an `if` or a `match`, then restore the running tasks for the next branch."""
     before = list(walk.tasks)
     side = _side(walk, node, can_run)
     tasks.resume(walk, before)
@@ -67,7 +67,7 @@ def _alternative(walk: Walk, node: nodes.Block, can_run: bool = True) -> _Side:
 
 
 def _merge(walk: Walk, sides: list[_Side]) -> None:
-    """Go on after an `if` or a `match`. A task still runs unless each side that goes on has waited for it."""
+    """Join the branches' states. A task still runs unless every branch that falls through has waited for it."""
     ends = [side.history for side in sides if side.goes_on]
     before = set(walk.tasks)
     running = (task for side in sides for task in side.tasks if side.goes_on or not ends or task not in before)
@@ -178,7 +178,7 @@ def _try(walk: Walk, node: nodes.Try) -> bool:
 
 
 def _scope(walk: Walk, node: nodes.Scope) -> bool:
-    """Its tasks are joined before its own locals end."""
+    """Walk a `scope`. Its tasks are joined before its locals end, so they may hold those locals."""
     goes_on = run(walk, node.body.statements)
     tasks.join(walk, [task for task in walk.tasks if task.node.start > node.start], node)
     return goes_on
@@ -245,7 +245,7 @@ def _serve(walk: Walk, node: nodes.Serve) -> None:
 
 
 def _broken(walk: Walk, node: nodes.Broken) -> bool:
-    """It may declare or change any name in it, leave the block, wait for a task or be the `unsafe` of what follows."""
+    """Forget what an unparsed statement could have changed: it may move, wait, jump or open an `unsafe` block."""
     walk.body.damaged = walk.body.opaque = walk.unsafe = True
     walk.conditions += 1
     walk.history, walk.tasks, walk.consumed_fields = {}, [], []

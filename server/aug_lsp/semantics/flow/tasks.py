@@ -1,4 +1,4 @@
-"""Tasks: what they borrow while they run, and where their errors arrive."""
+"""Tracks what running tasks borrow, and where their errors are raised."""
 
 from aug_lsp.semantics.flow.calls import Invocation
 from aug_lsp.semantics.flow.walk import Walk
@@ -26,13 +26,13 @@ def start(walk: Walk, node: nodes.Start, call: Invocation | None) -> Value:
     walk.tasks.append(task)
     if task.loans:
         walk.history = {**walk.history, task: node}
-    # A task that yields a resource is one fault, here.
+    # A resource result was reported above; leaving it untyped avoids further findings.
     result = UNTYPED if call is None or call.result.type.is_resource else call.result.type
     return Value(applied("Task", [result]), tasks=(task,))
 
 
 def wait(walk: Walk, node: nodes.Wait, values: list[Value]) -> Value:
-    """Where it is unclear which tasks are meant, all count as waited for."""
+    """Walk `wait for`. If the tasks that it names are not known, all count as awaited."""
     walk.needs_no_lock(node, "wait")
     is_clear = all(value.tasks for value in values)
     if not is_clear and not walk.tasks:
@@ -52,7 +52,7 @@ def join(walk: Walk, tasks: list[Task], arrival: nodes.Node) -> None:
 
 
 def resume(walk: Walk, running: list[Task]) -> None:
-    """Go on with exactly these tasks running, whatever a branch has started or waited for."""
+    """Set the running tasks, undoing what a branch has started or awaited."""
     for task in walk.tasks:
         task.awaited = True
     for task in running:

@@ -1,4 +1,4 @@
-"""The types of names and expressions. This is a second walk, which a check never needs."""
+"""Records the type of each name and expression for the editor, in a second walk that checking never needs."""
 
 from collections.abc import Sequence
 from pathlib import Path
@@ -16,7 +16,7 @@ from aug_lsp.syntax import nodes
 
 
 def index_of(snapshot: Snapshot, path: Path, items: Sequence[nodes.Item]) -> FileIndex:
-    """Declarations or statements in the scope of a file. They need not be the file's own: an example will do."""
+    """Walk items in a file's scope. They need not be the file's own, so an example or a repaired line works."""
 
     def inferred_result(key: Key) -> Type:
         if key.symbol.path != path:

@@ -1,4 +1,4 @@
-"""Where the walk of a body stands: the names in scope, and what has happened on the way there."""
+"""The state of the walk of one body: its variables, the enclosing blocks, and the moves and tasks so far."""
 
 from collections.abc import Callable, Iterable
 from pathlib import Path
@@ -51,7 +51,7 @@ class Handler(Struct, frozen=True):
     """A `catch` that is being walked."""
 
     raises: list[Raise]
-    """Those of its `try`, each with only the clauses up to this one."""
+    """The raise sites in its `try`, each listing only the clauses up to this one."""
     warned: set[Local] = set()
 
 
@@ -83,18 +83,18 @@ class Walk:
         self.handlers: tuple[Handler, ...] = ()
         self.loop: Loop | None = None
         self.is_reachable = True
-        """From the start of the innermost loop's body. A `break` that is not cannot end a `while true`."""
+        """Whether this point is reachable from the start of the innermost loop. If not, a `break` cannot end it."""
         self.borrows: dict[Local, nodes.Borrow] = {}
         self.conditions = 0
-        """Above zero wherever a call of the function may not get to."""
+        """Above zero in code that a call of the function does not always reach."""
 
         self.history: History = {}
         self.uses: list[tuple[Local, nodes.Node]] = []
-        """Of owned locals, in order."""
+        """The uses of owned locals, in order."""
         self.blamed: set[nodes.Node] = set()
-        """The moves and loans that already have their finding."""
+        """The causes, such as moves and loans, that have already been reported."""
         self.tasks: list[Task] = []
-        """Those that nothing has waited for."""
+        """The tasks that have not been awaited."""
         self.consumed_fields: list[tuple[HoldFault, Local | None]] = []
         self.results: list[Type] = []
 
@@ -116,7 +116,7 @@ class Walk:
         field = self.lookup.field(self.owner.type, name.text)
         if field is None:
             return None
-        # A resource in a field without `own` is one fault, at the field.
+        # A resource in a field without `own` is reported at the field, and not again at its uses.
         hold = Hold.FIELD if field.owned else Hold.UNKNOWN if field.type.is_resource else Hold.UNOWNED
         read_only = not (field.mutable or self.is_constructor or hold is Hold.UNKNOWN)
         self._fields[name.text] = Local(name.text, self.owner.node, field.type, hold, None, field, read_only)
@@ -134,7 +134,7 @@ class Walk:
         return local
 
     def resolve(self, written: nodes.TypeName) -> Type:
-        """A written type, checked for a resource inside a built-in generic."""
+        """Resolve a written type, and report a resource inside a built-in generic."""
         found = self.types.resolve(written)
         if written.arguments:
             self.check_type(written, found)
@@ -152,7 +152,7 @@ class Walk:
         self.body.raises.append(Raise(node, source, bindings, self.caught, self.history))
 
     def lose_track(self, node: nodes.Node) -> None:
-        """Something runs here that could call or throw anything."""
+        """Record that unknown code runs here, which may call or throw anything."""
         self.body.opaque = True
         self.may_raise(node, UNTYPED)
 
@@ -172,7 +172,7 @@ class Walk:
 
 
 def joined(first: History, *others: History) -> History:
-    """What may have happened on any of several ways to one point."""
+    """The union of the histories of several paths to one point."""
     for other in others:
         if other is not first:
             first = other | first

@@ -1,4 +1,4 @@
-"""What each worker of a package reaches, and what may cross to one."""
+"""Finds the hazards that each worker reaches, and the types that cannot be copied to a worker."""
 
 from collections import defaultdict, deque
 from collections.abc import Mapping, Sequence
@@ -23,7 +23,7 @@ Route: TypeAlias = tuple[Hazard, CallChain[Hop]]
 
 @query
 def worker_hazards(snapshot: Snapshot, package: Package) -> Mapping[Key, tuple[Route, ...]]:
-    """For each function that is started as a worker, a shortest way to each hazard. Only files with a start ask."""
+    """For each function started as a worker, a shortest call chain to each hazard that it reaches."""
     graph = CallGraph(snapshot, package)
     entries = dict.fromkeys(key for path in source_tree(snapshot, package).modules for key in _entries(snapshot, path))
     forward: dict[Key, list[Key]] = {}
@@ -38,7 +38,7 @@ def worker_hazards(snapshot: Snapshot, package: Package) -> Mapping[Key, tuple[R
                 backward[callee].append(key)
     hazards = {key: hazard for key in forward if isinstance(hazard := graph.hazard(key), Hazard)}
     routes: dict[Key, list[Route]] = defaultdict(list)
-    # One search for each of whichever there are fewer of.
+    # Search from the entries or from the hazards, whichever are fewer.
     if len(entries) <= len(hazards):
         for entry in entries:
             routes[entry] += ((hazards[end], way) for end, way in _ways(entry, forward).items() if end in hazards)
@@ -82,7 +82,7 @@ def uncopyable(lookup: Lookup, type_: Type) -> tuple[Type, str] | None:
             continue
         if part.is_resource or is_abstract(part.symbol):
             return part, "a resource" if part.is_resource else "an interface"
-        # By declaration, for a generic record may hold an ever larger version of itself.
+        # Visit each declaration once, since a generic record may hold an ever larger version of itself.
         if part.symbol in seen:
             continue
         seen.add(part.symbol)

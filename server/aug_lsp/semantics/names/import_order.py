@@ -1,4 +1,4 @@
-"""Where each file stands among the imports, so that inference can follow them without circling or diving too deep."""
+"""Ranks files by their imports, so that inference avoids import cycles and deep recursion."""
 
 from collections.abc import Mapping
 from pathlib import Path
@@ -16,14 +16,14 @@ _LEVELS_PER_TIER = 16
 
 class ImportRank(Struct, frozen=True):
     cycle: Path
-    """The same for files that import each other, and for no others."""
+    """Identifies the file's import cycle: equal only for files that import each other."""
     tier: int
     """Grows with the length of the longest chain of imports below the file."""
 
 
 @query
 def import_rank(snapshot: Snapshot, path: Path) -> ImportRank | None:
-    """None for a file that its package does not hold."""
+    """The file's rank, or None if it is not among its package's sources."""
     return _ranks(snapshot, package_of(snapshot, path)).get(path)
 
 

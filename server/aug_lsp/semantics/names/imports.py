@@ -1,4 +1,4 @@
-"""Where an import leads, what a folder offers, and so what each name in a file means."""
+"""Resolves imports and exports, and builds each file's top-level scope from them."""
 
 from pathlib import Path
 from typing import Literal, TypeAlias
@@ -79,7 +79,7 @@ def import_source(snapshot: Snapshot, importer: Path, node: nodes.Import) -> Imp
 
 
 def resolve_source(snapshot: Snapshot, importer: Path, segments: list[str], quoted: bool = False) -> ImportSource:
-    """What `from a.b.c` names, tried in the compiler's order."""
+    """Resolve the path in `from a.b.c`, trying the possibilities in the compiler's order."""
     package = package_of(snapshot, importer)
     first, here = segments[0], importer.parent
     private = next((index for index, segment in enumerate(segments) if is_private(segment)), None)
@@ -105,7 +105,7 @@ def resolve_source(snapshot: Snapshot, importer: Path, segments: list[str], quot
 
 @query
 def first_copy(snapshot: Snapshot, installed: Package) -> Package:
-    """Copies of one version of a package declare the same things, however many aliases and dependencies brought it."""
+    """The first installed copy of this package version. Using one copy makes its types equal under every alias."""
 
     def identity(package: Package) -> tuple[str, str] | None:
         found = manifest(snapshot, package.root)
@@ -118,7 +118,7 @@ def first_copy(snapshot: Snapshot, installed: Package) -> Package:
 
 
 def offered_by(snapshot: Snapshot, source: ImportSource) -> Names:
-    """Private names of a sibling are among them, so that importing one is a single mistake."""
+    """The names that can be imported from a source. A sibling's private names count, so misuse is reported once."""
     if isinstance(source, SiblingFile):
         return declared(snapshot, source.path)
     return exports(snapshot, source.path) if isinstance(source, Folder) else _NOTHING_KNOWN
@@ -155,7 +155,7 @@ def imported_files(snapshot: Snapshot, path: Path) -> frozenset[Path]:
 
 
 def _descend(snapshot: Snapshot, folder: Path, segments: list[str]) -> ImportSource:
-    """`folder` is what the first segment named."""
+    """Follow the remaining segments through `export folder` lines. `folder` is what the first segment named."""
     for index, segment in enumerate(segments[1:], 1):
         if segment not in exported_folders(snapshot, folder):
             is_doubtful = exports(snapshot, folder).get(segment) is UNKNOWN

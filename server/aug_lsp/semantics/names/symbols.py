@@ -29,7 +29,7 @@ BUILTIN_NAMES = BUILTIN_TYPES | BUILTIN_FUNCTIONS | {"next"}
 
 
 class Form(StrEnum):
-    """The values are the words that messages use."""
+    """The kind of a declaration. The values are the words that messages use."""
 
     FUNCTION = "function"
     EXTERN = "extern function"
@@ -73,7 +73,7 @@ class Names(Struct, frozen=True):
     complete: bool = True
 
     def get(self, name: str) -> Symbol | Literal[Unknown.UNKNOWN] | None:
-        """None means that it is certainly not here."""
+        """The name's meaning; `UNKNOWN` if it may exist, and None if it certainly does not."""
         return self.known.get(name, None if self.complete else UNKNOWN)
 
     def symbols(self) -> list[Symbol]:
