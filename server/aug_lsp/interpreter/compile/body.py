@@ -1,4 +1,4 @@
-"""The state of compiling one function or script: its locals, and what its code may rely on."""
+"""The compiler's state for one function or script: its slots, and helpers that compile blocks."""
 
 from collections.abc import Callable, Sequence
 from enum import Enum
@@ -33,17 +33,17 @@ class Body:
         self.origin = origin
         self.scopes = origin.scopes
         self.is_outermost = False
-        """Whether this is main, a case or a snippet, which keeps the current place and consults the bindings."""
+        """True for main, a case or a snippet. Only these record their position and resolve bindings directly."""
         self.sightings: Sightings | None = None
         self.providers: list[tuple[Input, Code]] = []
-        """The `resolve` inputs and fields that calls are handed."""
+        """This body's `resolve` inputs and fields, which supply the `resolve` inputs of its calls."""
         self.returns_own = False
         self.continuation: int | None = None
         """In `around`, the slot of what `next` calls."""
         self.probes: dict[nodes.Expression, int] = {}
         """The operands of an assertion, with the slots that keep their values."""
         self.acquisitions = 0
-        """How many places so far can add to what the frame owns. A block with none has nothing to release."""
+        """Counts the code compiled so far that can acquire an owned value. A block with none needs no cleanup."""
         self._size = self.scopes.frame_sizes[node]
 
     def expression(self, node: nodes.Expression) -> Code:
@@ -92,7 +92,7 @@ class Body:
         return run
 
     def block(self, node: nodes.Block) -> Step:
-        """A jump or an error releases nothing here: whatever it lands in does that, in one pass."""
+        """Compiles a block that releases its values at its end. After a jump or an error, the target does that."""
         before = self.acquisitions
         run = self.sequence(node.statements)
         if self.acquisitions == before:
@@ -110,7 +110,7 @@ class Body:
         return run_and_release
 
     def releaser(self, end: int) -> Callable[[list[Any], int], None]:
-        """Releases what a frame has come to own since a mark, for a block that ends at `end`."""
+        """A function that releases a frame's owned values from an index on, for a block that ends at `end`."""
         release = self.machine.heap.release_from
         if not self.is_outermost:
             return release
@@ -143,7 +143,7 @@ class Body:
         self.providers += [(item, itemgetter(slot)) for slot, item in slots if item.is_injected]
 
     def padding(self, given: int = 0) -> Frame:
-        """What makes a frame of `given` inputs. Ask once everything is compiled."""
+        """The slots to append to `given` inputs to make a frame. Call it after compiling the whole body."""
         return [*[None] * (self._size - given), (), VOID]
 
     def new_frame(self) -> Frame:
@@ -164,7 +164,7 @@ class Body:
 
 
 def failing(stop: Stop) -> Callable[[Frame], NoReturn]:
-    """Code that cannot be compiled counts only once it is reached."""
+    """Code that raises `stop`. A compile error is reported only if the program reaches it."""
 
     def fail(_: Frame) -> NoReturn:
         raise stop.again()

@@ -1,4 +1,4 @@
-"""`scope`, `start`, `wait for` and `lock`."""
+"""Compiles `scope`, `start`, `wait for` and `lock`."""
 
 from collections.abc import Callable
 from typing import Any
@@ -90,7 +90,7 @@ def _tasks_in(value: Any, place: Location) -> list[Task]:
 
 
 def _lock(body: Body, node: nodes.Lock) -> Step:
-    """A task keeps its turn inside a lock, and that is all the exclusion there needs to be."""
+    """Needs no mutex: only one task runs at a time, and a task that holds a lock is not preempted."""
     operand, place, scheduler = body.expression(node.shared), body.locate(node.shared), body.machine.scheduler
     slot = body.slot_of(node.name)
     inner = body.block(node.body)

@@ -1,4 +1,4 @@
-"""Statements that decide what runs next."""
+"""Compiles control flow: `if`, loops, `match`, `try`, `throw` and jumps."""
 
 from collections.abc import Callable
 from typing import Any

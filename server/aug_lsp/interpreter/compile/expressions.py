@@ -1,4 +1,4 @@
-"""Expressions, compiled to closures. Calls have a file of their own."""
+"""Compiles expressions other than calls."""
 
 from collections.abc import Callable
 from operator import itemgetter
@@ -31,7 +31,7 @@ from aug_lsp.syntax import nodes
 
 
 def typed(body: Body, node: nodes.Expression, declared: nodes.TypeName) -> Code:
-    """An expression whose type is written, which tells an empty Map from an empty Set."""
+    """Compiles an expression that has a declared type, which decides whether `{}` is a Map or a Set."""
     if isinstance(node, nodes.Collection) and node.shape == "set" and not node.items:
         if declared.name.text == "Map":
             return lambda _: Table("Map")
@@ -162,7 +162,7 @@ def _with(body: Body, node: nodes.With) -> Code:
 
 
 def _closure(body: Body, node: nodes.Closure) -> Code:
-    """It runs in a copy of the frame that made it, so it sees the values of that moment."""
+    """Captures by value: the closure runs in a copy of the frame, taken when the closure is made."""
     slots = [body.slot_of(parameter.name) for parameter in node.parameters.items]
     result = body.expression(node.body)
     release = body.machine.heap.release_from

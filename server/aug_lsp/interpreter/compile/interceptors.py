@@ -1,4 +1,4 @@
-"""Layers around a function, method, constructor or extern."""
+"""Compiles interceptors: wraps a function, method, constructor or extern in the `around` of each annotation."""
 
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
@@ -19,7 +19,7 @@ from aug_lsp.syntax import nodes
 
 
 class _Continuation(Struct):
-    """What `next` calls, in one call of one layer."""
+    """The routine and arguments that `next` continues with, for one call of one interceptor."""
 
     inner: Routine
     arguments: Frame
@@ -125,7 +125,7 @@ def _picked(arguments: Frame, wanted: Sequence[tuple[Input, int | None]]) -> Fra
 def _compile_around(
     machine: Machine, origin: Origin, cls: Class, inner: Routine
 ) -> Callable[[Frame, _Continuation, Frame], Any]:
-    """The layer owns all of the target's owned inputs, listed or not, until `next` passes them on."""
+    """Compiles `around`. It owns all of the target's `own` inputs, even unlisted ones, until it calls `next`."""
     assert cls.node is not None
     node = next(method for method in cls.node.methods if method.name.text == "around")
     origin.require_parsed(node.start, node.end)

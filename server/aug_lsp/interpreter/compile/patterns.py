@@ -1,4 +1,4 @@
-"""Taking values apart, and telling which arm or clause fits one."""
+"""Compiles destructuring patterns, and the tests of `match` arms and `catch` clauses."""
 
 from collections.abc import Callable
 from typing import Any, TypeAlias
@@ -57,7 +57,7 @@ def field_index(value: Any, name: str, place: Location) -> int:
 
 
 def items_of(value: Any, place: Location) -> list[Any]:
-    """What a loop walks: a copy, so that it does not see later changes."""
+    """The items that a loop visits. They are copied, so that changes in the loop's body do not affect it."""
     if isinstance(value, list | tuple):
         return list(value)
     if isinstance(value, Table):
@@ -82,7 +82,7 @@ def _class_test(body: Body, written: nodes.TypeName, *, with_arguments: bool) ->
     try:
         meaning = body.origin.require(written.name)
     except Unsupported:
-        # Nothing can have made one.
+        # No value can have a type that the interpreter does not support.
         return lambda _: False
     if isinstance(meaning, Builtin):
         return lambda value: type_name(value) == meaning.name

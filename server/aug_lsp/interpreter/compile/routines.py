@@ -1,4 +1,4 @@
-"""Functions and methods. Each is compiled when it is first called."""
+"""Compiles functions and methods, each when it is first called."""
 
 from collections.abc import Callable, Sequence
 from functools import cache
@@ -70,7 +70,7 @@ def compile_function(body: Body, node: nodes.Function, routine: Routine) -> Code
 
 
 def method_body(machine: Machine, origin: Origin, owner: Class | None, node: nodes.Function | nodes.Class) -> Body:
-    """`owner` is None for an interface's default method, which sees no fields."""
+    """A body with `self` declared. `owner` is None for an interface's default method, which sees no fields."""
     body = Body(machine, origin, node)
     for index, item in enumerate(owner.constructor.inputs if owner else ()):
         if item.is_injected:
@@ -79,7 +79,7 @@ def method_body(machine: Machine, origin: Origin, owner: Class | None, node: nod
 
 
 def framed(body: Body, step: Step, given: int, owned_slots: Sequence[int]) -> Code:
-    """Makes a frame of the inputs, runs the step in it, and releases what is left."""
+    """Code that extends the inputs to a frame, runs the step in it, and releases what the frame still owns."""
     padding, release = body.padding(given), body.machine.heap.release_from
 
     def run_plain(frame: Frame) -> Any:

@@ -1,4 +1,4 @@
-"""Statements outside any function: main, a case, an example or code given as text."""
+"""Runs statements outside any function (main, a case, an example or a snippet), and collects their failures."""
 
 from collections.abc import Callable, Iterable, Sequence
 
@@ -45,7 +45,7 @@ class Script:
         machine.places.cells[OUTERMOST] = machine.places.encode(place)
 
     def compile_items(self, items: Iterable[nodes.Item]) -> list[tuple[nodes.Statement, Step]]:
-        """Take the bindings among a file's items, and compile its statements."""
+        """Registers the `implement` and `include` items, and compiles the statements."""
         self.origin.require_parsed(0, len(self.origin.source.data))
         bindings, statements = [], []
         for item in items:
@@ -77,7 +77,7 @@ class Script:
         self._finish(frame, release)
 
     def attempt(self, run: Callable[[], None]) -> None:
-        """Run the whole program and shut it down. However that ends, it is in `failures` or `exit_status`."""
+        """Runs the whole program and shuts it down. Records how it ended in `failures` or `exit_status`."""
         escaped = self._stop_of(run)
         if escaped is None or isinstance(escaped, Unwinding | Exit):
             late = self._stop_of(self.machine.heap.shut_down)

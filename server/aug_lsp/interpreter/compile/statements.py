@@ -1,4 +1,4 @@
-"""Statements that compute and store values."""
+"""Compiles expression statements, declarations and assignments."""
 
 from collections.abc import Callable, Iterable
 from typing import Any
@@ -101,7 +101,7 @@ def _wait_into(body: Body, node: nodes.WaitInto) -> Step:
 
 
 def _freeze(body: Body, node: nodes.Freeze) -> Step:
-    """Changing a frozen value is a compile error, so all that is left to do is to end its ownership."""
+    """Only ends the value's ownership. The compiler already rejects changes to a frozen value."""
     value, heap = body.expression(node.value), body.machine.heap
 
     def freeze(frame: Frame) -> Any:
@@ -119,7 +119,7 @@ def _broken(body: Body, node: nodes.Broken) -> Step:
 
 
 def _sighted(body: Body, statement: nodes.Node, names: Iterable[nodes.Name], step: Step) -> Step:
-    """Report the locals that a statement has set."""
+    """Wraps a step so that it reports the locals that it sets as live values."""
     sightings = body.sightings
     if sightings is None or not sightings.wants(statement):
         return step

@@ -1,4 +1,4 @@
-"""A piece of source with the names that it sees."""
+"""The module in which code runs: its source, and the names that it can use."""
 
 from collections.abc import Iterable
 from functools import cached_property
@@ -18,7 +18,7 @@ from aug_lsp.syntax import nodes
 
 
 class Origin:
-    """A file; or, given `snippet`, code that runs in the scope of that file and may import more."""
+    """The file that code comes from. A `snippet` is code that runs in that file's scope and may add imports."""
 
     def __init__(self, snapshot: Snapshot, path: Path, snippet: nodes.Module | None = None) -> None:
         self._snapshot = snapshot
@@ -41,7 +41,7 @@ class Origin:
         return lookup(self.names, name)
 
     def require(self, name: nodes.Name, others: Iterable[str] = ()) -> Symbol | Builtin:
-        """Raises what should be said when code that needs this name is reached. `others` may be what was meant."""
+        """Looks up a name, or raises a `Stop` that says why it is missing. `others` are more names to suggest."""
         meaning = self.meaning(name.text)
         if meaning is UNKNOWN:
             raise self._why_unknown(name)

@@ -39,7 +39,7 @@ class Input(Struct, frozen=True):
     node: nodes.Parameter | None = None
     """None for the input of a built-in."""
     path: Path | None = None
-    """The file in which the node's type has its meaning."""
+    """The file in whose scope the node's type is resolved."""
     default: Callable[[], Any] | None = None
 
     @property

@@ -20,7 +20,7 @@ from aug_lsp.syntax.examples import ExampleLine, example_source
 from aug_lsp.syntax.parser import parse
 
 OnValue: TypeAlias = Callable[[Value], None]
-"""Told of each value when it is set, and again when it is released."""
+"""Called with each value when it is set, and again when it is released or moved."""
 
 
 def run_case(machine: Machine, case: Case, on_value: OnValue | None = None) -> Outcome:
@@ -32,7 +32,7 @@ def run_case(machine: Machine, case: Case, on_value: OnValue | None = None) -> O
 
 
 def run_code(machine: Machine, path: Path, code: Source) -> Outcome:
-    """Statements in the scope of the module at `path`. The result is the last value that the last of them gave."""
+    """Runs statements in the scope of the module at `path`. The result is the value of the last statement."""
     parsed = parse(code)
     last_start = parsed.items[-1].start if parsed.items else 0
     sightings = Sightings(machine, lambda _: None, lambda node: node.start >= last_start, wants_results=True)
@@ -87,7 +87,7 @@ def _row_steps(script: Script, case: TestCase) -> list[Step]:
         statement: nodes.Statement = nodes.Assign(start, end, names[0], row)
     else:
         statement = nodes.Destructure(start, end, nodes.TuplePattern(start, end, names), row)
-    # Each row gives the names other values, so none is theirs to show.
+    # The names have different values in each row, so they get no hints.
     body = script.body
     sightings, body.sightings = body.sightings, None
     step = body.statement(statement)
@@ -96,7 +96,7 @@ def _row_steps(script: Script, case: TestCase) -> list[Step]:
 
 
 def _is_computed(statement: nodes.Node) -> bool:
-    """A hint that repeats a literal says nothing."""
+    """False for a statement that only stores a literal, which a hint would merely repeat."""
     return not (isinstance(statement, nodes.Declare | nodes.Assign) and _is_literal(statement.value))
 
 
@@ -123,7 +123,7 @@ def _run_example(machine: Machine, example: Example, on_value: OnValue | None) -
     script = Script(machine, Origin(machine.snapshot, file.path, parsed), example.location, sightings)
 
     def check(line: ExampleLine, node: nodes.Node, thrown: str | None) -> None:
-        """A line that ends a statement gives the last value of that. One inside a block gives its own."""
+        """Compares a line's value with the expected one. The last line of a block has the whole block's value."""
         if line.code.end >= node.end:
             value = sightings.last_value()
         else:
