@@ -20,7 +20,7 @@ from aug_lsp.ffi.errors import BrokenLibrary, Unavailable
 from aug_lsp.ffi.library import Library, open_library
 from aug_lsp.ffi.runtime import flush_c_output
 from aug_lsp.interpreter.compile.interpreter import Interpreter
-from aug_lsp.interpreter.runtime.environment import Surroundings
+from aug_lsp.interpreter.runtime.environment import Environment
 from aug_lsp.interpreter.runtime.exceptions import Fatal, Refused, Unloadable, Unsupported
 from aug_lsp.interpreter.runtime.outcomes import Failure, Outcome, UsedLibrary, Value
 from aug_lsp.interpreter.runtime.positions import OUTERMOST, Places
@@ -62,7 +62,7 @@ class Job(Struct, frozen=True):
     """What its viewers gave in an earlier run, in order. `Session` sets this, and they are not called again."""
 
 
-class Child(Surroundings):
+class Child(Environment):
     """A job's view of its process: the interpreter, the libraries, and the way to report to the parent."""
 
     def __init__(

@@ -5,7 +5,7 @@ from pathlib import Path
 from msgspec import Struct
 
 from aug_lsp.base.memo import query
-from aug_lsp.ffi.unloadable import how_to_build
+from aug_lsp.ffi.load_errors import how_to_build
 from aug_lsp.project.dependencies import installed_packages
 from aug_lsp.project.layout import SETTINGS
 from aug_lsp.project.libraries import binary, libraries, loadable

@@ -11,9 +11,9 @@ from aug_lsp.contract.kinds import Kind
 from aug_lsp.ffi.calls import Binder, NativeFunction
 from aug_lsp.ffi.dependencies import Dependencies
 from aug_lsp.ffi.errors import BrokenLibrary
+from aug_lsp.ffi.load_errors import refuse_unloadable
 from aug_lsp.ffi.loading import LoadedCode
 from aug_lsp.ffi.plain import bind_plain
-from aug_lsp.ffi.unloadable import refuse_unloadable
 from aug_lsp.ffi.watching import Watch, Watcher
 
 

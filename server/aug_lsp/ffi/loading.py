@@ -11,8 +11,8 @@ from typing import Any
 
 from aug_lsp.base.wording import code_listing
 from aug_lsp.ffi.errors import Unavailable
+from aug_lsp.ffi.load_errors import loading_failure
 from aug_lsp.ffi.runtime import load_runtime
-from aug_lsp.ffi.unloadable import loading_failure
 
 
 class LoadedCode:

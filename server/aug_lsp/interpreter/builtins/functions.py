@@ -35,14 +35,14 @@ def builtin_function(machine: Machine, name: str) -> Routine:
 
 
 def _print(machine: Machine, value: Any) -> Any:
-    machine.surroundings.write(encode(printed(value, machine.natives)) + b"\n")
+    machine.environment.write(encode(printed(value, machine.natives)) + b"\n")
     return VOID
 
 
 @contextmanager
 def _file_access(machine: Machine, path: str) -> Iterator[None]:
     """Requires the permission to use files, and turns a failure into August's `FileError`."""
-    machine.surroundings.require("files")
+    machine.environment.require("files")
     try:
         yield
     except (OSError, ValueError) as error:
@@ -78,7 +78,7 @@ def _c_int(_: Machine, value: int) -> int:
 
 IMPLEMENTATIONS: dict[str, Callable[..., Any]] = {
     "print": _print,
-    "arguments": lambda machine: list(machine.surroundings.arguments),
+    "arguments": lambda machine: list(machine.environment.arguments),
     "read_file": _read_file,
     "write_file": _write_file,
     "exit": _exit,

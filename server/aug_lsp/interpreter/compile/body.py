@@ -7,7 +7,7 @@ from typing import Any, NoReturn, TypeAlias
 
 from aug_lsp.base.text import Location, Span
 from aug_lsp.interpreter.runtime.exceptions import Stop
-from aug_lsp.interpreter.runtime.live_values import Sightings
+from aug_lsp.interpreter.runtime.live_values import LiveValues
 from aug_lsp.interpreter.runtime.machine import Machine
 from aug_lsp.interpreter.runtime.module_scope import Origin
 from aug_lsp.interpreter.runtime.positions import OUTERMOST
@@ -34,7 +34,7 @@ class Body:
         self.scopes = origin.scopes
         self.is_outermost = False
         """True for main, a case or a snippet. Only these record their position and resolve bindings directly."""
-        self.sightings: Sightings | None = None
+        self.live_values: LiveValues | None = None
         self.providers: list[tuple[Input, Code]] = []
         """This body's `resolve` inputs and fields, which supply the `resolve` inputs of its calls."""
         self.returns_own = False
@@ -62,18 +62,18 @@ class Body:
         step: Step = self._compile(node)
         if not self.is_outermost:
             return step
-        place, sightings = self.locate(node), self.sightings
+        place, live_values = self.locate(node), self.live_values
         cells, number = self.machine.places.cells, self.machine.places.encode(place)
 
         def tracked(frame: Frame) -> Jump | None:
             cells[OUTERMOST] = number
-            if sightings is None:
+            if live_values is None:
                 return step(frame)
-            sightings.begin_statement()
+            live_values.begin_statement()
             try:
                 return step(frame)
             finally:
-                sightings.settle(place)
+                live_values.settle(place)
 
         return tracked
 
@@ -114,14 +114,14 @@ class Body:
         release = self.machine.heap.release_from
         if not self.is_outermost:
             return release
-        place, sightings = Location(self.origin.source.path, end, end), self.sightings
+        place, live_values = Location(self.origin.source.path, end, end), self.live_values
         cells, number = self.machine.places.cells, self.machine.places.encode(place)
 
         def release_and_tell(owned: list[Any], mark: int) -> None:
             cells[OUTERMOST] = number
             release(owned, mark)
-            if sightings is not None:
-                sightings.settle(place)
+            if live_values is not None:
+                live_values.settle(place)
 
         return release_and_tell
 

@@ -7,7 +7,7 @@ from aug_lsp.interpreter.compile.body import Body
 from aug_lsp.interpreter.compile.calls import compile_call, compile_source_location
 from aug_lsp.interpreter.compile.declarations import build_class, build_routine
 from aug_lsp.interpreter.compile.interceptors import compile_next
-from aug_lsp.interpreter.runtime.environment import Surroundings
+from aug_lsp.interpreter.runtime.environment import Environment
 from aug_lsp.interpreter.runtime.machine import Machine
 from aug_lsp.interpreter.runtime.values import Code
 from aug_lsp.project.snapshot import Snapshot
@@ -32,8 +32,8 @@ _COMPILERS = {
 
 
 class Interpreter(Machine):
-    def __init__(self, snapshot: Snapshot, surroundings: Surroundings) -> None:
-        super().__init__(snapshot, surroundings)
+    def __init__(self, snapshot: Snapshot, environment: Environment) -> None:
+        super().__init__(snapshot, environment)
         self.compilers = _COMPILERS
         self.routine = cache(partial(build_routine, self))
         self.class_of = cache(partial(build_class, self))

@@ -14,7 +14,7 @@ from aug_lsp.interpreter.runtime.exceptions import (
     TooDeep,
     Unwinding,
 )
-from aug_lsp.interpreter.runtime.live_values import Sightings
+from aug_lsp.interpreter.runtime.live_values import LiveValues
 from aug_lsp.interpreter.runtime.machine import Machine
 from aug_lsp.interpreter.runtime.module_scope import Origin
 from aug_lsp.interpreter.runtime.outcomes import Failure
@@ -30,7 +30,7 @@ class Script:
         machine: Machine,
         origin: Origin,
         place: Location,
-        sightings: Sightings | None = None,
+        live_values: LiveValues | None = None,
         suite: nodes.TestSuite | None = None,
     ) -> None:
         """`place` is blamed for what happens before the first statement."""
@@ -38,7 +38,7 @@ class Script:
         self.origin = origin
         self.body = Body(machine, origin, suite)
         self.body.is_outermost = True
-        self.body.sightings = sightings
+        self.body.live_values = live_values
         self.failures: list[Failure] = []
         self.exit_status: int | None = None
         self._place = place
@@ -110,8 +110,8 @@ class Script:
         return self.machine.places.read(OUTERMOST) or self._place
 
     def _finish(self, frame: Frame, release: Callable[[Frame, int], None]) -> None:
-        if self.body.sightings is not None:
-            self.body.sightings.flush()
+        if self.body.live_values is not None:
+            self.body.live_values.flush()
         release(frame[OWNED], 0)
 
     def _stop_of(self, run: Callable[[], None]) -> Stop | None:

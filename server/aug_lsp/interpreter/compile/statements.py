@@ -17,8 +17,8 @@ from aug_lsp.syntax import nodes
 def _evaluate(body: Body, node: nodes.Evaluate) -> Step:
     before = body.acquisitions
     value = body.expression(node.value)
-    if body.sightings is not None and body.sightings.wants_results and body.sightings.wants(node):
-        value = body.sightings.reporting(value, body.locate(node))
+    if body.live_values is not None and body.live_values.wants_results and body.live_values.wants(node):
+        value = body.live_values.reporting(value, body.locate(node))
     if body.acquisitions == before or not isinstance(node.value, nodes.Call):
 
         def discard(frame: Frame) -> None:
@@ -41,7 +41,7 @@ def _declare(body: Body, node: nodes.Declare) -> Step:
     value = typed(body, node.value, node.type)
     slot = body.slot_of(node.name)
     if not node.own:
-        return _sighted(body, node, [node.name], _storing(slot, value))
+        return _reporting_locals(body, node, [node.name], _storing(slot, value))
     body.acquisitions += 1
 
     def take(frame: Frame) -> None:
@@ -49,7 +49,7 @@ def _declare(body: Body, node: nodes.Declare) -> Step:
         disown(frame, taken)
         frame[OWNED].append(taken)
 
-    return _sighted(body, node, [node.name], take)
+    return _reporting_locals(body, node, [node.name], take)
 
 
 def _assign(body: Body, node: nodes.Assign) -> Step:
@@ -63,7 +63,7 @@ def _assigning(body: Body, node: nodes.Node, target: nodes.Expression, value: Co
         raise Invalid("only a name or a field can be assigned", body.locate(target))
     if body.is_field(target):
         return _storing_field(body, lambda frame: frame[0], target, value)
-    return _sighted(body, node, [target], _storing(body.slot_of(target), value))
+    return _reporting_locals(body, node, [target], _storing(body.slot_of(target), value))
 
 
 def _storing(slot: int, value: Code) -> Step:
@@ -90,7 +90,7 @@ def _storing_field(body: Body, receiver: Code, name: nodes.Name, value: Code) ->
 
 def _destructuring(body: Body, node: nodes.Node, pattern: nodes.Pattern, value: Code) -> Step:
     bind = binder(body, pattern)
-    return _sighted(body, node, names_in(pattern), lambda frame: bind(frame, value(frame)))
+    return _reporting_locals(body, node, names_in(pattern), lambda frame: bind(frame, value(frame)))
 
 
 def _wait_into(body: Body, node: nodes.WaitInto) -> Step:
@@ -118,10 +118,10 @@ def _broken(body: Body, node: nodes.Broken) -> Step:
     raise Invalid("syntax error: this does not parse")
 
 
-def _sighted(body: Body, statement: nodes.Node, names: Iterable[nodes.Name], step: Step) -> Step:
+def _reporting_locals(body: Body, statement: nodes.Node, names: Iterable[nodes.Name], step: Step) -> Step:
     """Wraps a step so that it reports the locals that it sets as live values."""
-    sightings = body.sightings
-    if sightings is None or not sightings.wants(statement):
+    live_values = body.live_values
+    if live_values is None or not live_values.wants(statement):
         return step
     place = body.locate(statement)
     watched = [(name.text, body.locate(name), body.slot_of(name)) for name in names]
@@ -129,7 +129,7 @@ def _sighted(body: Body, statement: nodes.Node, names: Iterable[nodes.Name], ste
     def run_and_report(frame: Frame) -> Jump | None:
         step(frame)
         for name, name_place, slot in watched:
-            sightings.see(frame[slot], name, name_place, place)
+            live_values.see(frame[slot], name, name_place, place)
         return None
 
     return run_and_report

@@ -10,7 +10,7 @@ from aug_lsp.interpreter.runtime.positions import Places
 from aug_lsp.project.packages import Package
 
 
-class Surroundings(Protocol):
+class Environment(Protocol):
     places: Places
     arguments: Sequence[str] = ()
     watchers: Sequence[Watcher] = ()

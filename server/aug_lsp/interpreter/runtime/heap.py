@@ -3,7 +3,7 @@
 from typing import Any
 
 from aug_lsp.ffi.handles import Handle
-from aug_lsp.interpreter.runtime.environment import Surroundings
+from aug_lsp.interpreter.runtime.environment import Environment
 from aug_lsp.interpreter.runtime.natives import Natives
 from aug_lsp.interpreter.runtime.scheduler import Scheduler
 from aug_lsp.interpreter.runtime.values import OWNED, Frame, Instance, Shared
@@ -20,9 +20,9 @@ def disown(frame: Frame, value: Any) -> bool:
 
 
 class Heap:
-    def __init__(self, natives: Natives, surroundings: Surroundings, scheduler: Scheduler) -> None:
+    def __init__(self, natives: Natives, environment: Environment, scheduler: Scheduler) -> None:
         self._natives = natives
-        self._surroundings = surroundings
+        self._environment = environment
         self._scheduler = scheduler
         self._managed: dict[Instance | Shared | Handle, None] = {}
         self._dropping: set[Instance] = set()
@@ -44,7 +44,7 @@ class Heap:
             self._natives.release(value)
         elif type(value) is Shared and not value.released:
             value.released = True
-            self._surroundings.note_drop("Shared")
+            self._environment.note_drop("Shared")
             self.release(value.value)
         elif type(value) is Instance and not (value.released or value.cls.is_record or value in self._dropping):
             self._drop(value)
@@ -63,7 +63,7 @@ class Heap:
             self.release(self._managed.popitem()[0])
 
     def _drop(self, instance: Instance) -> None:
-        self._surroundings.note_drop(instance.cls.type_id)
+        self._environment.note_drop(instance.cls.type_id)
         drop = instance.cls.methods.get("drop")
         if drop is not None and not drop.inputs:
             self._dropping.add(instance)

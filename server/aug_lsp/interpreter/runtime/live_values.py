@@ -18,7 +18,7 @@ from aug_lsp.syntax import nodes
 _ROUNDS_SHOWN_AT_ONCE = 16
 
 
-class Sightings:
+class LiveValues:
     def __init__(
         self,
         machine: Machine,

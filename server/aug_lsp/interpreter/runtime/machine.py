@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping
 from typing import Any
 
 from aug_lsp.interpreter.runtime.definitions import Definitions
-from aug_lsp.interpreter.runtime.environment import Surroundings
+from aug_lsp.interpreter.runtime.environment import Environment
 from aug_lsp.interpreter.runtime.exceptions import FailedAssertion
 from aug_lsp.interpreter.runtime.heap import Heap
 from aug_lsp.interpreter.runtime.injector import Injector
@@ -23,19 +23,19 @@ class Machine(Definitions):
     compilers: Mapping[type, Callable[..., Code]]
     """For each type of node, the function that compiles one in a body. Tracing wraps some of them."""
 
-    def __init__(self, snapshot: Snapshot, surroundings: Surroundings) -> None:
+    def __init__(self, snapshot: Snapshot, environment: Environment) -> None:
         super().__init__(snapshot)
-        self.surroundings = surroundings
-        self.places = surroundings.places
+        self.environment = environment
+        self.places = environment.places
         self.scheduler = Scheduler()
         self.workers = WorkerPool()
         self.assertion_count = 0
         self.first_failed_assertion: FailedAssertion | None = None
         """Kept here, because catching a failed assertion does not make its case pass."""
-        self.natives = Natives(self, surroundings, self.scheduler)
-        self.heap = Heap(self.natives, surroundings, self.scheduler)
+        self.natives = Natives(self, environment, self.scheduler)
+        self.heap = Heap(self.natives, environment, self.scheduler)
         self.injector = Injector(self, self.scheduler)
-        self._viewers = Viewers(self, self.natives, surroundings, self.scheduler)
+        self._viewers = Viewers(self, self.natives, environment, self.scheduler)
 
     def show(self, value: Any) -> str:
         return show(value, self._viewers.view)

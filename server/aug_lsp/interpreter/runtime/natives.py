@@ -14,7 +14,7 @@ from aug_lsp.ffi.handles import Handle
 from aug_lsp.ffi.library import Library
 from aug_lsp.ffi.runtime import flush_c_output
 from aug_lsp.interpreter.runtime.definitions import Definitions
-from aug_lsp.interpreter.runtime.environment import Surroundings
+from aug_lsp.interpreter.runtime.environment import Environment
 from aug_lsp.interpreter.runtime.exceptions import Invalid, Refused, Stop, Thrown, Unsupported, builtin_error
 from aug_lsp.interpreter.runtime.module_scope import Origin
 from aug_lsp.interpreter.runtime.outcomes import UsedLibrary
@@ -44,11 +44,11 @@ class Resource(Struct, frozen=True, eq=False):
 
 
 class Natives:
-    def __init__(self, definitions: Definitions, surroundings: Surroundings, scheduler: Scheduler) -> None:
+    def __init__(self, definitions: Definitions, environment: Environment, scheduler: Scheduler) -> None:
         self._definitions = definitions
-        self._surroundings = surroundings
+        self._environment = environment
         self._scheduler = scheduler
-        self._cells = surroundings.places.cells
+        self._cells = environment.places.cells
         self._used: dict[Package, UsedLibrary] = {}
         # Keyed by `id(entry)`, because two packages may have equal entries.
         self._resources: dict[int, Resource] = {}
@@ -68,7 +68,7 @@ class Natives:
             raise Refused(f"`{name}` is not called, because {why}", place)
         binding = bindings(snapshot, origin.path).get(name)
         # Loading a library runs its constructors, so a crash there is blamed on this extern.
-        self._cells[NATIVE] = self._surroundings.places.encode(place)
+        self._cells[NATIVE] = self._environment.places.encode(place)
         try:
             return self._described(origin, binding.entry, place) if binding else self._plain(origin, node, place)
         except Unavailable as reason:
@@ -92,13 +92,13 @@ class Natives:
     def _described(self, origin: Origin, entry: FunctionEntry, place: Location) -> Code:
         definitions, package = self._definitions, origin.package
         error = self._error_constructor(package, entry, place)
-        library = self._surroundings.library(package)
-        watched = library.watched_by(*self._surroundings.watchers)
+        library = self._environment.library(package)
+        watched = library.watched_by(*self._environment.watchers)
         try:
             function = watched.bind(entry, entries(definitions.snapshot, package.root))
         except Unavailable as reason:
             if library.is_bundled:
-                raise Unsupported(self._surroundings.explain_absence(package, str(reason)), place) from None
+                raise Unsupported(self._environment.explain_absence(package, str(reason)), place) from None
             raise Refused(f"`{entry.name}` is not called, because {reason}", place) from None
         used = self._note_use(package, library, place)
         self.packages[id(entry)] = package
@@ -113,11 +113,11 @@ class Natives:
             message = f"`{name}` is not called, because its types need an entry in a descriptor, and it has none"
             raise Refused(message, place)
         try:
-            self._surroundings.require("plain C")
+            self._environment.require("plain C")
         except Stop as stop:
             stop.trace.append(place)
             raise
-        library = self._surroundings.library(package)
+        library = self._environment.library(package)
         function = self.wrap_plain(name, library.bind_plain(name, params, result))
 
         def call_and_flush(*arguments: Any) -> Any:
@@ -138,7 +138,7 @@ class Natives:
         error: Routine | None,
         worker_safe: bool,
     ) -> Code:
-        cells, number, scheduler = self._cells, self._surroundings.places.encode(place), self._scheduler
+        cells, number, scheduler = self._cells, self._environment.places.encode(place), self._scheduler
         convert = _CONVERSIONS.get(result_kind)
 
         def call_in_task(arguments: Frame) -> Any:
@@ -189,12 +189,12 @@ class Natives:
 
     def _note_use(self, package: Package, library: Library, place: Location) -> UsedLibrary:
         if package not in self._used:
-            self._used[package] = used = self._surroundings.note_use(library)
+            self._used[package] = used = self._environment.note_use(library)
             self._learn_resources(package, library, used, place)
         return self._used[package]
 
     def _learn_resources(self, package: Package, library: Library, used: UsedLibrary, fallback: Location) -> None:
-        definitions, places = self._definitions, self._surroundings.places
+        definitions, places = self._definitions, self._environment.places
         for entry in entries(definitions.snapshot, package.root).resources:
             symbol = resolve_identity(definitions.snapshot, package, entry.identity)
             place = locate(definitions.snapshot, symbol) if isinstance(symbol, Symbol) else fallback

@@ -11,7 +11,7 @@ from aug_lsp.ffi.calls import NativeFunction
 from aug_lsp.ffi.errors import NativeContractError, NativeError, Unavailable
 from aug_lsp.ffi.handles import Handle
 from aug_lsp.interpreter.runtime.definitions import Definitions
-from aug_lsp.interpreter.runtime.environment import Surroundings
+from aug_lsp.interpreter.runtime.environment import Environment
 from aug_lsp.interpreter.runtime.exceptions import Stop, Thrown
 from aug_lsp.interpreter.runtime.natives import Natives, Resource
 from aug_lsp.interpreter.runtime.repr import numbered, shorten, show
@@ -26,11 +26,11 @@ _TENSOR_VALUES = next(entry for entry in BUNDLED_ENTRIES.functions if entry.resu
 
 class Viewers:
     def __init__(
-        self, definitions: Definitions, natives: Natives, surroundings: Surroundings, scheduler: Scheduler
+        self, definitions: Definitions, natives: Natives, environment: Environment, scheduler: Scheduler
     ) -> None:
         self._definitions = definitions
         self._natives = natives
-        self._surroundings = surroundings
+        self._environment = environment
         self._scheduler = scheduler
         self._reader_of = cache(self._tensor_reader)
 
@@ -44,7 +44,7 @@ class Viewers:
         if (identity := viewers.get(resource.entry.identity)) is not None:
             symbol = resolve_identity(self._definitions.snapshot, package, identity)
             # A viewer is the package's code, and may count, leak or crash, so it runs in another process.
-            text = self._surroundings.apart(lambda: self._run_viewer(symbol, identity, handle))
+            text = self._environment.apart(lambda: self._run_viewer(symbol, identity, handle))
             return text or _without_contents(handle, "failed")
         read = self._reader_of(resource)
         try:

@@ -8,7 +8,7 @@ from aug_lsp.base.text import Location, Source
 from aug_lsp.interpreter.compile.body import Step
 from aug_lsp.interpreter.compile.script import Script
 from aug_lsp.interpreter.runtime.exceptions import FailedAssertion, Invalid, Thrown, Unsupported
-from aug_lsp.interpreter.runtime.live_values import Sightings
+from aug_lsp.interpreter.runtime.live_values import LiveValues
 from aug_lsp.interpreter.runtime.machine import Machine
 from aug_lsp.interpreter.runtime.module_scope import Origin
 from aug_lsp.interpreter.runtime.outcomes import Failure, Outcome, Value
@@ -35,27 +35,27 @@ def run_code(machine: Machine, path: Path, code: Source) -> Outcome:
     """Runs statements in the scope of the module at `path`. The result is the value of the last statement."""
     parsed = parse(code)
     last_start = parsed.items[-1].start if parsed.items else 0
-    sightings = Sightings(machine, lambda _: None, lambda node: node.start >= last_start, wants_results=True)
-    return run_script(machine, Origin(machine.snapshot, path, parsed), sightings)
+    live_values = LiveValues(machine, lambda _: None, lambda node: node.start >= last_start, wants_results=True)
+    return run_script(machine, Origin(machine.snapshot, path, parsed), live_values)
 
 
 def run_main(machine: Machine, path: Path) -> Outcome:
     return run_script(machine, machine.origin(path))
 
 
-def run_script(machine: Machine, origin: Origin, sightings: Sightings | None = None) -> Outcome:
+def run_script(machine: Machine, origin: Origin, live_values: LiveValues | None = None) -> Outcome:
     """Runs the top-level statements of a file or a snippet."""
-    script, items = Script(machine, origin, Location(origin.source.path, 0, 0), sightings), origin.parsed.items
+    script, items = Script(machine, origin, Location(origin.source.path, 0, 0), live_values), origin.parsed.items
     end = items[-1].end if items else 0
     script.attempt(lambda: script.run_steps([step for _, step in script.compile_items(items)], end))
-    result = None if script.failures or sightings is None else sightings.last_value()
+    result = None if script.failures or live_values is None else live_values.last_value()
     return Outcome(tuple(script.failures), result, script.exit_status or 0)
 
 
 def _run_test(machine: Machine, case: TestCase, on_value: OnValue | None) -> Script:
     origin = machine.origin(case.location.path)
-    sightings = None if on_value is None else Sightings(machine, on_value, _is_computed, wants_results=False)
-    script = Script(machine, origin, case.location, sightings, case.suite)
+    live_values = None if on_value is None else LiveValues(machine, on_value, _is_computed, wants_results=False)
+    script = Script(machine, origin, case.location, live_values, case.suite)
 
     def end_setup(_: Frame) -> None:
         machine.assertion_count = 0
@@ -89,9 +89,9 @@ def _row_steps(script: Script, case: TestCase) -> list[Step]:
         statement = nodes.Destructure(start, end, nodes.TuplePattern(start, end, names), row)
     # The names have different values in each row, so they get no hints.
     body = script.body
-    sightings, body.sightings = body.sightings, None
+    live_values, body.live_values = body.live_values, None
     step = body.statement(statement)
-    body.sightings = sightings
+    body.live_values = live_values
     return [step]
 
 
@@ -119,15 +119,17 @@ def _run_example(machine: Machine, example: Example, on_value: OnValue | None) -
         return bool(expectations_of(holder)) or (on_value is not None and _is_computed(statement))
 
     report = on_value or (lambda _: None)
-    sightings = Sightings(machine, report, wants, wants_results=True)
-    script = Script(machine, Origin(machine.snapshot, file.path, parsed), example.location, sightings)
+    live_values = LiveValues(machine, report, wants, wants_results=True)
+    script = Script(machine, Origin(machine.snapshot, file.path, parsed), example.location, live_values)
 
     def check(line: ExampleLine, node: nodes.Node, thrown: str | None) -> None:
         """Compares a line's value with the expected one. The last line of a block has the whole block's value."""
         if line.code.end >= node.end:
-            value = sightings.last_value()
+            value = live_values.last_value()
         else:
-            own = [seen for seen in sightings.values.values() if line.code.start < seen.statement.end <= line.code.end]
+            own = [
+                seen for seen in live_values.values.values() if line.code.start < seen.statement.end <= line.code.end
+            ]
             value = max(own, key=lambda seen: seen.location.start, default=None)
         actual = thrown or (None if value is None else value.full_text)
         if failure := _mismatch(file, line, actual):
@@ -135,7 +137,7 @@ def _run_example(machine: Machine, example: Example, on_value: OnValue | None) -
 
     def run_statement(frame: Frame, node: nodes.Node, step: Step, next_start: int) -> None:
         lines = [line for line in expectations_of(node) if line.code.end <= next_start]
-        thrown = sightings.latest = None
+        thrown = live_values.latest = None
         try:
             step(frame)
         except Thrown as stop:
@@ -146,7 +148,7 @@ def _run_example(machine: Machine, example: Example, on_value: OnValue | None) -
             expected = [file.text(line.expected) for line in lines if line.expected]
             if not any(text.startswith(f"{stop.error.cls.name}(") for text in expected):
                 raise
-        sightings.flush()
+        live_values.flush()
         for line in lines:
             check(line, node, thrown)
 
