@@ -125,7 +125,7 @@ def recomputed(root, name, old, new):
     def note(query, arguments):
         if query == "walked":
             walks.add(arguments[0].stem)
-        elif getattr(arguments[0] if arguments else None, "__name__", None) == "check_bodies":
+        elif query == "_run" and arguments[0].name == "body_faults:check_bodies":
             checks.add(arguments[1].stem)
 
     snapshot.before_computing = note
