@@ -84,7 +84,8 @@ class Auditor:
         self._called |= called_at(self._snapshot, self._project, journal.sites)
         was_stopped = any(finding.code in (CRASH.code, LIMIT.code) for finding in result.findings)
         findings = self._examine(journal, guards, result.findings)
-        self._coverage.note_sites(self._identities(journal.unguarded), self._identities(journal.unrecorded))
+        for gap in journal.gaps:
+            self._coverage.cut_short(self._called[gap.site].subject.entry.identity, gap.reason)
         if journal.is_busy and any(finding.code == LIMIT.code for finding in findings) and self._may_rerun(journal):
             self._coverage.cut_short(job.id, "it reached a limit under the audit, so it was run again without it")
             return self._session.run(job)
@@ -209,9 +210,6 @@ class Auditor:
         has_other_steps = any(step is not target and not isinstance(step, Constant) for step in linked.steps)
         is_worker_safe = all(self._called[call.site].subject.entry.worker_safe for call in linked.calls)
         return Lane(linked, linked.position_of(target), has_other_steps and is_worker_safe)
-
-    def _identities(self, sites: Sequence[int]) -> list[str]:
-        return [self._called[site].subject.entry.identity for site in sites]
 
 
 def _inspect_case(guards: Guards, first_site: int, child: Child) -> Outcome:

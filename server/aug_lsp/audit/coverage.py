@@ -22,12 +22,6 @@ class Coverage:
         self._uncalled += uncalled
         self._exempt += exempt
 
-    def note_sites(self, unguarded: Iterable[str], unrecorded: Iterable[str]) -> None:
-        for identity in unguarded:
-            self.cut_short(identity, "its inputs were too many or too large for all of them to be guarded")
-        for identity in unrecorded:
-            self.cut_short(identity, "a call was not repeated, since the case makes too many or too large ones")
-
     def ran_out_of_time(self, case_id: str, undecided: Undecided) -> None:
         count = counted(undecided.repetitions, "repetition")
         state = "while memory was still growing" if undecided.was_growing else "too few to show a small leak"

@@ -7,7 +7,7 @@ from typing import Literal
 
 from aug_lsp.audit.instruments import heap, outputs
 from aug_lsp.audit.instruments.guards import Guards
-from aug_lsp.audit.journal import Busy, Fault, Line, Loan, Site, Tally, Unguarded, Unrecorded
+from aug_lsp.audit.journal import Busy, Fault, Gap, Line, Loan, Site, Tally
 from aug_lsp.contract.entries import View
 from aug_lsp.contract.kinds import BUFFER_KINDS, Kind
 from aug_lsp.evaluation.child import Child
@@ -70,7 +70,7 @@ class Inspector(Watcher):
         is_due = part is not None and self._calls[site] <= _GUARDED_CALLS_PER_SITE
         address = self._guards.lend(data) if has_room and is_due else None
         if address is None or part is None:
-            self._write_once((Unguarded, site), Unguarded(site))
+            self._gap("its inputs were too many or too large for all of them to be guarded")
             return None
         self._loan_count += 1
         self._loan_bytes += len(data)
@@ -152,7 +152,7 @@ class Inspector(Watcher):
             self._recorder.after(call)
             self._recorded[site, failed] += 1
         elif not self._recorded[site, failed]:
-            self._write_once((Unrecorded, site), Unrecorded(site))
+            self._gap("a call was not repeated, since the case makes too many or too large ones")
 
     def _write_recorded(self, entries: Sequence[Entry]) -> None:
         """Results are left out, but for those that could name something that the library keeps."""
@@ -171,6 +171,9 @@ class Inspector(Watcher):
 
     def _fault(self, kind: Literal["record", "bounds", "freed"], text: str) -> None:
         self._write_once((self._now.site, kind), Fault(self._now.site, kind, text))
+
+    def _gap(self, reason: str) -> None:
+        self._write_once((self._now.site, reason), Gap(self._now.site, reason))
 
     def _write_once(self, key: object, line: Line) -> None:
         if key not in self._told:

@@ -40,16 +40,11 @@ class Fault(Struct, frozen=True, tag=True):
     """Completes "the function ..."."""
 
 
-class Unguarded(Struct, frozen=True, tag=True):
-    """Some input of this site was passed as it is."""
+class Gap(Struct, frozen=True, tag=True):
+    """A check that was not made on some call of this site."""
 
     site: int
-
-
-class Unrecorded(Struct, frozen=True, tag=True):
-    """A call of this site is missing from the steps, and not just because it is one of many alike."""
-
-    site: int
+    reason: str
 
 
 class Busy(Struct, frozen=True, tag=True):
@@ -62,7 +57,7 @@ class Tally(Struct, frozen=True, tag=True):
     counts: dict[int, int]
 
 
-Line: TypeAlias = Site | Loan | Fault | Unguarded | Unrecorded | Busy | Tally | Entry
+Line: TypeAlias = Site | Loan | Fault | Gap | Busy | Tally | Entry
 
 
 class Journal:
@@ -71,8 +66,7 @@ class Journal:
         self.sites = {line.number: line for line in lines if isinstance(line, Site)}
         self.loans = sorted((line for line in lines if isinstance(line, Loan)), key=lambda loan: loan.address)
         self.faults = [line for line in lines if isinstance(line, Fault)]
-        self.unguarded = [line.site for line in lines if isinstance(line, Unguarded)]
-        self.unrecorded = [line.site for line in lines if isinstance(line, Unrecorded)]
+        self.gaps = [line for line in lines if isinstance(line, Gap)]
         self.is_busy = Busy() in lines
         self.call_counts = next((line.counts for line in lines if isinstance(line, Tally)), {})
         self.program, self.run = assemble((line for line in lines if isinstance(line, Entry)), None, None)

@@ -45,8 +45,20 @@ def rebuilt(program: Program, steps: Iterable[Step], early: Collection[int] = ()
 
     A handle that lacks an end gets a release: after its last use if it is in `early`, else after all the steps.
     """
-    kept = _without_unused(_with_releases(program, list(steps), early))
+    settled = _with_releases(program, list(steps), early)
+    kept = needed_steps(settled, lambda step: not isinstance(step, Constant | Arithmetic | Pack | Item))
     return Program(_entries_used(program.entries, kept), tuple(kept), program.varied)
+
+
+def needed_steps(steps: Sequence[Step], is_wanted: Callable[[Step], bool]) -> list[Step]:
+    """The wanted steps, and those that define the values which they use, directly or not."""
+    used: set[int] = set()
+    kept = []
+    for step in reversed(steps):
+        if step.out in used or is_wanted(step):
+            used.update(step.args)
+            kept.append(step)
+    return kept[::-1]
 
 
 def keeping_calls(program: Program, is_wanted: Callable[[Call], bool]) -> Program:
@@ -131,16 +143,6 @@ def _with_releases(program: Program, steps: list[Step], early: Collection[int]) 
                     del owned[handle]
                     settled.append(Release(args=(handle,)))
     return [*settled, *(Release(args=(handle,)) for handle in owned)]
-
-
-def _without_unused(steps: Sequence[Step]) -> list[Step]:
-    used: set[int] = set()
-    kept = []
-    for step in reversed(steps):
-        if step.out in used or not isinstance(step, Constant | Arithmetic | Pack | Item):
-            used.update(step.args)
-            kept.append(step)
-    return kept[::-1]
 
 
 def _entries_used(entries: Entries, steps: Sequence[Step]) -> Entries:

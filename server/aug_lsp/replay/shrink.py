@@ -7,19 +7,22 @@ from msgspec import structs
 from aug_lsp.contract.kinds import Kind
 from aug_lsp.replay.observations import Failure, Run
 from aug_lsp.replay.program import (
+    Arithmetic,
     Call,
     Compare,
     Constant,
     Escape,
+    Item,
     Local,
     Output,
+    Pack,
     Program,
     Refusal,
     Step,
     Unrecorded,
     Wrong,
 )
-from aug_lsp.replay.rewriting import rebuilt
+from aug_lsp.replay.rewriting import needed_steps, rebuilt
 from aug_lsp.replay.timeline import on_one_line
 from aug_lsp.replay.verify import verify
 
@@ -65,10 +68,8 @@ class _Shrinking:
     def _calls(self) -> list[int]:
         """The positions of those that could be dropped. Without stand-ins, none that the failing step needs can be."""
         steps, failing = self._program.steps, self._failure.position
-        needed = set(() if self._may_substitute or failing is None else steps[failing].args)
-        for step in reversed(steps):
-            if step.out in needed:
-                needed.update(step.args)
+        fixed = None if self._may_substitute or failing is None else steps[failing]
+        needed = {value for step in needed_steps(steps, lambda step: step is fixed) for value in step.args}
         return [position for position, step in enumerate(steps) if isinstance(step, Call) and step.out not in needed]
 
     def _candidates(self, dropped: Collection[int]) -> Iterator[Program]:
@@ -111,18 +112,12 @@ class _Shrinking:
         )
 
     def _without_idle_locals(self) -> Program:
-        program = self._program
-        while True:
-            used = {value for step in program.steps for value in step.args}
-            kept = [
-                step
-                for step in program.steps
-                if step.out in used
-                or not (isinstance(step, Unrecorded) or (isinstance(step, Local) and step.name not in program.varied))
-            ]
-            if len(kept) == len(program.steps):
-                return program
-            program = rebuilt(program, kept)
+        def is_wanted(step: Step) -> bool:
+            if isinstance(step, Local):
+                return step.name in self._program.varied
+            return not isinstance(step, Unrecorded | Constant | Arithmetic | Pack | Item)
+
+        return rebuilt(self._program, needed_steps(self._program.steps, is_wanted))
 
     def _accept(self, candidate: Program) -> bool:
         try:
@@ -131,10 +126,8 @@ class _Shrinking:
             # A stand-in may be consumed while it is still needed.
             return False
         seen = self._run(candidate)
-        if seen.failure is None or (seen.failure.kind, seen.failure.message) != (
-            self._failure.kind,
-            self._failure.message,
-        ):
+        found, wanted = seen.failure, self._failure
+        if found is None or (found.kind, found.message) != (wanted.kind, wanted.message):
             return False
-        self._program, self._seen, self._failure = candidate, seen, seen.failure
+        self._program, self._seen, self._failure = candidate, seen, found
         return True

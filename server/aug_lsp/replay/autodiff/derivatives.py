@@ -16,7 +16,7 @@ from aug_lsp.replay.program import (
     Unrecorded,
     passed_as,
 )
-from aug_lsp.replay.rewriting import local_named, rebuilt
+from aug_lsp.replay.rewriting import local_named, needed_steps, rebuilt
 from aug_lsp.replay.tensors import Tensor, TensorBuilder, operations, tensor_lengths, with_tensors_read
 from aug_lsp.replay.verify import verify
 
@@ -97,12 +97,9 @@ class Differentiation(TensorBuilder):
                 raise Refusal(f"`{self.name}` passes through {step.what}, which is not recorded and has no derivative")
             if step.out:
                 self.dependent.add(step.out)
-        path = []
-        for step in reversed(self._original):
-            if step.out in wanted and step.out in self.dependent and step is not self.local:
-                wanted.update(step.args)
-                path.append(step)
-        return path[::-1]
+        # The local's own value is where the path starts, so what it was computed from is left out.
+        dependent = [step for step in self._original if step.out in self.dependent and step is not self.local]
+        return needed_steps(dependent, lambda step: step.out in wanted)
 
     def _source_of(self, value: int) -> Call:
         """The call without a rule that made or changed a value, or something that it was made from."""

@@ -28,7 +28,7 @@ from aug_lsp.replay.program import (
     Unrecorded,
     Wrong,
 )
-from aug_lsp.replay.rewriting import fixed_values, merged_entries, rebuilt
+from aug_lsp.replay.rewriting import fixed_values, merged_entries, needed_steps, rebuilt
 from aug_lsp.replay.to_c.literals import LONGEST_STRING, float_literal, initializer, integer_literal, string_literal
 from aug_lsp.replay.to_c.support import CANCELLED, HELPERS, RESERVED
 from aug_lsp.replay.value_names import names_of
@@ -102,19 +102,17 @@ def _empty_cell(output_type: str, name: str, handle: str) -> str:
 
 def _without_branches(program: Program) -> Program:
     """A reproducer is the one path that was taken, and nothing in it is computed without being used."""
-    used: set[int] = set()
-    kept: list[Step] = []
-    for step in reversed(program.steps):
-        if isinstance(step, Unrecorded):
-            step = structs.replace(step, args=step.args[-1:])
-        elif isinstance(step, Wrong):
-            used.update(step.args[::2])
-            kept += (Output("asserted", args=(value,)) for value in step.args[-2::-2])
-        is_varied = isinstance(step, Local) and step.name in program.varied
-        if isinstance(step, Call | Release | Output) or step.out in used or is_varied:
-            used.update(step.args)
-            kept.append(step)
-    return rebuilt(program, reversed(kept))
+    steps: list[Step] = []
+    for step in program.steps:
+        if isinstance(step, Wrong):
+            steps += (Output("asserted", args=(value,)) for value in step.args[::2])
+        else:
+            steps.append(structs.replace(step, args=step.args[-1:]) if isinstance(step, Unrecorded) else step)
+
+    def is_wanted(step: Step) -> bool:
+        return isinstance(step, Call | Release | Output) or (isinstance(step, Local) and step.name in program.varied)
+
+    return rebuilt(program, needed_steps(steps, is_wanted))
 
 
 class _Writer:
