@@ -111,12 +111,12 @@ class Auditor:
         place, prelude = self._called[target.site].place, program.before(program.position_of(target))
         repetition = self._repeater.for_races(place, prelude, lanes, self._timeout)
         stop = repetition.stop
-        for told in repetition.told:
-            if isinstance(told, Race):
-                self._breaches.append(self._wording.of_race(told))
-            elif isinstance(told, Unfinished):
-                stop = "a result differed, but too rarely to be sure" if told.had_differed else "time ran out"
-        if stop is not None and repetition.crashed and repetition.told == [Overlapping()]:
+        for verdict in repetition.verdicts:
+            if isinstance(verdict, Race):
+                self._breaches.append(self._wording.of_race(verdict))
+            elif isinstance(verdict, Unfinished):
+                stop = "a result differed, but too rarely to be sure" if verdict.had_differed else "time ran out"
+        if stop is not None and repetition.crashed and repetition.verdicts == [Overlapping()]:
             control = self._repeater.for_races(place, prelude, lanes, self._timeout, overlaps=False)
             if control.stop is None:
                 self._breaches.append(self._wording.of_crash_on_threads(target.site, stop))
@@ -173,16 +173,16 @@ class Auditor:
         known = [call for call in program.calls if self._outcome_of(call) in self._leaking]
         repetition = self._repeater.for_leaks(job.place, program, seconds, known)
         # They are found from the last call to the first.
-        for told in reversed(repetition.told):
-            if isinstance(told, Leak):
-                subject = self._called[told.call.site].subject
-                if doubt := doubt_about(told, journal, program, self._called):
+        for verdict in reversed(repetition.verdicts):
+            if isinstance(verdict, Leak):
+                subject = self._called[verdict.call.site].subject
+                if doubt := doubt_about(verdict, journal, program, self._called):
                     self._coverage.cut_short(subject.entry.identity, doubt)
                 else:
-                    self._leaking.add(self._outcome_of(told.call))
-                    self._breaches.append(self._wording.of_leak(told))
-            elif isinstance(told, Undecided):
-                self._coverage.ran_out_of_time(job.id, told)
+                    self._leaking.add(self._outcome_of(verdict.call))
+                    self._breaches.append(self._wording.of_leak(verdict))
+            elif isinstance(verdict, Undecided):
+                self._coverage.ran_out_of_time(job.id, verdict)
         if repetition.stop is not None:
             is_whole = len(program.calls) == len(journal.program.calls)
             calls = "its calls" if is_whole else "some of its calls, without the others,"

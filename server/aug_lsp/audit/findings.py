@@ -4,7 +4,7 @@ from collections.abc import Hashable, Iterator, Mapping, Sequence
 
 from msgspec import Struct, structs
 
-from aug_lsp.audit.instruments.guards import Touch, Trespass
+from aug_lsp.audit.instruments.guards import Access, Touch
 from aug_lsp.audit.instruments.leaks import Leak
 from aug_lsp.audit.instruments.races import THREADS, Race
 from aug_lsp.audit.journal import Fault, Journal, Loan, Site
@@ -69,11 +69,11 @@ class Wording:
 
     def of_touches(self, journal: Journal, touches: list[Touch]) -> Iterator[tuple[Touch, Breach]]:
         # A write to a guard page is first noted as a read.
-        written = {touch.address for touch in touches if touch.trespass is Trespass.WRITTEN_OUTSIDE}
+        written = {touch.address for touch in touches if touch.access is Access.WRITTEN_OUTSIDE}
         # Those that name a function come first, and so give the wording.
         for touch in sorted(touches, key=lambda touch: not touch.running):
             loan = journal.loan_around(touch.address)
-            is_echo = touch.trespass is Trespass.READ_OUTSIDE and touch.address in written
+            is_echo = touch.access is Access.READ_OUTSIDE and touch.address in written
             if loan is not None and loan.site in self._called and not is_echo:
                 yield touch, self._of_touch(touch, loan, journal.sites.get(touch.running))
 
@@ -143,18 +143,18 @@ class Wording:
         subject = self._called[loan.site].subject
         what = _PARTS[loan.part].format(subject.entry.params[loan.param].name)
         pointer, offset, size = ("params", loan.param), touch.address - loan.address, counted(loan.size, "byte")
-        if touch.trespass is Trespass.KEPT:
+        if touch.access is Access.KEPT:
             user = f"`{toucher.symbol}`" if toucher else "the library"
             text = f"kept a pointer to {what}, which {user} used after the call had returned"
             notes = [Note(toucher.place, f"{user} used it here")] if toucher else []
             advice = "August may free or move an input once the call returns; keep a copy instead"
             meaning = "lent for one call, since `retainsInputs` is false"
             found = self._breach(rules.KEPT_INPUT, loan.site, text, pointer, meaning, advice, *notes)
-        elif touch.trespass is Trespass.WRITTEN and offset >= 0:
+        elif touch.access is Access.WRITTEN and offset >= 0:
             text, advice = f"wrote to {what}, at byte {offset:,}", "the memory is the caller's own value; change a copy"
             found = self._breach(rules.WRITTEN_INPUT, loan.site, text, pointer, "lent read-only", advice)
         else:
-            verb = "read" if touch.trespass is Trespass.READ_OUTSIDE else "wrote"
+            verb = "read" if touch.access is Access.READ_OUTSIDE else "wrote"
             text = f"{verb} {'before the start' if offset < 0 else 'past the end'} of {what}, which has {size}"
             advice = "an input is exactly as long as its length says, and text has no terminating NUL"
             found = self._breach(rules.OVERRUN, loan.site, text, pointer, "lent with its length", advice)

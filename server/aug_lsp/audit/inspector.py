@@ -14,9 +14,9 @@ from aug_lsp.evaluation.child import Child
 from aug_lsp.ffi.watching import Call, Release, Watcher
 from aug_lsp.interpreter.runtime.positions import OUTERMOST
 from aug_lsp.process import messages
-from aug_lsp.replay.observations import Entered, Holds, Sight
+from aug_lsp.replay.observations import Entered, Event, Holds
 from aug_lsp.replay.record.calls import CallRecorder, Describe
-from aug_lsp.replay.record.journal import Entry
+from aug_lsp.replay.record.journal import JournalLine
 
 # A guarded input costs system calls and a page or more, and a loop must still end within the case's time.
 _GUARDED_CALLS_PER_SITE = 1000
@@ -106,10 +106,10 @@ class Inspector(Watcher):
         self._recorder.after_release(release)
         self._run(0)
 
-    def observe(self, sight: Sight) -> None:
+    def observe(self, event: Event) -> None:
         """Follow a replay, so that each of its steps is a site of its own."""
-        if isinstance(sight, Entered):
-            self._position = sight.position
+        if isinstance(event, Entered):
+            self._position = event.position
 
     def finish(self) -> None:
         self._write(Tally(dict(self._calls)))
@@ -154,7 +154,7 @@ class Inspector(Watcher):
         elif not self._recorded[site, failed]:
             self._gap("a call was not repeated, since the case makes too many or too large ones")
 
-    def _write_recorded(self, entries: Sequence[Entry]) -> None:
+    def _write_recorded(self, entries: Sequence[JournalLine]) -> None:
         """Results are left out, but for those that could name something that the library keeps."""
         self._recorded_bytes += self._write(
             *(entry for entry in entries if not isinstance(entry, Holds) or _may_be_key(entry.value))

@@ -8,7 +8,7 @@ from msgspec import Struct
 
 from aug_lsp.base.text import Location
 from aug_lsp.evaluation.results import CaseResult
-from aug_lsp.replay.record.journal import Entry, assemble
+from aug_lsp.replay.record.journal import JournalLine, assemble
 from aug_lsp.tracing.results import messages_in
 
 
@@ -57,7 +57,7 @@ class Tally(Struct, frozen=True, tag=True):
     counts: dict[int, int]
 
 
-Line: TypeAlias = Site | Loan | Fault | Gap | Busy | Tally | Entry
+Line: TypeAlias = Site | Loan | Fault | Gap | Busy | Tally | JournalLine
 
 
 class Journal:
@@ -69,7 +69,7 @@ class Journal:
         self.gaps = [line for line in lines if isinstance(line, Gap)]
         self.is_busy = Busy() in lines
         self.call_counts = next((line.counts for line in lines if isinstance(line, Tally)), {})
-        self.program, self.run = assemble((line for line in lines if isinstance(line, Entry)), None, None)
+        self.program, self.run = assemble((line for line in lines if isinstance(line, JournalLine)), None, None)
 
     def loan_around(self, address: int) -> Loan | None:
         """The loan to whose pages or guard pages the address belongs."""

@@ -30,13 +30,13 @@ class Overlapping(Struct, frozen=True, tag=True):
     """The calls have survived taking turns."""
 
 
-Told: TypeAlias = Leak | Undecided | Race | Unfinished | Overlapping
-Search: TypeAlias = Callable[[Child, float], Iterable[Told]]
+Verdict: TypeAlias = Leak | Undecided | Race | Unfinished | Overlapping
+Search: TypeAlias = Callable[[Child, float], Iterable[Verdict]]
 """Runs in the child, for that many seconds."""
 
 
 class Repetition(Struct, frozen=True):
-    told: Sequence[Told]
+    verdicts: Sequence[Verdict]
     stop: str | None
     """Why the process did not reach its end."""
     crashed: bool
@@ -65,11 +65,11 @@ class Repeater:
     def _run(self, place: Location, seconds: float, search: Search) -> Repetition:
         work = partial(_search_in_child, search, seconds)
         result = self._session.run(Job("audit", place.path, place, work, project_root(self._snapshot, place.path)))
-        told = messages_in(result, Told)
+        verdicts = messages_in(result, Verdict)
         stop = result.stop_reason
         if stop is not None and stop.endswith(signal.SIGALRM.name):
-            return Repetition(told, "time ran out", crashed=False)
-        return Repetition(told, stop, crashed=stop is not None and stop.startswith("the process"))
+            return Repetition(verdicts, "time ran out", crashed=False)
+        return Repetition(verdicts, stop, crashed=stop is not None and stop.startswith("the process"))
 
 
 def _search_in_child(search: Search, seconds: float, child: Child) -> Outcome:
@@ -80,13 +80,15 @@ def _search_in_child(search: Search, seconds: float, child: Child) -> Outcome:
     return Outcome()
 
 
-def _seek_leaks(program: Program, homes: Homes, known: Sequence[Call], child: Child, seconds: float) -> Iterable[Told]:
+def _seek_leaks(
+    program: Program, homes: Homes, known: Sequence[Call], child: Child, seconds: float
+) -> Iterable[Verdict]:
     return find_leaks(program, bind_program(child, program, homes), seconds, known)
 
 
 def _seek_races(
     prelude: Program, lanes: Sequence[Lane], homes: Homes, overlaps: bool, child: Child, seconds: float
-) -> Iterable[Told]:
+) -> Iterable[Verdict]:
     def bound(lane: Lane) -> BoundLane:
         program = lane.program
         gated = {

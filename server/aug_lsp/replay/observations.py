@@ -37,7 +37,7 @@ class Holds(Struct, frozen=True, tag=True):
     value: Any
 
 
-Sight: TypeAlias = Entered | Left | Holds | Failure
+Event: TypeAlias = Entered | Left | Holds | Failure
 
 
 class Run(Struct, frozen=True):
@@ -50,22 +50,22 @@ class Run(Struct, frozen=True):
     """How many releases at the end are there only to complete a recording that stopped short."""
 
 
-def run_of(program: Program, sights: Iterable[Sight], death: str | None = None) -> Run:
+def run_of(program: Program, events: Iterable[Event], death: str | None = None) -> Run:
     """`death` says how the process ended, if it did so before the program."""
     values, errors, failure = {}, {}, None
     running: list[int] = []
-    for sight in sights:
-        match sight:
+    for event in events:
+        match event:
             case Entered():
-                running.append(sight.position)
+                running.append(event.position)
             case Left():
-                running.remove(sight.position)
-                if sight.error is not None:
-                    errors[sight.position] = sight.error
+                running.remove(event.position)
+                if event.error is not None:
+                    errors[event.position] = event.error
             case Holds():
-                values[sight.number] = sight.value
+                values[event.number] = event.value
             case Failure():
-                failure = sight
+                failure = event
     if death is not None:
         failure = Failure("fatal", death, None)
         if running:

@@ -8,7 +8,7 @@ from aug_lsp.base.wording import counted, listing
 from aug_lsp.ffi.calls import NativeFunction
 from aug_lsp.ffi.errors import NativeContractError, NativeError
 from aug_lsp.ffi.handles import Handle
-from aug_lsp.replay.observations import Entered, Failure, Holds, Left, Sight, symbol_of
+from aug_lsp.replay.observations import Entered, Event, Failure, Holds, Left, symbol_of
 from aug_lsp.replay.program import (
     Arithmetic,
     Call,
@@ -34,7 +34,7 @@ OPERATIONS: dict[str, Callable[..., Any]] = {
 }  # fmt: skip
 Functions: TypeAlias = Mapping[str, NativeFunction]
 """A program's entries, bound to a library, by identity."""
-Observer: TypeAlias = Callable[[Sight], None]
+Observer: TypeAlias = Callable[[Event], None]
 
 _VALUES_NAMED = 4
 _SKIPPED = CallError(0, "no call, for lack of a handle")
@@ -169,5 +169,5 @@ class Replay:
             self._tell(Holds(number, value))
 
 
-def _ignore(_sight: Sight) -> None:
+def _ignore(_event: Event) -> None:
     pass

@@ -23,7 +23,7 @@ from aug_lsp.project.layout import DESCRIPTOR
 from aug_lsp.project.native import entries, is_native, package_name
 from aug_lsp.project.packages import Package, package_of
 from aug_lsp.project.snapshot import Snapshot
-from aug_lsp.replay.observations import Entered, Left, Sight, run_of
+from aug_lsp.replay.observations import Entered, Event, Left, run_of
 from aug_lsp.replay.program import Program, Refusal
 from aug_lsp.replay.rewriting import c_shape
 from aug_lsp.replay.run import Functions, replay
@@ -66,8 +66,8 @@ class Replayer:
         # A replay's findings are not shown, and its remarks are.
         warnings = (f"{item.message}." for item in result.findings if item.code == OTHER_DEPENDENCY.code)
         result = structs.replace(result, remarks=(*result.remarks, *warnings))
-        sights = [message for message in messages if isinstance(message, Sight)]
-        return Trace(program, run_of(program, sights, death_in(result)), result, libraries_in(messages))
+        events = [message for message in messages if isinstance(message, Event)]
+        return Trace(program, run_of(program, events, death_in(result)), result, libraries_in(messages))
 
     def homes(self, program: Program) -> Homes:
         """Verify the program, and find a library for each of its functions. Raises `Refusal`."""
@@ -129,11 +129,11 @@ def _replay_in_child(program: Program, homes: Homes, child: Child) -> Outcome:
     send([Loaded(tuple(path for library in libraries for path in library.paths))])
     for library in libraries:
         child.note_use(library)
-    unsent: list[Sight] = []
+    unsent: list[Event] = []
 
-    def tell(sight: Sight) -> None:
-        unsent.append(sight)
-        if isinstance(sight, Entered | Left):
+    def tell(event: Event) -> None:
+        unsent.append(event)
+        if isinstance(event, Entered | Left):
             send(unsent)
             unsent.clear()
 

@@ -12,7 +12,7 @@ from aug_lsp.evaluation.results import CaseResult
 from aug_lsp.process import messages as wire
 from aug_lsp.replay.observations import Run
 from aug_lsp.replay.program import Program
-from aug_lsp.replay.record.journal import Entry, assemble
+from aug_lsp.replay.record.journal import JournalLine, assemble
 from aug_lsp.replay.verify import verify
 from aug_lsp.rules.eval.failures import CRASH, LIMIT
 
@@ -30,7 +30,7 @@ class Trace(Struct, frozen=True):
     libraries: tuple[Path, ...]
 
 
-Message: TypeAlias = Entry | Loaded
+Message: TypeAlias = JournalLine | Loaded
 
 
 def send_to(child: Child) -> Callable[[Sequence[Struct]], None]:

@@ -12,7 +12,7 @@ _RUNNING, _COUNT, _HEAD_CELLS = 0, 1, 2
 _CELLS_PER_TOUCH = 3
 
 
-class Trespass(IntEnum):
+class Access(IntEnum):
     """By the state that guard.c found the page in."""
 
     WRITTEN = 1
@@ -23,7 +23,7 @@ class Trespass(IntEnum):
 
 class Touch(Struct, frozen=True):
     address: int
-    trespass: Trespass
+    access: Access
     running: int
     """What `Guards.running` was."""
 
@@ -56,4 +56,4 @@ class Guards:
     def touches(self) -> list[Touch]:
         cells = self._shared.cells[_HEAD_CELLS:][: self._shared.cells[_COUNT] * _CELLS_PER_TOUCH]
         rows = zip(*(cells[column::_CELLS_PER_TOUCH] for column in range(_CELLS_PER_TOUCH)), strict=True)
-        return [Touch(address, Trespass(state), running) for address, state, running in rows if state]
+        return [Touch(address, Access(state), running) for address, state, running in rows if state]

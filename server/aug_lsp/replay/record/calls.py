@@ -13,7 +13,7 @@ from aug_lsp.ffi.handles import Handle
 from aug_lsp.interpreter.runtime.exceptions import Unsupported
 from aug_lsp.replay.observations import Entered, Holds, Left
 from aug_lsp.replay.program import Call, Constant, Release, Step
-from aug_lsp.replay.record.journal import Described, Entry, Took, Withdrawn
+from aug_lsp.replay.record.journal import Described, JournalLine, NextStep, Withdrawn
 from aug_lsp.replay.record.traced_float import plain
 from aug_lsp.replay.run import error_of
 from aug_lsp.replay.verify import is_of_kind
@@ -27,12 +27,12 @@ MOST_STEPS = 500_000
 class CallRecorder(watching.Watcher):
     """Every argument but a handle is recorded as a constant."""
 
-    def __init__(self, send: Callable[[list[Entry]], None], describe: Describe) -> None:
+    def __init__(self, send: Callable[[list[JournalLine]], None], describe: Describe) -> None:
         self._send = send
         self._describe = describe
         # While one task is in C, the others go on.
         self._lock = threading.RLock()
-        self._unsent: list[Entry] = []
+        self._unsent: list[JournalLine] = []
         self._values = 0
         self._identities: dict[int, str] = {}
         self._handles: dict[Handle, int] = {}
@@ -40,7 +40,7 @@ class CallRecorder(watching.Watcher):
         self.position = 0
         """The position that the next step will have."""
 
-    def note(self, *entries: Entry) -> None:
+    def note(self, *entries: JournalLine) -> None:
         with self._lock:
             self._unsent += entries
 
@@ -53,7 +53,7 @@ class CallRecorder(watching.Watcher):
     def take(self, step: Step) -> int:
         """Add a step, and return its position."""
         with self._lock:
-            self._unsent.append(Took(step))
+            self._unsent.append(NextStep(step))
             self.position += 1
             return self.position - 1
 

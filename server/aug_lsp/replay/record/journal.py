@@ -6,14 +6,14 @@ from typing import Any, TypeAlias
 from msgspec import Struct, structs
 
 from aug_lsp.contract.entries import Entries
-from aug_lsp.replay.observations import Entered, Failure, Holds, Left, Run, Sight, run_of, symbol_of
+from aug_lsp.replay.observations import Entered, Event, Failure, Holds, Left, Run, run_of, symbol_of
 from aug_lsp.replay.program import Call, Compare, Escape, Output, Program, Release, Step, Wrong
 from aug_lsp.replay.rewriting import merged_entries, rebuilt
 from aug_lsp.replay.run import error_message, wrong_message
 from aug_lsp.replay.timeline import shown
 
 
-class Took(Struct, frozen=True, tag=True):
+class NextStep(Struct, frozen=True, tag=True):
     """The next step. Positions in a journal count these."""
 
     step: Step
@@ -46,28 +46,28 @@ class Uncaught(Struct, frozen=True, tag=True):
     shown: str
 
 
-Entry: TypeAlias = Took | Described | Withdrawn | Named | Unbranched | Uncaught | Sight
+JournalLine: TypeAlias = NextStep | Described | Withdrawn | Named | Unbranched | Uncaught | Event
 
 # A long error is shown cut short.
 _QUOTED_CHARACTERS = 60
 
 
-def assemble(journal: Iterable[Entry], death: str | None, trouble: str | None) -> tuple[Program, Run]:
+def assemble(journal: Iterable[JournalLine], death: str | None, trouble: str | None) -> tuple[Program, Run]:
     """`death` says how the process ended early, and `trouble` why the code failed in any other way."""
     draft = _Draft()
-    for entry in journal:
-        draft.take(entry)
+    for line in journal:
+        draft.take(line)
     steps = _with_output_in_time(list(draft.steps.values()))
     program = rebuilt(Program(merged_entries(draft.entries), ()), steps)
     positions = {id(step): position for position, step in enumerate(program.steps)}
-    sights = (
-        structs.replace(sight, position=positions[id(draft.steps[sight.position])])
-        if isinstance(sight, Entered | Left)
-        else sight
-        for sight in draft.sights
-        if not isinstance(sight, Entered) or id(draft.steps.get(sight.position)) in positions
+    events = (
+        structs.replace(event, position=positions[id(draft.steps[event.position])])
+        if isinstance(event, Entered | Left)
+        else event
+        for event in draft.events
+        if not isinstance(event, Entered) or id(draft.steps.get(event.position)) in positions
     )
-    run = run_of(program, sights, death)
+    run = run_of(program, events, death)
     failure = run.failure or _failure_among_steps(program) or (Failure("error", trouble, None) if trouble else None)
     added = sum(isinstance(step, Release) for step in program.steps) - sum(isinstance(step, Release) for step in steps)
     return program, structs.replace(run, failure=failure, unreached=added)
@@ -87,38 +87,38 @@ class _Draft:
     def __init__(self) -> None:
         self.steps: dict[int, Step] = {}
         self.entries: list[Entries] = []
-        self.sights: list[Sight] = []
+        self.events: list[Event] = []
         self._count = 0
         self._calls: dict[int, int] = {}
         """Their positions, by the values that they define."""
 
-    def take(self, entry: Entry) -> None:
-        match entry:
-            case Took(step):
+    def take(self, line: JournalLine) -> None:
+        match line:
+            case NextStep(step):
                 self.steps[self._count] = step
                 if isinstance(step, Call):
                     self._calls[step.out] = self._count
                 self._count += 1
             case Described():
-                self.entries.append(entry.entries)
+                self.entries.append(line.entries)
             case Withdrawn():
-                del self.steps[entry.position]
+                del self.steps[line.position]
             case Named():
-                self._amend(self._calls[entry.number], name=entry.name)
+                self._amend(self._calls[line.number], name=line.name)
             case Unbranched():
-                for position in range(entry.position, self._count):
+                for position in range(line.position, self._count):
                     if isinstance(self.steps.get(position), Compare | Escape):
                         del self.steps[position]
             case Uncaught():
-                causes = [at for at, step in self.steps.items() if _is_quoted_in(entry.shown, step)]
+                causes = [at for at, step in self.steps.items() if _is_quoted_in(line.shown, step)]
                 if causes:
                     self._amend(causes[-1], caught=False)
             case _:
-                self.sights.append(entry)
-                if isinstance(entry, Left) and entry.error is not None:
-                    self._amend(entry.position, out=0, error=entry.error, caught=True)
-                elif isinstance(entry, Holds) and entry.number in self._calls and isinstance(entry.value, list):
-                    self._amend(self._calls[entry.number], length=len(entry.value))
+                self.events.append(line)
+                if isinstance(line, Left) and line.error is not None:
+                    self._amend(line.position, out=0, error=line.error, caught=True)
+                elif isinstance(line, Holds) and line.number in self._calls and isinstance(line.value, list):
+                    self._amend(self._calls[line.number], length=len(line.value))
 
     def _amend(self, position: int, **changes: Any) -> None:
         self.steps[position] = structs.replace(self.steps[position], **changes)

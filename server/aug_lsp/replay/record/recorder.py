@@ -10,7 +10,7 @@ from aug_lsp.ffi.handles import Handle
 from aug_lsp.replay.observations import Holds
 from aug_lsp.replay.program import FLOAT_KINDS, Compare, Escape, Item, Pack, Unrecorded, identical
 from aug_lsp.replay.record.calls import CallRecorder, Describe
-from aug_lsp.replay.record.journal import Entry, Named
+from aug_lsp.replay.record.journal import JournalLine, Named
 from aug_lsp.replay.record.traced_float import TEXT, Followed, plain
 
 _TEXT_KINDS = (Kind.UTF8, Kind.BYTES, Kind.UTF8_LIST)
@@ -30,7 +30,7 @@ class Seen(Struct, frozen=True):
 
 
 class Recorder(CallRecorder):
-    def __init__(self, send: Callable[[list[Entry]], None], describe: Describe) -> None:
+    def __init__(self, send: Callable[[list[JournalLine]], None], describe: Describe) -> None:
         super().__init__(send, describe)
         self._lengths: dict[int, int] = {}
         self._unnamed: set[Handle] = set()
