@@ -1,4 +1,4 @@
-"""The audit of one project: each case under guard and then repeated, and at the end each `workerSafe` entry."""
+"""Audits one project: runs each case or program under guard, repeats its calls, and then tries threads."""
 
 import time
 from collections.abc import Callable, Sequence
@@ -52,7 +52,7 @@ class Auditor:
         # The sites of all cases, numbered on from one case to the next.
         self._called: dict[int, Called] = {}
         self._site_count = 0
-        # Entries that are known to leak, and whether on failure.
+        # The leaks found so far: the entry, and whether it leaks when it fails.
         self._leaking: set[tuple[Subject, bool]] = set()
         self._recordings: list[Program] = []
         self._wording = Wording(snapshot, self._called)
@@ -98,7 +98,7 @@ class Auditor:
         return structs.replace(result, findings=findings, extra=b"")
 
     def worker_safe_subjects(self) -> list[Subject]:
-        """Those that `try_on_threads` has something to compare for."""
+        """The `workerSafe` entries that were called, and whose results can be compared."""
         called = (self._called[call.site].subject for program in self._recordings for call in program.calls)
         return [subject for subject in dict.fromkeys(called) if subject.entry.worker_safe and not _is_gauge(subject)]
 
@@ -125,7 +125,7 @@ class Auditor:
             self._coverage.cut_short(subject.entry.identity, f"on several threads, {stop}")
 
     def finish(self) -> list[Diagnostic]:
-        """One finding for each cause."""
+        """Complete the coverage, and return one finding for each cause."""
         called = dict.fromkeys(site.subject for site in self._called.values())
         own = (Subject(self._project, entry) for entry in entries(self._snapshot, self._project.root).functions)
         self._coverage.note_entries(
@@ -138,7 +138,7 @@ class Auditor:
         return [*self._setting_faults, *one_for_each_cause(self._breaches)]
 
     def _examine(self, journal: Journal, guards: Guards, findings: Sequence[Diagnostic]) -> tuple[Diagnostic, ...]:
-        """Take the breaches of a case's run. Returns its findings, less a crash that a breach explains."""
+        """Collect the broken promises of a run. Returns its findings, without a crash that one of them explains."""
         crashed_in = journal.sites.get(guards.running) if any(item.code == CRASH.code for item in findings) else None
         is_explained = False
         for touch, breach in self._wording.of_touches(journal, guards.touches()):
@@ -156,7 +156,7 @@ class Auditor:
         return not (self._setting_faults or any(is_exempt(self._snapshot, self._project, item) for item in subjects))
 
     def _repeatable(self, program: Program) -> Program:
-        """A function that damages memory would make nonsense of whatever is measured after it."""
+        """The program without exempt calls, and without those that damage memory and would spoil any measurement."""
         damaging = {breach.subject for breach in self._breaches if breach.damages_memory}
 
         def is_wanted(call: Call) -> bool:
@@ -172,7 +172,7 @@ class Auditor:
             return
         known = [call for call in program.calls if self._outcome_of(call) in self._leaking]
         repetition = self._repeater.for_leaks(job.place, program, seconds, known)
-        # They are found from the last call to the first.
+        # Leaks are found from the last call to the first.
         for verdict in reversed(repetition.verdicts):
             if isinstance(verdict, Leak):
                 subject = self._called[verdict.call.site].subject
@@ -232,5 +232,5 @@ def _inspect_program(program: Program, homes: Homes, guards: Guards, first_site:
 
 
 def _is_gauge(subject: Subject) -> bool:
-    """A number for which nothing is given can only describe the library's state, such as how many calls are running."""
+    """Whether it takes nothing and returns a number. Such a function reports the library's state, which may vary."""
     return not subject.entry.params and subject.entry.result.kind in (Kind.I64, Kind.I32, Kind.F64, Kind.BOOL)

@@ -1,4 +1,4 @@
-"""What an audit did not look at, so that its silence means no more than it should."""
+"""Lists what an audit did not check, so that a clean report claims no more than was tried."""
 
 import os
 from collections.abc import Iterable, Iterator, Sequence
@@ -28,7 +28,7 @@ class Coverage:
         self.cut_short(case_id, f"time ran out after {count}, {state}; --timeout allows more")
 
     def cut_short(self, name: str, reason: str) -> None:
-        """`name` is a case's id, an entry's identity or a project's folder."""
+        """Note an incomplete check. `name` is a case's id, an entry's identity or a project's folder."""
         self._incomplete[name, reason] = None
 
     def remarks(self) -> Iterator[str]:

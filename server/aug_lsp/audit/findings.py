@@ -1,4 +1,4 @@
-"""From what the instruments saw to what the user is told."""
+"""Turns what the instruments observed into diagnostics, one for each cause."""
 
 from collections.abc import Hashable, Iterator, Mapping, Sequence
 
@@ -40,7 +40,7 @@ class Breach(Struct, frozen=True):
     subject: Subject
     finding: Diagnostic
     likely_cause: Hashable = None
-    """Takes the place of `cause` if some other breach has it."""
+    """Used instead of `cause` if another breach has this as its cause."""
 
     @property
     def damages_memory(self) -> bool:
@@ -48,7 +48,7 @@ class Breach(Struct, frozen=True):
 
 
 def one_for_each_cause(breaches: Sequence[Breach]) -> list[Diagnostic]:
-    """The first finding stands for the rest. Other functions that lose memory to the same cause become its notes."""
+    """Keep the first finding of each cause. Other functions with that cause become its notes."""
     causes = {breach.cause for breach in breaches}
     groups: dict[Hashable, dict[str, Diagnostic]] = {}
     for breach in sorted(breaches, key=lambda breach: breach.likely_cause in causes):
@@ -70,7 +70,7 @@ class Wording:
     def of_touches(self, journal: Journal, touches: list[Touch]) -> Iterator[tuple[Touch, Breach]]:
         # A write to a guard page is first noted as a read.
         written = {touch.address for touch in touches if touch.access is Access.WRITTEN_OUTSIDE}
-        # Those that name a function come first, and so give the wording.
+        # Touches during a known function come first, since their wording can name it.
         for touch in sorted(touches, key=lambda touch: not touch.running):
             loan = journal.loan_around(touch.address)
             is_echo = touch.access is Access.READ_OUTSIDE and touch.address in written
@@ -163,7 +163,7 @@ class Wording:
     def _breach(
         self, rule: Rule, site: int, text: str, pointer: Pointer, meaning: str, advice: str | None, *notes: Note
     ) -> Breach:
-        """`text` follows the function's symbol, and `pointer` leads from its entry to the promise."""
+        """Make a finding. `text` follows the function's symbol, and `pointer` leads from its entry to the promise."""
         subject, place = self._called[site].subject, self._called[site].place
         related = [*notes, subject.note(self._snapshot, (*subject.entry.pointer, *pointer), meaning)]
         finding = rule.at(place, f"`{subject.entry.symbol}` {text}", related=related, help=advice)

@@ -1,4 +1,4 @@
-"""Watches a case's native calls from inside the child: lends their inputs, examines their outputs, and records them."""
+"""Watches native calls in the child: guards their inputs, checks their outputs, and records a sample of them."""
 
 import threading
 from collections import Counter
@@ -31,7 +31,7 @@ _LONGEST_KEY = 4096
 
 
 class _Progress(threading.local):
-    """Of the call that this thread is making."""
+    """The state of the call that this thread is making."""
 
     def __init__(self) -> None:
         self.site = 0
@@ -115,7 +115,7 @@ class Inspector(Watcher):
         self._write(Tally(dict(self._calls)))
 
     def _run(self, site: int) -> None:
-        """This thread is now in that site, or in none. While several run, a touch cannot be put on any one of them."""
+        """Note that this thread entered a site, or left it (0). While several sites run, none is blamed for a touch."""
         with self._writing:
             self._running.pop(threading.get_ident(), None)
             if site:
@@ -124,7 +124,7 @@ class Inspector(Watcher):
             self._guards.running = sites.pop() if len(sites) == 1 else 0
 
     def _next_part(self, call: Call, param: View) -> Literal["whole", "item", "pointers", "lengths"] | None:
-        """A list of strings is lent as its items and then its two tables. None stands for an item too many."""
+        """Which part of an input is lent next: a list's items, then its two arrays. None for an item past the limit."""
         if param.kind is not Kind.UTF8_LIST:
             return "whole"
         index, count = self._now.parts_lent[param.name], len(call.arguments[call.entry.params.index(param)])
@@ -144,7 +144,7 @@ class Inspector(Watcher):
         return heap.was_freed(address, is_memory=kind is not Kind.RESOURCE)
 
     def _record(self, call: Call) -> None:
-        """Record the first few successes and failures of each site. Which it is, is known only after the call."""
+        """Record a finished call, if it is among the first few successes or failures of its site."""
         site, failed = self._now.site, call.error is not None
         if self._recorded[site, failed] >= _RECORDED_CALLS_PER_SITE:
             return
@@ -155,7 +155,7 @@ class Inspector(Watcher):
             self._gap("a call was not repeated, since the case makes too many or too large ones")
 
     def _write_recorded(self, entries: Sequence[JournalLine]) -> None:
-        """Results are left out, but for those that could name something that the library keeps."""
+        """Send the recorded steps. A result is sent only if it could be a key to something that the library keeps."""
         self._recorded_bytes += self._write(
             *(entry for entry in entries if not isinstance(entry, Holds) or _may_be_key(entry.value))
         )

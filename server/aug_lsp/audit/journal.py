@@ -1,4 +1,4 @@
-"""What a child writes down about a case's native calls. It writes as it goes, since it may not live to the end."""
+"""The messages that the inspector sends about a run. They are sent as it goes, since the child may crash."""
 
 from bisect import bisect_left
 from mmap import PAGESIZE
@@ -18,7 +18,7 @@ class Site(Struct, frozen=True, tag=True):
     number: int
     symbol: str
     identity: str | None
-    """Of the entry. None for a release function."""
+    """The entry's identity, or None for a release function."""
     place: Location
     left_by: int | None = None
     """For the release of an output that a failure left set: the site that failed."""
@@ -72,7 +72,7 @@ class Journal:
         self.program, self.run = assemble((line for line in lines if isinstance(line, JournalLine)), None, None)
 
     def loan_around(self, address: int) -> Loan | None:
-        """The loan to whose pages or guard pages the address belongs."""
+        """The lent input whose pages or guard pages hold the address."""
         page = address // PAGESIZE
         at = bisect_left(self.loans, page, key=lambda loan: (loan.address + loan.size) // PAGESIZE)
         return next((loan for loan in self.loans[at : at + 1] if loan.address // PAGESIZE - 1 <= page), None)

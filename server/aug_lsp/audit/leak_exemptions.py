@@ -1,4 +1,4 @@
-"""Why memory that grows under repetition may still be no leak. A repetition is only a likeness of its case."""
+"""Reasons why growth under repetition may be no leak, since a repetition does not do all that its case did."""
 
 from collections import Counter
 from collections.abc import Mapping
@@ -11,7 +11,7 @@ from aug_lsp.replay.program import Constant, Program
 
 
 def doubt_about(leak: Leak, journal: Journal, repeated: Program, called: Mapping[int, Called]) -> str | None:
-    """A reason that speaks of the entry as "it", or None for a leak."""
+    """Why this may be no leak, in words that call the entry "it". None if it is one."""
     subject = called[leak.call.site].subject
     entry = subject.entry
     if leak.call.error:
@@ -39,7 +39,7 @@ def _is_handed_back(leak: Leak, journal: Journal) -> bool:
 def _repeated_less_than(
     subject: Subject, journal: Journal, repeated: Program, called: Mapping[int, Called]
 ) -> Subject | None:
-    """An entry that lost a larger share of its calls, to an exemption or to the shortening of a loop."""
+    """An entry of which a smaller share of calls was repeated, because it is exempt or its loop was cut short."""
     made: Counter[Subject] = Counter()
     for site, count in journal.call_counts.items():
         made[called[site].subject] += count

@@ -1,4 +1,4 @@
-"""Repeats recorded calls, each time in a fresh process, so that nothing here can change how a case went."""
+"""Runs the leak and race searches, each in its own process, so that they cannot change a case's result."""
 
 import signal
 from collections.abc import Callable, Iterable, Mapping, Sequence
@@ -27,7 +27,7 @@ _ALARM_SHARE = 0.95
 
 
 class Overlapping(Struct, frozen=True, tag=True):
-    """The calls have survived taking turns."""
+    """The threads took turns without a crash, and their calls now begin to overlap."""
 
 
 Verdict: TypeAlias = Leak | Undecided | Race | Unfinished | Overlapping

@@ -27,7 +27,7 @@ class Subject(Struct, frozen=True):
         return resource_of(view, entries(snapshot, self.package.root))
 
     def names(self, snapshot: Snapshot) -> set[str | None]:
-        """Whatever a repetition of this entry would run."""
+        """The identities and symbols of everything that repeating this entry would run."""
         names = {self.entry.identity, self.entry.symbol, self.entry.result.release}
         made = self.resource(snapshot, self.entry.result)
         return names | {made.identity, made.release} if made else names
@@ -65,7 +65,7 @@ def is_exempt(snapshot: Snapshot, project: Package, subject: Subject) -> bool:
 
 
 def exemption_faults(snapshot: Snapshot, project: Package) -> Iterator[Diagnostic]:
-    """While there is one, nothing is repeated: it may have been meant to spare any entry."""
+    """Report unknown names in `audit-exempt`. While there is one nothing is repeated, as it may mean any entry."""
     exempt, source = settings(snapshot, project.root).audit_exempt, read(snapshot, project.root / SETTINGS)
     if not exempt or not isinstance(source, Source):
         return

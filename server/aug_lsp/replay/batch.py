@@ -1,4 +1,4 @@
-"""One row of a batch: the same program with another value for a local."""
+"""Makes the rows of a batch. A row is the same program with another value for a local."""
 
 import json
 from typing import Any, TypeAlias, cast
@@ -19,7 +19,7 @@ def kind_of(value: Floats) -> Kind:
 
 
 def fits(program: Program, name: str, value: Floats) -> bool:
-    """Whether the value has the local's length. One of another type is refused."""
+    """Whether the value has the local's length. Raises `Refusal` for a value of another type."""
     held = verify(program)[local_named(program, name).out]
     if held.kind is not kind_of(value):
         wanted = "a number" if held.kind is Kind.F64 else "a list of numbers"
@@ -28,7 +28,7 @@ def fits(program: Program, name: str, value: Floats) -> bool:
 
 
 def with_value(program: Program, name: str, value: Floats) -> Program:
-    """The value `fits`. The result stands for the code only if it takes the same branches."""
+    """Set the local to a value that `fits`. The result matches the code only if it takes the same branches."""
     local, builder = local_named(program, name), Builder(program)
     for step in program.steps:
         builder.steps.append(
@@ -38,7 +38,7 @@ def with_value(program: Program, name: str, value: Floats) -> Program:
 
 
 def as_row(program: Program, *names: str) -> Program:
-    """A run may have stopped before it declared one of them."""
+    """Mark these locals as varied, except for any that the run stopped before declaring."""
     declared = program.local_names
     return structs.replace(
         program, varied=tuple(name for name in dict.fromkeys((*program.varied, *names)) if name in declared)
@@ -78,12 +78,12 @@ def describe_branch(program: Program, step: Step) -> str:
 
 
 def read_floats(text: str) -> Floats:
-    """A number, or a list of numbers, as JSON writes them."""
+    """Parse a number or a list of numbers, written as JSON."""
     return _floats(_parsed(text))
 
 
 def read_rows(text: str) -> list[Floats]:
-    """A list of such values. Its outer brackets may be left out."""
+    """Parse a list of such values. Its outer brackets may be left out."""
     listed = _parsed(f"[{text}]")
     rows = listed[0] if len(listed) == 1 and isinstance(listed[0], list) else listed
     if not rows:

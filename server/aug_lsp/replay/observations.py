@@ -1,4 +1,4 @@
-"""What was seen while a program ran. It is told as it happens, since the next call may end the process."""
+"""The events of a running program, and their summary. Events are sent at once, since any call may crash."""
 
 import re
 from collections.abc import Iterable
@@ -16,9 +16,9 @@ _AUGUST_PLACE = re.compile(r" (in the native function|while C released a) `[^`]*
 class Failure(Struct, frozen=True, tag=True):
     kind: Literal["fatal", "error", "wrong", "diverged"]
     message: str
-    """It names no value by its number, so the same failure reads the same in a shorter program."""
+    """Has no value numbers in it, so that the same failure reads the same in a shrunk program."""
     position: int | None
-    """Among the steps."""
+    """The position of the step that failed, if one did."""
 
 
 class Entered(Struct, frozen=True, tag=True):
@@ -42,16 +42,16 @@ Event: TypeAlias = Entered | Left | Holds | Failure
 
 class Run(Struct, frozen=True):
     values: dict[int, Any] = {}
-    """Those that were reached, but for constants and handles."""
+    """The values that were computed, by number, except for constants and handles."""
     errors: dict[int, CallError] = {}
-    """By the positions of the calls that failed."""
+    """The errors of the calls that failed, by position."""
     failure: Failure | None = None
     unreached: int = 0
     """How many releases at the end are there only to complete a recording that stopped short."""
 
 
 def run_of(program: Program, events: Iterable[Event], death: str | None = None) -> Run:
-    """`death` says how the process ended, if it did so before the program."""
+    """Summarise the events. `death` says how the process ended, if it ended before the program did."""
     values, errors, failure = {}, {}, None
     running: list[int] = []
     for event in events:
@@ -86,5 +86,5 @@ def symbol_of(program: Program, step: Step) -> str:
 
 
 def outputs_of(program: Program, run: Run) -> dict[str, Any]:
-    """Those that the run reached. A handle has no value to give."""
+    """The outputs that the run reached, by name. Handles are left out."""
     return {step.name: run.values[step.args[0]] for step in program.outputs if step.args[0] in run.values}

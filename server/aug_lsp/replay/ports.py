@@ -1,4 +1,4 @@
-"""The shapes of what goes into a program and comes out of it."""
+"""The types and sizes of a program's inputs and outputs, which `trace --compile` lists."""
 
 from collections.abc import Iterator
 from typing import Literal
@@ -24,7 +24,7 @@ class Port(Struct, frozen=True):
 
 
 def ports(program: Program, run: Run) -> Iterator[Port]:
-    """An input is a local that is not computed from anything else."""
+    """The inputs and then the outputs. An input is a local that starts as a constant."""
     types = verify(program)
     constants = program.constants
     for step in program.steps:

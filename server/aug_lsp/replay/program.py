@@ -1,4 +1,4 @@
-"""The representation: a straight line of steps, each of which defines at most one value, once."""
+"""A program: a straight line of steps in SSA form. Each step defines at most one numbered value."""
 
 import struct
 from collections.abc import Iterator
@@ -30,7 +30,7 @@ class Constant(_Step, frozen=True, tag="constant"):
 
 
 class Local(_Step, frozen=True, tag="local"):
-    """Its argument, under the name of a local of the code. Transforms take hold of a program here."""
+    """Names its argument after a local of the code. `--batch`, `--jvp` and `--grad` refer to it by that name."""
 
     name: str
 
@@ -40,7 +40,7 @@ class Arithmetic(_Step, frozen=True, tag="arithmetic"):
 
 
 class Pack(_Step, frozen=True, tag="list"):
-    """The list of its arguments."""
+    """Makes a list of its arguments."""
 
 
 class Item(_Step, frozen=True, tag="item"):
@@ -57,11 +57,11 @@ class Call(_Step, frozen=True, tag="call"):
     function: str
     """An entry's identity."""
     name: str = ""
-    """What the code called the handle that it gives."""
+    """The name of the local that received the handle."""
     length: int | None = None
-    """Of the list that it gives, if that was seen."""
+    """The length of the list that it returns, if known."""
     error: CallError | None = None
-    """It failed when it was recorded, and so defines no value."""
+    """Set if the call failed when it was recorded. It then defines no value."""
     caught: bool = False
     """The code went on after that error."""
     site: int = 0
@@ -73,7 +73,7 @@ class Release(_Step, frozen=True, tag="release"):
 
 
 class Compare(_Step, frozen=True, tag="compare"):
-    """The steps that follow are those of the branch that this outcome chose."""
+    """A comparison and its recorded outcome. The steps that follow are valid only for that outcome."""
 
     operator: Comparison
     outcome: bool
@@ -86,7 +86,7 @@ class Escape(_Step, frozen=True, tag="escape"):
 
 
 class Unrecorded(_Step, frozen=True, tag="unrecorded"):
-    """Something else worked on its arguments. If it defines a value, the last argument is what it gave."""
+    """An operation that no other step can express. If it defines a value, the last argument is that value."""
 
     what: str
 
@@ -96,7 +96,7 @@ class Output(_Step, frozen=True, tag="output"):
 
 
 class Wrong(_Step, frozen=True, tag="wrong"):
-    """An assertion failed. Its arguments are pairs of a value and the constant which that value then was."""
+    """A failed assertion. Its arguments are pairs: a value, and a constant with what that value was then."""
 
 
 Step: TypeAlias = (
@@ -152,5 +152,5 @@ def bits_of(number: float) -> int:
 
 
 def identical(left: Any, right: Any) -> bool:
-    """Tells the two zeros apart, and takes any NaN for any other."""
+    """Equality in which 0.0 and -0.0 differ, and all NaNs are equal."""
     return repr(left) == repr(right)

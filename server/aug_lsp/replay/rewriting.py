@@ -1,4 +1,4 @@
-"""What the rewritings of a program share."""
+"""Helpers for making one program from another: adding steps, dropping them, and repairing releases."""
 
 from collections.abc import Callable, Collection, Iterable, Sequence
 from typing import Any
@@ -95,7 +95,7 @@ def local_named(program: Program, name: str) -> Local:
 
 
 def fixed_values(program: Program) -> set[int]:
-    """Those that no library and no local can change, and that a replay therefore proves nothing about."""
+    """The values that no library or local can change. A replay proves nothing about them."""
     return {step.out for step in program.steps if isinstance(step, Constant | Unrecorded)}
 
 
@@ -107,7 +107,7 @@ def merged_entries(all_entries: Iterable[Entries]) -> Entries:
 
 
 def c_shape(entry: FunctionEntry, entries: Entries) -> list[object]:
-    """Equal for two entries when whatever one lets a program do, the other does."""
+    """A key that is equal for two entries if a program can call either in place of the other."""
     releases = {resource.identity: resource.release for resource in entries.resources}
 
     def shape(view: View) -> View:

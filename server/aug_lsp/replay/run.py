@@ -73,7 +73,8 @@ class Replay:
 
     def __init__(self, program: Program, observer: Observer | None = None, *, keeps_going: bool = False) -> None:
         self._program = program
-        self._tell: Observer = observer or _ignore
+        # The leak search replays ten thousand times with no observer, so events are made only if there is one.
+        self._observer = observer
         self._keeps_going = keeps_going
         self._has_stopped = False
         self._values: dict[int, Any] = {}
@@ -82,26 +83,34 @@ class Replay:
     def run(self, functions: Functions, start: int, stop: int) -> None:
         """Perform the steps from position `start` up to `stop`."""
         steps, values = self._program.steps, self._values
+        value_of = values.__getitem__
         for position in range(start, stop):
             step = steps[position]
+            if type(step) is Constant:
+                values[step.out] = step.value
+                continue
             if self._has_stopped and not isinstance(step, Release):
                 continue
             try:
-                given = [values[value] for value in step.args]
+                given = [*map(value_of, step.args)]
             except KeyError:
                 continue
-            if isinstance(step, Call):
+            if type(step) is Call:
                 failure = self._call(position, step, functions[step.function], given)
+            elif type(step) is Release:
+                self._release(position, given[0])
+                continue
             else:
-                failure = self._perform(position, step, given)
+                failure = self._compute(position, step, given)
             if failure is not None:
-                self._tell(failure)
                 self._has_stopped = not self._keeps_going
+                if self._observer:
+                    self._observer(failure)
 
     def release_rest(self) -> None:
         """Release the handles that are still open, newest first."""
         for value in reversed(self._values.values()):
-            if isinstance(value, Handle):
+            if type(value) is Handle:
                 value.release()
 
     def answer(self, position: int) -> Any:
@@ -109,14 +118,15 @@ class Replay:
         answer = self._answers.get(position, _SKIPPED)
         return "a handle" if isinstance(answer, Handle) else answer
 
-    def _perform(self, position: int, step: Step, given: list[Any]) -> Failure | None:
+    def _release(self, position: int, handle: Handle) -> None:
+        if self._observer:
+            self._observer(Entered(position))
+        handle.release()
+        if self._observer:
+            self._observer(Left(position))
+
+    def _compute(self, position: int, step: Step, given: list[Any]) -> Failure | None:
         match step:
-            case Constant():
-                self._values[step.out] = step.value
-            case Release():
-                self._tell(Entered(position))
-                given[0].release()
-                self._tell(Left(position))
             case Local() | Unrecorded() if step.out:
                 self._define(step.out, given[-1])
             case Arithmetic(operator="/") if given[1] == 0:
@@ -139,18 +149,21 @@ class Replay:
         return None
 
     def _call(self, position: int, step: Call, function: NativeFunction, given: list[Any]) -> Failure | None:
-        self._tell(Entered(position))
+        if self._observer:
+            self._observer(Entered(position))
         try:
             result = self._answers[position] = function(*given)
         except (NativeError, NativeContractError) as raised:
             error = self._answers[position] = error_of(raised)
-            self._tell(Left(position, error))
+            if self._observer:
+                self._observer(Left(position, error))
             if step.caught:
                 return None
             return Failure("error", error_message(symbol_of(self._program, step), error), position)
         if step.error is not None and isinstance(result, Handle):
             result.release()
-        self._tell(Left(position))
+        if self._observer:
+            self._observer(Left(position))
         if step.out:
             self._define(step.out, result)
         if step.caught:
@@ -165,9 +178,5 @@ class Replay:
 
     def _define(self, number: int, value: Any) -> None:
         self._values[number] = value
-        if not isinstance(value, Handle):
-            self._tell(Holds(number, value))
-
-
-def _ignore(_event: Event) -> None:
-    pass
+        if self._observer and not isinstance(value, Handle):
+            self._observer(Holds(number, value))

@@ -1,4 +1,4 @@
-"""The saved file, version 1. docs/tracing.md describes it, and any change to it needs a new version."""
+"""Reads and writes saved traces, version 1. docs/tracing.md describes it, and any change to it needs a new version."""
 
 import json
 import math
@@ -15,7 +15,7 @@ from aug_lsp.base.text import Source
 from aug_lsp.contract.descriptor import read_descriptor
 from aug_lsp.contract.entries import Entries, FunctionEntry, View
 from aug_lsp.contract.kinds import Kind
-from aug_lsp.replay.program import Constant, Program, Refusal, Step, bits_of
+from aug_lsp.replay.program import Call, Constant, Program, Refusal, Step, bits_of
 from aug_lsp.replay.rewriting import merged_entries, rebuilt
 from aug_lsp.replay.verify import verify
 
@@ -39,7 +39,7 @@ class _File(Struct, forbid_unknown_fields=True):
 
 
 def to_json(rows: Sequence[Program]) -> str:
-    """A line for each entry and each step, so that a file can be read, compared and cut by hand."""
+    """Write one line for each entry and step, so that a file can be read, compared and cut by hand."""
     entries = merged_entries(row.entries for row in rows)
     resources = [{"module": item.module, "name": item.name, "release": item.release} for item in entries.resources]
     blocks = ", ".join(
@@ -54,7 +54,7 @@ def to_json(rows: Sequence[Program]) -> str:
 
 
 def from_json(data: bytes) -> list[Program]:
-    """Verified programs. The text of a `Refusal` continues a sentence that begins with the file's name."""
+    """Read and verify the programs. The text of a `Refusal` continues a sentence that begins with the file's name."""
     try:
         root = json.loads(data)
     except (ValueError, RecursionError) as error:
@@ -80,7 +80,7 @@ def _why_not_json(error: Exception) -> str:
 
 
 def _entries(descriptor: dict[str, Any]) -> Entries:
-    """They are held to all that a package's own are, so a symbol is an identifier and nothing more."""
+    """Read the saved entries as strictly as a package's, so that a symbol is safe to print in C."""
     found = read_descriptor(Source(Path("descriptor"), json.dumps(descriptor).encode()))
     if found.faults:
         raise Refusal(f"in its descriptor, {found.faults[0].message}")
@@ -140,6 +140,8 @@ def _step_record(step: Step) -> object:
 
 
 def _read_step(number: int, step: Step) -> Step:
+    if isinstance(step, Call) and step.site:
+        raise Refusal(f"step {number} (call) has the unknown field `site`")
     if not isinstance(step, Constant) or step.kind not in _SPELLINGS:
         return step
     try:

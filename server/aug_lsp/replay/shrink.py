@@ -28,7 +28,7 @@ from aug_lsp.replay.verify import verify
 
 
 def shrink(program: Program, recorded: Failure | None, run: Callable[[Program], Run]) -> Program:
-    """`run` replays in a fresh process. No single call can be dropped from the result."""
+    """Shrink until no single call can be dropped. `run` replays a candidate in a fresh process."""
     first = run(program)
     if first.failure is None:
         raise Refusal("there is nothing to shrink: replayed on their own, these calls do not fail")
@@ -44,7 +44,7 @@ class _Shrinking:
         self._seen = seen
         self._failure = failure
         self._run = run
-        # Where a value is what is wrong, any other way to the same value would only hide the call that is at fault.
+        # For a wrong value, replacing a call with its result would hide the call that is at fault.
         self._may_substitute = failure.kind in ("fatal", "error")
 
     def finish(self) -> Program:
@@ -57,7 +57,7 @@ class _Shrinking:
             size = max(size // 2, 1)
 
     def _drop_runs_of(self, size: int) -> bool:
-        """From the end, since a later call has fewer that need it."""
+        """Try to drop each run of `size` calls. It starts at the end, where fewer steps depend on a call."""
         has_shrunk, end = False, len(self._calls())
         while end > 0:
             dropped = set(self._calls()[max(end - size, 0) : end])
@@ -66,7 +66,7 @@ class _Shrinking:
         return has_shrunk
 
     def _calls(self) -> list[int]:
-        """The positions of those that could be dropped. Without stand-ins, none that the failing step needs can be."""
+        """The positions of the calls that may be dropped. Without stand-ins, those that the failure needs may not."""
         steps, failing = self._program.steps, self._failure.position
         fixed = None if self._may_substitute or failing is None else steps[failing]
         needed = {value for step in needed_steps(steps, lambda step: step is fixed) for value in step.args}
@@ -83,7 +83,7 @@ class _Shrinking:
                     yield candidate
 
     def _without(self, dropped: Collection[int], choice: int | None) -> Program:
-        """What needs a dropped value goes too. With `choice`, that one of a call's handles stands in for its result."""
+        """Drop these steps and those that need them. With `choice`, that input handle stands in for a result."""
         types, stand_ins, gone = verify(self._program), dict[int, int](), set[int]()
         steps: list[Step] = []
         for position, step in enumerate(self._program.steps):
@@ -101,7 +101,7 @@ class _Shrinking:
         return rebuilt(self._program, steps)
 
     def _without_bystanders(self) -> Program:
-        """Steps that only watch would keep calls from being dropped."""
+        """Drop the steps that only look at values, since they would keep calls from being dropped."""
 
         def watches(step: Step) -> bool:
             return isinstance(step, Compare | Escape | Output | Wrong | Unrecorded) and not step.out

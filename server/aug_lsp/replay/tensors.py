@@ -1,4 +1,4 @@
-"""The tensor functions whose meaning is known: those that C cannot tell from the bundled library's."""
+"""Recognises the tensor functions whose meaning is known: those with the bundled library's symbols and types."""
 
 from enum import Enum
 
@@ -23,7 +23,7 @@ class Tensor(Enum):
 
 
 def operations(program: Program) -> dict[str, Tensor]:
-    """By the identities of the entries that perform them."""
+    """The tensor operation of each entry that is one, by identity."""
     by_symbol = {operation.value: operation for operation in Tensor}
     return {
         entry.identity: by_symbol[entry.symbol]
@@ -33,7 +33,7 @@ def operations(program: Program) -> dict[str, Tensor]:
 
 
 def tensor_lengths(program: Program, types: Types) -> dict[int, int]:
-    """Of the tensors whose length follows from how they were made, and that no other function may change."""
+    """The length of each tensor for which it follows from how it was made, and which no call may change."""
     known, functions, calls = operations(program), program.functions, program.calls
     lent = {value for call in calls for value in passed_as(Ownership.BORROW, call, functions[call.function])}
     lengths: dict[int, int] = {}
@@ -85,7 +85,7 @@ class TensorBuilder(Builder):
 
 
 def with_tensors_read(program: Program) -> Program:
-    """Outputs that are tensors become the lists of their items."""
+    """Replace each output that is a tensor with the list of its items."""
     types = verify(program)
     lengths, builder = tensor_lengths(program, types), TensorBuilder(program)
     tensors = {resource.identity for resource in program.entries.resources if resource.release == _RELEASE}

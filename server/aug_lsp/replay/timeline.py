@@ -1,4 +1,4 @@
-"""A program as a timeline of who owns what, and a batch as a table."""
+"""Prints a program as a timeline of calls and owned handles, and a batch as a table."""
 
 from collections.abc import Iterator, Sequence
 from typing import Any
@@ -175,7 +175,7 @@ class _Timeline:
         return "; ".join(parts)
 
     def _note_owners(self, step: Step, *, has_failed: bool) -> bool:
-        """Whether the step changed them."""
+        """Update the owned handles for a step, and return whether they changed."""
         ended: Sequence[int] = step.args if isinstance(step, Release) else ()
         if isinstance(step, Call):
             ended = list(passed_as(Ownership.CONSUME, step, self._functions[step.function]))

@@ -8,7 +8,7 @@ from aug_lsp.replay.verify import Types
 
 
 def names_of(steps: Iterable[Step], types: Types, is_free: Callable[[str], bool] = bool) -> dict[int, str]:
-    """The code's own names where `is_free` allows them. Others are numbered: `tensor1`, `v2`."""
+    """Name each value as the code did, where `is_free` allows. The others are numbered: `tensor1`, `v2`."""
     defining = [step for step in steps if step.out]
     names: dict[int, str] = {}
     taken: set[str] = set()
@@ -27,7 +27,7 @@ def names_of(steps: Iterable[Step], types: Types, is_free: Callable[[str], bool]
     for step in sorted(defining, key=lambda step: not isinstance(step, Local)):
         if isinstance(step, Local | Call) and step.name:
             name(step.out, step.name, is_numbered=False)
-    # What is mostly written in place takes the last numbers, so that those which are seen have no gaps.
+    # Values that are usually printed inline are numbered last, so that the visible numbers have no gaps.
     for step in sorted(defining, key=lambda step: isinstance(step, Constant | Pack | Item)):
         if step.out not in names:
             found = types[step.out]

@@ -1,4 +1,4 @@
-"""Types, definition before use, and one end for every handle. Everything else in this package relies on it."""
+"""Checks a program's types, that values are defined before use, and that each handle ends exactly once."""
 
 from collections.abc import Callable, Sequence
 from typing import Any, TypeAlias
@@ -32,7 +32,7 @@ class Type(Struct, frozen=True):
     kind: Kind
     resource: str | None = None
     length: int | None = None
-    """Of a list of floats, where it is known."""
+    """The length of a list of floats, if known."""
 
     def __str__(self) -> str:
         return FORMS[self.kind].august or str(self.resource).rpartition(".")[2]

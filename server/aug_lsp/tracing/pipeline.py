@@ -48,7 +48,7 @@ class _Row(Struct, frozen=True):
 
 class Pipeline:
     def __init__(self, replayer: Replayer, record: Record | None) -> None:
-        """A saved trace has no code to record."""
+        """`record` is None for a saved trace, which has no code to run again."""
         self.replayer = replayer
         self._record = record
         self._applied: list[Shrink | Jvp | Grad] = []
@@ -81,7 +81,7 @@ class Pipeline:
         return self.replayer.replay(grad(program, transform.name))
 
     def _batches(self, rows: Sequence[_Row], transform: Batch) -> list[_Row]:
-        """A row that failed before it declared the local would do so for any value, and stays one row."""
+        """Apply a batch to each row. A row that failed before declaring the local stays one row."""
         stopped = [bool(row.trace.run.failure) and transform.name not in row.trace.program.local_names for row in rows]
         return [
             new
@@ -121,7 +121,7 @@ class Pipeline:
 
 
 def _strays(run: Run, model: Run, *, is_saved: bool) -> bool:
-    """Whether the code would have done something else."""
+    """Whether a replay differs from its model so that the code itself might have done something else."""
     errors, expected = list(run.errors.values()), list(model.errors.values())
     if run.failure is None:
         return errors != expected and model.failure is None

@@ -1,4 +1,4 @@
-"""Jobs that run code and record it, and the trace that their results hold."""
+"""Jobs that run code under a recorder."""
 
 import re
 from collections.abc import Callable, Collection, Mapping, Sequence
@@ -29,9 +29,9 @@ from aug_lsp.tracing.results import Loaded, send_to
 
 class Locals(Struct, frozen=True):
     wanted: Collection[str] = ()
-    """Those that transforms will ask for."""
+    """The locals that transforms will ask for."""
     given: Mapping[str, Floats] = {}
-    """What they start with instead."""
+    """Initial values that replace those in the code."""
 
 
 def trace_job(snapshot: Snapshot, case: Case, chosen: Locals | None = None) -> Job:
@@ -97,7 +97,7 @@ def describe_entry(child: Child, entry: FunctionEntry) -> Entries:
 
 
 def _qualified(described: Entries, package: Package) -> Entries:
-    """Most packages have a module `api`, so a dependency's modules go under the name of its folder."""
+    """Prefix a dependency's modules with its folder's name, since most packages have a module `api`."""
     prefix = "in_" + re.sub(r"\W+", "_", "_".join(package.root.parts[-2:]), flags=re.ASCII) + "/"
 
     def moved(view: View) -> View:

@@ -40,7 +40,7 @@ Homes: TypeAlias = Mapping[str, Package | None]
 
 
 class UnreadableLibrary(Refusal):
-    """It counts as an error, where any other refusal means that nothing could run."""
+    """A library that failed to load. The command fails, where any other refusal means that it could not run."""
 
 
 class Replayer:

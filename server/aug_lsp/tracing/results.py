@@ -1,4 +1,4 @@
-"""From what a child attached to its result, to a program and its run."""
+"""Carries a child's messages to the parent, and turns them into a trace."""
 
 from collections.abc import Callable, Sequence
 from functools import cache

@@ -1,4 +1,4 @@
-"""The audit's own C, from native/src/audit."""
+"""Loads the audit's own C code, which is built from native/src/audit."""
 
 import ctypes
 from ctypes import c_char_p, c_int64, c_size_t, c_void_p

@@ -1,4 +1,4 @@
-"""Functions that wait a moment for a second thread, and then start together with it."""
+"""Binds a function so that each call waits briefly for a second thread's call, and the two start together."""
 
 import ctypes
 import platform

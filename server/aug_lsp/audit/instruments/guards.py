@@ -1,4 +1,4 @@
-"""Inputs on read-only pages that end at a guard page, and are revoked after the call."""
+"""Copies inputs to read-only pages that end at a guard page, and makes them inaccessible after the call."""
 
 from enum import IntEnum
 
@@ -13,7 +13,7 @@ _CELLS_PER_TOUCH = 3
 
 
 class Access(IntEnum):
-    """By the state that guard.c found the page in."""
+    """The kind of a forbidden access. The numbers are guard.c's page states."""
 
     WRITTEN = 1
     READ_OUTSIDE = 2
@@ -25,7 +25,7 @@ class Touch(Struct, frozen=True):
     address: int
     access: Access
     running: int
-    """What `Guards.running` was."""
+    """The value of `Guards.running` at the time."""
 
 
 class Guards:

@@ -36,12 +36,12 @@ class _DarwinStatistics(ctypes.Structure):
 
 
 def allocated_bytes() -> int:
-    """What malloc, and so C++'s `new` and Rust's default allocator, has handed out."""
+    """The bytes in use from malloc, which also serves C++'s `new` and Rust's default allocator."""
     return _statistics()()[0]
 
 
 def mapped_bytes() -> int:
-    """Writable private mappings, which include those that bypass malloc."""
+    """The size of all writable private mappings, including those that bypass malloc."""
     return int(_STATM.read_bytes().split()[5]) * mmap.PAGESIZE if counts_mappings() else 0
 
 
@@ -52,7 +52,7 @@ def counts_mappings() -> bool:
 
 @cache
 def counts_allocations() -> bool:
-    """Tried rather than assumed, since a preloaded allocator leaves the system's figures unmoved."""
+    """Whether `allocated_bytes` works. It is tested, since a preloaded allocator does not update the figures."""
     process = ctypes.CDLL(None)
     process.malloc.restype = c_void_p
     before = allocated_bytes()
@@ -63,7 +63,7 @@ def counts_allocations() -> bool:
 
 
 def was_freed(address: int, *, is_memory: bool) -> bool:
-    """True only when that is certain. A handle need not be memory: it may be a number."""
+    """Whether the address was certainly freed. A handle may be a plain number, and then `is_memory` is false."""
     # An empty buffer may have its alignment for an address, as Rust's do.
     if is_memory and address >= mmap.PAGESIZE and instruments().aug_lsp_is_unmapped(address):
         return True
@@ -72,14 +72,14 @@ def was_freed(address: int, *, is_memory: bool) -> bool:
 
 
 def prepare() -> None:
-    """Do now what `was_freed` would do first, since it could take the very block in question."""
+    """Load what `was_freed` needs. Loading it later could allocate the freed block again."""
     instruments()
     _statistics()
 
 
 @cache
 def _statistics() -> Callable[[], tuple[int, int]]:
-    """Gives the bytes in use and the spare ones."""
+    """A function that returns the allocator's used and spare bytes."""
     libc = system_libraries()[0]
     if hasattr(libc, "mallinfo2"):
         libc.mallinfo2.restype = _GlibcStatistics

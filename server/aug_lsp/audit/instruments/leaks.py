@@ -1,4 +1,4 @@
-"""Finds memory that is never freed, by repeating a case's calls until the process stops growing or plainly will not."""
+"""Finds leaks by replaying a program until the process stops growing, or has grown for too long."""
 
 import gc
 import mmap
@@ -28,7 +28,7 @@ _WHILE_LEVEL, _WHILE_GROWING = 0.2, 0.75
 class _Gauge(Struct, frozen=True):
     read: Callable[[], int]
     least: int
-    """Bytes for each repetition: half of the smallest block that can be lost."""
+    """The least growth for each repetition that counts: half of the smallest block that can be lost."""
 
 
 _GAUGES = (_Gauge(heap.allocated_bytes, 8), _Gauge(heap.mapped_bytes, mmap.PAGESIZE // 2))
@@ -56,8 +56,8 @@ class _OutOfTime(Exception):
 def find_leaks(
     program: Program, functions: Functions, seconds: float, known: Sequence[Call] = ()
 ) -> Iterator[Leak | Undecided]:
-    """Growth that the `known` leaks explain is not proved again."""
-    # What exists already need not be looked at by each collection.
+    """Yield the calls that leak. Growth that the `known` leaks explain is not proved again."""
+    # Keep existing objects out of the many garbage collections that follow.
     gc.freeze()
     search = _Search(program, functions, seconds)
     try:
@@ -78,7 +78,7 @@ class _Search:
         self.is_growing = False
 
     def lasting_growth(self, known: Sequence[Call]) -> _Gauge | None:
-        """The gauge that rose in every stretch of repetitions. One level stretch clears the calls."""
+        """The gauge that rose in every stretch of repetitions, or None once a long enough stretch shows no growth."""
         self._stretch(self._program, 1)
         origins = {gauge: gauge.read() for gauge in _GAUGES}
         length = 1
@@ -110,7 +110,7 @@ class _Search:
             yield Leak(call, round(size), repetitions, len(answers) > 1)
 
     def _changes(self, gauge: _Gauge) -> Iterator[tuple[int, float]]:
-        """Shorten the steps from the end, to see what each call adds to the growth. One that frees takes away."""
+        """What each call adds to the growth, found by dropping calls from the end. One that frees subtracts."""
         level = self._steady_rate(self._program, gauge)
         for position, step in reversed(list(enumerate(self._program.steps))):
             if isinstance(step, Call) and level >= gauge.least:
@@ -125,22 +125,22 @@ class _Search:
         return self.repetitions >= (_ENOUGH_WHEN_SLOW if is_late else _CONVINCING_REPETITIONS)
 
     def _stays(self, gauge: _Gauge, origin: int) -> bool:
-        """A library may free on a thread of its own, which falls behind while it is called without a pause."""
+        """Whether the growth outlasts a pause. A library may free on a thread of its own, which needs time."""
         peak = gauge.read()
         time.sleep(_SETTLING_SECONDS)
         return peak - gauge.read() < max((peak - origin) / 100, self._rate)
 
     def _steady_rate(self, program: Program, gauge: _Gauge) -> float:
-        """The middle of three stretches, so that neither a one-time allocation nor a one-time release counts."""
+        """The median growth of three stretches, so that a one-time allocation or release does not count."""
         length = max(self._fitting(8 * _TELLING_STRETCH) // 8, 1)
         return max(sorted(self._stretch(program, length)[gauge] for _ in range(3))[1], 0)
 
     def _fitting(self, length: int) -> int:
-        """Large leaks get short stretches, to stay within the limit on memory."""
+        """Shorten a stretch for a large leak, to stay within the limit on memory."""
         return max(min(length, int(_STRETCH_BYTES / self._rate)), 1)
 
     def _stretch(self, program: Program, length: int) -> dict[_Gauge, float]:
-        """Growth in bytes for each repetition."""
+        """Replay `length` times, and return the growth in bytes for each repetition."""
         gc.collect()
         before = [gauge.read() for gauge in _GAUGES]
         for _ in range(length):
@@ -159,7 +159,7 @@ class _Search:
 
 
 def _never_freed(changes: Iterable[tuple[int, float]], least: int) -> Iterator[tuple[int, float]]:
-    """`changes` run from the last call to the first. What a call frees came from the earlier one that fits it best."""
+    """The allocations left after matching each free to its likeliest source. `changes` run from last to first."""
     freed: dict[int, float] = {}
     held: dict[int, float] = {}
     for position, change in changes:

@@ -1,4 +1,4 @@
-"""What is wrong with the error record or the result that a call has just left."""
+"""Checks the error record and the result that a call has just written."""
 
 from aug_lsp.base.wording import counted
 from aug_lsp.ffi.cells import MESSAGE_CAPACITY
@@ -8,7 +8,7 @@ _UNTOUCHED = bytes(MESSAGE_CAPACITY)
 
 
 def record_fault(call: Call) -> str | None:
-    """Completes "the function ..."."""
+    """What is wrong with the error record, in words that follow the function's name."""
     if call.cells is None:
         return None
     if (beyond := bytes(call.cells.beyond)) != _UNTOUCHED:
@@ -35,7 +35,7 @@ def record_fault(call: Call) -> str | None:
 
 
 def bounds_fault(call: Call) -> str | None:
-    """Completes "the function ..."."""
+    """How the result breaks its bounds, in words that follow the function's name."""
     view = call.entry.result
     if (view.minimum is None and view.maximum is None) or (call.cells is not None and call.status):
         return None

@@ -64,7 +64,7 @@ class Unfinished(Struct, frozen=True, tag=True):
 
 
 _Position: TypeAlias = tuple[int, int]
-"""A lane and one of its steps."""
+"""A lane's index, and the position of one of its calls."""
 _Answers: TypeAlias = dict[_Position, set[str]]
 
 
@@ -79,7 +79,7 @@ class RaceSearch:
         self._alone: _Answers = {}
 
     def learn(self) -> None:
-        """See what the calls answer when they take turns."""
+        """Record what the calls answer when the threads take turns."""
         self._control()
         started = time.monotonic()
         self._control()
@@ -117,7 +117,7 @@ class RaceSearch:
         return None
 
     def keep_taking_turns(self) -> None:
-        """More calls than `overlap` usually makes, of which none overlap."""
+        """Make more calls than `overlap` usually does, but in turns, to see if a crash needs them to overlap."""
         for _ in range(2 * _USUAL_ROUNDS):
             if self._share_used() < _WHILE_DIFFERING:
                 self._control()
@@ -218,7 +218,7 @@ class _Work:
 
 
 def _settle(number: int) -> None:
-    """Threads that wake one another tend to be kept on one core, where short calls never overlap."""
+    """Pin this thread to a core. Threads that wake one another tend to share one, where short calls never overlap."""
     if hasattr(os, "sched_setaffinity"):
         cores = sorted(os.sched_getaffinity(0))
         with suppress(OSError):
@@ -226,12 +226,12 @@ def _settle(number: int) -> None:
 
 
 def _chance(differing: int, rounds: int, controls: int) -> float:
-    """That an answer which differs at random does so only in rounds that overlap: Fisher's exact test."""
+    """The probability that a random difference shows only in overlapping rounds: Fisher's exact test."""
     return comb(rounds, differing) / comb(rounds + controls, differing)
 
 
 def _shown(answer: object) -> str:
-    """As text, in which NaN equals itself."""
+    """An answer as text, so that NaN equals itself."""
     if isinstance(answer, CallError):
         return f"an error: {answer.message} (code {answer.code})" if answer.code else f"an error: {answer.message}"
     if isinstance(answer, bytes):

@@ -72,7 +72,7 @@ def run(arguments: argparse.Namespace) -> int:
 
 
 def _leads_nowhere(trace: Trace, transforms: Sequence[pipeline.Transform]) -> bool:
-    """The code failed before its first call, and no batch will try it with other values."""
+    """Whether the code failed before its first call, and no batch will try it with other values."""
     varied = {transform.name for transform in transforms if isinstance(transform, pipeline.Batch)}
     program = trace.program
     return trace.run.failure is not None and not program.entries.functions and varied.isdisjoint(program.local_names)
@@ -94,7 +94,7 @@ def _setting(make: Callable[..., pipeline.Transform], read: Callable[[str], obje
 def _start(
     snapshot: Snapshot, session: Session, arguments: argparse.Namespace, transforms: Sequence[pipeline.Transform]
 ) -> tuple[list[Trace], pipeline.Pipeline]:
-    """The traces before any transform, and what can run them again."""
+    """Record or load the traces, and make the pipeline that will transform them."""
     make_job = _job_maker(snapshot, arguments.file, arguments.code)
     if make_job is None:
         replayer = Replayer(snapshot, session, Path.cwd().resolve() / REPLAY)
@@ -113,7 +113,7 @@ def _start(
 
 
 def _job_maker(snapshot: Snapshot, file: str, code: str | None) -> Callable[[Locals], Job] | None:
-    """None for a saved trace."""
+    """A function that makes the recording job, or None if `file` is a saved trace."""
     if code is None and _ID_MARK in file and not os.path.exists(file):
         code, file = file, file.partition(_ID_MARK)[0] + ".aug"
         project = enclosing_package(snapshot, Path.cwd().resolve())
@@ -130,7 +130,7 @@ def _job_maker(snapshot: Snapshot, file: str, code: str | None) -> Callable[[Loc
 
 
 def _case_named(snapshot: Snapshot, path: Path, code: str) -> Case | None:
-    """None for statements. An id's path may start at the project's root or at the working directory."""
+    """The case with this id, or None for statements. The id's path starts at the root or the working directory."""
     file, mark, rest = code.partition(_ID_MARK)
     if not mark or Path(f"{file}.aug").name != path.name:
         return None
@@ -142,7 +142,7 @@ def _case_named(snapshot: Snapshot, path: Path, code: str) -> Case | None:
 
 
 def _contents(name: str) -> bytes:
-    """A pipe will do, as in `aug-lsp trace <(...)`."""
+    """Read a file or a pipe, as in `aug-lsp trace <(...)`."""
     try:
         if Path(name).is_char_device():
             raise OSError("it is a device")
@@ -199,7 +199,7 @@ def _compile(traces: Sequence[Trace], source: str, name: str) -> Iterator[str]:
 
 
 def _replaceable(output: Path, source_path: Path, source: str) -> dict[Path, bytes]:
-    """What the two files hold now, if they exist. It refuses when replacing them would lose somebody's work."""
+    """The present contents of the two files. Raises `CannotRun` if replacing them would lose somebody's work."""
     held = {path: path.read_bytes() for path in (output, source_path) if path.is_file()}
     program, old_source = held.get(output), held.get(source_path)
     if program and read_program(output).problem:
@@ -216,7 +216,7 @@ def _replaceable(output: Path, source_path: Path, source: str) -> dict[Path, byt
 
 
 def _report(snapshot: Snapshot, traces: Sequence[Trace]) -> None:
-    """Standard output holds the trace alone, so what the code printed and why it failed go to standard error."""
+    """Write the code's output and failures to standard error, since standard output holds only the trace."""
     results = [trace.result for trace in traces]
     sys.stderr.write(printable("".join(result.output for result in results), keep_lines=True))
     found = list(dict.fromkeys(item for result in results if result.id != REPLAY for item in result.findings))

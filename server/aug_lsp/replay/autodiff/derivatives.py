@@ -22,7 +22,7 @@ from aug_lsp.replay.verify import verify
 
 
 class Differentiation(TensorBuilder):
-    """The new steps follow all of the program's own, so a tensor that they read is released later than it was."""
+    """Appends derivative steps to a program. A tensor that they read is released later than it was."""
 
     def __init__(self, program: Program, name: str, *, of_result_alone: bool) -> None:
         program = with_tensors_read(program)
@@ -74,7 +74,7 @@ class Differentiation(TensorBuilder):
         return length
 
     def unchanged(self, tensor: int) -> int:
-        """A tensor that the new steps are about to read."""
+        """Return a tensor for the new steps to read. Raises `Refusal` if a call may have changed it."""
         if changer := self._changers.get(tensor):
             raise Refusal(f"{self._no_rule(changer)}, and it may change a tensor that the derivative needs")
         return tensor

@@ -73,10 +73,10 @@ class _Forward(Differentiation):
             moving, tangent = next(pair for pair in zip(step.args, tangents, strict=True) if pair[1])
             if self.length(moving) == self.length(step.out):
                 return tangent
-            # Adding zeros stretches one item as the other operand did.
+            # Adding zeros broadcasts a single item to the other operand's length.
             zeros = self.constant(Kind.F64_LIST, [0.0] * self.length(step.out))
             tangents = [tangent, self.call(Tensor.FROM_LIST, resource, zeros)]
-        # What is left is linear, and so is its own derivative.
+        # The remaining operations are linear, so each is its own derivative.
         return self.call(operation, resource, *tangents, length=step.length)
 
 

@@ -33,7 +33,7 @@ class _Reverse(Differentiation):
         return self.finish([(f"grad({RESULT}, {self.name})", gradient)])
 
     def _gradient(self, value: int) -> int:
-        """0 where nothing leads from the value to the result."""
+        """The number of the value's gradient, or 0 if the result does not depend on the value."""
         shares, by_item = self._shares[value], self._item_shares[value]
         if self.types[value].kind is not Kind.F64_LIST or (len(shares) < 2 and not by_item):
             return self.total(shares, self.types[value].resource) if shares else 0
@@ -89,7 +89,7 @@ class _Reverse(Differentiation):
                 gradient = self.call(operation, resource, gradient, self.unchanged(step.args[1 - position]))
         if length == self.length(step.out):
             return gradient
-        # An item that was stretched took part in every item of the result.
+        # An item that was broadcast took part in every item of the result.
         return self._filled(resource, self.call(Tensor.SUM, resource, gradient), 1)
 
     def _filled(self, resource: str, value: int, length: int) -> int:

@@ -34,7 +34,7 @@ class Blame:
         return check
 
     def example_failed(self, value: Any, start: int, end: int) -> None:
-        """The statement between these positions gave a value that was not the expected one."""
+        """Record that the statement between these positions gave an unexpected value."""
         earlier = [seen for seen in self._recorder.results if seen.position < end]
         self._fail_on([*self._sources([value], earlier), *_since(start, earlier)])
 
@@ -47,12 +47,12 @@ class Blame:
             # What the code computed from an int or from text is not followed, so any recent value may be the cause.
             start = self._last_passed
             values = _since(start, [*results, *compared])
-        # The comparison that failed is no branch to hold a mended library to.
+        # Drop the comparison that failed, or a replay against a fixed library would count as diverging.
         self._recorder.note(Unbranched(max(start, compared[0].position if compared else 0)))
         self._fail_on(values)
 
     def _sources(self, operands: Iterable[Any], results: Sequence[Seen]) -> Iterator[Seen]:
-        """A float says where it came from. Other data is taken to come from the latest call that gave its like."""
+        """The recorded value of each operand. For all but floats, it is the latest call result that is equal."""
         recorder = self._recorder
         for operand in operands:
             if isinstance(operand, Followed):

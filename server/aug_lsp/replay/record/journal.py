@@ -1,4 +1,4 @@
-"""What a recording says as it goes, and the program that is made of that, however early it ended."""
+"""The messages that a recorder sends, and the assembly of a program from them, even after a crash."""
 
 from collections.abc import Iterable
 from typing import Any, TypeAlias
@@ -35,7 +35,7 @@ class Named(Struct, frozen=True, tag=True):
 
 
 class Unbranched(Struct, frozen=True, tag=True):
-    """What was compared or shown from this position on only served an assertion that failed."""
+    """Drops the comparisons and escapes from this position on, which only served a failed assertion."""
 
     position: int
 
@@ -53,7 +53,7 @@ _QUOTED_CHARACTERS = 60
 
 
 def assemble(journal: Iterable[JournalLine], death: str | None, trouble: str | None) -> tuple[Program, Run]:
-    """`death` says how the process ended early, and `trouble` why the code failed in any other way."""
+    """Build the program and its run. `death` says how the process died, and `trouble` why else the code failed."""
     draft = _Draft()
     for line in journal:
         draft.take(line)
@@ -90,7 +90,7 @@ class _Draft:
         self.events: list[Event] = []
         self._count = 0
         self._calls: dict[int, int] = {}
-        """Their positions, by the values that they define."""
+        """The position of each call, by the value that it defines."""
 
     def take(self, line: JournalLine) -> None:
         match line:
@@ -125,7 +125,7 @@ class _Draft:
 
 
 def _is_quoted_in(text: str, step: Step) -> bool:
-    """The code may have caught a call's error and thrown another, which has to do with it only if it says so."""
+    """Whether an uncaught error's text quotes this call's error. The code may have thrown an unrelated one."""
     if not isinstance(step, Call) or step.error is None:
         return False
     start = step.error.message[:_QUOTED_CHARACTERS]
@@ -133,7 +133,7 @@ def _is_quoted_in(text: str, step: Step) -> bool:
 
 
 def _with_output_in_time(steps: list[Step]) -> list[Step]:
-    """The result is known only at the end, when a handle has been released."""
+    """Move a final output of a handle before that handle's release. It is recorded last, when it is known."""
     if not steps or not isinstance(output := steps[-1], Output) or Release(args=output.args) not in steps:
         return steps
     end = steps.index(Release(args=output.args))

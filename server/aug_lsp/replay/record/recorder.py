@@ -35,13 +35,13 @@ class Recorder(CallRecorder):
         self._lengths: dict[int, int] = {}
         self._unnamed: set[Handle] = set()
         self.in_text: dict[int, None] = {}
-        """The values on which any text may depend, because floats have been written out."""
+        """The floats that were converted to text. Any later text may depend on them."""
         self.results: list[Seen] = []
-        """What calls gave, but for handles."""
+        """The results of calls, except for handles."""
         self.last_compared: list[Seen] = []
 
     def number_of(self, value: Any) -> int:
-        """Of a float, a list of floats or a handle. An int is widened."""
+        """The value number of a float, a list of floats or a handle. An int is widened."""
         if isinstance(value, Handle):
             return self._handles[value]
         if isinstance(value, list | tuple):
@@ -53,7 +53,7 @@ class Recorder(CallRecorder):
         return value.number
 
     def followed(self, value: Any, number: int) -> Any:
-        """A float or a list of floats, as the value with this number."""
+        """Wrap a float or a list of floats, so that its uses are recorded under this value number."""
         self.note(Holds(number, list(map(plain, value)) if isinstance(value, list) else plain(value)))
         if not isinstance(value, list):
             return Followed(value, self, number)
@@ -74,7 +74,7 @@ class Recorder(CallRecorder):
             self.in_text[value.number] = None
 
     def unrecorded(self, what: str, sources: list[int], result: Any) -> Any:
-        """Something that no step can express has made `result` from these values."""
+        """Record that an operation which no step can express made `result` from these values."""
         if not isinstance(result, float):
             self.take(Unrecorded(what, args=tuple(sources)))
             return result

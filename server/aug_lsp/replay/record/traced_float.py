@@ -1,4 +1,4 @@
-"""Floats that write down what is done with them. The interpreter takes them for any other."""
+"""A float that records the operations on it. The interpreter treats it as any other float."""
 
 from collections.abc import Callable
 from typing import Any, Protocol
@@ -32,7 +32,7 @@ def _arithmetic(operator: Operator, *, is_reflected: bool = False) -> Callable[[
             return NotImplemented
         left, right = (other, self) if is_reflected else (self, other)
         if operator == "/" and plain(right) == 0 and isinstance(right, Followed):
-            # The error that follows is a branch.
+            # Record the test for zero, since the error that follows is a branch.
             _comparison("==")(right, 0.0)
         return self.computed(operator, left, right)
 
@@ -85,12 +85,12 @@ class Followed(float):
         return format(float(self), form)
 
     def __float__(self) -> float:
-        """The interpreter converts a float only to write it out, or to hash it."""
+        """The interpreter converts a float only to print or hash it, so record that this float escaped."""
         self.tape.escaped(self, TEXT)
         return plain(self)
 
     def __abs__(self) -> float:
-        """It asks for this of every key of a Set or a Map."""
+        """The interpreter calls `abs` on each Set or Map key, so record that this float escaped."""
         self.tape.escaped(self, "a key")
         return abs(plain(self))
 

@@ -1,4 +1,4 @@
-"""Values as C11 writes them: exact, and in ASCII that cannot end the literal."""
+"""Prints values as exact C11 literals, in ASCII and with escapes."""
 
 import math
 import textwrap
@@ -13,7 +13,7 @@ _ESCAPES = {ord("\n"): r"\n", ord("\t"): r"\t", ord('"'): r"\"", ord("\\"): r"\\
 
 
 def float_literal(number: float) -> str:
-    """C may round a decimal either way, so one is used only where there is nothing to round."""
+    """A decimal if it is exact, and otherwise hexadecimal, since C may round a decimal either way."""
     if not math.isfinite(number):
         return f"from_bits({bits_of(number):#x}u) /* {number} */"
     return repr(number) if Fraction(repr(number)) == number else f"{number.hex()} /* {number!r} */"
@@ -24,14 +24,14 @@ def integer_literal(number: int) -> str:
 
 
 def string_literal(data: bytes) -> str:
-    """Octal escapes have a fixed length, so no digit that follows can join one."""
+    """A string with octal escapes, whose fixed length keeps a following digit from joining them."""
     return (
         '"' + "".join(_ESCAPES.get(byte) or (chr(byte) if 32 <= byte < 127 else f"\\{byte:03o}") for byte in data) + '"'
     )
 
 
 def initializer(items: Iterable[str]) -> str:
-    """C has no empty array, and a list's pointer is never null."""
+    """An array initializer. An empty list gets one item, since C has no empty array and the pointer is never null."""
     listed = list(items) or ["0"]
     if len(line := ", ".join(listed)) <= 80:
         return f"{{{line}}}"

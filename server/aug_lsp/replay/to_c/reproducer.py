@@ -101,7 +101,7 @@ def _empty_cell(output_type: str, name: str, handle: str) -> str:
 
 
 def _without_branches(program: Program) -> Program:
-    """A reproducer is the one path that was taken, and nothing in it is computed without being used."""
+    """Drop comparisons and unused values, and print what a failed assertion was about."""
     steps: list[Step] = []
     for step in program.steps:
         if isinstance(step, Wrong):
@@ -247,7 +247,7 @@ class _Writer:
             self._release_result(entry, cells)
 
     def _failing_call(self, step: Call, error: CallError, text: str, cells: list[str], start: int) -> None:
-        """August releases whatever output a call leaves set, even when it fails."""
+        """Write a call that failed when recorded. Like August, it releases any output that the failure leaves set."""
         entry = self._functions[step.function]
         self.uses.add("failed")
         test = f"failed({text})"
@@ -259,7 +259,7 @@ class _Writer:
             self._lines[start:] = ["{", textwrap.indent("\n".join(self._lines[start:]), "    "), "}"]
 
     def _refusal(self, error: CallError, kind: Kind, cells: list[str]) -> str:
-        """The test that August's runtime made of a result, and that failed."""
+        """C for the check of a result that August's runtime makes, and that failed when recorded."""
         self.uses |= {"refused", "is_text"} if kind is Kind.UTF8 else {"refused"}
         reason = string_literal(error.message.encode(errors="replace")[:LONGEST_STRING])
         return f"refused({_FORBIDDEN[kind].format(*cells)}, {reason})"
@@ -273,7 +273,7 @@ class _Writer:
             self._lines.append(f"if ({cells[0]}) {symbol}({', '.join(cells[: 1 + entry.result.release_length])});")
 
     def _print_outputs(self, value: int, *, or_its_name: bool = False) -> None:
-        """What a call gives is shown even if nothing needs it."""
+        """Print the value under each of its output names. With `or_its_name`, an unused one is printed too."""
         is_idle = or_its_name and value not in self._needed
         for label in self._labels[value] or [self._names[value]] * is_idle:
             self._print(label, value)

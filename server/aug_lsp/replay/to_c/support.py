@@ -1,4 +1,4 @@
-"""What a reproducer has around its calls. It gets only the parts that it uses."""
+"""The C helper functions of a reproducer. Each file gets only those that it uses."""
 
 from aug_lsp.codegen.c.header import TAKEN_NAMES
 
@@ -64,7 +64,7 @@ static void print_bytes(const char *name, const void *data, uint64_t length) {
     printf("\"\n");
 }""",
 }
-"""Each after those that it uses."""
+"""Each helper comes after those that it calls."""
 
 CANCELLED = "aug_native_cancelled_v1"
 _USED_BY_STATEMENTS = {"main", "status", "exit", "memcpy", "memset", "printf", "fprintf", "setvbuf"}
