@@ -19,7 +19,7 @@ from aug_lsp.project.native import entries
 from aug_lsp.project.packages import Package, package_of
 from aug_lsp.project.snapshot import Snapshot
 from aug_lsp.replay.batch import Floats
-from aug_lsp.replay.record.instrument import Following
+from aug_lsp.replay.record.instrument import Instrumentation
 from aug_lsp.replay.record.journal import Uncaught
 from aug_lsp.replay.record.recorder import Recorder
 from aug_lsp.syntax.examples import ExampleLine
@@ -76,15 +76,15 @@ def _record(
 
     recorder = Recorder(send, describe)
     child.watchers = [recorder]
-    following = Following(machine, recorder, last_statement, chosen.wanted, chosen.given)
+    instrumentation = Instrumentation(machine, recorder, last_statement, chosen.wanted, chosen.given)
     outcome = run()
     for failure in outcome.failures:
         if failure.kind == "error":
             recorder.note(Uncaught(failure.message))
         elif line := next((line for line in lines if line.expected in failure.trace), None):
-            following.blame_line(line.code)
+            instrumentation.blame_line(line.code)
     if all(failure.kind in ("assertion", "no-assertion", "example") for failure in outcome.failures):
-        following.finish()
+        instrumentation.finish()
     recorder.flush()
     return outcome
 

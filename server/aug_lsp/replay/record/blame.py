@@ -9,7 +9,7 @@ from aug_lsp.interpreter.runtime.values import Code, Frame, is_number
 from aug_lsp.replay.program import Constant, Wrong
 from aug_lsp.replay.record.journal import Unbranched
 from aug_lsp.replay.record.recorder import Recorder, Seen
-from aug_lsp.replay.record.traced_float import Followed, plain
+from aug_lsp.replay.record.traced_float import TracedFloat, plain
 
 
 class Blame:
@@ -55,10 +55,10 @@ class Blame:
         """The recorded value of each operand. For all but floats, it is the latest call result that is equal."""
         recorder = self._recorder
         for operand in operands:
-            if isinstance(operand, Followed):
+            if isinstance(operand, TracedFloat):
                 yield Seen(recorder.position, recorder.number_of(operand), Kind.F64, plain(operand))
             elif type(operand) is list and operand:
-                if all(map(is_number, operand)) and any(isinstance(item, Followed) for item in operand):
+                if all(map(is_number, operand)) and any(isinstance(item, TracedFloat) for item in operand):
                     yield Seen(recorder.position, recorder.number_of(operand), Kind.F64_LIST, [*map(plain, operand)])
             elif seen := next((seen for seen in reversed(results) if seen.holds(operand)), None):
                 yield seen

@@ -1,4 +1,4 @@
-"""Fits a recorder to one machine, by wrapping its compilers. A machine without one runs none of this."""
+"""Connects a recorder to an interpreter by wrapping its compile functions, so that other runs pay nothing."""
 
 from collections.abc import Collection, Mapping
 from typing import Any
@@ -19,7 +19,7 @@ from aug_lsp.replay.observations import Holds
 from aug_lsp.replay.program import FLOAT_KINDS, RESULT, Constant, Local, Output
 from aug_lsp.replay.record.blame import Blame
 from aug_lsp.replay.record.recorder import Recorder
-from aug_lsp.replay.record.traced_float import TEXT, Followed
+from aug_lsp.replay.record.traced_float import TEXT, TracedFloat
 from aug_lsp.replay.verify import is_of_kind
 from aug_lsp.semantics.names.scopes import names_in
 from aug_lsp.syntax import nodes
@@ -28,7 +28,7 @@ _SHOWN_KINDS = (Kind.BOOL, Kind.I64, Kind.UTF8, Kind.BYTES)
 
 
 class _Statement(Struct, frozen=True):
-    """One of the code's own, with the value that it gave and the positions between which it last ran."""
+    """A top-level statement, with its last value and the range of steps that its last run recorded."""
 
     node: nodes.Node
     value: Any
@@ -36,7 +36,7 @@ class _Statement(Struct, frozen=True):
     end: int
 
 
-class Following:
+class Instrumentation:
     def __init__(
         self,
         machine: Machine,
@@ -53,7 +53,7 @@ class Following:
         self._compilers = machine.compilers
         self._blame = Blame(recorder)
         self._statements: dict[int, _Statement] = {}
-        """By their offsets, with the one that ran last at the end."""
+        """The statements by source offset, in the order in which they last ran."""
         machine.compilers = {
             **self._compilers,
             nodes.Declare: self._setting,
@@ -76,7 +76,7 @@ class Following:
             self._recorder.take(Output(RESULT, args=(number,)))
 
     def blame_line(self, code: Location) -> None:
-        """This line of an example gave a value that was not the expected one."""
+        """Record that this line of an example gave an unexpected value."""
         ending = [item for item in self._statements.values() if code.start < item.node.end <= code.end]
         if ending and not isinstance(ending[-1].value, Handle):
             self._blame.example_failed(ending[-1].value, ending[-1].start, ending[-1].end)
@@ -170,7 +170,7 @@ class Following:
         return code
 
     def _assertion(self, body: Body, node: nodes.Call) -> Code:
-        """`assert` probes the operands of its one condition itself."""
+        """Compile an assertion so that its operands are kept. `assert` already keeps those of its condition."""
         for argument in node.arguments if len(node.arguments) > 1 else ():
             if not isinstance(argument.value, nodes.Constant):
                 _probe(body, argument.value)
@@ -180,7 +180,7 @@ class Following:
         )
 
     def _method_call(self, body: Body, node: nodes.Call, callee: nodes.Member) -> Code:
-        """The methods of a float read it without its knowing, and those of text can give one back."""
+        """Compile a method call. A float's methods bypass its tracing, and text can be parsed back into a float."""
         recorder, method, slot = self._recorder, callee.name.text, _probe(body, callee.receiver)
         code: Code = self._compilers[nodes.Call](body, node)
 
@@ -189,9 +189,9 @@ class Following:
             try:
                 result = code(frame)
             finally:
-                if isinstance(receiver := frame[slot], Followed):
+                if isinstance(receiver := frame[slot], TracedFloat):
                     recorder.escaped(receiver, f"`{method}`")
-            if isinstance(receiver, Followed) and isinstance(result, float):
+            if isinstance(receiver, TracedFloat) and isinstance(result, float):
                 return recorder.unrecorded(f"`{method}`", [recorder.number_of(receiver)], result)
             if isinstance(receiver, str) and method.startswith("parse") and recorder.in_text:
                 return recorder.unrecorded(f"{TEXT} and `{method}`", list(recorder.in_text), result)
@@ -203,7 +203,7 @@ class Following:
         recorder = self._recorder
 
         def call_and_follow(*arguments: Any) -> Any:
-            sources = [recorder.number_of(value) for value in arguments if isinstance(value, Followed)]
+            sources = [recorder.number_of(value) for value in arguments if isinstance(value, TracedFloat)]
             sources += recorder.in_text if any(isinstance(value, str) for value in arguments) else ()
             recorder.flush()
             return recorder.unrecorded(f"the plain C function `{name}`", sources, function(*arguments))
@@ -212,7 +212,7 @@ class Following:
 
 
 def _probe(body: Body, node: nodes.Expression) -> int:
-    """The slot in which the expression will leave its value."""
+    """Reserve a slot in which the expression will leave its value."""
     if node not in body.probes:
         body.probes[node] = body.new_slot()
     return body.probes[node]

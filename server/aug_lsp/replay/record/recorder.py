@@ -11,7 +11,7 @@ from aug_lsp.replay.observations import Holds
 from aug_lsp.replay.program import FLOAT_KINDS, Compare, Escape, Item, Pack, Unrecorded, identical
 from aug_lsp.replay.record.calls import CallRecorder, Describe
 from aug_lsp.replay.record.journal import JournalLine, Named
-from aug_lsp.replay.record.traced_float import TEXT, Followed, plain
+from aug_lsp.replay.record.traced_float import TEXT, TracedFloat, plain
 
 _TEXT_KINDS = (Kind.UTF8, Kind.BYTES, Kind.UTF8_LIST)
 
@@ -46,7 +46,7 @@ class Recorder(CallRecorder):
             return self._handles[value]
         if isinstance(value, list | tuple):
             return self._number_of_list(value)
-        if not isinstance(value, Followed):
+        if not isinstance(value, TracedFloat):
             return super().number_of(value)
         if not value.number and value.item_of is not None:
             value.number = self.define(Item(value.item_of[1], args=value.item_of[:1]))
@@ -56,18 +56,18 @@ class Recorder(CallRecorder):
         """Wrap a float or a list of floats, so that its uses are recorded under this value number."""
         self.note(Holds(number, list(map(plain, value)) if isinstance(value, list) else plain(value)))
         if not isinstance(value, list):
-            return Followed(value, self, number)
+            return TracedFloat(value, self, number)
         self._lengths[number] = len(value)
-        return [Followed(item, self, 0, (number, index)) for index, item in enumerate(value)]
+        return [TracedFloat(item, self, 0, (number, index)) for index, item in enumerate(value)]
 
     def compared(self, step: Compare, *operands: float) -> None:
         self._check_size()
         position, pairs = self.take(step), zip(step.args, operands, strict=True)
         self.last_compared = [
-            Seen(position, number, Kind.F64, plain(value)) for number, value in pairs if isinstance(value, Followed)
+            Seen(position, number, Kind.F64, plain(value)) for number, value in pairs if isinstance(value, TracedFloat)
         ]
 
-    def escaped(self, value: Followed, through: str) -> None:
+    def escaped(self, value: TracedFloat, through: str) -> None:
         self._check_size()
         self.take(Escape(through, args=(self.number_of(value),)))
         if through == TEXT:
@@ -102,9 +102,9 @@ class Recorder(CallRecorder):
         return number
 
     def _number_of_list(self, items: list[Any] | tuple[Any, ...]) -> int:
-        if not any(isinstance(item, Followed) for item in items):
+        if not any(isinstance(item, TracedFloat) for item in items):
             return super().number_of(items)
-        origins = [item.item_of if isinstance(item, Followed) else None for item in items]
+        origins = [item.item_of if isinstance(item, TracedFloat) else None for item in items]
         whole = origins[0][0] if origins[0] else 0
         if origins == [(whole, index) for index in range(self._lengths.get(whole, 0))]:
             return whole

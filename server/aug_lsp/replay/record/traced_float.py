@@ -16,7 +16,7 @@ class Tape(Protocol):
 
     def compared(self, step: Compare, *operands: float) -> None: ...
 
-    def escaped(self, value: "Followed", through: str) -> None: ...
+    def escaped(self, value: "TracedFloat", through: str) -> None: ...
 
 
 TEXT = "text"
@@ -26,12 +26,12 @@ def plain(number: float) -> float:
     return float.__float__(number) if isinstance(number, float) else float(number)
 
 
-def _arithmetic(operator: Operator, *, is_reflected: bool = False) -> Callable[["Followed", Any], Any]:
-    def method(self: "Followed", other: Any) -> Any:
+def _arithmetic(operator: Operator, *, is_reflected: bool = False) -> Callable[["TracedFloat", Any], Any]:
+    def method(self: "TracedFloat", other: Any) -> Any:
         if not isinstance(other, int | float):
             return NotImplemented
         left, right = (other, self) if is_reflected else (self, other)
-        if operator == "/" and plain(right) == 0 and isinstance(right, Followed):
+        if operator == "/" and plain(right) == 0 and isinstance(right, TracedFloat):
             # Record the test for zero, since the error that follows is a branch.
             _comparison("==")(right, 0.0)
         return self.computed(operator, left, right)
@@ -39,8 +39,8 @@ def _arithmetic(operator: Operator, *, is_reflected: bool = False) -> Callable[[
     return method
 
 
-def _comparison(operator: Comparison) -> Callable[["Followed", Any], Any]:
-    def method(self: "Followed", other: Any) -> Any:
+def _comparison(operator: Comparison) -> Callable[["TracedFloat", Any], Any]:
+    def method(self: "TracedFloat", other: Any) -> Any:
         if not isinstance(other, int | float):
             return NotImplemented
         outcome = OPERATIONS[operator](plain(self), plain(other))
@@ -51,7 +51,7 @@ def _comparison(operator: Comparison) -> Callable[["Followed", Any], Any]:
     return method
 
 
-class Followed(float):
+class TracedFloat(float):
     __slots__ = ("item_of", "number", "tape")
 
     tape: Tape
@@ -60,15 +60,17 @@ class Followed(float):
     item_of: tuple[int, int] | None
     """The list's number, and the index."""
 
-    def __new__(cls, value: float, tape: Tape, number: int = 0, item_of: tuple[int, int] | None = None) -> "Followed":
+    def __new__(
+        cls, value: float, tape: Tape, number: int = 0, item_of: tuple[int, int] | None = None
+    ) -> "TracedFloat":
         self = super().__new__(cls, plain(value))
         self.tape, self.number, self.item_of = tape, number, item_of
         return self
 
-    def computed(self, operator: Operator, *operands: float) -> "Followed":
+    def computed(self, operator: Operator, *operands: float) -> "TracedFloat":
         result = OPERATIONS[operator](*map(plain, operands))
         step = Arithmetic(operator, args=tuple(map(self.tape.number_of, operands)))
-        followed: Followed = self.tape.followed(result, self.tape.define(step))
+        followed: TracedFloat = self.tape.followed(result, self.tape.define(step))
         return followed
 
     __add__, __radd__ = _arithmetic("+"), _arithmetic("+", is_reflected=True)
@@ -78,7 +80,7 @@ class Followed(float):
     __eq__, __ne__ = _comparison("=="), _comparison("!=")
     __lt__, __le__, __gt__, __ge__ = _comparison("<"), _comparison("<="), _comparison(">"), _comparison(">=")
 
-    def __neg__(self) -> "Followed":
+    def __neg__(self) -> "TracedFloat":
         return self.computed("negate", self)
 
     def __format__(self, form: str) -> str:
