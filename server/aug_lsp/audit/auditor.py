@@ -1,6 +1,5 @@
 """Audits one project: runs each case or program under guard, repeats its calls, and then tries threads."""
 
-import time
 from collections.abc import Callable, Sequence
 from functools import partial
 
@@ -77,7 +76,7 @@ class Auditor:
 
     def _audit(self, job: Job, inspected: Callable[[Guards, int, Child], Outcome]) -> CaseResult:
         """Run `inspected` in place of the job's own work, and then repeat the calls that it made."""
-        started, guards = time.monotonic(), Guards()
+        started, guards = self._session.seconds_spent, Guards()
         result = self._session.run(structs.replace(job, work=partial(inspected, guards, self._site_count + 1)))
         journal = Journal(result)
         self._site_count += len(journal.sites)
@@ -93,7 +92,7 @@ class Auditor:
             self._coverage.cut_short(job.id, "it did not reach its end, so its calls were not repeated")
         elif (program := self._repeatable(journal.program)).calls:
             self._recordings.append(program)
-            seconds = max(self._timeout - (time.monotonic() - started), _LEAST_SECONDS)
+            seconds = max(self._timeout - (self._session.seconds_spent - started), _LEAST_SECONDS)
             self._seek_leaks(job, journal, program, seconds)
         return structs.replace(result, findings=findings, extra=b"")
 
