@@ -369,4 +369,11 @@ _VISITORS: dict[type[nodes.Node], Callable[[_Frame, Any], None]] = {
     nodes.Catch: lambda frame, node: frame._with_variable(node, node.name, node.type, node.body),
     nodes.Lock: _Frame._lock,
     nodes.Broken: _Frame._broken,
+    # The commonest nodes skip `children`, which is slow.
+    nodes.Binary: lambda frame, node: frame.visit_all((node.left, node.right)),
+    nodes.Return: lambda frame, node: frame.visit_all([node.value]),
+    nodes.Evaluate: lambda frame, node: frame.visit(node.value),
+    nodes.Unsafe: lambda frame, node: frame.visit(node.body),
+    nodes.If: lambda frame, node: frame.visit_all((*node.branches, node.otherwise)),
+    nodes.Branch: lambda frame, node: frame.visit_all((node.condition, node.body)),
 }
