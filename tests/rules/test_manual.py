@@ -11,7 +11,7 @@ from support.projects import copy_example, findings, repin, write
 from support.tools import REPOSITORY, run_cli
 
 # Their examples need a build, a run or an earlier revision, and are tried beside their rules.
-TRIED_ELSEWHERE = ("library", "breaking", "eval", "promise")
+TRIED_ELSEWHERE = ("build/", "library", "breaking", "eval", "promise")
 RULES = catalogue.all_rules()
 
 

@@ -5,13 +5,15 @@ import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
-from typing import TextIO
+from typing import TYPE_CHECKING, TextIO
 
 from aug_lsp.base.diagnostics import Diagnostic
 from aug_lsp.base.text import Source
 from aug_lsp.base.wording import listing
 from aug_lsp.cli import inputs, options
 from aug_lsp.cli.exit_status import CLEAN, COULD_NOT_RUN, FAILED, CannotRun
+from aug_lsp.cli.terminal import printable
+from aug_lsp.evaluation.building import Builder
 from aug_lsp.evaluation.results import CODE_NAME, CannotEvaluate, CaseResult, Policy
 from aug_lsp.evaluation.session import Session
 from aug_lsp.process.supervisor import Streams
@@ -20,6 +22,9 @@ from aug_lsp.project.snapshot import Snapshot
 from aug_lsp.rules.eval.failures import CRASH, LIMIT, OTHER_DEPENDENCY, REFUSED_CALL, UNLOADABLE
 from aug_lsp.rules.selection import selected
 
+if TYPE_CHECKING:
+    from aug_lsp.build.recipe import Variant
+
 EXIT_STATUS = {"passed": CLEAN, "failed": FAILED, "unsupported": COULD_NOT_RUN}
 _LOADING_CODES = (UNLOADABLE.code, REFUSED_CALL.code, CRASH.code, LIMIT.code)
 
@@ -27,16 +32,23 @@ _LOADING_CODES = (UNLOADABLE.code, REFUSED_CALL.code, CRASH.code, LIMIT.code)
 def add_evaluation_options(parser: argparse.ArgumentParser) -> None:
     options.add_report_options(parser)
     options.add_native_options(parser)
+    options.add_build_options(parser)
     options.add_timeout_option(parser)
 
 
 @contextmanager
-def open_session(snapshot: Snapshot) -> Iterator[Session]:
-    """A session that may run anything: typing the command is consent to run the project's code."""
+def open_session(snapshot: Snapshot, variant: "Variant | None" = None) -> Iterator[Session]:
+    """A session that may run anything: typing the command is consent to build and run the project's code."""
     try:
-        yield Session(snapshot, Policy(trusted=True))
+        yield Session(snapshot, Policy(trusted=True), builder=Builder(snapshot, variant, _show_step))
     except CannotEvaluate as reason:
         raise CannotRun(str(reason)) from None
+
+
+def _show_step(text: str) -> None:
+    # One write, since several compilers may report at once.
+    sys.stderr.write(printable(text, keep_lines=True) + "\n")
+    sys.stderr.flush()
 
 
 def existing_module(snapshot: Snapshot, name: str) -> Path:

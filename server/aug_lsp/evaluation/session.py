@@ -10,6 +10,7 @@ from msgspec import Struct, structs
 from aug_lsp.base.diagnostics import Diagnostic, Severity
 from aug_lsp.base.text import Location, Source
 from aug_lsp.evaluation import events, findings
+from aug_lsp.evaluation.building import Builder
 from aug_lsp.evaluation.child import Child, Job, project_root
 from aug_lsp.evaluation.library_choice import own_library, settings_fault
 from aug_lsp.evaluation.results import CODE_NAME, CannotEvaluate, CaseResult, Policy, Status, require_child_processes
@@ -62,20 +63,27 @@ def _run_main(child: Child) -> Outcome:
 
 
 class Session:
-    def __init__(self, snapshot: Snapshot, policy: Policy, interruption: int | None = None) -> None:
-        """Once the descriptor `interruption` is readable, `run` raises `Cancelled`. The snapshot must not change."""
+    def __init__(
+        self, snapshot: Snapshot, policy: Policy, interruption: int | None = None, builder: Builder | None = None
+    ) -> None:
+        """Once the descriptor `interruption` is readable, `run` raises `Cancelled`. Only builds may alter the files.
+
+        Only a trusted session builds. It needs a `builder` only for a variant, or to show progress.
+        """
         require_child_processes()
         posix.fill_standard_descriptors()
         self._snapshot = snapshot
         self._policy = policy
         self._interruption = interruption
+        self._builder = builder or Builder(snapshot)
         self._warm: set[Path] = set()
         self.seconds_spent = 0.0
         """How long its jobs have run in all, without the start-up of their processes."""
 
     def run(self, job: Job, streams: Streams | None = None) -> CaseResult:
         """Without `streams`, the output is in the result."""
-        self.require_sound_settings(job.path)
+        if errors := self.prepare(job.path):
+            return CaseResult(job.id, "failed", errors, load_failed=True)
         self._warm_up(job.path)
         for _ in range(_MAX_RUNS_FOR_VIEWERS):
             result, views = self._run_once(job, streams)
@@ -108,10 +116,17 @@ class Session:
         externs = ((path, name) for path in self._warm for name in bindings(snapshot, path))
         return _Carried(snapshot.overrides, snapshot.buffers | texts, {key: refusal(snapshot, *key) for key in externs})
 
-    def require_sound_settings(self, path: Path) -> None:
-        """Raises `CannotEvaluate` for a fault in the project's settings, except in an editor, which underlines it."""
-        if self._policy.trusted and (fault := settings_fault(self._snapshot, project_root(self._snapshot, path))):
+    def prepare(self, path: Path) -> tuple[Diagnostic, ...]:
+        """Builds the libraries that a module needs, once, and returns the build's errors. `run` does this too.
+
+        Raises `CannotEvaluate` for a fault in the settings. In an editor, which underlines that, it does nothing.
+        """
+        if not self._policy.trusted:
+            return ()
+        errors = self._builder.build_for(path)
+        if not errors and (fault := settings_fault(self._snapshot, project_root(self._snapshot, path))):
             raise CannotEvaluate(fault)
+        return errors
 
     def _warm_up(self, path: Path) -> None:
         """Reads the module, its imports and their headers once, so that each child does not have to."""

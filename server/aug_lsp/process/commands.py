@@ -2,7 +2,7 @@
 
 import subprocess
 import time
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
 
@@ -27,10 +27,12 @@ def run_command(
     environment: Mapping[str, str] | None = None,
     merges_output: bool = False,
     memory_bytes: int = 4 * 2**30,
+    while_waiting: Callable[[], None] = lambda: None,
 ) -> "subprocess.CompletedProcess[bytes]":
     """Runs it without input and captures its output. At a limit or an interrupt, all that it started is killed.
 
     `environment` replaces ours. With `merges_output`, standard error is part of `stdout`.
+    `while_waiting` is called several times a second, and stops the command by raising.
     """
     try:
         process = subprocess.Popen(
@@ -51,6 +53,7 @@ def run_command(
                 with suppress(subprocess.TimeoutExpired):
                     output, errors = process.communicate(timeout=_TICK_SECONDS)
                     return subprocess.CompletedProcess(words, process.returncode, output, errors)
+                while_waiting()
                 if lifecycle.resident_bytes(process) > memory_bytes:
                     raise CommandError(f"used more than {memory_bytes >> 20:,} MiB of memory")
             raise CommandError(f"did not finish within {seconds:g} s")

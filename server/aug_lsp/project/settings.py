@@ -12,7 +12,7 @@ from msgspec import Struct, structs
 from aug_lsp.base.memo import query
 from aug_lsp.base.text import BOM, Location, Position, Source
 from aug_lsp.base.wording import closest, did_you_mean
-from aug_lsp.project.layout import SETTINGS
+from aug_lsp.project.layout import INSTALLED, SETTINGS
 from aug_lsp.project.patterns import Patterns
 from aug_lsp.project.snapshot import Snapshot, read, setting_overrides
 
@@ -22,6 +22,7 @@ MAX_KEY_PARTS = 100
 
 _KEY_PART = rb"""(?:[\w-]++|"(?:\\.|[^"\\\n])*+"?|'[^'\n]*+'?)"""
 _COMMENT_OR_LONG_STRING = rb'''#.*|"""(?:\\[\s\S]|[^"\\]|"(?!""))*+"*''' + rb"|'''(?:[^']|'(?!''))*+'*"
+_ADDED_BY_OPTIONS = ("include_folders", "defines", "link", "pkg_config")
 _WORD = rb"[\w/\x80-\xff-]+|\S"
 
 
@@ -36,6 +37,12 @@ class Settings(Struct, frozen=True):
     include_folders: tuple[Path, ...] = ()
     defines: tuple[str, ...] = ()
     """`NAME` or `NAME=VALUE`."""
+    sources: tuple[str, ...] = ()
+    """Globs that start at the project's root. `project.sources.source_files` expands them."""
+    link: tuple[str, ...] = ()
+    """Names as in `-l`, or paths of libraries."""
+    pkg_config: tuple[str, ...] = ()
+    build_command: str | None = None
     timeout: float = 10.0
     viewers: Mapping[str, str] = {}
     """A resource's identity, such as `bindings.Book`, to the function that shows its contents, such as `api.report`."""
@@ -45,6 +52,10 @@ class Settings(Struct, frozen=True):
     """The files named on the command line, which `exclude` does not affect. Not a key of the file."""
     excluded_outright: tuple[Patterns, ...] = ()
     """The patterns of `--exclude`. Not a key of the file."""
+    build_options: Mapping[Path | None, "Settings"] = {}
+    """`--sources` and its companions, by the root of the project that they are for; None is for any. Not a key."""
+    built_libraries: Mapping[Path, tuple[Path, ...]] = {}
+    """By a project's root, what this command has compiled. It replaces that project's `libraries`. Not a key."""
 
 
 class SettingsFile(Struct, frozen=True):
@@ -61,7 +72,27 @@ def settings(snapshot: Snapshot, root: Path) -> Settings:
     """A project's settings, overridden by the command line's or the editor's. `ignore` lists are added up."""
     own = settings_file(snapshot, root).settings
     merged = structs.replace(own, **setting_overrides(snapshot))
-    return structs.replace(merged, ignore=tuple(dict.fromkeys(own.ignore + merged.ignore)))
+    if given := merged.build_options.get(root) or merged.build_options.get(None):
+        merged = _with_build_options(merged, given)
+    libraries = merged.built_libraries.get(root, merged.libraries)
+    return structs.replace(merged, libraries=libraries, ignore=tuple(dict.fromkeys(own.ignore + merged.ignore)))
+
+
+def is_built_here(snapshot: Snapshot, root: Path) -> bool:
+    """Whether commands that run code build the project's library. An installed package is never built."""
+    chosen = settings(snapshot, root)
+    # `--library` says what to run, unless it names the result of `--build`.
+    is_replaced = "libraries" in setting_overrides(snapshot) and not any(
+        given.build_command for given in chosen.build_options.values()
+    )
+    return bool(chosen.sources or chosen.build_command) and not is_replaced and INSTALLED not in root.parts
+
+
+def _with_build_options(chosen: Settings, given: Settings) -> Settings:
+    """`--sources` or `--build` replaces both of those settings. The other options add to theirs."""
+    way = given if given.sources or given.build_command else chosen
+    added = {key: getattr(chosen, key) + getattr(given, key) for key in _ADDED_BY_OPTIONS}
+    return structs.replace(chosen, sources=way.sources, build_command=way.build_command, **added)
 
 
 @query
@@ -90,7 +121,18 @@ def settings_file(snapshot: Snapshot, folder: Path) -> SettingsFile:
             values[field] = convert(value, folder)
         except _WrongValue as wanted:
             faults.append((locate_word(source, key), f"`{key}` must be {wanted}"))
+    if values.get("sources") and "build_command" in values:
+        faults.append((locate_word(source, "build"), "`build` and `sources` both say how to build; keep one of them"))
     return SettingsFile(Settings(**values), tuple(faults))
+
+
+def option_fault(key: str, value: object) -> str | None:
+    """What an option's value should be, if the setting of the same name would not take it."""
+    try:
+        _KEYS[key][1](value, Path())
+    except _WrongValue as wanted:
+        return str(wanted)
+    return None
 
 
 def locate_word(source: Source, word: str) -> Location:
@@ -154,6 +196,19 @@ def _defines(value: Any, folder: Path) -> tuple[str, ...]:
     return texts
 
 
+def _names(value: Any, folder: Path) -> tuple[str, ...]:
+    texts = _texts(value, folder)
+    if any(text.startswith("-") for text in texts):
+        raise _WrongValue('a list of names without a leading dash, such as "z" for -lz')
+    return texts
+
+
+def _command(value: Any, _: Path) -> str:
+    if not isinstance(value, str) or not value.strip() or "\0" in value:
+        raise _WrongValue("a shell command, as one string")
+    return value
+
+
 def _flag(value: Any, _: Path) -> bool:
     if not isinstance(value, bool):
         raise _WrongValue("true or false")
@@ -191,6 +246,10 @@ _KEYS: dict[str, tuple[str, Callable[[Any, Path], Any]]] = {
     "library": ("libraries", _paths),
     "include": ("include_folders", _paths),
     "define": ("defines", _defines),
+    "sources": ("sources", _texts),
+    "link": ("link", _names),
+    "pkg-config": ("pkg_config", _names),
+    "build": ("build_command", _command),
     "timeout": ("timeout", _seconds),
     "viewers": ("viewers", _viewers),
     "audit-exempt": ("audit_exempt", _texts),

@@ -16,6 +16,7 @@ FAMILIES = {
     "header": "C prototypes against the descriptor",
     "library": "The built library's symbols and target",
     "breaking": "The descriptor against an earlier one",
+    "build": "What went wrong when the library was built",
     "eval": "What went wrong when the code ran",
     "promise": "A library that breaks a rule of the descriptor when it runs",
 }

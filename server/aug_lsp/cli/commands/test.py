@@ -44,7 +44,7 @@ def run(arguments: argparse.Namespace) -> int:
     cases = _filtered([case for path in homes for case in cases_in(snapshot, path)], arguments.filters)
     with run_support.open_session(snapshot) as session:
         for case in cases:
-            session.require_sound_settings(case.location.path)
+            session.prepare(case.location.path)
         audit = None
         if arguments.audit and cases:
             from aug_lsp.cli.audit_support import Audit

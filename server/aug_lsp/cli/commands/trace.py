@@ -45,6 +45,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--jvp", type=_setting(pipeline.Jvp, read_floats), metavar="NAME=TANGENT", help="add forward derivatives")
     add("--grad", type=pipeline.Grad, metavar="NAME", help="add the gradient of the result")
     options.add_native_options(parser)
+    options.add_build_options(parser)
     options.add_timeout_option(parser)
 
 

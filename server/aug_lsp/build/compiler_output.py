@@ -1,0 +1,152 @@
+"""Turns what gcc, clang, their linkers and build commands print into findings."""
+
+import os
+import re
+from collections.abc import Iterator
+from pathlib import Path
+
+from msgspec import Struct
+
+from aug_lsp.base.diagnostics import Diagnostic, Note
+from aug_lsp.base.text import Location, Source
+from aug_lsp.build.errors import CannotBuild
+from aug_lsp.build.installing import how_to_install_library
+from aug_lsp.build.recipe import Recipe
+from aug_lsp.build.toolchain import Output
+from aug_lsp.process.posix import describe_signal
+from aug_lsp.project.snapshot import Snapshot, read
+from aug_lsp.rules.build.failures import COMMAND, COMPILE, LINK
+
+_COLOUR = re.compile(r"\x1b\[[0-9;]*[mK]")
+_PLACE = r"(?P<file>\S.*?):(?P<line>\d{1,9})(?::(?P<column>\d{1,9}))?"
+_MESSAGE = re.compile(rf"{_PLACE}: (?:fatal )?(?P<kind>error|warning|note): (?P<text>.*)")
+_CONTEXT = re.compile(rf"(?:In file included from | +from )?{_PLACE}(?:[:,]|: +required from .*)")
+_MAKE_FOLDER = re.compile(r"\S+: Entering directory [`'](.*)'")
+_MISSING_HEADER = re.compile(r"(\S+): No such file or directory|`(.+)` file not found")
+_MISSING_LIBRARY = re.compile(
+    r"(?:cannot find|unable to find library|not found for) -l([^\s:]+)|library '(.+)' not found"
+)
+_UNDEFINED = (
+    # GNU ld and gold, then lld.
+    re.compile(r"(?m)^(?:\S*ld\S*: )?(?P<file>.+?):(?P<line>\d{1,9}):.* undefined reference to [`'](?P<name>.+)'"),
+    re.compile(r"undefined symbol: (?P<name>.+)\n>>> referenced by (?:.*\()?(?P<file>.+?):(?P<line>\d{1,9})"),
+)
+_TOKEN = re.compile(rb"""\w+|"[^"]*"|<[\w./-]+>|[\xc0-\xff][\x80-\xbf]*|.?""")
+_LINES_QUOTED = 20
+_MOST_NOTES = 4
+_MOST_ERRORS = 50
+
+
+class _Message(Struct):
+    location: Location
+    text: str
+    notes: list[Note]
+
+
+def compile_findings(recipe: Recipe, output: Output) -> list[Diagnostic]:
+    return _Reader(recipe, output).errors() or [COMPILE.at(recipe.place, _failure("the compiler", output))]
+
+
+def link_findings(recipe: Recipe, output: Output) -> list[Diagnostic]:
+    """Raises `CannotBuild` for a library that is not installed."""
+    if missing := _MISSING_LIBRARY.search(output.text):
+        name = missing[1] or missing[2]
+        advice = f"{how_to_install_library(name)}, or add its folder to $LIBRARY_PATH"
+        raise CannotBuild(f"the linker does not find `-l{name}`; {advice}")
+    return _Reader(recipe, output).undefined_symbols() or [LINK.at(recipe.place, _failure("the linker", output))]
+
+
+def command_findings(recipe: Recipe, output: Output) -> list[Diagnostic]:
+    reader = _Reader(recipe, output)
+    advice = "install the program that it did not find" if output.status == 127 else None
+    whole = COMMAND.at(recipe.place, _failure(f"`{recipe.command}`", output), help=advice)
+    return [*reader.errors(), *reader.undefined_symbols()] or [whole]
+
+
+def _failure(subject: str, output: Output) -> str:
+    ending = (
+        f"failed with status {output.status}" if output.status > 0 else f"died of {describe_signal(-output.status)}"
+    )
+    lines = [line[:300] for line in _COLOUR.sub("", output.text).strip().splitlines()[-_LINES_QUOTED:]]
+    return "\n".join([f"{subject} {ending}{':' if lines else ''}", *lines])
+
+
+class _Reader:
+    def __init__(self, recipe: Recipe, output: Output) -> None:
+        self._recipe = recipe
+        self._text = _COLOUR.sub("", output.text)
+        self._snapshot = Snapshot()
+        self._folders = [*(recipe.root / name for name in _MAKE_FOLDER.findall(self._text)[::-1]), recipe.root]
+
+    def errors(self) -> list[Diagnostic]:
+        return list(dict.fromkeys(map(self._finding, list(self._error_messages())[:_MOST_ERRORS])))
+
+    def undefined_symbols(self) -> list[Diagnostic]:
+        """One finding for each symbol, at its first use."""
+        found: dict[str, Diagnostic] = {}
+        advice = "add its library to `link` or `pkg-config`, or its file to `sources`"
+        for use in (use for pattern in _UNDEFINED for use in pattern.finditer(self._text)):
+            name = use["name"]
+            if name not in found and (location := self._locate(use, word=name.partition("(")[0].split("::")[-1])):
+                message = f"`{name}` is used here, and nothing that is linked defines it"
+                found[name] = LINK.at(location, message, help=None if self._recipe.command else advice)
+        return list(found.values())[:_MOST_ERRORS]
+
+    def _error_messages(self) -> Iterator[_Message]:
+        """Each error. Its notes, which follow it, are added as the iteration goes on."""
+        context: list[Note] = []
+        error: _Message | None = None
+        for line in self._text.split("\n"):
+            if found := _MESSAGE.fullmatch(line[:2000]):
+                location, text = self._locate(found), _with_backticks(found["text"])
+                if found["kind"] != "note":
+                    error = _Message(location, text, context) if location and found["kind"] == "error" else None
+                    yield from [error] if error else []
+                elif error and location:
+                    error.notes.append(Note(location, text))
+                context = []
+            elif (found := _CONTEXT.fullmatch(line[:2000])) and (location := self._locate(found)):
+                context.append(Note(location, "reached from here"))
+
+    def _finding(self, error: _Message) -> Diagnostic:
+        """An error inside another library's header is shown at the project's line that led to it."""
+        location, notes = error.location, [note for note in error.notes if note.location != error.location]
+        own = [note for note in notes if self._is_own(note.location.path)]
+        if own and not self._is_own(location.path):
+            location, notes = own[-1].location, [Note(location, "the error is here"), *own[:-1]]
+        advice = next((note.message for note in error.notes if note.location == error.location), None)
+        if missing := _MISSING_HEADER.fullmatch(error.text):
+            advice = f"{how_to_install_library(missing[1] or missing[2])}; or name its folder in `include`"
+        return COMPILE.at(location, error.text, related=notes[:_MOST_NOTES], help=advice)
+
+    def _is_own(self, path: Path) -> bool:
+        return path.is_relative_to(self._recipe.root) or path in self._recipe.sources
+
+    def _locate(self, place: re.Match[str], word: str = "") -> Location | None:
+        """The token at the column, else `word`, else the whole line. None unless the file has that line."""
+        paths = (Path(os.path.realpath(folder / place["file"].replace("\0", ""))) for folder in self._folders)
+        source = next((found for path in paths if isinstance(found := read(self._snapshot, path), Source)), None)
+        number = int(place["line"]) - 1
+        if source is None or not 0 <= number < len(source.lines):
+            return None
+        start = source.lines.start(number)
+        line = source.data[start : source.lines.end(number)].rstrip()
+        if column := place.groupdict().get("column"):
+            token = _TOKEN.match(line, _offset_of(line, int(column) - 1))
+        else:
+            named = word and re.search(rb"\b%b\b" % re.escape(os.fsencode(word)), line)
+            token = named or re.search(rb"\S.*|$", line)
+        return Location(source.path, start + token.start(), start + token.end()) if token else None
+
+
+def _offset_of(line: bytes, column: int) -> int:
+    """Clang counts bytes, and gcc the cells of a terminal. The reading that leads to a token's start is taken."""
+    text = line.decode("utf-8", "surrogateescape")
+    by_cells = next((end for end in range(len(text)) if len(text[:end].expandtabs()) == column), len(text))
+    readings = [column, *(len(text[:end].encode("utf-8", "surrogateescape")) for end in (column, by_cells))]
+    starts = {token.start() for token in _TOKEN.finditer(line) if token[0].strip()}
+    return next((offset for offset in readings if offset in starts), min(max(column, 0), len(line)))
+
+
+def _with_backticks(text: str) -> str:
+    return re.sub(r"\u2018([^\u2019]*)\u2019|(?<!\w)'([^']+)'", lambda quoted: f"`{quoted[1] or quoted[2]}`", text)
