@@ -244,12 +244,12 @@ def test_code_that_the_compiler_rejects_gets_a_message(code, message):
         ("x = <p>hi</p>", "markup"),
         ("serve home on port 80", "`serve`"),
         ("home()", "the endpoint `home`"),
-        ("checkedAdd(left=1, right=2)", "`checkedAdd` of `august.math`"),
+        ("parse(input=\"1\")", "`parse` of `august.json`"),
         ("print(value={})", "an empty `{}`"),
     ],
 )
 def test_what_is_left_out_is_named_only_when_reached(code, name):
-    library = 'import checkedAdd from august.math\nendpoint GET "/" as home() returns string { return "" }'
+    library = 'import parse from august.json\nendpoint GET "/" as home() returns string { return "" }'
     assert evaluate(f"if false {{\n{code}\n}}\n1", library) == "1"
     told = evaluate(code, library)
     assert told.startswith("eval/unsupported: ")

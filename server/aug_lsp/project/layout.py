@@ -12,7 +12,7 @@ INSTALLED = ".aug-packages"
 SETTINGS = "aug-lsp.toml"
 
 STANDARD_LIBRARY = Path(__file__).resolve().with_name("august")
-"""Our own August sources for the parts of the standard library that we know."""
+"""Our own August sources for the standard library."""
 
 
 def is_skipped(name: str) -> bool:

@@ -84,7 +84,7 @@ class Origin:
         for item in naming or [item for item in imports if not item.names]:
             written = ".".join(segment.text for segment in item.path)
             found = import_source(self._snapshot, self.path, item)
-            if item.path[0].text == "august":
+            if item.path[0].text == "august" and found is UNKNOWN:
                 return Unsupported(f"`{name.text}` of `{written}` is not supported", place)
             if isinstance(found, NotInstalled):
                 reason = f"which is not installed: {found.reason}; run `aug install`"

@@ -7,11 +7,11 @@ from aug_lsp.base.diagnostics import Diagnostic, Fix, Note, Severity
 from aug_lsp.base.edits import replace
 from aug_lsp.base.memo import query
 from aug_lsp.base.text import Location, Source
-from aug_lsp.base.wording import Vocabulary, did_you_mean
+from aug_lsp.base.wording import Vocabulary, code_listing, did_you_mean
 from aug_lsp.codegen.august import append_line
 from aug_lsp.codegen.imports import import_path
 from aug_lsp.project.dependencies import NotInstalled, declared_dependencies
-from aug_lsp.project.layout import EXPORT, is_skipped
+from aug_lsp.project.layout import EXPORT, STANDARD_LIBRARY, is_skipped
 from aug_lsp.project.packages import Package, module, package_of, source_tree
 from aug_lsp.project.snapshot import FileKind, Snapshot, is_file, names_in
 from aug_lsp.rules.imports.undefined import declared_elsewhere, respell
@@ -38,7 +38,7 @@ UNKNOWN_MODULE = Rule(
 
     `from x` tries a dependency's alias, the file `x.aug` beside the importer, the folder `x` beside it, and the folder
     `x` of the source root, in that order. Each further segment is a folder that an `export folder` line offers. A
-    dotted path never names a file, so a sub-folder cannot see the files above it.
+    dotted path never names a file, so a sub-folder cannot see the files above it. `august.x` must be a standard module.
 
     ## Why it matters
     The compiler rejects the line, and nothing that it names can be checked.
@@ -211,7 +211,11 @@ def _unresolved(snapshot: Snapshot, text: Source, item: nodes.Import, fault: Unr
     if fault.why == "private":
         return private_name(text, segment, "imported from")
     suggestion = advice = None
-    if fault.why == "not-exported":
+    if fault.folder == STANDARD_LIBRARY:
+        message = f"there is no standard module `august.{segment.text}`"
+        suggestion = _exported_folder_names(snapshot, fault.folder).closest(segment.text)
+        advice = f"the standard modules are {code_listing(sorted(exported_folders(snapshot, fault.folder)))}"
+    elif fault.why == "not-exported":
         parent = ".".join(part.text for part in item.path[: fault.segment])
         message = f"`{parent}` does not export a folder `{segment.text}`"
         suggestion = _exported_folder_names(snapshot, fault.folder).closest(segment.text)

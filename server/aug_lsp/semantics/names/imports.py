@@ -46,6 +46,8 @@ class Unresolved(Struct, frozen=True):
 ImportSource: TypeAlias = SiblingFile | Folder | Unresolved | NotInstalled | Literal[Unknown.UNKNOWN]
 
 _NOTHING_KNOWN = Names({}, complete=False)
+_FORMER_STANDARD_MODULES = ("crypto", "json", "memory", "time", "web")
+"""These are packages now, but earlier compilers supply them as `august.json` and so on."""
 
 
 def lookup(names: Names, name: str) -> Meaning | None:
@@ -86,8 +88,8 @@ def resolve_source(snapshot: Snapshot, importer: Path, segments: list[str], quot
     if private is not None:
         return Unresolved("private", private, here)
     if first == "august" and not quoted:
-        found = _descend(snapshot, STANDARD_LIBRARY, segments)
-        return found if isinstance(found, Folder) else UNKNOWN
+        is_former = len(segments) > 1 and segments[1] in _FORMER_STANDARD_MODULES
+        return UNKNOWN if is_former else _descend(snapshot, STANDARD_LIBRARY, segments)
     installed = dependency(snapshot, package, first, quoted)
     if isinstance(installed, NotInstalled):
         return UNKNOWN if package.kind == "loose" else installed
@@ -137,9 +139,7 @@ def exports(snapshot: Snapshot, folder: Path) -> Names:
             if item.sibling.text not in siblings:
                 siblings[item.sibling.text] = declared(snapshot, folder / f"{item.sibling.text}.aug")
             known.setdefault(item.name.text, siblings[item.sibling.text].get(item.name.text) or UNKNOWN)
-    # We hold only a part of the standard library, so a name that is absent there may still exist.
-    complete = own.complete and not folder.is_relative_to(STANDARD_LIBRARY)
-    return Names(dict.fromkeys(own.known, UNKNOWN) | known, complete)
+    return Names(dict.fromkeys(own.known, UNKNOWN) | known, own.complete)
 
 
 @query
