@@ -244,7 +244,7 @@ def test_code_that_the_compiler_rejects_gets_a_message(code, message):
         ("x = <p>hi</p>", "markup"),
         ("serve home on port 80", "`serve`"),
         ("home()", "the endpoint `home`"),
-        ("parse(input=\"1\")", "`parse` of `august.json`"),
+        ('parse(input="1")', "`parse` of `august.json`"),
         ("print(value={})", "an empty `{}`"),
     ],
 )

@@ -10,7 +10,7 @@ from aug_lsp.base.text import Location, Source
 from aug_lsp.base.wording import Vocabulary, did_you_mean
 from aug_lsp.contract.entries import FunctionEntry, Pointer, ResourceEntry, View
 from aug_lsp.ffi.calls import resource_of
-from aug_lsp.project.dependencies import installed_packages
+from aug_lsp.project.dependencies import all_dependencies
 from aug_lsp.project.layout import SETTINGS
 from aug_lsp.project.native import descriptor, entries
 from aug_lsp.project.packages import Package
@@ -85,5 +85,5 @@ def exemption_faults(snapshot: Snapshot, project: Package) -> Iterator[Diagnosti
 
 
 def _subjects(snapshot: Snapshot, project: Package) -> Iterator[Subject]:
-    for package in (*installed_packages(snapshot, project), project):
+    for package in (*all_dependencies(snapshot, project), project):
         yield from (Subject(package, entry) for entry in entries(snapshot, package.root).functions)

@@ -7,9 +7,10 @@ from pathlib import Path
 
 from aug_lsp.cli import run_support
 from aug_lsp.cli.report import Report, print_report
-from aug_lsp.cli.terminal import printable
+from aug_lsp.cli.terminal import printable, shown_path
 from aug_lsp.evaluation.results import CaseResult
-from aug_lsp.project.packages import package_of
+from aug_lsp.project.dependencies import folders_in_place
+from aug_lsp.project.packages import Package, package_of
 from aug_lsp.project.snapshot import Snapshot
 
 FORMATS_FOR_PEOPLE = ("full", "concise")
@@ -19,7 +20,7 @@ def conclude(
     snapshot: Snapshot, path: Path, result: CaseResult, format_name: str, subject: str, extra: Mapping[str, object]
 ) -> int:
     """Print what there is to report, and return the exit status. `subject` is what ran, as in "The program"."""
-    lines = run_support.library_remarks([result])
+    lines = [*_stand_ins(snapshot, package_of(snapshot, path)), *run_support.library_remarks([result])]
     found = run_support.shown_findings(snapshot, package_of(snapshot, path), [result])
     if result.status != "passed":
         lines.insert(0, f"{subject} did not run to its end{'' if found else '; `select` or `ignore` hides why'}.")
@@ -36,3 +37,12 @@ def conclude(
     elif lines:
         print(printable("\n".join(lines), keep_lines=True), file=sys.stderr)
     return result.exit_status or run_support.EXIT_STATUS[result.status]
+
+
+def _stand_ins(snapshot: Snapshot, package: Package) -> list[str]:
+    """A sentence for each published address that the package in the same repository stands in for."""
+    return [
+        f"Used the package in {shown_path(folder.package.root)} for {named.specifier}, which is not installed."
+        for named, folder in folders_in_place(snapshot, package).items()
+        if folder.found_by == "repository"
+    ]

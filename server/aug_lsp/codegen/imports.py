@@ -62,7 +62,7 @@ def imports_for(snapshot: Snapshot, importer: Path, identities: Iterable[str]) -
 
 @query
 def dependency_roots(snapshot: Snapshot, importer: Path) -> list[tuple[str, bool, Package]]:
-    """Each installed dependency that a file can name: its first segment, whether that is quoted, and the package."""
+    """Each resolved dependency that a file can name: its first segment, whether that is quoted, and the package."""
     package = package_of(snapshot, importer)
     imports = (item for item in module(snapshot, importer).items if isinstance(item, nodes.Import))
     urls = [item.path[0].text for item in imports if item.quoted and not set(item.path[0].text) & set('"\\\n')]

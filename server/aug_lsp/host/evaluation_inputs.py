@@ -7,7 +7,7 @@ from aug_lsp.evaluation.results import Policy, Request
 from aug_lsp.host.consent import Grant, grant
 from aug_lsp.host.libraries import candidates
 from aug_lsp.host.workspace import Workspace
-from aug_lsp.project.dependencies import installed_packages
+from aug_lsp.project.dependencies import all_dependencies
 from aug_lsp.project.layout import CONFIGURATION, DESCRIPTOR, MANIFEST
 from aug_lsp.project.native import entries
 from aug_lsp.project.packages import Package, package_of, source_tree
@@ -39,7 +39,7 @@ def evaluation_inputs(snapshot: Snapshot, project: Package) -> object:
     builds = [stamp(snapshot, file) for file in allowed.library + allowed.dependencies]
     texts = [
         read(snapshot, path)
-        for package in (project, *installed_packages(snapshot, project))
+        for package in (project, *all_dependencies(snapshot, project))
         for path in (*source_tree(snapshot, package).modules, *(package.root / name for name in _PROJECT_FILES))
     ]
     native = candidates(snapshot, project), _prototype_faults(snapshot, project)

@@ -10,7 +10,7 @@ from aug_lsp.base.wording import listing
 from aug_lsp.evaluation.library_choice import own_library
 from aug_lsp.host.consent import Grant
 from aug_lsp.host.workspace import Workspace
-from aug_lsp.project.dependencies import installed_packages
+from aug_lsp.project.dependencies import all_dependencies
 from aug_lsp.project.libraries import host_target, libraries, loadable
 from aug_lsp.project.packages import Package
 from aug_lsp.project.snapshot import Snapshot
@@ -67,7 +67,7 @@ def candidates(snapshot: Snapshot, project: Package) -> tuple[Library, ...]:
         if found.origin != "named" and found.path not in usual and host_target() in targets:
             others.setdefault(found.folder, []).append(found.path)
     own = [Library(tuple(map(_resolved, files))) for files in (usual, *others.values()) if files]
-    needed = (found for each in installed_packages(snapshot, project) for found in loadable(snapshot, each).libraries)
+    needed = (found for each in all_dependencies(snapshot, project) for found in loadable(snapshot, each).libraries)
     return tuple(dict.fromkeys([*own, *(Library((_resolved(found.path),), of_dependency=True) for found in needed)]))
 
 

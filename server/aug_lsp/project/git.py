@@ -1,4 +1,4 @@
-"""Runs git, and finds out whether it converts a file's line ends. No other module starts git."""
+"""Runs git, to find a repository's remotes and whether it converts line ends. No other module starts git."""
 
 import os
 from pathlib import Path
@@ -44,6 +44,14 @@ def ask_git(folder: Path, *arguments: str) -> Answer:
         return Answer(None, f"git {error}")
     complaint = done.stderr.decode("utf-8", "replace").strip().partition("\n")[0].removeprefix("fatal: ")
     return Answer(done.stdout if done.returncode == 0 else None, complaint)
+
+
+@query
+def remote_urls(snapshot: Snapshot, top: Path) -> tuple[str, ...]:
+    """The URL of each remote of the repository whose work tree is `top`."""
+    stamp(snapshot, top / ".git/config")
+    output = ask_git(top, "config", "--local", "-z", "--get-regexp", r"^remote\..*\.url$").output or b""
+    return tuple(line.partition("\n")[2] for line in os.fsdecode(output).split("\0")[:-1])
 
 
 def git_converts(snapshot: Snapshot, path: Path, data: bytes) -> bool:

@@ -48,6 +48,10 @@ class Settings(Struct, frozen=True):
     """A resource's identity, such as `bindings.Book`, to the function that shows its contents, such as `api.report`."""
     audit_exempt: tuple[str, ...] = ()
     """Entries, by identity or C symbol, whose calls the audit must not repeat."""
+    dependencies: Mapping[str, Path] = {}
+    """The folder for a dependency that is not installed, by its alias or its specifier, with or without the pin."""
+    unknown_folders: tuple[Path, ...] = ()
+    """Folders in place that are taken as not installed, while a project is checked. Not a key of the file."""
     named_files: tuple[Path, ...] = ()
     """The files named on the command line, which `exclude` does not affect. Not a key of the file."""
     excluded_outright: tuple[Patterns, ...] = ()
@@ -236,6 +240,12 @@ def _viewers(value: Any, _: Path) -> dict[str, str]:
     return viewers
 
 
+def _folders(value: Any, folder: Path) -> dict[str, Path]:
+    if not isinstance(value, dict) or not all(isinstance(text, str) for text in value.values()):
+        raise _WrongValue('a table of lines such as "https://example.org/zip" = "../zip"')
+    return {key: _paths(text, folder)[0] for key, text in value.items()}
+
+
 # The keys are spelt as the command line's options are.
 _KEYS: dict[str, tuple[str, Callable[[Any, Path], Any]]] = {
     "select": ("select", _texts),
@@ -252,5 +262,6 @@ _KEYS: dict[str, tuple[str, Callable[[Any, Path], Any]]] = {
     "build": ("build_command", _command),
     "timeout": ("timeout", _seconds),
     "viewers": ("viewers", _viewers),
+    "dependencies": ("dependencies", _folders),
     "audit-exempt": ("audit_exempt", _texts),
 }

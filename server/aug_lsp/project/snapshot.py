@@ -3,9 +3,10 @@
 import os
 import stat
 import time
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from enum import Enum
 from pathlib import Path
+from typing import TypeVar
 
 from msgspec import Struct
 
@@ -14,6 +15,8 @@ from aug_lsp.base.text import Source
 
 MAX_FILE_BYTES = 16 * 1024 * 1024
 _SECOND = 1_000_000_000
+
+Answer = TypeVar("Answer")
 
 
 class FileKind(Enum):
@@ -154,6 +157,20 @@ def names_in(snapshot: Snapshot, folder: Path) -> Mapping[str, FileKind]:
     """Like `list_folder`, for callers that take an unreadable folder as empty."""
     listing = list_folder(snapshot, folder)
     return {} if isinstance(listing, Unreadable) else listing
+
+
+def under_settings(snapshot: Snapshot, overrides: Mapping[str, object], ask: Callable[[Snapshot], Answer]) -> Answer:
+    """Asks about the same files under further settings. Nothing is reused, so keep the question small."""
+    other = Snapshot({**setting_overrides(snapshot), **overrides})
+    other.buffers = dict(snapshot.buffers)
+    answer = ask(other)
+    # The calling query must run again when anything changes that the other snapshot read.
+    for path in (*other.stamps, *other.buffers):
+        buffer(snapshot, path)
+        stamp(snapshot, path)
+        if other.remembers(list_folder, path):
+            list_folder(snapshot, path)
+    return answer
 
 
 def describe_os_error(error: Exception) -> str:

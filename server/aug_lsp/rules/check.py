@@ -10,10 +10,10 @@ from msgspec import structs
 from aug_lsp.base.diagnostics import Diagnostic, Severity
 from aug_lsp.base.memo import query
 from aug_lsp.base.text import Location
-from aug_lsp.project.dependencies import installed_packages
+from aug_lsp.project.dependencies import doubtful_folders, installed_packages
 from aug_lsp.project.layout import EXPORT, INSTALLED, MAIN, MANIFEST
 from aug_lsp.project.packages import Package, source_tree
-from aug_lsp.project.snapshot import Snapshot, is_file
+from aug_lsp.project.snapshot import Snapshot, is_file, under_settings
 from aug_lsp.rules.fixing import with_comments_kept
 from aug_lsp.rules.registry import MODULE_CHECKS, PACKAGE_CHECKS, Check
 from aug_lsp.rules.selection import selected
@@ -66,6 +66,13 @@ def _shown(
 @query
 def all_findings(snapshot: Snapshot, package: Package) -> tuple[Diagnostic, ...]:
     """A package's own findings, before any setting or comment silences one."""
+    if doubtful := tuple(doubtful_folders(snapshot, package)):
+        # Another version of these packages could explain any fault in their use, so their names count as unknown.
+        return under_settings(snapshot, {"unknown_folders": doubtful}, lambda other: _findings(other, package))
+    return _findings(snapshot, package)
+
+
+def _findings(snapshot: Snapshot, package: Package) -> tuple[Diagnostic, ...]:
     found = [item for check in PACKAGE_CHECKS for item in _run(snapshot, check, package)]
     found += (item for path in source_tree(snapshot, package).modules for item in module_findings(snapshot, path))
     return tuple(found)

@@ -12,7 +12,7 @@ from typing import Any
 from msgspec import Struct
 
 from aug_lsp.base.diagnostics import Diagnostic
-from aug_lsp.project.dependencies import installed_packages
+from aug_lsp.project.dependencies import all_dependencies
 from aug_lsp.project.headers import header_files
 from aug_lsp.project.packages import Package
 from aug_lsp.project.snapshot import Snapshot
@@ -54,7 +54,7 @@ PACKAGE_CHECKS = (
     Check("error.classes:check_identities"),
     Check("header.prototypes:check_headers", when=header_files),
     Check("imports.cycles:check_cycles"),
-    Check("imports.import_lines:check_installed"),
+    Check("imports.dependencies:check_dependencies"),
     Check("library.exports:check_libraries", when=conditions.has_libraries),
     Check("library.exports:check_unbuilt", when=conditions.has_unbuilt_libraries),
     Check("manifest.digest:check_digest"),
@@ -63,7 +63,7 @@ PACKAGE_CHECKS = (
     Check("manifest.installing:check_installing"),
     Check("manifest.invalid_manifest:check_manifest"),
     Check("manifest.settings:check_configuration"),
-    Check("symbol.providers:check_providers", when=installed_packages),
+    Check("symbol.providers:check_providers", when=all_dependencies),
     Check("symbol.releases:check_releases"),
     Check("symbol.shared_symbols:check_shared_symbols"),
     Check("symbol.unpaired:check_unpaired"),

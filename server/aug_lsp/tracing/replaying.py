@@ -18,7 +18,7 @@ from aug_lsp.ffi.library import Library
 from aug_lsp.ffi.watching import Watcher
 from aug_lsp.interpreter.runtime.exceptions import Refused, Unloadable
 from aug_lsp.interpreter.runtime.outcomes import Failure, Outcome
-from aug_lsp.project.dependencies import installed_packages
+from aug_lsp.project.dependencies import all_dependencies
 from aug_lsp.project.layout import DESCRIPTOR
 from aug_lsp.project.native import entries, is_native, package_name
 from aug_lsp.project.packages import Package, package_of
@@ -51,7 +51,7 @@ class Replayer:
         self._path = path
         self._folder = folder
         self._project = package_of(snapshot, path)
-        reachable = (self._project, *installed_packages(snapshot, self._project))
+        reachable = (self._project, *all_dependencies(snapshot, self._project))
         self._described = {item: entries(snapshot, item.root) for item in reachable if is_native(snapshot, item.root)}
 
     def replay(self, program: Program) -> Trace:

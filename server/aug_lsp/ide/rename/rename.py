@@ -1,6 +1,7 @@
 """Renames a target everywhere, or refuses with a reason."""
 
 import re
+from collections.abc import Iterable
 from itertools import groupby
 from pathlib import Path
 
@@ -9,13 +10,16 @@ from aug_lsp.base.text import Location, Source
 from aug_lsp.codegen.c.header import KEYWORDS
 from aug_lsp.ide.names import in_c
 from aug_lsp.ide.names.occurrences import Found, found_at, found_everywhere
-from aug_lsp.ide.names.targets import Input, Member, Role, Target, node_of
+from aug_lsp.ide.names.targets import CSymbol, Input, Local, Member, Role, Target, home_of, node_of
 from aug_lsp.ide.rename.conflicts import clash, invalid_name
 from aug_lsp.ide.rename.preconditions import doubtful_use, fixed_name, place_of
 from aug_lsp.ide.results import Refusal, RenameTarget
-from aug_lsp.project.packages import module, package_of
+from aug_lsp.project.dependencies import dependents
+from aug_lsp.project.discovery import packages_under
+from aug_lsp.project.packages import Package, module, package_of
 from aug_lsp.project.snapshot import Snapshot
 from aug_lsp.rules.manifest.repin import with_repin
+from aug_lsp.semantics.names.symbols import Builtin
 from aug_lsp.syntax import nodes
 from aug_lsp.syntax.parser import parse
 
@@ -27,11 +31,15 @@ def prepare_rename(snapshot: Snapshot, path: Path, offset: int) -> RenameTarget 
     return chosen if isinstance(chosen, Refusal) else RenameTarget(chosen[0].location, chosen[0].occurrence.text)
 
 
-def rename(snapshot: Snapshot, path: Path, offset: int, new_name: str) -> tuple[Edit, ...] | Refusal:
+def rename(
+    snapshot: Snapshot, path: Path, offset: int, new_name: str, others: Iterable[Package] = ()
+) -> tuple[Edit, ...] | Refusal:
+    """`others` are more projects that may use the name. Those inside its own package's folder are always searched."""
     chosen = _renamable(snapshot, path, offset)
     if isinstance(chosen, Refusal):
         return chosen
-    (found, target), packages = chosen, [package_of(snapshot, path)]
+    found, target = chosen
+    packages = [package_of(snapshot, path), *_users_of(snapshot, target, others)]
     if new_name == found.occurrence.text:
         return ()
     if reason := invalid_name(target, new_name):
@@ -57,6 +65,14 @@ def _renamable(snapshot: Snapshot, path: Path, offset: int) -> tuple[Found, Targ
         return Refusal(f"It is not known what `{found.occurrence.text}` stands for here.")
     reason = fixed_name(snapshot, target)
     return Refusal(reason) if reason else (found, target)
+
+
+def _users_of(snapshot: Snapshot, target: Target, others: Iterable[Package]) -> list[Package]:
+    """The projects that use the target's package in place."""
+    if isinstance(target, Builtin | Local | CSymbol):
+        return []
+    home = package_of(snapshot, home_of(target))
+    return dependents(snapshot, home, (*others, *packages_under(snapshot, home.root))) if home.kind == "library" else []
 
 
 def _is_header_field(snapshot: Snapshot, target: Target) -> bool:

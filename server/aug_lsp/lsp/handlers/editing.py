@@ -85,7 +85,8 @@ def prepare_rename(server: Server, params: types.TextDocumentPositionParams) -> 
 def rename(server: Server, params: types.RenameParams) -> types.WorkspaceEdit:
     server.workspace.poll()
     path, offset = server.cursor(params)
-    return workspace_edit(server, _unless_refused(renaming.rename(server.snapshot, path, offset, params.new_name)))
+    edits = renaming.rename(server.snapshot, path, offset, params.new_name, server.workspace.projects())
+    return workspace_edit(server, _unless_refused(edits))
 
 
 @routes.on(types.WORKSPACE_WILL_RENAME_FILES, types.RenameFilesParams)

@@ -10,9 +10,9 @@ from aug_lsp.base.text import Location, Source
 from aug_lsp.base.wording import Vocabulary, code_listing, did_you_mean
 from aug_lsp.codegen.august import append_line
 from aug_lsp.codegen.imports import import_path
-from aug_lsp.project.dependencies import NotInstalled, declared_dependencies
+from aug_lsp.project.dependencies import declared_dependencies
 from aug_lsp.project.layout import EXPORT, STANDARD_LIBRARY, is_skipped
-from aug_lsp.project.packages import Package, module, package_of, source_tree
+from aug_lsp.project.packages import Package, module, package_of
 from aug_lsp.project.snapshot import FileKind, Snapshot, is_file, names_in
 from aug_lsp.rules.imports.undefined import declared_elsewhere, respell
 from aug_lsp.rules.rule import Rule
@@ -121,27 +121,6 @@ CLASH = Rule(
     None. August cannot rename an import, so one of the two has to go.
     """,
 )
-NOT_INSTALLED = Rule(
-    "import/not-installed",
-    Severity.INFO,
-    """
-    ## What it finds
-    A dependency is not installed, so nothing that comes from it is checked.
-
-    ## Why it matters
-    Mistakes in the use of the dependency go unreported. aug-lsp never uses the network.
-
-    ## Example
-    ```diff
-    --- src/extra.aug
-    -import compress from "https://example.org/august/zip"
-    +import sum from api
-    ```
-
-    ## Fix
-    None. Run `aug install`, which writes `aug.lock.json` and `.aug-packages`.
-    """,
-)
 
 
 def check_imports(snapshot: Snapshot, path: Path) -> Iterator[Diagnostic]:
@@ -170,16 +149,6 @@ def check_imports(snapshot: Snapshot, path: Path) -> Iterator[Diagnostic]:
         yield from _clashes(text, brought, taken)
 
 
-def check_installed(snapshot: Snapshot, package: Package) -> Iterator[Diagnostic]:
-    said: set[str] = set()
-    for path in source_tree(snapshot, package).modules:
-        for name, reason, location in _not_installed(snapshot, path):
-            if name not in said:
-                said.add(name)
-                message = f"`{name}` is not installed ({reason}), so its names are not checked; run `aug install`"
-                yield NOT_INSTALLED.at(location, message)
-
-
 def private_name(text: Source, name: nodes.Name, verb: str) -> Diagnostic:
     return PRIVATE.at(text.locate(name), f"`{name.text}` starts with `_`, so it is private and cannot be {verb}")
 
@@ -194,16 +163,6 @@ def _clashes(text: Source, brought: list[tuple[str, nodes.Node]], taken: dict[st
             reported, first = place, taken[word]
             message = f"`{word}` is imported here, but this file has also {first.message} it"
             yield CLASH.at(text.locate(place), message, related=[Note(first.location, f"{first.message} here")])
-
-
-@query
-def _not_installed(snapshot: Snapshot, path: Path) -> tuple[tuple[str, str, Location], ...]:
-    parsed = module(snapshot, path)
-    return tuple(
-        (item.path[0].text, source.reason, parsed.source.locate(item.path[0]))
-        for item in parsed.items
-        if isinstance(item, nodes.Import) and isinstance(source := import_source(snapshot, path, item), NotInstalled)
-    )
 
 
 def _unresolved(snapshot: Snapshot, text: Source, item: nodes.Import, fault: Unresolved) -> Diagnostic:

@@ -9,7 +9,7 @@ from aug_lsp.base.memo import query
 from aug_lsp.base.text import Source
 from aug_lsp.base.wording import Vocabulary, did_you_mean
 from aug_lsp.codegen.imports import import_edit, import_path
-from aug_lsp.project.dependencies import installed_packages
+from aug_lsp.project.dependencies import all_dependencies
 from aug_lsp.project.layout import STANDARD_LIBRARY
 from aug_lsp.project.packages import Package, module, package_of, source_tree
 from aug_lsp.project.snapshot import Snapshot
@@ -95,9 +95,9 @@ def respell(text: Source, name: nodes.Name, suggestion: str | None) -> Fix | Non
 
 
 def declared_elsewhere(snapshot: Snapshot, path: Path, name: str) -> list[Symbol]:
-    """The declarations of a name in the project, what it installed and the standard library."""
+    """The declarations of a name in the project, its dependencies and the standard library."""
     package = package_of(snapshot, path)
-    packages = (package, *installed_packages(snapshot, package), package_of(snapshot, STANDARD_LIBRARY))
+    packages = (package, *all_dependencies(snapshot, package), package_of(snapshot, STANDARD_LIBRARY))
     found = (symbol for each in packages for symbol in _symbols_by_name(snapshot, each).get(name, ()))
     return [symbol for symbol in found if symbol.path != path]
 

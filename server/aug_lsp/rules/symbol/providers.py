@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from aug_lsp.base.diagnostics import Diagnostic, Note, Severity
 from aug_lsp.contract.entries import Pointer
-from aug_lsp.project.dependencies import installed_packages
+from aug_lsp.project.dependencies import all_dependencies
 from aug_lsp.project.libraries import descriptor_symbols
 from aug_lsp.project.native import manifest
 from aug_lsp.project.packages import Package
@@ -37,7 +37,7 @@ def check_providers(snapshot: Snapshot, package: Package) -> Iterator[Diagnostic
     providers: dict[str, tuple[str, Package, Pointer]] = {}
     reported: set[tuple[str, str]] = set()
     # The project comes last, so that the finding lands in the one descriptor that its author can change.
-    for provider in (*installed_packages(snapshot, package), package):
+    for provider in (*all_dependencies(snapshot, package), package):
         found = manifest(snapshot, provider.root)
         title = f"{found.name}@{found.version}" if found else provider.root.name
         for symbol, pointer in descriptor_symbols(snapshot, provider.root).items():

@@ -8,7 +8,7 @@ from typing import Literal
 from msgspec import Struct
 
 from aug_lsp.base.memo import query
-from aug_lsp.project.dependencies import installed_packages
+from aug_lsp.project.dependencies import all_dependencies
 from aug_lsp.project.packages import Package, package_of, source_tree
 from aug_lsp.project.snapshot import Snapshot
 from aug_lsp.semantics.flow.inference import walked
@@ -105,9 +105,9 @@ def edges(snapshot: Snapshot, key: Key) -> Edges:
 
 @query
 def implementers(snapshot: Snapshot, package: Package) -> Mapping[Symbol, tuple[Symbol, ...]]:
-    """For each interface, what implements or extends it, directly or not, in a package and all that it installed."""
+    """For each interface, what implements or extends it, directly or not, in a package and its dependencies."""
     found: dict[Symbol, list[Symbol]] = defaultdict(list)
-    for member in (package, *installed_packages(snapshot, package)):
+    for member in (package, *all_dependencies(snapshot, package)):
         for path in source_tree(snapshot, member).modules:
             for heir, ancestor in _inheritance(snapshot, path):
                 found[ancestor].append(heir)
