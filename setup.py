@@ -36,6 +36,7 @@ def compiled(kind: type[Extension], name: str, sources: list[str], include_dirs:
 GRAMMAR = ["grammar/bindings/python/binding.c", "grammar/src/parser.c", "grammar/src/scanner.c"]
 TENSOR = ["native/src/tensor.c", "native/src/storage.c", "native/src/kernels.c", "native/src/export.c"]
 AUDIT = ["native/src/audit/guard.c", "native/src/audit/freed.c", "native/src/audit/gate.c"]
+CRASH = ["native/src/crash.c"]
 NATIVE_HEADERS = ["native/include", "native/src"]
 
 setup(
@@ -46,6 +47,7 @@ setup(
         compiled(Extension, "aug_lsp.ffi._capsules", ["native/python/capsules.c"], NATIVE_HEADERS),
         compiled(PlainLibrary, "aug_lsp.ffi._runtime", ["native/src/runtime.c"], NATIVE_HEADERS),
         compiled(PlainLibrary, "aug_lsp.ffi._tensor", TENSOR, NATIVE_HEADERS),
+        *([compiled(PlainLibrary, "aug_lsp.ffi._crash", CRASH, NATIVE_HEADERS)] if os.name == "posix" else []),
         *([compiled(PlainLibrary, "aug_lsp.ffi._audit", AUDIT, NATIVE_HEADERS)] if os.name == "posix" else []),
     ],
     cmdclass={"build_ext": BuildExtensions},

@@ -114,12 +114,12 @@ def test_misbehaviour_costs_one_case(tmp_path, gadget_library, monkeypatch, stat
 
 def test_a_crash_quotes_the_last_output(tmp_path, gadget_library):
     (finding,) = run_code(gadget_package(tmp_path), "misbehave(how=2)", libraries=(gadget_library,)).findings
-    assert finding.help == "the output was:\nthe heap is sad"
+    assert finding.help.endswith("\nthe output was:\nthe heap is sad")
 
 
 def test_a_crash_in_a_release_names_the_resource(tmp_path, gadget_library):
     told = said(run_code(gadget_package(tmp_path), "g = make(number=666); 1", libraries=(gadget_library,)))
-    assert told.endswith("(SIGABRT) while C released a `Gadget`")
+    assert told.endswith("(SIGABRT) in the release function `demo_gadget_release_v1`, on a `Gadget`")
 
 
 def test_a_crash_in_a_constructor_is_not_blamed_on_the_function(tmp_path, gadget_library, monkeypatch):

@@ -16,6 +16,7 @@ from aug_lsp.evaluation import events
 from aug_lsp.evaluation.library_choice import own_library
 from aug_lsp.evaluation.results import Consent, Policy
 from aug_lsp.ffi.bundled import bundled_library
+from aug_lsp.ffi.crashes import CrashRecord
 from aug_lsp.ffi.errors import BrokenLibrary, Unavailable
 from aug_lsp.ffi.library import Library, open_library
 from aug_lsp.ffi.runtime import flush_c_output
@@ -66,11 +67,18 @@ class Child(Environment):
     """A job's view of its process: the interpreter, the libraries, and the way to report to the parent."""
 
     def __init__(
-        self, snapshot: Snapshot, job: Job, policy: Policy, places: SharedMemory, tell: Callable[[events.Event], None]
+        self,
+        snapshot: Snapshot,
+        job: Job,
+        policy: Policy,
+        places: SharedMemory,
+        crash: CrashRecord,
+        tell: Callable[[events.Event], None],
     ) -> None:
         self.snapshot = snapshot
         self.job = job
         self._policy = policy
+        self._crash = crash
         self._tell = tell
         self._view_count = 0
         self._naming = "with --library" if policy.trusted else f"as `library` in {SETTINGS}"
@@ -97,6 +105,7 @@ class Child(Environment):
             place = self.places.read(OUTERMOST) or self.job.place
             outcome = Outcome((Failure("fatal", f"the interpreter could not go on; {cause}", (place,)),))
         self._flush()
+        self._crash.map_code()
         self._tell(events.Finished(outcome))
 
     def case(self) -> Case:
@@ -124,7 +133,9 @@ class Child(Environment):
 
     def library(self, package: Package) -> Library:
         if package not in self._libraries:
+            self._crash.start()
             self._libraries[package] = self._open(package)
+            self._crash.map_code()
         return self._libraries[package]
 
     def require(self, power: Literal["files", "plain C"]) -> None:

@@ -2,14 +2,15 @@
 
 from collections.abc import Sequence
 
-from msgspec import structs
+from msgspec import Struct, structs
 
 from aug_lsp.base.diagnostics import Diagnostic, Fix, Note
 from aug_lsp.base.text import Location
 from aug_lsp.evaluation import events
+from aug_lsp.evaluation.deaths import Death
+from aug_lsp.ffi.crashes import CrashRecord
 from aug_lsp.interpreter.runtime.outcomes import Failure, FailureKind
 from aug_lsp.interpreter.runtime.positions import LOOP, NATIVE, OUTERMOST, RELEASING, decode
-from aug_lsp.process.posix import describe_signal
 from aug_lsp.process.supervisor import Ending, Run
 from aug_lsp.project.layout import STANDARD_LIBRARY
 from aug_lsp.project.packages import module
@@ -52,32 +53,39 @@ def of_failure(failure: Failure) -> Diagnostic:
     return rule.at(outermost, failure.message, related=related, fixes=[fix], help=advice)
 
 
+class Remains(Struct, frozen=True):
+    """What a child left in shared memory."""
+
+    places: Sequence[int]
+    crash: CrashRecord
+    is_sanitized: bool
+
+
 def of_ending(
-    snapshot: Snapshot, ending: Ending, run: Run[events.Event], cells: Sequence[int], fallback: Location
+    snapshot: Snapshot, ending: Ending, run: Run[events.Event], remains: Remains, fallback: Location
 ) -> Diagnostic:
-    """For a child that gave no outcome. `cells` are its shared places, which say where the program was."""
-    files = [event.path for event in run.messages if isinstance(event, events.Entered)]
-    outermost = decode(cells[OUTERMOST], files) or fallback
-    native, releasing, loop = (decode(cells[cell], files) for cell in (NATIVE, RELEASING, LOOP))
+    """For a child that gave no outcome."""
     if ending.cause in ("garbled", "finished"):
-        return rules.CRASH.at(fallback, "C closed or wrote to a file descriptor that it did not open")
-    where, related, advice = "", [], None
+        finding = rules.CRASH.at(fallback, "C closed or wrote to a file descriptor that it did not open")
+        return with_output(finding, run.output)
+    files = [event.path for event in run.messages if isinstance(event, events.Entered)]
+    outermost = decode(remains.places[OUTERMOST], files) or fallback
+    native, releasing, loop = (decode(remains.places[cell], files) for cell in (NATIVE, RELEASING, LOOP))
+    where, related = _activity(snapshot, native, releasing, remains.crash.release)
+    advice = None
     if (library := library_being_loaded(run)) is not None:
-        where = f" while {library} was being loaded"
+        where, related = f" while {library} was being loaded", []
         advice = "a library's constructors run before its first call"
-    elif releasing is not None:
-        where = f" while C released a `{module(snapshot, releasing.path).source.text(releasing)}`"
-        related = [Note(releasing, "its release function was running")]
-    elif native is not None:
-        where = f" in the native function `{module(snapshot, native.path).source.text(native)}`"
-        related = [Note(native, "this was running")]
-    elif ending.cause == "died" and any(isinstance(event, events.Used) for event in run.messages):
+    elif not where and ending.cause == "died" and any(isinstance(event, events.Used) for event in run.messages):
         advice = "no native call was running: suspect a thread of the library, or memory that an earlier call damaged"
     views = [event for event in run.messages if isinstance(event, events.Viewed)]
     if views and views[-1].text is None:
         advice = "a viewer from aug-lsp.toml was running, which gets one second and must not crash"
     if ending.cause == "died":
-        return rules.CRASH.at(outermost, _death(ending.status) + where, related=related, help=advice)
+        death = Death(ending.status, bytes(run.tail), remains.crash, is_sanitized=remains.is_sanitized)
+        finding = rules.CRASH.at(outermost, death.cause + where, related=related, help=advice)
+        finding = death.with_places(finding, snapshot)
+        return finding if death.is_explained else with_output(finding, run.output)
     if loop is not None and not _is_standard(loop):
         related.append(Note(loop, "inside this loop"))
     if ending.resident_bytes > run.limits.memory_bytes // _SUSPICIOUS_SHARE:
@@ -87,7 +95,28 @@ def of_ending(
         "memory": f"using {run.limits.memory_bytes >> 20:,} MiB of memory",
         "output": f"writing {run.limits.output_bytes >> 20:,} MiB of output",
     }
-    return rules.LIMIT.at(outermost, f"stopped{where} after {exceeded[ending.cause]}", related=related, help=advice)
+    finding = rules.LIMIT.at(outermost, f"stopped{where} after {exceeded[ending.cause]}", related=related, help=advice)
+    return with_output(finding, run.output)
+
+
+def _activity(
+    snapshot: Snapshot, native: Location | None, resource: Location | None, release: str | None
+) -> tuple[str, list[Note]]:
+    """Which native code was running, as words that follow the cause, and a note on its declaration."""
+
+    def name(place: Location) -> str:
+        return module(snapshot, place.path).source.text(place)
+
+    if release is None:
+        if native is None:
+            return "", []
+        return f" in the native function `{name(native)}`", [Note(native, "this was running")]
+    where = f" in the release function `{release}`"
+    if resource is not None:
+        return f"{where}, on a `{name(resource)}`", [Note(resource, "its release function was running")]
+    if native is not None:
+        return f"{where}, on the result of `{name(native)}`", [Note(native, "this had returned")]
+    return where, []
 
 
 def library_being_loaded(run: Run[events.Event]) -> str | None:
@@ -103,12 +132,6 @@ def with_output(finding: Diagnostic, output: bytearray) -> Diagnostic:
     is_whole = len(lines) <= _OUTPUT_LINES_QUOTED and len(output) <= _OUTPUT_BYTES_QUOTED
     quote = ["the output was:" if is_whole else "the output ended with:", *lines[-_OUTPUT_LINES_QUOTED:]]
     return structs.replace(finding, help="\n".join([finding.help, *quote] if finding.help else quote))
-
-
-def _death(status: int) -> str:
-    if status < 0:
-        return f"the process died of {describe_signal(-status)}"
-    return f"the process exited with status {status}"
 
 
 def _is_standard(place: Location) -> bool:

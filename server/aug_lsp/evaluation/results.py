@@ -8,6 +8,7 @@ from typing import Literal, TypeAlias
 from msgspec import Struct
 
 from aug_lsp.base.diagnostics import Diagnostic, Severity
+from aug_lsp.ffi.crashes import CodeMap
 from aug_lsp.interpreter.runtime.outcomes import UsedLibrary as UsedLibrary
 from aug_lsp.interpreter.runtime.outcomes import Value as Value
 from aug_lsp.process.lifecycle import START_VARIABLE
@@ -57,6 +58,9 @@ class CaseResult(Struct, frozen=True):
     """Sentences about libraries that were there, and were not used."""
     load_failed: bool = False
     """It ended because a library could not be loaded."""
+    code_map: CodeMap = CodeMap()
+    """For `frames.with_frames`, which shows the stacks that the job recorded."""
+    crash_stack: tuple[int, ...] = ()
 
     @property
     def stop_reason(self) -> str | None:

@@ -14,6 +14,7 @@ from aug_lsp.evaluation.building import Builder
 from aug_lsp.evaluation.child import Child, Job, project_root
 from aug_lsp.evaluation.library_choice import own_library, settings_fault
 from aug_lsp.evaluation.results import CODE_NAME, CannotEvaluate, CaseResult, Policy, Status, require_child_processes
+from aug_lsp.ffi.crashes import CrashRecord
 from aug_lsp.interpreter.runtime.outcomes import Outcome
 from aug_lsp.interpreter.runtime.positions import CELL_COUNT
 from aug_lsp.interpreter.runtime.refusals import refusal
@@ -96,7 +97,8 @@ class Session:
     def _run_once(self, job: Job, streams: Streams | None) -> tuple[CaseResult, list[str | None]]:
         """The result, and what each viewer gave that had to run in the child itself."""
         forks, places = lifecycle.may_fork() and not job.environment, SharedMemory(CELL_COUNT)
-        work = partial(_run_in_child, self._snapshot if forks else self._carried(), job, self._policy, places)
+        crash = CrashRecord()
+        work = partial(_run_in_child, self._snapshot if forks else self._carried(), job, self._policy, places, crash)
         limits = self._limits(job, is_streamed=streams is not None)
         run: Run[events.Event] = Run(events.Event, limits, streams, self._interruption)
         try:
@@ -107,7 +109,7 @@ class Session:
             raise CannotEvaluate(f"no process could be started: {error.strerror}") from None
         self.seconds_spent += time.monotonic() - run.began if run.began else 0
         views = {event.number: event.text for event in run.messages if isinstance(event, events.Viewed)}
-        return self._result(job, run, ending, places), list(views.values())
+        return self._result(job, run, ending, places, crash), list(views.values())
 
     def _carried(self) -> "_Carried":
         snapshot = self._snapshot
@@ -147,14 +149,17 @@ class Session:
             return structs.replace(EDITOR_LIMITS, seconds=min(seconds, EDITOR_LIMITS.seconds))
         return Limits(seconds, _COMMAND_MEMORY_BYTES, _STREAMED_OUTPUT_BYTES if is_streamed else _KEPT_OUTPUT_BYTES)
 
-    def _result(self, job: Job, run: Run[events.Event], ending: Ending, places: SharedMemory) -> CaseResult:
+    def _result(
+        self, job: Job, run: Run[events.Event], ending: Ending, places: SharedMemory, crash: CrashRecord
+    ) -> CaseResult:
         outcomes = [event.outcome for event in run.messages if isinstance(event, events.Finished)]
         if ending.cause == "finished" and outcomes:
             outcome, found = outcomes[0], [findings.of_failure(failure) for failure in outcomes[0].failures]
+            if found and found[-1].severity is Severity.ERROR:
+                found[-1] = findings.with_output(found[-1], run.output)
         else:
-            outcome, found = Outcome(), [findings.of_ending(self._snapshot, ending, run, places.cells, job.place)]
-        if found and found[-1].severity is Severity.ERROR:
-            found[-1] = findings.with_output(found[-1], run.output)
+            remains = findings.Remains(places.cells, crash, is_sanitized=False)
+            outcome, found = Outcome(), [findings.of_ending(self._snapshot, ending, run, remains, job.place)]
         found += (event.finding for event in run.messages if isinstance(event, events.Found))
         values = {event.value.location: event.value for event in run.messages if isinstance(event, events.Saw)}
         return CaseResult(
@@ -170,6 +175,8 @@ class Session:
             b"".join(event.data for event in run.messages if isinstance(event, events.Attached)),
             tuple(dict.fromkeys(event.sentence for event in run.messages if isinstance(event, events.Remarked))),
             findings.library_being_loaded(run) is not None or events.LoadFailed() in run.messages,
+            crash.code_map,
+            crash.stack,
         )
 
 
@@ -191,9 +198,14 @@ class _Carried(Struct, frozen=True):
 
 
 def _run_in_child(
-    files: Snapshot | _Carried, job: Job, policy: Policy, places: SharedMemory, tell: Callable[[events.Event], None]
+    files: Snapshot | _Carried,
+    job: Job,
+    policy: Policy,
+    places: SharedMemory,
+    crash: CrashRecord,
+    tell: Callable[[events.Event], None],
 ) -> None:
-    Child(files if isinstance(files, Snapshot) else files.snapshot(), job, policy, places, tell).run()
+    Child(files if isinstance(files, Snapshot) else files.snapshot(), job, policy, places, crash, tell).run()
 
 
 def _status(found: Sequence[Diagnostic]) -> Status:

@@ -9,6 +9,7 @@ from aug_lsp.contract.entries import Entries, FunctionEntry, ResourceEntry, View
 from aug_lsp.contract.kinds import BUFFER_KINDS, Kind, Ownership
 from aug_lsp.ffi import inputs, results
 from aug_lsp.ffi.cells import ERROR_OFFSET, LENGTH_OFFSET, SCALAR_TYPES, Cells
+from aug_lsp.ffi.crashes import named_in_a_crash
 from aug_lsp.ffi.errors import NativeContractError, NativeError, Unavailable, WrongArgument
 from aug_lsp.ffi.handles import Handle, Releaser
 from aug_lsp.ffi.loading import LoadedCode
@@ -68,7 +69,7 @@ class Binder:
         return resource
 
     def _releaser(self, symbol: str, takes_length: bool) -> Releaser:
-        function = self._code.function(symbol, None)
+        function = named_in_a_crash(symbol, self._code.function(symbol, None))
 
         def release(pointer: c_void_p, _handle: Handle | None, length: int | None) -> None:
             if takes_length:

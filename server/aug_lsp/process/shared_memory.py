@@ -19,7 +19,8 @@ class SharedMemory:
         weakref.finalize(self, os.close, descriptor)
         self.descriptor = descriptor
         self._memory = mmap.mmap(descriptor, 8 * count)
-        self.cells = cast("MutableSequence[int]", memoryview(self._memory).cast("q"))
+        self.data = memoryview(self._memory)
+        self.cells = cast("MutableSequence[int]", self.data.cast("q"))
 
     @property
     def address(self) -> int:

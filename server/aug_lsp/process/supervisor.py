@@ -18,6 +18,7 @@ from aug_lsp.process.shared_memory import SharedMemory, anonymous_file
 Work: TypeAlias = Callable[[Callable[[Any], None]], None]
 """Runs in the child, and is given the function that sends a message to the parent."""
 
+TAIL_BYTES = 256 * 2**10
 _TICK_SECONDS = 0.02
 _START_UP_SECONDS = 30
 _MAX_MESSAGE_BYTES = 256 * 2**20
@@ -63,6 +64,8 @@ class Run(Generic[Message]):
         self.limits = limits
         self.messages: list[Message] = []
         self.output = bytearray()
+        self.tail = bytearray()
+        """The end of its standard error, even if that is streamed. Without streams it has standard output too."""
         self.has_started = False
         self._streams = streams
         self._interruption = interruption
@@ -101,11 +104,11 @@ class Run(Generic[Message]):
         return self._progress.cells[_BEGAN_AT] / 1e9 or None
 
     def _redirections(self, child_ends: ExitStack) -> lifecycle.Redirections:
-        def leading_to(write: Callable[[bytes], object]) -> int:
-            return self._pipe(partial(self._take_output, write), child_ends)
+        def leading_to(write: Callable[[bytes], object], take: Callable[..., None] = self._take_errors) -> int:
+            return self._pipe(partial(take, write), child_ends)
 
         if self._streams is not None:
-            return {1: leading_to(self._streams.stdout), 2: leading_to(self._streams.stderr)}
+            return {1: leading_to(self._streams.stdout, self._take_output), 2: leading_to(self._streams.stderr)}
         both = leading_to(self.output.extend)
         return {0: None, 1: both, 2: both}
 
@@ -172,6 +175,11 @@ class Run(Generic[Message]):
             self._ending = Ending("output")
         elif received[-1:] == [None]:
             self._ending = self._ending or Ending("finished")
+
+    def _take_errors(self, write: Callable[[bytes], object], data: bytes) -> None:
+        self.tail += data
+        del self.tail[:-TAIL_BYTES]
+        self._take_output(write, data)
 
     def _take_output(self, write: Callable[[bytes], object], data: bytes) -> None:
         self._output_bytes += len(data)

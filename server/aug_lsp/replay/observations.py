@@ -10,7 +10,8 @@ from aug_lsp.base.wording import code_listing
 from aug_lsp.replay.program import Call, CallError, Program, Release, Step
 
 # The interpreter names the extern or the resource, where a trace names the C function.
-_AUGUST_PLACE = re.compile(r" (in the native function|while C released a) `[^`]*`")
+_AUGUST_PLACE = re.compile(r" in the native function `[^`]*`")
+_RELEASE = re.compile(r" in the release function `([^`]*)`(?:, on (?:a|the result of) `[^`]*`)?")
 
 
 class Failure(Struct, frozen=True, tag=True):
@@ -71,7 +72,11 @@ def run_of(program: Program, events: Iterable[Event], death: str | None = None) 
         if running:
             # Tasks may have several calls under way.
             symbols = code_listing(dict.fromkeys(symbol_of(program, program.steps[at]) for at in running), "or")
-            failure = Failure("fatal", f"{_AUGUST_PLACE.sub('', death)} in {symbols}", running[-1])
+            # A buffer's release is no step of its own: it runs as part of the call that returned the buffer.
+            if release := _RELEASE.search(death):
+                symbols = f"`{release[1]}`"
+            cause = _RELEASE.sub("", _AUGUST_PLACE.sub("", death))
+            failure = Failure("fatal", f"{cause} in {symbols}", running[-1])
     return Run(values, errors, failure)
 
 

@@ -1,0 +1,123 @@
+"""Opens the debug information of an ELF library for pyelftools, without reading it whole."""
+
+import inspect
+import io
+import os
+import stat
+import weakref
+import zlib
+from collections.abc import Iterator
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+from elftools.common.utils import struct_parse
+from elftools.dwarf.abbrevtable import AbbrevDecl
+from elftools.dwarf.dwarfinfo import DebugSectionDescriptor, DwarfConfig, DWARFInfo
+from elftools.elf.elffile import ELFFile
+
+from aug_lsp.contract.binary.model import Damaged
+from aug_lsp.contract.binary.window import Window
+
+_SECTIONS = ("info", "abbrev", "str", "line", "ranges", "addr", "str_offsets", "line_str", "rnglists")
+_MOST_UNPACKED_BYTES = 2**30
+_ADDRESS_FORMS = "DW_FORM_addr"
+
+
+class DebugFile:
+    """An open ELF file. Like pyelftools, it raises exceptions of many kinds on damaged data."""
+
+    def __init__(self, path: Path) -> None:
+        # Opening a FIFO would wait for a writer.
+        if not stat.S_ISREG(path.stat().st_mode):
+            raise Damaged("is not a regular file")
+        file = path.open("rb")
+        weakref.finalize(self, file.close)
+        self.path = path
+        self.window = Window(file, 0, os.fstat(file.fileno()).st_size)
+        self.elf: Any = ELFFile(self.window.as_stream())
+        self.window.require(self.elf["e_shoff"], self.elf.num_sections() * max(self.elf["e_shentsize"], 1))
+        self.sections: dict[str, Any] = {section.name: section for section in self.elf.iter_sections()}
+
+    @cached_property
+    def debug_part(self) -> "DebugFile":
+        """The file that `objcopy --add-gnu-debuglink` names, if it is beside this one and matches; else this one."""
+        if ".debug_info" in self.sections or ".gnu_debuglink" not in self.sections:
+            return self
+        link = self.stream(".gnu_debuglink").read()
+        name, checksum = os.path.basename(os.fsdecode(link.partition(b"\0")[0])), int.from_bytes(link[-4:], "little")
+        for path in (self.path.parent / name, self.path.parent / ".debug" / name):
+            if path.is_file() and (other := DebugFile(path))._checksum() == checksum:
+                return other
+        return self
+
+    @cached_property
+    def dwarf(self) -> Any:
+        """A `DWARFInfo`, or None. `ELFFile.get_dwarf_info` would copy every section into memory."""
+        if ".debug_info" not in self.sections:
+            return None
+        sections: dict[str, Any] = dict.fromkeys(list(inspect.signature(DWARFInfo).parameters)[1:])
+        for name in _SECTIONS:
+            if section := self.sections.get(f".debug_{name}"):
+                stream = self.stream(section.name)
+                sections[f"debug_{name}_sec"] = DebugSectionDescriptor(stream, section.name, 0, section.data_size, 0)
+        config = DwarfConfig(self.elf.little_endian, self.elf.get_machine_arch(), self.elf.elfclass // 8)
+        return _LazyInfo(config, **sections)
+
+    def stream(self, name: str) -> Any:
+        section = self.sections[name]
+        if not section.compressed:
+            return io.BufferedReader(self.window.part(section["sh_offset"], section["sh_size"]))
+        if section.data_size > _MOST_UNPACKED_BYTES:
+            raise Damaged("has a compressed section that is too large")
+        return io.BytesIO(section.data())
+
+    def _checksum(self) -> int:
+        checksum, stream = 0, self.window.as_stream()
+        while block := stream.read(2**20):
+            checksum = zlib.crc32(block, checksum)
+        return checksum
+
+
+class _LazyAbbreviations:
+    """Parses a unit's abbreviations only as far as needed. Finding a unit takes the first of every unit's table."""
+
+    def __init__(self, info: Any, offset: int) -> None:
+        self._structs, self._stream = info.structs, info.debug_abbrev_sec.stream
+        self._offset = offset
+        self._parsed: dict[int, AbbrevDecl] = {}
+
+    def get_abbrev(self, code: int) -> AbbrevDecl:
+        while code not in self._parsed:
+            found = struct_parse(self._structs.the_Dwarf_uleb128, self._stream, self._offset)
+            if not found:
+                raise KeyError(code)
+            self._parsed[found] = AbbrevDecl(found, struct_parse(self._structs.Dwarf_abbrev_declaration, self._stream))
+            self._offset = self._stream.tell()
+        return self._parsed[code]
+
+
+class _LazyInfo(DWARFInfo):
+    @cached_property
+    def _tables(self) -> dict[int, _LazyAbbreviations]:
+        return {}
+
+    def get_abbrev_table(self, offset: int) -> Any:
+        return self._tables.setdefault(offset, _LazyAbbreviations(self, offset))
+
+
+def code_ranges(entry: Any) -> Iterator[range]:
+    """The addresses of a unit, a function or an inlined call. Code that the linker dropped starts at 0."""
+    attributes = entry.attributes
+    if "DW_AT_high_pc" in attributes and "DW_AT_low_pc" in attributes:
+        low, high = attributes["DW_AT_low_pc"].value, attributes["DW_AT_high_pc"]
+        if low:
+            yield range(low, high.value + (0 if high.form.startswith(_ADDRESS_FORMS) else low))
+    elif "DW_AT_ranges" in attributes:
+        unit_start = entry.cu.get_top_DIE().attributes.get("DW_AT_low_pc")
+        base = unit_start.value if unit_start else 0
+        for item in entry.dwarfinfo.range_lists().get_range_list_at_offset(attributes["DW_AT_ranges"].value, entry.cu):
+            if hasattr(item, "base_address"):
+                base = item.base_address
+            elif low := item.begin_offset + (0 if item.is_absolute else base):
+                yield range(low, low + item.end_offset - item.begin_offset)
