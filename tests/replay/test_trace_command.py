@@ -118,7 +118,7 @@ def test_compiling_describes_what_it_built(root):
     ]
     assert subprocess.check_output([root / "fit"], text=True) == "result = 5\ngrad(result, xs) = [-2, -4]\n"
     absent = run_cli("trace", "src/fit.aug", LOSS, "--compile", "fit", cwd=root, env={"CC": "no-such-cc"})
-    assert (absent.returncode, "the compiler `no-such-cc` did not start" in absent.stderr) == (2, True)
+    assert (absent.returncode, "the compiler `no-such-cc`, which was not found" in absent.stderr) == (2, True)
 
 
 def test_compiling_replaces_only_its_own_unedited_files(root):

@@ -9,7 +9,9 @@ from typing import TypeAlias
 from aug_lsp.api.functions import Function
 from aug_lsp.base.wording import closest, code_listing, did_you_mean
 from aug_lsp.contract.entries import Entries, FunctionEntry
+from aug_lsp.evaluation.building import Builder, describe_errors
 from aug_lsp.evaluation.library_choice import own_library, settings_fault
+from aug_lsp.evaluation.results import CannotEvaluate
 from aug_lsp.ffi.bundled import bundled_library, serves
 from aug_lsp.ffi.errors import Unavailable
 from aug_lsp.ffi.library import Library, open_library
@@ -28,7 +30,8 @@ Paths: TypeAlias = StrPath | Iterable[StrPath] | None
 def load(package: StrPath, *, library: Paths = None, header: Paths = None) -> "Package":
     """Read the package in a folder, and load its library into this process. Raises `Unavailable`.
 
-    `library` and `header` replace the search for those files, as `--library` and `--header` do.
+    `library` and `header` replace the search for those files, as `--library` and `--header` do. Without `library`,
+    the settings `sources` and `build` first bring the package's library up to date.
     """
     root = Path(package).resolve()
     named = {"libraries": _paths(library), "headers": _paths(header)}
@@ -39,6 +42,7 @@ def load(package: StrPath, *, library: Paths = None, header: Paths = None) -> "P
     found = enclosing_package(snapshot, root)
     if found is None or not is_native(snapshot, root):
         raise Unavailable(f"`{root}` is not a native package: it needs an {MANIFEST} that names a {DESCRIPTOR}")
+    _build(snapshot, root)
     if fault := settings_fault(snapshot, root):
         raise Unavailable(fault)
     described = entries(snapshot, root)
@@ -46,6 +50,15 @@ def load(package: StrPath, *, library: Paths = None, header: Paths = None) -> "P
         raise Unavailable(f"`{root / DESCRIPTOR}` cannot be read; `aug-lsp --check` says why")
     refusals = {entry.identity: _refusal(snapshot, found, entry) for entry in described.functions}
     return Package(_library_of(snapshot, found), described, refusals)
+
+
+def _build(snapshot: Snapshot, root: Path) -> None:
+    try:
+        errors = Builder(snapshot).build_project(root)
+    except CannotEvaluate as reason:
+        raise Unavailable(str(reason)) from None
+    if errors:
+        raise Unavailable(describe_errors(snapshot, errors))
 
 
 def _library_of(snapshot: Snapshot, package: Project) -> Library:

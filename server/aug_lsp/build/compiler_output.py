@@ -4,11 +4,13 @@ import os
 import re
 from collections.abc import Iterator
 from pathlib import Path
+from unicodedata import east_asian_width
 
 from msgspec import Struct
 
 from aug_lsp.base.diagnostics import Diagnostic, Note
 from aug_lsp.base.text import Location, Source
+from aug_lsp.base.wording import counted
 from aug_lsp.build.errors import CannotBuild
 from aug_lsp.build.installing import how_to_install_library
 from aug_lsp.build.recipe import Recipe
@@ -75,6 +77,7 @@ class _Reader:
     def __init__(self, recipe: Recipe, output: Output) -> None:
         self._recipe = recipe
         self._text = _COLOUR.sub("", output.text)
+        self._is_clang = re.search(r"\d errors? generated\.", self._text) is not None
         self._snapshot = Snapshot()
         self._folders = [*(recipe.root / name for name in _MAKE_FOLDER.findall(self._text)[::-1]), recipe.root]
 
@@ -82,15 +85,19 @@ class _Reader:
         return list(dict.fromkeys(map(self._finding, list(self._error_messages())[:_MOST_ERRORS])))
 
     def undefined_symbols(self) -> list[Diagnostic]:
-        """One finding for each symbol, at its first use."""
-        found: dict[str, Diagnostic] = {}
-        advice = "add its library to `link` or `pkg-config`, or its file to `sources`"
+        """One finding for all of them, since one missing library usually explains them all."""
+        uses: dict[str, Location] = {}
         for use in (use for pattern in _UNDEFINED for use in pattern.finditer(self._text)):
             name = use["name"]
-            if name not in found and (location := self._locate(use, word=name.partition("(")[0].split("::")[-1])):
-                message = f"`{name}` is used here, and nothing that is linked defines it"
-                found[name] = LINK.at(location, message, help=None if self._recipe.command else advice)
-        return list(found.values())[:_MOST_ERRORS]
+            if name not in uses and (location := self._locate(use, word=name.partition("(")[0].split("::")[-1])):
+                uses[name] = location
+        if not uses:
+            return []
+        (first, location), *others = uses.items()
+        more = f", or {counted(len(others), 'other symbol')} that the sources use" if others else ""
+        notes = [Note(place, f"`{name}` is undefined too") for name, place in others[:_MOST_NOTES]]
+        advice = None if self._recipe.command else "add its library to `link` or `pkg-config`, or its file to `sources`"
+        return [LINK.at(location, f"nothing that is linked defines `{first}`{more}", related=notes, help=advice)]
 
     def _error_messages(self) -> Iterator[_Message]:
         """Each error. Its notes, which follow it, are added as the iteration goes on."""
@@ -132,20 +139,23 @@ class _Reader:
         start = source.lines.start(number)
         line = source.data[start : source.lines.end(number)].rstrip()
         if column := place.groupdict().get("column"):
-            token = _TOKEN.match(line, _offset_of(line, int(column) - 1))
+            token = _TOKEN.match(line, self._offset_of(line, int(column) - 1))
         else:
             named = word and re.search(rb"\b%b\b" % re.escape(os.fsencode(word)), line)
             token = named or re.search(rb"\S.*|$", line)
         return Location(source.path, start + token.start(), start + token.end()) if token else None
 
-
-def _offset_of(line: bytes, column: int) -> int:
-    """Clang counts bytes, and gcc the cells of a terminal. The reading that leads to a token's start is taken."""
-    text = line.decode("utf-8", "surrogateescape")
-    by_cells = next((end for end in range(len(text)) if len(text[:end].expandtabs()) == column), len(text))
-    readings = [column, *(len(text[:end].encode("utf-8", "surrogateescape")) for end in (column, by_cells))]
-    starts = {token.start() for token in _TOKEN.finditer(line) if token[0].strip()}
-    return next((offset for offset in readings if offset in starts), min(max(column, 0), len(line)))
+    def _offset_of(self, line: bytes, column: int) -> int:
+        """Clang and gcc before 11 count bytes. Later ones count a terminal's cells, where a tab is 8 unless we ask."""
+        text, tab_size = line.decode("utf-8", "surrogateescape"), 8 if self._recipe.command else 1
+        cells, offset = 0, 0
+        for character in text:
+            if cells >= column:
+                break
+            cells += tab_size - cells % tab_size if character == "\t" else 1 + (east_asian_width(character) in "WF")
+            offset += len(character.encode("utf-8", "surrogateescape"))
+        starts_token = any(token.start() == offset and token[0].strip() for token in _TOKEN.finditer(line))
+        return offset if starts_token and not self._is_clang else min(max(column, 0), len(line))
 
 
 def _with_backticks(text: str) -> str:

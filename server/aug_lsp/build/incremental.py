@@ -10,7 +10,7 @@ from pathlib import Path
 from msgspec import Struct
 
 from aug_lsp.build import cache, records, toolchain
-from aug_lsp.build.errors import BuildFailed
+from aug_lsp.build.errors import BuildFailed, CannotBuild
 from aug_lsp.build.progress import Progress
 from aug_lsp.build.recipe import PLAIN, Recipe, Variant
 from aug_lsp.build.toolchain import Language, Output
@@ -78,6 +78,8 @@ def _link_flags(recipe: Recipe, variant: Variant) -> list[str]:
     folders = []
     for name in recipe.link:
         if "/" in name or name.endswith(_LIBRARY_SUFFIXES):
+            if not (recipe.root / name).is_file():
+                raise CannotBuild(f"`link` names {name}, which does not exist")
             flags.append(str(recipe.root / name))
             folders.append(str((recipe.root / name).parent))
         else:

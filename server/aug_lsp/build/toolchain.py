@@ -85,9 +85,9 @@ def package_flags(packages: Sequence[str], kind: Literal["--cflags", "--libs"], 
     if not packages:
         return []
     name, *options = environment_words("PKG_CONFIG") or ["pkg-config"]
-    if (program := _find_program(name) or (name == "pkg-config" and _find_program("pkgconf"))) in (None, False):
+    if (program := _find_program(name)) is None:
         raise CannotBuild(f"`{name}` was not found; install it with {how_to_install_tool('pkg-config')}")
-    command = [str(program), *options]
+    command = [program, *options]
     answer = run_tool([*command, "--silence-errors", kind, *packages], folder)
     if answer.status == 0:
         try:

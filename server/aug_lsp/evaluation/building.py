@@ -1,22 +1,18 @@
 """Builds the libraries that a job needs, and makes them the ones that the snapshot's projects load."""
 
-from collections.abc import Callable
-from functools import partial
-from itertools import chain
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from aug_lsp.base.diagnostics import Diagnostic
-from aug_lsp.base.graphs import components
 from aug_lsp.evaluation.results import CannotEvaluate
-from aug_lsp.project.dependencies import declared_dependencies, dependency
+from aug_lsp.project.dependencies import all_dependencies
 from aug_lsp.project.layout import SETTINGS
 from aug_lsp.project.libraries import libraries
 from aug_lsp.project.native import is_native
 from aug_lsp.project.packages import Package, enclosing_package, package_of
 from aug_lsp.project.settings import is_built_here, settings, settings_file
-from aug_lsp.project.snapshot import Snapshot, exists
-from aug_lsp.semantics.names.imports import imported_files
+from aug_lsp.project.snapshot import Snapshot, exists, read_or_empty
 
 if TYPE_CHECKING:
     from aug_lsp.build.recipe import Variant
@@ -32,13 +28,11 @@ class Builder:
         self._variant = variant
         self._say = say
         self._errors: dict[Path, tuple[Diagnostic, ...]] = {}
-        self._roots: dict[Path, list[Path]] = {}
 
     def build_for(self, path: Path) -> tuple[Diagnostic, ...]:
         """Builds a module's project and what that depends on, and returns the errors. Raises `CannotEvaluate`."""
-        if path not in self._roots:
-            self._roots[path] = _roots_used_by(self._snapshot, path)
-        return tuple(error for root in self._roots[path] for error in self.build_project(root))
+        roots = _roots_used_by(self._snapshot, package_of(self._snapshot, path))
+        return tuple(error for root in roots for error in self.build_project(root))
 
     def build_project(self, root: Path) -> tuple[Diagnostic, ...]:
         if root not in self._errors:
@@ -72,6 +66,16 @@ class Builder:
         return ()
 
 
+def describe_errors(snapshot: Snapshot, errors: Sequence[Diagnostic]) -> str:
+    """A failed build as text, for a caller that shows no findings."""
+    lines = ["the library does not build:"]
+    for error in errors:
+        place = error.location
+        number = read_or_empty(snapshot, place.path).lines.line_at(place.start) + 1
+        lines.append(f"{place.path}:{number}: {error.message}" + (f"; {error.help}" if error.help else ""))
+    return "\n".join(lines)
+
+
 def _require_result(snapshot: Snapshot, root: Path) -> None:
     """Refuses a command that made nothing, since the bundled library would otherwise stand in."""
     chosen, package = settings(snapshot, root), enclosing_package(snapshot, root)
@@ -82,15 +86,7 @@ def _require_result(snapshot: Snapshot, root: Path) -> None:
         raise CannotEvaluate(f"`{chosen.build_command}` succeeded; name what it made as `library` in {SETTINGS}")
 
 
-def _roots_used_by(snapshot: Snapshot, path: Path) -> list[Path]:
-    """The projects whose settings may supply a library to a module, dependencies first."""
-    modules = chain.from_iterable(components([path], partial(imported_files, snapshot)))
-    homes = dict.fromkeys(package_of(snapshot, module) for module in modules)
-    packages = chain.from_iterable(components(homes, partial(_declared, snapshot)))
-    roots = (package.installed_in or package.root for package in packages if package.kind != "standard")
-    return list(dict.fromkeys(roots))
-
-
-def _declared(snapshot: Snapshot, package: Package) -> list[Package]:
-    found = (dependency(snapshot, package, alias, False) for alias in declared_dependencies(snapshot, package.root))
-    return [each for each in found if isinstance(each, Package)]
+def _roots_used_by(snapshot: Snapshot, package: Package) -> list[Path]:
+    """The projects whose settings may supply a library to a package, dependencies first."""
+    packages = [*reversed(all_dependencies(snapshot, package)), package]
+    return list(dict.fromkeys(each.installed_in or each.root for each in packages))

@@ -31,8 +31,11 @@ from aug_lsp.process.shared_memory import SharedMemory
 from aug_lsp.process.supervisor import Limits, Run
 from aug_lsp.project.layout import SETTINGS
 from aug_lsp.project.packages import Package, package_of
+from aug_lsp.project.settings import settings
 from aug_lsp.project.snapshot import Snapshot
+from aug_lsp.project.sources import newer_source
 from aug_lsp.rules.eval.failures import OTHER_DEPENDENCY
+from aug_lsp.rules.library.age import OUTDATED, older_than
 
 # A call of August takes a handful of Python's frames, so this allows a depth of well over ten thousand.
 _PYTHON_FRAMES = 150_000
@@ -151,7 +154,9 @@ class Child(Environment):
         return used
 
     def explain_absence(self, package: Package, reason: str) -> str:
-        return self._absences.get(package) or f"{reason}; build the package's library, and name it {self._naming}"
+        compiling = "--sources" if self._policy.trusted else "`sources`"
+        advice = f"build the package's library, and name it {self._naming}, or have it compiled with {compiling}"
+        return self._absences.get(package) or f"{reason}; {advice}"
 
     def note_drop(self, type_id: str) -> None:
         if self._traces_drops:
@@ -200,6 +205,7 @@ class Child(Environment):
             names = code_listing(map(self._shown, held_back))
             self._absences[package] = f"this needs the library {names}, which runs only with your consent"
         elif choice.files:
+            self._note_age(package, choice.files)
             return self._load(choice.files)
         elif choice.obstacle is not None:
             reason = self._absences[package] = choice.advice(self._naming)
@@ -211,6 +217,17 @@ class Child(Environment):
                 raise Unavailable(reason)
             self._tell(events.Remarked(f"{reason[0].upper()}{reason[1:]}."))
         return bundled_library()
+
+    def _note_age(self, package: Package, files: tuple[Path, ...]) -> None:
+        """Says so if the library is older than its sources. An editor shows no remarks, so there it is a finding."""
+        chosen = settings(self.snapshot, package.root)
+        if package.root in chosen.built_libraries or not (source := newer_source(self.snapshot, package, files)):
+            return
+        sentence = older_than(files[0], source, package)
+        self._tell(events.Remarked(f"{sentence}; build it again."))
+        if not self._policy.trusted and (chosen.sources or chosen.build_command):
+            message = f"a build is needed: {sentence}"
+            self.report(OUTDATED.at(Location(self.job.path, 0, 0), message, help="`aug-lsp test` builds it"))
 
     def _load(self, files: Sequence[Path]) -> Library:
         self._tell(events.Loading(listing(map(self._shown, files))))

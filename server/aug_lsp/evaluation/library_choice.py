@@ -11,7 +11,7 @@ from aug_lsp.project.layout import SETTINGS
 from aug_lsp.project.libraries import binary, libraries, loadable
 from aug_lsp.project.native import is_native
 from aug_lsp.project.packages import Package, enclosing_package
-from aug_lsp.project.settings import settings, settings_file
+from aug_lsp.project.settings import is_built_here, settings, settings_file
 from aug_lsp.project.snapshot import Snapshot, exists
 
 
@@ -24,14 +24,20 @@ class Choice(Struct, frozen=True):
     is_unreadable: bool = False
     passed_over: tuple[tuple[Path, str], ...] = ()
     """Named libraries that are left out, each with words that complete "which"."""
+    needs_build: bool = False
+    """The settings say how to build it, and that has not been done. Only an editor meets this."""
 
     def advice(self, naming: str) -> str:
         """The obstacle and how to fix it. `naming` completes "name it", as in "with --library"."""
+        if self.needs_build:
+            return f"{self.obstacle}; `aug-lsp test` builds it"
         return f"{self.obstacle}; {how_to_build()}, and name it {naming}"
 
 
 @query
 def own_library(snapshot: Snapshot, package: Package) -> Choice:
+    if choice := _without_building(snapshot, package):
+        return choice
     if not is_native(snapshot, package.root):
         # Plain externs are looked for in these.
         return Choice(settings(snapshot, package.installed_in or package.root).libraries, is_named=True)
@@ -62,6 +68,22 @@ def settings_fault(snapshot: Snapshot, root: Path) -> str | None:
         if not exists(snapshot, path):
             return f"{SETTINGS} names the library {path}, which does not exist"
     return None
+
+
+def _without_building(snapshot: Snapshot, package: Package) -> Choice | None:
+    """For a project that builds its library, where nothing has just built it: a command's last build, or none."""
+    root, chosen = package.root, settings(snapshot, package.root)
+    if not is_built_here(snapshot, root) or root in chosen.built_libraries:
+        return None
+    if chosen.sources:
+        from aug_lsp.build.cache import last_built
+
+        if exists(snapshot, path := last_built(root)):
+            return Choice((path,), is_named=True)
+    candidates = [*chosen.libraries, *(library.path for library in libraries(snapshot, package))]
+    if candidates and all(exists(snapshot, path) for path in candidates):
+        return None
+    return Choice((), "the library needs to be built", needs_build=True)
 
 
 def _unclaimed(snapshot: Snapshot, package: Package) -> list[Path]:

@@ -35,6 +35,11 @@ class Stamp(Struct, frozen=True):
     error: str | None = None
     settled: bool = True
 
+    @property
+    def modified_ns(self) -> int:
+        """When it was last written. Only a file that exists has this."""
+        return self.identity[2]
+
 
 class Unreadable(Struct, frozen=True):
     path: Path

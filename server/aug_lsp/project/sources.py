@@ -1,17 +1,20 @@
-"""A project's C and C++ source files, as the `sources` setting names them."""
+"""A project's C and C++ source files, and whether a library is older than they are."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from fnmatch import fnmatchcase
 from pathlib import Path
 
 from aug_lsp.base.memo import query
+from aug_lsp.project.headers import NATIVE_FOLDER, header_files
 from aug_lsp.project.layout import is_skipped
+from aug_lsp.project.packages import Package
 from aug_lsp.project.settings import settings
-from aug_lsp.project.snapshot import FileKind, Snapshot, is_file, names_in
+from aug_lsp.project.snapshot import FileKind, Snapshot, is_file, names_in, stamp
 
 CPP_SUFFIXES = (".cc", ".cpp", ".cxx", ".c++", ".C")
 SOURCE_SUFFIXES = (".c", *CPP_SUFFIXES)
+_USUAL_SOURCES = (f"{NATIVE_FOLDER}/*", f"{NATIVE_FOLDER}/src/**")
 
 
 @query
@@ -27,6 +30,28 @@ def matching_sources(snapshot: Snapshot, folder: Path, glob: str) -> list[Path]:
     start, parts = (Path(pattern.anchor), pattern.parts[1:]) if pattern.anchor else (folder, pattern.parts)
     found = (path for path in _expand(snapshot, start, parts) if path.suffix in SOURCE_SUFFIXES)
     return [Path(os.path.realpath(path)) for path in found if is_file(snapshot, path)]
+
+
+@query
+def newer_source(snapshot: Snapshot, package: Package, libraries: tuple[Path, ...]) -> Path | None:
+    """The source or header that was saved last, if that was after all of the libraries were made.
+
+    Without `sources`, the sources are taken to be those directly in native/, and those under native/src/.
+    """
+    if package.installed_in or not libraries:
+        return None
+    usual = (path for glob in _USUAL_SOURCES for path in matching_sources(snapshot, package.root, glob))
+    headers = header_files(snapshot, package)
+    files = [*(source_files(snapshot, package.root) or usual), *headers.named, *headers.public]
+    folders = {file.parent for file in files}
+    files += (path for path in headers.private if path.parent in folders)
+    made, saved = _times(snapshot, libraries), _times(snapshot, files)
+    return max(saved)[1] if made and saved and max(saved)[0] > max(made)[0] else None
+
+
+def _times(snapshot: Snapshot, paths: Sequence[Path]) -> list[tuple[int, Path]]:
+    stamps = ((stamp(snapshot, path), path) for path in paths)
+    return [(found.modified_ns, path) for found, path in stamps if found.kind is FileKind.FILE]
 
 
 def _expand(snapshot: Snapshot, path: Path, parts: tuple[str, ...]) -> Iterator[Path]:

@@ -30,6 +30,17 @@ def has_unbuilt_libraries(snapshot: Snapshot, package: Package) -> bool:
     return not package.installed_in and bool(unbuilt_libraries(snapshot, package.root))
 
 
+def outdated_library(snapshot: Snapshot, package: Package) -> tuple[Path, Path] | None:
+    """A library inside the project, and a source that is newer. One from elsewhere was not built from these files."""
+    own = tuple(library.path for library in libraries(snapshot, package) if library.path.is_relative_to(package.root))
+    if not own:
+        return None
+    from aug_lsp.project.sources import newer_source
+
+    source = newer_source(snapshot, package, own)
+    return (own[0], source) if source else None
+
+
 def suspect_bodies(snapshot: Snapshot, path: Path) -> list[Body]:
     """The bodies that may have a finding. A plain wrapper is not one of them."""
     return [

@@ -1,7 +1,6 @@
 """Builds a reproducer with the system's compiler, and reads what came of it."""
 
 import os
-import shlex
 import tempfile
 from collections.abc import Sequence
 from hashlib import sha256
@@ -10,13 +9,13 @@ from pathlib import Path
 from msgspec import Struct
 
 from aug_lsp.base.signals import deferred_signals
+from aug_lsp.build import toolchain
+from aug_lsp.build.errors import CannotBuild
 from aug_lsp.contract.binary.model import Binary, Image
 from aug_lsp.contract.binary.reader import digest_of, read_binary, read_program
-from aug_lsp.process.commands import CommandError, NotStarted, run_command
 from aug_lsp.replay.program import Refusal
 from aug_lsp.replay.to_c.reproducer import ENTRY_SYMBOL
 
-_SECONDS = 300
 _LINES_QUOTED = 20
 _PROGRAM_MARK = "A reproducer, built by aug-lsp trace --compile"
 _MARK_FILE = "mark.in"
@@ -54,9 +53,7 @@ def is_built_reproducer(program: bytes) -> bool:
 
 def compile_reproducer(source: str, source_path: Path, libraries: Sequence[Path]) -> Executable:
     """`$CC`, `$CFLAGS` and `$LDFLAGS` apply. A debugger will look for the source at `source_path`."""
-    compiler = [*(_words("CC") or ["cc"]), "-std=c11", "-g", "-ffp-contract=off", *_words("CFLAGS")]
-    folders = dict.fromkeys(str(path.parent) for path in libraries)
-    search = [word for folder in folders for word in ("-Xlinker", "-rpath", "-Xlinker", folder)]
+    search = toolchain.run_path_flags([str(path.parent) for path in libraries])
     with (
         deferred_signals(interrupt=True),
         tempfile.TemporaryDirectory(prefix="aug-lsp-", ignore_cleanup_errors=True) as name,
@@ -65,16 +62,8 @@ def compile_reproducer(source: str, source_path: Path, libraries: Sequence[Path]
         (folder / source_path.name).write_text(source, encoding="ascii")
         (folder / _MARK_FILE).write_text(f'const char aug_lsp_mark[] = "{_PROGRAM_MARK}";\n', encoding="ascii")
         mapping = f"-ffile-prefix-map={os.path.realpath(folder)}={source_path.parent}"
-        inputs = [
-            f"./{source_path.name}",
-            "-xc",
-            _MARK_FILE,
-            "-xnone",
-            *map(str, libraries),
-            *search,
-            *_words("LDFLAGS"),
-        ]
-        _run([*compiler, mapping, *inputs, "-o", "program"], folder)
+        inputs = [f"./{source_path.name}", "-xc", _MARK_FILE, "-xnone", *map(str, libraries)]
+        _compile([mapping, *inputs, *search, "-o", "program"], folder)
         image = _image(read_program(folder / "program"), "the compiler's output")
         data, digest = (folder / "program").read_bytes(), digest_of(folder / "program")
     entry = ENTRY_SYMBOL if image.offers(ENTRY_SYMBOL) else f"{ENTRY_SYMBOL}, whose name has been stripped"
@@ -93,23 +82,14 @@ def _image(binary: Binary, name: str) -> Image:
     return binary.images[0]
 
 
-def _words(variable: str) -> list[str]:
+def _compile(arguments: Sequence[str], folder: Path) -> None:
     try:
-        return shlex.split(os.environ.get(variable, ""))
-    except ValueError as error:
-        raise Refusal(f"${variable} cannot be split into words: {str(error).lower()}") from None
-
-
-def _run(command: Sequence[str], folder: Path) -> None:
-    # The command runs elsewhere, so a compiler that is named by a relative path would not be found.
-    program = os.path.abspath(command[0]) if os.sep in command[0] else command[0]
-    words = [program, *command[1:]]
-    environment = {**os.environ, "PWD": os.path.realpath(folder), "TMPDIR": str(folder)}
-    try:
-        done = run_command(words, _SECONDS, folder=folder, environment=environment, merges_output=True)
-    except CommandError as error:
-        advice = "; install a C compiler, name one with $CC, or use `--emit c`" if isinstance(error, NotStarted) else ""
-        raise Refusal(f"the compiler `{command[0]}` {error}{advice}") from None
-    if done.returncode:
-        lines = done.stdout.decode("utf-8", "replace").splitlines()[:_LINES_QUOTED]
-        raise Refusal("\n".join([f"the compiler `{command[0]}` failed, with status {done.returncode}", *lines]))
+        compiler = toolchain.compiler()
+        flags = ["-std=c11", "-g", "-ffp-contract=off", *toolchain.user_flags("C")]
+        words = [*compiler, *flags, *arguments, *toolchain.environment_words("LDFLAGS")]
+        output = toolchain.run_tool(words, folder, environment={"TMPDIR": str(folder)})
+    except CannotBuild as reason:
+        raise Refusal(f"{reason}; `--emit c` needs no compiler") from None
+    if output.status:
+        heading = f"the compiler `{os.path.basename(compiler[0])}` failed, with status {output.status}"
+        raise Refusal("\n".join([heading, *output.text.splitlines()[:_LINES_QUOTED]]))

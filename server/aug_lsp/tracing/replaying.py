@@ -9,6 +9,7 @@ from msgspec import structs
 
 from aug_lsp.base.text import Location
 from aug_lsp.contract.entries import Entries, FunctionEntry
+from aug_lsp.evaluation.building import describe_errors
 from aug_lsp.evaluation.child import Child, Job
 from aug_lsp.evaluation.library_choice import own_library
 from aug_lsp.evaluation.session import Session
@@ -56,6 +57,8 @@ class Replayer:
 
     def replay(self, program: Program) -> Trace:
         """Raises `Refusal` before any call, unless the program is sound and a library has each of its functions."""
+        if errors := self._session.prepare(self._path):
+            raise UnreadableLibrary(describe_errors(self._snapshot, errors))
         result = self._session.run(self.job(program, self.homes(program)))
         messages = messages_in(result)
         if not messages:

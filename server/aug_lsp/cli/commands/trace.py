@@ -63,7 +63,7 @@ def run(arguments: argparse.Namespace) -> int:
     except Refusal as reason:
         _report(snapshot, [trace for trace in traces if trace.run.failure])
         if isinstance(reason, UnreadableLibrary):
-            _say(f"aug-lsp: {reason}")
+            print(printable(f"aug-lsp: {reason}", keep_lines=True), file=sys.stderr)
             return FAILED
         raise CannotRun(str(reason)) from None
     if steps.retraced:

@@ -16,7 +16,7 @@ from aug_lsp.project.layout import MANIFEST, SETTINGS
 from aug_lsp.project.libraries import Library, binary, descriptor_symbols, libraries, unbuilt_libraries
 from aug_lsp.project.native import manifest
 from aug_lsp.project.packages import Package
-from aug_lsp.project.settings import locate_word
+from aug_lsp.project.settings import locate_word, settings
 from aug_lsp.project.snapshot import Snapshot, read
 from aug_lsp.rules.json_files import descriptor_document
 from aug_lsp.rules.library.targets import check_target, fits
@@ -148,7 +148,7 @@ NOT_BUILT = Rule(
     That is normal in a fresh clone.
 
     ## Why it matters
-    A missing symbol would go unreported. Commands that run code refuse to start without it.
+    A missing symbol would go unreported. Commands that run code build it, or else refuse to start.
 
     ## Example
     ```diff
@@ -241,7 +241,9 @@ def check_unbuilt(snapshot: Snapshot, package: Package) -> Iterator[Diagnostic]:
         for path in unbuilt_libraries(snapshot, package.root):
             shown = path.relative_to(package.root).as_posix() if path.is_relative_to(package.root) else path
             message = f"{shown} does not exist, so its symbols were not checked"
-            yield NOT_BUILT.at(locate_word(source, "library"), message, help="build it, or correct the path")
+            has_command = settings(snapshot, package.root).build_command
+            advice = "`aug-lsp test` builds it" if has_command else "build it, or correct the path"
+            yield NOT_BUILT.at(locate_word(source, "library"), message, help=advice)
 
 
 def _one_warning(package: Package, library: Library, faults: list[Diagnostic]) -> Diagnostic:

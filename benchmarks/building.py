@@ -1,0 +1,29 @@
+"""What it costs to find that a library is up to date."""
+
+import os
+import shutil
+import tempfile
+from collections.abc import Iterator
+from pathlib import Path
+from unittest.mock import patch
+
+from aug_lsp.build.cache import last_built
+from measure import AUG_LSP, Row, command, paired_medians, start_python
+
+REPOSITORY = Path(__file__).resolve().parents[1]
+SETTINGS = 'sources = ["native/src/*.c"]\npkg-config = ["zlib"]\n'
+
+
+def rows() -> Iterator[Row]:
+    with tempfile.TemporaryDirectory() as folder, patch.dict(os.environ, XDG_CACHE_HOME=f"{folder}/cache"):
+        root = Path(shutil.copytree(REPOSITORY / "examples/tensor", Path(folder, "tensor"))).resolve()
+        shutil.copytree(REPOSITORY / "native/include", root / "native/include", dirs_exist_ok=True)
+        (root / "native/src").mkdir()
+        for name in ("tensor.c", "storage.c", "kernels.c", "*.h"):
+            for source in (REPOSITORY / "native/src").glob(name):
+                shutil.copy(source, root / "native/src")
+        (root / "aug-lsp.toml").write_text(SETTINGS)
+        evaluate = (AUG_LSP, "eval", root / "src/api.aug", "sum(tensor=tensor(values=[1.0]))")
+        actions = [command(*evaluate), command(*evaluate, "--library", last_built(root)), start_python]
+        building, named, start_up = paired_medians(actions, 31)
+    yield Row("Added by a rebuild with nothing changed / Python's start-up", building - named, start_up, 1)
