@@ -55,7 +55,6 @@ PACKAGE_CHECKS = (
     Check("header.prototypes:check_headers", when=header_files),
     Check("imports.cycles:check_cycles"),
     Check("imports.dependencies:check_dependencies"),
-    Check("imports.import_lines:check_installed"),
     Check("library.age:check_age", when=conditions.outdated_library),
     Check("library.exports:check_libraries", when=conditions.has_libraries),
     Check("library.exports:check_unbuilt", when=conditions.has_unbuilt_libraries),
