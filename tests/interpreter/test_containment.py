@@ -102,6 +102,9 @@ def is_gone(pid):
 )
 def test_misbehaviour_costs_one_case(tmp_path, gadget_library, monkeypatch, statement, timeout, message, notes):
     memory = 200 * 2**20 if "memory" in message else 2**33
+    if "memory" in message:
+        # A fork would start out as large as pytest, which earlier tests may have grown past the limit.
+        monkeypatch.setenv("AUG_LSP_START", "fresh")
     monkeypatch.setattr(session, "EDITOR_LIMITS", Limits(60, memory, 2**20))
     api = gadget_package(tmp_path, MISBEHAVING.replace("{statement}", statement))
     results = run_cases(api, Policy(frozenset({gadget_library})), libraries=(gadget_library,), timeout=timeout)
