@@ -219,12 +219,14 @@ def test_files_that_are_no_libraries(tmp_path):
     os.mkfifo(root / "pipe.so")
     write(root / "lfs.so", "version https://git-lfs.github.com/spec/v1\n")
     write(root / "empty.so", "")
+    write(root / "demo.gz", gzip.compress(b""))
     write(root / "demo.tar.gz", gzip.compress(b""))
     reasons = {
         "pipe.so": "not a regular file",
         "lfs.so": "Git LFS",
         "empty.so": "is empty",
-        "demo.tar.gz": "unpack it",
+        "demo.gz": "unpack it",
+        "demo.tar.gz": "holds no tar archive",
         "gone.so": "does not exist",
     }
     for name, reason in reasons.items():
@@ -294,7 +296,13 @@ def test_a_configured_library_that_is_not_built_is_an_info_on_the_setting(tmp_pa
     assert native_findings(root, snapshot) == []
 
 
-@pytest.mark.parametrize("code", [code for code in catalogue.all_rules() if code.startswith("library/")])
+# Their examples need a whole artifact, and are tried in test_loading_elsewhere.py and test_tarballs.py.
+OF_ARTIFACTS = ("archive-contents", "archive-pin", "clash", "cxx-runtime", "dependency", "macos", "undefined")
+
+
+@pytest.mark.parametrize(
+    "code", [code for code in catalogue.all_rules() if code.startswith("library/") and not code.endswith(OF_ARTIFACTS)]
+)
 def test_the_manuals_example(tmp_path, code):
     name, *sides = re.search(r"--- (.+)\n-(.+)\n\+(.+)", catalogue.page(catalogue.all_rules()[code])).groups()
     for number, line in enumerate(sides):

@@ -1,9 +1,10 @@
 """Small pieces of English that messages share."""
 
 from bisect import bisect_left
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 _NEIGHBOURS = 50
+_MOST_LISTED = 6
 
 
 def closest(word: str, choices: Iterable[str]) -> str | None:
@@ -58,6 +59,14 @@ def listing(items: Iterable[str], conjunction: str = "and") -> str:
 
 def code_listing(items: Iterable[str], conjunction: str = "and") -> str:
     return listing((f"`{item}`" for item in items), conjunction)
+
+
+def some_of(names: Sequence[str]) -> str:
+    """Like `code_listing`, but a long list ends with a count of the rest."""
+    if len(names) <= _MOST_LISTED:
+        return code_listing(names)
+    shown = names[: _MOST_LISTED - 1]
+    return ", ".join(f"`{name}`" for name in shown) + f" and {len(names) - len(shown):,} more"
 
 
 def counted(count: int, noun: str, plural: str | None = None) -> str:

@@ -22,6 +22,8 @@ class Target(Struct, frozen=True):
     arch: str | None = None
     libc: str | None = None
     minimum_libc: str | None = None
+    minimum_os: str | None = None
+    cxx_runtime: str | None = None
 
 
 class Artifact(Struct, frozen=True):
@@ -32,6 +34,8 @@ class Artifact(Struct, frozen=True):
     libraries: tuple[str, ...]
     """The valid paths only, so none points outside the archive."""
     target: Target
+    runtime_files: tuple[str, ...] = ()
+    file_manifest: str | None = None
 
     @property
     def pointer(self) -> Pointer:
@@ -62,13 +66,23 @@ def read_manifest(source: Source) -> Manifest:
         value = document.get(pointer)
         return value if isinstance(value, str) and pointer not in faulty else None
 
+    def texts(*pointer: str | int) -> tuple[str, ...]:
+        return tuple(filter(None, (text(*pointer, step) for step in _steps(document.get(pointer)))))
+
     def artifact(index: int) -> Artifact:
         at = (*ARTIFACTS, index)
-        keys = ("triple", "os", "arch", "libc", "minimumLibc")
-        paths = (text(*at, "link", "libraries", step) for step in _steps(document.get((*at, "link", "libraries"))))
+        keys = ("triple", "os", "arch", "libc", "minimumLibc", "minimumOS", "cxxRuntime")
         target = Target(*(text(*at, "target", key) for key in keys))
-        libraries = tuple(path for path in paths if path)
-        return Artifact(index, text(*at, "id"), text(*at, "sha256"), text(*at, "link", "kind"), libraries, target)
+        return Artifact(
+            index,
+            id=text(*at, "id"),
+            sha256=text(*at, "sha256"),
+            link_kind=text(*at, "link", "kind"),
+            libraries=texts(*at, "link", "libraries"),
+            target=target,
+            runtime_files=texts(*at, "runtime", "files"),
+            file_manifest=text(*at, "fileManifest"),
+        )
 
     aliases = document.get(("dependencies",))
     return Manifest(

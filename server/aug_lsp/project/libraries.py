@@ -2,14 +2,16 @@
 
 import os
 import sys
+from collections.abc import Collection
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal, TypeAlias
 
 from msgspec import Struct
 
 from aug_lsp.base.memo import query
+from aug_lsp.contract.binary.packed_paths import file_on_disk, is_tarball
 from aug_lsp.contract.entries import Pointer
-from aug_lsp.contract.manifest import Artifact
+from aug_lsp.contract.manifest import ARTIFACTS, Artifact
 from aug_lsp.project.native import entries, is_native, manifest
 from aug_lsp.project.packages import Package
 from aug_lsp.project.settings import settings, settings_file
@@ -17,6 +19,7 @@ from aug_lsp.project.snapshot import Snapshot, exists, is_file, stamp
 
 if TYPE_CHECKING:
     from aug_lsp.contract.binary.model import Binary, Image
+    from aug_lsp.contract.binary.tarball import Tarball
 
 _BUILD_FOLDER = ".aug-build"
 _ARCHITECTURES = {"x86_64": "x64", "aarch64": "arm64"}
@@ -40,6 +43,18 @@ class Build(Struct, frozen=True):
     link_kind: str | None
     files: tuple[str, ...]
     sha256: str | None
+    id: str | None = None
+    runtime_files: tuple[str, ...] = ()
+    file_manifest: str | None = None
+    minimum_os: str | None = None
+    cxx_runtime: str | None = None
+
+    def fits(self, image: "Image") -> bool:
+        return (image.os, image.arch) == (self.os, self.arch) and image.libc in (None, self.libc)
+
+    def pointer(self, *keys: str | int) -> Pointer:
+        """Where one of the artifact's keys is in the manifest."""
+        return (*ARTIFACTS, self.index, *keys)
 
     @property
     def is_for_host(self) -> bool:
@@ -52,11 +67,17 @@ _Place: TypeAlias = tuple[Literal["built", "cached"], Path, Path, Build]
 
 class Library(Struct, frozen=True):
     path: Path
+    """Inside an artifact's `.tar.gz`, it goes on from that file as from a folder."""
     origin: Literal["named", "built", "cached"]
     builds: tuple[Build, ...]
     """The artifacts that it may stand for."""
     folder: Path | None = None
     """Where it was found. The libraries of one folder provide the symbols together."""
+
+    @property
+    def tarball(self) -> Path | None:
+        """The `.tar.gz` that holds it."""
+        return file if (file := file_on_disk(self.path)) != self.path else None
 
 
 class Loadable(Struct, frozen=True):
@@ -78,18 +99,19 @@ def builds(snapshot: Snapshot, root: Path) -> tuple[Build, ...]:
 
 @query
 def libraries(snapshot: Snapshot, package: Package) -> tuple[Library, ...]:
-    """A package's libraries: those named in the settings, else those found, best first. No file is opened."""
+    """A package's libraries: those named in the settings, else those found, best first."""
     if package.kind != "library" or not is_native(snapshot, package.root):
         return ()
     project, listed = package.installed_in or package.root, builds(snapshot, package.root)
-    named = list(dict.fromkeys(settings(snapshot, project).libraries))
+    paths = dict.fromkeys(settings(snapshot, project).libraries)
+    named = [library for path in paths for library in _named_libraries(snapshot, package, path)]
     if package.installed_in:
-        named = [path for path in named if _may_serve(snapshot, package, path)]
+        named = [library for library in named if _may_serve(snapshot, package, library)]
     if named:
-        return tuple(Library(path, "named", listed) for path in named)
+        return tuple(named)
     found: dict[Path, Library] = {}
     for origin, folder, path, build in _places(snapshot, project, listed):
-        if is_file(snapshot, path):
+        if is_file(snapshot, file_on_disk(path)):
             earlier = found[path].builds if path in found else ()
             found[path] = Library(path, origin, (*earlier, build), folder)
     return tuple(found.values())
@@ -108,15 +130,42 @@ def binary(snapshot: Snapshot, path: Path) -> "Binary":
     """A library's format, targets and symbols."""
     from aug_lsp.contract.binary.reader import read_binary
 
-    stamp(snapshot, path)
+    stamp(snapshot, file_on_disk(path))
+    if is_tarball(path):
+        return _without_libraries(tarball(snapshot, path))
     return read_binary(path)
+
+
+@query
+def tarball(snapshot: Snapshot, path: Path) -> "Tarball | Binary":
+    """The digest and the files of an artifact's `.tar.gz`, or a `Binary` that says why it cannot be read."""
+    from aug_lsp.contract.binary.reader import or_problem
+    from aug_lsp.contract.binary.tarball import read_tarball
+
+    stamp(snapshot, path)
+    return or_problem(lambda: read_tarball(path))
+
+
+def packed_files(snapshot: Snapshot, path: Path) -> Collection[str]:
+    """The regular files in a `.tar.gz`. Empty if it cannot be read."""
+    from aug_lsp.contract.binary.tarball import Tarball
+
+    found = tarball(snapshot, path)
+    return found.files if isinstance(found, Tarball) else ()
+
+
+def is_present(snapshot: Snapshot, path: Path) -> bool:
+    """Like `is_file`, for a path that may lead into a `.tar.gz`."""
+    if (file := file_on_disk(path)) == path:
+        return is_file(snapshot, path)
+    return path.relative_to(file).as_posix() in packed_files(snapshot, file)
 
 
 @query
 def library_digest(snapshot: Snapshot, path: Path) -> str | None:
     from aug_lsp.contract.binary.reader import digest_of
 
-    stamp(snapshot, path)
+    stamp(snapshot, file_on_disk(path))
     return digest_of(path)
 
 
@@ -169,9 +218,37 @@ def loading_obstacle(found: "Binary") -> str | None:
     return None if image else f"is built for {found.images[0].target}, which this machine is not"
 
 
-def _may_serve(snapshot: Snapshot, package: Package, path: Path) -> bool:
+def _named_libraries(snapshot: Snapshot, package: Package, path: Path) -> list[Library]:
+    """A named file, or the libraries inside it if it is an artifact's archive."""
+    listed = builds(snapshot, package.root)
+    if is_tarball(path) and listed and packed_files(snapshot, path):
+        build = max(listed, key=lambda build: _likeness(snapshot, path, build))
+        inside = [Library(path / file, "named", (build,)) for file in dict.fromkeys(build.files)]
+        if package.installed_in and not any(is_present(snapshot, library.path) for library in inside):
+            return []
+        return inside
+    return [Library(path, "named", listed)]
+
+
+def _likeness(snapshot: Snapshot, path: Path, build: Build) -> tuple[bool, ...]:
+    """How surely an archive is this artifact's, by the strongest evidence first. It may not be pinned yet."""
+    images = [image for file in build.files for image in binary(snapshot, path / file).images]
+    is_pinned = getattr(tarball(snapshot, path), "sha256", "") == build.sha256
+    return any(map(build.fits, images)), is_pinned, bool(build.id and build.id in path.name), bool(images)
+
+
+def _without_libraries(found: "Tarball | Binary") -> "Binary":
+    """What to say of a `.tar.gz` that did not give way to the libraries inside it."""
+    from aug_lsp.contract.binary.model import Binary
+
+    return found if isinstance(found, Binary) else Binary(problem="holds no artifact of this package", damaged=True)
+
+
+def _may_serve(snapshot: Snapshot, package: Package, library: Library) -> bool:
     """Whether a library may belong to this package. An application lists those of all its packages together."""
-    images, symbols = binary(snapshot, path).images, descriptor_symbols(snapshot, package.root)
+    if library.tarball and len(library.builds[0].files) > 1:
+        return True
+    images, symbols = binary(snapshot, library.path).images, descriptor_symbols(snapshot, package.root)
     return not images or any(image.gap or not symbols.keys().isdisjoint(image.symbols) for image in images)
 
 
@@ -186,6 +263,10 @@ def _places(snapshot: Snapshot, project: Path, listed: tuple[Build, ...]) -> lis
         if exists(snapshot, top):
             for folder in (top / f"native-{build.os}-{build.arch}/artifact", top / "native/artifact"):
                 built += [("built", folder, folder / file, build) for file in build.files]
+            # August's starter leaves only the archive. Where there is a folder too, that is quicker to read.
+            if not any(is_file(snapshot, path) for _, _, path, other in built if other is build):
+                packed = top / "native" / f"{build.id}.tar.gz"
+                built += [("built", packed, packed / file, build) for file in build.files]
             copies += [("built", top / "lib", top / "lib" / file.rpartition("/")[2], build) for file in build.files]
         if build.sha256:
             folder = Path(os.path.abspath(cache), build.sha256)
@@ -201,5 +282,19 @@ def _build(artifact: Artifact) -> Build | None:
     if processor not in _ARCHITECTURES or rest not in _SYSTEMS:
         return None
     (system, libc), arch = _SYSTEMS[rest], _ARCHITECTURES[processor]
-    link_kind, files = artifact.link_kind, artifact.libraries
-    return Build(artifact.index, triple, system, arch, libc, minimum_libc, link_kind, files, artifact.sha256)
+    return Build(
+        artifact.index,
+        triple,
+        system,
+        arch,
+        libc,
+        minimum_libc,
+        artifact.link_kind,
+        artifact.libraries,
+        artifact.sha256,
+        id=artifact.id,
+        runtime_files=artifact.runtime_files,
+        file_manifest=artifact.file_manifest,
+        minimum_os=artifact.target.minimum_os,
+        cxx_runtime=artifact.target.cxx_runtime,
+    )

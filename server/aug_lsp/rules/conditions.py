@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+from aug_lsp.project.dependencies import installed_packages
 from aug_lsp.project.libraries import libraries, unbuilt_libraries
 from aug_lsp.project.packages import Package
 from aug_lsp.project.snapshot import Snapshot
@@ -24,6 +25,14 @@ def has_libraries(snapshot: Snapshot, package: Package) -> bool:
     """A library that the settings do not name gives only warnings, and those are not shown for installed packages."""
     found = libraries(snapshot, package)
     return bool(found) and (not package.installed_in or found[0].origin == "named")
+
+
+def has_libraries_to_ship(snapshot: Snapshot, package: Package) -> bool:
+    """Whether a project has a library of its own, or libraries of two packages that could clash."""
+    if package.installed_in:
+        return False
+    others = sum(bool(libraries(snapshot, each)) for each in installed_packages(snapshot, package))
+    return others > 1 or bool(libraries(snapshot, package))
 
 
 def has_unbuilt_libraries(snapshot: Snapshot, package: Package) -> bool:

@@ -2,10 +2,13 @@
 
 from msgspec import Struct
 
+from aug_lsp.base.diagnostics import Diagnostic
 from aug_lsp.project.headers import header_files
 from aug_lsp.project.libraries import binary, descriptor_symbols, libraries
 from aug_lsp.project.packages import Package
 from aug_lsp.project.snapshot import Snapshot
+from aug_lsp.rules.conditions import has_libraries_to_ship
+from aug_lsp.rules.selection import selected
 
 
 class Compared(Struct, frozen=True):
@@ -30,3 +33,12 @@ def count_checked(snapshot: Snapshot, package: Package) -> Compared:
     report = header_report(snapshot, package)
     everywhere = sum(set(triples) == set(report.triples) for triples in report.compared.values())
     return Compared(compared, len(report.compared_files), len(symbols) if report.headers else 0, everywhere)
+
+
+def unshippable(snapshot: Snapshot, package: Package) -> list[Diagnostic]:
+    """What would be warnings if the package's development builds were artifacts."""
+    if not has_libraries_to_ship(snapshot, package):
+        return []
+    from aug_lsp.rules.library.shipping import shipping
+
+    return list(selected(snapshot, package, shipping(snapshot, package).of_development_builds))

@@ -58,6 +58,7 @@ PACKAGE_CHECKS = (
     Check("library.age:check_age", when=conditions.outdated_library),
     Check("library.exports:check_libraries", when=conditions.has_libraries),
     Check("library.exports:check_unbuilt", when=conditions.has_unbuilt_libraries),
+    Check("library.shipping:check_shipping", when=conditions.has_libraries_to_ship),
     Check("manifest.digest:check_digest"),
     Check("manifest.files:check_aliases"),
     Check("manifest.files:check_files"),

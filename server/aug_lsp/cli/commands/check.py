@@ -17,7 +17,7 @@ from aug_lsp.project.packages import Package, source_tree
 from aug_lsp.project.settings import settings
 from aug_lsp.project.snapshot import Snapshot
 from aug_lsp.rules.check import check_package
-from aug_lsp.rules.coverage import Compared, count_checked
+from aug_lsp.rules.coverage import Compared, count_checked, unshippable
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -39,6 +39,7 @@ def run(arguments: argparse.Namespace) -> int:
     preface = _fix(snapshot, packages, arguments.unsafe_fixes) if arguments.fix or arguments.unsafe_fixes else ""
     # Two projects can share a file, such as a header named on the command line.
     found = list(dict.fromkeys(item for package in packages for item in check_package(snapshot, package)))
+    preface += _not_ready_to_ship(snapshot, packages)
     summary = f"{preface}{_fixable(found)}{_what_was_checked(snapshot, packages, found)}"
     print_report(Report(snapshot, found, summary), arguments.format)
     return _status(snapshot, packages)
@@ -86,6 +87,12 @@ def _fixable(found: Sequence[Diagnostic]) -> str:
     unsafe = sum(bool(item.fixes) for item in found) - safe
     ways = [f"{count:,} with {option}" for count, option in ((safe, "--fix"), (unsafe, "--unsafe-fixes")) if count]
     return f"Fixable: {listing(ways)}.\n" if ways else ""
+
+
+def _not_ready_to_ship(snapshot: Snapshot, packages: Sequence[Package]) -> str:
+    reasons = [finding.message for package in packages for finding in unshippable(snapshot, package)]
+    more = f" (and {len(reasons) - 1:,} more)" if len(reasons) > 1 else ""
+    return f"Fine for development, but not to ship: {reasons[0]}{more}.\n" if reasons else ""
 
 
 def _headers_compared(compared: Sequence[Compared]) -> str:

@@ -59,7 +59,10 @@ def read_archive(window: Window, folder: Path, read_object: Callable[[Window | P
             if symbols.get(spelling) is not Symbol.DATA:
                 symbols[spelling] = Symbol.FUNCTION
     is_import = any(image.linkage is Linkage.IMPORT for image in images) or "__NULL_IMPORT_DESCRIPTOR" in symbols
-    return Image(system, arch, Linkage.IMPORT if is_import else Linkage.STATIC, symbols, gap=gap)
+    # An index does not tell weak symbols from others, so only those of the members that were read can clash.
+    strong = {name for image in images for name in image.symbols if name not in image.shareable}
+    linkage = Linkage.IMPORT if is_import else Linkage.STATIC
+    return Image(system, arch, linkage, symbols, gap=gap, shareable=frozenset(symbols.keys() - strong))
 
 
 def _members(window: Window) -> tuple[list[_Member], list[tuple[str, int]]]:

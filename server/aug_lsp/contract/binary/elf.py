@@ -2,16 +2,19 @@
 
 import re
 import struct
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from itertools import islice
 from typing import Any
 
 from elftools.elf.elffile import ELFFile
 
+from aug_lsp.base.grouping import grouped
 from aug_lsp.contract.binary.model import (
     GCC_BITCODE_MARK,
     Damaged,
     Image,
     Linkage,
+    Loading,
     Symbol,
     Unsupported,
     define,
@@ -20,13 +23,19 @@ from aug_lsp.contract.binary.model import (
 from aug_lsp.contract.binary.window import Window
 
 _ARCHITECTURES = {"EM_X86_64": "x64", "EM_AARCH64": "arm64", "EM_386": "x86"}
-_LOCAL, _UNDEFINED = 0, 0
+_LOCAL, _GLOBAL, _UNDEFINED = 0, 1, 0
+_FIRST_VERSION = 2
+"""Lower indices mean that a symbol has no version."""
 _DATA_TYPES = (1, 5, 6)  # STT_OBJECT, STT_COMMON, STT_TLS
 _HIDDEN_VISIBILITIES = (1, 2)
 _MOST_PRIVATE_SYMBOLS = 100_000
 """A larger table of private symbols is not read. It only tells a hidden symbol from a missing one."""
 _OLD_VERSION = 0x8000
 _POSITION_INDEPENDENT_PROGRAM = 0x08000000
+_MOST_VERSIONS = 10_000
+
+_Versions = dict[int, tuple[str, str]]
+"""The library and the name of each symbol version that is needed, by its index."""
 
 
 def read_elf(window: Window) -> Image:
@@ -63,11 +72,13 @@ def _architecture(elf: Any) -> str:
 
 def _object(window: Window, sections: dict[str, Any], arch: str) -> Image:
     symbols: dict[str, Symbol] = {}
-    for _, name, symbol, _ in _defined(window, sections.get("SHT_SYMTAB")):
+    table = sections.get("SHT_SYMTAB")
+    for _, name, symbol, _ in _defined(window, table):
         define(symbols, name, symbol)  # Visibility means nothing within one link.
     if GCC_BITCODE_MARK in symbols:
         raise Unsupported("holds only GCC's intermediate code")
-    return Image("linux", arch, Linkage.STATIC, symbols)
+    weak = (name for _, name, binding, is_defined in _external(window, table) if is_defined and binding != _GLOBAL)
+    return Image("linux", arch, Linkage.STATIC, symbols, shareable=frozenset(weak))
 
 
 def _shared(window: Window, elf: Any, sections: dict[str, Any], arch: str) -> Image:
@@ -81,7 +92,8 @@ def _shared(window: Window, elf: Any, sections: dict[str, Any], arch: str) -> Im
     if any(tag["d_tag"] == "DT_FLAGS_1" and tag["d_val"] & _POSITION_INDEPENDENT_PROGRAM for tag in tags):
         raise Damaged("is a program, not a library")
     needed = [tag.needed for tag in tags if tag["d_tag"] == "DT_NEEDED"]
-    glibc = max(_glibc_versions(sections.get("SHT_GNU_verneed")), default=())
+    versions = _needed_versions(sections.get("SHT_GNU_verneed"))
+    glibc = max(_glibc_versions(version for _, version in versions.values()), default=())
     uses_musl = any(name == "libc.so" or name.startswith("libc.musl") for name in needed)
     libc = "glibc" if glibc or "libc.so.6" in needed else "musl" if uses_musl else None
     if "SHT_DYNSYM" not in sections and elf["e_shnum"]:
@@ -90,7 +102,51 @@ def _shared(window: Window, elf: Any, sections: dict[str, Any], arch: str) -> Im
     if "SHT_DYNSYM" not in sections:
         gap = "its section headers have been removed"
         return Image("linux", arch, Linkage.SHARED, {}, libc, glibc, gap)
-    return Image("linux", arch, Linkage.SHARED, _shared_symbols(window, sections), libc, glibc)
+    imports, shareable = _imports_and_shareable(window, sections, versions)
+    loading = _loading(tags, imports, versions, sections.get("SHT_GNU_verdef"))
+    symbols = _shared_symbols(window, sections)
+    return Image("linux", arch, Linkage.SHARED, symbols, libc, glibc, loading=loading, shareable=shareable)
+
+
+def _loading(tags: list[Any], imports: dict[str, str | None], versions: _Versions, definitions: Any) -> Loading:
+    def texts(kind: str) -> list[str]:
+        return [getattr(tag, kind) for tag in tags if tag["d_tag"] == f"DT_{kind.upper()}"]
+
+    by_library = grouped(versions.values(), lambda pair: pair[0])
+    return Loading(
+        own_name=next(iter(texts("soname")), None),
+        libraries=tuple(texts("needed")),
+        search_paths=tuple(path for text in texts("runpath") or texts("rpath") for path in text.split(":")),
+        passes_on_paths=not texts("runpath"),
+        imports=imports,
+        needed_versions={library: tuple(name for _, name in pairs) for library, pairs in by_library.items()},
+        defined_versions=frozenset(next(names).name for _, names in _version_records(definitions)),
+    )
+
+
+def _imports_and_shareable(
+    window: Window, sections: dict[str, Any], versions: _Versions
+) -> tuple[dict[str, str | None], frozenset[str]]:
+    indices = _contents(window, sections["SHT_GNU_versym"]) if "SHT_GNU_versym" in sections else b""
+    imports: dict[str, str | None] = {}
+    shareable = set()
+    for index, name, binding, is_defined in _external(window, sections["SHT_DYNSYM"]):
+        version = int.from_bytes(indices[2 * index : 2 * index + 2], "little") & ~_OLD_VERSION
+        if not is_defined and binding == _GLOBAL:
+            imports[name] = versions[version][0] if version in versions else None
+        elif is_defined and (binding != _GLOBAL or version >= _FIRST_VERSION):
+            shareable.add(name)
+    return imports, frozenset(shareable)
+
+
+def _external(window: Window, table: Any) -> Iterator[tuple[int, str, int, bool]]:
+    """The index, name and binding of each symbol that is not local, and whether it is defined."""
+    if table is None:
+        return
+    strings = _contents(window, table.stringtable)
+    for index, (name, info, section) in enumerate(struct.iter_unpack("<IBxH16x", _contents(window, table))):
+        if name and info >> 4 != _LOCAL:
+            yield index, name_at(strings, name), info >> 4, section != _UNDEFINED
 
 
 def _shared_symbols(window: Window, sections: dict[str, Any]) -> dict[str, Symbol]:
@@ -120,14 +176,22 @@ def _contents(window: Window, section: Any) -> bytes:
     return window.bytes_at(section["sh_offset"], section["sh_size"])
 
 
-def _glibc_versions(needs: Any) -> Iterator[tuple[int, ...]]:
-    if needs is None:
-        return
-    if needs.num_versions() * 16 > needs["sh_size"]:
+def _version_records(section: Any) -> Iterator[tuple[Any, Any]]:
+    if section is None:
+        return iter(())
+    if section.num_versions() * 16 > section["sh_size"]:
         raise Damaged("is damaged: its table of versions is too short")
-    for _, versions in needs.iter_versions():
-        for version in versions:
-            if version.name == "GLIBC_ABI_DT_RELR":
-                yield (2, 36)
-            elif found := re.fullmatch(r"GLIBC_(\d+(?:\.\d+)+)", version.name):
-                yield tuple(map(int, found[1].split(".")))
+    return islice(section.iter_versions(), _MOST_VERSIONS)
+
+
+def _needed_versions(section: Any) -> _Versions:
+    pairs = ((library, version) for library, versions in _version_records(section) for version in versions)
+    return {version["vna_other"]: (library.name, version.name) for library, version in islice(pairs, _MOST_VERSIONS)}
+
+
+def _glibc_versions(names: Iterable[str]) -> Iterator[tuple[int, ...]]:
+    for name in names:
+        if name == "GLIBC_ABI_DT_RELR":
+            yield (2, 36)
+        elif found := re.fullmatch(r"GLIBC_(\d+(?:\.\d+)+)", name):
+            yield tuple(map(int, found[1].split(".")))

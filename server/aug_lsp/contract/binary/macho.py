@@ -6,12 +6,26 @@ from typing import Any
 
 from macholib import mach_o
 from macholib.MachO import MachO
+from macholib.ptypes import sizeof
 
-from aug_lsp.contract.binary.model import Damaged, Image, Linkage, Symbol, define, name_at
+from aug_lsp.contract.binary.model import Damaged, Image, Linkage, Loading, Symbol, define, name_at
 from aug_lsp.contract.binary.window import Window
 
 _ARCHITECTURES = {0x01000007: "x64", 0x0100000C: "arm64", 7: "x86", 12: "arm"}
 _REEXPORTED = 0x08
+_LOADS_LIBRARY = (
+    mach_o.LC_LOAD_DYLIB,
+    mach_o.LC_LOAD_WEAK_DYLIB,
+    mach_o.LC_REEXPORT_DYLIB,
+    mach_o.LC_LOAD_UPWARD_DYLIB,
+)
+_PLATFORMS = {1: "macOS", 2: "iOS", 3: "tvOS", 4: "watchOS", 6: "Mac Catalyst", 7: "the iOS simulator", 11: "visionOS"}
+_OLDER_PLATFORM_COMMANDS = {
+    mach_o.LC_VERSION_MIN_MACOSX: "macOS",
+    mach_o.LC_VERSION_MIN_IPHONEOS: "iOS",
+    mach_o.LC_VERSION_MIN_TVOS: "tvOS",
+    mach_o.LC_VERSION_MIN_WATCHOS: "watchOS",
+}
 _HOLDS_CODE = mach_o.S_ATTR_PURE_INSTRUCTIONS | mach_o.S_ATTR_SOME_INSTRUCTIONS
 
 
@@ -56,7 +70,52 @@ def read_macho(window: Window) -> Image:
         if name.startswith("_") and symbols.get(name[1:], Symbol.HIDDEN) is Symbol.HIDDEN:
             is_data = offset is not None and any(base + offset in addresses for addresses in data)
             symbols[name[1:]] = Symbol.DATA if is_data else Symbol.FUNCTION
-    return Image("macos", arch, linkage, symbols, gap=gap)
+    external = list(_external(window, table)) if table else []
+    weak = frozenset(name for name, is_defined, details in external if is_defined and details & mach_o.N_WEAK_DEF)
+    loading = _loading(file, external) if linkage is Linkage.SHARED else None
+    return Image("macos", arch, linkage, symbols, gap=gap, loading=loading, shareable=weak)
+
+
+def _loading(file: Any, external: list[tuple[str, bool, int]]) -> Loading:
+    own_name, search_paths, platforms = None, [], []
+    numbered: list[tuple[str, bool]] = []  # Each library, and whether it is required. Symbols count them from 1.
+    for load, command, data in file.commands:
+        if load.cmd == mach_o.LC_ID_DYLIB:
+            own_name = _text(command.name, command, data)
+        elif load.cmd in _LOADS_LIBRARY:
+            numbered.append((_text(command.name, command, data), load.cmd != mach_o.LC_LOAD_WEAK_DYLIB))
+        elif load.cmd == mach_o.LC_RPATH:
+            search_paths.append(_text(command.path, command, data))
+        elif load.cmd == mach_o.LC_BUILD_VERSION:
+            platforms.append((_PLATFORMS.get(command.platform, "another Apple platform"), _release(command.minos)))
+        elif load.cmd in _OLDER_PLATFORM_COMMANDS:
+            platforms.append((_OLDER_PLATFORM_COMMANDS[load.cmd], _release(command.version)))
+    # In a flat namespace nothing tells the system's symbols from those that the linker did not find.
+    undefined = external if file.header.flags & mach_o.MH_TWOLEVEL else []
+    imports = {
+        name: numbered[(details >> 8) - 1][0] if 0 < details >> 8 <= len(numbered) else None
+        for name, is_defined, details in undefined
+        if not is_defined and not details & mach_o.N_WEAK_REF
+    }
+    required = tuple(name for name, is_required in numbered if is_required)
+    return Loading(own_name, required, tuple(search_paths), imports=imports, platforms=tuple(platforms))
+
+
+def _text(offset: int, command: Any, data: bytes) -> str:
+    """A string of a load command. `offset` counts from the command's start, and `data` follows its fixed part."""
+    return name_at(data + b"\0", offset - sizeof(mach_o.load_command) - sizeof(type(command)))
+
+
+def _release(packed: int) -> tuple[int, ...]:
+    return packed >> 16, packed >> 8 & 0xFF, packed & 0xFF
+
+
+def _external(window: Window, table: Any) -> Iterator[tuple[str, bool, int]]:
+    """The C name of each external symbol, whether it is defined, and its `n_desc`."""
+    strings = window.bytes_at(table.stroff, table.strsize)
+    for offset, flags, details, value in struct.iter_unpack("<IBxHQ", window.bytes_at(table.symoff, table.nsyms * 16)):
+        if flags & mach_o.N_EXT and not flags & mach_o.N_STAB and (name := name_at(strings, offset)).startswith("_"):
+            yield name[1:], flags & mach_o.N_TYPE != mach_o.N_UNDF or bool(value), details
 
 
 def read_macho_program(window: Window) -> Image:

@@ -6,6 +6,7 @@ from msgspec import Struct
 
 GCC_BITCODE_MARK = "__gnu_lto_slim"
 """The one symbol of an object that holds only GCC's intermediate code."""
+MOST_DEPENDENCIES = 1_000
 UNKNOWN_TARGET = "an unknown target"
 _SYSTEMS = {"linux": "Linux", "macos": "macOS", "windows": "Windows"}
 _FORMATS = {"linux": "ELF", "macos": "Mach-O", "windows": "PE"}
@@ -27,6 +28,29 @@ class Linkage(Enum):
     PROGRAM = "program"
 
 
+class Loading(Struct, frozen=True):
+    """What a shared ELF or Mach-O library asks of the system's loader."""
+
+    own_name: str | None = None
+    """Its soname or install name: what a program that links it will ask for."""
+    libraries: tuple[str, ...] = ()
+    """The libraries that it cannot load without, spelled as in the file."""
+    search_paths: tuple[str, ...] = ()
+    passes_on_paths: bool = True
+    """False for `DT_RUNPATH`, which serves this library alone and makes it ignore inherited paths."""
+    imports: dict[str, str | None] = {}
+    """Its undefined symbols, weak ones aside, each with the library in which the linker saw it, if that is known."""
+    needed_versions: dict[str, tuple[str, ...]] = {}
+    """Symbol versions, such as `GLIBCXX_3.4.29`, by library."""
+    defined_versions: frozenset[str] = frozenset()
+    platforms: tuple[tuple[str, tuple[int, ...]], ...] = ()
+    """For Mach-O: each Apple platform that it is built for, with the oldest release that it runs on."""
+
+    def __post_init__(self) -> None:
+        if len(self.libraries) + len(self.search_paths) > MOST_DEPENDENCIES:
+            raise Unsupported(f"names more than the limit of {MOST_DEPENDENCIES:,} libraries and search paths")
+
+
 class Image(Struct, frozen=True):
     """The code for one target. A universal Mach-O file has several."""
 
@@ -44,6 +68,9 @@ class Image(Struct, frozen=True):
     """Why `symbols` may be incomplete."""
     needs: frozenset[str] = frozenset()
     """For a program, the symbols that it imports from libraries."""
+    loading: Loading | None = None
+    shareable: frozenset[str] = frozenset()
+    """Exports that another library may also define without harm: the weak, the unique and the versioned."""
 
     def offers(self, function: str) -> bool:
         return self.symbols.get(function) is Symbol.FUNCTION

@@ -1,17 +1,18 @@
 """Tells a library's format by its first bytes, and imports only that format's reader."""
 
-import os
 import re
-import stat
 import struct
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
+from contextlib import AbstractContextManager
 from pathlib import Path
+from typing import TypeVar
 
 from aug_lsp.contract.binary import archive, pe
 from aug_lsp.contract.binary.model import Binary, Damaged, Image, Unsupported
-from aug_lsp.contract.binary.window import Window
+from aug_lsp.contract.binary.packed_paths import file_on_disk
+from aug_lsp.contract.binary.window import Window, open_file
 
+_Result = TypeVar("_Result")
 _MACH_O = (b"\xcf\xfa\xed\xfe", b"\xce\xfa\xed\xfe", b"\xfe\xed\xfa\xcf", b"\xfe\xed\xfa\xce")
 _UNIVERSAL_ENTRIES = {b"\xca\xfe\xba\xbe": ">8xII4x", b"\xca\xfe\xba\xbf": ">8xQQ8x"}
 _BITCODE = (b"BC\xc0\xde", b"\xde\xc0\x17\x0b")
@@ -29,9 +30,17 @@ def read_program(path: Path) -> Binary:
 
 
 def _read(path: Path, read_image: Callable[[Window], Image]) -> Binary:
-    try:
-        with _opened(path) as window:
+    def read_images() -> Binary:
+        with open_binary(path) as window:
             return Binary(tuple(map(read_image, _slices(window))))
+
+    return or_problem(read_images)
+
+
+def or_problem(read: Callable[[], _Result]) -> _Result | Binary:
+    """What `read` returns, or else a `Binary` that says why the file could not be read."""
+    try:
+        return read()
     except Unsupported as reason:
         return Binary(problem=str(reason))
     except Damaged as reason:
@@ -51,22 +60,22 @@ def digest_of(path: Path) -> str | None:
     from hashlib import sha256
 
     try:
-        with _opened(path) as window:
+        with open_binary(path) as window:
             digest = sha256()
             while block := window.read(2**20):
                 digest.update(block)
             return digest.hexdigest()
-    except (OSError, Damaged):
+    except (OSError, Damaged, Unsupported):
         return None
 
 
-@contextmanager
-def _opened(path: Path) -> Iterator[Window]:
-    # Opening a FIFO would wait for a writer.
-    if not stat.S_ISREG(path.stat().st_mode):
-        raise Damaged("is not a regular file")
-    with path.open("rb") as file:
-        yield Window(file, 0, os.fstat(file.fileno()).st_size)
+def open_binary(path: Path) -> AbstractContextManager[Window]:
+    """Opens a file, which may lie inside a `.tar.gz`. Raises `Damaged`, `Unsupported` or `OSError`."""
+    if (tarball := file_on_disk(path)) == path:
+        return open_file(path)
+    from aug_lsp.contract.binary.tarball import open_member
+
+    return open_member(tarball, path.relative_to(tarball).as_posix())
 
 
 def _slices(window: Window) -> list[Window]:
@@ -95,7 +104,7 @@ def _read_image(window: Window, folder: Path) -> Image:
     if head.startswith(b"version https://git-lfs"):
         raise Damaged("is a Git LFS pointer, not the library itself")
     if head.startswith(_PACKED):
-        raise Damaged("is a compressed file: unpack it, and name the library that is in it")
+        raise Damaged("is a compressed file: unpack it, or name an artifact that ends in `.tar.gz`")
     raise Damaged("is not an ELF, Mach-O or PE library, nor an archive" if head else "is empty")
 
 
@@ -115,7 +124,7 @@ def _read_member(member: Window | Path) -> Image:
     if isinstance(member, Path):
         if not member.is_file():
             raise Damaged(f"is a thin archive, and its member `{member.name}` is gone")
-        with _opened(member) as window:
+        with open_file(member) as window:
             return _read_member(window)
     if image := _read_object(member):
         return image

@@ -1,6 +1,11 @@
 """A part of an open file, which can be read as if it were the whole."""
 
 import io
+import os
+import stat
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
 from typing import IO, Any
 
 from aug_lsp.contract.binary.model import Damaged
@@ -60,3 +65,12 @@ class Window(io.RawIOBase):
         """Rewinds and returns the window, untyped, for libraries whose annotations ask for a buffered file."""
         self.seek(0)
         return self
+
+
+@contextmanager
+def open_file(path: Path) -> Iterator[Window]:
+    # Opening a FIFO would wait for a writer.
+    if not stat.S_ISREG(path.stat().st_mode):
+        raise Damaged("is not a regular file")
+    with path.open("rb") as file:
+        yield Window(file, 0, os.fstat(file.fileno()).st_size)

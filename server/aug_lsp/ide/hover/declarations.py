@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from aug_lsp.base.text import Source
+from aug_lsp.base.wording import some_of
 from aug_lsp.ide.hover import entry_facts
 from aug_lsp.ide.hover.inferred_facts import facts_of, inferred_bounds, inferred_facts
 from aug_lsp.ide.hover.native import add_function_contract, add_resource_contract
@@ -94,7 +95,7 @@ def module_page(snapshot: Snapshot, path: Path) -> Page:
     package = package_of(snapshot, file)
     whose = " of the installed package" if package.installed_in else ""
     return Page().prose(
-        f"`{shown_path(package.root, file)}`{whose} offers {entry_facts.some_of(offered) if offered else 'no names'}."
+        f"`{shown_path(package.root, file)}`{whose} offers {some_of(offered) if offered else 'no names'}."
     )
 
 

@@ -2,11 +2,9 @@
 
 from collections.abc import Iterable, Iterator
 
-from aug_lsp.base.wording import code_listing
+from aug_lsp.base.wording import code_listing, some_of
 from aug_lsp.contract.entries import Entries, FunctionEntry, ResourceEntry, View
 from aug_lsp.contract.kinds import BUFFER_KINDS, Kind, Ownership
-
-_LISTED = 6
 
 _OWNERSHIP = {
     Ownership.READ: "C only reads {them}; the caller keeps {it}.",
@@ -115,12 +113,6 @@ def error_class_facts(identity: str, entries: Entries) -> list[str | None]:
         f"Thrown by {some_of(throwers)} when C returns a status other than 0.",
         "`code` and `message` come from C's error record; where its code is 0, `code` is the status.",
     ]
-
-
-def some_of(names: list[str]) -> str:
-    if len(names) <= _LISTED:
-        return code_listing(names)
-    return ", ".join(f"`{name}`" for name in names[: _LISTED - 1]) + f" and {len(names) - _LISTED + 1:,} more"
 
 
 def last_part(identity: str) -> str:

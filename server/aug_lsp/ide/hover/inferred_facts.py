@@ -1,7 +1,7 @@
 """Describes a function's inferred errors, C calls, bounds and worker safety in plain sentences."""
 
-from aug_lsp.base.wording import code_listing
-from aug_lsp.ide.hover.entry_facts import allowed_range, some_of
+from aug_lsp.base.wording import code_listing, some_of
+from aug_lsp.ide.hover.entry_facts import allowed_range
 from aug_lsp.ide.names.targets import CSymbol, Member, Target, key_of
 from aug_lsp.project.packages import package_of
 from aug_lsp.project.snapshot import Snapshot

@@ -3,6 +3,7 @@
 from functools import partial
 from pathlib import Path
 
+from aug_lsp.base.wording import some_of
 from aug_lsp.codegen.c.header import prototype_text
 from aug_lsp.contract.c_signatures import Signature, lower_function, lower_resource_release, lower_result_release
 from aug_lsp.contract.entries import FunctionEntry, ResourceEntry
@@ -52,11 +53,9 @@ def release_page(snapshot: Snapshot, symbol: CSymbol) -> Page:
         item for item in described.functions if item.result.release == symbol.name and item.has_sound_c_signature
     ]
     if resources:
-        page.prose(
-            f"Releases a {entry_facts.some_of([item.name for item in resources])}. August calls it once for each."
-        )
+        page.prose(f"Releases a {some_of([item.name for item in resources])}. August calls it once for each.")
     if producers:
-        names = entry_facts.some_of([item.name for item in producers])
+        names = some_of([item.name for item in producers])
         page.prose(f"Frees the buffer that {names} returned, once August has copied it.")
     signature = lower_resource_release(resources[0]) if resources else producers and lower_result_release(producers[0])
     if signature:

@@ -19,7 +19,7 @@ from aug_lsp.project.packages import Package
 from aug_lsp.project.settings import locate_word, settings
 from aug_lsp.project.snapshot import Snapshot, read
 from aug_lsp.rules.json_files import descriptor_document
-from aug_lsp.rules.library.targets import check_target, fits
+from aug_lsp.rules.library.targets import check_target
 from aug_lsp.rules.rule import Rule
 from aug_lsp.semantics.native.near_misses import near_miss
 from aug_lsp.semantics.native.prototypes import header_prototypes
@@ -272,6 +272,7 @@ class _Inspection:
     def findings(self) -> Iterator[Diagnostic]:
         by_target: dict[str, list[tuple[Library, Image]]] = {}
         is_whole = True
+        yield from self._check_tarballs()
         for library in self._group:
             found = binary(self._snapshot, library.path)
             if library.path in unbuilt_libraries(self._snapshot, self._package.installed_in or self._package.root):
@@ -282,7 +283,7 @@ class _Inspection:
                 yield rule.at(self._place_of(library), f"{library.path.name} {found.problem}{ending}")
             elif described := manifest(self._snapshot, self._package.root):
                 yield from check_target(library, found.images, described.document)
-            wanted = [image for image in found.images if any(fits(image, build) for build in library.builds)]
+            wanted = [image for image in found.images if any(build.fits(image) for build in library.builds)]
             for image in wanted or found.images:
                 by_target.setdefault(image.target, []).append((library, image))
         # Bitcode does not tell its target, so it may serve any.
@@ -295,6 +296,15 @@ class _Inspection:
                 yield from self._explain(members, lacking, faults, with_target=len(by_target) > 1)
         for (symbol, rule, similar), names in faults.items():
             yield self._symbol_finding(symbol, rule, similar, names)
+
+    def _check_tarballs(self) -> Iterator[Diagnostic]:
+        described = manifest(self._snapshot, self._package.root)
+        packed = {library.tarball: library.builds[0] for library in self._group if library.tarball}
+        if packed and described:
+            from aug_lsp.rules.library.tarballs import check_tarball
+
+            for path, build in packed.items():
+                yield from check_tarball(self._snapshot, path, build, described.document)
 
     def _explain(
         self,

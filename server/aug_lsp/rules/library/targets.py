@@ -3,7 +3,6 @@
 from aug_lsp.base.diagnostics import Diagnostic, Fix, Note, Severity
 from aug_lsp.base.wording import listing
 from aug_lsp.contract.binary.model import Image, Linkage
-from aug_lsp.contract.entries import Pointer
 from aug_lsp.contract.json.document import JsonDocument
 from aug_lsp.contract.json.edits import set_value
 from aug_lsp.project.libraries import Build, Library
@@ -86,7 +85,7 @@ def check_target(library: Library, images: tuple[Image, ...], manifest: JsonDocu
     """Compares a library with the manifest's targets. A universal file may also hold code for other targets."""
     if not library.builds or not all(image.os for image in images):
         return []
-    pairs = [(image, [build for build in library.builds if fits(image, build)]) for image in images]
+    pairs = [(image, [build for build in library.builds if build.fits(image)]) for image in images]
     findings = [_promise(library, image, fitting, manifest) for image, fitting in pairs if fitting]
     if findings:
         return list(filter(None, findings))
@@ -95,19 +94,15 @@ def check_target(library: Library, images: tuple[Image, ...], manifest: JsonDocu
     nearest = max(library.builds, key=lambda build: (build.os == images[0].os, build.arch == images[0].arch))
     message = f"{library.path.name} is built for {built_for} ({images[0].format}), but the manifest calls for {listed}"
     others = (build for build in library.builds if build is not nearest)
-    related = [Note(manifest.locate(_at(build, "target", "triple")), "another target") for build in others]
-    return [TARGET.at(manifest.locate(_at(nearest, "target", "triple")), message, related=related)]
-
-
-def fits(image: Image, build: Build) -> bool:
-    return (image.os, image.arch) == (build.os, build.arch) and image.libc in (None, build.libc)
+    related = [Note(manifest.locate(build.pointer("target", "triple")), "another target") for build in others]
+    return [TARGET.at(manifest.locate(nearest.pointer("target", "triple")), message, related=related)]
 
 
 def _promise(library: Library, image: Image, fitting: list[Build], manifest: JsonDocument) -> Diagnostic | None:
     """Reports a wrong glibc version or linkage, but only if it is wrong for every artifact in `fitting`."""
     name, newest = library.path.name, max(fitting, key=_minimum_glibc)
     if (*image.glibc, 0, 0)[:3] > _minimum_glibc(newest):
-        needed, pointer = ".".join(map(str, image.glibc)), _at(newest, "target", "minimumLibc")
+        needed, pointer = ".".join(map(str, image.glibc)), newest.pointer("target", "minimumLibc")
         message = f"{name} needs glibc {needed}, but the manifest promises that {newest.minimum_libc} will do"
         fix = Fix(f"Raise `minimumLibc` to {needed}", set_value(manifest, pointer, needed))
         return GLIBC.at(manifest.locate(pointer), message, fixes=[fix])
@@ -118,7 +113,7 @@ def _promise(library: Library, image: Image, fitting: list[Build], manifest: Jso
     if any(build.link_kind != opposite for build in fitting):
         return None
     message = f"{name} is a {image.linkage.value}, but the manifest says that it is `{opposite}`"
-    return LINKAGE.at(manifest.locate(_at(fitting[0], "link", "kind")), message)
+    return LINKAGE.at(manifest.locate(fitting[0].pointer("link", "kind")), message)
 
 
 def _minimum_glibc(build: Build) -> tuple[float, ...]:
@@ -126,7 +121,3 @@ def _minimum_glibc(build: Build) -> tuple[float, ...]:
     if not build.minimum_libc:
         return (float("inf"),)
     return (*map(float, build.minimum_libc.split(".")), 0)[:3]
-
-
-def _at(build: Build, *keys: str) -> Pointer:
-    return ("native", "artifacts", build.index, *keys)
