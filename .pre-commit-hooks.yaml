@@ -8,7 +8,7 @@
   always_run: true
 - id: aug-lsp-breaking
   name: aug-lsp breaking
-  description: Refuse changes to native.abi.json that break the package's users.
+  description: Refuse changes to the descriptor or the exports that break the package's users.
   entry: aug-lsp breaking
   args: [--against, HEAD]
   language: python

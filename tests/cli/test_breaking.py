@@ -105,7 +105,7 @@ def test_the_life_of_a_repository_of_two_projects(tmp_path):
     commit(tmp_path)
     second = copy_example(tmp_path / "b [c]")
     status, text = outcome("HEAD", cwd=tmp_path)
-    assert (status, "is new" in text, "Compared 1 descriptor with HEAD: no breaking changes." in text) == (
+    assert (status, "is new" in text, "Compared 1 package with HEAD: no breaking changes." in text) == (
         0,
         True,
         True,
@@ -115,7 +115,7 @@ def test_the_life_of_a_repository_of_two_projects(tmp_path):
     status, text = outcome("HEAD", cwd=tmp_path)
     assert (status, text.splitlines()[-1]) == (
         1,
-        "Compared 2 descriptors with HEAD: 1 binary break and 1 source break.",
+        "Compared 2 packages with HEAD: 1 binary break and 1 source break.",
     )
     assert outcome("HEAD", "--ignore", "breaking", cwd=second)[0] == outcome("HEAD", first, cwd=tmp_path)[0] == 0
     assert outcome("nope", cwd=tmp_path) == (2, "aug-lsp: `nope` is neither a folder nor a revision that git knows\n")
@@ -141,7 +141,7 @@ def test_a_folder_of_several_projects_is_matched_by_path(tmp_path):
     for name in ("old/a", "old/b", "new/a", "new/b"):
         copy_example(tmp_path / name)
     write(tmp_path / "new/b" / D, changed(D, CONSUMED))
-    assert outcome("../old", cwd=tmp_path / "new")[1].endswith("Compared 2 descriptors with ../old: 1 binary break.\n")
+    assert outcome("../old", cwd=tmp_path / "new")[1].endswith("Compared 2 packages with ../old: 1 binary break.\n")
     assert outcome("old/a/src/..", "new/b", cwd=tmp_path)[0] == 1
     (tmp_path / "empty").mkdir()
     assert outcome("empty", "new", cwd=tmp_path) == (2, "aug-lsp: empty holds no August package to compare with\n")
@@ -157,7 +157,7 @@ def test_a_moved_project_is_known_by_its_name(tmp_path):
     moved = before.rename(repository / "packages/tensor")
     write(moved / D, changed(D, CONSUMED))
     for against, folder in (("HEAD", moved), ("../copy", repository)):
-        assert outcome(against, cwd=folder)[1].endswith(f"Compared 1 descriptor with {against}: 1 binary break.\n")
+        assert outcome(against, cwd=folder)[1].endswith(f"Compared 1 package with {against}: 1 binary break.\n")
 
 
 def test_a_descriptor_without_a_manifest_is_compared(tmp_path):
@@ -169,11 +169,11 @@ def test_a_descriptor_without_a_manifest_is_compared(tmp_path):
 def test_an_unchanged_descriptor_passes_whatever_its_faults(tmp_path):
     for name in ("old", "new"):
         write(copy_example(tmp_path / name) / D, "{,")
-    assert outcome("old", "new", cwd=tmp_path) == (0, "Compared 1 descriptor with old: no breaking changes.\n")
+    assert outcome("old", "new", cwd=tmp_path) == (0, "Compared 1 package with old: no breaking changes.\n")
 
 
 def test_the_summary_counts_breaks_and_other_findings_in_one_list(tmp_path):
     copy_example(tmp_path / "old", "drifted")
     edit(copy_example(tmp_path / "new", "drifted") / "native.abi.json", '"_sum"', '"_total"')
     printed = run_cli("breaking", "--against", "old", "new", cwd=tmp_path).stdout
-    assert printed.endswith("Compared 1 descriptor with old: 1 source break, 1 error and 1 note.\n")
+    assert printed.endswith("Compared 1 package with old: 1 source break, 1 error and 1 note.\n")

@@ -33,7 +33,7 @@ def outcome(*arguments, cwd):
 
 
 def one_break(revision):
-    return 1, f"Compared 1 descriptor with {revision}: 1 binary break."
+    return 1, f"Compared 1 package with {revision}: 1 binary break."
 
 
 def break_it(project):
@@ -57,7 +57,7 @@ def project(outer):
 
 
 def test_a_submodule_is_compared_with_the_commit_that_was_pinned(outer, project):
-    assert outcome("outer-1", cwd=outer) == (0, "Compared 1 descriptor with outer-1: no breaking changes.")
+    assert outcome("outer-1", cwd=outer) == (0, "Compared 1 package with outer-1: no breaking changes.")
     break_it(project)
     assert outcome("HEAD", cwd=outer) == outcome("HEAD", project, cwd=outer) == one_break("HEAD")
     assert outcome("HEAD", outer, cwd=outer.parent) == one_break("HEAD")

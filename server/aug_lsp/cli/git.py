@@ -1,5 +1,6 @@
 """Files as they were in a git revision."""
 
+import hashlib
 import os
 import posixpath
 from collections.abc import Sequence
@@ -52,13 +53,27 @@ def read_at(tree: Tree, path: Path) -> bytes | None:
     entry = _entry_at(tree, path)
     if entry is None:
         return None
+    data = read_entry(tree, entry)
+    if entry.mode != _LINK:
+        return data
+    target = posixpath.join(path.parent.relative_to(tree.top).as_posix(), os.fsdecode(data))
+    return ask_git(tree.top, "cat-file", "blob", f"{tree.id}:{posixpath.normpath(target)}").output
+
+
+def files_under(tree: Tree, folder: Path) -> list[Entry]:
+    """The regular files at any depth."""
+    entries = _entries(tree, "-r", tree.id, "--", folder.relative_to(tree.top).as_posix())
+    return [entry for entry in entries if entry.mode not in (_LINK, _SUBMODULE)]
+
+
+def read_entry(tree: Tree, entry: Entry, likely: bytes = b"") -> bytes:
+    """An entry's bytes. If they are `likely`, as those of an unchanged file are, git is not started."""
+    if hashlib.sha1(b"blob %d\0%b" % (len(likely), likely), usedforsecurity=False).hexdigest() == entry.id:
+        return likely
     blob = ask_git(tree.top, "cat-file", "blob", entry.id)
     if blob.output is None:
-        raise CannotRun(f"git cannot read the earlier {shown_path(path)}: {blob.complaint}")
-    if entry.mode != _LINK:
-        return blob.output
-    target = posixpath.join(path.parent.relative_to(tree.top).as_posix(), os.fsdecode(blob.output))
-    return ask_git(tree.top, "cat-file", "blob", f"{tree.id}:{posixpath.normpath(target)}").output
+        raise CannotRun(f"git cannot read the earlier {shown_path(entry.path)}: {blob.complaint}")
+    return blob.output
 
 
 def files_named(tree: Tree, name: str) -> list[Path]:

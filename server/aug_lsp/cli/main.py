@@ -19,7 +19,7 @@ COMMANDS = {
     "test": "run test cases and `// >>>` examples",
     "run": "run an application's main.aug",
     "generate": "write externs, descriptor entries or a C header from another side",
-    "breaking": "compare the descriptor with an earlier one",
+    "breaking": "compare the descriptor and the exports with earlier ones",
     "trace": "record the native calls that some code makes, as a program",
     "serve": "be a language server on standard input and output",
 }

@@ -62,12 +62,13 @@ NOT_COMPARED = Rule(
     Severity.INFO,
     """
     ## What it finds
-    The earlier descriptor has faults of its own, so some or all of it was not compared.
+    A part of the package was not compared with its earlier version.
 
-    Its valid entries are still compared.
+    The earlier descriptor has faults, a source does not parse, or an export's types or errors are unknown. The rest is
+    still compared.
 
     ## Why it matters
-    A breaking change to the other entries would go unreported.
+    A breaking change to that part would go unreported.
 
     ## Example
     ```diff
@@ -77,7 +78,7 @@ NOT_COMPARED = Rule(
     ```
 
     ## Fix
-    None. Compare against a revision whose descriptor is valid to cover the rest.
+    None. Install the dependencies, and compare two versions that `--check` accepts.
     """,
 )
 
