@@ -4,7 +4,9 @@ import json
 
 import pytest
 
+from aug_lsp.base.edits import apply_edits
 from aug_lsp.ide import navigation
+from aug_lsp.ide.rename.files import edits_for_moves
 from aug_lsp.ide.rename.rename import rename
 from aug_lsp.project.packages import package_of
 from aug_lsp.project.snapshot import Snapshot
@@ -163,6 +165,19 @@ def test_a_rename_reaches_the_package_and_all_who_use_it_in_place(tmp_path):
     from_package = rename(snapshot, api, 0, "double", [package_of(snapshot, beside)])
     assert {item.path for item in from_package} == {api, root / "src/export.aug", inside, beside}
     assert rename(snapshot, beside, len("import tw"), "double") == from_package
+
+
+def test_imports_from_outside_follow_a_moved_file(tmp_path):
+    root = library(tmp_path / "zip")
+    write(root / "src/inner/export.aug", "")
+    main = program(tmp_path / "app", "zip", packages={"zip": "../zip"})
+    snapshot, old, new = Snapshot(), root / "src/api.aug", root / "src/inner/api.aug"
+    edits = edits_for_moves(snapshot, [(old, new)], [package_of(snapshot, main)])
+    for path in {item.path for item in edits}:
+        write(path, apply_edits(path.read_bytes(), [item for item in edits if item.path == path]))
+    old.rename(new)
+    assert main.read_text().startswith("import twice from zip.inner\n")
+    assert codes(main) == codes(new) == []
 
 
 def test_a_program_runs_against_the_library_of_its_folder(tmp_path):

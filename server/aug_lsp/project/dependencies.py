@@ -11,6 +11,7 @@ from msgspec import Struct
 from aug_lsp.base.memo import query
 from aug_lsp.base.text import Source
 from aug_lsp.contract.json.parser import parse
+from aug_lsp.project.discovery import packages_under
 from aug_lsp.project.in_place import InPlace, in_place
 from aug_lsp.project.layout import INSTALLED, LOCK
 from aug_lsp.project.main_yaml import configuration
@@ -141,9 +142,10 @@ def doubtful_folders(snapshot: Snapshot, package: Package) -> Mapping[Path, str]
     return doubts
 
 
-def dependents(snapshot: Snapshot, package: Package, projects: Iterable[Package]) -> list[Package]:
-    """Those of the projects that use the package in place, and so see an edit to it at once."""
-    return [project for project in dict.fromkeys(projects) if package in all_dependencies(snapshot, project)]
+def dependents(snapshot: Snapshot, package: Package, others: Iterable[Package] = ()) -> list[Package]:
+    """The projects that use a package in place, among those inside its own folder and `others`."""
+    projects = dict.fromkeys((*others, *packages_under(snapshot, package.root))) if package.kind == "library" else ()
+    return [project for project in projects if package in all_dependencies(snapshot, project)]
 
 
 @query

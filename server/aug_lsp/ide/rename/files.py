@@ -11,7 +11,7 @@ from aug_lsp.contract.json.edits import set_value
 from aug_lsp.ide.names.in_descriptor import names_in_settings, names_in_value, texts_in
 from aug_lsp.ide.names.targets import ModulePath, Occurrence
 from aug_lsp.ide.results import Refusal
-from aug_lsp.project.dependencies import declared_dependencies
+from aug_lsp.project.dependencies import declared_dependencies, dependents
 from aug_lsp.project.layout import DESCRIPTOR, EXPORT, SETTINGS
 from aug_lsp.project.native import descriptor, manifest
 from aug_lsp.project.packages import Package, enclosing_package, module, source_tree
@@ -27,13 +27,19 @@ class _Refused(Exception):
     """Stops a move. Its message is the reason shown to the user."""
 
 
-def edits_for_moves(snapshot: Snapshot, moves: Sequence[tuple[Path, Path]]) -> tuple[Edit, ...] | Refusal:
-    """The edits for these moves. They are applied before the files move, so they use the old paths."""
+def edits_for_moves(
+    snapshot: Snapshot, moves: Sequence[tuple[Path, Path]], others: Sequence[Package] = ()
+) -> tuple[Edit, ...] | Refusal:
+    """The edits for these moves. They are applied before the files move, so they use the old paths.
+
+    `others` are more projects that may import from the moved files.
+    """
     packages = dict.fromkeys(enclosing_package(snapshot, old.parent) for old, _ in moves)
+    edits = []
     try:
-        edits = [
-            edit for item in packages if item and item.is_editable for edit in _Mover(snapshot, item, moves).edits()
-        ]
+        for package in packages:
+            if package and package.is_editable:
+                edits += _Mover(snapshot, package, moves).edits(dependents(snapshot, package, others))
     except _Refused as refused:
         return Refusal(str(refused))
     return with_repin(snapshot, edits)
@@ -56,15 +62,17 @@ class _Mover:
         self._exports_due: dict[Path, dict[str, None]] = {}
         self._exports_kept: set[tuple[Path, str]] = set()
 
-    def edits(self) -> list[Edit]:
+    def edits(self, users: Iterable[Package]) -> list[Edit]:
+        """`users` are the projects that use this package in place."""
         self._refuse_hidden_folders()
         edits = [*self._in_descriptor(), *self._in_manifest()]
-        for path in self._new_path:
+        outside = (path for user in users for path in source_tree(self._snapshot, user).modules)
+        for path in (*self._new_path, *outside):
             parsed = module(self._snapshot, path)
             for item in parsed.items:
                 if isinstance(item, nodes.Import):
                     edits += self._import(parsed, item)
-                elif isinstance(item, nodes.Export):
+                elif isinstance(item, nodes.Export) and path in self._new_path:
                     edits += self._export(parsed, item)
         for path, lines in self._exports_due.items():
             if missing := [line for line in lines if (path, line) not in self._exports_kept]:
@@ -91,7 +99,7 @@ class _Mover:
         if all(self._after(path) == path for path in (importer, *(symbol.path for symbol in symbols))):
             return
         routes = {symbol.name: self._route(importer, symbol, node, source) for symbol in symbols}
-        written = ".".join(segment.text for segment in node.path)
+        written = ".".join(map(parsed.source.text, node.path))
         groups: dict[str, list[str]] = {}
         for name in names:
             groups.setdefault(routes.get(name) or next(iter(routes.values()), written), []).append(name)
@@ -105,6 +113,8 @@ class _Mover:
 
     def _route(self, importer: Path, symbol: Symbol, node: nodes.Import, source: SiblingFile | Folder) -> str:
         """What follows `from` once everything has moved."""
+        if importer not in self._new_path:
+            return self._route_from_outside(module(self._snapshot, importer).source.text(node.path[0]), symbol)
         here, file = self._new_path[importer].parent, self._new_path[symbol.path]
         keeps_folder = isinstance(source, Folder) and self._after(source.path) == file.parent != self._source_root
         if file.parent == here and not keeps_folder:
@@ -119,6 +129,13 @@ class _Mover:
             return self._segments([file.parent.name])
         self._require_way_to(file.parent, self._source_root / file.relative_to(self._source_root).parts[0])
         return self._segments(file.parent.relative_to(self._source_root).parts)
+
+    def _route_from_outside(self, dependency: str, symbol: Symbol) -> str:
+        """The same for another project, whose imports start with its name for this package."""
+        file = self._new_path[symbol.path]
+        self._require_export(file.parent, f"export {symbol.name} from {self._segments([file.stem])}")
+        self._require_way_to(file.parent, self._source_root)
+        return ".".join((dependency, *file.parent.relative_to(self._source_root).parts))
 
     def _export(self, parsed: nodes.Module, node: nodes.Export) -> Iterator[Edit]:
         path, written = parsed.source.path, node.sibling or node.name

@@ -15,7 +15,6 @@ from aug_lsp.ide.rename.conflicts import clash, invalid_name
 from aug_lsp.ide.rename.preconditions import doubtful_use, fixed_name, place_of
 from aug_lsp.ide.results import Refusal, RenameTarget
 from aug_lsp.project.dependencies import dependents
-from aug_lsp.project.discovery import packages_under
 from aug_lsp.project.packages import Package, module, package_of
 from aug_lsp.project.snapshot import Snapshot
 from aug_lsp.rules.manifest.repin import with_repin
@@ -71,8 +70,7 @@ def _users_of(snapshot: Snapshot, target: Target, others: Iterable[Package]) -> 
     """The projects that use the target's package in place."""
     if isinstance(target, Builtin | Local | CSymbol):
         return []
-    home = package_of(snapshot, home_of(target))
-    return dependents(snapshot, home, (*others, *packages_under(snapshot, home.root))) if home.kind == "library" else []
+    return dependents(snapshot, package_of(snapshot, home_of(target)), others)
 
 
 def _is_header_field(snapshot: Snapshot, target: Target) -> bool:

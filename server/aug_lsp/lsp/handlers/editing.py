@@ -96,7 +96,7 @@ def follow_moves(server: Server, params: types.RenameFilesParams) -> types.Works
     for file in params.files:
         old, new = server.places.path(file.old_uri), server.places.path(file.new_uri)
         moves += [(old, new)] if old and new else []
-    edits = edits_for_moves(server.snapshot, moves)
+    edits = edits_for_moves(server.snapshot, moves, tuple(server.workspace.projects()))
     if isinstance(edits, Refusal):
         # The editor moves the file whatever we answer, and most hide an error.
         server.client.show(Severity.WARNING, edits.reason)
