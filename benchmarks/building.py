@@ -11,17 +11,17 @@ from aug_lsp.build.cache import last_built
 from measure import AUG_LSP, Row, command, paired_medians, start_python
 
 REPOSITORY = Path(__file__).resolve().parents[1]
-SETTINGS = 'sources = ["native/src/*.c"]\npkg-config = ["zlib"]\n'
+SETTINGS = """
+sources = ["bundled/src/tensor.c", "bundled/src/storage.c", "bundled/src/kernels.c"]
+include = ["bundled/include"]
+pkg-config = ["zlib"]
+"""
 
 
 def rows() -> Iterator[Row]:
     with tempfile.TemporaryDirectory() as folder, patch.dict(os.environ, XDG_CACHE_HOME=f"{folder}/cache"):
         root = Path(shutil.copytree(REPOSITORY / "examples/tensor", Path(folder, "tensor"))).resolve()
-        shutil.copytree(REPOSITORY / "native/include", root / "native/include", dirs_exist_ok=True)
-        (root / "native/src").mkdir()
-        for name in ("tensor.c", "storage.c", "kernels.c", "*.h"):
-            for source in (REPOSITORY / "native/src").glob(name):
-                shutil.copy(source, root / "native/src")
+        shutil.copytree(REPOSITORY / "native", root / "bundled")
         (root / "aug-lsp.toml").write_text(SETTINGS)
         evaluate = (AUG_LSP, "eval", root / "src/api.aug", "sum(tensor=tensor(values=[1.0]))")
         actions = [command(*evaluate), command(*evaluate, "--library", last_built(root)), start_python]
