@@ -67,7 +67,8 @@ def test_only_the_runtimes_own_symbol_may_stay_undefined(tmp_path, monkeypatch, 
 def test_a_failed_command_is_quoted(tmp_path):
     [found] = errors(counter_package(tmp_path, 'build = "echo no luck; exit 3"'))
     assert places([found]) == [("build/command", "aug-lsp.toml", "build")]
-    assert found.message == "`echo no luck; exit 3` failed with status 3:\nno luck"
+    assert found.message == "`echo no luck; exit 3` failed with status 3"
+    assert found.help == "the output ended with:\nno luck"
 
 
 @pytest.mark.parametrize(

@@ -8,6 +8,9 @@ import pytest
 from aug_lsp import api
 from aug_lsp.build.cache import last_built, project_folder
 from aug_lsp.evaluation.results import Policy
+from aug_lsp.host.libraries import Library, candidates
+from aug_lsp.project.packages import package_of
+from aug_lsp.project.snapshot import Snapshot
 from support.building import COMMAND, SOURCES, built, counter_package
 from support.installing import install
 from support.projects import edit, findings, write
@@ -134,6 +137,17 @@ def test_an_editor_runs_the_last_build_with_consent_and_says_when_it_is_old(tmp_
     assert said(run_code(path, "count()", allowed)) == "42"
     make_old(last_built(root))
     assert said(run_code(path, "count()", allowed)).startswith("library/outdated: a build is needed: ")
+    assert built(root)[1] == []
+    assert said(run_code(path, "count()", allowed)) == "42"
+
+
+def test_an_editor_offers_a_dependencys_last_build(tmp_path):
+    root = counter_package(tmp_path / "demo")
+    built(root)
+    write(tmp_path / "app/main.yaml", "packages:\n  demo: ../demo\n")
+    snapshot = Snapshot()
+    application = package_of(snapshot, write(tmp_path / "app/main.aug", MAIN))
+    assert candidates(snapshot, application) == (Library((last_built(root),), of_dependency=True),)
 
 
 def test_a_named_library_is_not_built_and_its_age_is_told(tmp_path):

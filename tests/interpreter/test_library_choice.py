@@ -51,10 +51,10 @@ def test_a_damaged_build_is_an_error_and_nothing_stands_in(tmp_path, gadget_libr
 def test_advice_fits_where_it_is_read(tmp_path, archive):
     api = gadget_package(tmp_path)
     for libraries in (), (archive,):
-        assert said(run_code(api, "live()", libraries=libraries)).endswith("name it with --library")
+        assert "name it with --library" in said(run_code(api, "live()", libraries=libraries))
         in_an_editor = said(run_code(api, "live()", Policy(), libraries=libraries))
-        assert in_an_editor.endswith("as `library` in aug-lsp.toml")
-        assert "--library" not in in_an_editor
+        assert "as `library` in aug-lsp.toml" in in_an_editor
+        assert " --" not in in_an_editor
 
 
 @pytest.mark.parametrize(

@@ -298,10 +298,13 @@ def test_a_configured_library_that_is_not_built_is_an_info_on_the_setting(tmp_pa
 
 # Their examples need a whole artifact, and are tried in test_loading_elsewhere.py and test_tarballs.py.
 OF_ARTIFACTS = ("archive-contents", "archive-pin", "clash", "cxx-runtime", "dependency", "macos", "undefined")
+# This one needs files of different ages, and is tried in test_who_builds.py.
+TRIED_ELSEWHERE = (*OF_ARTIFACTS, "outdated")
 
 
 @pytest.mark.parametrize(
-    "code", [code for code in catalogue.all_rules() if code.startswith("library/") and not code.endswith(OF_ARTIFACTS)]
+    "code",
+    [code for code in catalogue.all_rules() if code.startswith("library/") and not code.endswith(TRIED_ELSEWHERE)],
 )
 def test_the_manuals_example(tmp_path, code):
     name, *sides = re.search(r"--- (.+)\n-(.+)\n\+(.+)", catalogue.page(catalogue.all_rules()[code])).groups()

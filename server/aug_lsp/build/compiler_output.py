@@ -18,6 +18,7 @@ from aug_lsp.build.toolchain import Output
 from aug_lsp.process.posix import describe_signal
 from aug_lsp.project.snapshot import Snapshot, read
 from aug_lsp.rules.build.failures import COMMAND, COMPILE, LINK
+from aug_lsp.rules.rule import Rule
 
 _COLOUR = re.compile(r"\x1b\[[0-9;]*[mK]")
 _PLACE = r"(?P<file>\S.*?):(?P<line>\d{1,9})(?::(?P<column>\d{1,9}))?"
@@ -34,6 +35,7 @@ _UNDEFINED = (
     re.compile(r"undefined symbol: (?P<name>.+)\n>>> referenced by (?:.*\()?(?P<file>.+?):(?P<line>\d{1,9})"),
 )
 _TOKEN = re.compile(rb"""\w+|"[^"]*"|<[\w./-]+>|[\xc0-\xff][\x80-\xbf]*|.?""")
+_COMMAND_NOT_FOUND = 127
 _LINES_QUOTED = 20
 _MOST_NOTES = 4
 _MOST_ERRORS = 50
@@ -46,7 +48,7 @@ class _Message(Struct):
 
 
 def compile_findings(recipe: Recipe, output: Output) -> list[Diagnostic]:
-    return _Reader(recipe, output).errors() or [COMPILE.at(recipe.place, _failure("the compiler", output))]
+    return _Reader(recipe, output).errors() or [_failure(COMPILE, recipe, "the compiler", output)]
 
 
 def link_findings(recipe: Recipe, output: Output) -> list[Diagnostic]:
@@ -55,22 +57,22 @@ def link_findings(recipe: Recipe, output: Output) -> list[Diagnostic]:
         name = missing[1] or missing[2]
         advice = f"{how_to_install_library(name)}, or add its folder to $LIBRARY_PATH"
         raise CannotBuild(f"the linker does not find `-l{name}`; {advice}")
-    return _Reader(recipe, output).undefined_symbols() or [LINK.at(recipe.place, _failure("the linker", output))]
+    return _Reader(recipe, output).undefined_symbols() or [_failure(LINK, recipe, "the linker", output)]
 
 
 def command_findings(recipe: Recipe, output: Output) -> list[Diagnostic]:
     reader = _Reader(recipe, output)
-    advice = "install the program that it did not find" if output.status == 127 else None
-    whole = COMMAND.at(recipe.place, _failure(f"`{recipe.command}`", output), help=advice)
-    return [*reader.errors(), *reader.undefined_symbols()] or [whole]
+    return [*reader.errors(), *reader.undefined_symbols()] or [_failure(COMMAND, recipe, f"`{recipe.command}`", output)]
 
 
-def _failure(subject: str, output: Output) -> str:
-    ending = (
-        f"failed with status {output.status}" if output.status > 0 else f"died of {describe_signal(-output.status)}"
-    )
+def _failure(rule: Rule, recipe: Recipe, subject: str, output: Output) -> Diagnostic:
+    """A failure that names no line of C. The help quotes the end of what was printed."""
+    status = output.status
+    ending = f"failed with status {status}" if status > 0 else f"died of {describe_signal(-status)}"
+    advice = "; install the program that it did not find" if status == _COMMAND_NOT_FOUND else ""
     lines = [line[:300] for line in _COLOUR.sub("", output.text).strip().splitlines()[-_LINES_QUOTED:]]
-    return "\n".join([f"{subject} {ending}{':' if lines else ''}", *lines])
+    quoted = "\n".join(["the output ended with:", *lines]) if lines else None
+    return rule.at(recipe.place, f"{subject} {ending}{advice}", help=quoted)
 
 
 class _Reader:

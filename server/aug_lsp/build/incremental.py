@@ -182,10 +182,14 @@ def _drop_old_libraries(folder: Path) -> None:
 
 
 def _publish(library: Path, latest: Path) -> None:
-    """Copies it to the path that editors know, in one step."""
+    """Copies it to the path that editors know, in one step. The copy's time says when it was last up to date."""
+    origin = latest.with_suffix(".origin")
     with suppress(OSError):
-        if latest.stat().st_mtime_ns == library.stat().st_mtime_ns:
+        if origin.read_bytes() == os.fsencode(library):
+            os.utime(latest)
             return
-    from shutil import copy2
+    from shutil import copy
 
-    os.replace(copy2(library, latest.with_suffix(".partial")), latest)
+    origin.unlink(missing_ok=True)
+    os.replace(copy(library, latest.with_suffix(".partial")), latest)
+    origin.write_bytes(os.fsencode(library))

@@ -13,6 +13,7 @@ from aug_lsp.project.native import entries
 from aug_lsp.project.packages import Package, package_of, source_tree
 from aug_lsp.project.settings import settings
 from aug_lsp.project.snapshot import Snapshot, read, stamp
+from aug_lsp.project.sources import newer_source
 from aug_lsp.semantics.native.prototypes import disagreement
 
 _PROJECT_FILES = (MANIFEST, DESCRIPTOR, CONFIGURATION)
@@ -32,7 +33,7 @@ def request_for(workspace: Workspace, path: Path, case_id: str | None = None, co
 def evaluation_inputs(snapshot: Snapshot, project: Package) -> object:
     """A value that changes whenever a project's evaluation results may change.
 
-    Opening or saving a file does not change it, nor do the files that a case writes.
+    Opening or saving an August file does not change it, nor do the files that a case writes.
     """
     given = grant(snapshot, project.root)
     allowed = given or Grant()
@@ -43,7 +44,8 @@ def evaluation_inputs(snapshot: Snapshot, project: Package) -> object:
         for path in (*source_tree(snapshot, package).modules, *(package.root / name for name in _PROJECT_FILES))
     ]
     native = candidates(snapshot, project), _prototype_faults(snapshot, project)
-    return given, builds, texts, native, settings(snapshot, project.root)
+    is_outdated = newer_source(snapshot, project, allowed.library) is not None
+    return given, builds, is_outdated, texts, native, settings(snapshot, project.root)
 
 
 @query

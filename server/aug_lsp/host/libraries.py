@@ -13,6 +13,7 @@ from aug_lsp.host.workspace import Workspace
 from aug_lsp.project.dependencies import all_dependencies
 from aug_lsp.project.libraries import host_target, libraries, loadable
 from aug_lsp.project.packages import Package
+from aug_lsp.project.settings import is_built_here
 from aug_lsp.project.snapshot import Snapshot
 
 
@@ -67,8 +68,14 @@ def candidates(snapshot: Snapshot, project: Package) -> tuple[Library, ...]:
         if found.origin != "named" and found.path not in usual and host_target() in targets:
             others.setdefault(found.folder, []).append(found.path)
     own = [Library(tuple(map(_resolved, files))) for files in (usual, *others.values()) if files]
-    needed = (found for each in all_dependencies(snapshot, project) for found in loadable(snapshot, each).libraries)
-    return tuple(dict.fromkeys([*own, *(Library((_resolved(found.path),), of_dependency=True) for found in needed)]))
+    needed = (file for each in all_dependencies(snapshot, project) for file in _files_of_dependency(snapshot, each))
+    return tuple(dict.fromkeys([*own, *(Library((_resolved(file),), of_dependency=True) for file in needed)]))
+
+
+def _files_of_dependency(snapshot: Snapshot, package: Package) -> tuple[Path, ...]:
+    if is_built_here(snapshot, package.root):
+        return own_library(snapshot, package).files
+    return tuple(found.path for found in loadable(snapshot, package).libraries)
 
 
 def _resolved(path: Path) -> Path:

@@ -63,6 +63,6 @@ COMMAND = Rule(
     ```
 
     ## Fix
-    None. The message quotes the end of the command's output.
+    None. The finding quotes the end of the command's output.
     """,
 )
