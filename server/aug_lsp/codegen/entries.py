@@ -1,17 +1,12 @@
 """Descriptor entries from declarations, as JSON values."""
 
 import re
-from collections import Counter
 from pathlib import Path
 from typing import Any
 
-from aug_lsp.base.memo import query
-from aug_lsp.codegen.c.header import snake_case
-from aug_lsp.contract.entries import View
+from aug_lsp.codegen.symbols import NewSymbols, new_symbols
 from aug_lsp.contract.kinds import BUFFER_KINDS, FORMS, KIND_OF_AUGUST_TYPE, Kind
-from aug_lsp.project.libraries import descriptor_symbols
-from aug_lsp.project.native import entries, manifest
-from aug_lsp.project.packages import Package, package_of
+from aug_lsp.project.packages import package_of
 from aug_lsp.project.snapshot import Snapshot
 from aug_lsp.semantics.names.imports import scope
 from aug_lsp.semantics.names.symbols import Form, Symbol
@@ -22,7 +17,6 @@ from aug_lsp.syntax import nodes
 Json = dict[str, Any]
 
 _MODULE_NAME = re.compile(r"[A-Za-z]\w*(/[A-Za-z]\w*)*", re.ASCII)
-_BUFFER_WORDS = {Kind.UTF8: "text", Kind.BYTES: "bytes", Kind.F64_LIST: "values"}
 
 
 class NotDescribable(Exception):
@@ -30,14 +24,16 @@ class NotDescribable(Exception):
 
 
 class EntryWriter:
-    """Builds entries for the declarations of one file, and records each value that it had to make up."""
+    """Builds entries for the declarations of one file.
 
-    def __init__(self, snapshot: Snapshot, path: Path) -> None:
+    Pass `symbols` only where the entries are not those that a check would read, as in a half-typed descriptor.
+    """
+
+    def __init__(self, snapshot: Snapshot, path: Path, symbols: NewSymbols | None = None) -> None:
         self._snapshot = snapshot
         self._path = path
         self._package = package_of(snapshot, path)
-        self.defaults: list[str] = []
-        """Each value that was made up, in words."""
+        self._symbols = symbols
 
     def function(self, node: nodes.Extern) -> Json:
         signature, name = node.signature, node.name.text
@@ -53,7 +49,7 @@ class EntryWriter:
         return {
             "module": self._module(),
             "name": name,
-            "symbol": self._new_symbol(f"`{name}`: symbol", snake_case(name)),
+            "symbol": self._symbol_of(node.name),
             "params": params,
             "result": result,
             **({"error": error} if error else {}),
@@ -66,9 +62,7 @@ class EntryWriter:
         }
 
     def resource(self, node: nodes.Resource) -> Json:
-        name = node.name.text
-        release = self._new_symbol(f"`{name}`: release", f"{snake_case(name)}_release")
-        return {"module": self._module(), "name": name, "release": release}
+        return {"module": self._module(), "name": node.name.text, "release": self._symbol_of(node.name)}
 
     def parameter(self, parameter: nodes.Parameter) -> Json:
         view = self._view(parameter.type)
@@ -118,45 +112,16 @@ class EntryWriter:
         return name
 
     def _buffer_release(self, kind: Kind) -> Json:
-        """The release that the package already uses for this kind, if there is one."""
-        model = _buffer_results(self._snapshot, self._package).get(kind)
-        if model is None:
-            return {"release": self._new_symbol(f"`{kind}` results: release", f"{_BUFFER_WORDS[kind]}_release")}
-        self.defaults.append(f"`{kind}` results: release `{model.release}`, as for the others")
+        model = self._new_symbols().buffer_results[kind]
         return {"release": model.release, **({"releaseLength": True} if model.release_length else {})}
 
-    def _new_symbol(self, purpose: str, stem: str) -> str:
-        prefix, taken = _symbol_style(self._snapshot, self._package)
-        version = 1
-        while (symbol := f"{prefix}{stem}_v{version}") in taken:
-            version += 1
-        self.defaults.append(f"{purpose} `{symbol}`")
-        return symbol
+    def _symbol_of(self, name: nodes.Name) -> str:
+        return self._new_symbols().by_identity[f"{self._module()}.{name.text}"]
+
+    def _new_symbols(self) -> NewSymbols:
+        return self._symbols or new_symbols(self._snapshot, self._package)
 
 
 def is_module_name(text: str) -> bool:
     """Whether the text is valid as an entry's `module`."""
     return _MODULE_NAME.fullmatch(text) is not None
-
-
-@query
-def _symbol_style(snapshot: Snapshot, package: Package) -> tuple[str, frozenset[str]]:
-    """The prefix that most of the package's symbols share, else one made of its name; and the symbols in use."""
-    symbols = frozenset(descriptor_symbols(snapshot, package.root))
-    prefixes = Counter(
-        "".join(f"{word}_" for word in words[:count])
-        for words in (symbol.split("_") for symbol in symbols if symbol.isidentifier())
-        for count in range(1, min(len(words) - 1, 3))
-    )
-    shared = [prefix for prefix, count in prefixes.items() if count > max(len(symbols) / 2, 1)]
-    if shared:
-        return max(shared, key=len), symbols
-    found = manifest(snapshot, package.root)
-    stem = re.sub(r"\W+", "_", ((found and found.name) or package.root.name).rpartition("/")[2], flags=re.ASCII)
-    return f"aug_{stem.removeprefix('aug_')}_", symbols
-
-
-@query
-def _buffer_results(snapshot: Snapshot, package: Package) -> dict[Kind, View]:
-    results = (entry.result for entry in reversed(entries(snapshot, package.root).functions))
-    return {view.kind: view for view in results if view.release and not view.faulty}

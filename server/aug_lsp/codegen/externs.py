@@ -5,16 +5,19 @@ from pathlib import Path
 
 from msgspec import structs
 
-from aug_lsp.base.edits import Edit, apply_edits, insert
+from aug_lsp.base.edits import Edit, apply_edits, insert, replace_range
 from aug_lsp.base.text import Source
 from aug_lsp.codegen import august
+from aug_lsp.codegen.style import BlockStyle, block_style
+from aug_lsp.codegen.usage import is_used, names_used
 from aug_lsp.contract.entries import Entries, FunctionEntry
 from aug_lsp.contract.kinds import Kind
 from aug_lsp.project.layout import EXPORT, MAIN
 from aug_lsp.project.packages import Package, module
 from aug_lsp.project.snapshot import Snapshot
 from aug_lsp.semantics.names.imports import scope
-from aug_lsp.semantics.names.symbols import BUILTIN_NAMES, Symbol, declarations, is_private
+from aug_lsp.semantics.names.symbols import BUILTIN_NAMES, Form, Symbol, declarations, is_private
+from aug_lsp.semantics.native.bindings import resolve_identity
 from aug_lsp.syntax import nodes
 from aug_lsp.syntax.parser import parse
 from aug_lsp.syntax.words import is_name
@@ -29,9 +32,6 @@ class _Additions:
 
     def __init__(self, snapshot: Snapshot, path: Path) -> None:
         self.parsed = module(snapshot, path)
-        source = self.parsed.source
-        if not source.data.endswith(b"\n"):  # Or each of several edits at the end would close the last line.
-            self.parsed = parse(Source(path, source.data + source.newline.encode()))
         self.homes = {
             name: symbol.path if isinstance(symbol, Symbol) else None
             for name, symbol in scope(snapshot, path).known.items()
@@ -42,48 +42,82 @@ class _Additions:
         self.bodies: list[str] = []
         self.exports: list[str] = []
 
-    def result(self) -> bytes:
-        source = self.parsed.source
+    def edits(self) -> list[Edit]:
+        source, parsed = self.parsed.source, self.parsed
         imports = "\n".join(f"import {' and '.join(names)} from {path}" for path, names in self.imports.items())
         externs, exports = "\n".join(self.externs), "\n".join(self.exports)
+        end = len(source.data)
+        if not (externs or self.bodies or exports):
+            return []
         if not source.data.strip():
-            return ("\n\n".join(filter(None, (imports, externs, *self.bodies, exports))) + "\n").encode()
+            text = "\n\n".join(filter(None, (imports, externs, *self.bodies, exports)))
+            return [replace_range(source, 0, end, f"{text}\n")]
+        # The edits are made for a closed last line, or each of several at the end would close it again.
+        closing = [] if source.data.endswith(b"\n") else [insert(source, end, "\n")]
+        if closing:
+            parsed = parse(Source(source.path, apply_edits(source.data, closing)))
         edits: list[Edit] = []
-        if imports and (earlier := august.items_of(self.parsed, nodes.Import)):
-            edits.append(august.insert_line_below(self.parsed, earlier[-1], imports))
+        if imports and (earlier := august.items_of(parsed, nodes.Import)):
+            edits.append(august.insert_line_below(parsed, earlier[-1], imports))
         elif imports:
             edits.append(insert(source, source.lines.start(0), f"{imports}\n\n"))
-        edits += [august.add_declaration(self.parsed, externs)] if externs else []
-        edits += [
-            august.append_line(source, text) for text in (*(f"\n{body}" for body in self.bodies), exports) if text
-        ]
-        return apply_edits(source.data, edits)
+        edits += [august.add_declaration(parsed, externs)] if externs else []
+        appended = (*(f"\n{body}" for body in self.bodies), exports)
+        edits += [august.append_line(parsed.source, text) for text in appended if text]
+        return closing + [structs.replace(edit, start=end, end=end) if edit.start > end else edit for edit in edits]
 
 
 class ExternWriter:
     """Adds what a package's files lack, and changes nothing that they have."""
 
-    def __init__(self, snapshot: Snapshot, package: Package, described: Entries) -> None:
+    def __init__(self, snapshot: Snapshot, package: Package, style: BlockStyle | None = None) -> None:
+        """Without a `style`, each file gets its own."""
         self._snapshot = snapshot
         self._package = package
+        self._style = style
         self._files: dict[Path, _Additions] = {}
         self._exported: dict[Path, dict[str, str | None]] = {}
         self.remarks: list[str] = []
         """What the author should look at."""
         self.failures: list[str] = []
+
+    def add_everything(self, described: Entries) -> None:
+        """Adds the declarations, wrappers and exports that the entries call for."""
         for resource in described.resources:
             self._add_type(resource.identity, august.resource_declaration(resource), is_extern=True)
         for error in dict.fromkeys(filter(None, (entry.error for entry in described.functions))):
-            text = f"{error.rpartition('.')[2]}(int code, string message) implements Error:\n    pass"
-            self._add_type(error, text, is_extern=False)
-        added = [entry for entry in described.functions if self._add_extern(entry)]
-        for entry in added:
+            module_name, _, name = error.rpartition(".")
+            style = self._style_of(self._package.module_path(module_name))
+            self._add_type(error, error_class(name, style), is_extern=False)
+        added = {entry.identity for entry in described.functions if self._add_extern(entry)}
+        for entry in described.functions:
+            if entry.identity in added or self._is_unused(entry):
+                self._add_wrapper(entry)
+            elif wrapper := self._present_wrapper(entry):
+                self._export_wrapper(entry, wrapper)
+
+    def add_wrappers(self, described: Entries) -> None:
+        """Adds and exports a wrapper for each declared extern that nothing uses yet."""
+        for entry in filter(self._is_unused, described.functions):
             self._add_wrapper(entry)
 
-    def files(self) -> dict[Path, bytes]:
-        """The whole new text of each file that changes."""
-        changed = (item for item in sorted(self._files.items()) if item[1].externs or item[1].bodies or item[1].exports)
-        return {path: additions.result() for path, additions in changed}
+    def edits(self) -> list[Edit]:
+        return [edit for path in sorted(self._files) for edit in self._files[path].edits()]
+
+    def _is_unused(self, entry: FunctionEntry) -> bool:
+        symbol = resolve_identity(self._snapshot, self._package, entry.identity)
+        return isinstance(symbol, Symbol) and symbol.form is Form.EXTERN and not is_used(self._snapshot, symbol)
+
+    def _present_wrapper(self, entry: FunctionEntry) -> str | None:
+        """The function that calls the extern and is named as its wrapper would be."""
+        own = declarations(self._snapshot, self._package.module_path(entry.module))
+        for name in _wrapper_names(entry):
+            if isinstance(node := own.get(name), nodes.Function) and entry.name in names_used(node):
+                return name
+        return None
+
+    def _style_of(self, path: Path) -> BlockStyle:
+        return self._style or block_style(self._snapshot, path)
 
     def _add_type(self, identity: str, text: str, is_extern: bool) -> None:
         try:
@@ -122,12 +156,19 @@ class ExternWriter:
 
     def _add_wrapper(self, entry: FunctionEntry) -> None:
         path = self._package.module_path(entry.module)
-        file, bare = self._file(path), entry.name.lstrip("_")
-        name = bare if is_name(bare) and bare not in BUILTIN_NAMES and bare not in file.homes else ""
-        name = name or _unused(f"safe{bare[:1].upper()}{bare[1:]}", set(file.homes))
+        file, (bare, prefixed) = self._file(path), _wrapper_names(entry)
+        is_free = is_name(bare) and bare not in BUILTIN_NAMES and bare not in file.homes
+        name = bare if is_free else _unused(prefixed, set(file.homes))
         file.homes[name] = path
-        file.bodies.append(_wrapper(entry, name, set(file.homes)))
-        self._export(path, name)
+        file.bodies.append(_wrapper(entry, name, set(file.homes), self._style_of(path)))
+        self._export_wrapper(entry, name)
+
+    def _export_wrapper(self, entry: FunctionEntry, name: str) -> None:
+        """Exports it with its resources and its error class, which callers have to name."""
+        for identity in august.identities_used(entry):
+            if isinstance(symbol := resolve_identity(self._snapshot, self._package, identity), Symbol):
+                self._export(symbol.path, symbol.name)
+        self._export(self._package.module_path(entry.module), name)
 
     def _import_for(self, importer: Path, identity: str) -> tuple[str, Path, str] | None:
         """The import that `importer` needs: the name, its file and the text after `from`. None if it needs none."""
@@ -187,7 +228,17 @@ class ExternWriter:
         return self._files[path]
 
 
-def _wrapper(entry: FunctionEntry, name: str, in_scope: set[str]) -> str:
+def error_class(name: str, style: BlockStyle) -> str:
+    return style.block(f"{name}(int code, string message) implements Error", "pass")
+
+
+def _wrapper_names(entry: FunctionEntry) -> tuple[str, str]:
+    """For `_open`: `open`, and `safeOpen` in case that is taken."""
+    bare = entry.name.lstrip("_")
+    return bare, f"safe{bare[:1].upper()}{bare[1:]}"
+
+
+def _wrapper(entry: FunctionEntry, name: str, in_scope: set[str], style: BlockStyle) -> str:
     """The source of a safe function that calls the extern. Its errors and effects are left to inference.
 
     A parameter is renamed if its label is a keyword or would hide a name that the body needs.
@@ -202,7 +253,7 @@ def _wrapper(entry: FunctionEntry, name: str, in_scope: set[str]) -> str:
         arguments.append(local if is_usable else f"{view.name}={local}")
     header = " ".join(filter(None, (f"{name}({', '.join(parameters)})", august.returns_clause(entry.result))))
     returned = "return " * (entry.result.kind is not Kind.VOID)
-    return f"{header}:\n    unsafe:\n        {returned}{entry.name}({', '.join(arguments)})"
+    return style.block(header, style.block("unsafe", f"{returned}{entry.name}({', '.join(arguments)})"))
 
 
 def _unused(name: str, taken: set[str]) -> str:

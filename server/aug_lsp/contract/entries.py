@@ -88,3 +88,9 @@ class Entries(Struct, frozen=True):
     functions: tuple[FunctionEntry, ...] = ()
     complete: bool = True
     """False when some entry could not be identified, so that a declaration without one proves nothing."""
+
+    @property
+    def is_sound(self) -> bool:
+        """Whether every field of every entry can be relied on."""
+        has_faulty_resource = any(entry.faulty for entry in self.resources)
+        return self.complete and not has_faulty_resource and all(entry.is_sound for entry in self.functions)

@@ -8,6 +8,7 @@ from aug_lsp.base.edits import Edit, insert
 from aug_lsp.base.text import Location
 from aug_lsp.base.wording import counted
 from aug_lsp.ide.results import Action
+from aug_lsp.ide.update_sides import update_action
 from aug_lsp.project.packages import module, package_of
 from aug_lsp.project.snapshot import Snapshot
 from aug_lsp.rules.check import check_past_faults
@@ -31,18 +32,20 @@ def code_actions(snapshot: Snapshot, path: Path, start: int, end: int) -> list[A
     here = [item for item in findings if is_in_range([item.location])]
     elsewhere = [item for item in findings if is_in_range(note.location for note in item.related)]
     actions: dict[tuple[str, tuple[Edit, ...]], Action] = {}
+    update = update_action(snapshot, Location(path, start, end), here)
     for finding in dict.fromkeys([*here, *elsewhere]):
         for fix in finding.fixes:
             is_here = finding in here
             if is_here or any(edit.path == path for edit in fix.edits):
-                edits, is_first = tuple(with_repin(snapshot, fix.edits)), is_here and fix is finding.fixes[0]
+                edits = tuple(with_repin(snapshot, fix.edits))
+                is_first = is_here and fix is finding.fixes[0] and not (update and finding in update.findings)
                 actions.setdefault((fix.title, fix.edits), Action(fix.title, "fix", edits, (finding,), is_first))
     for finding in here:
         if edit := _ignoring(snapshot, finding):
             title = f"Ignore `{finding.code}` here"
             actions.setdefault((title, (edit,)), Action(title, "ignore", (edit,), (finding,)))
     everything = fix_all(snapshot, path) if here else None
-    return [*actions.values(), *([everything] if everything else [])]
+    return list(filter(None, (update, *actions.values(), everything)))
 
 
 def fix_all(snapshot: Snapshot, path: Path) -> Action | None:

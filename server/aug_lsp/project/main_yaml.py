@@ -52,6 +52,15 @@ def configuration(snapshot: Snapshot, root: Path) -> Configuration:
     return Configuration(packages, locations, tuple(faults))
 
 
+@query
+def top_level_value(snapshot: Snapshot, root: Path, key: str) -> str:
+    """The value of a key outside any block, without quotes. Empty if there is none."""
+    source = read(snapshot, root / CONFIGURATION)
+    lines = map(source.lines.text, range(len(source.lines))) if isinstance(source, Source) else ()
+    values = (_COMMENT.sub("", line).partition(":")[2] for line in lines if line.startswith(f"{key}:"))
+    return next(values, "").strip().strip("'\"")
+
+
 def _saving_fault(source: Source) -> tuple[Location, str] | None:
     """An encoding or line end that the compiler would misread. It expects UTF-8 and LF or CRLF.
 

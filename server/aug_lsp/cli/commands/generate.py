@@ -2,12 +2,13 @@
 
 import argparse
 import sys
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 from msgspec import Struct
 
-from aug_lsp.base.edits import apply_edits
+from aug_lsp.base.edits import Edit, apply_edits
+from aug_lsp.base.grouping import grouped
 from aug_lsp.base.text import Source
 from aug_lsp.base.wording import listing
 from aug_lsp.cli.exit_status import CLEAN, FAILED, CannotRun
@@ -17,14 +18,17 @@ from aug_lsp.cli.terminal import printable, shown_path
 from aug_lsp.codegen.c.header import header_stem, header_text
 from aug_lsp.codegen.descriptor import EMPTY_DESCRIPTOR, DescriptorWriter
 from aug_lsp.codegen.externs import ExternWriter
+from aug_lsp.codegen.sides import update_sides
+from aug_lsp.codegen.style import block_style
 from aug_lsp.contract.descriptor import Descriptor
 from aug_lsp.contract.entries import Entries
 from aug_lsp.project.headers import PUBLIC_FOLDER, header_files
 from aug_lsp.project.layout import DESCRIPTOR, EXPORT, MANIFEST
 from aug_lsp.project.libraries import descriptor_symbols
 from aug_lsp.project.native import descriptor_file, is_native, manifest, package_name
+from aug_lsp.project.native_code import code_files
 from aug_lsp.project.packages import Package, enclosing_package, module, source_tree
-from aug_lsp.project.snapshot import Snapshot, describe_os_error, exists, read
+from aug_lsp.project.snapshot import Snapshot, describe_os_error, exists, read, read_or_empty
 from aug_lsp.rules.manifest.repin import with_repin
 from aug_lsp.semantics.native.prototypes import header_prototypes
 
@@ -37,8 +41,11 @@ class _Generated(Struct, frozen=True):
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    sides = "externs or a C header from the descriptor, or descriptor entries from the declarations"
-    parser.add_argument("side", choices=("externs", "descriptor", "header"), help=sides)
+    sides = (
+        "externs or a C header from the descriptor, descriptor entries from the declarations, or stubs for the adapter;"
+        " `adapter --write` brings every side up to date with the `extern C` lines"
+    )
+    parser.add_argument("side", choices=("externs", "descriptor", "header", "adapter"), help=sides)
     parser.add_argument(
         "path", nargs="?", default=".", metavar="PATH", help="the package, or a file in it (default: .)"
     )
@@ -51,7 +58,7 @@ def run(arguments: argparse.Namespace) -> int:
         raise CannotRun("--force applies only to `generate header --write`; nothing else is ever overwritten")
     snapshot = Snapshot()
     package = _package_at(snapshot, existing_path(arguments.path))
-    generate = {"externs": _externs, "descriptor": _descriptor, "header": _header}[arguments.side]
+    generate = {"externs": _externs, "descriptor": _descriptor, "header": _header, "adapter": _adapter}[arguments.side]
     generated = generate(snapshot, package, arguments)
     if arguments.write:
         _write(snapshot, package, generated.files)
@@ -71,13 +78,16 @@ def _externs(snapshot: Snapshot, package: Package, arguments: argparse.Namespace
     modules |= {entry.error.rpartition(".")[0] for entry in described.functions if entry.error}
     paths = [package.module_path(name) for name in sorted(modules)]
     folders = {folder for path in paths for folder in path.parents if folder.is_relative_to(package.source_root)}
+    # Printing blanks the files, so their style is read first.
+    style = None if arguments.write else block_style(snapshot, next(iter(paths), package.source_root / EXPORT))
     for path in (*paths, *(folder / EXPORT for folder in folders)):
         if arguments.write:
             _require_parsed(snapshot, path)
         else:
             snapshot.set_buffer(path, b"")  # So that all is printed, and not only what is missing.
-    writer = ExternWriter(snapshot, package, described)
-    return _Generated(writer.files(), writer.remarks, writer.failures)
+    writer = ExternWriter(snapshot, package, style)
+    writer.add_everything(described)
+    return _Generated(_edited(snapshot, writer.edits()), writer.remarks, writer.failures)
 
 
 def _descriptor(snapshot: Snapshot, package: Package, arguments: argparse.Namespace) -> _Generated:
@@ -94,11 +104,30 @@ def _descriptor(snapshot: Snapshot, package: Package, arguments: argparse.Namesp
     edits = writer.edits()
     files = {path: apply_edits(existing.document.source.data, edits)}
     if arguments.write:
-        for edit in with_repin(snapshot, edits):
-            if edit.path != path and isinstance(source := read(snapshot, edit.path), Source):
-                files[edit.path] = apply_edits(source.data, [edit])
+        files |= _edited(snapshot, with_repin(snapshot, edits))
         snapshot.set_buffer(path, None)
     return _Generated(files if edits or is_new or not arguments.write else {}, writer.remarks, writer.failures)
+
+
+def _adapter(snapshot: Snapshot, package: Package, arguments: argparse.Namespace) -> _Generated:
+    path = package.root / DESCRIPTOR
+    _sound_entries(snapshot, package)
+    for source_path in source_tree(snapshot, package).modules:
+        _require_parsed(snapshot, source_path)
+    for code_path in code_files(snapshot, package.root):
+        readable(snapshot, code_path)  # It may hold a definition.
+    update = update_sides(snapshot, package, _read_descriptor(snapshot, path))
+    if arguments.write:
+        return _Generated(_edited(snapshot, with_repin(snapshot, update.edits)), update.remarks, update.failures)
+    text = update.adapter.as_one_file()
+    if not text and not update.failures:
+        _say("every symbol has a definition")
+    return _Generated({package.root / "stubs.c": text.encode()}, update.remarks, update.failures)
+
+
+def _edited(snapshot: Snapshot, edits: Iterable[Edit]) -> dict[Path, bytes]:
+    by_file = grouped(edits, lambda edit: edit.path)
+    return {path: apply_edits(read_or_empty(snapshot, path).data, own) for path, own in by_file.items()}
 
 
 def _header(snapshot: Snapshot, package: Package, arguments: argparse.Namespace) -> _Generated:
@@ -150,8 +179,7 @@ def _read_descriptor(snapshot: Snapshot, path: Path) -> Descriptor:
 def _sound_entries(snapshot: Snapshot, package: Package) -> Entries:
     path = package.root / DESCRIPTOR
     described = _read_descriptor(snapshot, path).entries
-    is_sound = all(entry.is_sound for entry in described.functions)
-    if not described.complete or not is_sound or any(entry.faulty for entry in described.resources):
+    if not described.is_sound:
         raise _faulty(path)
     return described
 

@@ -1,7 +1,7 @@
 """Prints descriptor entries as C declarations: for generated headers, hover, fixes and reproducers."""
 
 import re
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Mapping, Sequence
 
 from aug_lsp.contract.c_signatures import ERROR_FIELDS, ERROR_RECORD, Role, Signature, Slot, lower_entries
 from aug_lsp.contract.entries import Entries
@@ -47,16 +47,21 @@ def prototype_text(signature: Signature, handles: Mapping[str, str]) -> str:
 
 def parameter_texts(signature: Signature, handles: Mapping[str, str], taken: Collection[str] = ()) -> list[str]:
     types = [slot_type(slot, handles) for slot in signature.params]
+    return list(map(declarator, types, parameter_names(signature, types, taken)))
+
+
+def parameter_names(signature: Signature, types: Sequence[str], taken: Collection[str] = ()) -> list[str]:
+    """Names made of the labels, which hide none of the `types`, no keyword and nothing that is `taken`."""
     used = {*taken, *re.findall(r"\w+", " ".join(types))}
-    texts = []
-    for slot, c_type in zip(signature.params, types, strict=True):
+    names = []
+    for slot in signature.params:
         name = _NAMES[slot.role].format(slot.label)
         name = f"arg_{name}_" if _MAY_BE_A_MACRO_OR_TYPE.fullmatch(name) else name
         while name in used or name in TAKEN_NAMES:
             name += "_" if name != "_" else "0"
         used.add(name)
-        texts.append(declarator(c_type, name))
-    return texts
+        names.append(name)
+    return names
 
 
 def slot_type(slot: Slot, handles: Mapping[str, str]) -> str:
@@ -73,13 +78,21 @@ def error_record_text(separator: str = "\n    ") -> str:
     return f"typedef struct {{{separator}{separator.join(fields)}{separator[0]}}} {ERROR_RECORD};"
 
 
+def august_declarations() -> str:
+    return _AUGUST_DECLARATIONS.format(record=error_record_text())
+
+
+def handle_typedef(name: str) -> str:
+    return f"typedef struct {name} {name};"
+
+
 def type_declarations(described: Entries, handles: Mapping[str, str]) -> list[str]:
     """Paragraphs that declare the error record and the handle types. C11 lets a second file declare them again."""
     has_errors = any(entry.status == "i32" for entry in described.functions)
     names = dict.fromkeys(handles[resource.identity] for resource in described.resources)
     return [
-        _AUGUST_DECLARATIONS.format(record=error_record_text()) if has_errors else "",
-        "\n".join(f"typedef struct {name} {name};" for name in names if name != "void"),
+        august_declarations() if has_errors else "",
+        "\n".join(handle_typedef(name) for name in names if name != "void"),
     ]
 
 

@@ -8,6 +8,7 @@ from aug_lsp.contract.header.model import Include
 
 _INCLUDE = rb'(?:#[ \t]*(?:include|import)|__has_include[ \t]*\()[ \t]*(?:"([^"\0\r\n]+)"|<([^>\0\r\n]+)>)'
 _COMMENT = rb"/\*.*?(?:\*/|\Z)|//(?:\\\r?\n|[^\n])*"
+_LITERAL = rb""""(?:\\.|[^"\\\n])*+"|'(?:\\.|[^'\\\n])'"""
 _TOKEN = _COMMENT + rb'|(?P<token>"(?:\\.|[^"\\\n])*"|\w+|\.\.\.|\S)'
 _UNDERLINED = rb'\w+|"[^"\r\n]*"|<[^>\r\n]*>|[\xc0-\xff][\x80-\xbf]*|\S'
 _CONDITION = (
@@ -41,7 +42,7 @@ def includes_in(data: bytes) -> list[Include]:
 
 def tests_foreign_macros(data: bytes) -> bool:
     """Whether a condition names a macro that another file could define. Guards and compilers' own macros do not."""
-    for condition, defined, value in re.findall(_CONDITION, _without_comments(data)):
+    for condition, defined, value in re.findall(_CONDITION, without_comments(data)):
         guard = defined if not value or re.search(_GUARD_NAME, defined) else b""
         if set(re.findall(rb"\b[A-Za-z]\w*", condition)) - {b"defined", guard}:
             return True
@@ -52,7 +53,7 @@ def find_word(data: bytes, word: str) -> Range | None:
     """The word's first occurrence outside a comment."""
     if word.encode() not in data:
         return None
-    found = re.search(rb"\b%b\b" % re.escape(word.encode()), _without_comments(data))
+    found = re.search(rb"\b%b\b" % re.escape(word.encode()), without_comments(data))
     return Range(*found.span()) if found else None
 
 
@@ -102,6 +103,7 @@ def type_before(data: bytes, name_start: int, written: str) -> Range | None:
     return None if re.search(rb"//|(?:^|\r)[ \t]*#[^\r]*\Z", line_before) else Range(*found.span(1))
 
 
-def _without_comments(data: bytes) -> bytes:
-    """Replaces comments with spaces, so that offsets stay the same."""
-    return re.sub(_COMMENT, lambda comment: b" " * len(comment[0]), data, flags=re.DOTALL)
+def without_comments(data: bytes) -> bytes:
+    """Replaces comments with spaces, so that offsets stay the same. A `/*` in a string starts none."""
+    pattern = rb"(%b)|%b" % (_LITERAL, _COMMENT)
+    return re.sub(pattern, lambda found: found[1] or b" " * len(found[0]), data, flags=re.DOTALL)

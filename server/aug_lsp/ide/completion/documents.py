@@ -7,7 +7,10 @@ from pathlib import Path
 from typing import Any
 
 from aug_lsp.base.memo import query
+from aug_lsp.base.text import Source
 from aug_lsp.codegen.entries import EntryWriter, NotDescribable
+from aug_lsp.codegen.symbols import choose_symbols
+from aug_lsp.contract.descriptor import read_descriptor
 from aug_lsp.contract.entries import Pointer
 from aug_lsp.contract.json.document import value_at
 from aug_lsp.contract.json.scanner import Scanner
@@ -15,7 +18,6 @@ from aug_lsp.contract.json.schema import Family, Key, help_at
 from aug_lsp.ide.completion.json_spot import Spot, spot_at
 from aug_lsp.ide.completion.offers import Offers
 from aug_lsp.ide.hover.page import Page
-from aug_lsp.ide.names.in_c import header_functions
 from aug_lsp.ide.names.in_descriptor import texts_in
 from aug_lsp.ide.results import Completion, Completions, ItemKind
 from aug_lsp.project.layout import DESCRIPTOR, EXPORT
@@ -23,6 +25,7 @@ from aug_lsp.project.packages import Package, package_of, source_tree
 from aug_lsp.project.snapshot import Snapshot, read_or_empty
 from aug_lsp.semantics.names.symbols import Form, Symbol, declaration, declared
 from aug_lsp.semantics.native.differences import effect_texts
+from aug_lsp.semantics.native.prototypes import header_functions
 from aug_lsp.semantics.types.definitions import parameters_in
 from aug_lsp.semantics.types.members import Lookup
 from aug_lsp.semantics.types.types import ERROR, Type
@@ -87,9 +90,12 @@ def _after_key(family: Family, pointer: Pointer, root: Any, comma: str) -> str:
 def _offer_entries(offers: Offers, snapshot: Snapshot, path: Path, spot: Spot, comma: str) -> None:
     """A whole entry for each declaration that lacks one."""
     indentation = read_or_empty(snapshot, path).indentation(spot.token[0])
+    # The text around the cursor is rarely valid JSON, so the entries come from the tolerant scan.
+    mended = read_descriptor(Source(path, json.dumps(_scanned(snapshot, path).value).encode()))
+    symbols = choose_symbols(snapshot, package_of(snapshot, path), mended.entries)
 
     def whole_entry(identity: str, symbol: Symbol) -> Completion | None:
-        writer, node = EntryWriter(snapshot, symbol.path), declaration(snapshot, symbol)
+        writer, node = EntryWriter(snapshot, symbol.path, symbols), declaration(snapshot, symbol)
         try:
             entry = writer.function(node) if isinstance(node, nodes.Extern) else None
             entry = writer.resource(node) if isinstance(node, nodes.Resource) else entry

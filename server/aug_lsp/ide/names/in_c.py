@@ -8,22 +8,18 @@ from typing import TYPE_CHECKING
 from aug_lsp.base.memo import query
 from aug_lsp.base.text import Location, Source
 from aug_lsp.ide.names.targets import CSymbol, Input, Occurrence, Role
-from aug_lsp.project.headers import NATIVE_FOLDER, header_files
-from aug_lsp.project.layout import DESCRIPTOR, MANIFEST, is_skipped
+from aug_lsp.project.headers import header_files
+from aug_lsp.project.layout import DESCRIPTOR
 from aug_lsp.project.libraries import descriptor_symbols
+from aug_lsp.project.native_code import CODE_SUFFIXES, code_files
 from aug_lsp.project.packages import package_of
-from aug_lsp.project.snapshot import FileKind, Snapshot, names_in, read
+from aug_lsp.project.snapshot import Snapshot, read
 from aug_lsp.semantics.native.bindings import function_entry
 from aug_lsp.semantics.native.prototypes import header_prototypes
 
 if TYPE_CHECKING:
     from aug_lsp.semantics.native.headers.comparison import Prototype
 
-CODE_SUFFIXES = frozenset(
-    {".h", ".hh", ".hpp", ".c", ".cc", ".cpp", ".cxx", ".m", ".mm", ".rs", ".zig", ".def", ".map"}
-)
-_BUILD_FOLDERS = ("build", "target")
-_MOST_FOLDERS = 500
 _WORD_AFTER = re.compile(rb"\w*")
 _WORD_BEFORE = re.compile(rb"\w{0,255}\Z")
 _BODY_AHEAD = re.compile(rb"[^;{]*\{")
@@ -53,19 +49,9 @@ def mentions_in(source: Source, symbol: CSymbol) -> Iterator[Occurrence]:
 @query
 def native_files(snapshot: Snapshot, root: Path) -> tuple[Path, ...]:
     """The headers, and the adapter's sources."""
-    found = list(header_files(snapshot, package_of(snapshot, root / DESCRIPTOR)).named)
-    folders = [root / NATIVE_FOLDER]
-    for folder in folders:
-        listing = names_in(snapshot, folder)
-        for name, kind in () if MANIFEST in listing else listing.items():
-            if is_skipped(name) or name in _BUILD_FOLDERS:
-                continue
-            if kind is FileKind.FILE and Path(name).suffix in CODE_SUFFIXES:
-                found.append(folder / name)
-            elif kind is FileKind.FOLDER and len(folders) < _MOST_FOLDERS:
-                folders.append(folder / name)
+    named = header_files(snapshot, package_of(snapshot, root / DESCRIPTOR)).named
     declaring = (prototype.source.path for each in prototypes(snapshot, root).values() for prototype in each)
-    return tuple(dict.fromkeys([*found, *declaring]))
+    return tuple(dict.fromkeys([*named, *code_files(snapshot, root), *declaring]))
 
 
 def prototypes(snapshot: Snapshot, root: Path) -> Mapping[str, Sequence["Prototype"]]:
@@ -74,20 +60,6 @@ def prototypes(snapshot: Snapshot, root: Path) -> Mapping[str, Sequence["Prototy
 
 def prototypes_of(snapshot: Snapshot, symbol: CSymbol) -> list[Location]:
     return sorted({prototype.name for prototype in prototypes(snapshot, symbol.root).get(symbol.name, ())})
-
-
-@query
-def header_functions(snapshot: Snapshot, root: Path) -> dict[str, str]:
-    """Each function that the headers declare, with its type. It needs no descriptor, which may be half typed."""
-    files = header_files(snapshot, package_of(snapshot, root / DESCRIPTOR))
-    declared = [each[0].declaration for each in prototypes(snapshot, root).values()]
-    if files and not declared:
-        from aug_lsp.project.header_units import Unit, header_unit, target_triples
-
-        for triple in target_triples(snapshot, root)[:1]:
-            units = (header_unit(snapshot, root, path, triple) for path in files.named or files.public)
-            declared += (item for unit in units if isinstance(unit, Unit) for item in unit.reply.declarations)
-    return {at.symbol: f"{at.returns.written} ({', '.join(item.written for item in at.params)})" for at in declared}
 
 
 def labels_in_prototypes(snapshot: Snapshot, label: Input) -> Iterator[tuple["Prototype", Occurrence]]:

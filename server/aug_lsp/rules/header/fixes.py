@@ -4,8 +4,9 @@ import re
 from collections.abc import Mapping
 
 from aug_lsp.base.diagnostics import Fix
-from aug_lsp.base.edits import Edit, insert, replace
+from aug_lsp.base.edits import Edit, replace
 from aug_lsp.codegen.c.header import declarator, parameter_texts, prototype_text, slot_type
+from aug_lsp.codegen.c.header_edits import places_below_prototypes
 from aug_lsp.codegen.comments import reorder
 from aug_lsp.contract.c_signatures import Role, Signature
 from aug_lsp.contract.header.text import Layout, Range
@@ -42,16 +43,10 @@ def add_prototype(report: HeaderReport, symbol: str) -> Fix | None:
     if symbol not in report.signatures or symbol in report.prototypes or symbol in report.mentions:
         return None
     signature = report.signatures[symbol][0]
-    models = [report.prototypes[other][0] for other in report.agreeing]
-    for model in sorted(models, key=lambda found: (found.source.path, found.declaration.offset), reverse=True):
-        source, layout, returns = model.source, model.layout, model.return_type
-        if layout is None or returns is None or not _can_write(signature, report.handles, model):
-            continue
-        before = source.data[source.lines.start(source.lines.line_at(returns.start)) : returns.start]
-        after = re.compile(rb"\)([\w \t]*);[ \t]*(?://[^\r\n]*|/\*[^\r\n]*\*/)?").match(source.data, layout.inside.end)
-        if after and re.fullmatch(rb"[\w \t]*", before):
-            text = f"\n{before.decode()}{prototype_text(signature, report.handles)}{after[1].decode()};"
-            return Fix(f"Declare it in {source.path.name}", (insert(source, after.end(), text),))
+    for place, model in places_below_prototypes(report):
+        if _can_write(signature, report.handles, model):
+            edit = place.declare([prototype_text(signature, report.handles)])
+            return Fix(f"Declare it in {edit.path.name}", (edit,))
     return None
 
 

@@ -6,7 +6,6 @@ from pathlib import Path
 
 from aug_lsp.base.diagnostics import Diagnostic, Fix, Note, Severity
 from aug_lsp.base.edits import Edit, replace
-from aug_lsp.base.memo import query
 from aug_lsp.base.wording import code_listing, with_article
 from aug_lsp.codegen import august
 from aug_lsp.codegen.entries import EntryWriter, NotDescribable, is_module_name
@@ -20,10 +19,10 @@ from aug_lsp.project.packages import Package, module
 from aug_lsp.project.snapshot import Snapshot, exists, is_file
 from aug_lsp.rules.json_files import descriptor_document
 from aug_lsp.rules.rule import Rule
-from aug_lsp.semantics.names.symbols import BUILTIN_NAMES, Symbol, declaration, is_private, locate
+from aug_lsp.semantics.names.symbols import BUILTIN_NAMES, Symbol, declaration, locate
 from aug_lsp.semantics.native.bindings import resolve_identity
 from aug_lsp.semantics.native.plain_externs import beyond_plain_c
-from aug_lsp.semantics.native.unpaired import Entry, form_of_entry, unpaired
+from aug_lsp.semantics.native.unpaired import Entry, form_of_entry, may_be_a_plain_call, unpaired
 from aug_lsp.syntax import nodes
 from aug_lsp.syntax.words import is_name
 
@@ -255,18 +254,12 @@ def _missing_entry(snapshot: Snapshot, package: Package, symbol: Symbol) -> Diag
         rule, message = MISSING_ENTRY, f"the resource `{symbol.name}` has no entry, so nothing would release it"
     elif fault := next(beyond_plain_c(node), None):
         rule, message = MISSING_ENTRY, f"`{symbol.name}` has no entry, and without one it cannot have {fault[1]}"
-    elif re.fullmatch(r"[a-z][a-z0-9_]*", symbol.name) and _keeps_externs_private(snapshot, package):
-        # A public name in C's style, such as `log1p`, is meant as a plain call of a C library.
+    elif may_be_a_plain_call(snapshot, package, symbol):
         return None
     else:
         rule, message = PLAIN_FFI, f"`{symbol.name}` has no entry, so it calls a C function of that very name"
     note = Note(document.locate_key((key,)), "it is not listed here")
     return rule.at(place, message, related=[note], fixes=[fix], help=obstacle)
-
-
-@query
-def _keeps_externs_private(snapshot: Snapshot, package: Package) -> bool:
-    return all(is_private(entry.name) for entry in entries(snapshot, package.root).functions)
 
 
 def _some_names(strays: list[Entry]) -> str:

@@ -1,6 +1,7 @@
 """What a package's headers and libraries say about a C symbol. The readers are imported only when needed."""
 
 from collections.abc import Mapping, Sequence
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 from msgspec import Struct
@@ -10,9 +11,10 @@ from aug_lsp.base.text import Location
 from aug_lsp.contract.c_signatures import Signature, lower_function, lower_resource_release, lower_result_release
 from aug_lsp.contract.entries import FunctionEntry
 from aug_lsp.project.headers import header_files
+from aug_lsp.project.layout import DESCRIPTOR
 from aug_lsp.project.libraries import Library, binary, libraries
 from aug_lsp.project.native import entries
-from aug_lsp.project.packages import Package
+from aug_lsp.project.packages import Package, package_of
 from aug_lsp.project.snapshot import Snapshot
 
 if TYPE_CHECKING:
@@ -40,6 +42,21 @@ def header_prototypes(snapshot: Snapshot, package: Package) -> Mapping[str, Sequ
     """Every function that the package's headers declare, by symbol."""
     report = _report(snapshot, package)
     return report.prototypes if report else {}
+
+
+@query
+def header_functions(snapshot: Snapshot, root: Path) -> dict[str, str]:
+    """Each function that the headers declare, with its type. It needs no descriptor, which may be half typed."""
+    package = package_of(snapshot, root / DESCRIPTOR)
+    files = header_files(snapshot, package)
+    declared = [each[0].declaration for each in header_prototypes(snapshot, package).values()]
+    if files and not declared:
+        from aug_lsp.project.header_units import Unit, header_unit, target_triples
+
+        for triple in target_triples(snapshot, root)[:1]:
+            units = (header_unit(snapshot, root, path, triple) for path in files.named or files.public)
+            declared += (item for unit in units if isinstance(unit, Unit) for item in unit.reply.declarations)
+    return {at.symbol: f"{at.returns.written} ({', '.join(item.written for item in at.params)})" for at in declared}
 
 
 @query

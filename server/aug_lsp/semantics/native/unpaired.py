@@ -1,5 +1,6 @@
 """Entries without a declaration and declarations without an entry, and which of them were meant for each other."""
 
+import re
 from pathlib import Path
 from typing import TypeAlias
 
@@ -8,11 +9,20 @@ from msgspec import Struct
 from aug_lsp.base.memo import query
 from aug_lsp.base.wording import closest
 from aug_lsp.contract.entries import FunctionEntry, ResourceEntry
-from aug_lsp.project.native import is_native
+from aug_lsp.project.native import entries, is_native
 from aug_lsp.project.packages import Package, may_be_module, package_of, source_tree
 from aug_lsp.project.snapshot import Snapshot
 from aug_lsp.semantics.names.imports import scope
-from aug_lsp.semantics.names.symbols import UNKNOWN, Form, Symbol, declaration, declarations, declared, form_of
+from aug_lsp.semantics.names.symbols import (
+    UNKNOWN,
+    Form,
+    Symbol,
+    declaration,
+    declarations,
+    declared,
+    form_of,
+    is_private,
+)
 from aug_lsp.semantics.native.bindings import entries_by_module, error_mentions, module_entries, resolve_identity
 from aug_lsp.semantics.native.differences import compare
 from aug_lsp.semantics.native.plain_externs import beyond_plain_c
@@ -68,6 +78,20 @@ def wanting_entries(snapshot: Snapshot, package: Package) -> frozenset[Symbol]:
     strays = ((symbol, declaration(snapshot, symbol)) for symbol in found.undescribed)
     not_plain = (symbol for symbol, node in strays if isinstance(node, nodes.Extern) and any(beyond_plain_c(node)))
     return frozenset((*not_plain, *(symbol for _, symbol in (*found.moved, *found.renamed))))
+
+
+def may_be_a_plain_call(snapshot: Snapshot, package: Package, symbol: Symbol) -> bool:
+    """Whether an extern without an entry looks meant for a C library: a name like `log1p`, among private externs."""
+    node = declaration(snapshot, symbol)
+    is_plain = isinstance(node, nodes.Extern) and not any(beyond_plain_c(node))
+    return (
+        is_plain and bool(re.fullmatch(r"[a-z][a-z0-9_]*", symbol.name)) and _keeps_externs_private(snapshot, package)
+    )
+
+
+@query
+def _keeps_externs_private(snapshot: Snapshot, package: Package) -> bool:
+    return all(is_private(entry.name) for entry in entries(snapshot, package.root).functions)
 
 
 def is_described(snapshot: Snapshot, path: Path, name: str) -> bool:

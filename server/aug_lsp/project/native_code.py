@@ -1,0 +1,31 @@
+"""The files that hold a package's native code, in any language."""
+
+from pathlib import Path
+
+from aug_lsp.base.memo import query
+from aug_lsp.project.headers import NATIVE_FOLDER
+from aug_lsp.project.layout import MANIFEST, is_skipped
+from aug_lsp.project.snapshot import FileKind, Snapshot, names_in
+
+CODE_SUFFIXES = frozenset(
+    {".h", ".hh", ".hpp", ".c", ".cc", ".cpp", ".cxx", ".m", ".mm", ".rs", ".zig", ".def", ".map"}
+)
+_BUILD_FOLDERS = ("build", "target")
+_MOST_FOLDERS = 500
+
+
+@query
+def code_files(snapshot: Snapshot, root: Path) -> tuple[Path, ...]:
+    """The headers and sources under native/, without build folders and other packages."""
+    found = []
+    folders = [root / NATIVE_FOLDER]
+    for folder in folders:
+        listing = names_in(snapshot, folder)
+        for name, kind in () if MANIFEST in listing else listing.items():
+            if is_skipped(name) or name in _BUILD_FOLDERS:
+                continue
+            if kind is FileKind.FILE and Path(name).suffix in CODE_SUFFIXES:
+                found.append(folder / name)
+            elif kind is FileKind.FOLDER and len(folders) < _MOST_FOLDERS:
+                folders.append(folder / name)
+    return tuple(found)
