@@ -3,7 +3,7 @@
 import os
 import stat
 import sys
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
 from functools import partial
 from pathlib import Path
@@ -45,6 +45,14 @@ def write_files(contents: Mapping[Path, bytes], expected: Mapping[Path, bytes] |
                     temporary.unlink()
         for warning in warnings:
             print(printable(f"aug-lsp: warning: {warning}"), file=sys.stderr)
+
+
+def make_folders_for(files: Iterable[Path]) -> None:
+    for folder in {path.parent for path in files}:
+        try:
+            folder.mkdir(parents=True, exist_ok=True)
+        except OSError as error:
+            raise CannotRun(f"cannot create {shown_path(folder)}: {describe_os_error(error)}") from None
 
 
 def _stage(temporary: Path, data: bytes, target: Path) -> list[str]:

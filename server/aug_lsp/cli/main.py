@@ -18,6 +18,7 @@ COMMANDS = {
     "eval": "run statements in the scope of a module and show the last value",
     "test": "run test cases and `// >>>` examples",
     "run": "run an application's main.aug",
+    "init": "start a native package whose one case passes",
     "generate": "write externs, descriptor entries, a C header or adapter stubs from another side",
     "breaking": "compare the descriptor and the exports with earlier ones",
     "trace": "record the native calls that some code makes, as a program",

@@ -7,11 +7,11 @@ from itertools import chain, count
 from pathlib import Path
 
 from aug_lsp.base.edits import Edit, insert
-from aug_lsp.base.text import Source, is_utf16
+from aug_lsp.base.text import Source
 from aug_lsp.codegen.august import append_line
 from aug_lsp.codegen.c import header
 from aug_lsp.codegen.c.header_edits import Place, place_at_the_end, places_below_prototypes, words_after
-from aug_lsp.codegen.c.stubs import SUPPORT_HEADER, Stub, stub, support_header_text
+from aug_lsp.codegen.c.stubs import SUPPORT_HEADER, Stub, stub, support_header_text, support_names
 from aug_lsp.contract.c_signatures import ERROR_RECORD, Role, Signature, lower_entries
 from aug_lsp.contract.entries import Entries
 from aug_lsp.contract.header.text import find_word, includes_in, without_comments
@@ -19,12 +19,14 @@ from aug_lsp.project.headers import NATIVE_FOLDER, PUBLIC_FOLDER, header_files
 from aug_lsp.project.native import package_name
 from aug_lsp.project.native_code import code_files
 from aug_lsp.project.packages import Package
+from aug_lsp.project.settings import settings
 from aug_lsp.project.snapshot import Snapshot, exists, read, read_or_empty
+from aug_lsp.project.sources import CPP_SUFFIXES
 from aug_lsp.semantics.native.definitions import defining_files
 from aug_lsp.semantics.native.headers.report import header_report
 
 SOURCE_FOLDER = f"{NATIVE_FOLDER}/src"
-_CPP_SUFFIXES = (".cc", ".cpp", ".cxx", ".mm")
+_CPP_SUFFIXES = (*CPP_SUFFIXES, ".mm")
 _SOURCE_SUFFIXES = (".c", ".m", *_CPP_SUFFIXES)
 _OTHER_LANGUAGES = {".rs": "Rust", ".zig": "Zig"}
 _FROM_THE_C_LIBRARY = frozenset({"free"})
@@ -52,6 +54,9 @@ class AdapterWriter:
         self._definitions = defining_files(snapshot, self._root, self._signatures)
         self._source = self._source_for_stubs()
         self._unstubbed = [symbol for symbol in self._prototypes if self._needs_stub(symbol)]
+        is_new = bool(self._unstubbed) and not exists(snapshot, self._source)
+        if is_new and f"{SOURCE_FOLDER}/*.c" not in settings(snapshot, self._root).sources:
+            self.remarks.append(f"the library's build has to compile {SOURCE_FOLDER}/{self._source.name}")
 
     def edits(self) -> list[Edit]:
         return [*self._header_edits(), *self._source_edits()]
@@ -115,17 +120,27 @@ class AdapterWriter:
         return seen or find_word(source.data, ERROR_RECORD) is not None
 
     def _source_for_stubs(self) -> Path:
-        """The source that includes the header and defines the most symbols, else a new one."""
+        """The source that defines the most symbols and can take more, else a new one."""
         defined = Counter(self._definitions.values())
         for path in sorted(code_files(self._snapshot, self._root), key=lambda path: -defined[path]):
-            is_adapter = path.suffix in _SOURCE_SUFFIXES and (defined[path] or path.stem in ("adapter", "stubs"))
-            data = read_or_empty(self._snapshot, path).data if is_adapter else b""
-            included = (Path(include.name).name for include in includes_in(without_comments(data)))
-            if self._header.name in included and not is_utf16(data):
+            if (defined[path] or path.stem in ("adapter", "stubs")) and self._can_take_stubs(path):
                 return path
         names = chain(["adapter", "stubs"], (f"stubs{number}" for number in count(2)))
         stems = {path.stem for path in code_files(self._snapshot, self._root)}
         return self._root / SOURCE_FOLDER / f"{next(name for name in names if name not in stems)}.c"
+
+    def _can_take_stubs(self, path: Path) -> bool:
+        """Whether it includes the header, and has no helper of its own that the support header would define again."""
+        code = without_comments(read_or_empty(self._snapshot, path).data)
+        included = {Path(include.name).name for include in includes_in(code)}
+        has_clash = SUPPORT_HEADER not in included and any(find_word(code, name) for name in support_names())
+        is_ours = path.suffix in _SOURCE_SUFFIXES and path.is_relative_to(self._root)
+        return is_ours and self._end_of_header_include(code) is not None and not has_clash
+
+    def _end_of_header_include(self, code: bytes) -> int | None:
+        name = re.escape(os.fsencode(self._header.name))
+        found = re.search(rb'#[ \t]*(?:include|import)[ \t]*["<](?:[^\n]*/)?%b[">]' % name, code)
+        return found.end() if found else None
 
     def _needs_stub(self, symbol: str) -> bool:
         if symbol in self._definitions:
@@ -178,12 +193,9 @@ class AdapterWriter:
             return [*edits, insert(source, 0, f"{includes}\n{definitions}\n")]
         code = without_comments(source.data)
         present = {include.name for include in includes_in(code)}
-        own = re.search(
-            rb'#[ \t]*(?:include|import)[ \t]*["<][^\n]*?%b[">]' % re.escape(os.fsencode(self._header.name)), code
-        )
-        assert own is not None
+        own = self._end_of_header_include(code) or 0
         if added := "".join(f"\n#include {name}" for name in needs if name[1:-1] not in present):
-            edits.append(insert(source, source.lines.end(source.lines.line_at(own.end())), added))
+            edits.append(insert(source, source.lines.end(source.lines.line_at(own)), added))
         return [*edits, append_line(source, f"\n{definitions}")]
 
     def _header_include(self) -> str:

@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 
 from aug_lsp.base.text import Source
+from aug_lsp.codegen.c.stubs import SUPPORT_HEADER
 from aug_lsp.host.consent import Grant, grant
 from aug_lsp.host.documents import Document
 from aug_lsp.host.preferences import Preferences
@@ -18,6 +19,7 @@ from aug_lsp.project.native_code import CODE_SUFFIXES
 from aug_lsp.project.packages import Package, enclosing_package, package_of
 from aug_lsp.project.settings import settings
 from aug_lsp.project.snapshot import Snapshot, read_or_empty
+from aug_lsp.project.sources import source_files
 
 _PROJECT_FILES = (MANIFEST, DESCRIPTOR, SETTINGS, CONFIGURATION, LOCK, "package.json")
 _POLL_SECONDS = 1.0
@@ -126,10 +128,14 @@ class Workspace:
         if path.suffix == ".aug" or path.name == DESCRIPTOR:
             return True
         package = package_of(self.snapshot, path)
+        if path in source_files(self.snapshot, package.root):
+            return True
         if path.suffix not in CODE_SUFFIXES:
             return package.kind != "loose" and path.name in _PROJECT_FILES and path.parent == package.root
         chosen = settings(self.snapshot, package.root)
         places = (package.root / NATIVE_FOLDER, *chosen.headers, *chosen.include_folders)
+        if path.name == SUPPORT_HEADER:
+            places += tuple(source.parent for source in source_files(self.snapshot, package.root))
         return is_native(self.snapshot, package.root) and any(map(path.is_relative_to, places))
 
     def project_naming(self, header: Path) -> Package | None:

@@ -7,7 +7,7 @@ from aug_lsp.base.text import Location, Source
 from aug_lsp.codegen.sides import update_sides
 from aug_lsp.ide.results import Action
 from aug_lsp.project.native import descriptor
-from aug_lsp.project.native_code import code_files
+from aug_lsp.project.native_code import all_code_files
 from aug_lsp.project.packages import module, package_of, source_tree
 from aug_lsp.project.snapshot import Snapshot, read
 from aug_lsp.rules.manifest.repin import with_repin
@@ -33,7 +33,7 @@ def update_action(snapshot: Snapshot, place: Location, findings: Sequence[Diagno
     # What a broken or unreadable file holds cannot be known, so something might be added twice.
     if any(module(snapshot, path).problems for path in source_tree(snapshot, package).modules):
         return None
-    if not all(isinstance(read(snapshot, path), Source) for path in code_files(snapshot, package.root)):
+    if not all(isinstance(read(snapshot, path), Source) for path in all_code_files(snapshot, package.root)):
         return None
     update = update_sides(snapshot, package, existing)
     if not any(f"{package.module_name(place.path)}.{name}" in update.described for name in touched):

@@ -197,6 +197,13 @@ def descriptor_symbols(snapshot: Snapshot, root: Path) -> dict[str, Pointer]:
     return places
 
 
+def triple_of(system: str, arch: str, libc: str) -> str | None:
+    """The triple of a target that is given in the manifest's words. None if August has no such target."""
+    processor = next((name for name, word in _ARCHITECTURES.items() if word == arch), None)
+    rest = next((name for name, words in _SYSTEMS.items() if words == (system, libc)), None)
+    return f"{processor}-{rest}" if processor and rest else None
+
+
 def host_target() -> tuple[str, str]:
     """The `os` and `arch` of this process, in the manifest's words."""
     from platform import machine

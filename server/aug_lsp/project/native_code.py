@@ -6,6 +6,7 @@ from aug_lsp.base.memo import query
 from aug_lsp.project.headers import NATIVE_FOLDER
 from aug_lsp.project.layout import MANIFEST, is_skipped
 from aug_lsp.project.snapshot import FileKind, Snapshot, names_in
+from aug_lsp.project.sources import source_files
 
 CODE_SUFFIXES = frozenset(
     {".h", ".hh", ".hpp", ".c", ".cc", ".cpp", ".cxx", ".m", ".mm", ".rs", ".zig", ".def", ".map"}
@@ -16,16 +17,26 @@ _MOST_FOLDERS = 500
 
 @query
 def code_files(snapshot: Snapshot, root: Path) -> tuple[Path, ...]:
-    """The headers and sources under native/, without build folders and other packages."""
-    found = []
-    folders = [root / NATIVE_FOLDER]
+    """The adapter's files: those under native/, and those that `sources` names."""
+    return tuple(dict.fromkeys([*_code_under(snapshot, root, root / NATIVE_FOLDER), *source_files(snapshot, root)]))
+
+
+@query
+def all_code_files(snapshot: Snapshot, root: Path) -> tuple[Path, ...]:
+    """The adapter's files, then any others in the package, which a build of its own may compile."""
+    return tuple(dict.fromkeys([*code_files(snapshot, root), *_code_under(snapshot, root, root)]))
+
+
+def _code_under(snapshot: Snapshot, root: Path, top: Path) -> list[Path]:
+    """Leaves out build folders and other packages."""
+    found, folders = [], [top]
     for folder in folders:
         listing = names_in(snapshot, folder)
-        for name, kind in () if MANIFEST in listing else listing.items():
+        for name, kind in () if MANIFEST in listing and folder != root else listing.items():
             if is_skipped(name) or name in _BUILD_FOLDERS:
                 continue
             if kind is FileKind.FILE and Path(name).suffix in CODE_SUFFIXES:
                 found.append(folder / name)
             elif kind is FileKind.FOLDER and len(folders) < _MOST_FOLDERS:
                 folders.append(folder / name)
-    return tuple(found)
+    return found

@@ -12,7 +12,7 @@ from aug_lsp.base.grouping import grouped
 from aug_lsp.base.text import Source
 from aug_lsp.base.wording import listing
 from aug_lsp.cli.exit_status import CLEAN, FAILED, CannotRun
-from aug_lsp.cli.files import write_files
+from aug_lsp.cli.files import make_folders_for, write_files
 from aug_lsp.cli.inputs import existing_path, readable
 from aug_lsp.cli.terminal import printable, shown_path
 from aug_lsp.codegen.c.header import header_stem, header_text
@@ -26,9 +26,9 @@ from aug_lsp.project.headers import PUBLIC_FOLDER, header_files
 from aug_lsp.project.layout import DESCRIPTOR, EXPORT, MANIFEST
 from aug_lsp.project.libraries import descriptor_symbols
 from aug_lsp.project.native import descriptor_file, is_native, manifest, package_name
-from aug_lsp.project.native_code import code_files
+from aug_lsp.project.native_code import all_code_files
 from aug_lsp.project.packages import Package, enclosing_package, module, source_tree
-from aug_lsp.project.snapshot import Snapshot, describe_os_error, exists, read, read_or_empty
+from aug_lsp.project.snapshot import Snapshot, exists, read, read_or_empty
 from aug_lsp.rules.manifest.repin import with_repin
 from aug_lsp.semantics.native.prototypes import header_prototypes
 
@@ -114,7 +114,7 @@ def _adapter(snapshot: Snapshot, package: Package, arguments: argparse.Namespace
     _sound_entries(snapshot, package)
     for source_path in source_tree(snapshot, package).modules:
         _require_parsed(snapshot, source_path)
-    for code_path in code_files(snapshot, package.root):
+    for code_path in all_code_files(snapshot, package.root):
         readable(snapshot, code_path)  # It may hold a definition.
     update = update_sides(snapshot, package, _read_descriptor(snapshot, path))
     if arguments.write:
@@ -206,11 +206,7 @@ def _write(snapshot: Snapshot, package: Package, files: dict[Path, bytes]) -> No
     for path in files:
         if not package.is_editable or not path.resolve().is_relative_to(package.root):
             raise CannotRun(f"{shown_path(path)} is installed or leads outside the package, so nothing was written")
-    for folder in {path.parent for path in files}:
-        try:
-            folder.mkdir(parents=True, exist_ok=True)
-        except OSError as error:
-            raise CannotRun(f"cannot create {shown_path(folder)}: {describe_os_error(error)}") from None
+    make_folders_for(files)
     before = {path: source.data for path in files if isinstance(source := read(snapshot, path), Source)}
     write_files(files, before)
     for path in files:

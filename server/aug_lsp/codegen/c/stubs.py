@@ -1,12 +1,14 @@
 """Prints a first definition of a C function: it compiles, keeps the ABI's promises and says "not implemented"."""
 
+import re
 from collections.abc import Mapping, Sequence
+from functools import cache
 from pathlib import Path
 
 from msgspec import Struct
 
 from aug_lsp.codegen.c.header import declarator, parameter_names, slot_type
-from aug_lsp.contract.c_signatures import Role, Signature
+from aug_lsp.contract.c_signatures import ERROR_RECORD, Role, Signature
 from aug_lsp.contract.entries import Entries
 from aug_lsp.contract.header.model import CType, Declaration
 from aug_lsp.contract.kinds import Ownership
@@ -24,6 +26,12 @@ class Stub(Struct, frozen=True):
 
 def support_header_text() -> str:
     return Path(__file__).with_name(SUPPORT_HEADER).read_text(encoding="utf-8")
+
+
+@cache
+def support_names() -> frozenset[str]:
+    """The functions and constants that the support header defines."""
+    return frozenset(re.findall(r"\b(?:aug_|AUG_)\w+", support_header_text())) - {ERROR_RECORD}
 
 
 def stub(

@@ -149,8 +149,10 @@ def _key_faults(document: JsonDocument, family: Family, pointer: Pointer, found:
 
 
 def _abbreviated(key: str, choices: list[str]) -> str | None:
-    """The key meant by a synonym such as `parameters` or `type`, which no spelling check would find."""
-    meant = {"parameters": "params", "args": "params", "type": "kind", "returns": "result", "unless": "error"}.get(key)
+    """The key meant by a synonym such as `type` or a short form such as `min`, which no spelling check would find."""
+    synonyms = {"parameters": "params", "args": "params", "type": "kind", "returns": "result", "unless": "error"}
+    longer = [choice for choice in choices if len(key) >= 3 and choice.lower().startswith(key.lower())]
+    meant = synonyms.get(key) or min(longer, key=len, default=None)
     return meant if meant in choices else None
 
 

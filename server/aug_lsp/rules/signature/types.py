@@ -8,6 +8,7 @@ from aug_lsp.contract.entries import View
 from aug_lsp.contract.kinds import FORMS, Kind
 from aug_lsp.rules.binding_sides import Sides
 from aug_lsp.rules.rule import Rule
+from aug_lsp.rules.signature.idioms import obstacle
 from aug_lsp.semantics.names.imports import scope
 from aug_lsp.semantics.names.symbols import Symbol, locate
 from aug_lsp.semantics.native.differences import WrongParameterType, august_type, modifier, spelling
@@ -77,6 +78,7 @@ def wrong_parameter(sides: Sides, difference: WrongParameterType) -> Diagnostic:
         sides.at(parameter.type),
         f"`{parameter.name.text}` is {_contrast(sides, parameter.type, view)}",
         related=_notes(sides, parameter.type, view, "params", index),
+        help=_idiom(sides, parameter.type, is_result=False),
         fixes=[
             sides.fix_declaration(f"Change the type to `{wanted}`", [retype], [view.resource]),
             sides.fix_entry(
@@ -98,6 +100,7 @@ def wrong_result(sides: Sides) -> Diagnostic:
         sides.at(returns.type if returns else sides.binding.declaration.name),
         message,
         related=_notes(sides, returns.type if returns else None, view, "result"),
+        help=_idiom(sides, returns.type, is_result=True) if returns else None,
         fixes=[
             sides.fix_declaration(
                 f"Declare `{clause}`" if clause else "Remove the `returns` clause",
@@ -117,6 +120,11 @@ def _describe_result(sides: Sides, writer: EntryWriter) -> tuple[Edit, ...]:
     if sides.entry.status == "direct" and FORMS[Kind(view["kind"])].c_direct is None:
         raise NotDescribable("a direct function returns a scalar")
     return sides.replace_view(sides.entry.result, view, "result")
+
+
+def _idiom(sides: Sides, written: nodes.TypeName, is_result: bool) -> str | None:
+    found = obstacle(sides.snapshot, sides.binding.path, written, is_result)
+    return f"{found.reason}: {found.idiom}" if found else None
 
 
 def _contrast(sides: Sides, written: nodes.TypeName, view: View) -> str:

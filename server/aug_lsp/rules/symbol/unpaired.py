@@ -19,6 +19,7 @@ from aug_lsp.project.packages import Package, module
 from aug_lsp.project.snapshot import Snapshot, exists, is_file
 from aug_lsp.rules.json_files import descriptor_document
 from aug_lsp.rules.rule import Rule
+from aug_lsp.rules.signature.idioms import uncrossable_types
 from aug_lsp.semantics.names.symbols import BUILTIN_NAMES, Symbol, declaration, locate
 from aug_lsp.semantics.native.bindings import resolve_identity
 from aug_lsp.semantics.native.plain_externs import beyond_plain_c
@@ -58,6 +59,8 @@ MISSING_ENTRY = Rule(
     ## What it finds
     A resource, or an extern that a plain C call cannot serve, has no entry in the descriptor.
 
+    If a type of the extern cannot cross into C, that type is underlined, and the help shows what to write instead.
+
     ## Why it matters
     Only an entry can say how such values cross into C and who releases them, so the compiler rejects the declaration.
 
@@ -69,7 +72,8 @@ MISSING_ENTRY = Rule(
     ```
 
     ## Fix
-    Unsafe. The fix adds an entry with a made-up C symbol in the style of the others. Put the real one in its place.
+    Unsafe. The fix adds an entry with a made-up C symbol in the style of the others. Put the real one in its place,
+    or run `aug-lsp generate adapter --write`, which also writes the wrapper, the prototype and a stub.
     """,
 )
 PLAIN_FFI = Rule(
@@ -137,7 +141,8 @@ def check_unpaired(snapshot: Snapshot, package: Package) -> Iterator[Diagnostic]
         moves.setdefault((entry.module, symbol.path), []).append((entry, symbol))
     yield from (_moved(snapshot, package, pairs) for pairs in moves.values())
     yield from (_renamed(snapshot, package, entry, symbol) for entry, symbol in found.renamed)
-    yield from filter(None, (_missing_entry(snapshot, package, symbol) for symbol in found.undescribed))
+    for symbol in found.undescribed:
+        yield from _blamed_types(snapshot, package, symbol) or filter(None, [_missing_entry(snapshot, package, symbol)])
 
 
 def _missing_declaration(snapshot: Snapshot, package: Package, entry: Entry) -> Diagnostic:
@@ -233,6 +238,20 @@ def _views_of(snapshot: Snapshot, package: Package, entry: Entry) -> list[Pointe
             if view.resource == entry.identity:
                 found.append((*function.pointer, *steps))
     return found
+
+
+def _blamed_types(snapshot: Snapshot, package: Package, symbol: Symbol) -> list[Diagnostic]:
+    """Where a type cannot cross into C, that is the fault: no entry could be written."""
+    node = declaration(snapshot, symbol)
+    if not isinstance(node, nodes.Extern):
+        return []
+    source = module(snapshot, symbol.path).source
+    return [
+        MISSING_ENTRY.at(
+            source.locate(written), f"{found.reason}, so `{symbol.name}` can have no entry", help=found.idiom
+        )
+        for written, found in uncrossable_types(snapshot, symbol.path, node.signature)
+    ]
 
 
 def _missing_entry(snapshot: Snapshot, package: Package, symbol: Symbol) -> Diagnostic | None:

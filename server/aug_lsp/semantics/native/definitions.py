@@ -8,7 +8,7 @@ from msgspec import Struct
 
 from aug_lsp.base.memo import query
 from aug_lsp.contract.header.text import layout_after, without_comments
-from aug_lsp.project.native_code import code_files
+from aug_lsp.project.native_code import all_code_files
 from aug_lsp.project.snapshot import Snapshot, read_or_empty
 
 _EXPORT_LISTS = (".def", ".map")
@@ -27,7 +27,7 @@ class _Words(Struct, frozen=True):
 
 def defining_files(snapshot: Snapshot, root: Path, symbols: Collection[str]) -> dict[str, Path]:
     """For each of the symbols that may have a definition, a file that may hold it. The others certainly have none."""
-    files = [path for path in code_files(snapshot, root) if path.suffix not in _EXPORT_LISTS]
+    files = [path for path in all_code_files(snapshot, root) if path.suffix not in _EXPORT_LISTS]
     pasted = frozenset[bytes]().union(*(_words(snapshot, path).pasted for path in files))
     found = {}
     for symbol in symbols:

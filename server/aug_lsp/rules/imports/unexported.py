@@ -1,0 +1,120 @@
+"""Types that a package's exported functions use, but that its users cannot import."""
+
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+
+from aug_lsp.base.diagnostics import Diagnostic, Fix, Note, Severity
+from aug_lsp.base.memo import query
+from aug_lsp.base.wording import counted
+from aug_lsp.codegen.august import append_line
+from aug_lsp.project.layout import EXPORT
+from aug_lsp.project.packages import Package, module
+from aug_lsp.project.snapshot import FileKind, Snapshot, names_in
+from aug_lsp.rules.rule import Rule
+from aug_lsp.semantics.names.imports import exported_folders, exports, scope
+from aug_lsp.semantics.names.symbols import UNKNOWN, Form, Symbol, declarations, is_private, locate
+from aug_lsp.syntax import nodes
+
+UNEXPORTED_TYPE = Rule(
+    "import/unexported-type",
+    Severity.WARNING,
+    """
+    ## What it finds
+    An exported function takes, returns or declares as its error a type that the package does not export.
+
+    ## Why it matters
+    The package compiles, but its users cannot import the type. They cannot write it in a declaration, a parameter or a
+    `catch`.
+
+    ## Example
+    ```diff
+    --- src/api.aug
+    -record Shape(int length)
+    -shapeOf(Tensor tensor) returns Shape:
+    -    return Shape(length=values(tensor).length())
+    --- src/export.aug
+    -export shapeOf from api
+    ```
+
+    ## Fix
+    Unsafe. The fix exports the type, which makes it a part of the package's interface.
+    """,
+)
+
+_TYPES = (Form.RESOURCE, Form.CLASS, Form.RECORD, Form.INTERFACE, Form.CHOICE)
+
+
+def check_unexported_types(snapshot: Snapshot, package: Package) -> Iterator[Diagnostic]:
+    if package.kind != "library" or package.installed_in:
+        return
+    folders = _public_folders(snapshot, package)
+    offered = [exports(snapshot, folder) for folder in folders]
+    public = dict.fromkeys(symbol for names in offered for symbol in names.symbols())
+    users: dict[Symbol, list[Symbol]] = {}
+    for function in public:
+        for used in _signature_types(snapshot, function.path).get(function.name, ()):
+            if used not in public and used.path.is_relative_to(package.source_root):
+                users.setdefault(used, []).append(function)
+    for used, functions in users.items():
+        # A broken export line may be the one that was meant to export it.
+        if not any(
+            names.get(used.name) is UNKNOWN or _has_broken_line(snapshot, folder)
+            for names, folder in zip(offered, folders, strict=True)
+        ):
+            yield _unexported(snapshot, used, functions, can_export=used.path.parent in folders)
+
+
+def _has_broken_line(snapshot: Snapshot, folder: Path) -> bool:
+    return bool(module(snapshot, folder / EXPORT).problems)
+
+
+def _public_folders(snapshot: Snapshot, package: Package) -> list[Path]:
+    folders = [package.source_root]
+    for folder in folders:
+        names = sorted(exported_folders(snapshot, folder))
+        folders += [folder / name for name in names if names_in(snapshot, folder).get(name) is FileKind.FOLDER]
+    return folders
+
+
+@query
+def _signature_types(snapshot: Snapshot, path: Path) -> Mapping[str, tuple[Symbol, ...]]:
+    """The declared types that each function of a file names. It holds no positions, so most edits leave it equal."""
+    names, found = scope(snapshot, path), {}
+    for name, node in declarations(snapshot, path).items():
+        if isinstance(node, nodes.Function | nodes.Extern) and not is_private(name):
+            meanings = (names.get(written.name.text) for written in _written_types(node.signature))
+            found[name] = tuple(
+                dict.fromkeys(one for one in meanings if isinstance(one, Symbol) and one.form in _TYPES)
+            )
+    return found
+
+
+def _written_types(signature: nodes.Signature) -> list[nodes.TypeName]:
+    """The types that a caller deals with, nested ones included. A caller never passes a `resolve` parameter."""
+    types = [parameter.type for parameter in signature.parameters.items if not parameter.resolve]
+    types += [signature.returns.type] if signature.returns else []
+    types += signature.unless.types if signature.unless else ()
+    for written in types:
+        types += written.arguments
+    variables = {parameter.name.text for parameter in signature.type_parameters}
+    return [written for written in types if written.name.text not in variables]
+
+
+def _unexported(snapshot: Snapshot, used: Symbol, functions: list[Symbol], can_export: bool) -> Diagnostic:
+    first, *others = functions
+    node = declarations(snapshot, first.path)[first.name]
+    assert isinstance(node, nodes.Function | nodes.Extern)
+    written = next(one for one in _written_types(node.signature) if one.name.text == used.name)
+    subject = f"`{first.name}` and {counted(len(others), 'other function')} are" if others else f"`{first.name}` is"
+    listing = module(snapshot, used.path.with_name(EXPORT))
+    is_listed = any(isinstance(item, nodes.Export) and item.name.text == used.name for item in listing.items)
+    line = f"export {used.name} from {used.path.stem}"
+    can_export &= (
+        not (is_listed or is_private(used.name) or is_private(used.path.stem)) and used.path.stem.isidentifier()
+    )
+    return UNEXPORTED_TYPE.at(
+        module(snapshot, first.path).source.locate(written.name),
+        f"{subject} exported but `{used.name}` is not, so the package's users cannot name that type",
+        related=[Note(locate(snapshot, used), "declared here")],
+        fixes=[Fix(f"Add `{line}` to {EXPORT}", (append_line(listing.source, line),)) if can_export else None],
+    )
