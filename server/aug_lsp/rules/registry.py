@@ -56,7 +56,6 @@ PACKAGE_CHECKS = (
     Check("imports.cycles:check_cycles"),
     Check("imports.dependencies:check_dependencies"),
     Check("library.age:check_age", when=conditions.outdated_library),
-    Check("imports.import_lines:check_installed"),
     Check("imports.unexported:check_unexported_types"),
     Check("library.exports:check_libraries", when=conditions.has_libraries),
     Check("library.exports:check_unbuilt", when=conditions.has_unbuilt_libraries),

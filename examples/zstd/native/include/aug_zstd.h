@@ -1,0 +1,44 @@
+/* The C side of native.abi.json. */
+#ifndef AUG_ZSTD_H
+#define AUG_ZSTD_H
+
+#include <stddef.h>
+#include <stdint.h>
+
+#ifdef _WIN32
+#define AUG_ZSTD_EXPORT __declspec(dllexport)
+#else
+#define AUG_ZSTD_EXPORT __attribute__((visibility("default")))
+#endif
+
+#ifdef __cplusplus
+#define AUG_ZSTD_NOEXCEPT noexcept
+extern "C" {
+#else
+#define AUG_ZSTD_NOEXCEPT
+#endif
+
+/* All that August's aug-native-abi-1.h declares, under its guard, so that either may be included first. */
+#if !defined(AUG_NATIVE_ABI_1_H) && !defined(AUG_NATIVE_ERROR_V1_DEFINED)
+#define AUG_NATIVE_ABI_1_H
+#define AUG_NATIVE_ABI_VERSION 1
+#define AUG_NATIVE_ERROR_MESSAGE_CAPACITY 512
+typedef struct {
+    int32_t code;
+    uint32_t message_length;
+    unsigned char message[512];
+} aug_native_error_v1;
+uint8_t aug_native_cancelled_v1(void);
+#endif
+
+AUG_ZSTD_EXPORT int32_t aug_zstd_version_v1(void **result, uint64_t *result_length, aug_native_error_v1 *error) AUG_ZSTD_NOEXCEPT;
+AUG_ZSTD_EXPORT void aug_zstd_text_release_v1(void *released) AUG_ZSTD_NOEXCEPT;
+AUG_ZSTD_EXPORT int32_t aug_zstd_compress_v1(const void *data, uint64_t data_length, void **result, uint64_t *result_length, aug_native_error_v1 *error) AUG_ZSTD_NOEXCEPT;
+AUG_ZSTD_EXPORT void aug_zstd_bytes_release_v1(void *released) AUG_ZSTD_NOEXCEPT;
+AUG_ZSTD_EXPORT int32_t aug_zstd_decompress_v1(const void *frame, uint64_t frame_length, int64_t limit, void **result, uint64_t *result_length, aug_native_error_v1 *error) AUG_ZSTD_NOEXCEPT;
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif
