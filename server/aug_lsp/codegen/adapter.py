@@ -102,7 +102,8 @@ class AdapterWriter:
         source = self._place.source
         absent = [symbol for symbol in self._prototypes if not self._is_in_a_header(symbol)]
         slots = [slot for symbol in absent for slot in self._signatures[symbol][0].params]
-        handles = (self._handles[slot.resource] for slot in slots if slot.resource not in (None, *self._report.handles))
+        resources = filter(None, (slot.resource for slot in slots))
+        handles = (self._handles[resource] for resource in resources if resource not in self._report.handles)
         types = [header.handle_typedef(name) for name in dict.fromkeys(handles) if not find_word(source.data, name)]
         if any(slot.role is Role.ERROR for slot in slots) and not self._has_error_record(source):
             types.insert(0, header.august_declarations())
