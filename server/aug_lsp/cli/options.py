@@ -47,13 +47,15 @@ def add_native_options(parser: argparse.ArgumentParser) -> None:
 
 
 def add_build_options(parser: argparse.ArgumentParser) -> None:
-    group = parser.add_argument_group("building", "As the settings of the same names. All but --build are repeatable.")
+    group = parser.add_argument_group("building", "As the settings of the same names. Those of lists are repeatable.")
     for key, field, metavar, text in _BUILD_LISTS:
         group.add_argument(
             f"--{key}", dest=field, action="append", type=partial(_setting, key), metavar=metavar, help=text
         )
     text = "run this shell command first, at the project's root; --library names its result"
     group.add_argument("--build", dest="build_command", type=partial(_setting, "build"), metavar="COMMAND", help=text)
+    text = "compile `sources` with the address and undefined-behaviour sanitizers"
+    group.add_argument("--sanitize", action="store_true", help=text)
 
 
 def add_timeout_option(parser: argparse.ArgumentParser) -> None:

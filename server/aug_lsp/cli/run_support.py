@@ -45,6 +45,20 @@ def open_session(snapshot: Snapshot, variant: "Variant | None" = None) -> Iterat
         raise CannotRun(str(reason)) from None
 
 
+@contextmanager
+def session_for(snapshot: Snapshot, arguments: argparse.Namespace, modules: Sequence[Path]) -> Iterator[Session]:
+    """`open_session` for a command that has the build options and is about to run these modules."""
+    if not (arguments.sanitize and modules):
+        with open_session(snapshot) as session:
+            yield session
+        return
+    from aug_lsp.cli.sanitizing import require_sanitized, sanitized_build
+
+    with open_session(snapshot, sanitized_build()) as session:
+        require_sanitized(session, modules)
+        yield session
+
+
 def _show_step(text: str) -> None:
     # One write, since several compilers may report at once.
     sys.stderr.write(printable(text, keep_lines=True) + "\n")

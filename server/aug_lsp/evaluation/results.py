@@ -28,6 +28,9 @@ class Policy(Struct, frozen=True):
     trusted: bool = False
     """Everything may run, under the project's own time limit. For the command line alone."""
 
+    def allows(self, path: Path) -> bool:
+        return self.trusted or path in self.consented
+
 
 class Consent(Struct, frozen=True):
     """Something that was not allowed to run, and would once `path` is in the policy."""

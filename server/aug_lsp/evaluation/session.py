@@ -1,5 +1,6 @@
 """Runs jobs, each in a process of its own. The calling process may fork, so it must have only one thread."""
 
+import os
 import time
 from collections.abc import Callable, Mapping, Sequence
 from functools import partial
@@ -9,7 +10,7 @@ from msgspec import Struct, structs
 
 from aug_lsp.base.diagnostics import Diagnostic, Severity
 from aug_lsp.base.text import Location, Source
-from aug_lsp.evaluation import events, findings
+from aug_lsp.evaluation import events, findings, sanitizers
 from aug_lsp.evaluation.building import Builder
 from aug_lsp.evaluation.child import Child, Job, project_root
 from aug_lsp.evaluation.library_choice import own_library, settings_fault
@@ -23,7 +24,8 @@ from aug_lsp.interpreter.testing.cases import Case
 from aug_lsp.process import lifecycle, posix
 from aug_lsp.process.shared_memory import SharedMemory
 from aug_lsp.process.supervisor import Ending, Limits, Run, Streams
-from aug_lsp.project.packages import package_of
+from aug_lsp.project.dependencies import all_dependencies
+from aug_lsp.project.packages import Package, package_of
 from aug_lsp.project.settings import settings
 from aug_lsp.project.snapshot import Snapshot, read
 from aug_lsp.rules.eval.failures import UNSUPPORTED
@@ -78,6 +80,7 @@ class Session:
         self._interruption = interruption
         self._builder = builder or Builder(snapshot)
         self._warm: set[Path] = set()
+        self._runtimes: dict[Package, dict[Path, tuple[str, ...]]] = {}
         self.seconds_spent = 0.0
         """How long its jobs have run in all, without the start-up of their processes."""
 
@@ -96,13 +99,14 @@ class Session:
 
     def _run_once(self, job: Job, streams: Streams | None) -> tuple[CaseResult, list[str | None]]:
         """The result, and what each viewer gave that had to run in the child itself."""
-        forks, places = lifecycle.may_fork() and not job.environment, SharedMemory(CELL_COUNT)
+        environment = self._environment(job)
+        forks, places = lifecycle.may_fork() and not environment, SharedMemory(CELL_COUNT)
         crash = CrashRecord()
         work = partial(_run_in_child, self._snapshot if forks else self._carried(), job, self._policy, places, crash)
         limits = self._limits(job, is_streamed=streams is not None)
         run: Run[events.Event] = Run(events.Event, limits, streams, self._interruption)
         try:
-            ending = run.execute(work, forks=forks, environment=job.environment)
+            ending = run.execute(work, forks=forks, environment=environment)
         except OSError as error:
             if run.has_started:
                 raise
@@ -110,6 +114,25 @@ class Session:
         self.seconds_spent += time.monotonic() - run.began if run.began else 0
         views = {event.number: event.text for event in run.messages if isinstance(event, events.Viewed)}
         return self._result(job, run, ending, places, crash), list(views.values())
+
+    def standalone(self, job: Job) -> "Standalone":
+        """The job for a process that this session does not start or watch, such as a debugger's. `prepare` first."""
+        self._warm_up(job.path)
+        return Standalone(self._carried(), job, self._policy, self._environment(job))
+
+    def sanitizer_runtimes(self, path: Path) -> dict[Path, tuple[str, ...]]:
+        """Each library that a module's jobs may load, with what must be preloaded for it. `prepare` first."""
+        snapshot, project = self._snapshot, package_of(self._snapshot, path)
+        if project not in self._runtimes:
+            packages = (project, *all_dependencies(snapshot, project))
+            files = (file for package in packages for file in own_library(snapshot, package).files)
+            allowed = (file for file in files if self._policy.allows(Path(os.path.realpath(file))))
+            self._runtimes[project] = {file: sanitizers.runtimes_for(snapshot, file) for file in allowed}
+        return self._runtimes[project]
+
+    def _environment(self, job: Job) -> Mapping[str, str]:
+        runtimes = [runtime for each in self.sanitizer_runtimes(job.path).values() for runtime in each]
+        return sanitizers.environment_with(runtimes, job.environment)
 
     def _carried(self) -> "_Carried":
         snapshot = self._snapshot
@@ -158,7 +181,7 @@ class Session:
             if found and found[-1].severity is Severity.ERROR:
                 found[-1] = findings.with_output(found[-1], run.output)
         else:
-            remains = findings.Remains(places.cells, crash, is_sanitized=False)
+            remains = findings.Remains(places.cells, crash, is_sanitized=any(self.sanitizer_runtimes(job.path).values()))
             outcome, found = Outcome(), [findings.of_ending(self._snapshot, ending, run, remains, job.place)]
         found += (event.finding for event in run.messages if isinstance(event, events.Found))
         values = {event.value.location: event.value for event in run.messages if isinstance(event, events.Saw)}
@@ -195,6 +218,17 @@ class _Carried(Struct, frozen=True):
         for extern, reason in self.refusals.items():
             snapshot.assume(refusal, extern, reason)
         return snapshot
+
+
+class Standalone(Struct, frozen=True):
+    files: _Carried
+    job: Job
+    policy: Policy
+    environment: Mapping[str, str]
+    """Variables that the process must have been started with."""
+
+    def run(self, tell: Callable[[events.Event], None]) -> None:
+        _run_in_child(self.files, self.job, self.policy, SharedMemory(CELL_COUNT), CrashRecord(), tell)
 
 
 def _run_in_child(

@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -28,7 +28,7 @@ class Dependencies:
         """For each name the file that the system's loader finds, if it finds one."""
         self._loader_failure: str | None = None
         self._hidden: list[Loaded] = []
-        loader = next((each.path for each in self._before if each.name.startswith("ld-linux")), None)
+        loader = _loader_among(self._before)
         try:
             for path in paths if loader else ():
                 self._wanted = {**_list_dependencies(str(loader), path), **self._wanted}
@@ -68,9 +68,24 @@ class Dependencies:
         return library.name in self._wanted or library.name in self._before[0].needs
 
 
+def dependency_files(path: Path) -> dict[str, str | None]:
+    """The file for each direct or indirect dependency of a library, by name. Empty if the loader cannot say."""
+    loader = _loader_among(loaded_objects())
+    try:
+        return _list_dependencies(loader, path) if loader and path.is_file() else {}
+    except CommandError:
+        return {}
+
+
+def _loader_among(loaded: Iterable[Loaded]) -> str | None:
+    return next((each.path for each in loaded if each.name.startswith("ld-linux")), None)
+
+
 def _list_dependencies(loader: str, path: Path) -> dict[str, str | None]:
     """Asks the loader which file it finds for each dependency, as `ldd` does. No code of the library runs."""
     environment = {**os.environ, "LD_TRACE_LOADED_OBJECTS": "1"}
+    # What is preloaded would hide the dependency of the same name.
+    environment.pop("LD_PRELOAD", None)
     listed = run_command([loader, os.path.abspath(path)], _LOADER_SECONDS, environment=environment)
     return {name: file or None for name, file in _LISTED.findall(os.fsdecode(listed.stdout))}
 

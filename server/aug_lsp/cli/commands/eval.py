@@ -18,7 +18,7 @@ def run(arguments: argparse.Namespace) -> int:
     path = run_support.existing_module(snapshot, arguments.file)
     job = code_job(path, run_support.code_source(snapshot, arguments.code))
     is_for_people = arguments.format in FORMATS_FOR_PEOPLE
-    with run_support.open_session(snapshot) as session:
+    with run_support.session_for(snapshot, arguments, [path]) as session:
         result = session.run(job, run_support.own_streams() if is_for_people else None)
     value = None if result.result is None else result.result.full_text
     if is_for_people and value is not None:

@@ -26,7 +26,7 @@ def run(arguments: argparse.Namespace) -> int:
     if not is_file(snapshot, path):
         raise CannotRun(f"there is no {MAIN} in {arguments.folder}; `aug-lsp test` and `aug-lsp eval` run a library")
     path = run_support.existing_module(snapshot, str(path))
-    with run_support.open_session(snapshot) as session:
+    with run_support.session_for(snapshot, arguments, [path]) as session:
         result = session.run(main_job(path, arguments.words), run_support.own_streams())
     # Standard output is the program's alone.
     with redirect_stdout(sys.stderr):

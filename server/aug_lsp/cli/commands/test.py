@@ -30,7 +30,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     text = "run only the cases whose id holds this text; repeatable"
     parser.add_argument("--case", dest="filters", action="append", default=[], metavar="ID", help=text)
     text = "also report the promises that the library breaks; this repeats its calls, and so their side effects"
-    parser.add_argument("--audit", action="store_true", help=text)
+    modes = parser.add_mutually_exclusive_group()
+    modes.add_argument("--audit", action="store_true", help=text)
+    modes.add_argument("--debugger", metavar="COMMAND", help="run one case under gdb or lldb, with any options of theirs")
     options.add_search_options(parser)
     run_support.add_evaluation_options(parser)
 
@@ -42,7 +44,13 @@ def run(arguments: argparse.Namespace) -> int:
     files = {package: _files(snapshot, package, named) for package in packages}
     homes = {path: package for package, paths in files.items() for path in paths}
     cases = _filtered([case for path in homes for case in cases_in(snapshot, path)], arguments.filters)
-    with run_support.open_session(snapshot) as session:
+    with run_support.session_for(snapshot, arguments, [case.location.path for case in cases]) as session:
+        if arguments.debugger is not None:
+            from aug_lsp.cli.debugging import debug
+
+            # An id in full means that case alone, even if it begins another's.
+            exact = [case for case in cases if case.id in arguments.filters]
+            return debug(snapshot, session, exact or cases, arguments.debugger, arguments.format)
         for case in cases:
             session.prepare(case.location.path)
         audit = None
