@@ -8,7 +8,7 @@ import pytest
 
 from support.crashing import built, crash_of, native_notes
 from support.projects import write
-from support.tools import require, run_cli
+from support.tools import AUG_LSP, require, run_cli
 
 C = r"""
 #include <assert.h>
@@ -16,7 +16,7 @@ C = r"""
 #include <stdint.h>
 #include <stdlib.h>
 #include <string.h>
-int *volatile nowhere;
+volatile int *volatile nowhere;
 void (*volatile no_function)(void);
 static inline int peek(void) {
     return *nowhere; // peek
@@ -195,10 +195,14 @@ def test_a_rust_panic_has_its_text_and_place(tmp_path, flags):
         assert [line for _, line in native_notes(crash_of(root, "act(how=2)"))] == ["read"]
 
 
-@pytest.mark.parametrize("debugger", ["gdb -batch -nx -ex 'break peek' -ex run -ex bt", "lldb -b -x -o 'b peek' -o run"])
+@pytest.mark.parametrize(
+    "debugger", ["gdb -batch -nx -ex 'break demo.c:10' -ex run -ex bt", "lldb -b -x -o 'b demo.c:10' -o run"]
+)
 def test_a_case_runs_under_a_debugger(root, debugger):
     require(debugger.split()[0])
-    done = run_cli("test", "--case=badly", "--debugger", debugger, cwd=root)
+    # Not `run_cli`, which takes a traceback from the debugger's own Python for ours.
+    words = [AUG_LSP, "test", "--case=badly", "--debugger", debugger]
+    done = subprocess.run(words, cwd=root, stdin=subprocess.DEVNULL, capture_output=True, text=True, timeout=120)
     assert "return *nowhere; // peek" in done.stdout
     assert "reakpoint 1" in done.stdout
 

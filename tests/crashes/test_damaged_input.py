@@ -5,6 +5,7 @@ import subprocess
 
 import pytest
 
+from aug_lsp.base.text import Location
 from aug_lsp.contract.binary import frames
 from aug_lsp.contract.binary.dwarf import DebugFile
 from aug_lsp.contract.binary.frames import Symbolizer
@@ -15,7 +16,6 @@ from aug_lsp.ffi.crashes import CrashRecord
 from aug_lsp.process.supervisor import TAIL_BYTES
 from aug_lsp.project.snapshot import Snapshot
 from aug_lsp.rules.eval.failures import CRASH
-from aug_lsp.base.text import Location
 from support.projects import write
 from support.tools import require
 
@@ -81,7 +81,7 @@ def test_text_that_only_looks_like_a_report_is_not_believed():
 
 
 def library_of(folder, compiler, units):
-    code = "static inline int twice(int n) {{ return 2 * n; }}\nint f{0}(volatile int *n) {{ return twice(*n) + {0}; }}\n"
+    code = "static inline int twice(int n) {{ return 2 * n; }}\nint f{0}(int *n) {{ return twice(*n) + {0}; }}\n"
     sources = [write(folder / f"unit{number}.c", code.format(number)) for number in range(units)]
     library = folder / "libunits.so"
     subprocess.run([require(compiler), "-shared", "-fPIC", "-g", "-O1", *sources, "-o", library], check=True)

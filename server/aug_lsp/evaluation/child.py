@@ -142,7 +142,7 @@ class Child(Environment):
         return self._libraries[package]
 
     def require(self, power: Literal["files", "plain C"]) -> None:
-        if not self._allows(self._project):
+        if not self._policy.allows(self._project):
             self._tell(events.HeldBack(Consent(self._project, self._project, _POWERS[power])))
             raise Unsupported(f"this needs your consent for the project to {_POWERS[power]}")
 
@@ -198,7 +198,7 @@ class Child(Environment):
         for path, reason in choice.passed_over:
             self._tell(events.Remarked(f"Did not use {self._shown(path)}, which {reason}."))
         files = [Path(os.path.realpath(path)) for path in choice.files]
-        held_back = [path for path in files if not self._allows(path)]
+        held_back = [path for path in files if not self._policy.allows(path)]
         for path in held_back:
             self._tell(events.HeldBack(Consent(self._project, path, f"load and run {self._shown(path)}")))
         if held_back:
@@ -210,7 +210,7 @@ class Child(Environment):
         elif choice.obstacle is not None:
             reason = self._absences[package] = choice.advice(self._naming)
             # A damaged build matters only if it would have been used, which in an editor takes consent.
-            if choice.is_unreadable and (choice.is_named or self._allows(self._project)):
+            if choice.is_unreadable and (choice.is_named or self._policy.allows(self._project)):
                 self._tell(events.LoadFailed())
                 raise Refused(reason) if choice.is_named else Unloadable(f"{choice.obstacle}; build or fetch it again")
             if choice.is_named:
@@ -242,9 +242,6 @@ class Child(Environment):
             # At the top of the file, since it holds for all of its cases.
             self.report(OTHER_DEPENDENCY.at(Location(self.job.path, 0, 0), difference))
         return library
-
-    def _allows(self, path: Path) -> bool:
-        return self._policy.trusted or path in self._policy.consented
 
     def _shown(self, path: Path) -> str:
         return str(path.relative_to(self._project) if path.is_relative_to(self._project) else path)

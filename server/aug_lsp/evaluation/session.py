@@ -181,7 +181,9 @@ class Session:
             if found and found[-1].severity is Severity.ERROR:
                 found[-1] = findings.with_output(found[-1], run.output)
         else:
-            remains = findings.Remains(places.cells, crash, is_sanitized=any(self.sanitizer_runtimes(job.path).values()))
+            remains = findings.Remains(
+                places.cells, crash, is_sanitized=any(self.sanitizer_runtimes(job.path).values())
+            )
             outcome, found = Outcome(), [findings.of_ending(self._snapshot, ending, run, remains, job.place)]
         found += (event.finding for event in run.messages if isinstance(event, events.Found))
         values = {event.value.location: event.value for event in run.messages if isinstance(event, events.Saw)}

@@ -12,6 +12,8 @@ from aug_lsp.process.commands import CommandError, run_command
 _LOADER_SECONDS = 10
 # A process can have only one of each, and Python cannot run without them.
 _INDISPENSABLE = re.compile(r"ld-linux|ld64\.|libpython|lib(c|m|dl|rt|util|pthread)\.so")
+# One of these is loaded only if it was preloaded for the library, possibly from where the loader does not look.
+_SANITIZER = re.compile(r"lib(asan|ubsan|clang_rt)\.")
 _LISTED = re.compile(r"(?m)^\t(.+?) => (?:not found|(.+) \(0x[0-9a-f]+\))$")
 
 # Libraries that an earlier package loaded are never hidden, because a compiled program would share them too.
@@ -31,7 +33,8 @@ class Dependencies:
         loader = _loader_among(self._before)
         try:
             for path in paths if loader else ():
-                self._wanted = {**_list_dependencies(str(loader), path), **self._wanted}
+                listed = _list_dependencies(str(loader), path).items()
+                self._wanted = {name: file for name, file in listed if not _SANITIZER.match(name)} | self._wanted
         except CommandError as error:
             self._loader_failure = str(error)
 

@@ -51,7 +51,9 @@ def is_built_reproducer(program: bytes) -> bool:
     return _PROGRAM_MARK.encode() in program
 
 
-def compile_reproducer(source: str, source_path: Path, libraries: Sequence[Path]) -> Executable:
+def compile_reproducer(
+    source: str, source_path: Path, libraries: Sequence[Path], flags: Sequence[str] = ()
+) -> Executable:
     """`$CC`, `$CFLAGS` and `$LDFLAGS` apply. A debugger will look for the source at `source_path`."""
     search = toolchain.run_path_flags([str(path.parent) for path in libraries])
     with (
@@ -63,7 +65,7 @@ def compile_reproducer(source: str, source_path: Path, libraries: Sequence[Path]
         (folder / _MARK_FILE).write_text(f'const char aug_lsp_mark[] = "{_PROGRAM_MARK}";\n', encoding="ascii")
         mapping = f"-ffile-prefix-map={os.path.realpath(folder)}={source_path.parent}"
         inputs = [f"./{source_path.name}", "-xc", _MARK_FILE, "-xnone", *map(str, libraries)]
-        _compile([mapping, *inputs, *search, "-o", "program"], folder)
+        _compile([*flags, mapping, *inputs, *search, "-o", "program"], folder)
         image = _image(read_program(folder / "program"), "the compiler's output")
         data, digest = (folder / "program").read_bytes(), digest_of(folder / "program")
     entry = ENTRY_SYMBOL if image.offers(ENTRY_SYMBOL) else f"{ENTRY_SYMBOL}, whose name has been stripped"

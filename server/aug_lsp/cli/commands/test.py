@@ -32,7 +32,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     text = "also report the promises that the library breaks; this repeats its calls, and so their side effects"
     modes = parser.add_mutually_exclusive_group()
     modes.add_argument("--audit", action="store_true", help=text)
-    modes.add_argument("--debugger", metavar="COMMAND", help="run one case under gdb or lldb, with any options of theirs")
+    modes.add_argument(
+        "--debugger", metavar="COMMAND", help="run one case under gdb or lldb, with any options of theirs"
+    )
     options.add_search_options(parser)
     run_support.add_evaluation_options(parser)
 

@@ -13,6 +13,7 @@ from aug_lsp.cli import options, run_support
 from aug_lsp.cli.exit_status import CLEAN, COULD_NOT_RUN, FAILED, CannotRun
 from aug_lsp.cli.files import write_files
 from aug_lsp.cli.report import Report, print_report
+from aug_lsp.cli.sanitizing import sanitized_build
 from aug_lsp.cli.terminal import printable, shown_path
 from aug_lsp.contract.binary.reader import read_program
 from aug_lsp.evaluation.child import Job
@@ -52,9 +53,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(arguments: argparse.Namespace) -> int:
     snapshot, transforms = options.open_snapshot(arguments), arguments.transforms or []
     traces: list[Trace] = []
+    make_job = _job_maker(snapshot, arguments.file, arguments.code)
+    module = make_job(Locals()).path if make_job else Path.cwd().resolve() / REPLAY
     try:
-        with run_support.open_session(snapshot) as session:
-            traces, steps = _start(snapshot, session, arguments, transforms)
+        with run_support.session_for(snapshot, arguments, [module]) as session:
+            traces, steps = _start(snapshot, session, arguments.file, make_job, transforms)
             if len(traces) == 1 and _leads_nowhere(traces[0], transforms):
                 _report(snapshot, traces)
                 return _status(traces)
@@ -93,16 +96,19 @@ def _setting(make: Callable[..., pipeline.Transform], read: Callable[[str], obje
 
 
 def _start(
-    snapshot: Snapshot, session: Session, arguments: argparse.Namespace, transforms: Sequence[pipeline.Transform]
+    snapshot: Snapshot,
+    session: Session,
+    file: str,
+    make_job: Callable[[Locals], Job] | None,
+    transforms: Sequence[pipeline.Transform],
 ) -> tuple[list[Trace], pipeline.Pipeline]:
     """Record or load the traces, and make the pipeline that will transform them."""
-    make_job = _job_maker(snapshot, arguments.file, arguments.code)
     if make_job is None:
         replayer = Replayer(snapshot, session, Path.cwd().resolve() / REPLAY)
         try:
-            programs = saved.from_json(_contents(arguments.file))
+            programs = saved.from_json(_contents(file))
         except Refusal as fault:
-            raise CannotRun(f"{arguments.file} {printable(str(fault))}") from None
+            raise CannotRun(f"{file} {printable(str(fault))}") from None
         return list(map(replayer.replay, programs)), pipeline.Pipeline(replayer, None)
     wanted = {transform.name for transform in transforms if not isinstance(transform, pipeline.Shrink)}
 
@@ -156,7 +162,7 @@ def _emit(traces: Sequence[Trace], replayer: Replayer, arguments: argparse.Names
     programs = [trace.program for trace in traces]
     metadata = ""
     if arguments.compile is not None:
-        metadata = "".join(f"{line}\n" for line in _compile(traces, replayer.reproducer(programs), arguments.compile))
+        metadata = "".join(f"{line}\n" for line in _compile(traces, replayer.reproducer(programs), arguments))
     if arguments.emit in ("json", "c"):
         sys.stdout.write(saved.to_json(programs) if arguments.emit == "json" else replayer.reproducer(programs))
         sys.stderr.write(printable(metadata, keep_lines=True))
@@ -174,13 +180,15 @@ def _emit(traces: Sequence[Trace], replayer: Replayer, arguments: argparse.Names
     sys.stdout.flush()
 
 
-def _compile(traces: Sequence[Trace], source: str, name: str) -> Iterator[str]:
+def _compile(traces: Sequence[Trace], source: str, arguments: argparse.Namespace) -> Iterator[str]:
+    name = arguments.compile
     output = Path(os.path.abspath(name))
     source_path = Path(f"{output}.c")
+    flags = sanitized_build().link_flags if arguments.sanitize else ()
     libraries = list(dict.fromkeys(path for trace in traces for path in trace.libraries))
     replaced = _replaceable(output, source_path, source)
     source = with_checksum(source)
-    built = compile_reproducer(source, source_path, libraries)
+    built = compile_reproducer(source, source_path, libraries, flags)
     write_files({output: built.data, source_path: source.encode()}, expected=replaced)
     mode = output.stat().st_mode
     output.chmod(mode | (mode & 0o444) >> 2)

@@ -19,7 +19,7 @@ from elftools.elf.elffile import ELFFile
 from aug_lsp.contract.binary.model import Damaged
 from aug_lsp.contract.binary.window import Window
 
-_SECTIONS = ("info", "abbrev", "str", "line", "ranges", "addr", "str_offsets", "line_str", "rnglists")
+_SECTIONS = ("info", "abbrev", "str", "line", "ranges", "addr", "str_offsets", "line_str", "rnglists", "loclists")
 _MOST_UNPACKED_BYTES = 2**30
 _ADDRESS_FORMS = "DW_FORM_addr"
 
@@ -32,9 +32,9 @@ class DebugFile:
         if not stat.S_ISREG(path.stat().st_mode):
             raise Damaged("is not a regular file")
         file = path.open("rb")
-        weakref.finalize(self, file.close)
         self.path = path
         self.window = Window(file, 0, os.fstat(file.fileno()).st_size)
+        weakref.finalize(self.window, file.close)
         self.elf: Any = ELFFile(self.window.as_stream())
         self.window.require(self.elf["e_shoff"], self.elf.num_sections() * max(self.elf["e_shentsize"], 1))
         self.sections: dict[str, Any] = {section.name: section for section in self.elf.iter_sections()}
@@ -67,7 +67,9 @@ class DebugFile:
     def stream(self, name: str) -> Any:
         section = self.sections[name]
         if not section.compressed:
-            return io.BufferedReader(self.window.part(section["sh_offset"], section["sh_size"]))
+            self.window.require(section["sh_offset"], section["sh_size"])
+            # Unlike `part`, this keeps the whole window, and so the file, open for as long as the stream lives.
+            return io.BufferedReader(Window(self.window.as_stream(), section["sh_offset"], section["sh_size"]))
         if section.data_size > _MOST_UNPACKED_BYTES:
             raise Damaged("has a compressed section that is too large")
         return io.BytesIO(section.data())
