@@ -198,6 +198,9 @@ CRASH = Rule(
     broken invariant of August's runtime, such as the use of a released object. The last output is quoted, since C often
     says there what went wrong.
 
+    An escaping C++ exception, a Rust panic and a sanitizer's report end a case in the same way. The native frames are
+    related locations if the library has debug information.
+
     ## Why it matters
     A built program would die in the same way. Memory that an earlier call damaged can crash a later one.
 
@@ -205,7 +208,8 @@ CRASH = Rule(
     A C function reads through a null pointer when its input is empty.
 
     ## Fix
-    None. Start from the reported call; `aug-lsp test --audit` can find earlier damage.
+    None. Start from the reported call; `--audit` and `--sanitize` can find earlier damage, and `--debugger gdb` stops
+    at the crash.
     """,
 )
 LIMIT = Rule(
