@@ -8,9 +8,9 @@ import numpy as np
 import pytest
 
 from aug_lsp import api
+from support.native_side import MACOS, build
 from support.projects import copy_example, described, edit, lay_out, repin, write
-from support.specimen import SOURCE
-from support.tools import REPOSITORY, require, run_cli
+from support.tools import REPOSITORY, run_cli
 
 
 def test_the_examples_of_the_manual(monkeypatch):
@@ -116,16 +116,15 @@ def test_the_library_is_the_named_else_the_configured_else_the_built_one(boxes_r
 
 def test_a_build_that_cannot_be_loaded_is_explained_unless_the_bundled_library_serves(boxes_root, tmp_path):
     tensor, boxes = copy_example(tmp_path / "tensor"), shutil.copytree(boxes_root, tmp_path / "boxes")
-    subprocess.run([require("cc"), "-c", f"-I{REPOSITORY}/native/include", SOURCE], cwd=tmp_path, check=True)
-    subprocess.run([require("ar"), "rcs", "static.a", "specimen.o"], cwd=tmp_path, check=True)
+    foreign = build(tmp_path / "foreign.dylib", "int one;", MACOS)
     for root in tensor, boxes:
-        write(root / ".aug-build/native/artifact/lib/libtensor.so", (tmp_path / "static.a").read_bytes())
-    with pytest.warns(UserWarning, match="stands in, because the library libtensor.so is a static archive"):
+        write(root / ".aug-build/native/artifact/lib/libtensor.so", foreign.read_bytes())
+    with pytest.warns(UserWarning, match="stands in, because the library libtensor.so is built for macOS"):
         assert api.load(tensor).bundled
-    with pytest.warns(UserWarning, match=r"did not use .*static\.a, which this machine cannot load"):
-        assert not api.load(boxes, library=[tmp_path / "static.a", boxes_root / "libboxes.so"]).bundled
-    for root, library in (boxes, None), (tensor, tmp_path / "static.a"):
-        with pytest.raises(api.Unavailable, match=r"is a static archive.*as with `cc .* as `library=`"):
+    with pytest.warns(UserWarning, match=r"did not use .*foreign\.dylib, which this machine cannot load"):
+        assert not api.load(boxes, library=[foreign, boxes_root / "libboxes.so"]).bundled
+    for root, library in (boxes, None), (tensor, foreign):
+        with pytest.raises(api.Unavailable, match=r"is built for macOS.*as with `cc .* as `library=`"):
             api.load(root, library=library)
 
 

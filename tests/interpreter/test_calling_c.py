@@ -1,14 +1,14 @@
 """Native calls from August, against a real library."""
 
 import shutil
-import subprocess
 
 import pytest
 
 from support.installing import install
+from support.native_side import MACOS, build
 from support.projects import copy_example, edit, repin, underlined, write
 from support.running import evaluate, gadget_package, output, run_cases, run_code, said
-from support.tools import require, run_cli
+from support.tools import run_cli
 
 HELPERS = """
 error Oops(int code)
@@ -108,10 +108,9 @@ def test_a_built_library_is_found_and_named(api, gadget_library):
     result = run_code(api, "live()")
     assert (said(result), [used.name for used in result.libraries]) == ("0", [".aug-build/lib/libtensor.so"])
     built.unlink()
-    subprocess.run([require("cc"), "-c", "-xc", "-o", "one.o", "-"], input=b"int one;", cwd=built.parent, check=True)
-    subprocess.run([require("ar"), "rcs", built.name, "one.o"], cwd=built.parent, check=True)
+    build(built, "int one;", MACOS)
     told = said(run_code(api, "live()"))
-    assert told.startswith("eval/unsupported: the library libtensor.so is a static archive")
+    assert told.startswith("eval/unsupported: the library libtensor.so is built for macOS")
     assert "cc -shared" in told
 
 

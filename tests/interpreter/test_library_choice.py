@@ -1,23 +1,20 @@
 """A library that was named or built is used, or the output says why not."""
 
-import subprocess
-
 import pytest
 
 from aug_lsp.evaluation.results import CannotEvaluate, Policy
 from support.installing import install
+from support.native_side import MACOS, build
 from support.projects import copy_example, write
 from support.running import GADGET_C, gadget_package, run_code, said
 from support.specimen import build_library
-from support.tools import require, run_cli
+from support.tools import run_cli
 
 
 @pytest.fixture(scope="module")
-def archive(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("archive").resolve()
-    subprocess.run([require("cc"), "-c", "-xc", "-o", "one.o", "-"], input=b"int one;", cwd=folder, check=True)
-    subprocess.run([require("ar"), "rcs", "libone.a", "one.o"], cwd=folder, check=True)
-    return folder / "libone.a"
+def foreign(tmp_path_factory):
+    """A library for another machine."""
+    return build(tmp_path_factory.mktemp("foreign").resolve() / "libone.so", "int one;", MACOS)
 
 
 def test_an_unreadable_library_is_an_error_beside_a_good_one(tmp_path, gadget_library):
@@ -26,17 +23,17 @@ def test_an_unreadable_library_is_an_error_beside_a_good_one(tmp_path, gadget_li
     assert told.startswith("eval/refused-call: the library libjunk.so is not an ELF")
 
 
-def test_a_named_build_that_is_left_out_is_mentioned(tmp_path, gadget_library, archive):
-    result = run_code(gadget_package(tmp_path), "live()", libraries=(archive, gadget_library))
-    assert (said(result), result.remarks) == ("0", (f"Did not use {archive}, which this machine cannot load.",))
+def test_a_named_build_that_is_left_out_is_mentioned(tmp_path, gadget_library, foreign):
+    result = run_code(gadget_package(tmp_path), "live()", libraries=(foreign, gadget_library))
+    assert (said(result), result.remarks) == ("0", (f"Did not use {foreign}, which this machine cannot load.",))
 
 
-def test_a_build_for_which_the_bundled_library_stands_in_is_explained(tmp_path, archive):
+def test_a_build_for_which_the_bundled_library_stands_in_is_explained(tmp_path, foreign):
     root = copy_example(tmp_path)
-    write(root / ".aug-build/lib/libtensor.so", archive.read_bytes())
+    write(root / ".aug-build/lib/libtensor.so", foreign.read_bytes())
     done = run_cli("test", "--case", "empty", cwd=root)
     remark, stand_in, _ = done.stdout.splitlines()
-    assert (done.returncode, "is a static archive" in remark, "`cc -" in remark) == (0, True, True)
+    assert (done.returncode, "is built for macOS" in remark, "`cc -" in remark) == (0, True, True)
     assert "stand-in" in stand_in
 
 
@@ -48,9 +45,9 @@ def test_a_damaged_build_is_an_error_and_nothing_stands_in(tmp_path, gadget_libr
     assert said(run_code(root / "src/api.aug", code, Policy())) == "1.0"
 
 
-def test_advice_fits_where_it_is_read(tmp_path, archive):
+def test_advice_fits_where_it_is_read(tmp_path, foreign):
     api = gadget_package(tmp_path)
-    for libraries in (), (archive,):
+    for libraries in (), (foreign,):
         assert "name it with --library" in said(run_code(api, "live()", libraries=libraries))
         in_an_editor = said(run_code(api, "live()", Policy(), libraries=libraries))
         assert "as `library` in aug-lsp.toml" in in_an_editor

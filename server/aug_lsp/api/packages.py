@@ -11,10 +11,11 @@ from aug_lsp.base.wording import closest, code_listing, did_you_mean
 from aug_lsp.contract.entries import Entries, FunctionEntry
 from aug_lsp.evaluation.building import Builder, describe_errors
 from aug_lsp.evaluation.library_choice import own_library, settings_fault
+from aug_lsp.evaluation.preparing import open_choice
 from aug_lsp.evaluation.results import CannotEvaluate
 from aug_lsp.ffi.bundled import bundled_library, serves
 from aug_lsp.ffi.errors import Unavailable
-from aug_lsp.ffi.library import Library, open_library
+from aug_lsp.ffi.library import Library
 from aug_lsp.interpreter.runtime.refusals import refusal
 from aug_lsp.project.layout import DESCRIPTOR, MANIFEST
 from aug_lsp.project.native import entries, is_native
@@ -66,7 +67,7 @@ def _library_of(snapshot: Snapshot, package: Project) -> Library:
     for path, reason in choice.passed_over:
         warnings.warn(f"did not use {path}, which {reason}", stacklevel=3)
     if choice.files:
-        library = open_library(choice.files)
+        library = open_choice(snapshot, choice)
         for difference in library.code.differences:
             warnings.warn(difference, stacklevel=3)
         return library
@@ -99,7 +100,7 @@ class Package:
 
     @property
     def libraries(self) -> tuple[Path, ...]:
-        return self.__library.paths
+        return self.__library.origins
 
     @property
     def bundled(self) -> bool:

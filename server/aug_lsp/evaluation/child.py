@@ -12,13 +12,15 @@ from msgspec import Struct
 from aug_lsp.base.diagnostics import Diagnostic
 from aug_lsp.base.text import Location
 from aug_lsp.base.wording import code_listing, listing
+from aug_lsp.contract.binary.packed_paths import file_on_disk
 from aug_lsp.evaluation import events
-from aug_lsp.evaluation.library_choice import own_library
+from aug_lsp.evaluation.library_choice import Choice, own_library, program_libraries
+from aug_lsp.evaluation.preparing import open_choice
 from aug_lsp.evaluation.results import Consent, Policy
 from aug_lsp.ffi.bundled import bundled_library
 from aug_lsp.ffi.crashes import CrashRecord
 from aug_lsp.ffi.errors import BrokenLibrary, Unavailable
-from aug_lsp.ffi.library import Library, open_library
+from aug_lsp.ffi.library import Library
 from aug_lsp.ffi.runtime import flush_c_output
 from aug_lsp.interpreter.compile.interpreter import Interpreter
 from aug_lsp.interpreter.runtime.environment import Environment
@@ -30,7 +32,7 @@ from aug_lsp.process import lifecycle, messages
 from aug_lsp.process.shared_memory import SharedMemory
 from aug_lsp.process.supervisor import Limits, Run
 from aug_lsp.project.layout import SETTINGS
-from aug_lsp.project.packages import Package, package_of
+from aug_lsp.project.packages import Package, enclosing_package, package_of
 from aug_lsp.project.settings import settings
 from aug_lsp.project.snapshot import Snapshot
 from aug_lsp.project.sources import newer_source
@@ -87,6 +89,7 @@ class Child(Environment):
         self._naming = "with --library" if policy.trusted else f"as `library` in {SETTINGS}"
         self._project = project_root(snapshot, job.path)
         self._libraries: dict[Package, Library] = {}
+        self._of_program: Library | None = None
         self._absences: dict[Package, str] = {}
         self._traces_drops = "AUG_TRACE_DROPS" in os.environ
         self.arguments = job.arguments
@@ -141,6 +144,18 @@ class Child(Environment):
             self._crash.map_code()
         return self._libraries[package]
 
+    def plain_library(self, package: Package, name: str) -> Library:
+        own, project = self.library(package), enclosing_package(self.snapshot, self._project)
+        choice = program_libraries(self.snapshot, project) if project else Choice()
+        if not choice.origins or (not own.is_bundled and own.code.find(name, None)):
+            return own
+        if reason := self._lacking_consent(choice):
+            raise Unavailable(reason)
+        if self._of_program is None:
+            self._of_program = self._load(choice)
+            self._crash.map_code()
+        return self._of_program
+
     def require(self, power: Literal["files", "plain C"]) -> None:
         if not self._policy.allows(self._project):
             self._tell(events.HeldBack(Consent(self._project, self._project, _POWERS[power])))
@@ -148,7 +163,7 @@ class Child(Environment):
 
     def note_use(self, library: Library) -> UsedLibrary:
         used = UsedLibrary(
-            library.name if library.is_bundled else listing(map(self._shown, library.paths)), library.is_bundled
+            library.name if library.is_bundled else listing(map(self._shown, library.origins)), library.is_bundled
         )
         self._tell(events.Used(used))
         return used
@@ -197,16 +212,11 @@ class Child(Environment):
         choice = own_library(self.snapshot, package)
         for path, reason in choice.passed_over:
             self._tell(events.Remarked(f"Did not use {self._shown(path)}, which {reason}."))
-        files = [Path(os.path.realpath(path)) for path in choice.files]
-        held_back = [path for path in files if not self._policy.allows(path)]
-        for path in held_back:
-            self._tell(events.HeldBack(Consent(self._project, path, f"load and run {self._shown(path)}")))
-        if held_back:
-            names = code_listing(map(self._shown, held_back))
-            self._absences[package] = f"this needs the library {names}, which runs only with your consent"
+        if lacking := self._lacking_consent(choice):
+            self._absences[package] = lacking
         elif choice.files:
-            self._note_age(package, choice.files)
-            return self._load(choice.files)
+            self._note_age(package, tuple(map(file_on_disk, choice.files)))
+            return self._load(choice)
         elif choice.obstacle is not None:
             reason = self._absences[package] = choice.advice(self._naming)
             # A damaged build matters only if it would have been used, which in an editor takes consent.
@@ -217,6 +227,14 @@ class Child(Environment):
                 raise Unavailable(reason)
             self._tell(events.Remarked(f"{reason[0].upper()}{reason[1:]}."))
         return bundled_library()
+
+    def _lacking_consent(self, choice: Choice) -> str | None:
+        """Asks for consent to each file that has none, and says why the libraries cannot be loaded."""
+        held_back = [path for path in choice.needing_consent if not self._policy.allows(path)]
+        for path in held_back:
+            self._tell(events.HeldBack(Consent(self._project, path, f"load and run {self._shown(path)}")))
+        names = code_listing(map(self._shown, held_back))
+        return f"this needs the library {names}, which runs only with your consent" if held_back else None
 
     def _note_age(self, package: Package, files: tuple[Path, ...]) -> None:
         """Says so if the library is older than its sources. An editor shows no remarks, so there it is a finding."""
@@ -229,10 +247,10 @@ class Child(Environment):
             message = f"a build is needed: {sentence}"
             self.report(OUTDATED.at(Location(self.job.path, 0, 0), message, help="`aug-lsp test` builds it"))
 
-    def _load(self, files: Sequence[Path]) -> Library:
-        self._tell(events.Loading(listing(map(self._shown, files))))
+    def _load(self, choice: Choice) -> Library:
+        self._tell(events.Loading(listing(map(self._shown, choice.origins))))
         try:
-            library = open_library(files, owns_process=True)
+            library = open_choice(self.snapshot, choice, owns_process=True)
         except BrokenLibrary as reason:
             self._tell(events.LoadFailed())
             raise Unloadable(str(reason).replace(f"`{self._project}{os.sep}", "`")) from None

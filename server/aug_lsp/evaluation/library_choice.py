@@ -1,22 +1,33 @@
 """Chooses the files to load for a package, without loading them."""
 
+import os
+import re
+import sys
+from collections.abc import Sequence
 from pathlib import Path
 
-from msgspec import Struct
+from msgspec import Struct, structs
 
 from aug_lsp.base.memo import query
+from aug_lsp.contract.binary.model import Linkage, Symbol
+from aug_lsp.contract.binary.packed_paths import file_on_disk
 from aug_lsp.ffi.load_errors import how_to_build
-from aug_lsp.project.dependencies import installed_packages
+from aug_lsp.project.dependencies import all_dependencies, installed_packages
+from aug_lsp.project.deployment import deployments
 from aug_lsp.project.layout import SETTINGS
-from aug_lsp.project.libraries import binary, libraries, loadable
+from aug_lsp.project.libraries import binary, descriptor_symbols, host_image, libraries, loadable
+from aug_lsp.project.main_yaml import list_items
 from aug_lsp.project.native import is_native
-from aug_lsp.project.packages import Package, enclosing_package
+from aug_lsp.project.packages import Package, enclosing_package, source_tree
 from aug_lsp.project.settings import is_built_here, settings, settings_file
-from aug_lsp.project.snapshot import Snapshot, exists
+from aug_lsp.project.snapshot import Snapshot, exists, is_file
+from aug_lsp.semantics.names.symbols import declarations
+from aug_lsp.syntax import nodes
 
 
 class Choice(Struct, frozen=True):
     files: tuple[Path, ...] = ()
+    """What August would link: shared libraries and static archives, perhaps inside a `.tar.gz`."""
     obstacle: str | None = None
     """Why a library that is there cannot be loaded."""
     is_named: bool = False
@@ -26,6 +37,25 @@ class Choice(Struct, frozen=True):
     """Named libraries that are left out, each with words that complete "which"."""
     needs_build: bool = False
     """The settings say how to build it, and that has not been done. Only an editor meets this."""
+    gathered: tuple[Path, ...] = ()
+    """The artifact's files, if they must first be copied to one folder, as August does."""
+    moved_code: tuple[Path, ...] = ()
+    """The runtime libraries that only this copying puts beside `files`."""
+    system: tuple[str, ...] = ()
+    """Libraries for the linker to find, as with `-l`."""
+    functions: tuple[str, ...] = ()
+    """What August code may call in a static archive."""
+
+    @property
+    def origins(self) -> tuple[Path, ...]:
+        """The libraries as the user knows them."""
+        return (*self.files, *(Path(f"lib{name}") for name in self.system))
+
+    @property
+    def needing_consent(self) -> tuple[Path, ...]:
+        """The real paths of the files whose code would be loaded. An archive stands for all that is in it."""
+        paths = (*self.files, *self.moved_code)
+        return tuple(dict.fromkeys(Path(os.path.realpath(file_on_disk(path))) for path in paths))
 
     def advice(self, naming: str) -> str:
         """The obstacle and how to fix it. `naming` completes "name it", as in "with --library"."""
@@ -36,6 +66,42 @@ class Choice(Struct, frozen=True):
 
 @query
 def own_library(snapshot: Snapshot, package: Package) -> Choice:
+    choice = _link_libraries(snapshot, package)
+    return _with_runtime_files(snapshot, package, _with_archives(snapshot, package, choice)) if choice.files else choice
+
+
+def own_library_among(snapshot: Snapshot, package: Package, files: Sequence[Path]) -> Choice:
+    """What would be loaded for another of the package's builds."""
+    return _with_runtime_files(snapshot, package, Choice(tuple(files)))
+
+
+@query
+def program_libraries(snapshot: Snapshot, project: Package) -> Choice:
+    """The `libraries` of main.yaml, which provide plain externs: those in `library_paths`, and the system's."""
+    # The compiler refuses any other name, which here could pass for a path or an option.
+    names = [name for name in list_items(snapshot, project.root, "libraries") if re.fullmatch(r"[\w.+-]+", name)]
+    if not names:
+        return Choice()
+    folders = [
+        Path(os.path.normpath(project.root / each)) for each in list_items(snapshot, project.root, "library_paths")
+    ]
+    suffixes = (".dylib" if sys.platform == "darwin" else ".so", ".a")
+    found = {}
+    for name in names:
+        places = (folder / f"lib{name}{suffix}" for folder in folders for suffix in suffixes)
+        found[name] = next((path for path in places if is_file(snapshot, path)), None)
+    # A folder of the system may have a linker script in a library's place, and only the linker reads those.
+    system = tuple(name for name, path in found.items() if path is None or _is_linker_script(snapshot, path))
+    files = tuple(path for name, path in found.items() if path and name not in system)
+    functions = _extern_names(snapshot, (project, *all_dependencies(snapshot, project)))
+    return Choice(files, is_named=True, system=system, functions=functions)
+
+
+def _is_linker_script(snapshot: Snapshot, path: Path) -> bool:
+    return binary(snapshot, path).problem == "is a linker script"
+
+
+def _link_libraries(snapshot: Snapshot, package: Package) -> Choice:
     if choice := _without_building(snapshot, package):
         return choice
     if not is_native(snapshot, package.root):
@@ -70,6 +136,51 @@ def settings_fault(snapshot: Snapshot, root: Path) -> str | None:
     return None
 
 
+def _with_archives(snapshot: Snapshot, package: Package, choice: Choice) -> Choice:
+    """Adds what to take from static archives, or leaves them out if a shared build of the same code is there."""
+    images = {path: image for path in choice.files if (image := host_image(snapshot, path))}
+    archives = [path for path, image in images.items() if image.linkage is Linkage.STATIC]
+    if not archives:
+        return choice
+    shared = [image for path, image in images.items() if path not in archives]
+    wanted = {*descriptor_symbols(snapshot, package.root), *_extern_names(snapshot, [package])}
+    functions = sorted(name for name in wanted if not any(image.offers(name) for image in shared))
+    imports = [
+        name for image in shared if image.loading for name, source in image.loading.imports.items() if not source
+    ]
+    kinds = (images[path].symbols.get(name, Symbol.HIDDEN) for path in archives for name in (*functions, *imports))
+    if not shared or any(kind is not Symbol.HIDDEN for kind in kinds):
+        return structs.replace(choice, functions=tuple(functions))
+    unused = tuple((path, "adds nothing to the shared library") for path in archives)
+    files = tuple(path for path in choice.files if path not in archives)
+    return structs.replace(choice, files=files, passed_over=choice.passed_over + unused)
+
+
+def _with_runtime_files(snapshot: Snapshot, package: Package, choice: Choice) -> Choice:
+    """Adds the files to gather, for an artifact that is packed or spread over several folders."""
+    gathered = [path for path in choice.files if file_on_disk(path) != path]
+    moved_code: list[Path] = []
+    for deployment in deployments(snapshot, package):
+        linked = [path for path in choice.files if path in deployment.linked]
+        inside = [path for path in linked if deployment.folder and path.is_relative_to(deployment.folder)]
+        if not inside or not deployment.build.is_for_host:
+            continue
+        if gathered or len({path.parent for path in (*inside, *deployment.runtime)}) > 1:
+            from aug_lsp.contract.binary.reader import may_be_code
+
+            usable = [path for path in deployment.runtime if host_image(snapshot, path) or not may_be_code(path)]
+            gathered += (*inside, *usable)
+            moved_code += (path for path in usable if path.parent != inside[0].parent and host_image(snapshot, path))
+    return structs.replace(choice, gathered=tuple(dict.fromkeys(gathered)), moved_code=tuple(moved_code))
+
+
+def _extern_names(snapshot: Snapshot, packages: Sequence[Package]) -> tuple[str, ...]:
+    """The names of all externs. For one that has no entry, that is its C symbol."""
+    modules = (path for package in packages for path in source_tree(snapshot, package).modules)
+    declared = (item for path in modules for item in declarations(snapshot, path).items())
+    return tuple(sorted({name for name, node in declared if isinstance(node, nodes.Extern)}))
+
+
 def _without_building(snapshot: Snapshot, package: Package) -> Choice | None:
     """For a project that builds its library, where nothing has just built it: a command's last build, or none."""
     root, chosen = package.root, settings(snapshot, package.root)
@@ -92,5 +203,5 @@ def _unclaimed(snapshot: Snapshot, package: Package) -> list[Path]:
     if project is None:
         return []
     everyone = (project, *installed_packages(snapshot, project))
-    claimed = {library.path for each in everyone for library in libraries(snapshot, each)}
+    claimed = {file_on_disk(library.path) for each in everyone for library in libraries(snapshot, each)}
     return [path for path in settings(snapshot, project.root).libraries if path not in claimed]

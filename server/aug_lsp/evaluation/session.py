@@ -14,6 +14,7 @@ from aug_lsp.evaluation import events, findings, sanitizers
 from aug_lsp.evaluation.building import Builder
 from aug_lsp.evaluation.child import Child, Job, project_root
 from aug_lsp.evaluation.library_choice import own_library, settings_fault
+from aug_lsp.evaluation.preparing import prepared
 from aug_lsp.evaluation.results import CODE_NAME, CannotEvaluate, CaseResult, Policy, Status, require_child_processes
 from aug_lsp.ffi.crashes import CrashRecord
 from aug_lsp.interpreter.runtime.outcomes import Outcome
@@ -164,7 +165,10 @@ class Session:
             pending += imported_files(self._snapshot, path)
             if name := next(iter(bindings(self._snapshot, path)), None):
                 refusal(self._snapshot, path, name)
-                own_library(self._snapshot, package_of(self._snapshot, path))
+                choice = own_library(self._snapshot, package_of(self._snapshot, path))
+                # Unpacking and linking do not count against a case's time.
+                if all(map(self._policy.allows, choice.needing_consent)):
+                    prepared(self._snapshot, choice)
 
     def _limits(self, job: Job, *, is_streamed: bool) -> Limits:
         seconds = settings(self._snapshot, project_root(self._snapshot, job.path)).timeout

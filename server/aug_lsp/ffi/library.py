@@ -48,8 +48,13 @@ class Library:
         return self.code.paths
 
     @property
+    def origins(self) -> tuple[Path, ...]:
+        """What to show for `paths`, which may have been unpacked or linked into the cache."""
+        return self.code.origins
+
+    @property
     def name(self) -> str:
-        return "the bundled library" if self.is_bundled else listing(path.name for path in self.paths)
+        return "the bundled library" if self.is_bundled else listing(path.name for path in self.origins)
 
     def watched_by(self, *watchers: Watcher) -> Self:
         """A view of this library whose bound functions also report to `watchers`."""

@@ -14,6 +14,11 @@ from aug_lsp.ffi.errors import Unavailable
 from aug_lsp.ffi.load_errors import loading_failure
 from aug_lsp.ffi.runtime import load_runtime
 
+LINKED_MARK = "aug_lsp_linked"
+"""A symbol of each library that aug-lsp has linked out of other files."""
+ADDRESS_PREFIX = "aug_lsp_address_of_"
+"""Such a library has a variable of this name for each function that it took from a static archive."""
+
 
 class LoadedCode:
     """The loaded files of one package. They are never unloaded, because live handles may still need their code."""
@@ -22,6 +27,8 @@ class LoadedCode:
         self.differences: tuple[str, ...] = ()
         """A warning for each dependency that is not the file that the system's loader would have chosen."""
         self.paths = tuple(paths)
+        self.origins = self.paths
+        """The libraries as the user knows them, where `paths` were unpacked or linked from those."""
         self.handle_numbers = itertools.count(1)
         self._files = _load_all(self.paths)
 
@@ -30,12 +37,21 @@ class LoadedCode:
             function = exported_function(file, symbol, result)
             if function is not None and _is_defined_in(file, function):
                 return function
+            if hasattr(file, ADDRESS_PREFIX + symbol):
+                function = file._FuncPtr(ctypes.c_size_t.in_dll(file, ADDRESS_PREFIX + symbol).value)
+                function.restype = result
+                return function
         return None
+
+    def find_plain(self, symbol: str, result: type | None) -> Callable[..., Any] | None:
+        """Like `find`, and also looks in the system's libraries that aug-lsp was asked to link."""
+        found = (exported_function(file, symbol, result) for file in self._files if hasattr(file, LINKED_MARK))
+        return self.find(symbol, result) or next(filter(None, found), None)
 
     def function(self, symbol: str, result: type | None) -> Callable[..., Any]:
         function = self.find(symbol, result)
         if function is None:
-            files = code_listing((path.name for path in self.paths), "or")
+            files = code_listing((path.name for path in self.origins), "or")
             raise Unavailable(f"`{symbol}` is not exported by the library {files}")
         return function
 

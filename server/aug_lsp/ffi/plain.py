@@ -3,6 +3,7 @@
 import ctypes
 from collections.abc import Sequence
 
+from aug_lsp.base.wording import listing
 from aug_lsp.contract.entries import FunctionEntry, View
 from aug_lsp.contract.kinds import FORMS, Kind
 from aug_lsp.ffi import inputs
@@ -34,10 +35,10 @@ def _lower(name: str, param: View) -> inputs.Lower:
 
 
 def _find(name: str, result: type | None, code: LoadedCode | None) -> NativeFunction:
-    candidates = [code.find(name, result)] if code else []
+    candidates = [code.find_plain(name, result)] if code else []
     candidates += [exported_function(library, name, result) for library in system_libraries()]
     for function in candidates:
         if function is not None:
             return function
-    places = "the package's library or the system's C library" if code else "the system's C library"
-    raise Unavailable(f"`{name}` is not a function of {places}")
+    places = [*(path.name for path in (code.origins if code else ())), "the system's C library"]
+    raise Unavailable(f"`{name}` is not a function of {listing(places, 'or')}")

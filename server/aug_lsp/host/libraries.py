@@ -1,17 +1,16 @@
 """The libraries that a project could evaluate against, and those that it uses now."""
 
-import os
 from pathlib import Path
 
 from msgspec import Struct
 
 from aug_lsp.base.memo import query
 from aug_lsp.base.wording import listing
-from aug_lsp.evaluation.library_choice import own_library
+from aug_lsp.evaluation.library_choice import own_library, own_library_among, program_libraries
 from aug_lsp.host.consent import Grant
 from aug_lsp.host.workspace import Workspace
 from aug_lsp.project.dependencies import all_dependencies
-from aug_lsp.project.libraries import host_target, libraries, loadable
+from aug_lsp.project.libraries import libraries
 from aug_lsp.project.packages import Package
 from aug_lsp.project.settings import is_built_here
 from aug_lsp.project.snapshot import Snapshot
@@ -61,22 +60,17 @@ def status_of(workspace: Workspace, project: Package) -> Status:
 @query
 def candidates(snapshot: Snapshot, project: Package) -> tuple[Library, ...]:
     """The libraries to offer: the command line's choice, other builds for this machine, then dependencies'."""
-    usual = own_library(snapshot, project).files
+    usual = own_library(snapshot, project)
     others: dict[Path | None, list[Path]] = {}
     for found in libraries(snapshot, project):
-        targets = [(build.os, build.arch) for build in found.builds if build.link_kind == "dynamic"]
-        if found.origin != "named" and found.path not in usual and host_target() in targets:
+        if found.origin != "named" and found.path not in usual.files and any(each.is_for_host for each in found.builds):
             others.setdefault(found.folder, []).append(found.path)
-    own = [Library(tuple(map(_resolved, files))) for files in (usual, *others.values()) if files]
-    needed = (file for each in all_dependencies(snapshot, project) for file in _files_of_dependency(snapshot, each))
-    return tuple(dict.fromkeys([*own, *(Library((_resolved(file),), of_dependency=True) for file in needed)]))
+    choices = (usual, *(own_library_among(snapshot, project, files) for files in others.values()))
+    own = [Library(choice.needing_consent) for choice in choices if choice.files]
+    needed = [own_library(snapshot, each) for each in all_dependencies(snapshot, project) if _has_own(snapshot, each)]
+    files = (file for choice in (*needed, program_libraries(snapshot, project)) for file in choice.needing_consent)
+    return tuple(dict.fromkeys([*own, *(Library((file,), of_dependency=True) for file in files)]))
 
 
-def _files_of_dependency(snapshot: Snapshot, package: Package) -> tuple[Path, ...]:
-    if is_built_here(snapshot, package.root):
-        return own_library(snapshot, package).files
-    return tuple(found.path for found in loadable(snapshot, package).libraries)
-
-
-def _resolved(path: Path) -> Path:
-    return Path(os.path.realpath(path))
+def _has_own(snapshot: Snapshot, package: Package) -> bool:
+    return bool(libraries(snapshot, package)) or is_built_here(snapshot, package.root)

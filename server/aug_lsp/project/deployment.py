@@ -8,8 +8,9 @@ from msgspec import Struct
 from aug_lsp.base.grouping import grouped
 from aug_lsp.base.memo import query
 from aug_lsp.contract.binary.platforms import version_numbers
-from aug_lsp.project.libraries import Build, Library, binary, is_present, libraries
+from aug_lsp.project.libraries import Build, Library, binary, libraries
 from aug_lsp.project.packages import Package
+from aug_lsp.project.packed import is_present
 from aug_lsp.project.snapshot import Snapshot
 
 if TYPE_CHECKING:
@@ -23,6 +24,8 @@ class Deployment(Struct, frozen=True):
     linked: tuple[Path, ...]
     runtime: tuple[Path, ...]
     """Those of `runtime.files` that exist and are not linked."""
+    folder: Path | None
+    """Where the paths of the manifest start from, if the libraries lie as it says."""
     is_artifact: bool
     """Whether it lies in an artifact's folder or archive. Anything else is a development build."""
 
@@ -49,7 +52,7 @@ def deployments(snapshot: Snapshot, package: Package) -> tuple[Deployment, ...]:
         places = (folder / file if folder else linked[0].with_name(Path(file).name) for file in build.runtime_files)
         runtime = tuple(path for path in dict.fromkeys(places) if path not in linked and is_present(snapshot, path))
         is_artifact = any(_is_in_artifact(snapshot, library, build) for library, _ in pairs)
-        found.append(Deployment(build, linked, runtime, is_artifact))
+        found.append(Deployment(build, linked, runtime, folder, is_artifact))
     return tuple(found)
 
 

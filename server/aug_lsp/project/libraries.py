@@ -2,7 +2,6 @@
 
 import os
 import sys
-from collections.abc import Collection
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal, TypeAlias
 
@@ -14,8 +13,9 @@ from aug_lsp.contract.entries import Pointer
 from aug_lsp.contract.manifest import ARTIFACTS, Artifact
 from aug_lsp.project.native import entries, is_native, manifest
 from aug_lsp.project.packages import Package
+from aug_lsp.project.packed import file_stamp, is_present, packed_files, tarball
 from aug_lsp.project.settings import settings, settings_file
-from aug_lsp.project.snapshot import Snapshot, exists, is_file, stamp
+from aug_lsp.project.snapshot import Snapshot, exists, is_file
 
 if TYPE_CHECKING:
     from aug_lsp.contract.binary.model import Binary, Image
@@ -130,51 +130,29 @@ def binary(snapshot: Snapshot, path: Path) -> "Binary":
     """A library's format, targets and symbols."""
     from aug_lsp.contract.binary.reader import read_binary
 
-    stamp(snapshot, file_on_disk(path))
+    file_stamp(snapshot, path)
     if is_tarball(path):
         return _without_libraries(tarball(snapshot, path))
     return read_binary(path)
 
 
 @query
-def tarball(snapshot: Snapshot, path: Path) -> "Tarball | Binary":
-    """The digest and the files of an artifact's `.tar.gz`, or a `Binary` that says why it cannot be read."""
-    from aug_lsp.contract.binary.reader import or_problem
-    from aug_lsp.contract.binary.tarball import read_tarball
-
-    stamp(snapshot, path)
-    return or_problem(lambda: read_tarball(path))
-
-
-def packed_files(snapshot: Snapshot, path: Path) -> Collection[str]:
-    """The regular files in a `.tar.gz`. Empty if it cannot be read."""
-    from aug_lsp.contract.binary.tarball import Tarball
-
-    found = tarball(snapshot, path)
-    return found.files if isinstance(found, Tarball) else ()
-
-
-def is_present(snapshot: Snapshot, path: Path) -> bool:
-    """Like `is_file`, for a path that may lead into a `.tar.gz`."""
-    if (file := file_on_disk(path)) == path:
-        return is_file(snapshot, path)
-    return path.relative_to(file).as_posix() in packed_files(snapshot, file)
-
-
-@query
 def library_digest(snapshot: Snapshot, path: Path) -> str | None:
     from aug_lsp.contract.binary.reader import digest_of
 
-    stamp(snapshot, file_on_disk(path))
+    file_stamp(snapshot, path)
     return digest_of(path)
 
 
 @query
 def loadable(snapshot: Snapshot, package: Package) -> Loadable:
-    """The libraries that this host can load: all such named ones, else those of the first folder that has any."""
+    """The libraries that this host can load or link: all such named ones, else those of the first such folder."""
     candidates = libraries(snapshot, package)
     named = any(library.origin == "named" for library in candidates)
-    obstacles = {library: loading_obstacle(binary(snapshot, library.path)) for library in candidates}
+    obstacles = {
+        library: None if host_image(snapshot, library.path) else loading_obstacle(binary(snapshot, library.path))
+        for library in candidates
+    }
     usable = [library for library, obstacle in obstacles.items() if obstacle is None]
     if usable or not candidates:
         return Loadable(tuple(library for library in usable if library.folder == usable[0].folder), named=named)
@@ -213,6 +191,14 @@ def host_target() -> tuple[str, str]:
     return system, _ARCHITECTURES.get(processor, processor)
 
 
+def host_image(snapshot: Snapshot, path: Path) -> "Image | None":
+    """A shared library's or a static archive's code for this machine."""
+    from aug_lsp.contract.binary.model import Linkage
+
+    usable = (image for image in binary(snapshot, path).images if image.linkage is not Linkage.IMPORT)
+    return next((image for image in usable if (image.os, image.arch) == host_target()), None)
+
+
 def loading_obstacle(found: "Binary") -> str | None:
     """Why this host cannot load the file. It continues a sentence that begins with the file's name."""
     from aug_lsp.contract.binary.model import Linkage
@@ -220,9 +206,11 @@ def loading_obstacle(found: "Binary") -> str | None:
     if found.problem:
         return found.problem
     image: Image | None = next((image for image in found.images if (image.os, image.arch) == host_target()), None)
-    if (linkage := (image or found.images[0]).linkage) is not Linkage.SHARED:
+    if image is None:
+        return f"is built for {found.images[0].target}, which this machine is not"
+    if (linkage := image.linkage) is not Linkage.SHARED:
         return f"is {'an' if linkage is Linkage.IMPORT else 'a'} {linkage.value}, which can be linked but not loaded"
-    return None if image else f"is built for {found.images[0].target}, which this machine is not"
+    return None
 
 
 def _named_libraries(snapshot: Snapshot, package: Package, path: Path) -> list[Library]:

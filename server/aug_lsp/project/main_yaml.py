@@ -1,4 +1,4 @@
-"""The `packages:` block of main.yaml. The file is the compiler's own line-based format, and not real YAML."""
+"""Reads main.yaml. The file is the compiler's own line-based format, and not real YAML."""
 
 import re
 from collections.abc import Mapping
@@ -59,6 +59,20 @@ def top_level_value(snapshot: Snapshot, root: Path, key: str) -> str:
     lines = map(source.lines.text, range(len(source.lines))) if isinstance(source, Source) else ()
     values = (_COMMENT.sub("", line).partition(":")[2] for line in lines if line.startswith(f"{key}:"))
     return next(values, "").strip().strip("'\"")
+
+
+@query
+def list_items(snapshot: Snapshot, root: Path, key: str) -> tuple[str, ...]:
+    """The `- item` lines that follow a key such as `libraries:`, without quotes."""
+    source = read(snapshot, root / CONFIGURATION)
+    lines = map(source.lines.text, range(len(source.lines))) if isinstance(source, Source) else ()
+    items, is_inside = [], False
+    for line in filter(None, (_COMMENT.sub("", line).strip("\ufeff \t\r\n") for line in lines)):
+        if (item := re.fullmatch(r"-\s+(['\"]?)(.+)\1", line)) is None:
+            is_inside = line == f"{key}:"
+        elif is_inside:
+            items.append(item[2])
+    return tuple(items)
 
 
 def _saving_fault(source: Source) -> tuple[Location, str] | None:

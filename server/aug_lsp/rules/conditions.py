@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from aug_lsp.project.dependencies import installed_packages
+from aug_lsp.project.dependencies import all_dependencies
 from aug_lsp.project.libraries import libraries, unbuilt_libraries
 from aug_lsp.project.packages import Package
 from aug_lsp.project.snapshot import Snapshot
@@ -31,7 +31,7 @@ def has_libraries_to_ship(snapshot: Snapshot, package: Package) -> bool:
     """Whether a project has a library of its own, or libraries of two packages that could clash."""
     if package.installed_in:
         return False
-    others = sum(bool(libraries(snapshot, each)) for each in installed_packages(snapshot, package))
+    others = sum(bool(libraries(snapshot, each)) for each in all_dependencies(snapshot, package))
     return others > 1 or bool(libraries(snapshot, package))
 
 

@@ -55,6 +55,17 @@ def or_problem(read: Callable[[], _Result]) -> _Result | Binary:
         return Binary(problem="is cut short or damaged: its headers cannot be read", damaged=True)
 
 
+def may_be_code(path: Path) -> bool:
+    """Whether the file starts like one that a loader takes, even if it is damaged further on."""
+    start = or_problem(lambda: _first_bytes(path))
+    return isinstance(start, Binary) or start in (b"\x7fELF", *_MACH_O, *_UNIVERSAL_ENTRIES)
+
+
+def _first_bytes(path: Path) -> bytes:
+    with open_binary(path) as window:
+        return window.head(4)
+
+
 def digest_of(path: Path) -> str | None:
     """The file's SHA-256, or None if it cannot be read."""
     from hashlib import sha256

@@ -22,6 +22,9 @@ class Environment(Protocol):
     def library(self, package: Package) -> Library:
         """Loads the library that implements a package's externs. Raises `Unavailable`."""
 
+    def plain_library(self, package: Package, name: str) -> Library:
+        """Loads the library in which to look for an extern that has no entry. Raises `Unavailable`."""
+
     def require(self, power: Literal["files", "plain C"]) -> None:
         """Raises `Unsupported` unless the user has allowed the program to do this."""
 

@@ -117,7 +117,7 @@ class Natives:
         except Stop as stop:
             stop.trace.append(place)
             raise
-        library = self._environment.library(package)
+        library = self._environment.plain_library(package, name)
         function = self.wrap_plain(name, library.bind_plain(name, params, result))
 
         def call_and_flush(*arguments: Any) -> Any:
@@ -126,7 +126,10 @@ class Natives:
             finally:
                 flush_c_output()
 
-        used = None if library.is_bundled else self._note_use(package, library, place)
+        if library is not self._environment.library(package):
+            used: UsedLibrary | None = self._environment.note_use(library)
+        else:
+            used = None if library.is_bundled else self._note_use(package, library, place)
         return self._calling(call_and_flush, result, place, used, None, worker_safe=False)
 
     def _calling(

@@ -8,7 +8,7 @@ from aug_lsp.base.grouping import grouped
 from aug_lsp.base.text import Location
 from aug_lsp.base.wording import some_of
 from aug_lsp.contract.binary.model import Symbol
-from aug_lsp.project.dependencies import declared_dependencies, dependency, installed_packages
+from aug_lsp.project.dependencies import all_dependencies, declared_dependencies, dependency
 from aug_lsp.project.deployment import Deployment, deployments, image_for
 from aug_lsp.project.layout import MAIN
 from aug_lsp.project.libraries import descriptor_symbols
@@ -50,7 +50,7 @@ _LINKERS_OWN |= {"__bss_end__", "_bss_end__", "__end__", "__data_start", "_mh_dy
 
 def find_clashes(snapshot: Snapshot, project: Package) -> Iterator[tuple[Diagnostic, bool]]:
     """One finding for each pair of packages and target, with whether both builds are artifacts."""
-    packages = (*installed_packages(snapshot, project), project)
+    packages = (*all_dependencies(snapshot, project), project)
     builds = [(package, each) for package in packages for each in deployments(snapshot, package)]
     for for_target in grouped(builds, lambda pair: pair[1].build.triple).values():
         # Of a package's builds for one target, the first is the one that would be used.

@@ -11,7 +11,7 @@ from aug_lsp.contract.binary.tarball import Tarball, open_member
 from aug_lsp.contract.json.document import JsonDocument, value_at
 from aug_lsp.contract.json.edits import set_value
 from aug_lsp.contract.json.parser import parse
-from aug_lsp.project import libraries
+from aug_lsp.project import packed
 from aug_lsp.project.libraries import Build
 from aug_lsp.project.snapshot import MAX_FILE_BYTES, Snapshot
 from aug_lsp.rules.rule import Rule
@@ -64,7 +64,7 @@ CONTENTS = Rule(
 
 
 def check_tarball(snapshot: Snapshot, path: Path, build: Build, manifest: JsonDocument) -> Iterator[Diagnostic]:
-    tarball = libraries.tarball(snapshot, path)
+    tarball = packed.tarball(snapshot, path)
     if not isinstance(tarball, Tarball):
         return  # The libraries in it are reported as unreadable.
     yield from _check_pins(path.name, tarball, build, manifest)
