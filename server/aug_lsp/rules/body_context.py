@@ -34,7 +34,8 @@ class Context:
         self.inference = Inference(snapshot, path)
         self.chains = ErrorChains(snapshot)
         self.effects = Effects(snapshot)
-        self.undefined: set[str] = set()
+        self.undefined: set[object] = set()
+        """The undefined names that have been reported."""
 
     @cached_property
     def has_broken_import(self) -> bool:

@@ -7,12 +7,12 @@ from aug_lsp.base.cancellation import checkpoint
 from aug_lsp.base.diagnostics import Diagnostic
 from aug_lsp.project.snapshot import Snapshot
 from aug_lsp.rules.body_context import Context
-from aug_lsp.rules.call import arguments, externs, labels
+from aug_lsp.rules.call import arguments, externs
 from aug_lsp.rules.conditions import suspect_bodies
 from aug_lsp.rules.error import escapes
 from aug_lsp.rules.ownership import moves, storage
 from aug_lsp.rules.thread import locks, workers
-from aug_lsp.semantics.types.results import CallFault, Fault, LabelFault, LockFault, TypeFault, UnlessFault
+from aug_lsp.semantics.flow.results import CallFault, Fault, LockFault, UnlessFault
 
 
 def check_bodies(snapshot: Snapshot, path: Path) -> Iterator[Diagnostic]:
@@ -31,12 +31,8 @@ def check_bodies(snapshot: Snapshot, path: Path) -> Iterator[Diagnostic]:
 def _findings(context: Context, fault: Fault) -> Iterator[Diagnostic]:
     if isinstance(fault, CallFault):
         return externs.findings(context, fault)
-    if isinstance(fault, LabelFault):
-        return labels.findings(context, fault)
     if isinstance(fault, LockFault):
         return locks.findings(context, fault)
     if isinstance(fault, UnlessFault):
         return escapes.findings(context, fault)
-    if isinstance(fault, TypeFault):
-        return arguments.findings(context, fault)
     return moves.findings(context, fault) if fault.problem in moves.PROBLEMS else storage.findings(context, fault)

@@ -8,8 +8,10 @@ from aug_lsp.project.packages import Package
 from aug_lsp.project.snapshot import Snapshot
 from aug_lsp.rules.json_files import descriptor_of
 from aug_lsp.semantics.flow.inference import walked
+from aug_lsp.semantics.flow.results import Body
 from aug_lsp.semantics.native.bindings import bindings
-from aug_lsp.semantics.types.results import Body
+from aug_lsp.semantics.types.infer.files import typed
+from aug_lsp.semantics.types.model import TypedBody
 
 
 def has_descriptor_faults(snapshot: Snapshot, package: Package) -> bool:
@@ -48,6 +50,10 @@ def outdated_library(snapshot: Snapshot, package: Package) -> tuple[Path, Path] 
 
     source = newer_source(snapshot, package, own)
     return (own[0], source) if source else None
+
+
+def ill_typed_bodies(snapshot: Snapshot, path: Path) -> list[TypedBody]:
+    return [body for body in typed(snapshot, path).all_bodies if body.faults]
 
 
 def suspect_bodies(snapshot: Snapshot, path: Path) -> list[Body]:

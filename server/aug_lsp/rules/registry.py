@@ -46,6 +46,7 @@ MODULE_CHECKS = (
     Check("syntax.parse_errors:check_placement"),
     Check("syntax.parse_errors:check_syntax"),
     Check("syntax.unreadable:check_readable"),
+    Check("type_faults:check_types", when=conditions.ill_typed_bodies),
 )
 
 PACKAGE_CHECKS = (

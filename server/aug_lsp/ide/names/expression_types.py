@@ -6,8 +6,7 @@ from pathlib import Path
 
 from aug_lsp.ide.names.targets import Member, Target, key_of
 from aug_lsp.project.snapshot import Snapshot
-from aug_lsp.semantics.flow.type_index import index_of
-from aug_lsp.semantics.flow.walk import FileIndex
+from aug_lsp.semantics.flow.type_index import FileIndex, index_of
 from aug_lsp.semantics.names.symbols import Builtin, Symbol
 from aug_lsp.semantics.types.members import Lookup
 from aug_lsp.semantics.types.signatures import Parameter
@@ -27,8 +26,7 @@ class ExpressionTypes:
         return self._index.types.get(node, UNTYPED)
 
     def is_owned(self, name: nodes.Name) -> bool:
-        local = self._index.locals.get(name)
-        return local is not None and local.is_owned
+        return name in self._index.owned
 
     def owner(self, expression: nodes.Node) -> Symbol | None:
         return self.of(expression).symbol

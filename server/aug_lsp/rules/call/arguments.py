@@ -6,8 +6,9 @@ from aug_lsp.base.diagnostics import Diagnostic, Fix, Severity
 from aug_lsp.base.edits import insert
 from aug_lsp.rules.body_context import Context
 from aug_lsp.rules.rule import Rule
+from aug_lsp.semantics.flow.results import Body
 from aug_lsp.semantics.native.bindings import function_entry
-from aug_lsp.semantics.types.results import Body, TypeFault
+from aug_lsp.semantics.types.model import ArgumentFault
 from aug_lsp.semantics.types.types import Type
 
 ARGUMENT_TYPE = Rule(
@@ -68,7 +69,7 @@ BOUNDS = Rule(
 )
 
 
-def findings(context: Context, fault: TypeFault) -> Iterator[Diagnostic]:
+def findings(context: Context, fault: ArgumentFault) -> Iterator[Diagnostic]:
     argument, name = fault.argument, fault.callee.key or fault.callee.name
     actual, wanted = _shown(fault.actual), _shown(fault.wanted)
     elsewhere = " from another declaration" if actual == wanted else ""

@@ -4,12 +4,9 @@ from collections.abc import Iterator
 
 from aug_lsp.base.diagnostics import Diagnostic, Fix, Severity
 from aug_lsp.codegen.blocks import wrap
-from aug_lsp.project.packages import package_of
 from aug_lsp.rules.body_context import Context
-from aug_lsp.rules.imports.undefined import UNDEFINED, undefined_name
 from aug_lsp.rules.rule import Rule
-from aug_lsp.semantics.native.bindings import module_entries
-from aug_lsp.semantics.types.results import CallFault
+from aug_lsp.semantics.flow.results import CallFault
 
 UNSAFE = Rule(
     "call/unsafe",
@@ -65,9 +62,6 @@ INDIRECT = Rule(
 def findings(context: Context, fault: CallFault) -> Iterator[Diagnostic]:
     name, place = fault.name.text, context.at(fault.name)
     match fault.kind:
-        case "undefined":
-            if _is_news(context, name):
-                yield undefined_name(context.snapshot, context.path, fault.name)
         case "needs-unsafe" if fault.related is not None:
             help_ = f"call `{name}` in a wrapper function, and call that here"
             yield UNSAFE.at(place, f"`{name}` is an extern, and a closure is never inside `unsafe`", help=help_)
@@ -78,21 +72,3 @@ def findings(context: Context, fault: CallFault) -> Iterator[Diagnostic]:
             use = "used as a value" if fault.kind == "as-value" else "the target of `forward`"
             help_ = "write a wrapper that calls it inside `unsafe`, and name the wrapper"
             yield INDIRECT.at(place, f"`{name}` is an extern, so it cannot be {use}", help=help_)
-        # After a syntax error, a block may only seem to have ended.
-        case "ended" if not context.module.problems:
-            yield UNDEFINED.at(
-                place,
-                f"`{name}` ended with the block that declared it",
-                related=context.note(fault.related, "declared here"),
-                help="declare it before that block, or move this use into the block",
-            )
-
-
-def _is_news(context: Context, name: str) -> bool:
-    """True the first time in a file, unless a finding on a type, an entry or an import already covers the name."""
-    if name in context.undefined or package_of(context.snapshot, context.path).kind == "loose":
-        return False
-    context.undefined.add(name)
-    if context.has_broken_import or name in context.type_words:
-        return False
-    return name not in module_entries(context.snapshot, context.path).functions

@@ -8,7 +8,7 @@ from aug_lsp.base.wording import Vocabulary, closest, code_listing, did_you_mean
 from aug_lsp.rules.body_context import Context
 from aug_lsp.rules.rule import Rule
 from aug_lsp.semantics.types.arguments import label_of
-from aug_lsp.semantics.types.results import LabelFault
+from aug_lsp.semantics.types.model import LabelFault
 from aug_lsp.syntax import nodes
 
 LABEL = Rule(

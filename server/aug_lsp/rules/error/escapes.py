@@ -15,9 +15,9 @@ from aug_lsp.project.layout import MAIN
 from aug_lsp.project.packages import module, package_of
 from aug_lsp.rules.body_context import Context, after_gap, imports_to_name
 from aug_lsp.rules.rule import Rule
+from aug_lsp.semantics.flow.results import Body, Raise, UnlessFault
 from aug_lsp.semantics.native.bindings import error_mentions, identity_of
 from aug_lsp.semantics.types.definitions import defining_node, unless_clause
-from aug_lsp.semantics.types.results import Body, Raise, UnlessFault
 from aug_lsp.semantics.types.signatures import Key, Signature
 from aug_lsp.semantics.types.types import Type
 from aug_lsp.syntax import nodes

@@ -6,7 +6,7 @@ from aug_lsp.base.diagnostics import Diagnostic, Fix, Note, Severity
 from aug_lsp.base.edits import insert, replace
 from aug_lsp.rules.body_context import Context
 from aug_lsp.rules.rule import Rule
-from aug_lsp.semantics.types.results import HoldFault, Local, Raise
+from aug_lsp.semantics.flow.results import HoldFault, Local, Raise
 from aug_lsp.semantics.types.signatures import Signature
 from aug_lsp.syntax import nodes
 

@@ -7,7 +7,7 @@ from aug_lsp.base.edits import insert, replace
 from aug_lsp.codegen.august import set_clause
 from aug_lsp.rules.body_context import Context, imports_to_name
 from aug_lsp.rules.rule import Rule
-from aug_lsp.semantics.types.results import Hold, HoldFault
+from aug_lsp.semantics.flow.results import Hold, HoldFault
 from aug_lsp.syntax import nodes
 
 MISSING_OWN = Rule(

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from aug_lsp.base.diagnostics import Diagnostic, Severity
 from aug_lsp.rules.body_context import Context
 from aug_lsp.rules.rule import Rule
-from aug_lsp.semantics.types.results import LockFault
+from aug_lsp.semantics.flow.results import LockFault
 
 UNDER_LOCK = Rule(
     "thread/under-lock",

@@ -9,10 +9,10 @@ from aug_lsp.rules.body_context import Context, after_gap
 from aug_lsp.rules.rule import Rule
 from aug_lsp.semantics.flow.call_graph import Hazard
 from aug_lsp.semantics.flow.inference import walked
+from aug_lsp.semantics.flow.results import WorkerStart
 from aug_lsp.semantics.flow.workers import Hop, uncopyable, worker_hazards
 from aug_lsp.semantics.names.symbols import Form
 from aug_lsp.semantics.types.members import is_abstract
-from aug_lsp.semantics.types.results import WorkerStart
 from aug_lsp.semantics.types.signatures import Key
 from aug_lsp.semantics.types.types import Type, substitute
 

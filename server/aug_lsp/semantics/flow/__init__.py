@@ -1,4 +1,4 @@
-"""Analysis of bodies: types, moves, errors, tasks and calls.
+"""Passes over the typed model of each body: moves, errors, tasks and calls. They work out no types of their own.
 
 `inference.walked` walks each body of a file once, in the order in which it runs, and records faults and calls in a
 `Body`. `inference.solved` then propagates errors and bounds along the calls. For `close(box); size(box)`, the first

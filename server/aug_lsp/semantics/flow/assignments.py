@@ -2,22 +2,20 @@
 
 from aug_lsp.semantics.flow import ownership, patterns
 from aug_lsp.semantics.flow.expressions import evaluate
+from aug_lsp.semantics.flow.results import UNKNOWN_VALUE, Hold, Local, Value
 from aug_lsp.semantics.flow.walk import Walk
-from aug_lsp.semantics.types.members import is_abstract
-from aug_lsp.semantics.types.results import UNKNOWN_VALUE, Hold, Local, Value
-from aug_lsp.semantics.types.types import NULL, UNTYPED, VOID, Type
 from aug_lsp.syntax import nodes
 
 
 def declare(walk: Walk, node: nodes.Declare) -> None:
-    type_ = walk.resolve(node.type)
+    type_ = walk.written(node.type)
     value = evaluate(walk, node.value)
     if node.own is not None:
         ownership.take(walk, value, node.value)
         hold = Hold.OWNED
     else:
         hold = _hold_of_copy(walk, node, value)
-    walk.declare(Local(node.name.text, node.name, type_, hold, node, tasks=value.tasks, nullable=type_.optional))
+    walk.declare(Local(node.name.text, node.name, type_, hold, node, tasks=value.tasks))
 
 
 def assign(walk: Walk, node: nodes.Assign) -> None:
@@ -28,11 +26,7 @@ def assign(walk: Walk, node: nodes.Assign) -> None:
     if walk.scopes.declares(target):
         may_exist = target in walk.scopes.uncertain
         hold = Hold.UNKNOWN if may_exist else _hold_of_copy(walk, node, value)
-        type_ = UNTYPED if may_exist or value.type is NULL else value.type
-        # The subject of a test suite has its type in the suite's header.
-        if written := walk.scopes.bindings[target].written_type:
-            type_ = walk.types.resolve(written)
-        walk.declare(Local(target.text, target, type_, hold, node, tasks=value.tasks, nullable=value.nullable))
+        walk.declare(Local(target.text, target, walk.type_of(target), hold, node, tasks=value.tasks))
     elif (local := walk.find(target)) is None:
         return
     elif local.field is not None:
@@ -71,16 +65,14 @@ def _store(walk: Walk, node: nodes.Assign, target: Value, value: Value) -> None:
 
 def give_back(walk: Walk, node: nodes.Return) -> None:
     if node.value is None:
-        walk.results.append(VOID)
         return
     value, function = evaluate(walk, node.value), walk.body.node
-    walk.results.append(value.type)
     if not isinstance(function, nodes.Function):
         return
     returns = function.signature.returns
     if returns is not None and returns.own is not None:
         ownership.take(walk, value, node.value)
-    elif _has_another_fault(walk, value):
+    elif _has_another_fault(walk, node.value):
         return
     elif value.hold is Hold.FIELD and value.type.is_resource:
         walk.fault("field-taken", node.value, value)
@@ -91,34 +83,33 @@ def give_back(walk: Walk, node: nodes.Return) -> None:
         walk.fault("return-needs-own", node.value, value, function)
 
 
-def _has_another_fault(walk: Walk, value: Value) -> bool:
+def _has_another_fault(walk: Walk, value: nodes.Node) -> bool:
     """True if the result type is already at fault: it lacks `own`, is unknown, or does not fit the value."""
     signature = walk.body.signature
     if signature is None or signature.result is None:
         return False
-    return signature.owned is None or walk.lookup.fits(value.type, signature.result) is False
+    return signature.owned is None or value in walk.typed.misfits
 
 
 def destructure(walk: Walk, node: nodes.Destructure) -> None:
-    patterns.bind(walk, node.pattern, evaluate(walk, node.value).type)
+    evaluate(walk, node.value)
+    patterns.bind(walk, node.pattern)
 
 
 def wait_into(walk: Walk, node: nodes.WaitInto) -> None:
-    result = evaluate(walk, node.value).type
-    for index, name in enumerate(node.names):
-        part = result if len(node.names) == 1 else result.argument(index) if result.builtin == "Tuple" else UNTYPED
-        _name_result(walk, name, part)
+    evaluate(walk, node.value)
+    for name in node.names:
+        _name_result(walk, name)
 
 
 def resolve(walk: Walk, node: nodes.Resolve) -> None:
-    key = walk.resolve(node.key)
-    is_interface = key.symbol is not None and is_abstract(key.symbol)
-    _name_result(walk, node.name, key if is_interface else UNTYPED)
+    walk.written(node.key)
+    _name_result(walk, node.name)
 
 
-def _name_result(walk: Walk, name: nodes.Name, type_: Type) -> None:
+def _name_result(walk: Walk, name: nodes.Name) -> None:
     if walk.scopes.declares(name):
-        patterns.bind(walk, name, type_)
+        patterns.bind(walk, name)
     elif existing := walk.find(name):
         existing.reassign()
 
@@ -130,4 +121,4 @@ def freeze(walk: Walk, node: nodes.Freeze) -> None:
         value = UNKNOWN_VALUE
     if value.local is not None:
         value.local.hold = Hold.UNKNOWN
-    patterns.bind(walk, node.name, value.type)
+    patterns.bind(walk, node.name)

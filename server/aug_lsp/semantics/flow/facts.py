@@ -11,8 +11,9 @@ from aug_lsp.base.memo import query
 from aug_lsp.project.packages import package_of
 from aug_lsp.project.snapshot import Snapshot
 from aug_lsp.semantics.flow.call_graph import CallGraph, Hazard, edges
-from aug_lsp.semantics.flow.inference import Inference, error_order, walked
+from aug_lsp.semantics.flow.inference import Inference, error_order
 from aug_lsp.semantics.names.symbols import UNKNOWN, Form, Symbol
+from aug_lsp.semantics.types.infer.files import typed
 from aug_lsp.semantics.types.outline import outline
 from aug_lsp.semantics.types.signatures import Bounds, Key
 from aug_lsp.semantics.types.types import UNTYPED, Type
@@ -48,7 +49,7 @@ def file_facts(snapshot: Snapshot, path: Path) -> Mapping[Key, Facts]:
     owners = {key: Key(key.symbol) for key in signatures}
     externs = _gather(signatures, graph.called, extern)
     hazards = _gather(owners.values(), graph.reached_by_worker, graph.hazard)
-    bodies, facts = walked(snapshot, path).bodies, {}
+    bodies, facts = typed(snapshot, path).bodies, {}
     for key, signature in signatures.items():
         errors = list(inference.errors_of(signature))
         reached = [symbol for symbol in externs[key] if isinstance(symbol, Symbol)]

@@ -1,7 +1,8 @@
-"""Infers each function's result, errors and parameter bounds from its body, file by file along the imports."""
+"""Infers each function's errors and parameter bounds from its body, file by file along the imports."""
 
 from collections import defaultdict, deque
 from collections.abc import Iterable, Iterator, Mapping
+from functools import partial
 from pathlib import Path
 from typing import TypeAlias
 
@@ -9,15 +10,15 @@ from msgspec import Struct
 
 from aug_lsp.base.cancellation import checkpoint
 from aug_lsp.base.memo import query
-from aug_lsp.project.packages import Package, module, package_of
+from aug_lsp.project.packages import module
 from aug_lsp.project.snapshot import Snapshot
-from aug_lsp.semantics.flow.bodies import units, walk_loose_items, walk_unit
-from aug_lsp.semantics.flow.walk import FileContext
-from aug_lsp.semantics.names.import_order import files_in_tier, import_rank
+from aug_lsp.semantics.flow.bodies import walk_body, walk_loose_items
+from aug_lsp.semantics.flow.results import Body, Raise
+from aug_lsp.semantics.names.import_order import may_consult
 from aug_lsp.semantics.names.scopes import file_scopes
-from aug_lsp.semantics.names.symbols import Symbol, declarations, declared
+from aug_lsp.semantics.types.infer.files import inferred_result, typed
+from aug_lsp.semantics.types.infer.state import FileContext
 from aug_lsp.semantics.types.members import Lookup, is_abstract
-from aug_lsp.semantics.types.results import Body, Raise
 from aug_lsp.semantics.types.signatures import Bounds, Key, Signature
 from aug_lsp.semantics.types.types import ERROR, UNTYPED, Type, substitute
 
@@ -51,44 +52,10 @@ class Summary(Struct, frozen=True):
 
 @query
 def walked(snapshot: Snapshot, path: Path) -> Walked:
-    bodies: dict[Key, Body] = {}
-    wanted: list[Key] = []
-
-    def inferred_result(key: Key) -> Type:
-        if not file.lookup.is_home(key.symbol):
-            return consult_result(snapshot, path, key)
-        if key not in bodies:
-            wanted.append(key)
-        return bodies[key].result if key in bodies else UNTYPED
-
-    file, parsed = FileContext(snapshot, path, file_scopes(snapshot, path), inferred_result), module(snapshot, path)
-    symbols = declared(snapshot, path).known
-    work = {
-        unit.signature.key: unit
-        for name, node in declarations(snapshot, path).items()
-        if isinstance(symbol := symbols[name], Symbol)
-        for unit in units(file, symbol, node)
-        if unit.signature.key is not None
-    }
-    # A body that needs the result of a later one is walked again after it. Around a cycle, the result is unknown.
-    pending, begun = list(reversed(work)), set()
-    while pending:
-        key = pending.pop()
-        if key in bodies:
-            continue
-        begun.add(key)
-        wanted.clear()
-        body = walk_unit(file, work[key])
-        first = [other for other in wanted if other not in begun and other in work]
-        if first:
-            pending += (key, *first)
-        else:
-            bodies[key] = body
-    found = Walked(bodies, walk_loose_items(file, parsed.items))
-    for body in bodies.values() if parsed.problems else ():
-        node = body.node
-        body.damaged |= node is not None and any(node.start <= item.start <= node.end for item in parsed.problems)
-    return found
+    model = typed(snapshot, path)
+    file = FileContext(snapshot, path, file_scopes(snapshot, path), partial(inferred_result, snapshot, path))
+    bodies = {key: walk_body(file, body) for key, body in model.bodies.items()}
+    return Walked(bodies, walk_loose_items(file, module(snapshot, path).items, model.loose))
 
 
 @query
@@ -98,11 +65,6 @@ def solved(snapshot: Snapshot, path: Path) -> Solution:
     _spread_errors(inference, bodies)
     _spread_bounds(inference, bodies)
     return inference.solution
-
-
-def consult_result(snapshot: Snapshot, path: Path, key: Key) -> Type:
-    """The inferred result of a function in another file than `path`."""
-    return _result(snapshot, key) if _may_consult(snapshot, path, key.symbol.path) else UNTYPED
 
 
 class Inference:
@@ -146,13 +108,15 @@ class Inference:
     def uncaught(self, site: Raise, original: Type, clauses: Iterable[Type]) -> Type | None:
         """The error if it escapes the clauses; None if one catches it, and `UNTYPED` if that is not known."""
         error = original if site.bindings is None else substitute(original, site.bindings)
+        error = error if error.is_known else UNTYPED
         verdicts = {clause == ERROR or self.lookup.fits(error, clause) for clause in clauses}
         if True in verdicts:
             return None
         return UNTYPED if None in verdicts or error.size > _LARGEST_ERROR else error
 
     def _summary(self, key: Key) -> Summary:
-        return _summary(self.snapshot, key) if _may_consult(self.snapshot, self.path, key.symbol.path) else Summary()
+        is_visible = may_consult(self.snapshot, self.path, key.symbol.path, solved)
+        return _summary(self.snapshot, key) if is_visible else Summary()
 
 
 def error_order(error: Type) -> tuple[str, str]:
@@ -211,31 +175,6 @@ def _spread_bounds(inference: Inference, bodies: Mapping[Key, Body]) -> None:
 
 
 @query
-def _result(snapshot: Snapshot, key: Key) -> Type:
-    body = walked(snapshot, key.symbol.path).bodies.get(key)
-    return body.result if body else UNTYPED
-
-
-@query
 def _summary(snapshot: Snapshot, key: Key) -> Summary:
     solution = solved(snapshot, key.symbol.path)
     return Summary(frozenset(solution.errors[key]), solution.bounds[key]) if key in solution.errors else Summary()
-
-
-def _may_consult(snapshot: Snapshot, path: Path, other: Path) -> bool:
-    """True if `path` may use what is inferred in `other`. Files in one import cycle may not, or queries would loop."""
-    own, theirs = import_rank(snapshot, path), import_rank(snapshot, other)
-    if own is None or (theirs is not None and theirs.cycle == own.cycle):
-        return False
-    if own.tier:
-        _prepare(snapshot, package_of(snapshot, path), own.tier - 1)
-    return True
-
-
-@query
-def _prepare(snapshot: Snapshot, package: Package, tier: int) -> None:
-    """Solve the lower files from the bottom up, so that a long chain of imports does not become a deep stack."""
-    if tier:
-        _prepare(snapshot, package, tier - 1)
-    for path in files_in_tier(snapshot, package, tier):
-        solved(snapshot, path)

@@ -1,13 +1,13 @@
 """Checks reads, loans, moves and stores of owned and borrowed values."""
 
+from aug_lsp.semantics.flow.results import History, Hold, HoldFault, HoldProblem, Local, Task, Value
 from aug_lsp.semantics.flow.walk import Walk
-from aug_lsp.semantics.types.results import History, Hold, HoldFault, HoldProblem, Local, Task, Value
 from aug_lsp.semantics.types.signatures import Signature
 from aug_lsp.syntax import nodes
 
 
 def value_of(local: Local) -> Value:
-    return Value(local.type, local.hold, local, local.field, local.read_only, local.tasks, local.nullable)
+    return Value(local.type, local.hold, local, local.field, local.read_only, local.tasks)
 
 
 def read(walk: Walk, local: Local, node: nodes.Node) -> Value:

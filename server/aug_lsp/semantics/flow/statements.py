@@ -7,10 +7,10 @@ from msgspec import Struct, structs
 
 from aug_lsp.base.cancellation import checkpoint
 from aug_lsp.semantics.flow import assignments, ownership, patterns, tasks
-from aug_lsp.semantics.flow.expressions import evaluate, narrowed
+from aug_lsp.semantics.flow.expressions import evaluate
+from aug_lsp.semantics.flow.results import History, Hold, Local, Task
 from aug_lsp.semantics.flow.walk import Handler, Loop, Walk, joined
-from aug_lsp.semantics.types.results import History, Hold, Local, Task
-from aug_lsp.semantics.types.types import BUILTIN, ERROR, UNTYPED
+from aug_lsp.semantics.types.types import BUILTIN, UNTYPED
 from aug_lsp.syntax import nodes
 
 
@@ -108,9 +108,9 @@ def _if(walk: Walk, node: nodes.If) -> bool:
 
 
 def _match(walk: Walk, node: nodes.Match) -> bool:
-    subject = narrowed(evaluate(walk, node.subject))
+    evaluate(walk, node.subject)
     for arm in node.arms:
-        patterns.bind_arm(walk, arm.when, subject)
+        patterns.bind_arm(walk, arm.when)
     sides = [_alternative(walk, arm.body) for arm in node.arms]
     _merge(walk, sides)
     return any(side.goes_on for side in sides)
@@ -124,7 +124,8 @@ def _while(walk: Walk, node: nodes.While) -> bool:
 
 
 def _for(walk: Walk, node: nodes.For) -> None:
-    patterns.bind(walk, node.pattern, patterns.item_type(evaluate(walk, node.source).type))
+    evaluate(walk, node.source)
+    patterns.bind(walk, node.pattern)
     _loop(walk, node, walk.history, len(walk.uses))
 
 
@@ -158,7 +159,7 @@ def _continue(walk: Walk, node: nodes.Continue) -> bool:
 def _try(walk: Walk, node: nodes.Try) -> bool:
     """As in the compiler, a `catch` starts from before the `try`, and later code sees the moves of every part."""
     before, outer, first_raise = walk.history, walk.caught, len(walk.body.raises)
-    clauses = tuple(walk.resolve(catch.type) for catch in node.catches)
+    clauses = tuple(walk.written(catch.type) for catch in node.catches)
     walk.caught = clauses + outer
     walk.conditions += bool(clauses)
     goes_on = block(walk, node.body)
@@ -169,7 +170,7 @@ def _try(walk: Walk, node: nodes.Try) -> bool:
         later = len(outer) + len(clauses) - index - 1
         sites = [structs.replace(site, caught=site.caught[: len(site.caught) - later]) for site in after_moves]
         walk.history, walk.handlers = before, (*handlers, Handler(sites))
-        patterns.bind(walk, catch.name, clauses[index])
+        patterns.bind(walk, catch.name)
         goes_on |= block(walk, catch.body)
         ends.append(walk.history)
     walk.conditions -= bool(clauses)
@@ -205,8 +206,8 @@ def _borrow(walk: Walk, node: nodes.Borrow) -> bool:
 
 
 def _lock(walk: Walk, node: nodes.Lock) -> bool:
-    shared = evaluate(walk, node.shared).type
-    walk.declare(Local(node.name.text, node.name, shared.argument(0) if shared.builtin == "Shared" else UNTYPED))
+    evaluate(walk, node.shared)
+    walk.declare(Local(node.name.text, node.name, walk.type_of(node.name)))
     walk.needs_no_lock(node.shared, "lock")
     outer, walk.lock = walk.lock, node
     goes_on = block(walk, node.body)
@@ -225,7 +226,8 @@ def _throw(walk: Walk, node: nodes.Throw) -> bool:
     value = evaluate(walk, node.value)
     if value.local is not None and value.local.is_owned:
         ownership.move(walk, value.local, node.value)
-    walk.may_raise(node, UNTYPED if walk.lookup.fits(value.type, ERROR) is False else value.type.with_optional(False))
+    is_error = value.type.is_known and node.value not in walk.typed.misfits
+    walk.may_raise(node, value.type.with_optional(False) if is_error else UNTYPED)
     return False
 
 
@@ -250,7 +252,7 @@ def _broken(walk: Walk, node: nodes.Broken) -> bool:
     walk.conditions += 1
     walk.history, walk.tasks, walk.consumed_fields = {}, [], []
     for local in walk.locals_of(walk.scopes.mentioned_in[node]):
-        local.hold, local.read_only, local.nullable = Hold.UNKNOWN, False, False
+        local.hold, local.read_only = Hold.UNKNOWN, False
     return False
 
 
@@ -280,4 +282,3 @@ _HANDLERS: dict[type[nodes.Node], Callable[[Walk, Any], bool | None]] = {
     nodes.Broken: _broken,
     nodes.Pass: lambda walk, node: None,
 }
-STATEMENTS = frozenset(_HANDLERS)

@@ -1,9 +1,9 @@
 """Tracks what running tasks borrow, and where their errors are raised."""
 
 from aug_lsp.semantics.flow.calls import Invocation
+from aug_lsp.semantics.flow.results import Hold, Raise, Task, Value, WorkerStart
 from aug_lsp.semantics.flow.walk import Walk
-from aug_lsp.semantics.types.results import Hold, Raise, Task, Value, WorkerStart
-from aug_lsp.semantics.types.types import BUILTIN, UNTYPED, Type, applied
+from aug_lsp.semantics.types.types import BUILTIN, UNTYPED
 from aug_lsp.syntax import nodes
 
 
@@ -26,9 +26,7 @@ def start(walk: Walk, node: nodes.Start, call: Invocation | None) -> Value:
     walk.tasks.append(task)
     if task.loans:
         walk.history = {**walk.history, task: node}
-    # A resource result was reported above; leaving it untyped avoids further findings.
-    result = UNTYPED if call is None or call.result.type.is_resource else call.result.type
-    return Value(applied("Task", [result]), tasks=(task,))
+    return Value(walk.type_of(node), tasks=(task,))
 
 
 def wait(walk: Walk, node: nodes.Wait, values: list[Value]) -> Value:
@@ -38,8 +36,7 @@ def wait(walk: Walk, node: nodes.Wait, values: list[Value]) -> Value:
     if not is_clear and not walk.tasks:
         walk.may_raise(node, UNTYPED)
     join(walk, [task for value in values for task in value.tasks] if is_clear else walk.tasks, node)
-    results = [_result(value.type) for value in values]
-    return Value(results[0] if len(results) == 1 else applied("Tuple", results), Hold.UNKNOWN)
+    return Value(walk.type_of(node), Hold.UNKNOWN)
 
 
 def join(walk: Walk, tasks: list[Task], arrival: nodes.Node) -> None:
@@ -58,9 +55,3 @@ def resume(walk: Walk, running: list[Task]) -> None:
     for task in running:
         task.awaited = False
     walk.tasks = running
-
-
-def _result(waited: Type) -> Type:
-    if waited.builtin == "List":
-        return applied("List", [_result(waited.argument(0))])
-    return waited.argument(0) if waited.builtin == "Task" else UNTYPED

@@ -1,16 +1,11 @@
 """The state of the walk of one body: its variables, the enclosing blocks, and the moves and tasks so far."""
 
-from collections.abc import Callable, Iterable
-from pathlib import Path
+from collections.abc import Iterable
 from typing import Literal
 
 from msgspec import Struct
 
-from aug_lsp.project.snapshot import Snapshot
-from aug_lsp.semantics.names.imports import scope
-from aug_lsp.semantics.names.variables import Binding, BindingKind, Scopes
-from aug_lsp.semantics.types.members import Lookup
-from aug_lsp.semantics.types.results import (
+from aug_lsp.semantics.flow.results import (
     Body,
     History,
     Hold,
@@ -22,29 +17,11 @@ from aug_lsp.semantics.types.results import (
     Task,
     Value,
 )
-from aug_lsp.semantics.types.signatures import Key, Signature
-from aug_lsp.semantics.types.types import UNTYPED, Bindings, Type, TypeScope
+from aug_lsp.semantics.names.variables import Binding, BindingKind
+from aug_lsp.semantics.types.infer.state import FileContext
+from aug_lsp.semantics.types.signatures import Signature
+from aug_lsp.semantics.types.types import UNTYPED, Bindings, Type
 from aug_lsp.syntax import nodes
-
-
-class FileIndex(Struct, frozen=True):
-    """What a walk finds out about names and expressions. Only an editor asks for it."""
-
-    locals: dict[nodes.Name, Local] = {}
-    """By the name that declares each."""
-    types: dict[nodes.Node, Type] = {}
-
-
-class FileContext:
-    """What the walks of one file share."""
-
-    def __init__(self, snapshot: Snapshot, path: Path, scopes: Scopes, inferred_result: Callable[[Key], Type]) -> None:
-        self.scopes = scopes
-        self.names = scope(snapshot, path)
-        self.lookup = Lookup(snapshot, path)
-        self.types = TypeScope(self.names)
-        self.inferred_result = inferred_result
-        self.index: FileIndex | None = None
 
 
 class Handler(Struct, frozen=True):
@@ -62,13 +39,13 @@ class Loop(Struct):
 
 
 class Walk:
-    def __init__(self, file: FileContext, body: Body, types: TypeScope) -> None:
+    def __init__(self, file: FileContext, body: Body) -> None:
         self.file = file
         self.lookup = file.lookup
-        self.index = file.index
         self.scopes = file.scopes
         self.body = body
-        self.types = types
+        self.typed = body.typed
+        self.type_of = body.typed.type_of
 
         self.locals: dict[Binding, Local] = {}
         """What is known of each variable whose declaration has been walked."""
@@ -96,7 +73,6 @@ class Walk:
         self.tasks: list[Task] = []
         """The tasks that have not been awaited."""
         self.consumed_fields: list[tuple[HoldFault, Local | None]] = []
-        self.results: list[Type] = []
 
     def find(self, name: nodes.Name) -> Local | None:
         """The variable that a name reads or assigns."""
@@ -128,14 +104,13 @@ class Walk:
 
     def declare(self, local: Local) -> Local:
         self.locals[self.scopes.bindings[local.node]] = local
-        if self.index is not None:
-            self.index.locals[local.node] = local
-            self.index.types[local.node] = local.type
+        if local.is_owned:
+            self.body.owned.add(local.node)
         return local
 
-    def resolve(self, written: nodes.TypeName) -> Type:
-        """Resolve a written type, and report a resource inside a built-in generic."""
-        found = self.types.resolve(written)
+    def written(self, written: nodes.TypeName) -> Type:
+        """A written type. It reports a resource inside a built-in generic."""
+        found = self.type_of(written)
         if written.arguments:
             self.check_type(written, found)
         return found

@@ -1,6 +1,6 @@
 """Ranks files by their imports, so that inference avoids import cycles and deep recursion."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from pathlib import Path
 
 from msgspec import Struct
@@ -27,8 +27,30 @@ def import_rank(snapshot: Snapshot, path: Path) -> ImportRank | None:
     return _ranks(snapshot, package_of(snapshot, path)).get(path)
 
 
+def may_consult(snapshot: Snapshot, path: Path, other: Path, infer: Callable[[Snapshot, Path], object]) -> bool:
+    """True if `path` may use what the query `infer` finds in `other`.
+
+    Files in one import cycle may not, or queries would loop.
+    """
+    own, theirs = import_rank(snapshot, path), import_rank(snapshot, other)
+    if own is None or (theirs is not None and theirs.cycle == own.cycle):
+        return False
+    if own.tier:
+        _prepare(snapshot, package_of(snapshot, path), own.tier - 1, infer)
+    return True
+
+
 @query
-def files_in_tier(snapshot: Snapshot, package: Package, tier: int) -> tuple[Path, ...]:
+def _prepare(snapshot: Snapshot, package: Package, tier: int, infer: Callable[[Snapshot, Path], object]) -> None:
+    """Infer the lower files from the bottom up, so that a long chain of imports does not become a deep stack."""
+    if tier:
+        _prepare(snapshot, package, tier - 1, infer)
+    for path in _files_in_tier(snapshot, package, tier):
+        infer(snapshot, path)
+
+
+@query
+def _files_in_tier(snapshot: Snapshot, package: Package, tier: int) -> tuple[Path, ...]:
     return tuple(sorted(path for path, found in _ranks(snapshot, package).items() if found.tier == tier))
 
 

@@ -1,4 +1,4 @@
-"""Looks up functions, fields, methods and supertypes in any file. It reads outlines, never bodies."""
+"""Looks up functions, members and supertypes in any file, and compares types. It reads outlines, never bodies."""
 
 from collections.abc import Iterator
 from pathlib import Path
@@ -10,11 +10,26 @@ from aug_lsp.semantics.names.symbols import Builtin, Form, Meaning, Symbol
 from aug_lsp.semantics.types import builtins
 from aug_lsp.semantics.types.outline import Entry, outline, outline_entry
 from aug_lsp.semantics.types.signatures import Field, Key, Shape, Signature
-from aug_lsp.semantics.types.types import NULL, NUMBERS, UNTYPED, Type, substitute, variable
+from aug_lsp.semantics.types.types import (
+    COLLECTIONS,
+    ERROR,
+    NULL,
+    NUMBERS,
+    SCALARS,
+    UNTYPED,
+    Type,
+    all_of,
+    any_of,
+    same_head,
+    same_type,
+    substitute,
+    variable,
+)
 
 _NO_ENTRY = Entry()
 _EMPTY_SHAPE = Shape()
 _UNKNOWN_SHAPE = Shape(parents=(UNTYPED,), complete=False)
+_BUILTIN_DATA = SCALARS | {"null", "Data", "Bytes", "Json", "RsaPrivateKey", "RsaPublicKey"}
 
 Method = tuple[Signature, dict[str, Type]]
 """A method, and what the variables of the type that declares it stand for."""
@@ -29,7 +44,8 @@ class Lookup:
         self._own = outline(snapshot, home) if home else {}
         self._entries: dict[Symbol, Entry] = {}
         self._lineages: dict[Type, list[Type]] = {}
-        self._argument_fits: dict[tuple[Type, Type, bool], bool | None] = {}
+        self._fits: dict[tuple[Type, Type], bool | None] = {}
+        self._data: dict[Type, bool | None] = {}
 
     def entry(self, symbol: Symbol) -> Entry:
         found = self._entries.get(symbol)
@@ -150,54 +166,98 @@ class Lookup:
                 break
         return nearest
 
-    def fits(self, actual: Type, wanted: Type, literal: bool = False) -> bool | None:
-        """Whether a value of type `actual` can be used as `wanted`; None if that cannot be known.
-
-        Optionality is ignored, except for `null` itself. The items of a `literal` collection may widen one by one.
-        """
+    def fits(self, actual: Type, wanted: Type) -> bool | None:
+        """Whether a value of type `actual` can be used as `wanted`; None if that cannot be known."""
         if not actual.is_known or not wanted.is_known:
             return None
+        if actual is wanted:
+            return True
+        key = actual, wanted
+        if key not in self._fits:
+            # Through `in` parameters a question can lead back to itself, and then has no answer.
+            self._fits[key] = None
+            self._fits[key] = self._compare(actual, wanted)
+        return self._fits[key]
+
+    def is_error(self, type_: Type) -> bool | None:
+        """Whether it implements `Error`. Being optional makes no difference."""
+        return self.fits(type_.with_optional(False), ERROR)
+
+    def is_data(self, type_: Type) -> bool | None:
+        """Whether it is a scalar, `Bytes` or `Json`, or a collection, record or choice of data."""
+        if type_ not in self._data:
+            self._data[type_] = all_of(self._data_verdicts(type_))
+        return self._data[type_]
+
+    def supertypes_like(self, type_: Type, head: Type) -> list[Type]:
+        """The type's supertypes, itself included, that are `head` with any arguments."""
+        found = [type_, *(type_.bounds or ())]
+        for member in self.lineage(type_):
+            shape = self.shape_of(member)
+            found += (substitute(parent, shape.bindings(member)) for parent in shape.parents)
+        return [parent for parent in found if same_head(parent, head)]
+
+    def _compare(self, actual: Type, wanted: Type) -> bool | None:
         if actual is NULL:
-            return wanted.optional or (None if wanted.bounds is not None else False)
-        if actual.name == wanted.name and actual.symbol == wanted.symbol:
-            return self._arguments_fit(actual, wanted, literal) if actual.arguments or wanted.arguments else True
-        if _is_open(actual) or _is_open(wanted):
-            return None
+            return wanted.is_nullable
+        if (actual.optional and not wanted.optional) or (wanted.immutable and not actual.frozen):
+            return False
+        if wanted.builtin == "Data":
+            return self.is_data(actual)
+        if same_head(actual, wanted):
+            return self._arguments_fit(actual, wanted)
+        if actual.bounds is not None:
+            # A variable that is bounded by another one is rare, and may be circular.
+            return any_of(self.fits(bound, wanted) if bound.bounds is None else None for bound in actual.bounds)
+        if actual.form is Form.CHOICE:
+            return all_of(self.fits(option, wanted) for option in self._options(actual))
+        if wanted.form is Form.CHOICE:
+            return any_of(self.fits(actual.with_optional(False), option) for option in self._options(wanted))
         if actual.builtin in NUMBERS and wanted.builtin in NUMBERS:
             return NUMBERS.index(actual.name) <= NUMBERS.index(wanted.name)
         if wanted.builtin != "Error" and (wanted.symbol is None or not is_abstract(wanted.symbol)):
             return False
-        lineage = self.lineage(actual)
-        if any(parent.name == wanted.name and parent.symbol == wanted.symbol for parent in lineage):
-            return None if wanted.arguments else True
-        return False if all(parent.is_known for parent in lineage) else None
+        verdicts = [self._arguments_fit(parent, wanted) for parent in self.supertypes_like(actual, wanted)]
+        return any_of([*verdicts, *(None for parent in self.lineage(actual) if not parent.is_known)])
 
-    def _arguments_fit(self, actual: Type, wanted: Type, literal: bool) -> bool | None:
-        """Caches `_compare_arguments`, which compares in both directions and so would double its work per level."""
-        key = actual, wanted, literal
-        if key not in self._argument_fits:
-            self._argument_fits[key] = self._compare_arguments(actual, wanted, literal)
-        return self._argument_fits[key]
+    def _options(self, choice: Type) -> list[Type]:
+        """A choice's records. Anything else that it lists is reported there, and counts as unknown here."""
+        options = self.shape_of(choice).options or (UNTYPED,)
+        return [option if option.form is Form.RECORD else UNTYPED for option in options]
 
-    def _compare_arguments(self, actual: Type, wanted: Type, literal: bool) -> bool | None:
+    def _arguments_fit(self, actual: Type, wanted: Type) -> bool | None:
+        is_tuple = wanted.builtin == "Tuple"
         if len(actual.arguments) != len(wanted.arguments):
-            return None
-        verdicts = set()
-        for given, asked in zip(actual.arguments, wanted.arguments, strict=True):
-            forward = self.fits(given, asked, literal)
-            if literal or actual.name == "Tuple" or forward == (backward := self.fits(asked, given)):
-                verdicts.add(forward)
+            return False if is_tuple else None
+        variance = dict(enumerate(self.shape_of(wanted).variance))
+        verdicts = []
+        for index, (given, asked) in enumerate(zip(actual.arguments, wanted.arguments, strict=True)):
+            if is_tuple or variance.get(index) == "out":
+                verdicts.append(self.fits(given, asked))
+            elif variance.get(index) == "in":
+                verdicts.append(self.fits(asked, given))
             else:
-                # Built-in collections are invariant. A declared type may have variance, which is not tracked.
-                verdicts.add(False if actual.builtin and None not in (forward, backward) else None)
-        return False if False in verdicts else None if None in verdicts else True
+                verdicts.append(same_type(given.with_immutable(True) if wanted.immutable else given, asked))
+        return all_of(verdicts)
+
+    def _data_verdicts(self, type_: Type) -> Iterator[bool | None]:
+        """A verdict for each type that a value of `type_` can hold. Each record is looked into once."""
+        seen: set[Symbol] = set()
+        pending = [type_]
+        while pending:
+            part = pending.pop()
+            if not part.is_known:
+                yield None
+            elif part.bounds is not None:
+                yield any_of(b.builtin == "Data" or b.form is Form.CHOICE if b.is_known else None for b in part.bounds)
+            elif part.builtin in COLLECTIONS:
+                pending += part.arguments
+            elif part.symbol is None or part.form not in (Form.RECORD, Form.CHOICE):
+                yield part.builtin in _BUILTIN_DATA
+            elif part.symbol not in seen:
+                seen.add(part.symbol)
+                pending += self._options(part) if part.form is Form.CHOICE else (f.type for f in self.fields(part))
 
 
 def is_abstract(symbol: Symbol) -> bool:
     return symbol.form in (Form.INTERFACE, Form.CAPABILITY)
-
-
-def _is_open(type_: Type) -> bool:
-    """True for a choice, a type variable or `Data`, whose possible concrete types are not tracked."""
-    is_choice = type_.symbol is not None and type_.symbol.form is Form.CHOICE
-    return is_choice or type_.bounds is not None or type_.builtin == "Data"

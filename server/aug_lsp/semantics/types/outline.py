@@ -71,7 +71,15 @@ class OutlineReader:
                 types = self.types.inside(node.type_parameters)
                 parents = tuple(map(types.resolve, node.extends))
                 methods = self._methods(symbol, node, types)
-                return Entry(shape=Shape(tuple(types.variables), parents, (), methods, complete=not node.broken))
+                shape = Shape(
+                    tuple(types.variables),
+                    parents,
+                    methods=methods,
+                    complete=not node.broken,
+                    constraints=_constraints(node.type_parameters, types),
+                    variance=tuple(item.variance.text if item.variance else None for item in node.type_parameters),
+                )
+                return Entry(shape=shape)
             case nodes.Choice():
                 return Entry(shape=Shape(options=tuple(map(self.types.resolve, node.options))))
             case nodes.Forward():
@@ -84,13 +92,14 @@ class OutlineReader:
         types = outer.inside(written.type_parameters)
         has_body = isinstance(node, nodes.Function) and node.body is not None
         infers = has_body and self.reads_bodies and key.member != "drop"
+        is_endpoint = isinstance(node, nodes.Function) and node.form == "endpoint"
         parameters = _parameters(node, types)
         if written.returns is not None:
             result = types.resolve(written.returns.type)
             # A resource result without `own` is reported once, at the header, so callers treat its owner as unknown.
             owned = True if written.returns.own else None if result.is_resource or not result.is_known else False
         else:
-            result, owned = (UNTYPED if has_body else VOID), False
+            result, owned = (UNTYPED if has_body and key.member != "drop" else VOID), False
         return Signature(
             node.name.text,
             key,
@@ -103,7 +112,10 @@ class OutlineReader:
             has_body=has_body,
             intercepted=bool(node.annotations),
             has_effect=written.uses is not None,
-            checked=_has_distinct_labels(parameters) and (isinstance(node, nodes.Extern) or node.form != "endpoint"),
+            checked=_has_distinct_labels(parameters) and not is_endpoint,
+            constraints=_constraints(written.type_parameters, types),
+            is_endpoint=is_endpoint,
+            has_changes=written.changes is not None,
         )
 
     def _extern(self, symbol: Symbol, node: nodes.Extern) -> Signature:
@@ -137,7 +149,10 @@ class OutlineReader:
         parents = (ERROR,) if node.form == "error" else tuple(map(types.resolve, node.implements))
         variables = tuple(types.variables)
         methods = self._methods(symbol, node, types)
-        shape = Shape(variables, parents, tuple(fields), methods, (), bool(node.annotations), not node.broken)
+        constraints = _constraints(node.type_parameters, types)
+        shape = Shape(
+            variables, parents, tuple(fields), methods, (), bool(node.annotations), not node.broken, constraints
+        )
         parameters = _parameters(node, types)
         infers = node.form == "record" and self.reads_bodies and (node.initialize is not None or bool(node.broken))
         constructor = Signature(
@@ -149,6 +164,7 @@ class OutlineReader:
             variables=variables,
             intercepted=bool(node.annotations),
             checked=_has_distinct_labels(parameters) and node.form != "interceptor",
+            constraints=constraints,
         )
         return Entry(constructor, shape)
 
@@ -167,10 +183,14 @@ def _parameters(node: nodes.Node, types: TypeScope) -> tuple[Parameter, ...]:
     return tuple([parameter_of(item, label, types.resolve(item.type)) for label, item in labelled_parameters(node)])
 
 
+def _constraints(parameters: tuple[nodes.TypeParameter, ...], types: TypeScope) -> tuple[tuple[Type, ...], ...]:
+    return tuple([types.variables[item.name.text].bounds or () for item in parameters])
+
+
 def parameter_of(node: nodes.Parameter, label: str, type_: Type = UNTYPED) -> Parameter:
     injected = node.resolve is not None
     required = not (injected or node.type.optional or node.default is not None)
-    return Parameter(label, type_, _passing(node), required, injected)
+    return Parameter(label, type_, _passing(node), required, injected, has_default=node.default is not None)
 
 
 def _passing(node: nodes.Parameter) -> Passing:

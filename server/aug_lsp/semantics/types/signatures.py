@@ -57,6 +57,7 @@ class Parameter(Struct, frozen=True):
     """True if it takes an argument without a label, as in `assert(x > 0)`."""
     variadic: bool = False
     """True if it takes any number of arguments, as in `List<int>(1, 2)`."""
+    has_default: bool = False
 
     def __str__(self) -> str:
         modifier = "resolve" if self.injected else self.ownership if self.ownership != "unknown" else None
@@ -85,6 +86,11 @@ class Signature(Struct, frozen=True):
     """False if the parameters are in doubt, so that calls are not checked against them."""
     mutates: bool = False
     """True for a built-in method that changes its receiver."""
+    constraints: tuple[tuple[Type, ...], ...] = ()
+    """The bounds of each of `variables`. Empty for a built-in."""
+    is_endpoint: bool = False
+    has_changes: bool = False
+    """True if the header has a `changes` clause."""
 
     def __str__(self) -> str:
         header = f"{self.name}({', '.join(map(str, self.parameters))})"
@@ -133,6 +139,10 @@ class Shape(Struct, frozen=True):
     annotated: bool = False
     complete: bool = True
     """False if a member did not parse, so that one may be missing."""
+    constraints: tuple[tuple[Type, ...], ...] = ()
+    """The bounds of each of `variables`. Empty for a built-in."""
+    variance: tuple[str | None, ...] = ()
+    """For an interface, the `in` or `out` of each of `variables`."""
 
     def bindings(self, type_: Type) -> dict[str, Type]:
         return {name: type_.argument(index) for index, name in enumerate(self.variables)}

@@ -1,4 +1,4 @@
-"""Represents types. A type that cannot be worked out is `UNTYPED`, and no check reports anything about it."""
+"""Represents types. Nothing is reported about one that is not known: `UNTYPED`, `FAULTY` or `PENDING`."""
 
 from collections.abc import Iterable, Mapping
 from typing import TypeAlias
@@ -22,14 +22,31 @@ class Type(Struct, frozen=True, cache_hash=True):
     bounds: "tuple[Type, ...] | None" = None
     """The bounds of a type variable, possibly empty. None for any other type."""
     size: int = 1
+    immutable: bool = False
+    """True for a collection type with the qualifier `immutable`, which takes only frozen values."""
+    frozen: bool = False
+    """True for a collection that can no longer change. This describes a value, so `same_type` ignores it."""
 
     def __str__(self) -> str:
         arguments = f"<{', '.join(map(str, self.arguments))}>" if self.arguments else ""
-        return f"{'optional ' if self.optional else ''}{self.name}{arguments}"
+        return f"{'optional ' if self.optional else ''}{'immutable ' if self.immutable else ''}{self.name}{arguments}"
 
     @property
     def is_known(self) -> bool:
-        return self.name != "?"
+        return self.name[0] != "?"
+
+    @property
+    def is_complete(self) -> bool:
+        """True if it is known, and so are its arguments at every depth."""
+        return self.is_known and all(argument.is_complete for argument in self.arguments)
+
+    @property
+    def is_nullable(self) -> bool:
+        return self.optional or self is NULL
+
+    @property
+    def form(self) -> Form | None:
+        return self.symbol.form if self.symbol else None
 
     @property
     def is_resource(self) -> bool:
@@ -38,13 +55,34 @@ class Type(Struct, frozen=True, cache_hash=True):
     @property
     def builtin(self) -> str | None:
         """The name, if it is that of a built-in type."""
-        return self.name if self.symbol is None and self.bounds is None and self.name != "?" else None
+        return self.name if self.symbol is None and self.bounds is None and self.name[0] != "?" else None
 
     def argument(self, index: int) -> "Type":
         return self.arguments[index] if 0 <= index < len(self.arguments) else UNTYPED
 
     def with_optional(self, optional: bool) -> "Type":
-        return self if optional == self.optional or not self.is_known else structs.replace(self, optional=optional)
+        if optional == self.optional or not self.is_known or self is NULL:
+            return self
+        return structs.replace(self, optional=optional)
+
+    def with_frozen(self, frozen: bool) -> "Type":
+        is_unchanged = frozen == self.frozen or self.immutable or self.builtin not in COLLECTIONS
+        return self if is_unchanged else structs.replace(self, frozen=frozen)
+
+    def with_immutable(self, immutable: bool) -> "Type":
+        """Adds or removes `immutable` on every collection in the type."""
+        if not self.arguments:
+            return self
+        arguments = tuple(argument.with_immutable(immutable) for argument in self.arguments)
+        qualified = immutable and self.builtin in COLLECTIONS
+        return structs.replace(self, arguments=arguments, immutable=qualified, frozen=qualified)
+
+    def contains(self, part: "Type") -> bool:
+        return self == part or any(argument.contains(part) for argument in self.arguments)
+
+    def variables(self) -> set[str]:
+        """The names of the type variables in it."""
+        return {self.name} if self.bounds is not None else set().union(*map(Type.variables, self.arguments))
 
     def resource_inside(self) -> "Type | None":
         if self.is_resource:
@@ -56,6 +94,11 @@ Bindings: TypeAlias = Mapping[str, Type]
 """What each type variable stands for."""
 
 UNTYPED = Type("?")
+"""The type of code that may well be right, but depends on something unknown, such as a missing package."""
+FAULTY = Type("?faulty")
+"""The type of code that is wrong. Its fault has been recorded, so its uses give no further one."""
+PENDING = Type("?pending")
+"""The result of a recursive call, while that result is still being inferred."""
 NULL = Type("null")
 BUILTIN = {name: Type(name) for name in BUILTIN_TYPES}
 INT, C_INT, FLOAT, BOOL, STRING, VOID, ERROR = (
@@ -64,6 +107,7 @@ INT, C_INT, FLOAT, BOOL, STRING, VOID, ERROR = (
 NUMBERS = ("c_int", "int", "float")
 """The numeric types. Each one widens implicitly to those after it."""
 SCALARS = frozenset({*NUMBERS, "bool", "string"})
+COLLECTIONS = frozenset({"List", "Set", "Map", "Tuple"})
 
 
 def applied(name: str, arguments: Iterable[Type], symbol: Symbol | None = None) -> Type:
@@ -86,35 +130,47 @@ def substitute(type_: Type, bindings: Bindings) -> Type:
     if not type_.arguments:
         return type_
     arguments = (substitute(argument, bindings) for argument in type_.arguments)
-    return applied(type_.name, arguments, type_.symbol).with_optional(type_.optional)
+    found = applied(type_.name, arguments, type_.symbol).with_optional(type_.optional)
+    return found.with_immutable(True) if type_.immutable else found.with_frozen(type_.frozen)
 
 
-def infer(pattern: Type, actual: Type, bindings: dict[str, Type]) -> None:
-    """Binds the variables in `pattern` to the matching parts of `actual`, or to `UNTYPED` on a conflict."""
-    if pattern.bounds is not None:
-        found = UNTYPED if actual is NULL else actual.with_optional(actual.optional and not pattern.optional)
-        bindings[pattern.name] = found if bindings.get(pattern.name, found) == found else UNTYPED
-    elif pattern.arguments:
-        same = pattern.name == actual.name and pattern.symbol == actual.symbol
-        for index, argument in enumerate(pattern.arguments):
-            infer(argument, actual.argument(index) if same else UNTYPED, bindings)
+def same_type(first: Type, second: Type) -> bool | None:
+    """Whether two types are equal, `optional` and `immutable` included; None if that cannot be known."""
+    if not first.is_known or not second.is_known:
+        return None
+    if not same_head(first, second) or (first.optional, first.immutable) != (second.optional, second.immutable):
+        return False
+    if len(first.arguments) != len(second.arguments):
+        # Any other type has a fixed number of arguments, and a wrong number is reported where it is written.
+        return False if first.builtin == "Tuple" else None
+    return all_of(map(same_type, first.arguments, second.arguments))
 
 
-def common_type(types: Iterable[Type]) -> Type:
-    """The type that covers several collection items, match arms or returned values; else `UNTYPED`."""
-    found, optional = None, False
-    for type_ in types:
-        optional = optional or type_.optional or type_ is NULL
-        if type_ is NULL:
-            continue
-        plain = type_.with_optional(False)
-        if found is None or found == plain:
-            found = plain
-        elif {found.builtin, plain.builtin} == {"int", "float"}:
-            found = FLOAT
-        else:
-            return UNTYPED
-    return UNTYPED if found is None else found.with_optional(optional)
+def same_head(first: Type, second: Type) -> bool:
+    """True if two types are the same apart from their arguments and qualifiers."""
+    return (
+        first.name == second.name
+        and first.symbol == second.symbol
+        and (first.bounds is None) == (second.bounds is None)
+    )
+
+
+def all_of(verdicts: Iterable[bool | None]) -> bool | None:
+    """`all` for verdicts that may be unknown."""
+    found = set(verdicts)
+    return False if False in found else None if None in found else True
+
+
+def any_of(verdicts: Iterable[bool | None]) -> bool | None:
+    """`any` for verdicts that may be unknown."""
+    found = set(verdicts)
+    return True if True in found else None if None in found else False
+
+
+def first_unknown(*types: Type) -> Type | None:
+    """The type of an expression that depends on these, if one is not known. `PENDING` gives way to the others."""
+    unknown = [type_ for type_ in types if not type_.is_known]
+    return next((type_ for type_ in unknown if type_ is not PENDING), PENDING) if unknown else None
 
 
 class TypeScope:
@@ -142,6 +198,8 @@ class TypeScope:
             found = self._plain[name] = self._named(name)
         if written.arguments and found.is_known and found.bounds is None:
             found = applied(found.name, map(self.resolve, written.arguments), found.symbol)
+        if written.immutable:
+            found = found.with_immutable(True)
         return found.with_optional(True) if written.optional else found
 
     def _named(self, name: str) -> Type:

@@ -5,7 +5,7 @@ from typing import Literal, TypeAlias
 
 from msgspec import Struct
 
-from aug_lsp.semantics.types.arguments import Match
+from aug_lsp.semantics.types.model import TypedBody
 from aug_lsp.semantics.types.signatures import Field, Key, Signature
 from aug_lsp.semantics.types.types import UNTYPED, Bindings, Type
 from aug_lsp.syntax import nodes
@@ -34,8 +34,6 @@ class Local(Struct, eq=False):
     read_only: bool = False
     reassigned: bool = False
     tasks: "tuple[Task, ...]" = ()
-    nullable: bool = False
-    """True if it is optional and no test so far can have narrowed it."""
 
     @property
     def is_owned(self) -> bool:
@@ -47,7 +45,7 @@ class Local(Struct, eq=False):
 
     def reassign(self) -> None:
         """Forgets what was known about its first value."""
-        self.reassigned, self.read_only, self.tasks, self.nullable = True, False, (), False
+        self.reassigned, self.read_only, self.tasks = True, False, ()
 
 
 class Value(Struct, frozen=True):
@@ -59,8 +57,6 @@ class Value(Struct, frozen=True):
     read_only: bool = False
     tasks: "tuple[Task, ...]" = ()
     """The tasks that it refers to, as a single task or as a list."""
-    nullable: bool = False
-    """True if it is optional and certainly not narrowed. The type alone does not show narrowing."""
     holder: Local | None = None
     """For a resource in a field, the name through which it was reached."""
 
@@ -118,27 +114,11 @@ class Forwarding(Struct, frozen=True):
     callee_label: str
 
 
-class LabelFault(Struct, frozen=True):
-    """A call whose arguments do not match the callee's parameters."""
-
-    call: nodes.Call
-    callee: Signature
-    match: Match
-
-
-class TypeFault(Struct, frozen=True):
-    argument: nodes.Argument
-    callee: Signature
-    label: str
-    actual: Type
-    wanted: Type
-
-
 class CallFault(Struct, frozen=True):
-    kind: Literal["undefined", "needs-unsafe", "as-value", "forwarded", "ended"]
+    kind: Literal["needs-unsafe", "as-value", "forwarded"]
     name: nodes.Name
     related: nodes.Node | None = None
-    """The closure that does not inherit `unsafe`, or the declaration of the local that has ended."""
+    """The closure that does not inherit `unsafe`."""
 
 
 class UnlessFault(Struct, frozen=True):
@@ -176,17 +156,13 @@ class HoldFault(Struct, frozen=True):
     """For a use in `catch`: the fault is real if one of these throws into the last of its `caught`."""
 
 
-Fault: TypeAlias = LabelFault | TypeFault | CallFault | UnlessFault | LockFault | HoldFault
+Fault: TypeAlias = CallFault | UnlessFault | LockFault | HoldFault
 
 
 class Body(Struct):
     """A function, method or constructor; or, without a signature, main.aug's statements or a suite of tests."""
 
-    node: nodes.Function | nodes.Extern | nodes.Class | nodes.TestSuite | None
-    signature: Signature | None = None
-    promised: Signature | None = None
-    """The interface's method that this one implements."""
-    result: Type = UNTYPED
+    typed: TypedBody
     raises: list[Raise] = []
     layers: list[Raise] = []
     """The errors of its interceptors, which its own `unless` does not limit."""
@@ -201,11 +177,22 @@ class Body(Struct):
     workers: list[WorkerStart] = []
     literals: list[LiteralArgument] = []
     forwardings: list[Forwarding] = []
+    owned: set[nodes.Name] = set()
+    """The names that declare its owned variables."""
     faults: list[Fault] = []
+
+    @property
+    def node(self) -> nodes.Function | nodes.Extern | nodes.Class | nodes.TestSuite | None:
+        return self.typed.node
+
+    @property
+    def signature(self) -> Signature | None:
+        return self.typed.signature
 
     @property
     def ceiling(self) -> Signature | None:
         """The signature whose `unless` limits the errors: its own, or else the interface method's if that is fixed."""
         if self.signature is not None and self.signature.unless is not None:
             return self.signature
-        return self.promised if self.promised and self.promised.fixed_errors is not None else None
+        promised = self.typed.promised
+        return promised if promised and promised.fixed_errors is not None else None
