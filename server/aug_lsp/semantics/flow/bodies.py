@@ -8,7 +8,7 @@ from aug_lsp.semantics.flow.results import Body, CallFault, Hold, HoldFault, Loc
 from aug_lsp.semantics.flow.walk import Walk
 from aug_lsp.semantics.names.symbols import Form, Symbol
 from aug_lsp.semantics.types.definitions import parameters_in
-from aug_lsp.semantics.types.infer.bodies import top_level_statements
+from aug_lsp.semantics.types.infer.bodies import Runnable, top_level_statements
 from aug_lsp.semantics.types.infer.state import FileContext
 from aug_lsp.semantics.types.model import TypedBody
 from aug_lsp.semantics.types.signatures import Key, Signature
@@ -19,7 +19,8 @@ from aug_lsp.syntax import nodes
 def walk_body(file: FileContext, typed: TypedBody) -> Body:
     """Walk a function, method, constructor or intercepted extern."""
     signature, node = typed.signature, typed.node
-    assert signature is not None and node is not None and not isinstance(node, nodes.TestSuite)
+    assert signature is not None
+    assert isinstance(node, Runnable)
     walk = Walk(file, Body(typed))
     if typed.owner is not None:
         walk.owner = Local("self", node.name, typed.owner, Hold.UNKNOWN)

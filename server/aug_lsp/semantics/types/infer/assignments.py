@@ -98,8 +98,8 @@ def resolve(typing: Typing, node: nodes.Resolve) -> None:
 def freeze(typing: Typing, node: nodes.Freeze) -> None:
     found = typing.infer(node.value)
     typing.has_frozen = True
-    # Freezing anything but data is reported by a later pass, and nothing more should follow from it.
-    frozen = UNTYPED if typing.lookup.is_data(found) is False else found.with_immutable(True)
+    # Freezing a resource is reported by a later pass, and nothing more should follow from it.
+    frozen = UNTYPED if typing.lookup.resource_held(found) else found.with_immutable(True)
     binding = typing.scopes.bindings.get(node.value) if isinstance(node.value, nodes.Name) else None
     if binding is not None and frozen.is_known:
         typing.narrow(binding, frozen)

@@ -144,9 +144,10 @@ def _fixed_result(typing: Typing, signature: Signature, node: nodes.Function | n
 
 def _check_end(typing: Typing, result: Type) -> None:
     node = typing.body.node
-    if isinstance(node, nodes.Function) and node.body and typing.body.falls_through(node.body):
-        if result.is_known and result.builtin != "void":
-            typing.fault("missing-return", node.name, wanted=result)
+    if not isinstance(node, nodes.Function) or node.body is None:
+        return
+    if result.is_known and result.builtin != "void" and typing.body.falls_through(node.body):
+        typing.fault("missing-return", node.name, wanted=result)
 
 
 def _promised(file: FileContext, owner: Type, signature: Signature) -> Signature | None:

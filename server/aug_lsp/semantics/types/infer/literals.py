@@ -7,8 +7,21 @@ from collections.abc import Sequence
 
 from aug_lsp.semantics.types.infer import patterns
 from aug_lsp.semantics.types.infer.state import Typing
-from aug_lsp.semantics.types.types import BOOL, FAULTY, FLOAT, NULL, UNTYPED, VOID, Type, applied, first_unknown
+from aug_lsp.semantics.types.types import (
+    BOOL,
+    FAULTY,
+    FLOAT,
+    NULL,
+    UNTYPED,
+    VOID,
+    Type,
+    applied,
+    first_unknown,
+    same_head,
+)
 from aug_lsp.syntax import nodes
+
+Column = list[tuple[nodes.Expression, Type]]
 
 
 def collection(typing: Typing, node: nodes.Collection, expected: Type | None) -> Type:
@@ -72,37 +85,39 @@ def _uniform(
     typing: Typing, node: nodes.Node, name: str, columns: Sequence[Sequence[nodes.Expression]], expected: Type | None
 ) -> Type:
     """Types a list or a set, which has one column of items, or a map, which has two."""
-    arguments = []
-    for index, items in enumerate(columns):
-        wanted = _expected_argument(expected, name, index)
-        types = [_item(typing, item, wanted) for item in items]
-        if wanted is None:
-            arguments.append(_own_item_type(typing, node, items, types))
-        elif not wanted.is_known:
-            arguments.append(wanted)
-        else:
-            arguments.append(_expected_item_type(typing, items, types, wanted))
+    wanted = [_expected_argument(expected, name, index) for index in range(len(columns))]
+    typed = [[(item, _item(typing, item, want)) for item in items] for items, want in zip(columns, wanted, strict=True)]
+    if wanted[0] is None:
+        arguments = [_own_item_type(typing, node, column) for column in typed]
+    else:
+        arguments = _expected_item_types(typing, typed, [want or UNTYPED for want in wanted])
     return _frozen_as(typing, node, applied(name, arguments), expected)
 
 
-def _own_item_type(typing: Typing, node: nodes.Node, items: Sequence[nodes.Expression], types: list[Type]) -> Type:
-    common = _common(typing, types)
+def _own_item_type(typing: Typing, node: nodes.Node, column: Column) -> Type:
+    common = _common(typing, [found for _, found in column])
     if common is NULL:
         return typing.fault("untyped-literal", node)
-    for item, found in zip(items, types, strict=True):
+    for item, found in column:
         if typing.is_misfit(item, found, common):
-            first = next(other for other, type_ in zip(items, types, strict=True) if type_ is not NULL)
-            return typing.fault("item", item, found, common, None if first is item else first)
+            other = next((other for other, type_ in column if same_head(type_, common)), None)
+            return typing.fault("item", item, found, common, None if other is item else other)
     return common
 
 
-def _expected_item_type(typing: Typing, items: Sequence[nodes.Expression], types: list[Type], wanted: Type) -> Type:
-    misfit = next((pair for pair in zip(items, types, strict=True) if typing.is_misfit(*pair, wanted)), None)
-    if misfit is None:
+def _expected_item_types(typing: Typing, columns: list[Column], wanted: list[Type]) -> list[Type]:
+    misfits = [
+        (item, found, want)
+        for column, want in zip(columns, wanted, strict=True)
+        for item, found in column
+        if typing.is_misfit(item, found, want)
+    ]
+    if not misfits:
         return wanted
-    if misfit[1] is not NULL and all(found == misfit[1] for found in types):
-        return misfit[1]
-    return typing.fault("item", *misfit, wanted)
+    own = [column[0][1] for column in columns]
+    if NULL not in own and all(found == column[0][1] for column in columns for _, found in column):
+        return own
+    return [typing.fault("item", *misfits[0])] * len(columns)
 
 
 def _common(typing: Typing, types: list[Type]) -> Type:

@@ -93,7 +93,7 @@ def arms(typing: Typing, node: nodes.Match | nodes.MatchExpression) -> Iterator[
 
 
 def _cases(typing: Typing, written: Sequence[Arm], subject: Type) -> dict[object, nodes.When]:
-    """The first arm for each case. A case is a keyword, a class or a literal's value; `UNTYPED` for an unknown class."""
+    """The first arm for each case. A case is a keyword, a literal's value, or a class, which may be `UNTYPED`."""
     cases: dict[object, nodes.When] = {}
     for arm in written:
         case = _case(typing, arm.when, subject)
