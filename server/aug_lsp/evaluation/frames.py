@@ -31,7 +31,7 @@ _MOST_ADDRESSES = 64
 _HOST = re.compile(r"$|libpython|libffi|_ctypes\.|python[\d.]*$")
 _RUNTIME = re.compile(r"(?:lib(?:c|m|pthread|gcc_s|stdc\+\+|c\+\+|c\+\+abi|asan|ubsan)\.so|ld-linux|libclang_rt\.)")
 _TOOLCHAIN_FOLDERS = re.compile(r"/usr/(?:include|lib)/|/rustc/|/rust/deps/|.*/(?:rustlib|include/c\+\+)/")
-_RUST_RUNTIME = re.compile(r"<?(?:std|core|alloc|__rustc)::|rust_|_R")
+_RUNTIME_FUNCTION = re.compile(r"<?(?:std|core|alloc|__rustc)::|_*rust_(?:panic|begin_unwind|start_panic)|_R[NI]")
 _TOKEN = re.compile(rb"\w+|[^\s\w]+")
 _MISSING_SOURCES = "build with `-g` for their files and lines"
 
@@ -100,7 +100,7 @@ def _calls_at(snapshot: Snapshot, root: Path, address: Address) -> Iterator[_Cal
         return
     for frame in symbolizer.frames_at(offset):
         if frame.path is None:
-            yield _Call(frame.function, library, is_toolchains=bool(_RUST_RUNTIME.match(frame.function or "")))
+            yield _Call(frame.function, library, is_toolchains=bool(_RUNTIME_FUNCTION.match(frame.function or "")))
         elif _TOOLCHAIN_FOLDERS.match(frame.path.as_posix()) and not frame.path.is_relative_to(root):
             yield _Call(frame.function, library, is_toolchains=True)
         else:

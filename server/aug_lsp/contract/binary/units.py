@@ -2,13 +2,13 @@
 
 import os
 from bisect import bisect_right
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import cached_property
 from pathlib import Path
 from typing import Any
 
 from elftools.dwarf.die import DIE
-from msgspec import Struct
+from msgspec import Struct, structs
 
 from aug_lsp.contract.binary.dwarf import code_ranges
 
@@ -16,7 +16,7 @@ from aug_lsp.contract.binary.dwarf import code_ranges
 _MOST_LINE_TABLE_BYTES = 2**20
 _MOST_ENTRIES = 50_000
 _MOST_REFERENCES = 8
-_TYPES = frozenset(f"DW_TAG_{kind}_type" for kind in ("structure", "class", "union", "enumeration", "subroutine"))
+_NAMESPACE, _BLOCK = "DW_TAG_namespace", "DW_TAG_lexical_block"
 _FUNCTION, _INLINED_CALL = "DW_TAG_subprogram", "DW_TAG_inlined_subroutine"
 
 
@@ -35,6 +35,8 @@ class Unit:
 
     def __init__(self, unit: Any) -> None:
         self._unit = unit
+        self._functions: list[tuple[list[range], Any]] = []
+        self._unseen = _descendants(unit.get_top_DIE(), lambda entry: entry.tag == _NAMESPACE)
 
     def line_at(self, address: int) -> Frame:
         rows = self._rows
@@ -45,14 +47,18 @@ class Unit:
 
     def with_inlined_calls(self, innermost: Frame, address: int) -> list[Frame]:
         """Names the function of `innermost`, and adds a frame for each call that was inlined to get there."""
+        if (function := self._function_at(address)) is None:
+            return [innermost]
+
+        def holds_it(entry: Any) -> bool:
+            return any(address in span for span in code_ranges(entry))
+
+        inside = _descendants(function, lambda entry: entry.tag == _BLOCK or holds_it(entry))
         frames, place = [], innermost
-        for spans, entry in reversed(self._functions):
-            if any(address in span for span in spans):
-                frames.append(Frame(_name(entry) or innermost.function, place.path, place.line, place.column))
-                if entry.tag == _FUNCTION:
-                    return frames
-                place = self._place(*(_value(entry, f"DW_AT_call_{part}", 0) for part in ("file", "line", "column")))
-        return [innermost]
+        for call in reversed([entry for entry in inside if entry.tag == _INLINED_CALL and holds_it(entry)]):
+            frames.append(structs.replace(place, function=_name(call)))
+            place = self._place(*(_value(call, f"DW_AT_call_{part}", 0) for part in ("file", "line", "column")))
+        return [*frames, structs.replace(place, function=_name(function) or innermost.function)]
 
     @cached_property
     def _line_table(self) -> Any:
@@ -83,28 +89,32 @@ class Unit:
         path = os.path.join(_value(self._unit.get_top_DIE(), "DW_AT_comp_dir", b""), folder, file.name)
         return Frame(None, Path(os.path.normpath(os.fsdecode(path))), line, column)
 
-    @cached_property
-    def _functions(self) -> list[tuple[list[range], Any]]:
-        """Functions and inlined calls, each before those inside it."""
-        found: list[tuple[list[range], Any]] = []
-        for count, entry in enumerate(self._entries()):
-            if count == _MOST_ENTRIES:
-                # The last function may lack some of its inlined calls.
-                while found and found.pop()[1].tag != _FUNCTION:
-                    pass
-                break
-            if entry.tag in (_FUNCTION, _INLINED_CALL) and (spans := list(code_ranges(entry))):
-                found.append((spans, entry))
-        return found
+    def _function_at(self, address: int) -> Any:
+        """The function's entry, or None. The walk goes on from where the last search left it."""
+        for spans, entry in self._functions:
+            if any(address in span for span in spans):
+                return entry
+        for entry in self._unseen:
+            if entry.tag == _FUNCTION and (spans := list(code_ranges(entry))):
+                self._functions.append((spans, entry))
+                if any(address in span for span in spans):
+                    return entry
+        return None
 
-    def _entries(self) -> Iterator[Any]:
-        """Skips the members of types where it can. Unlike pyelftools' walk, it cannot be led in a circle."""
-        unit, top = self._unit, self._unit.get_top_DIE()
-        offset = top.offset + top.size
-        while offset < unit.cu_offset + unit.size:
-            yield (entry := DIE(unit, top.stream, offset))
-            sibling = unit.cu_offset + _value(entry, "DW_AT_sibling", 0) if entry.tag in _TYPES else 0
-            offset = max(offset + max(entry.size, 1), sibling)
+
+def _descendants(parent: Any, is_wanted: Callable[[Any], bool]) -> Iterator[Any]:
+    """Skips what is inside an unwanted entry where it can. Unlike pyelftools' walk, it cannot be led in a circle."""
+    unit, offset, depth = parent.cu, parent.offset + parent.size, int(parent.has_children)
+    for _ in range(_MOST_ENTRIES):
+        if depth <= 0 or offset >= unit.cu_offset + unit.size:
+            return
+        yield (entry := DIE(unit, parent.stream, offset))
+        sibling = unit.cu_offset + _value(entry, "DW_AT_sibling", 0)
+        if sibling > offset and not is_wanted(entry):
+            offset = sibling
+        else:
+            offset += max(entry.size, 1)
+            depth += -1 if entry.is_null() else bool(entry.has_children)
 
 
 def _name(entry: Any) -> str | None:
