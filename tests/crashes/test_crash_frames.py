@@ -94,6 +94,7 @@ def test_a_trace_and_its_replay_name_the_release(root, tmp_path):
     recorded = run_cli("trace", "src/api.aug", "text()", "--emit=json", cwd=root)
     assert "native/demo.c:" in recorded.stderr
     replayed = run_cli("trace", write(tmp_path / "saved.json", recorded.stdout), cwd=root)
+    assert "native/demo.c:33:" in replayed.stderr
     for shown in (replayed.stderr, run_cli("trace", "src/api.aug", "text()", "--shrink", cwd=root).stdout):
         assert "(SIGABRT) in `demo_utf8_release_v1`" in shown
 

@@ -26,6 +26,12 @@ int64_t demo_act_v1(int64_t how) {
     if (how == 5) return *(volatile int *)(how + 3); // wild
     return local[0];
 }
+int32_t demo_text_v1(char **out, uint64_t *length, void *error) {
+    *out = calloc(4, 1); // short
+    *length = 64;
+    return 0;
+}
+void demo_utf8_release_v1(char *text) { free(text); }
 """
 CPP = r"""
 #include <cstdint>
@@ -68,6 +74,9 @@ def test_an_authors_address_sanitizer_shows_all_three_places(tmp_path, build):
     ]
     assert crash_of(root, "act(how=1)").help == "the access overflows the local variable 'local'"
     assert native_notes(crash_of(root, "act(how=5)")) == [(f"it crashed here{INSIDE}", "wild")]
+    copied = crash_of(root, "text()")
+    assert copied.help.endswith("it read 64 bytes outside the library, as when August copies a result")
+    assert [line for _, line in native_notes(copied)] == ["short"]
 
 
 @pytest.mark.parametrize("build", ["gcc -g", "clang -g", "gcc -s"])

@@ -8,7 +8,7 @@ from msgspec import structs
 
 from aug_lsp.base.diagnostics import Diagnostic, Note
 from aug_lsp.evaluation.child import project_root
-from aug_lsp.evaluation.frames import source_location, with_frames, with_located_frames
+from aug_lsp.evaluation.frames import source_location, with_frames, with_help, with_located_frames
 from aug_lsp.evaluation.last_words import LastWords, read_last_words
 from aug_lsp.ffi.crashes import CrashRecord
 from aug_lsp.process.posix import describe_signal
@@ -39,10 +39,11 @@ class Death:
 
     def with_places(self, finding: Diagnostic, snapshot: Snapshot) -> Diagnostic:
         words = self._words or LastWords("", "it aborted" if self._status == -signal.SIGABRT else "it crashed")
-        finding = structs.replace(finding, help="\n".join(filter(None, [finding.help, words.detail])) or None)
-        shown = finding
+        shown = finding = with_help(finding, words.detail)
         for event, stack in words.stacks:
-            shown = with_located_frames(shown, snapshot, stack, event)
+            before, shown = shown, with_located_frames(shown, snapshot, stack, event)
+            if stack and event == words.event and shown == before:
+                shown = with_help(shown, f"{event} outside the library, as when August copies a result")
         if not words.stacks:
             shown = with_frames(shown, snapshot, self._record.code_map, self._record.stack, words.event)
         frames = shown.related[len(finding.related) :]
@@ -53,7 +54,7 @@ class Death:
         files = _files_named(Path(name), project_root(snapshot, finding.location.path), frames)
         place = next(filter(None, (source_location(snapshot, file, line, column) for file in files)), None)
         if place is None:
-            return structs.replace(shown, help="\n".join(filter(None, [shown.help, f"{words.event} at {name}:{line}"])))
+            return with_help(shown, f"{words.event} at {name}:{line}")
         return structs.replace(finding, related=(*finding.related, Note(place, f"{words.event} here")))
 
 

@@ -2,12 +2,13 @@
 
 from collections.abc import Sequence
 
-from msgspec import Struct, structs
+from msgspec import Struct
 
 from aug_lsp.base.diagnostics import Diagnostic, Fix, Note
 from aug_lsp.base.text import Location
 from aug_lsp.evaluation import events
 from aug_lsp.evaluation.deaths import Death
+from aug_lsp.evaluation.frames import with_help
 from aug_lsp.ffi.crashes import CrashRecord
 from aug_lsp.interpreter.runtime.outcomes import Failure, FailureKind
 from aug_lsp.interpreter.runtime.positions import LOOP, NATIVE, OUTERMOST, RELEASING, decode
@@ -131,7 +132,7 @@ def with_output(finding: Diagnostic, output: bytearray) -> Diagnostic:
         return finding
     is_whole = len(lines) <= _OUTPUT_LINES_QUOTED and len(output) <= _OUTPUT_BYTES_QUOTED
     quote = ["the output was:" if is_whole else "the output ended with:", *lines[-_OUTPUT_LINES_QUOTED:]]
-    return structs.replace(finding, help="\n".join([finding.help, *quote] if finding.help else quote))
+    return with_help(finding, "\n".join(quote))
 
 
 def _is_standard(place: Location) -> bool:

@@ -63,10 +63,14 @@ def with_located_frames(finding: Diagnostic, snapshot: Snapshot, stack: Sequence
     # Of the runtime's frames only the outermost says something: `free` or `strlen`, and not their helpers.
     calls = [*calls[:first][-1:], *(call for call in calls[first:] if not call.is_toolchains)]
     notes = list(_notes(calls, event))[:_MOST_NOTES]
-    advice = finding.help
     if calls[min(first, 1)].location is None:
-        advice = "\n".join(filter(None, [advice, _by_name(calls, event)]))
-    return structs.replace(finding, related=(*finding.related, *notes), help=advice)
+        finding = with_help(finding, _by_name(calls, event))
+    return structs.replace(finding, related=(*finding.related, *notes))
+
+
+def with_help(finding: Diagnostic, text: str | None) -> Diagnostic:
+    """Adds lines to its help."""
+    return structs.replace(finding, help="\n".join(filter(None, [finding.help, text])) or None)
 
 
 def source_location(snapshot: Snapshot, path: Path, line: int, column: int) -> Location | None:

@@ -8,6 +8,7 @@ from contextlib import redirect_stdout
 from functools import partial
 from pathlib import Path
 
+from aug_lsp.base.diagnostics import Diagnostic
 from aug_lsp.base.wording import closest, counted, did_you_mean
 from aug_lsp.cli import options, run_support
 from aug_lsp.cli.exit_status import CLEAN, COULD_NOT_RUN, FAILED, CannotRun
@@ -17,6 +18,7 @@ from aug_lsp.cli.sanitizing import sanitized_build
 from aug_lsp.cli.terminal import printable, shown_path
 from aug_lsp.contract.binary.reader import read_program
 from aug_lsp.evaluation.child import Job
+from aug_lsp.evaluation.results import CaseResult
 from aug_lsp.evaluation.session import Session
 from aug_lsp.interpreter.testing.cases import Case, cases_in
 from aug_lsp.project.packages import enclosing_package
@@ -25,6 +27,7 @@ from aug_lsp.replay import saved, timeline
 from aug_lsp.replay.batch import Floats, read_floats, read_rows
 from aug_lsp.replay.ports import ports
 from aug_lsp.replay.program import Refusal
+from aug_lsp.rules.eval.failures import CRASH
 from aug_lsp.tracing import pipeline
 from aug_lsp.tracing.compiling import compile_reproducer, is_built_reproducer, is_unedited, with_checksum
 from aug_lsp.tracing.recording import Locals, code_trace_job, trace_job
@@ -229,12 +232,21 @@ def _report(snapshot: Snapshot, traces: Sequence[Trace]) -> None:
     results = [trace.result for trace in traces]
     sys.stderr.write(printable("".join(result.output for result in results), keep_lines=True))
     found = list(dict.fromkeys(item for result in results if result.id != REPLAY for item in result.findings))
+    found += dict.fromkeys(item for result in results if result.id == REPLAY for item in _on_native_frames(result))
     failures = (trace.run.failure for trace in traces if trace.result.id == REPLAY)
     stops = dict.fromkeys(f"The replay stopped: {printable(failure.message)}" for failure in failures if failure)
     summary = "\n".join([*stops, *run_support.library_remarks(results)])
     if found or summary:
         with redirect_stdout(sys.stderr):
             print_report(Report(snapshot, found, summary or "No described function was called."), "full")
+
+
+def _on_native_frames(replay: CaseResult) -> Iterator[Diagnostic]:
+    """A replay has no line of August, so its crash is shown on its innermost frame, if that has a source."""
+    for finding in replay.findings:
+        if finding.code == CRASH.code and finding.related:
+            first, *outer = finding.related
+            yield CRASH.at(first.location, first.message, related=outer)
 
 
 def _status(traces: Sequence[Trace]) -> int:
