@@ -35,7 +35,7 @@ def compiled(kind: type[Extension], name: str, sources: list[str], include_dirs:
 
 GRAMMAR = ["grammar/bindings/python/binding.c", "grammar/src/parser.c", "grammar/src/scanner.c"]
 TENSOR = ["native/src/tensor.c", "native/src/storage.c", "native/src/kernels.c", "native/src/export.c"]
-AUDIT = ["native/src/audit/guard.c", "native/src/audit/freed.c", "native/src/audit/gate.c"]
+AUDIT = sorted(glob("native/src/audit/**/*.c", recursive=True))
 CRASH = ["native/src/crash.c"]
 NATIVE_HEADERS = ["native/include", "native/src"]
 

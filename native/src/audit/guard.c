@@ -10,6 +10,7 @@
 
 #include "aug_native.h"
 #include "counter.h"
+#include "heap/heap.h"
 
 #define ARENA_BYTES ((size_t)1 << 30)
 #define SMALLEST_PAGE 4096
@@ -54,9 +55,14 @@ static void note(const void *address, enum state state) {
     touch_log->touches[at].running = touch_log->running;
 }
 
+bool is_lent_input(const void *address) { return arena && (uintptr_t)address - (uintptr_t)arena < ARENA_BYTES; }
+
 static void on_fault(int number, siginfo_t *info, void *context) {
-    size_t offset = (uintptr_t)info->si_addr - (uintptr_t)arena, index = offset / page;
-    enum state state = offset < ARENA_BYTES ? states[index] : UNUSED;
+#ifdef WATCHES_HEAP
+    if (blocks_take_fault(info->si_addr)) return;
+#endif
+    size_t index = ((uintptr_t)info->si_addr - (uintptr_t)arena) / page;
+    enum state state = is_lent_input(info->si_addr) ? states[index] : UNUSED;
     if (state == UNUSED) {
         pass_on(number, info, context);
     } else if (state != OPEN) {
@@ -75,17 +81,27 @@ static void mark(const char *start, size_t pages, enum state state) {
 static size_t pages_for(size_t size) { return (size + page - 1) / page; }
 
 /* Call it once the library is loaded, so that a handler of the library's own is the one passed on to. */
-AUG_EXPORT int aug_lsp_start_guarding(struct log *shared, int64_t capacity) {
-    void *reserved = mmap(NULL, ARENA_BYTES, PROT_NONE, MAP_PRIVATE | MAP_ANON | MAP_NORESERVE, -1, 0);
-    if (reserved == MAP_FAILED) return 0;
-    arena = reserved;
+int catch_faults(void) {
+    if (page) return 1;
     page = (size_t)sysconf(_SC_PAGESIZE);
-    touch_log = shared;
-    log_capacity = capacity;
     struct sigaction action = {.sa_flags = SA_SIGINFO | SA_ONSTACK};
     action.sa_sigaction = on_fault;
     sigemptyset(&action.sa_mask);
     return sigaction(SIGSEGV, &action, &earlier_segv) == 0 && sigaction(SIGBUS, &action, &earlier_bus) == 0;
+}
+
+/* Calling it again forgets all earlier loans, and their addresses are lent anew. */
+AUG_EXPORT int aug_lsp_start_guarding(struct log *shared, int64_t capacity) {
+    int flags = MAP_PRIVATE | MAP_ANON | MAP_NORESERVE | (arena ? MAP_FIXED : 0);
+    void *reserved = mmap(arena, ARENA_BYTES, PROT_NONE, flags, -1, 0);
+    if (reserved == MAP_FAILED || !catch_faults()) return 0;
+    arena = reserved;
+    size_t used = (size_t)counter_add(&pages_used, 0);
+    mark(arena, used < ARENA_BYTES / page ? used : ARENA_BYTES / page, UNUSED);
+    counter_add(&pages_used, -(int64_t)used);
+    touch_log = shared;
+    log_capacity = capacity;
+    return 1;
 }
 
 /* A copy that ends where a guard page begins, or null when there is no room. No address is lent twice. */

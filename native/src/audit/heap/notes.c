@@ -1,0 +1,112 @@
+/* Records a misuse of the heap, with the stacks that tell where it happened and where the block came from. */
+#define _GNU_SOURCE
+#include "heap.h"
+
+#ifdef WATCHES_HEAP
+#include <dlfcn.h>
+#include <link.h>
+#include <string.h>
+#include <unwind.h>
+
+enum { MOST_RANGES = 4, MOST_STEPS = 2 * STACK_DEPTH };
+
+struct ranges {
+    size_t count;
+    struct {
+        uintptr_t start, size;
+    } items[MOST_RANGES];
+};
+
+/* The code through which Python calls C, where a stack stops being the library's; and the unwinder's own. */
+static struct ranges bridge, unwinder;
+
+bool operators_are_standard = true;
+
+static bool holds(const struct ranges *ranges, uintptr_t address) {
+    for (size_t at = 0; at < ranges->count; at++)
+        if (address - ranges->items[at].start < ranges->items[at].size) return true;
+    return false;
+}
+
+static int find_ranges(struct dl_phdr_info *object, size_t size, void *unused) {
+    (void)size, (void)unused;
+    const char *slash = strrchr(object->dlpi_name, '/'), *name = slash ? slash + 1 : object->dlpi_name;
+    bool is_bridge = strstr(name, "libffi") == name || strstr(name, "_ctypes") == name;
+    struct ranges *ranges = is_bridge ? &bridge : strstr(name, "libgcc_s") == name ? &unwinder : NULL;
+    for (size_t at = 0; ranges && at < object->dlpi_phnum && ranges->count < MOST_RANGES; at++) {
+        const ElfW(Phdr) *segment = &object->dlpi_phdr[at];
+        if (segment->p_type != PT_LOAD || !(segment->p_flags & PF_X)) continue;
+        ranges->items[ranges->count].start = object->dlpi_addr + segment->p_vaddr;
+        ranges->items[ranges->count++].size = segment->p_memsz;
+    }
+    return 0;
+}
+
+void notes_start(void) { dl_iterate_phdr(find_ranges, NULL); }
+
+/* The unwinder allocates while it holds its own lock, so such a request must not be unwound. */
+bool is_in_unwinder(const void *address) { return holds(&unwinder, (uintptr_t)address); }
+
+struct walk {
+    struct stack *stack;
+    uintptr_t first; /* The first return address to keep, or 0 to start at the instruction that faulted. */
+    size_t depth, steps;
+};
+
+static _Unwind_Reason_Code take_frame(struct _Unwind_Context *context, void *state) {
+    struct walk *walk = state;
+    int is_interrupted = 0;
+    uintptr_t address = _Unwind_GetIPInfo(context, &is_interrupted);
+    if (++walk->steps > MOST_STEPS || holds(&bridge, address)) return _URC_END_OF_STACK;
+    /* A reader subtracts 1 from a return address to land in the call, so 1 is added to an exact address. */
+    if (walk->depth || (walk->first ? address == walk->first : is_interrupted))
+        walk->stack->frames[walk->depth++] = address + (is_interrupted != 0);
+    return walk->depth < STACK_DEPTH ? _URC_NO_REASON : _URC_END_OF_STACK;
+}
+
+struct event event_here(struct request request, bool whole_stack) {
+    struct event event = {.running = ledger->running, .family = request.family};
+    uintptr_t caller = (uintptr_t)request.caller;
+    /* The library's function ended in a jump to `free`, and left no frame. */
+    if (holds(&bridge, caller)) return event;
+    event.stack.frames[0] = caller;
+    if (whole_stack && !is_in_unwinder(request.caller))
+        _Unwind_Backtrace(take_frame, &(struct walk){.stack = &event.stack, .first = caller});
+    return event;
+}
+
+struct event event_at_fault(void) {
+    struct event event = {.running = ledger->running};
+    _Unwind_Backtrace(take_frame, &(struct walk){.stack = &event.stack});
+    return event;
+}
+
+/* Only a block's first misuse is noted, since the later ones follow from it. */
+struct note *note_misuse(enum misuse misuse, struct block *block, uintptr_t address, const struct event *now) {
+    if (block && misuse != LOST) {
+        if (block->is_noted) return NULL;
+        block->is_noted = true;
+    }
+    int64_t at = ledger->count++;
+    if (at >= ledger->capacity) return NULL;
+    struct note *note = &ledger->notes[at];
+    *note = (struct note){.misuse = misuse, .now = *now};
+    if (block) {
+        note->offset = (int64_t)(address - (uintptr_t)block->start);
+        note->size = (int64_t)block->size;
+        note->made = block->made;
+        note->freed = block->freed;
+    }
+    return note;
+}
+
+/* A file with a private copy of `new` or `delete` seems to call malloc and free. So a mismatch is certain only when
+ * both sides are in one file, and that is not the C++ runtime. */
+bool is_certain_mismatch(const struct block *block, struct request request) {
+    void *maker = (void *)block->made.stack.frames[0];
+    Dl_info made, freed;
+    if (!operators_are_standard || !dladdr(maker, &made) || is_cpp_runtime(maker)) return false;
+    if (holds(&bridge, (uintptr_t)request.caller)) return true;
+    return dladdr(request.caller, &freed) && freed.dli_fbase == made.dli_fbase;
+}
+#endif
