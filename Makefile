@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 PIP := $(BIN)/python -m pip --disable-pip-version-check --quiet
-BUILT_FROM := pyproject.toml setup.py $(wildcard grammar/src/*.[ch] grammar/bindings/python/*.c native/*/*.[ch] native/src/*/*.[ch])
+BUILT_FROM := pyproject.toml setup.py $(wildcard grammar/src/*.[ch] grammar/bindings/python/*.c native/*/*.[ch] native/src/*/*.[ch] native/src/*/*/*.[ch])
 
 .PHONY: demo setup test test-fresh test-install lint docs bench grammar vsix screenshot clean
 

@@ -10,7 +10,7 @@ SANITIZE ?= -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-fra
 # The library's calls of malloc go to the tests, which make some of them fail.
 test: tests/test_tensor.c $(SOURCES) src/runtime.c $(HEADERS)
 	@mkdir -p build
-	$(CC) $(STRICT) -fsyntax-only src/runtime.c src/audit/*.c
+	$(CC) $(STRICT) -fsyntax-only src/runtime.c src/audit/*.c src/audit/heap/*.c
 	$(CC) $(STRICT) $(SANITIZE) -g -O1 -c tests/test_tensor.c -o build/test_tensor.o
 	$(CC) $(STRICT) $(SANITIZE) -g -O1 -Dmalloc=test_malloc $(SOURCES) build/test_tensor.o -o build/test_tensor -pthread -lm
 	build/test_tensor

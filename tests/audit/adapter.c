@@ -1,8 +1,10 @@
 /* The descriptor of examples/tensor in plain C. It is honest until an example of the manual is applied to it. */
+#include <locale.h>
 #include <math.h>
 #include <sched.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "aug_torch.h"
 

@@ -111,8 +111,8 @@ def test_a_misspelt_key_runs_nothing(root):
 def test_what_could_not_be_finished_is_named_and_fails_nothing(root):
     audited = Audited(root, *(f"--case={name}" for name in ("slow", "once", "stuck")), timeout=3)
     assert (audited.said, audited.status) == ([], 0)
-    slow, once, stuck = audited.incomplete
-    assert "audited:slow: time ran out after" in slow
+    # One repetition of the slow call shows that it keeps nothing.
+    once, stuck = audited.incomplete
     assert once.endswith("audited:once: while its calls were repeated, the process died of an abort (SIGABRT)")
     assert stuck.endswith("audited:stuck: while its calls were repeated, time ran out")
 

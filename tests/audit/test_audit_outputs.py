@@ -71,7 +71,8 @@ def audited(tmp_path_factory):
         ("unmeasured", "error-record", "left `message_length` at 0"),
         ("terminated", "error-record", "set `message_length` to 5, but its message has 4 bytes"),
         *((name, "freed-output", "freed its output, but left the pointer set") for name in (*TEXTS, "freesBox")),
-        ("freesPart", "freed-output", "`demo_box_release_v1` crashed on it"),
+        ("freesPart", "freed-output", "`demo_box_release_v1` met memory that was already freed"),
+        ("silent", "empty-error", "failed with status 3, but left its error record empty"),
         ("low", "result-bounds", "returned -1, but its entry promises at least 0"),
         ("high", "result-bounds", "returned 101, but its entry promises at most 100"),
     ],
@@ -84,6 +85,6 @@ def test_a_wrong_output_is_one_finding_on_its_call(audited, name, code, text):
     assert finding["related"][-1]["path"] == "native.abi.json"
 
 
-def test_legal_failures_are_silent_and_a_case_fails_only_if_it_cannot_go_on(audited):
-    assert len(audited.said) == 14
-    assert {name: status for name, status in audited.cases.items() if status != "passed"} == {"freesPart": "failed"}
+def test_legal_failures_are_silent_and_every_case_goes_on(audited):
+    assert len(audited.said) == 15
+    assert set(audited.cases.values()) == {"passed"}

@@ -1,6 +1,6 @@
 /* Lends inputs from read-only pages between guard pages, and notes each forbidden touch.
  * The fault handler then opens the page, so that the call goes on as it would have without the audit. */
-#define _DEFAULT_SOURCE
+#define _GNU_SOURCE
 #define _DARWIN_C_SOURCE
 #include <signal.h>
 #include <stddef.h>
@@ -11,6 +11,7 @@
 #include "aug_native.h"
 #include "counter.h"
 #include "heap/heap.h"
+#include "stack.h"
 
 #define ARENA_BYTES ((size_t)1 << 30)
 #define SMALLEST_PAGE 4096
@@ -23,7 +24,7 @@ struct log {
     int64_t running;
     counter count;
     struct {
-        int64_t address, state, running;
+        int64_t address, state, running, stack[STACK_DEPTH];
     } touches[];
 };
 
@@ -47,26 +48,32 @@ static void pass_on(int number, siginfo_t *info, void *context) {
     }
 }
 
-static void note(const void *address, enum state state) {
+static void note(const void *address, enum state state, void *context) {
     int64_t at = counter_add(&touch_log->count, 1) - 1;
     if (at >= log_capacity) return;
     touch_log->touches[at].address = (int64_t)(uintptr_t)address;
     touch_log->touches[at].state = state;
     touch_log->touches[at].running = touch_log->running;
+    memset(touch_log->touches[at].stack, 0, sizeof touch_log->touches[at].stack);
+#if HAS_STACKS
+    stack_of_fault(context, touch_log->touches[at].stack, STACK_DEPTH);
+#else
+    (void)context;
+#endif
 }
 
 bool is_lent_input(const void *address) { return arena && (uintptr_t)address - (uintptr_t)arena < ARENA_BYTES; }
 
 static void on_fault(int number, siginfo_t *info, void *context) {
 #ifdef WATCHES_HEAP
-    if (blocks_take_fault(info->si_addr)) return;
+    if (blocks_take_fault(info->si_addr, context)) return;
 #endif
     size_t index = ((uintptr_t)info->si_addr - (uintptr_t)arena) / page;
     enum state state = is_lent_input(info->si_addr) ? states[index] : UNUSED;
     if (state == UNUSED) {
         pass_on(number, info, context);
     } else if (state != OPEN) {
-        note(info->si_addr, state);
+        note(info->si_addr, state, context);
         /* A guard page opens for reading first: a second fault tells a write from a read on any processor. */
         states[index] = state == GUARD ? GUARD_READ : OPEN;
         if (mprotect(arena + index * page, page, state == GUARD ? PROT_READ : PROT_READ | PROT_WRITE) != 0)

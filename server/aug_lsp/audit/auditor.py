@@ -7,11 +7,14 @@ from msgspec import structs
 
 from aug_lsp.audit.coverage import Coverage
 from aug_lsp.audit.findings import Breach, Wording, one_for_each_cause
+from aug_lsp.audit.heap_findings import HeapWording
 from aug_lsp.audit.inspector import Inspector
-from aug_lsp.audit.instruments import heap
 from aug_lsp.audit.instruments.guards import Guards
 from aug_lsp.audit.instruments.leaks import Leak, Undecided
 from aug_lsp.audit.instruments.races import THREADS, Lane, Race, Unfinished
+from aug_lsp.audit.instruments.repeats import Unwritten
+from aug_lsp.audit.instruments.threads import Away, SharedResult, ThreadBound
+from aug_lsp.audit.instruments.watcher import HeapWatcher
 from aug_lsp.audit.journal import Journal
 from aug_lsp.audit.leak_exemptions import doubt_about
 from aug_lsp.audit.repeating import Overlapping, Repeater
@@ -33,6 +36,7 @@ from aug_lsp.replay.program import Call, Constant, Program, Refusal
 from aug_lsp.replay.rewriting import keeping_calls, linked_to
 from aug_lsp.replay.run import replay
 from aug_lsp.rules.eval.failures import CRASH, LIMIT
+from aug_lsp.rules.promise.protocol import UNTOUCHED_OUTPUT
 from aug_lsp.tracing.recording import describe_entry
 from aug_lsp.tracing.replaying import CANNOT_BIND, Homes, Replayer, bind_program
 
@@ -55,6 +59,8 @@ class Auditor:
         self._leaking: set[tuple[Subject, bool]] = set()
         self._recordings: list[Program] = []
         self._wording = Wording(snapshot, self._called)
+        self._heap_wording = HeapWording(self._wording)
+        self._writes_output: set[str] = set()
         self._repeater = Repeater(snapshot, session, self._called)
 
     def run(self, case: Case) -> CaseResult:
@@ -74,15 +80,15 @@ class Auditor:
                 raise Refusal(f"no descriptor of this project has `{entry.symbol}`, so it has no promises to audit")
         return self._audit(replayer.job(program, homes), partial(_inspect_program, program, homes))
 
-    def _audit(self, job: Job, inspected: Callable[[Guards, int, Child], Outcome]) -> CaseResult:
+    def _audit(self, job: Job, inspected: Callable[[Guards, HeapWatcher, int, Child], Outcome]) -> CaseResult:
         """Run `inspected` in place of the job's own work, and then repeat the calls that it made."""
-        started, guards = self._session.seconds_spent, Guards()
-        result = self._session.run(structs.replace(job, work=partial(inspected, guards, self._site_count + 1)))
+        started, guards, heap = self._session.seconds_spent, Guards(), HeapWatcher()
+        result = self._session.run(structs.replace(job, work=partial(inspected, guards, heap, self._site_count + 1)))
         journal = Journal(result)
         self._site_count += len(journal.sites)
         self._called |= called_at(self._snapshot, self._project, journal.sites)
         was_stopped = any(finding.code in (CRASH.code, LIMIT.code) for finding in result.findings)
-        findings = self._examine(journal, guards, result.findings)
+        findings = self._examine(journal, guards, heap, result.findings)
         for gap in journal.gaps:
             self._coverage.cut_short(self._called[gap.site].subject.entry.identity, gap.reason)
         if journal.is_busy and any(finding.code == LIMIT.code for finding in findings) and self._may_rerun(journal):
@@ -111,14 +117,17 @@ class Auditor:
         repetition = self._repeater.for_races(place, prelude, lanes, self._timeout)
         stop = repetition.stop
         for verdict in repetition.verdicts:
-            if isinstance(verdict, Race):
-                self._breaches.append(self._wording.of_race(verdict))
+            if isinstance(verdict, Race | ThreadBound | SharedResult):
+                self._breaches.append(self._wording.of_threads(verdict))
             elif isinstance(verdict, Unfinished):
                 stop = "a result differed, but too rarely to be sure" if verdict.had_differed else "time ran out"
-        if stop is not None and repetition.crashed and repetition.verdicts == [Overlapping()]:
-            control = self._repeater.for_races(place, prelude, lanes, self._timeout, overlaps=False)
+        if repetition.crashed and (last := repetition.verdicts[-1:]) in ([Overlapping()], [Away(is_running=True)]):
+            overlaps = last == [Overlapping()]
+            control = self._repeater.for_races(
+                place, prelude, lanes, self._timeout, "in turns" if overlaps else "on one thread"
+            )
             if control.stop is None:
-                self._breaches.append(self._wording.of_crash_on_threads(target.site, stop))
+                self._breaches.append(self._wording.of_crash_on_threads(target.site, repetition, overlaps=overlaps))
                 return
         if stop is not None:
             self._coverage.cut_short(subject.entry.identity, f"on several threads, {stop}")
@@ -134,19 +143,33 @@ class Auditor:
         )
         if self._setting_faults:
             self._coverage.cut_short(self._project.root.name, "no call was repeated, since an exemption is unknown")
-        return [*self._setting_faults, *one_for_each_cause(self._breaches)]
+        return [*self._setting_faults, *one_for_each_cause(self._snapshot, list(filter(self._holds, self._breaches)))]
 
-    def _examine(self, journal: Journal, guards: Guards, findings: Sequence[Diagnostic]) -> tuple[Diagnostic, ...]:
+    def _holds(self, breach: Breach) -> bool:
+        """A function that writes its output on some calls may rely on its starting at zero on the others."""
+        return breach.finding.code != UNTOUCHED_OUTPUT.code or breach.subject.entry.symbol not in self._writes_output
+
+    def _examine(
+        self, journal: Journal, guards: Guards, heap: HeapWatcher, findings: Sequence[Diagnostic]
+    ) -> tuple[Diagnostic, ...]:
         """Collect the broken promises of a run. Returns its findings, without a crash that one of them explains."""
         crashed_in = journal.sites.get(guards.running) if any(item.code == CRASH.code for item in findings) else None
         is_explained = False
         for touch, breach in self._wording.of_touches(journal, guards.touches()):
             self._breaches.append(breach)
             is_explained |= crashed_in is not None and touch.running == crashed_in.number
+        for site, breach in self._heap_wording.of_notes(journal, heap.notes()):
+            self._breaches.append(breach)
+            is_explained |= site is crashed_in
+        if journal.tally is not None:
+            self._writes_output |= journal.tally.writes_output
+            self._coverage.note_unavailable(journal.tally.unavailable if journal.sites else ())
         for fault in journal.faults:
-            self._breaches.append(self._wording.of_fault(fault))
-        if crashed_in is not None and crashed_in.left_by is not None and not is_explained:
-            self._breaches.append(self._wording.of_fatal_release(crashed_in, crashed_in.left_by))
+            site = journal.sites[fault.site]
+            if self._wording.knows(site) and (journal.tally is not None or fault.kind != "untouched"):
+                self._breaches.append(self._wording.of_fault(fault, site))
+        if crashed_in is not None and crashed_in.is_after_failure and not is_explained:
+            self._breaches.append(self._wording.of_fatal_release(crashed_in, "crashed on it"))
             is_explained = True
         return tuple(finding for finding in findings if not (is_explained and finding.code == CRASH.code))
 
@@ -167,8 +190,6 @@ class Auditor:
         return program.before(0) if self._setting_faults else keeping_calls(program, is_wanted)
 
     def _seek_leaks(self, job: Job, journal: Journal, program: Program, seconds: float) -> None:
-        if not heap.counts_allocations() and not heap.counts_mappings():
-            return
         known = [call for call in program.calls if self._outcome_of(call) in self._leaking]
         repetition = self._repeater.for_leaks(job.place, program, seconds, known)
         # Leaks are found from the last call to the first.
@@ -179,7 +200,9 @@ class Auditor:
                     self._coverage.cut_short(subject.entry.identity, doubt)
                 else:
                     self._leaking.add(self._outcome_of(verdict.call))
-                    self._breaches.append(self._wording.of_leak(verdict))
+                    self._breaches.append(self._heap_wording.of_leak(verdict, repetition.code_map))
+            elif isinstance(verdict, Unwritten):
+                self._breaches.append(self._heap_wording.of_unwritten(verdict))
             elif isinstance(verdict, Undecided):
                 self._coverage.ran_out_of_time(job.id, verdict)
         if repetition.stop is not None:
@@ -211,21 +234,22 @@ class Auditor:
         return Lane(linked, linked.position_of(target), has_other_steps and is_worker_safe)
 
 
-def _inspect_case(guards: Guards, first_site: int, child: Child) -> Outcome:
-    inspector = Inspector(child, guards, first_site, partial(describe_entry, child))
-    child.watchers = [inspector]
+def _inspect_case(guards: Guards, heap: HeapWatcher, first_site: int, child: Child) -> Outcome:
+    inspector = Inspector(child, guards, heap, first_site, partial(describe_entry, child))
     outcome = run_case(child)
     inspector.finish()
     return outcome
 
 
-def _inspect_program(program: Program, homes: Homes, guards: Guards, first_site: int, child: Child) -> Outcome:
-    inspector = Inspector(child, guards, first_site, lambda entry: Entries(program.entries.resources, (entry,)))
+def _inspect_program(
+    program: Program, homes: Homes, guards: Guards, heap: HeapWatcher, first_site: int, child: Child
+) -> Outcome:
+    inspector = Inspector(child, guards, heap, first_site, lambda entry: Entries(program.entries.resources, (entry,)))
     try:
-        functions = bind_program(child, program, homes, inspector)
+        functions = bind_program(child, program, homes, *child.watchers)
     except CANNOT_BIND as reason:
         return Outcome((Failure("unsupported", str(reason), (child.job.place,)),))
-    replay(program, functions, inspector.observe, keeps_going=True)
+    replay(program, functions, partial(inspector.observe, program), keeps_going=True)
     inspector.finish()
     return Outcome()
 

@@ -15,6 +15,7 @@ class Coverage:
         self.called = 0
         self._uncalled: list[str] = []
         self._exempt: list[str] = []
+        self._unavailable: dict[str, None] = {}
         self._incomplete: dict[tuple[str, str], None] = {}
 
     def note_entries(self, called: int, uncalled: Iterable[str], exempt: Iterable[str]) -> None:
@@ -26,6 +27,10 @@ class Coverage:
         count = counted(undecided.repetitions, "repetition")
         state = "while memory was still growing" if undecided.was_growing else "too few to show a small leak"
         self.cut_short(case_id, f"time ran out after {count}, {state}; --timeout allows more")
+
+    def note_unavailable(self, checks: Iterable[str]) -> None:
+        """Note the checks that a child could not make, in words that follow "check for"."""
+        self._unavailable |= dict.fromkeys(checks)
 
     def cut_short(self, name: str, reason: str) -> None:
         """Note an incomplete check. `name` is a case's id, an entry's identity or a project's folder."""
@@ -41,6 +46,8 @@ class Coverage:
             yield f"Not fully audited: `{name}`: {reason}."
         if unavailable := platform_limits():
             yield f"This platform cannot check for {listing(unavailable, 'or')}."
+        if self._unavailable:
+            yield f"This run could not check for {listing(list(self._unavailable), 'or')}."
 
     def record(self) -> dict[str, object]:
         """The key `audit` of the JSON report."""
@@ -48,7 +55,7 @@ class Coverage:
             "uncalled": self._uncalled,
             "exempt": self._exempt,
             "incomplete": [{"name": name, "reason": reason} for name, reason in self._incomplete],
-            "unavailable": platform_limits(),
+            "unavailable": [*platform_limits(), *self._unavailable],
         }
 
 

@@ -1,20 +1,23 @@
-"""Watches native calls in the child: guards their inputs, checks their outputs, and records a sample of them."""
+"""Watches native calls in the child: guards their inputs, has them examined, and records a sample of them."""
 
 import threading
 from collections import Counter
 from collections.abc import Sequence
 from typing import Literal
 
-from aug_lsp.audit.instruments import heap, outputs
+from aug_lsp.audit.instruments.examiner import Examiner, FaultKind
 from aug_lsp.audit.instruments.guards import Guards
+from aug_lsp.audit.instruments.watcher import HeapWatcher
 from aug_lsp.audit.journal import Busy, Fault, Gap, Line, Loan, Site, Tally
 from aug_lsp.contract.entries import View
-from aug_lsp.contract.kinds import BUFFER_KINDS, Kind
+from aug_lsp.contract.kinds import Kind
 from aug_lsp.evaluation.child import Child
+from aug_lsp.ffi.handles import Handle
 from aug_lsp.ffi.watching import Call, Release, Watcher
 from aug_lsp.interpreter.runtime.positions import OUTERMOST
 from aug_lsp.process import messages
 from aug_lsp.replay.observations import Entered, Event, Holds
+from aug_lsp.replay.program import Program, failing_allocation
 from aug_lsp.replay.record.calls import CallRecorder, Describe
 from aug_lsp.replay.record.journal import JournalLine
 
@@ -23,7 +26,6 @@ _GUARDED_CALLS_PER_SITE = 1000
 _GUARDED_INPUTS = 20_000
 _GUARDED_BYTES = 256 << 20
 _GUARDED_ITEMS_PER_LIST = 500
-_FREED_CHECKS_PER_SITE = 8
 # A loop is repeated as its first few turns.
 _RECORDED_CALLS_PER_SITE = 4
 _RECORDED_BYTES = 64 << 20
@@ -34,28 +36,31 @@ class _Progress(threading.local):
     """The state of the call that this thread is making."""
 
     def __init__(self) -> None:
-        self.site = 0
+        self.site = self.release_site = 0
         self.loans: list[Loan] = []
         self.parts_lent: Counter[str] = Counter()
 
 
 class Inspector(Watcher):
-    def __init__(self, child: Child, guards: Guards, first_site: int, describe: Describe) -> None:
+    def __init__(self, child: Child, guards: Guards, heap: HeapWatcher, first_site: int, describe: Describe) -> None:
+        """Make it before the library is loaded. It becomes the child's watcher, together with its examiner."""
+        self._heap = heap
         self._child = child
         self._guards = guards
         self._recorder = CallRecorder(self._write_recorded, describe)
-        self._position = 0
+        self._position = self._failing_allocation = 0
+        self._makers: dict[Handle, int] = {}
         self._first_site = first_site
         self._now = _Progress()
         self._writing = threading.RLock()
-        self._sites: dict[tuple[str, str | None, int, int, int | None], int] = {}
+        self._sites: dict[tuple[str, str | None, int, int, int, bool], int] = {}
         self._running: dict[int, int] = {}
         self._calls: Counter[int] = Counter()
-        self._freed_checks: Counter[int] = Counter()
         self._recorded: Counter[tuple[int, bool]] = Counter()
         self._told: set[object] = set()
         self._loan_count = self._loan_bytes = self._recorded_bytes = 0
-        heap.prepare()
+        self._examiner = Examiner(heap, self._fault)
+        child.watchers = [self, self._examiner]
 
     def before(self, call: Call) -> None:
         self._now.site = self._site(call.entry.symbol, call.entry.identity)
@@ -78,41 +83,43 @@ class Inspector(Watcher):
         self._write(loan)
         return address
 
-    def returned(self, call: Call) -> None:
-        # This comes first, before anything else can allocate the freed block again.
-        if call.cells is not None and call.status and self._left_freed_output(call, call.cells.pointer):
-            call.cells.pointer = None
-            self._fault("freed", "failed and freed its output, but left the pointer set")
-        if text := outputs.record_fault(call):
-            self._fault("record", text)
-        if text := outputs.bounds_fault(call):
-            self._fault("bounds", text)
-
     def after(self, call: Call) -> None:
         while self._now.loans:
             loan = self._now.loans.pop()
             self._guards.revoke(loan.address, loan.size)
         self._now.parts_lent.clear()
         self._run(0)
+        self._note_heap_gaps()
+        if isinstance(call.result, Handle):
+            self._makers[call.result] = self._now.site
         if call.reached_c:
             self._record(call)
 
     def before_release(self, release: Release) -> None:
-        is_left = release.handle is None and release.during is not None and release.during.status
-        self._run(self._site(release.symbol, None, self._now.site if is_left else None))
+        during = release.during if release.handle is None else None
+        made_by = self._now.site if release.handle is None else self._makers.pop(release.handle, 0)
+        self._now.release_site = self._site(release.symbol, None, made_by, bool(during and during.status))
+        self._run(self._now.release_site)
         self._recorder.before_release(release)
 
     def after_release(self, release: Release) -> None:
         self._recorder.after_release(release)
+        self._now.release_site = 0
         self._run(0)
 
-    def observe(self, event: Event) -> None:
+    def observe(self, program: Program, event: Event) -> None:
         """Follow a replay, so that each of its steps is a site of its own."""
         if isinstance(event, Entered):
             self._position = event.position
+            self._failing_allocation = failing_allocation(program.steps[event.position])
 
     def finish(self) -> None:
-        self._write(Tally(dict(self._calls)))
+        self._write(Tally(dict(self._calls), self._examiner.writes_output, self._examiner.unavailable()))
+
+    def _note_heap_gaps(self) -> None:
+        if self._heap.unfenced:
+            reason = "the case allocates so much that reads outside its later blocks, or after their release, go unseen"
+            self._write_once("unfenced", Gap(self._now.site, reason))
 
     def _run(self, site: int) -> None:
         """Note that this thread entered a site, or left it (0). While several sites run, none is blamed for a touch."""
@@ -121,7 +128,8 @@ class Inspector(Watcher):
             if site:
                 self._running[threading.get_ident()] = site
             sites = set(self._running.values())
-            self._guards.running = sites.pop() if len(sites) == 1 else 0
+            self._guards.running = running = sites.pop() if len(sites) == 1 else 0
+            self._heap.enter(running, 0 if self._now.release_site or not site else self._failing_allocation)
 
     def _next_part(self, call: Call, param: View) -> Literal["whole", "item", "pointers", "lengths"] | None:
         """Which part of an input is lent next: a list's items, then its two arrays. None for an item past the limit."""
@@ -132,16 +140,6 @@ class Inspector(Watcher):
         if index >= count:
             return "pointers" if index == count else "lengths"
         return "item" if index < _GUARDED_ITEMS_PER_LIST - 1 or index == count - 1 else None
-
-    def _left_freed_output(self, call: Call, address: int | None) -> bool:
-        kind = call.entry.result.kind
-        if address is None or not (kind is Kind.RESOURCE or kind in BUFFER_KINDS):
-            return False
-        site = self._now.site
-        if self._freed_checks[site] >= _FREED_CHECKS_PER_SITE and (site, "freed") not in self._told:
-            return False
-        self._freed_checks[site] += 1
-        return heap.was_freed(address, is_memory=kind is not Kind.RESOURCE)
 
     def _record(self, call: Call) -> None:
         """Record a finished call, if it is among the first few successes or failures of its site."""
@@ -160,17 +158,18 @@ class Inspector(Watcher):
             *(entry for entry in entries if not isinstance(entry, Holds) or _may_be_key(entry.value))
         )
 
-    def _site(self, symbol: str, identity: str | None, left_by: int | None = None) -> int:
-        key = (symbol, identity, self._child.places.cells[OUTERMOST], self._position, left_by)
+    def _site(self, symbol: str, identity: str | None, made_by: int = 0, is_after_failure: bool = False) -> int:
+        key = (symbol, identity, self._child.places.cells[OUTERMOST], self._position, made_by, is_after_failure)
         with self._writing:
             if key not in self._sites:
                 self._sites[key] = number = self._first_site + len(self._sites)
                 place = self._child.places.read(OUTERMOST) or self._child.job.place
-                self._write(Site(number, symbol, identity, place, left_by))
+                self._write(Site(number, symbol, identity, place, made_by, is_after_failure, self._failing_allocation))
             return self._sites[key]
 
-    def _fault(self, kind: Literal["record", "bounds", "freed"], text: str) -> None:
-        self._write_once((self._now.site, kind), Fault(self._now.site, kind, text))
+    def _fault(self, kind: FaultKind, text: str) -> None:
+        site = self._now.release_site or self._now.site
+        self._write_once((site, kind, text if kind in ("host", "loading") else None), Fault(site, kind, text))
 
     def _gap(self, reason: str) -> None:
         self._write_once((self._now.site, reason), Gap(self._now.site, reason))

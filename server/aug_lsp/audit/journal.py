@@ -4,10 +4,12 @@ from bisect import bisect_left
 from mmap import PAGESIZE
 from typing import Literal, TypeAlias
 
-from msgspec import Struct
+from msgspec import Struct, structs
 
+from aug_lsp.audit.instruments.examiner import FaultKind
 from aug_lsp.base.text import Location
 from aug_lsp.evaluation.results import CaseResult
+from aug_lsp.replay.program import Call, Step
 from aug_lsp.replay.record.journal import JournalLine, assemble
 from aug_lsp.tracing.results import messages_in
 
@@ -20,8 +22,11 @@ class Site(Struct, frozen=True, tag=True):
     identity: str | None
     """The entry's identity, or None for a release function."""
     place: Location
-    left_by: int | None = None
-    """For the release of an output that a failure left set: the site that failed."""
+    made_by: int = 0
+    """For a release: the site that made what it releases."""
+    is_after_failure: bool = False
+    """It releases an output that a failure left set."""
+    failing_allocation: int = 0
 
 
 class Loan(Struct, frozen=True, tag=True):
@@ -35,7 +40,7 @@ class Loan(Struct, frozen=True, tag=True):
 
 class Fault(Struct, frozen=True, tag=True):
     site: int
-    kind: Literal["record", "bounds", "freed"]
+    kind: FaultKind
     text: str
     """Completes "the function ..."."""
 
@@ -52,9 +57,14 @@ class Busy(Struct, frozen=True, tag=True):
 
 
 class Tally(Struct, frozen=True, tag=True):
-    """The last line: how often each site was called."""
+    """The last line."""
 
     counts: dict[int, int]
+    """How often each site was called."""
+    writes_output: set[str]
+    """The symbols that wrote an output on some success."""
+    unavailable: list[str]
+    """The checks that could not be made in this process."""
 
 
 Line: TypeAlias = Site | Loan | Fault | Gap | Busy | Tally | JournalLine
@@ -68,8 +78,16 @@ class Journal:
         self.faults = [line for line in lines if isinstance(line, Fault)]
         self.gaps = [line for line in lines if isinstance(line, Gap)]
         self.is_busy = Busy() in lines
-        self.call_counts = next((line.counts for line in lines if isinstance(line, Tally)), {})
-        self.program, self.run = assemble((line for line in lines if isinstance(line, JournalLine)), None, None)
+        self.tally = next((line for line in lines if isinstance(line, Tally)), None)
+        self.code_map = result.code_map
+        program, self.run = assemble((line for line in lines if isinstance(line, JournalLine)), None, None)
+        self.program = structs.replace(program, steps=tuple(map(self._with_failure, program.steps)))
+
+    def _with_failure(self, step: Step) -> Step:
+        """The recorder does not know which allocation of a call was made to fail."""
+        if isinstance(step, Call) and (rank := self.sites[step.site].failing_allocation):
+            return structs.replace(step, failing_allocation=rank)
+        return step
 
     def loan_around(self, address: int) -> Loan | None:
         """The lent input whose pages or guard pages hold the address."""

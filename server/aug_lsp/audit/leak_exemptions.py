@@ -13,19 +13,23 @@ from aug_lsp.replay.program import Constant, Program
 def doubt_about(leak: Leak, journal: Journal, repeated: Program, called: Mapping[int, Called]) -> str | None:
     """Why this may be no leak, in words that call the entry "it". None if it is one."""
     subject = called[leak.call.site].subject
-    entry = subject.entry
+    entry, kept = subject.entry, "files open" if leak.kind == "files" else "memory"
     if leak.call.error:
         return None
     if leak.answers_vary and _is_handed_back(leak, journal):
-        return "it keeps memory under a key that is new each time, and a repetition hands back the old one"
+        return f"it keeps {kept} under a key that is new each time, and a repetition hands back the old one"
     changes_a_handle = any(param.ownership in (Ownership.BORROW, Ownership.CONSUME) for param in entry.params)
     if changes_a_handle or entry.result.kind is Kind.RESOURCE or entry.result.release is not None:
         return None
-    has_effects = entry.result.kind is Kind.VOID or entry.uses or leak.answers_vary
+    if leak.kind == "growth":
+        has_effects = entry.result.kind is Kind.VOID or bool(entry.uses) or leak.answers_vary
+    else:
+        # It may be a set-up that is meant to run once, or its result may be a disguised pointer or a file's number.
+        has_effects = (entry.result.kind is Kind.VOID and not entry.params) or leak.answers_vary
     if has_effects and not any(param.kind is Kind.RESOURCE for param in entry.params):
-        return "it keeps more memory with each call, which may be its purpose"
+        return f"it keeps more {kept} with each call, which may be its purpose"
     if other := _repeated_less_than(subject, journal, repeated, called):
-        return f"it keeps memory, which the calls of `{other.entry.identity}` that were not repeated may free"
+        return f"it keeps {kept}, which the calls of `{other.entry.identity}` that were not repeated may free"
     return None
 
 
@@ -41,7 +45,7 @@ def _repeated_less_than(
 ) -> Subject | None:
     """An entry of which a smaller share of calls was repeated, because it is exempt or its loop was cut short."""
     made: Counter[Subject] = Counter()
-    for site, count in journal.call_counts.items():
+    for site, count in journal.tally.counts.items() if journal.tally else ():
         made[called[site].subject] += count
     kept = Counter(called[call.site].subject for call in repeated.calls)
     return next((other for other in made if kept[other] * made[subject] < kept[subject] * made[other]), None)

@@ -3,21 +3,27 @@
 import signal
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import partial
-from typing import TypeAlias
+from typing import Literal, TypeAlias
 
 from msgspec import Struct
 
 from aug_lsp.audit.instruments.gate import bind_gated
-from aug_lsp.audit.instruments.leaks import Leak, Undecided, find_leaks
+from aug_lsp.audit.instruments.leaks import Leak, Undecided
 from aug_lsp.audit.instruments.races import BoundLane, Lane, Race, RaceSearch, Unfinished
+from aug_lsp.audit.instruments.repeats import Repeats, Unwritten
+from aug_lsp.audit.instruments.threads import Away, SharedResult, ThreadBound, off_the_first_thread, shared_result
+from aug_lsp.audit.instruments.watcher import HeapWatcher
 from aug_lsp.audit.targets import Called
 from aug_lsp.base.text import Location
 from aug_lsp.evaluation.child import Child, Job, project_root
 from aug_lsp.evaluation.session import Session
+from aug_lsp.ffi.crashes import CodeMap
 from aug_lsp.interpreter.runtime.outcomes import Outcome
 from aug_lsp.project.snapshot import Snapshot
 from aug_lsp.replay.program import Call, Program
+from aug_lsp.replay.rewriting import keeping_calls
 from aug_lsp.replay.run import replay
+from aug_lsp.rules.eval.failures import CRASH
 from aug_lsp.tracing.replaying import Homes, bind_program, library_of
 from aug_lsp.tracing.results import messages_in, send_to
 
@@ -30,7 +36,9 @@ class Overlapping(Struct, frozen=True, tag=True):
     """The threads took turns without a crash, and their calls now begin to overlap."""
 
 
-Verdict: TypeAlias = Leak | Undecided | Race | Unfinished | Overlapping
+Verdict: TypeAlias = Leak | Unwritten | Undecided | Race | Unfinished | Overlapping | Away | ThreadBound | SharedResult
+Trial: TypeAlias = Literal["whole", "in turns", "on one thread"]
+"""The last two are controls, which tell whether a crash needs calls to overlap, or needs another thread at all."""
 Search: TypeAlias = Callable[[Child, float], Iterable[Verdict]]
 """Runs in the child, for that many seconds."""
 
@@ -40,6 +48,8 @@ class Repetition(Struct, frozen=True):
     stop: str | None
     """Why the process did not reach its end."""
     crashed: bool
+    code_map: CodeMap
+    crash_stack: Sequence[int] = ()
 
 
 class Repeater:
@@ -52,11 +62,11 @@ class Repeater:
         return self._run(place, seconds, partial(_seek_leaks, program, self._homes(program), known))
 
     def for_races(
-        self, place: Location, prelude: Program, lanes: Sequence[Lane], seconds: float, *, overlaps: bool = True
+        self, place: Location, prelude: Program, lanes: Sequence[Lane], seconds: float, trial: Trial = "whole"
     ) -> Repetition:
         """`prelude` runs once, for a library that must be set up."""
         homes = self._homes(prelude, *(lane.program for lane in lanes))
-        return self._run(place, seconds, partial(_seek_races, prelude, lanes, homes, overlaps))
+        return self._run(place, seconds, partial(_seek_races, prelude, lanes, homes, trial))
 
     def _homes(self, *programs: Program) -> Homes:
         calls = (call for program in programs for call in program.calls)
@@ -68,8 +78,9 @@ class Repeater:
         verdicts = messages_in(result, Verdict)
         stop = result.stop_reason
         if stop is not None and stop.endswith(signal.SIGALRM.name):
-            return Repetition(verdicts, "time ran out", crashed=False)
-        return Repetition(verdicts, stop, crashed=stop is not None and stop.startswith("the process"))
+            return Repetition(verdicts, "time ran out", crashed=False, code_map=result.code_map)
+        crashed = any(finding.code == CRASH.code for finding in result.findings)
+        return Repetition(verdicts, stop, crashed, result.code_map, result.crash_stack)
 
 
 def _search_in_child(search: Search, seconds: float, child: Child) -> Outcome:
@@ -83,11 +94,15 @@ def _search_in_child(search: Search, seconds: float, child: Child) -> Outcome:
 def _seek_leaks(
     program: Program, homes: Homes, known: Sequence[Call], child: Child, seconds: float
 ) -> Iterable[Verdict]:
-    return find_leaks(program, bind_program(child, program, homes), seconds, known)
+    watcher = HeapWatcher()
+    watcher.start()
+    functions = bind_program(child, program, homes)
+    watcher.watch_loaded_code()
+    return Repeats(program, functions, watcher, seconds).search(known)
 
 
 def _seek_races(
-    prelude: Program, lanes: Sequence[Lane], homes: Homes, overlaps: bool, child: Child, seconds: float
+    prelude: Program, lanes: Sequence[Lane], homes: Homes, trial: Trial, child: Child, seconds: float
 ) -> Iterable[Verdict]:
     def bound(lane: Lane) -> BoundLane:
         program = lane.program
@@ -97,11 +112,27 @@ def _seek_races(
         }
         return BoundLane(lane, bind_program(child, program, homes), gated)
 
-    races = RaceSearch(list(map(bound, lanes)), seconds)
-    replay(prelude, bind_program(child, prelude, homes), keeps_going=True)
+    bound_lanes, set_up = list(map(bound, lanes)), bind_program(child, prelude, homes)
+    races = RaceSearch(bound_lanes, seconds)
+    replay(prelude, set_up, keeps_going=True)
+    # A worker may have to set up its own thread, with the calls that a worker can make.
+    workers_prelude = keeping_calls(prelude, lambda call: prelude.functions[call.function].worker_safe)
+    fault = off_the_first_thread(
+        bound_lanes[0],
+        lambda: replay(workers_prelude, set_up, keeps_going=True),
+        lambda away: send_to(child)([away]),
+        leaves=trial != "on one thread",
+    )
+    if trial == "on one thread":
+        return
+    if found := fault or shared_result(
+        bound_lanes, lambda lane, watcher: bind_program(child, lane.lane.program, homes, watcher)
+    ):
+        yield found
+        return
     races.learn()
     yield Overlapping()
-    if not overlaps:
+    if trial == "in turns":
         races.keep_taking_turns()
     elif verdict := races.overlap():
         yield verdict

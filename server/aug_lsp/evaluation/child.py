@@ -140,7 +140,11 @@ class Child(Environment):
     def library(self, package: Package) -> Library:
         if package not in self._libraries:
             self._crash.start()
+            for watcher in self.watchers:
+                watcher.before_load()
             self._libraries[package] = self._open(package)
+            for watcher in self.watchers:
+                watcher.after_load()
             self._crash.map_code()
         return self._libraries[package]
 

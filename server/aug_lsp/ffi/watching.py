@@ -8,7 +8,8 @@ from typing import Any
 from msgspec import Struct
 
 from aug_lsp.contract.entries import FunctionEntry, View
-from aug_lsp.ffi.cells import Cells
+from aug_lsp.contract.kinds import BUFFER_KINDS, Kind
+from aug_lsp.ffi.cells import LENGTH_OFFSET, Cells
 from aug_lsp.ffi.handles import Handle, Releaser
 
 
@@ -38,11 +39,21 @@ class Release(Struct, frozen=True):
 class Watcher:
     """An observer of native calls. Override the hooks you need; each runs on the thread that makes the call."""
 
+    def before_load(self) -> None:
+        """Called before a package's library is opened, for the watchers of a child process."""
+
+    def after_load(self) -> None:
+        """Called when that library is open, and its initialisers have run."""
+
     def before(self, call: Call) -> None:
         """Called before the arguments are checked, so the call may yet be refused without reaching C."""
 
     def lend(self, call: Call, param: View, data: bytes) -> int | None:
         """The address of a copy of `data` to give C instead. The first watcher that answers decides."""
+        return None
+
+    def output_cells(self, call: Call) -> int | None:
+        """The address of zeroed cells for C to write its outputs to. `returned` must copy them to `call.cells`."""
         return None
 
     def returned(self, call: Call) -> None:
@@ -97,12 +108,21 @@ class Watch(threading.local):
             call.reached_c = True
             if call.entry.status == "i32":
                 call.cells = c_arguments[-1]._obj
+                c_arguments = self._with_outputs(call, c_arguments)
             call.status = function(*c_arguments)
             for watcher in reversed(self._watchers):
                 watcher.returned(call)
             return call.status
 
         return watched
+
+    def _with_outputs(self, call: Call, c_arguments: tuple[Any, ...]) -> tuple[Any, ...]:
+        kind = call.entry.result.kind
+        for watcher in self._watchers if kind is not Kind.VOID else ():
+            if (address := watcher.output_cells(call)) is not None:
+                outputs = [c_void_p(address), c_void_p(address + LENGTH_OFFSET)][: 1 + (kind in BUFFER_KINDS)]
+                return (*c_arguments[: -1 - len(outputs)], *outputs, c_arguments[-1])
+        return c_arguments
 
     def releaser(self, symbol: str, perform: Releaser) -> Releaser:
         def watched(pointer: c_void_p, handle: Handle | None, length: int | None) -> None:

@@ -64,6 +64,8 @@ class Call(_Step, frozen=True, tag="call"):
     """Set if the call failed when it was recorded. It then defines no value."""
     caught: bool = False
     """The code went on after that error."""
+    failing_allocation: int = 0
+    """Under the audit, the call's allocation of this rank fails. The first is 1, and 0 means none."""
     site: int = 0
     """The audit's number for the place in the code that made this call. It is not saved."""
 
@@ -145,6 +147,10 @@ class Refusal(Exception):
 
 def passed_as(ownership: Ownership, call: Call, entry: FunctionEntry) -> Iterator[int]:
     return (value for value, param in zip(call.args, entry.params, strict=True) if param.ownership is ownership)
+
+
+def failing_allocation(step: Step) -> int:
+    return step.failing_allocation if isinstance(step, Call) else 0
 
 
 def bits_of(number: float) -> int:

@@ -118,6 +118,9 @@ class Replay:
         answer = self._answers.get(position, _SKIPPED)
         return "a handle" if isinstance(answer, Handle) else answer
 
+    def has_called(self, position: int) -> bool:
+        return position in self._answers
+
     def _release(self, position: int, handle: Handle) -> None:
         if self._observer:
             self._observer(Entered(position))

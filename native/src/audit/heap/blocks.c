@@ -284,7 +284,7 @@ void blocks_check_result(uintptr_t address, size_t size) {
 
 /* Runs in the signal handler. It notes the access and opens the page, so that the call goes on.
  * The page opens for reading first: a second fault there tells a write from a read on any processor. */
-bool blocks_take_fault(void *address) {
+bool blocks_take_fault(void *address, void *context) {
     static _Thread_local __attribute__((tls_model("initial-exec"))) struct {
         void *address;
         struct note *note;
@@ -296,7 +296,7 @@ bool blocks_take_fault(void *address) {
     if (block->is_live && start >= first_page_of(block) && start < end_of(block)) return false;
     bool is_write = last.address && round_down(last.address, page) == start && block->was_opened;
     if (!is_write) {
-        struct event now = event_at_fault();
+        struct event now = event_at_fault(context);
         enum misuse misuse = block->is_live ? READ_OUTSIDE : READ_FREED;
         last.note = is_overrunning ? NULL : note_misuse(misuse, block, (uintptr_t)address, &now);
     } else if (last.note && last.address == address) {

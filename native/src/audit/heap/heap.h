@@ -8,16 +8,16 @@
 #include <stddef.h>
 #include <stdint.h>
 
+enum { STACK_DEPTH = 12 };
+
 #if defined(__GLIBC__) && defined(__LP64__) && (defined(__x86_64__) || defined(__aarch64__))
 #define WATCHES_HEAP 1
 
 #include <stdatomic.h>
 
-enum { STACK_DEPTH = 12 };
-
 /* Return addresses, innermost first. Unused places are 0. */
 struct stack {
-    uintptr_t frames[STACK_DEPTH];
+    int64_t frames[STACK_DEPTH];
 };
 
 /* watcher.py has the same numbers for these two enums, and the same layout for `note` and `ledger`. */
@@ -87,12 +87,12 @@ void *block_allocate(size_t size, size_t alignment, bool zeroed, struct request 
 void block_free(void *pointer, struct request request);
 void blocks_check_margins(void);
 void blocks_check_result(uintptr_t address, size_t size);
-bool blocks_take_fault(void *address);
+bool blocks_take_fault(void *address, void *context);
 
 /* notes.c */
 void notes_start(void);
 struct event event_here(struct request request, bool whole_stack);
-struct event event_at_fault(void);
+struct event event_at_fault(void *context);
 struct note *note_misuse(enum misuse misuse, struct block *block, uintptr_t address, const struct event *now);
 bool is_in_unwinder(const void *address);
 bool is_certain_mismatch(const struct block *block, struct request request);

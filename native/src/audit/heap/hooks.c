@@ -61,9 +61,10 @@ static void *allocate(size_t size, size_t alignment, bool zeroed, struct request
 /* Whether malloc certainly did not hand this out. The C library is left to judge any other address. */
 static bool is_no_block(const void *pointer) {
     uintptr_t address = (uintptr_t)pointer, frame = (uintptr_t)__builtin_frame_address(0);
+    /* An input is left to the guards, which can tell which call kept it. */
+    if (is_lent_input(pointer)) return false;
     /* Above this frame are those of Python or of the thread's start, so the nearby addresses are all stack. */
-    return address % ALIGNMENT || address - frame < NEARBY_STACK_BYTES || is_lent_input(pointer) ||
-           is_static_data(pointer);
+    return address % ALIGNMENT || address - frame < NEARBY_STACK_BYTES || is_static_data(pointer);
 }
 
 static bool is_for_watcher(const void *pointer, struct request request) {

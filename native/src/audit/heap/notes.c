@@ -8,6 +8,8 @@
 #include <string.h>
 #include <unwind.h>
 
+#include "stack.h"
+
 enum { MOST_RANGES = 4, MOST_STEPS = 2 * STACK_DEPTH };
 
 struct ranges {
@@ -49,18 +51,16 @@ bool is_in_unwinder(const void *address) { return holds(&unwinder, (uintptr_t)ad
 
 struct walk {
     struct stack *stack;
-    uintptr_t first; /* The first return address to keep, or 0 to start at the instruction that faulted. */
+    uintptr_t first; /* The first return address to keep. */
     size_t depth, steps;
 };
 
+/* Every allocation is unwound, so unlike `stack_here` this stops as soon as it leaves the library. */
 static _Unwind_Reason_Code take_frame(struct _Unwind_Context *context, void *state) {
     struct walk *walk = state;
-    int is_interrupted = 0;
-    uintptr_t address = _Unwind_GetIPInfo(context, &is_interrupted);
+    uintptr_t address = _Unwind_GetIP(context);
     if (++walk->steps > MOST_STEPS || holds(&bridge, address)) return _URC_END_OF_STACK;
-    /* A reader subtracts 1 from a return address to land in the call, so 1 is added to an exact address. */
-    if (walk->depth || (walk->first ? address == walk->first : is_interrupted))
-        walk->stack->frames[walk->depth++] = address + (is_interrupted != 0);
+    if (walk->depth || address == walk->first) walk->stack->frames[walk->depth++] = (int64_t)address;
     return walk->depth < STACK_DEPTH ? _URC_NO_REASON : _URC_END_OF_STACK;
 }
 
@@ -69,15 +69,15 @@ struct event event_here(struct request request, bool whole_stack) {
     uintptr_t caller = (uintptr_t)request.caller;
     /* The library's function ended in a jump to `free`, and left no frame. */
     if (holds(&bridge, caller)) return event;
-    event.stack.frames[0] = caller;
+    event.stack.frames[0] = (int64_t)caller;
     if (whole_stack && !is_in_unwinder(request.caller))
         _Unwind_Backtrace(take_frame, &(struct walk){.stack = &event.stack, .first = caller});
     return event;
 }
 
-struct event event_at_fault(void) {
+struct event event_at_fault(void *context) {
     struct event event = {.running = ledger->running};
-    _Unwind_Backtrace(take_frame, &(struct walk){.stack = &event.stack});
+    stack_of_fault(context, event.stack.frames, STACK_DEPTH);
     return event;
 }
 

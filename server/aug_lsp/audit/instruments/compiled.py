@@ -3,8 +3,13 @@
 import ctypes
 from ctypes import c_char_p, c_int64, c_size_t, c_void_p
 from functools import cache
+from typing import TypeAlias
 
 from aug_lsp.ffi.runtime import shipped_library
+
+Stack: TypeAlias = tuple[int, ...]
+"""Return addresses, innermost first."""
+STACK_DEPTH = 12
 
 
 @cache
@@ -16,4 +21,12 @@ def instruments() -> ctypes.CDLL:
     code.aug_lsp_revoke.argtypes, code.aug_lsp_revoke.restype = (c_void_p, c_size_t), None
     code.aug_lsp_is_free.argtypes = (c_size_t, c_size_t)
     code.aug_lsp_is_unmapped.argtypes = (c_size_t,)
+    code.aug_lsp_float_mode.restype = c_int64
+    code.aug_lsp_locale.restype = c_char_p
+    code.aug_lsp_was_touched.argtypes = (c_size_t,)
+    if hasattr(code, "aug_lsp_watch_heap"):
+        code.aug_lsp_watch_heap.argtypes = (c_void_p, c_void_p)
+        code.aug_lsp_check_heap.argtypes, code.aug_lsp_check_heap.restype = (c_size_t, c_size_t), None
+        code.aug_lsp_is_freed_block.argtypes = code.aug_lsp_is_watchers_memory.argtypes = (c_size_t,)
+        code.aug_lsp_note_lost.argtypes = (c_int64, c_void_p, c_size_t)
     return code

@@ -4,12 +4,12 @@ from enum import IntEnum
 
 from msgspec import Struct
 
-from aug_lsp.audit.instruments.compiled import instruments
+from aug_lsp.audit.instruments.compiled import STACK_DEPTH, Stack, instruments
 from aug_lsp.process.shared_memory import SharedMemory
 
 _CAPACITY = 65_536
 _RUNNING, _COUNT, _HEAD_CELLS = 0, 1, 2
-_CELLS_PER_TOUCH = 3
+_CELLS_PER_TOUCH = 3 + STACK_DEPTH
 
 
 class Access(IntEnum):
@@ -26,6 +26,7 @@ class Touch(Struct, frozen=True):
     access: Access
     running: int
     """The value of `Guards.running` at the time."""
+    stack: Stack
 
 
 class Guards:
@@ -53,7 +54,11 @@ class Guards:
     def revoke(self, address: int, size: int) -> None:
         instruments().aug_lsp_revoke(address, size)
 
+    def reset(self) -> None:
+        """Forget all loans and touches, so that their addresses can be lent again."""
+        self._shared.cells[_COUNT], self._is_ready = 0, None
+
     def touches(self) -> list[Touch]:
-        cells = self._shared.cells[_HEAD_CELLS:][: self._shared.cells[_COUNT] * _CELLS_PER_TOUCH]
-        rows = zip(*(cells[column::_CELLS_PER_TOUCH] for column in range(_CELLS_PER_TOUCH)), strict=True)
-        return [Touch(address, Access(state), running) for address, state, running in rows if state]
+        starts = range(_HEAD_CELLS, len(self._shared.cells), _CELLS_PER_TOUCH)[: self._shared.cells[_COUNT]]
+        rows = (self._shared.cells[start : start + _CELLS_PER_TOUCH] for start in starts)
+        return [Touch(row[0], Access(row[1]), row[2], tuple(filter(None, row[3:]))) for row in rows if row[1]]

@@ -42,7 +42,10 @@ def allocated_bytes() -> int:
 
 def mapped_bytes() -> int:
     """The size of all writable private mappings, including those that bypass malloc."""
-    return int(_STATM.read_bytes().split()[5]) * mmap.PAGESIZE if counts_mappings() else 0
+    if not counts_mappings():
+        return 0
+    with open(_STATM, "rb", buffering=0) as figures:
+        return int(figures.read(256).split()[5]) * mmap.PAGESIZE
 
 
 @cache
@@ -60,6 +63,11 @@ def counts_allocations() -> bool:
     grown = allocated_bytes() - before
     process.free(block)
     return grown >= _TRIAL_BYTES // 2
+
+
+def has_sanitizer() -> bool:
+    """A sanitizer holds freed memory back for a long time, which looks like a leak."""
+    return hasattr(ctypes.CDLL(None), "__asan_init")
 
 
 def was_freed(address: int, *, is_memory: bool) -> bool:

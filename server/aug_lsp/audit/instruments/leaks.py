@@ -1,15 +1,21 @@
-"""Finds leaks by replaying a program until the process stops growing, or has grown for too long."""
+"""Finds leaks by replaying a program until the process stops growing, or has grown for too long.
+
+This is the slow way, for memory that the heap watcher does not see or that the library still points to.
+"""
 
 import gc
 import mmap
 import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from typing import Literal
 
 from msgspec import Struct
 
 from aug_lsp.audit.instruments import heap
+from aug_lsp.audit.instruments.compiled import Stack
+from aug_lsp.audit.instruments.watcher import SETTLING_SECONDS
 from aug_lsp.replay.program import Call, Program
-from aug_lsp.replay.run import Functions, Replay, replay
+from aug_lsp.replay.run import Functions, Observer, Replay, replay
 
 # A cache or a pool that still grows after this many repetitions, or by this much, is taken for a leak.
 _CONVINCING_REPETITIONS = 10_000
@@ -20,7 +26,6 @@ _FEWEST_FOR_BYTES = 8
 _TELLING_STRETCH = 32
 _LONGEST_STRETCH = 500
 _STRETCH_BYTES = 32 << 20
-_SETTLING_SECONDS = 0.15
 # Shares of the time allowed.
 _WHILE_LEVEL, _WHILE_GROWING = 0.2, 0.75
 
@@ -40,6 +45,12 @@ class Leak(Struct, frozen=True, tag=True):
     size: int
     repetitions: int
     answers_vary: bool
+    kind: Literal["growth", "lost", "files"] = "growth"
+    """Memory that kept growing, blocks that nothing points to, or open files, of which `size` is the number."""
+    stack: Stack = ()
+    """Where the largest lost block was allocated."""
+    was_handed_over: bool = False
+    """An earlier call allocated it, and this one took it over with a handle."""
 
 
 class Undecided(Struct, frozen=True, tag=True):
@@ -54,12 +65,12 @@ class _OutOfTime(Exception):
 
 
 def find_leaks(
-    program: Program, functions: Functions, seconds: float, known: Sequence[Call] = ()
+    program: Program, functions: Functions, seconds: float, known: Sequence[Call], observer: Observer | None
 ) -> Iterator[Leak | Undecided]:
     """Yield the calls that leak. Growth that the `known` leaks explain is not proved again."""
     # Keep existing objects out of the many garbage collections that follow.
     gc.freeze()
-    search = _Search(program, functions, seconds)
+    search = _Search(program, functions, seconds, observer)
     try:
         if gauge := search.lasting_growth(known):
             yield from search.culprits(gauge)
@@ -68,7 +79,8 @@ def find_leaks(
 
 
 class _Search:
-    def __init__(self, program: Program, functions: Functions, seconds: float) -> None:
+    def __init__(self, program: Program, functions: Functions, seconds: float, observer: Observer | None) -> None:
+        self._observer = observer
         self._program = program
         self._functions = functions
         self._started = time.monotonic()
@@ -127,7 +139,7 @@ class _Search:
     def _stays(self, gauge: _Gauge, origin: int) -> bool:
         """Whether the growth outlasts a pause. A library may free on a thread of its own, which needs time."""
         peak = gauge.read()
-        time.sleep(_SETTLING_SECONDS)
+        time.sleep(SETTLING_SECONDS)
         return peak - gauge.read() < max((peak - origin) / 100, self._rate)
 
     def _steady_rate(self, program: Program, gauge: _Gauge) -> float:
@@ -152,7 +164,7 @@ class _Search:
         return {gauge: (gauge.read() - start) / length for gauge, start in zip(_GAUGES, before, strict=True)}
 
     def _replay(self, program: Program) -> Replay:
-        return replay(program, self._functions, keeps_going=True)
+        return replay(program, self._functions, self._observer, keeps_going=True)
 
     def _share_used(self) -> float:
         return (time.monotonic() - self._started) / self._seconds

@@ -1,10 +1,67 @@
 """Checks the error record and the result that a call has just written."""
 
+import ctypes
+import json
+import mmap
+from functools import cache
+
+from aug_lsp.audit.instruments.compiled import instruments
 from aug_lsp.base.wording import counted
-from aug_lsp.ffi.cells import MESSAGE_CAPACITY
+from aug_lsp.contract.kinds import BUFFER_KINDS, Kind
+from aug_lsp.ffi.cells import ERROR_OFFSET, LENGTH_OFFSET, MESSAGE_CAPACITY
 from aug_lsp.ffi.watching import Call
 
+_QUOTED_LENGTH = 80
 _UNTOUCHED = bytes(MESSAGE_CAPACITY)
+
+
+class WatchedCells:
+    """An output and a length on two new pages. They start at zero as usual, and the system knows if they are used."""
+
+    def __init__(self) -> None:
+        self._pages = mmap.mmap(-1, 2 * mmap.PAGESIZE)
+        self._start = ctypes.addressof(ctypes.c_char.from_buffer(self._pages))
+        self.address = self._start + mmap.PAGESIZE - LENGTH_OFFSET
+
+    def was_touched(self, page: int) -> bool:
+        return bool(instruments().aug_lsp_was_touched(self._start + page * mmap.PAGESIZE))
+
+    def hand_over(self, call: Call) -> str | None:
+        """Copy the outputs to the call's own cells. Returns the name of one that it should have touched and did not."""
+        assert call.cells is not None
+        has_output, has_length = self.was_touched(0), self.was_touched(1)
+        ctypes.memmove(ctypes.byref(call.cells), self.address, ERROR_OFFSET)
+        if not has_output and not has_length:
+            return "its output"
+        is_unmeasured = call.entry.result.kind in BUFFER_KINDS and call.cells.pointer and not has_length
+        return "the length of its output" if is_unmeasured else None
+
+
+@cache
+def sees_touches() -> bool:
+    return not WatchedCells().was_touched(0)
+
+
+def result_bytes(call: Call) -> int:
+    """The size of the buffer that a call returned, or 0 for another kind of result."""
+    kind = call.entry.result.kind
+    if call.cells is None or kind not in BUFFER_KINDS:
+        return 0
+    return int(call.cells.length) * (ctypes.sizeof(ctypes.c_double) if kind is Kind.F64_LIST else 1)
+
+
+def status_fault(call: Call) -> str | None:
+    """How the status and the error record disagree, in words that follow the function's name."""
+    if (cells := call.cells) is None:
+        return None
+    if call.status:
+        is_empty = not cells.code and not cells.message_length
+        return f"failed with status {call.status}, but left its error record empty" if is_empty else None
+    if not cells.code and not (cells.message_length and cells.message[0]):
+        return None
+    message = bytes(cells.message)[: cells.message_length].decode(errors="replace")
+    said = f": {json.dumps(message[:_QUOTED_LENGTH], ensure_ascii=False)}" if message else ""
+    return f"reported success, but filled its error record with code {cells.code}{said}"
 
 
 def record_fault(call: Call) -> str | None:

@@ -165,7 +165,7 @@ class RaceSearch:
             for position, step in enumerate(work.lane.program.steps):
                 if isinstance(step, Call):
                     seen = answers.setdefault((work.number, position), set())
-                    seen.update(_shown(copy.answer(position)) for copy in work.copies)
+                    seen.update(shown(copy.answer(position)) for copy in work.copies)
         return answers
 
     def _still_stable(self, differing: Counter[_Position]) -> Counter[_Position]:
@@ -230,7 +230,7 @@ def _chance(differing: int, rounds: int, controls: int) -> float:
     return comb(rounds, differing) / comb(rounds + controls, differing)
 
 
-def _shown(answer: object) -> str:
+def shown(answer: object) -> str:
     """An answer as text, so that NaN equals itself."""
     if isinstance(answer, CallError):
         return f"an error: {answer.message} (code {answer.code})" if answer.code else f"an error: {answer.message}"

@@ -82,8 +82,7 @@ ERROR_RECORD = Rule(
     ## What it finds
     A function filled in its error record wrongly.
 
-    The message is `message_length` bytes of UTF-8, 512 at most, without a terminator. A failure with no message at all
-    is legal.
+    The message is `message_length` bytes of UTF-8, 512 at most, without a terminator.
 
     ## Why it matters
     August replaces a message that is cut inside a character or whose length was never set, so the user would not see
@@ -151,8 +150,9 @@ LEAK = Rule(
     ## What it finds
     Memory that a call allocates is never freed, by a release function or on an error path.
 
-    The audit repeats a case's native calls and releases every result. A cache or a pool stops growing, and a leak does
-    not. The finding is on the call that allocates.
+    The audit repeats a case's native calls and releases every result. Blocks that nothing points to afterwards are
+    lost. Memory that the library still points to is a leak only if it never stops growing, as a cache or a pool does.
+    The finding is on the call that allocates.
 
     ## Why it matters
     A long-running program runs out of memory. It is a warning because a pool may have a bound that the audit did not
@@ -174,7 +174,8 @@ WORKER_SAFE = Rule(
     Severity.ERROR,
     """
     ## What it finds
-    A `workerSafe` function gives other results, or crashes, when several threads call it at once.
+    A `workerSafe` function gives other results, or crashes, when several threads call it at once, or when any thread
+    but the first does.
 
     Each thread has handles of its own, so the calls share something else: most often a `static` variable. A result that
     also varies when the threads take turns, as a counter's or a clock's does, is not judged.
