@@ -126,3 +126,10 @@ def test_nothing_is_preloaded_for_a_library_without_consent(tmp_path):
     module, library = root / "src/api.aug", root / "libdemo.so"
     assert Session(Snapshot(), Policy()).sanitizer_runtimes(module) == {}
     assert "libasan" in Session(Snapshot(), Policy(frozenset({library}))).sanitizer_runtimes(module)[library][0]
+
+
+def test_an_audit_of_a_sanitized_library_reports_once_and_says_what_it_cannot_see(tmp_path):
+    root = built(tmp_path, "demo.c", C, "gcc", "-g", "-fsanitize=address")
+    report = json.loads(run_cli("test", "--audit", "--format=json", cwd=root).stdout)
+    assert [finding["code"] for finding in report["diagnostics"]] == ["eval/crash"]
+    assert "leaks (a sanitizer's allocator is in use)" in report["audit"]["unavailable"]

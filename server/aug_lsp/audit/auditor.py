@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from functools import partial
+from pathlib import Path
 
 from msgspec import structs
 
@@ -24,9 +25,10 @@ from aug_lsp.contract.entries import Entries
 from aug_lsp.contract.kinds import Kind
 from aug_lsp.evaluation.child import Child, Job
 from aug_lsp.evaluation.results import CaseResult
-from aug_lsp.evaluation.session import Session, case_job, run_case
+from aug_lsp.evaluation.session import Session, case_job
 from aug_lsp.interpreter.runtime.outcomes import Failure, Outcome
 from aug_lsp.interpreter.testing.cases import Case
+from aug_lsp.process.supervisor import Streams
 from aug_lsp.project.layout import DESCRIPTOR
 from aug_lsp.project.native import entries
 from aug_lsp.project.packages import Package
@@ -65,7 +67,13 @@ class Auditor:
 
     def run(self, case: Case) -> CaseResult:
         """Audit a case. Its status is that of its own assertions; broken promises come from `finish`."""
-        return self._audit(case_job(self._snapshot, case), _inspect_case)
+        job = case_job(self._snapshot, case)
+        return self._audit(job, partial(_inspect_work, job.work))
+
+    def run_main(self, job: Job, streams: Streams) -> CaseResult:
+        """Audit an application. It runs once, and only that run writes to `streams`."""
+        self._repeater.folder = job.folder or Path.cwd()
+        return self._audit(job, partial(_inspect_work, job.work), streams)
 
     def run_program(self, program: Program) -> CaseResult:
         """Audit a saved, shrunk or generated program. Raises `Refusal` if it is unsound or not for this project.
@@ -80,10 +88,14 @@ class Auditor:
                 raise Refusal(f"no descriptor of this project has `{entry.symbol}`, so it has no promises to audit")
         return self._audit(replayer.job(program, homes), partial(_inspect_program, program, homes))
 
-    def _audit(self, job: Job, inspected: Callable[[Guards, HeapWatcher, int, Child], Outcome]) -> CaseResult:
+    def _audit(
+        self, job: Job, inspected: Callable[[Guards, HeapWatcher, int, Child], Outcome], streams: Streams | None = None
+    ) -> CaseResult:
         """Run `inspected` in place of the job's own work, and then repeat the calls that it made."""
         started, guards, heap = self._session.seconds_spent, Guards(), HeapWatcher()
-        result = self._session.run(structs.replace(job, work=partial(inspected, guards, heap, self._site_count + 1)))
+        result = self._session.run(
+            structs.replace(job, work=partial(inspected, guards, heap, self._site_count + 1)), streams
+        )
         journal = Journal(result)
         self._site_count += len(journal.sites)
         self._called |= called_at(self._snapshot, self._project, journal.sites)
@@ -91,7 +103,9 @@ class Auditor:
         findings = self._examine(journal, guards, heap, result.findings)
         for gap in journal.gaps:
             self._coverage.cut_short(self._called[gap.site].subject.entry.identity, gap.reason)
-        if journal.is_busy and any(finding.code == LIMIT.code for finding in findings) and self._may_rerun(journal):
+        was_slowed = journal.is_busy and any(finding.code == LIMIT.code for finding in findings)
+        # What has been streamed cannot be taken back.
+        if was_slowed and streams is None and self._may_rerun(journal):
             self._coverage.cut_short(job.id, "it reached a limit under the audit, so it was run again without it")
             return self._session.run(job)
         if was_stopped and journal.program.calls:
@@ -234,9 +248,11 @@ class Auditor:
         return Lane(linked, linked.position_of(target), has_other_steps and is_worker_safe)
 
 
-def _inspect_case(guards: Guards, heap: HeapWatcher, first_site: int, child: Child) -> Outcome:
+def _inspect_work(
+    work: Callable[[Child], Outcome], guards: Guards, heap: HeapWatcher, first_site: int, child: Child
+) -> Outcome:
     inspector = Inspector(child, guards, heap, first_site, partial(describe_entry, child))
-    outcome = run_case(child)
+    outcome = work(child)
     inspector.finish()
     return outcome
 

@@ -3,6 +3,7 @@
 import signal
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import partial
+from pathlib import Path
 from typing import Literal, TypeAlias
 
 from msgspec import Struct
@@ -57,6 +58,8 @@ class Repeater:
         self._snapshot = snapshot
         self._session = session
         self._called = called
+        self.folder: Path | None = None
+        """Where the calls were first made, if that was not their project's root."""
 
     def for_leaks(self, place: Location, program: Program, seconds: float, known: Sequence[Call]) -> Repetition:
         return self._run(place, seconds, partial(_seek_leaks, program, self._homes(program), known))
@@ -74,7 +77,8 @@ class Repeater:
 
     def _run(self, place: Location, seconds: float, search: Search) -> Repetition:
         work = partial(_search_in_child, search, seconds)
-        result = self._session.run(Job("audit", place.path, place, work, project_root(self._snapshot, place.path)))
+        folder = self.folder or project_root(self._snapshot, place.path)
+        result = self._session.run(Job("audit", place.path, place, work, folder))
         verdicts = messages_in(result, Verdict)
         stop = result.stop_reason
         if stop is not None and stop.endswith(signal.SIGALRM.name):

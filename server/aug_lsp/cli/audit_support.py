@@ -1,4 +1,4 @@
-"""The part of `aug-lsp test` that `--audit` adds."""
+"""The part of `aug-lsp test` and `aug-lsp run` that `--audit` adds."""
 
 import sys
 from collections.abc import Mapping, Sequence
@@ -10,14 +10,18 @@ from aug_lsp.audit.instruments.compiled import instruments
 from aug_lsp.base.diagnostics import Diagnostic
 from aug_lsp.base.wording import counted
 from aug_lsp.cli.exit_status import CannotRun
+from aug_lsp.cli.report import Report
 from aug_lsp.cli.terminal import printable
+from aug_lsp.evaluation.child import Job
 from aug_lsp.evaluation.results import CaseResult
 from aug_lsp.evaluation.session import Session
 from aug_lsp.ffi.errors import Unavailable
 from aug_lsp.interpreter.testing.cases import Case
+from aug_lsp.process.supervisor import Streams
 from aug_lsp.project.layout import SETTINGS
-from aug_lsp.project.packages import Package
+from aug_lsp.project.packages import Package, package_of
 from aug_lsp.project.snapshot import Snapshot
+from aug_lsp.rules.selection import selected
 
 _NOTICE = f"The audit repeats native calls, and so their side effects. `audit-exempt` in {SETTINGS} spares an entry."
 
@@ -37,6 +41,9 @@ class Audit:
     def run(self, case: Case) -> CaseResult:
         return self._auditors[self._homes[case.location.path]].run(case)
 
+    def run_main(self, job: Job, streams: Streams) -> CaseResult:
+        return self._auditors[self._homes[job.path]].run_main(job, streams)
+
     def finish(self, project: Package) -> list[Diagnostic]:
         if project not in self._auditors:
             return []
@@ -51,3 +58,13 @@ class Audit:
         verdict = counted(broken, "broken promise") if broken else "no broken promise"
         audited = counted(self.coverage.called, "entry", "entries")
         return "\n".join([f"Audited {audited}, repeating calls: found {verdict}.", *self.coverage.remarks()])
+
+
+def audit_program(snapshot: Snapshot, session: Session, job: Job, streams: Streams) -> tuple[CaseResult, Report]:
+    """Runs an application once under the audit. Returns its result, and what the audit has to add."""
+    project = package_of(snapshot, job.path)
+    session.prepare(job.path)
+    audit = Audit(snapshot, session, {job.path: project})
+    result = audit.run_main(job, streams)
+    broken = list(selected(snapshot, project, audit.finish(project)))
+    return result, Report(snapshot, broken, audit.summary(broken), {"audit": audit.coverage.record()})

@@ -36,6 +36,11 @@ def add_evaluation_options(parser: argparse.ArgumentParser) -> None:
     options.add_timeout_option(parser)
 
 
+def add_audit_option(parser: argparse._ActionsContainer) -> None:
+    text = "also report the promises that the library breaks; this repeats its calls, and so their side effects"
+    parser.add_argument("--audit", action="store_true", help=text)
+
+
 @contextmanager
 def open_session(snapshot: Snapshot, variant: "Variant | None" = None) -> Iterator[Session]:
     """A session that may run anything: typing the command is consent to build and run the project's code."""

@@ -16,6 +16,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("folder", nargs="?", default=".", metavar="DIR", help="the application (default: .)")
     text = "a word for the program's `arguments()`; repeatable"
     parser.add_argument("--argument", dest="words", action="append", default=[], metavar="WORD", help=text)
+    run_support.add_audit_option(parser)
     run_support.add_evaluation_options(parser)
 
 
@@ -27,7 +28,13 @@ def run(arguments: argparse.Namespace) -> int:
         raise CannotRun(f"there is no {MAIN} in {arguments.folder}; `aug-lsp test` and `aug-lsp eval` run a library")
     path = run_support.existing_module(snapshot, str(path))
     with run_support.session_for(snapshot, arguments, [path]) as session:
-        result = session.run(main_job(path, arguments.words), run_support.own_streams())
+        job, streams = main_job(path, arguments.words), run_support.own_streams()
+        if arguments.audit:
+            from aug_lsp.cli.audit_support import audit_program
+
+            result, audited = audit_program(snapshot, session, job, streams)
+        else:
+            result, audited = session.run(job, streams), None
     # Standard output is the program's alone.
     with redirect_stdout(sys.stderr):
-        return conclude(snapshot, path, result, arguments.format, "The program", {})
+        return conclude(snapshot, path, result, arguments.format, "The program", {}, audited)

@@ -29,9 +29,8 @@ _COLOURS: dict[Status, str] = {"passed": "green", "failed": "red", "unsupported"
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     text = "run only the cases whose id holds this text; repeatable"
     parser.add_argument("--case", dest="filters", action="append", default=[], metavar="ID", help=text)
-    text = "also report the promises that the library breaks; this repeats its calls, and so their side effects"
     modes = parser.add_mutually_exclusive_group()
-    modes.add_argument("--audit", action="store_true", help=text)
+    run_support.add_audit_option(modes)
     modes.add_argument(
         "--debugger", metavar="COMMAND", help="run one case under gdb or lldb, with any options of theirs"
     )
