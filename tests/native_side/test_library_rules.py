@@ -268,7 +268,7 @@ def test_the_choice_of_a_library_to_load(tmp_path, monkeypatch):
     assert choice() == [cached]
     built = write(root / ".aug-build/native/artifact/lib/libdemo.so", cached.read_bytes())
     assert choice() == [built]
-    assert "static archive" in choice(pack(root / "libdemo.a", build(root / "a.o", COUNT)))
+    assert choice(pack(root / "libdemo.a", build(root / "a.o", COUNT))) == [root / "libdemo.a"]
 
 
 def test_the_pinned_artifact_replaces_a_copy_that_a_build_left(tmp_path, monkeypatch):

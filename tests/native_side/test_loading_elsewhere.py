@@ -122,6 +122,19 @@ def test_undefined_symbols_on_any_target(tmp_path, triple):
     assert_page_describes_fixes("library/undefined", native_findings(root))
 
 
+def test_undefined_symbols_in_the_members_of_a_static_archive_that_would_be_linked(root, lib):
+    set_artifact(root, link=["lib/libdemo.a"], runtime=[])
+    unused = "long absent(void); long unused(void) { return absent(); }"
+    sound = '#include <stdio.h>\n__thread long calls; long core(void) { return fputs("", stderr) + calls++; }'
+    static(lib / "libdemo.a", USES_CORE, sound, unused, flags=["-fPIC"])
+    assert told(root) == []
+    static(lib / "libdemo.a", USES_CORE, "long adler32(void); long core(void) { return adler32(); }", unused)
+    assert told(root) == ["undefined: libdemo.a uses `adler32`, which no library that it needs provides"]
+    static(lib / "libz.a", "long adler32(void) { return 1; }")
+    set_artifact(root, link=["lib/libz.a", "lib/libdemo.a"])
+    assert told(root) == []
+
+
 def test_the_cxx_runtime_against_the_floor_and_the_manifest(root, lib):
     shared(lib / "libdemo.so", VECTOR, ORIGIN, compiler="c++")
     assert told(root) == []

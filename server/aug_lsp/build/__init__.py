@@ -6,4 +6,5 @@
 `recipe` reads the settings. `builder` runs a `build` command, or has `incremental` compile `sources` into the `cache`.
 `toolchain` finds and runs the compiler and pkg-config, `compiler_output` turns what they print into findings, and
 `installing` says what to install. `evaluation.building` makes the result the library that a session loads.
+`linking` makes a loadable library out of static archives and other files that are already built.
 """

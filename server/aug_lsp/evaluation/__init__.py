@@ -7,4 +7,6 @@ The entry point is `Session.run`, which takes a `Job` and returns a `CaseResult`
 In the child, `Child` gives the interpreter its libraries and sends `events` to the parent. The parent builds the result
 from those, and from shared memory that says where the program was if it died. An editor uses `Evaluator`, which keeps
 a session in a helper process.
+
+`library_choice` says which files serve a package, and `preparing` unpacks or links them where that is needed.
 """

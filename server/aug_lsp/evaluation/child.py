@@ -12,7 +12,6 @@ from msgspec import Struct
 from aug_lsp.base.diagnostics import Diagnostic
 from aug_lsp.base.text import Location
 from aug_lsp.base.wording import code_listing, listing
-from aug_lsp.contract.binary.packed_paths import file_on_disk
 from aug_lsp.evaluation import events
 from aug_lsp.evaluation.library_choice import Choice, own_library, program_libraries
 from aug_lsp.evaluation.preparing import open_choice
@@ -219,7 +218,7 @@ class Child(Environment):
         if lacking := self._lacking_consent(choice):
             self._absences[package] = lacking
         elif choice.files:
-            self._note_age(package, tuple(map(file_on_disk, choice.files)))
+            self._note_age(package, choice.files)
             return self._load(choice)
         elif choice.obstacle is not None:
             reason = self._absences[package] = choice.advice(self._naming)

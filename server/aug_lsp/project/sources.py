@@ -9,8 +9,9 @@ from aug_lsp.base.memo import query
 from aug_lsp.project.headers import NATIVE_FOLDER, header_files
 from aug_lsp.project.layout import is_skipped
 from aug_lsp.project.packages import Package
+from aug_lsp.project.packed import file_stamp
 from aug_lsp.project.settings import settings
-from aug_lsp.project.snapshot import FileKind, Snapshot, is_file, names_in, stamp
+from aug_lsp.project.snapshot import FileKind, Snapshot, is_file, names_in
 
 CPP_SUFFIXES = (".cc", ".cpp", ".cxx", ".c++", ".C")
 SOURCE_SUFFIXES = (".c", *CPP_SUFFIXES)
@@ -50,7 +51,7 @@ def newer_source(snapshot: Snapshot, package: Package, libraries: tuple[Path, ..
 
 
 def _times(snapshot: Snapshot, paths: Sequence[Path]) -> list[tuple[int, Path]]:
-    stamps = ((stamp(snapshot, path), path) for path in paths)
+    stamps = ((file_stamp(snapshot, path), path) for path in paths)
     return [(found.modified_ns, path) for found, path in stamps if found.kind is FileKind.FILE]
 
 

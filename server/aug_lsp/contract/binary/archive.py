@@ -1,6 +1,7 @@
 """Static archives and import libraries: the GNU, thin, BSD and Windows forms of `ar`."""
 
 import struct
+from collections import Counter
 from collections.abc import Callable
 from pathlib import Path
 
@@ -62,7 +63,11 @@ def read_archive(window: Window, folder: Path, read_object: Callable[[Window | P
     # An index does not tell weak symbols from others, so only those of the members that were read can clash.
     strong = {name for image in images for name in image.symbols if name not in image.shareable}
     linkage = Linkage.IMPORT if is_import else Linkage.STATIC
-    return Image(system, arch, linkage, symbols, gap=gap, shareable=frozenset(symbols.keys() - strong))
+    # Of two members that define one symbol, it is not known here which a linker would take.
+    definitions = Counter(name for name, _ in index)
+    references = {name: used for image in images for name, used in image.references.items() if definitions[name] < 2}
+    shareable = frozenset(symbols.keys() - strong)
+    return Image(system, arch, linkage, symbols, gap=gap, shareable=shareable, references=references)
 
 
 def _members(window: Window) -> tuple[list[_Member], list[tuple[str, int]]]:

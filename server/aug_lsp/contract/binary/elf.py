@@ -77,8 +77,11 @@ def _object(window: Window, sections: dict[str, Any], arch: str) -> Image:
         define(symbols, name, symbol)  # Visibility means nothing within one link.
     if GCC_BITCODE_MARK in symbols:
         raise Unsupported("holds only GCC's intermediate code")
-    weak = (name for _, name, binding, is_defined in _external(window, table) if is_defined and binding != _GLOBAL)
-    return Image("linux", arch, Linkage.STATIC, symbols, shareable=frozenset(weak))
+    external = list(_external(window, table))
+    weak = frozenset(name for _, name, binding, is_defined in external if is_defined and binding != _GLOBAL)
+    undefined = frozenset(name for _, name, binding, is_defined in external if not is_defined and binding == _GLOBAL)
+    references = {name: undefined for _, name, binding, is_defined in external if is_defined and binding == _GLOBAL}
+    return Image("linux", arch, Linkage.STATIC, symbols, shareable=weak, references=references)
 
 
 def _shared(window: Window, elf: Any, sections: dict[str, Any], arch: str) -> Image:

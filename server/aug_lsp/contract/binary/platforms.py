@@ -23,6 +23,7 @@ _LIBSTDCXX = {
     (2, 39): {"GLIBCXX": (3, 4, 33), "CXXABI": (1, 3, 15)},
 }
 _FROM_THE_PROGRAM = ("aug_native_cancelled_v1", "aug_execution_current", "aug_task_checkpoint_hook")
+_FROM_THE_LINKER = re.compile(r"_GLOBAL_OFFSET_TABLE_|_TLS_MODULE_BASE_|_DYNAMIC|_?(end|edata|etext)")
 
 
 def is_system_library(name: str, libc: str) -> bool:
@@ -31,8 +32,10 @@ def is_system_library(name: str, libc: str) -> bool:
 
 
 def is_always_defined(symbol: str) -> bool:
-    """Whether August's program or a C library defines it. Names that start with `__` are taken to be the system's."""
-    return symbol in _FROM_THE_PROGRAM or symbol.startswith("__") or symbol in _libc_names()
+    """Whether August's program, its linker or a C library defines it. Any name that starts with `__` passes."""
+    if symbol in _FROM_THE_PROGRAM or symbol.startswith("__") or _FROM_THE_LINKER.fullmatch(symbol):
+        return True
+    return symbol in _libc_names()
 
 
 def newest_libstdcxx(glibc: tuple[int, ...]) -> dict[str, tuple[int, ...]]:

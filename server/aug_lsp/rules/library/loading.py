@@ -2,12 +2,13 @@
 
 import posixpath
 import re
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from pathlib import Path
 
 from msgspec import Struct
 
 from aug_lsp.base.diagnostics import Diagnostic, Severity
+from aug_lsp.base.graphs import components
 from aug_lsp.base.text import Location
 from aug_lsp.base.wording import some_of
 from aug_lsp.contract.binary.model import Image, Loading, Symbol
@@ -47,12 +48,12 @@ UNDEFINED = Rule(
     Severity.WARNING,
     """
     ## What it finds
-    An artifact's shared library uses a symbol that none of the libraries it needs provides.
+    An artifact's library uses a symbol that none of the libraries it needs provides.
 
     Weak symbols, the C library's and `aug_native_cancelled_v1` are fine.
 
     ## Why it matters
-    A shared library links with such symbols left open. The program that uses it does not link, or does not start.
+    A library builds with such symbols left open. The program that uses it does not link, or does not start.
 
     ## Example
     ```diff
@@ -87,7 +88,9 @@ class Loaded(Struct, frozen=True):
 class Closure:
     """Everything that loading an artifact's libraries would load, breadth first."""
 
-    def __init__(self, snapshot: Snapshot, deployment: Deployment) -> None:
+    def __init__(self, snapshot: Snapshot, deployment: Deployment, called: Collection[str] = ()) -> None:
+        self.called = called
+        """The functions that a program may call. They decide which members of a static archive are linked."""
         self._snapshot = snapshot
         self._files = deployment.files
         self.build = deployment.build
@@ -96,7 +99,7 @@ class Closure:
         """By every name that has led to it."""
         self.from_system: list[tuple[Loaded, str]] = []
         self.not_found: list[tuple[Loaded, str]] = []
-        self.archives: list[Image] = []
+        self.archives: dict[Path, Image] = {}
         self.is_known = True
         """False if some file is there but could not be read, so that it may provide anything."""
         for path in deployment.linked:
@@ -137,7 +140,7 @@ class Closure:
         if image is None:
             return None
         if image.loading is None and not image.gap:
-            self.archives.append(image)
+            self.archives[path] = image
             return None
         loaded = Loaded(path, image, image.loading or Loading(), tuple(dict.fromkeys(inherited_paths)))
         self.loaded.append(loaded)
@@ -154,7 +157,7 @@ def check_dependencies(closure: Closure, manifest: JsonDocument) -> Iterator[Dia
             reason, advice = _why_not_found(closure, user, name)
             yield DEPENDENCY.at(place, f"{user.path.name} needs `{name}`, which {reason}", help=advice)
     for library in closure.linked:
-        yield from _check_own_name(closure, library, place_of(closure, library, manifest))
+        yield from _check_own_name(closure, library, _place_of(closure, library.path, manifest))
     for user in closure.loaded:
         for name, versions in user.loading.needed_versions.items():
             provider = closure.by_name.get(name)
@@ -168,19 +171,29 @@ def check_symbols(closure: Closure, manifest: JsonDocument) -> Iterator[Diagnost
     # A library that is not found may be what defines them, and that has its own finding.
     if closure.not_found or not closure.is_known:
         return
-    for user in closure.loaded:
-        undefined = [name for name, source in user.loading.imports.items() if not _is_provided(closure, name, source)]
-        if undefined:
-            message = f"{user.path.name} uses {some_of(sorted(undefined))}, which no library that it needs provides"
-            yield UNDEFINED.at(place_of(closure, user, manifest), message, help="link the library that has them")
+    imports = {user.path: user.loading.imports for user in closure.loaded} | _imports_of_archives(closure)
+    for path, symbols in imports.items():
+        if undefined := sorted(name for name, source in symbols.items() if not _is_provided(closure, name, source)):
+            message = f"{path.name} uses {some_of(undefined)}, which no library that it needs provides"
+            yield UNDEFINED.at(_place_of(closure, path, manifest), message, help="link the library that defines them")
 
 
-def place_of(closure: Closure, library: Loaded, manifest: JsonDocument) -> Location:
+def _imports_of_archives(closure: Closure) -> dict[Path, dict[str, str | None]]:
+    """What each static archive leaves undefined in the members that a program would link."""
+    references = {name: used for image in closure.archives.values() for name, used in image.references.items()}
+    reached = [name for group in components(closure.called, lambda name: references.get(name, ())) for name in group]
+    return {
+        path: dict.fromkeys(frozenset().union(*{image.references.get(name, frozenset()) for name in reached}))
+        for path, image in closure.archives.items()
+    }
+
+
+def _place_of(closure: Closure, path: Path, manifest: JsonDocument) -> Location:
     """Where the artifact lists a file."""
     for pointer in (closure.build.pointer("link", "libraries"), closure.build.pointer("runtime", "files")):
         listed = manifest.get(pointer)
         for index, file in enumerate(listed if isinstance(listed, list) else ()):
-            if posixpath.basename(str(file)) == library.path.name:
+            if posixpath.basename(str(file)) == path.name:
                 return manifest.locate((*pointer, index))
     return manifest.anchor(closure.build.pointer("link", "libraries"))
 
@@ -219,7 +232,7 @@ def _is_provided(closure: Closure, symbol: str, source: str | None) -> bool:
         return True  # The linker saw it in one of the platform's libraries.
     if source is not None and symbol in closure.by_name[source].image.symbols:
         return True
-    images = (*(each.image for each in closure.loaded), *closure.archives)
+    images = (*(each.image for each in closure.loaded), *closure.archives.values())
     is_shipped = any(image.symbols.get(symbol, Symbol.HIDDEN) is not Symbol.HIDDEN for image in images)
     return is_shipped or is_always_defined(symbol)
 

@@ -7,6 +7,7 @@ from msgspec import Struct
 from aug_lsp.base.diagnostics import Diagnostic
 from aug_lsp.base.memo import query
 from aug_lsp.project.deployment import Deployment, deployments
+from aug_lsp.project.libraries import descriptor_symbols
 from aug_lsp.project.native import manifest
 from aug_lsp.project.packages import Package
 from aug_lsp.project.snapshot import Snapshot
@@ -43,7 +44,7 @@ def _judge_own_libraries(snapshot: Snapshot, package: Package) -> Iterator[tuple
     for deployment in deployments(snapshot, package):
         if described is None or deployment.build.os == "windows":
             continue
-        closure = loading.Closure(snapshot, deployment)
+        closure = loading.Closure(snapshot, deployment, descriptor_symbols(snapshot, package.root))
         # While one of the artifact's libraries is absent or unreadable, it may provide anything.
         closure.is_known &= len(deployment.linked) >= len(deployment.build.files)
         for finding in (finding for check in _CHECKS for finding in check(closure, described.document)):
