@@ -87,3 +87,29 @@ def test_a_type_may_be_exported_through_a_folder():
         """
     check(text.format(mark="", line="export folder shapes"), functions=[])
     check(text.format(mark="#                ^^^^^ import/unexported-type", line=""), functions=[])
+
+
+def test_an_error_that_a_wrapper_lets_through_counts_as_used():
+    check(
+        """
+        --- src/api.aug
+        error Failure(int code, string message)
+        extern C _run() unless Failure
+        run():
+        #^^ import/unexported-type: cannot catch that error
+            unsafe:
+                _run()
+        --- src/export.aug
+        export run from api
+        """,
+        functions=[described("api._run", error="api.Failure")],
+        fixed="export Failure from api",
+    )
+
+
+def test_a_list_of_strings_as_an_entrys_result_gets_the_idiom(tmp_path):
+    text = f"--- src/api.aug\n{TYPES}extern C _f() returns List<string> unless Failure\n"
+    entry = described("api._f", "utf8-list", "api.Failure")
+    (found,) = findings(lay_out(tmp_path, text, functions=[entry], resources=["api.Book"]))
+    assert (underlined(found), found.fixes) == ('"utf8-list"', ())
+    assert "`_count(Items items) returns int`" in found.help

@@ -11,7 +11,7 @@ from aug_lsp.base.text import Source
 from aug_lsp.codegen.august import append_line
 from aug_lsp.codegen.c import header
 from aug_lsp.codegen.c.header_edits import Place, place_at_the_end, places_below_prototypes, words_after
-from aug_lsp.codegen.c.stubs import SUPPORT_HEADER, Stub, stub, support_header_text, support_names
+from aug_lsp.codegen.c.stubs import SUPPORT_HEADER, Stub, consumed_handles, stub, support_header_text, support_names
 from aug_lsp.contract.c_signatures import ERROR_RECORD, Role, Signature, lower_entries
 from aug_lsp.contract.entries import Entries
 from aug_lsp.contract.header.text import find_word, includes_in, without_comments
@@ -52,6 +52,8 @@ class AdapterWriter:
         self._place = self._header_place(package)
         self._header = self._place.source.path if self._place else self._usual_header()
         self._definitions = defining_files(snapshot, self._root, self._signatures)
+        languages = (_OTHER_LANGUAGES.get(path.suffix) for path in self._definitions.values())
+        self._other_language = next(filter(None, languages), None)
         self._source = self._source_for_stubs()
         self._unstubbed = [symbol for symbol in self._prototypes if self._needs_stub(symbol)]
         is_new = bool(self._unstubbed) and not exists(snapshot, self._source)
@@ -146,9 +148,8 @@ class AdapterWriter:
     def _needs_stub(self, symbol: str) -> bool:
         if symbol in self._definitions:
             return False
-        languages = (_OTHER_LANGUAGES.get(path.suffix) for path in self._definitions.values())
-        if language := next(filter(None, languages), None):
-            self.failures.append(f"`{symbol}`: the adapter is written in {language}; define it there")
+        if self._other_language:
+            self.failures.append(f"`{symbol}`: the adapter is written in {self._other_language}; define it there")
         elif (
             symbol in self._report.prototypes
             and symbol not in self._report.agreeing
@@ -166,7 +167,7 @@ class AdapterWriter:
         return any(len(found.declaration.params) != len(signature.params) for found in declared)
 
     def _stubs(self, is_cpp: bool) -> list[Stub]:
-        stubs = []
+        stubs, consumed = [], consumed_handles(self._described)
         for symbol in self._unstubbed:
             declared = next(iter(self._report.prototypes.get(symbol, ())), None)
             suffix = self._place.after if self._place else ""
@@ -177,7 +178,9 @@ class AdapterWriter:
                 one for one in shared if header.prototype_text(one, self._handles) == self._prototypes[symbol]
             )
             declaration = declared.declaration if declared else None
-            stubs.append(stub(signature, self._described, self._handles, declaration, suffix if is_cpp else None))
+            stubs.append(
+                stub(signature, consumed.get(symbol, {}), self._handles, declaration, suffix if is_cpp else None)
+            )
         return stubs
 
     def _source_edits(self) -> list[Edit]:

@@ -36,7 +36,7 @@ def support_names() -> frozenset[str]:
 
 def stub(
     signature: Signature,
-    described: Entries,
+    consumed: Mapping[str, str],
     handles: Mapping[str, str],
     declared: Declaration | None = None,
     cpp_suffix: str | None = None,
@@ -45,7 +45,7 @@ def stub(
 
     For C++, `cpp_suffix` is what follows the prototype's parameters, such as a macro for `noexcept`.
     """
-    releases = _releases_of_consumed(signature, described)
+    releases = {at: consumed[slot.label] for at, slot in enumerate(signature.params) if slot.label in consumed}
     if declared is None:
         returns, types = signature.returns.type, [slot_type(slot, handles) for slot in signature.params]
     else:
@@ -77,15 +77,16 @@ def _body(
     return lines + (guarded if is_cpp else [failure]), (f'"{SUPPORT_HEADER}"',)
 
 
-def _releases_of_consumed(signature: Signature, described: Entries) -> dict[int, str]:
-    """The release of each handle that the function takes over, by position. C owns it even when it fails."""
-    entry = next((entry for entry in described.functions if entry.symbol == signature.symbol), None)
-    consumed = {view.name for view in entry.params if view.ownership is Ownership.CONSUME} if entry else set()
+def consumed_handles(described: Entries) -> dict[str, dict[str, str]]:
+    """For each symbol, the release of each handle that it takes over, by label. C owns those even when it fails."""
     release_of = {resource.identity: resource.release for resource in described.resources}
     return {
-        at: release_of[slot.resource]
-        for at, slot in enumerate(signature.params)
-        if slot.role is Role.INPUT and slot.label in consumed and slot.resource in release_of
+        entry.symbol: {
+            view.name: release_of[view.resource]
+            for view in entry.params
+            if view.ownership is Ownership.CONSUME and view.resource in release_of
+        }
+        for entry in described.functions
     }
 
 

@@ -2,14 +2,18 @@
 
 from collections.abc import Iterator
 
+from msgspec import structs
+
 from aug_lsp.base.diagnostics import Diagnostic, Severity
 from aug_lsp.contract.json.faults import Fault
+from aug_lsp.contract.kinds import Kind
 from aug_lsp.project.packages import Package
 from aug_lsp.project.snapshot import Snapshot
 from aug_lsp.rules.error.unless import ERROR_ENTRY
 from aug_lsp.rules.json_files import descriptor_of, fault_finding
 from aug_lsp.rules.ownership.modifiers import OWNERSHIP_ENTRY
 from aug_lsp.rules.rule import Rule
+from aug_lsp.rules.signature.idioms import LIST_OF_STRINGS
 from aug_lsp.rules.thread.entries import THREAD_ENTRY
 
 JSON = Rule(
@@ -161,7 +165,15 @@ _RULES = (JSON, KEY, VALUE, REPEATED_KEY, DUPLICATE, UNKNOWN_RESOURCE, THREAD_EN
 
 def check_descriptor(snapshot: Snapshot, package: Package) -> Iterator[Diagnostic]:
     if found := descriptor_of(snapshot, package):
-        yield from map(finding, found.faults)
+        for fault in found.faults:
+            result_kinds = (at for at in fault.about if at[-2:] == ("result", "kind"))
+            if fault.code == "descriptor/value" and any(
+                found.document.get(at) == Kind.UTF8_LIST for at in result_kinds
+            ):
+                # This is no misspelling of another kind, so none is suggested.
+                message = f"a result cannot be `{Kind.UTF8_LIST}`: {LIST_OF_STRINGS.reason}"
+                fault = structs.replace(fault, message=message, fixes=(), help=LIST_OF_STRINGS.idiom)
+            yield finding(fault)
 
 
 def finding(fault: Fault) -> Diagnostic:

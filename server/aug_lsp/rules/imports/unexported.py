@@ -13,6 +13,8 @@ from aug_lsp.project.snapshot import FileKind, Snapshot, names_in
 from aug_lsp.rules.rule import Rule
 from aug_lsp.semantics.names.imports import exported_folders, exports, scope
 from aug_lsp.semantics.names.symbols import UNKNOWN, Form, Symbol, declarations, is_private, locate
+from aug_lsp.semantics.native.bindings import error_mentions, resolve_identity
+from aug_lsp.semantics.types.signatures import Key
 from aug_lsp.syntax import nodes
 
 UNEXPORTED_TYPE = Rule(
@@ -20,7 +22,7 @@ UNEXPORTED_TYPE = Rule(
     Severity.WARNING,
     """
     ## What it finds
-    An exported function takes, returns or declares as its error a type that the package does not export.
+    An exported function takes, returns or fails with a type that the package does not export.
 
     ## Why it matters
     The package compiles, but its users cannot import the type. They cannot write it in a declaration, a parameter or a
@@ -50,22 +52,38 @@ def check_unexported_types(snapshot: Snapshot, package: Package) -> Iterator[Dia
     folders = _public_folders(snapshot, package)
     offered = [exports(snapshot, folder) for folder in folders]
     public = dict.fromkeys(symbol for names in offered for symbol in names.symbols())
+
+    def is_hidden(symbol: Symbol) -> bool:
+        if symbol.form not in _TYPES or symbol in public or not symbol.path.is_relative_to(package.source_root):
+            return False
+        # An export line that failed may be the one that was meant to export it.
+        return not any(names.get(symbol.name) is UNKNOWN for names in offered)
+
+    # Signatures and bodies change with every keystroke, so they are read only where a hidden type can occur.
+    paths = dict.fromkeys(function.path for function in public)
+    exposed = {path for path in paths if any(map(is_hidden, scope(snapshot, path).symbols()))}
+    named = (resolve_identity(snapshot, package, identity) for identity in error_mentions(snapshot, package))
+    native_errors = {symbol for symbol in named if isinstance(symbol, Symbol) and is_hidden(symbol)}
     users: dict[Symbol, list[Symbol]] = {}
     for function in public:
-        for used in _signature_types(snapshot, function.path).get(function.name, ()):
-            if used not in public and used.path.is_relative_to(package.source_root):
-                users.setdefault(used, []).append(function)
-    for used, functions in users.items():
-        # A broken export line may be the one that was meant to export it.
-        if not any(
-            names.get(used.name) is UNKNOWN or _has_broken_line(snapshot, folder)
-            for names, folder in zip(offered, folders, strict=True)
-        ):
-            yield _unexported(snapshot, used, functions, can_export=used.path.parent in folders)
+        used = list(
+            _signature_types(snapshot, function.path).get(function.name, ()) if function.path in exposed else ()
+        )
+        if native_errors and function.form is Form.FUNCTION:
+            used += (error for error in _errors_of(snapshot, function) if error in native_errors)
+        for symbol in filter(is_hidden, dict.fromkeys(used)):
+            users.setdefault(symbol, []).append(function)
+    if users and not any(module(snapshot, folder / EXPORT).problems for folder in folders):
+        for symbol, functions in users.items():
+            yield _unexported(snapshot, symbol, functions, can_export=symbol.path.parent in folders)
 
 
-def _has_broken_line(snapshot: Snapshot, folder: Path) -> bool:
-    return bool(module(snapshot, folder / EXPORT).problems)
+def _errors_of(snapshot: Snapshot, function: Symbol) -> list[Symbol]:
+    """Written or inferred: a wrapper rarely has an `unless` clause."""
+    from aug_lsp.semantics.flow.facts import file_facts
+
+    facts = file_facts(snapshot, function.path).get(Key(function))
+    return [error.symbol for error in facts.errors if error.symbol] if facts else []
 
 
 def _public_folders(snapshot: Snapshot, package: Package) -> list[Path]:
@@ -104,8 +122,9 @@ def _unexported(snapshot: Snapshot, used: Symbol, functions: list[Symbol], can_e
     first, *others = functions
     node = declarations(snapshot, first.path)[first.name]
     assert isinstance(node, nodes.Function | nodes.Extern)
-    written = next(one for one in _written_types(node.signature) if one.name.text == used.name)
+    written = next((one.name for one in _written_types(node.signature) if one.name.text == used.name), None)
     subject = f"`{first.name}` and {counted(len(others), 'other function')} are" if others else f"`{first.name}` is"
+    lost = "name that type" if written else "catch that error"
     listing = module(snapshot, used.path.with_name(EXPORT))
     is_listed = any(isinstance(item, nodes.Export) and item.name.text == used.name for item in listing.items)
     line = f"export {used.name} from {used.path.stem}"
@@ -113,8 +132,8 @@ def _unexported(snapshot: Snapshot, used: Symbol, functions: list[Symbol], can_e
         not (is_listed or is_private(used.name) or is_private(used.path.stem)) and used.path.stem.isidentifier()
     )
     return UNEXPORTED_TYPE.at(
-        module(snapshot, first.path).source.locate(written.name),
-        f"{subject} exported but `{used.name}` is not, so the package's users cannot name that type",
+        module(snapshot, first.path).source.locate(written or node.name),
+        f"{subject} exported but `{used.name}` is not, so the package's users cannot {lost}",
         related=[Note(locate(snapshot, used), "declared here")],
         fixes=[Fix(f"Add `{line}` to {EXPORT}", (append_line(listing.source, line),)) if can_export else None],
     )

@@ -20,6 +20,16 @@ class Obstacle(Struct, frozen=True):
     idiom: str
 
 
+def _list_result(item: str) -> str:
+    return (
+        "return an `extern C resource Items` that holds the list, and let a wrapper read it with "
+        f"`_count(Items items) returns int` and `_item(Items items, int index) returns {item} unless YourError`"
+    )
+
+
+LIST_OF_STRINGS = Obstacle("C cannot return `List<string>`", _list_result("string"))
+
+
 def uncrossable_types(
     snapshot: Snapshot, path: Path, signature: nodes.Signature
 ) -> Iterator[tuple[nodes.TypeName, Obstacle]]:
@@ -37,7 +47,7 @@ def obstacle(snapshot: Snapshot, path: Path, written: nodes.TypeName, is_result:
     is_resource = isinstance(meaning, Symbol) and meaning.form is Form.RESOURCE
     kind = KIND_OF_AUGUST_TYPE.get(text)
     if kind is Kind.UTF8_LIST and is_result:
-        return Obstacle("C cannot return `List<string>`", _list_result("string"))
+        return LIST_OF_STRINGS
     if kind is None and not is_resource:
         return Obstacle(f"`{text}` cannot cross into C", _instead_of(written, meaning, is_result))
     if written.optional:
@@ -55,13 +65,6 @@ def _optional_input(text: str, is_resource: bool) -> str:
 def _optional_result(text: str, is_resource: bool) -> str:
     declared = f'declare `returns {"own " * is_resource}{text} unless YourError` and fail with a code for "none"'
     return declared if is_resource else f"{declared}; a wrapper can catch that and return `null`"
-
-
-def _list_result(item: str) -> str:
-    return (
-        "return an `extern C resource Items` that holds the list, and let a wrapper read it with "
-        f"`_count(Items items) returns int` and `_item(Items items, int index) returns {item} unless YourError`"
-    )
 
 
 def _instead_of(written: nodes.TypeName, meaning: Symbol | Builtin, is_result: bool) -> str:
