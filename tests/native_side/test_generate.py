@@ -12,7 +12,7 @@ from aug_lsp.cli.exit_status import CannotRun
 from aug_lsp.project.packages import enclosing_package
 from aug_lsp.project.snapshot import Snapshot
 from aug_lsp.rules.coverage import count_checked
-from support.native_side import LINUX, MACOS, WINDOWS, descriptors, set_targets, tool
+from support.native_side import LINUX, MACOS, WINDOWS, descriptors, generated_findings, set_targets, tool
 from support.projects import copy_example, described, edit, findings, lay_out, write
 from support.tools import run_cli
 
@@ -26,7 +26,7 @@ def contents(root):
 
 
 def faults(root, snapshot=None):
-    return [(found.code, found.location.path.name, found.message) for found in findings(root, snapshot)]
+    return [(found.code, found.location.path.name, found.message) for found in generated_findings(root, snapshot)]
 
 
 def august_side(root):

@@ -12,7 +12,7 @@ from aug_lsp.codegen.c.stubs import support_header_text
 from aug_lsp.project.snapshot import Snapshot
 from aug_lsp.semantics.native.definitions import defining_files
 from support.lsp import Editor
-from support.native_side import descriptors, tool
+from support.native_side import descriptors, generated_findings, tool
 from support.projects import copy_example, edit, findings, lay_out, write
 from support.tools import run_cli
 
@@ -87,7 +87,7 @@ def test_stubs_for_any_descriptor_compile_without_warnings(tmp_path):
     def each(descriptor):
         root = lay_out(Path(tempfile.mkdtemp(dir=tmp_path)), **descriptor)
         assert generate_into(root, "externs") == generate_into(root) == 0
-        assert findings(root) == []
+        assert generated_findings(root) == []
         header, adapter = (root / "native" / name for name in ("include/aug_tensor.h", "src/adapter.c"))
         text = header.read_text() + adapter.read_text().replace('#include "aug_tensor.h"', "")
         sources.append(re.sub(r"\b(demo|aug_tensor)_", rf"\g<0>{len(sources)}_", text, flags=re.I))

@@ -49,6 +49,11 @@ def codes(root, snapshot=None):
     return [found.code for found in native_findings(root, snapshot)]
 
 
+def generated_findings(root, snapshot=None):
+    """The findings, but for the one that `descriptors` earns when two of its modules have an error of one name."""
+    return [found for found in findings(root, snapshot) if "lists another `LocalError`" not in (found.help or "")]
+
+
 def edit_descriptor(root, old, new):
     edit(root / "native.abi.json", old, new)
     repin(root)

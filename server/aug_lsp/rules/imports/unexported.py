@@ -127,6 +127,7 @@ def _unexported(snapshot: Snapshot, used: Symbol, functions: list[Symbol], can_e
     lost = "name that type" if written else "catch that error"
     listing = module(snapshot, used.path.with_name(EXPORT))
     is_listed = any(isinstance(item, nodes.Export) and item.name.text == used.name for item in listing.items)
+    namesake = exports(snapshot, used.path.parent).known.get(used.name)
     line = f"export {used.name} from {used.path.stem}"
     can_export &= (
         not (is_listed or is_private(used.name) or is_private(used.path.stem)) and used.path.stem.isidentifier()
@@ -136,4 +137,5 @@ def _unexported(snapshot: Snapshot, used: Symbol, functions: list[Symbol], can_e
         f"{subject} exported but `{used.name}` is not, so the package's users cannot {lost}",
         related=[Note(locate(snapshot, used), "declared here")],
         fixes=[Fix(f"Add `{line}` to {EXPORT}", (append_line(listing.source, line),)) if can_export else None],
+        help=f"{EXPORT} lists another `{used.name}`; rename one of them" if namesake not in (None, used) else None,
     )
