@@ -115,7 +115,7 @@ def test_constructors_methods_and_forwards_have_labels_too():
         """
         interface Sized { grown(int by) returns int { return by } }
         Pile(int _count, int start to _first) implements Sized { pass }
-        forward measure to size
+        import measure from relay
         top(Box box):
             pile = Pile(count=1, start=2)
             pile.grown(by=measure(box))
@@ -123,6 +123,9 @@ def test_constructors_methods_and_forwards_have_labels_too():
         #              ^^^ call/label: `Sized.grown` has no parameter `bye`
             measure()
         #   ^^^^^^^ call/label: `box`
+        --- src/relay.aug
+        import size from api
+        forward measure to size
         """
     )
 
@@ -392,7 +395,7 @@ def test_an_optional_argument_that_may_have_been_narrowed(body):
 def test_arguments_are_held_to_written_type_arguments():
     check_use(
         """
-        record Cell<T>(T item)
+        Cell<T>(T item) implements Error {}
         make():
             fitting = (Cell<float>(item=1), Cell<optional int>(item=null), Cell<List<float>>(item=[1]), Cell(item="x"))
             Cell<int>(item="x")
@@ -406,6 +409,7 @@ def test_a_method_does_not_take_its_default_from_the_interface():
         """
         interface Greeter { greet(int times = 2) returns int }
         Plain() implements Greeter { greet(int times) returns int { return times } }
+        #                                  ^^^^^^^^^ interface/mismatch: takes `int times = 2`
         top(Greeter greeter):
             greeter.greet()
             Plain().greet()

@@ -49,7 +49,7 @@ def codes(root):
 def test_a_deep_type_is_returned_and_passed(tmp_path, shape):
     deep, generic = nested(shape, "int"), nested(shape, "T")
     code = f"""
-    record Cell<T>(T item)
+    Cell<T>(T item) implements Error {{}}
     same({deep} a) returns {deep} {{ return a }}
     any<T>({generic} a) returns {generic} {{ return a }}
     top({deep} a) {{ b = same(a); return same(a=any(a)) }}
@@ -60,7 +60,7 @@ def test_a_deep_type_is_returned_and_passed(tmp_path, shape):
 @pytest.mark.parametrize("shape", ["List<@>", "Map<int, @>", "Cell<@>"])
 def test_a_difference_at_the_bottom_of_a_deep_type_is_found(tmp_path, shape):
     code = f"""
-    record Cell<T>(T item)
+    Cell<T>(T item) implements Error {{}}
     take({nested(shape, "int")} a) {{ pass }}
     top({nested(shape, "string")} a) {{ take(a) }}
     """
@@ -71,7 +71,7 @@ def test_a_difference_at_the_bottom_of_a_deep_type_is_found(tmp_path, shape):
 def test_a_type_that_grows_through_inference(tmp_path, step):
     steps = "; ".join(f"v{n + 1} = {step.replace('@', f'v{n}')}" for n in range(DEPTH))
     code = f"""
-    record Pair<T>(T left, T right)
+    record Pair<T implements Data>(T left, T right)
     twice<T>(T a) {{ return (a, a) }}
     both<T>(T a, T b) returns T {{ return a }}
     top(int v0) {{ {steps}; freeze v{DEPTH} as ice; last = both(a=v{DEPTH}, b=v{DEPTH}); return last }}

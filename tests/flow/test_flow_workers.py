@@ -3,7 +3,7 @@
 import pytest
 
 from support.flow import check_twins, check_use, lay_out_boxes, notes
-from support.projects import edit, findings, repin, underlined
+from support.projects import edit, findings, repin, underlined, write
 
 NOW = "clock(zone=c_int(value=0))"
 START = "top() { scope { job = start worker work() } }\n"
@@ -37,11 +37,17 @@ def test_the_chain_runs_from_the_start_to_the_entry(tmp_path):
         "interceptor Timed { around() { NOW; next() } } [Timed] work() {}",
         "tick() { NOW } work() { callback = tick }",
         "work() { callback = (int n) => NOW }",
-        "tick() { NOW } forward tock to tick\nwork() { tock() }",
     ],
 )
 def test_ways_to_an_unsafe_extern(code):
     check_twins(f"{code.replace('NOW', NOW)}\n{UNSAFE.replace('{}', '`_clock`')}", NOW, "size(box=open())")
+
+
+def test_a_forward_leads_to_an_unsafe_extern(tmp_path):
+    root = lay_out_boxes(tmp_path, f"import tock from relay\nwork() {{ tock() }}\n{START}")
+    write(root / "src/ticking.aug", f"import clock from api\ntick() {{ {NOW} }}\n")
+    write(root / "src/relay.aug", "import tick from ticking\nforward tock to tick\n")
+    assert [finding.code for finding in findings(root)] == ["thread/unsafe-on-worker"]
 
 
 def test_a_class_does_not_reach_the_other_classes_of_its_interface():
@@ -120,11 +126,20 @@ def test_only_data_crosses(declarations, type_, why):
     [
         ("work() returns own Box { return open() }", "the result of `work`"),
         ("work() unless Error { pass }", "an error of `work`"),
-        ("interface I {} work(resolve I i) { pass }", "cannot be `resolve`"),
     ],
 )
 def test_the_entry_itself(work, why):
     check_use(f"{work}\n{START}#                     ^^^^^^^^^^^^^^^^^ thread/boundary: {why}\n")
+
+
+def test_the_entry_has_no_dependencies():
+    check_use(
+        """
+        interface I {} work(resolve I i) { pass }
+        top(resolve I i) { scope { job = start worker work() } }
+        #                                ^^^^^^^^^^^^^^^^^ thread/boundary: cannot be `resolve`
+        """
+    )
 
 
 def test_a_worker_does_not_start_in_a_method():

@@ -39,7 +39,7 @@ def test_every_way_to_reach_a_declaration():
         import Cube from shapes.solid
         import Console from august.io
         import Clock and Instant from august.time
-        record Pair<T>(T first, Circle circle, Cube cube, Instant at)
+        record Pair<T implements Data>(T first, Circle circle, Cube cube, Instant at)
         """
     )
 

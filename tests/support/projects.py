@@ -198,3 +198,9 @@ def _place(root, location):
     start = lines.position(location.start)
     end = lines.position(min(location.end, lines.end(start.line))).column
     return location.path.relative_to(root).as_posix(), start.line, start.column, max(end, start.column + 1)
+
+
+def check_application(text, **options):
+    """`check` for an application, whose main.aug is empty unless the text has one."""
+    text = textwrap.dedent(text)
+    return check(text if "--- main.aug" in text else f"{text}--- main.aug\n", **options)

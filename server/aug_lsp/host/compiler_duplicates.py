@@ -9,6 +9,7 @@ from aug_lsp.project.layout import DESCRIPTOR, MANIFEST
 from aug_lsp.project.packages import package_of
 
 _FAMILIES = {"syntax", "import", "symbol", "signature", "ownership", "thread", "error", "effect", "call"}
+_FAMILIES |= {"declaration", "interface", "interceptor", "injection", "test", "doc"}
 # The compiler has no limit on depth, and is given an open file's text by the editor.
 _OURS_ALONE = {"syntax/too-deep", "syntax/encoding", "syntax/unreadable"}
 # Faults for which the compiler drops the whole contract, besides those of the two files' own families.

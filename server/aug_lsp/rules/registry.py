@@ -16,7 +16,7 @@ from aug_lsp.project.dependencies import all_dependencies
 from aug_lsp.project.headers import header_files
 from aug_lsp.project.packages import Package
 from aug_lsp.project.snapshot import Snapshot
-from aug_lsp.rules import conditions
+from aug_lsp.rules import conditions, declaration_conditions
 from aug_lsp.rules.selection import ignore_comments
 
 
@@ -34,11 +34,25 @@ class Check(Struct, frozen=True):
 MODULE_CHECKS = (
     Check("binding_differences:check_bindings", when=conditions.has_differences),
     Check("body_faults:check_bodies", when=conditions.suspect_bodies),
+    Check("declaration.data:check_data", when=declaration_conditions.has_data),
+    Check("declaration.data:check_stored", when=declaration_conditions.has_unfrozen_inputs),
+    Check("declaration.defaults:check_defaults", when=declaration_conditions.has_defaults),
+    Check("declaration.forwards:check_forwards", when=declaration_conditions.has_forwards),
+    Check("declaration.generics:check_generics", when=declaration_conditions.has_generics),
+    Check("declaration.headers:check_headers", when=declaration_conditions.is_intact),
+    Check("declaration.surface:check_surface", when=declaration_conditions.has_internal_lines),
+    Check("declaration.written_types:check_written_types", when=declaration_conditions.has_type_faults),
+    Check("doc.tags:check_tags", when=declaration_conditions.has_tags),
     Check("effect.clauses:check_effect_paths"),
     Check("error.classes:check_shapes"),
     Check("imports.export_lines:check_exports"),
     Check("imports.import_lines:check_imports"),
     Check("imports.undefined:check_types"),
+    Check("injection.needs:check_injection", when=declaration_conditions.may_inject),
+    Check("interceptor.annotations:check_annotations", when=declaration_conditions.has_annotations),
+    Check("interceptor.next_uses:check_next", when=declaration_conditions.mentions_next),
+    Check("interceptor.shape:check_shapes", when=declaration_conditions.has_interceptors),
+    Check("interface.methods:check_interfaces", when=declaration_conditions.has_parents),
     Check("name.redeclared:check_redeclarations"),
     Check("signature.externs:check_externs"),
     Check("symbol.duplicates:check_duplicates"),
@@ -46,6 +60,8 @@ MODULE_CHECKS = (
     Check("syntax.parse_errors:check_placement"),
     Check("syntax.parse_errors:check_syntax"),
     Check("syntax.unreadable:check_readable"),
+    Check("test.assertions:check_assertions", when=declaration_conditions.has_assertions),
+    Check("test.suites:check_suites", when=declaration_conditions.has_suites),
     Check("type_faults:check_types", when=conditions.ill_typed_bodies),
 )
 

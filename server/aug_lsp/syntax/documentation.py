@@ -5,18 +5,31 @@ from bisect import bisect_right
 
 from msgspec import Struct
 
-from aug_lsp.syntax.nodes import Comment, Module, Node
+from aug_lsp.syntax.nodes import Comment, Module, Name, Node
 
+KNOWN_TAGS = ("param", "return", "returns", "throws", "exception", "deprecated", "see")
 _SYNONYMS = {"return": "returns", "exception": "throws"}
-_TAGS_WITH_SUBJECT = ("param", "throws")
+# As in the compiler, any `@word` at the very start of a line is a tag, and a known one is a tag after any space.
+_TAG = re.compile(
+    rb"(?m)(?:^(?:[ \t]*\* ?)?(?=@[A-Za-z]+\b)|(?<=\s)(?=@(?:%b)\b))@(?P<word>[A-Za-z]+)"
+    % "|".join(KNOWN_TAGS).encode()
+)
+_GAP = rb"(?:[ \t\r]|\n(?:[ \t]*\*)?+)*+"
+_SUBJECTS = {"param": re.compile(_GAP + rb"([A-Za-z_]\w*)"), "throws": re.compile(_GAP + rb"(\S+)")}
 
 
 class DocTag(Struct, frozen=True):
     name: str
     """Without its `@`. `@return` is given as "returns" and `@exception` as "throws"."""
-    subject: str | None
+    word: Name
+    """The name as it is written."""
+    argument: Name | None
     """The label of a "param" or the type of a "throws"."""
     text: str
+
+    @property
+    def subject(self) -> str | None:
+        return self.argument.text if self.argument else None
 
 
 class Doc(Struct, frozen=True):
@@ -40,19 +53,31 @@ def doc_comment(module: Module, declaration: Node) -> Doc | None:
         return None
     if module.source.text(Node(comment.end, declaration.start)).replace("\ufeff", "").strip():
         return None
-    lines = [re.sub(r"^\s*\*? ?", "", line).rstrip() for line in comment.text[3:-2].split("\n")]
-    text, *tags = re.split(r"(?m)^[ \t]*@(?=\w)", re.sub(r"\{@(code|link)\s([^{}]*)\}", _inline, "\n".join(lines)))
-    return Doc(comment, text.strip(), tuple(_tag(tag) for tag in tags))
+    offset = comment.start + len("/**")
+    content = module.source.data[offset : comment.end - len("*/")]
+    found = list(_TAG.finditer(content))
+    ends = [*(tag.start() for tag in found), len(content)]
+    tags = (_tag(content, tag, end, offset) for tag, end in zip(found, ends[1:], strict=True))
+    return Doc(comment, _prose(content[: ends[0]]), tuple(tags))
+
+
+def _tag(content: bytes, found: re.Match[bytes], end: int, offset: int) -> DocTag:
+    def placed(match: re.Match[bytes]) -> Name:
+        return Name(offset + match.start(1), offset + match.end(1), match[1].decode("utf-8", "replace"))
+
+    word = placed(found)
+    name = _SYNONYMS.get(word.text, word.text)
+    subject = _SUBJECTS[name].match(content, found.end(), end) if name in _SUBJECTS else None
+    text = _prose(b"*" + content[(subject or found).end() : end])
+    return DocTag(name, word, placed(subject) if subject else None, " ".join(text.split()))
+
+
+def _prose(written: bytes) -> str:
+    lines = (re.sub(r"^\s*\*? ?", "", line).rstrip() for line in written.decode("utf-8", "replace").split("\n"))
+    return re.sub(r"\{@(code|link)\s([^{}]*)\}", _inline, "\n".join(lines)).strip()
 
 
 def _inline(found: re.Match[str]) -> str:
     content = found[2].strip()
     _, _, label = content.partition(" ")
     return label.strip() if label and found[1] == "link" else f"`{content}`"
-
-
-def _tag(written: str) -> DocTag:
-    name, *words = written.split()
-    name = _SYNONYMS.get(name, name)
-    subject = words.pop(0) if words and name in _TAGS_WITH_SUBJECT else None
-    return DocTag(name, subject, " ".join(words))

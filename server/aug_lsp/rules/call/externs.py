@@ -50,7 +50,8 @@ INDIRECT = Rule(
     ```diff
     --- src/api.aug
     -forward total to _sum
-    +forward total to sum
+    +total(Tensor tensor):
+    +    return sum(tensor)
     ```
 
     ## Fix

@@ -67,7 +67,7 @@ def check_types(snapshot: Snapshot, path: Path) -> Iterator[Diagnostic]:
     uses = [node for node in parsed.type_names if node.name.text in absent and node.name not in bound]
     if not uses:
         return
-    excused = _mismatched_types(snapshot, path)
+    excused = mismatched_types(snapshot, path)
     # The key of `implement` or `resolve` may be a plain name that is declared nowhere.
     excused.update(node.key for node in walk(parsed) if isinstance(node, nodes.Implement | nodes.Resolve))
     first_uses: dict[str, nodes.Name] = {}
@@ -85,9 +85,14 @@ def undefined_name(snapshot: Snapshot, path: Path, name: nodes.Name, *, is_type:
     if is_type and name.text in ("let", "var", "const", "auto", "val"):
         message = f"`{name.text}` is read as a type here; a new local needs no keyword, as in `count = 1`"
         return UNDEFINED.at(text.locate(name), message)
-    suggestion = (is_type and _FOREIGN_TYPES.get(name.text)) or _choices(snapshot, path, is_type).closest(name.text)
+    suggestion = (is_type and _FOREIGN_TYPES.get(name.text)) or similar_name(snapshot, path, name.text, is_type)
     message = f"`{name.text}` is not declared or imported in this file{did_you_mean(suggestion)}"
     return UNDEFINED.at(text.locate(name), message, fixes=[respell(text, name, suggestion)])
+
+
+def similar_name(snapshot: Snapshot, path: Path, name: str, is_type: bool) -> str | None:
+    """The type, or else the function, that this file can see and that `name` is probably a misspelling of."""
+    return _choices(snapshot, path, is_type).closest(name)
 
 
 def respell(text: Source, name: nodes.Name, suggestion: str | None) -> Fix | None:
@@ -137,7 +142,7 @@ def _symbols_by_name(snapshot: Snapshot, package: Package) -> Mapping[str, list[
     return found
 
 
-def _mismatched_types(snapshot: Snapshot, path: Path) -> set[nodes.Node]:
+def mismatched_types(snapshot: Snapshot, path: Path) -> set[nodes.Node]:
     """A type that differs from its entry has a better finding, which knows the right type."""
     written: list[nodes.Node | None] = []
     for binding in bindings(snapshot, path).values():

@@ -1,0 +1,1 @@
+"""The rules about one declaration on its own: its names, modifiers, defaults and written types."""

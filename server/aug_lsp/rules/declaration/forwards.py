@@ -1,0 +1,94 @@
+"""What a `forward` line may point to."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+from aug_lsp.base.diagnostics import Diagnostic, Severity
+from aug_lsp.base.wording import with_article
+from aug_lsp.project.packages import package_of
+from aug_lsp.project.snapshot import Snapshot
+from aug_lsp.rules.body_context import Context
+from aug_lsp.rules.imports.undefined import undefined_name
+from aug_lsp.rules.rule import Rule
+from aug_lsp.semantics.declarations.contracts import Contracts
+from aug_lsp.semantics.names.imports import lookup, scope
+from aug_lsp.semantics.names.symbols import Builtin, Form, Symbol
+from aug_lsp.semantics.types.signatures import Key, Signature
+from aug_lsp.syntax import nodes
+
+FORWARD = Rule(
+    "declaration/forward",
+    Severity.ERROR,
+    """
+    ## What it finds
+    The target of a `forward` is not a plain function that this file imports by name.
+
+    A plain function has a body, and no type parameters, annotations, `own`, `borrow` or `resolve`. It has no `uses`
+    or `changes` either, written or inferred.
+
+    ## Why it matters
+    The new name takes over only the parameters, the result and the errors, so the compiler rejects any other target.
+
+    ## Example
+    ```diff
+    --- src/extra.aug
+     import tensor and sum from api
+    -forward create to tensor
+    +forward total to sum
+    ```
+
+    ## Fix
+    None. Write an ordinary function that calls the target.
+    """,
+)
+
+
+def check_forwards(snapshot: Snapshot, path: Path) -> Iterator[Diagnostic]:
+    context, contracts, names = Context(snapshot, path), Contracts(snapshot, path), scope(snapshot, path)
+    items = context.module.items
+    imported = {name.text for item in items if isinstance(item, nodes.Import) for name in item.names}
+    for node in items:
+        if not isinstance(node, nodes.Forward):
+            continue
+        name, target = node.target.text, lookup(names, node.target.text)
+        if target is None and package_of(snapshot, path).kind != "loose":
+            yield undefined_name(snapshot, path, node.target)
+        elif isinstance(target, Builtin):
+            yield FORWARD.at(context.at(node.target), f"`{name}` cannot be forwarded, because it is built in")
+        elif isinstance(target, Symbol) and (reason := _obstacle(contracts, target, name in imported)):
+            yield FORWARD.at(
+                context.at(node.target),
+                f"`{name}` cannot be forwarded, because it {reason}",
+                related=context.declared(Key(target), "declared here"),
+            )
+
+
+def _obstacle(contracts: Contracts, target: Symbol, is_imported: bool) -> str | None:
+    # `call/indirect` reports an extern.
+    if target.form is Form.EXTERN:
+        return None
+    if target.form not in (Form.FUNCTION, Form.FORWARD):
+        return f"is {with_article(target.form)}"
+    if target.path == contracts.path:
+        return "is declared in this file, and only an imported function can be"
+    if not is_imported:
+        return "is imported by `everything`, and not by its name"
+    signature = contracts.lookup.entry(target).signature
+    if signature is None:
+        return None
+    return next(_features(contracts, signature), None)
+
+
+def _features(contracts: Contracts, signature: Signature) -> Iterator[str]:
+    """What a function has that a `forward` cannot take over."""
+    if signature.is_endpoint:
+        yield "is an endpoint"
+    if not signature.has_body:
+        yield "has no body"
+    if signature.variables:
+        yield "has type parameters"
+    if signature.intercepted:
+        yield "has an annotation"
+    if signature.owned:
+        yield "returns an `own` value"
+    yield from (f"takes `{item}`" for item in signature.parameters if item.ownership or item.injected)

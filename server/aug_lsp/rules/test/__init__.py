@@ -1,0 +1,1 @@
+"""The rules about how tests are written. What goes wrong when they run is in `eval`."""

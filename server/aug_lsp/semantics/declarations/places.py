@@ -1,0 +1,78 @@
+"""Finds a file's functions, and the declaration that surrounds a piece of code."""
+
+from bisect import bisect_right
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import TypeAlias, TypeVar
+
+from aug_lsp.project.packages import module
+from aug_lsp.project.snapshot import Snapshot
+from aug_lsp.semantics.names.imports import scope
+from aug_lsp.semantics.names.symbols import Symbol, declarations, declared
+from aug_lsp.semantics.types.types import TypeScope
+from aug_lsp.syntax import nodes
+
+Owner: TypeAlias = nodes.Class | nodes.Interface
+Callable: TypeAlias = nodes.Function | nodes.Extern
+Part = TypeVar("Part", bound=nodes.Node)
+
+
+def declared_nodes(snapshot: Snapshot, path: Path) -> Iterator[tuple[Symbol, nodes.Declaration]]:
+    symbols = declared(snapshot, path).known
+    for name, node in declarations(snapshot, path).items():
+        if isinstance(symbol := symbols[name], Symbol):
+            yield symbol, node
+
+
+def callables(parsed: nodes.Module) -> Iterator[tuple[Owner | None, Callable]]:
+    """Each function, extern and method, with the class or interface that holds it."""
+    for item in parsed.items:
+        if isinstance(item, Callable):
+            yield None, item
+        elif isinstance(item, Owner):
+            yield from ((item, method) for method in item.methods)
+
+
+def headers(parsed: nodes.Module) -> list[Owner | Callable]:
+    """Everything that can have parameters, type parameters or annotations."""
+    return [*(item for item in parsed.items if isinstance(item, Owner)), *(item for _, item in callables(parsed))]
+
+
+def part_around(parts: Sequence[Part], node: nodes.Node) -> Part | None:
+    """The one of `parts`, which are in source order, that covers the node."""
+    index = bisect_right(parts, node.start, key=lambda part: part.start)
+    return parts[index - 1] if index and node.start < parts[index - 1].end else None
+
+
+def surroundings(parsed: nodes.Module, node: nodes.Node) -> tuple[nodes.Item | None, nodes.Function | None]:
+    """The top-level item around a node, and the method of that item, if the node is in one."""
+    item = part_around(parsed.items, node)
+    return item, part_around(item.methods, node) if isinstance(item, Owner) else None
+
+
+def type_parameters_of(node: nodes.Node | None) -> tuple[nodes.TypeParameter, ...]:
+    if isinstance(node, Callable):
+        return node.signature.type_parameters
+    return node.type_parameters if isinstance(node, Owner) else ()
+
+
+def spelt(written: nodes.TypeName) -> str:
+    """A written type in one fixed spelling."""
+    arguments = f"<{', '.join(map(spelt, written.arguments))}>" if written.arguments else ""
+    return f"{'optional ' * written.optional}{'immutable ' * written.immutable}{written.name.text}{arguments}"
+
+
+class TypeScopes:
+    """The type names that are visible at each place of one file."""
+
+    def __init__(self, snapshot: Snapshot, path: Path) -> None:
+        self._module = module(snapshot, path)
+        self._scopes: dict[nodes.Node | None, TypeScope] = {None: TypeScope(scope(snapshot, path))}
+
+    def at(self, node: nodes.Node) -> TypeScope:
+        found = self._scopes[None]
+        for outer in filter(None, surroundings(self._module, node)):
+            if outer not in self._scopes:
+                self._scopes[outer] = found.inside(type_parameters_of(outer))
+            found = self._scopes[outer]
+        return found
