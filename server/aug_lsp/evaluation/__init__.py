@@ -8,5 +8,8 @@ In the child, `Child` gives the interpreter its libraries and sends `events` to 
 from those, and from shared memory that says where the program was if it died. An editor uses `Evaluator`, which keeps
 a session in a helper process.
 
+`deaths` explains a crash, `frames` turns a native stack into related locations, and `sanitizers` preloads the runtime
+of a library that needs one.
+
 `library_choice` says which files serve a package, and `preparing` unpacks or links them where that is needed.
 """
