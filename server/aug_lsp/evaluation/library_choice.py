@@ -10,7 +10,7 @@ from msgspec import Struct, structs
 
 from aug_lsp.base.memo import query
 from aug_lsp.contract.binary.model import Linkage, Symbol
-from aug_lsp.contract.binary.packed_paths import file_on_disk
+from aug_lsp.contract.packed_paths import file_on_disk
 from aug_lsp.ffi.load_errors import how_to_build
 from aug_lsp.project.dependencies import all_dependencies, installed_packages
 from aug_lsp.project.deployment import deployments

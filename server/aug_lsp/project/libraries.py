@@ -8,9 +8,9 @@ from typing import TYPE_CHECKING, Literal, TypeAlias
 from msgspec import Struct
 
 from aug_lsp.base.memo import query
-from aug_lsp.contract.binary.packed_paths import file_on_disk, is_tarball
 from aug_lsp.contract.entries import Pointer
 from aug_lsp.contract.manifest import ARTIFACTS, Artifact
+from aug_lsp.contract.packed_paths import file_on_disk, is_tarball
 from aug_lsp.project.native import entries, is_native, manifest
 from aug_lsp.project.packages import Package
 from aug_lsp.project.packed import file_stamp, is_present, packed_files, tarball

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from aug_lsp.base.memo import query
-from aug_lsp.contract.binary.packed_paths import file_on_disk
+from aug_lsp.contract.packed_paths import file_on_disk
 from aug_lsp.project.snapshot import Snapshot, Stamp, is_file, stamp
 
 if TYPE_CHECKING:

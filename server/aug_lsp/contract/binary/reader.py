@@ -9,8 +9,8 @@ from typing import TypeVar
 
 from aug_lsp.contract.binary import archive, pe
 from aug_lsp.contract.binary.model import Binary, Damaged, Image, Unsupported
-from aug_lsp.contract.binary.packed_paths import file_on_disk
 from aug_lsp.contract.binary.window import Window, open_file
+from aug_lsp.contract.packed_paths import file_on_disk
 
 _Result = TypeVar("_Result")
 _MACH_O = (b"\xcf\xfa\xed\xfe", b"\xce\xfa\xed\xfe", b"\xfe\xed\xfa\xcf", b"\xfe\xed\xfa\xce")
