@@ -107,7 +107,7 @@ def test_damaged_debug_information_still_leaves_a_frame(tmp_path, compiler):
     sections = [section for name, section in DebugFile(library).sections.items() if name.startswith(".debug_")]
     for section in sections * 15:
         damaged.write_bytes(mutated(data, chance, section["sh_offset"], section["sh_offset"] + section["sh_size"]))
-        assert Symbolizer(damaged).frames_at(address)[0].function is not None
+        assert Symbolizer(damaged).frames_at(address)[-1].function is not None
     for size in range(0, len(data), len(data) // 20):
         damaged.write_bytes(data[:size])
         assert len(Symbolizer(damaged).frames_at(address)) >= 1

@@ -87,7 +87,7 @@ class Unit:
         file = table["file_entry"][file_number - first]
         folder = table["include_directory"][file.dir_index - first] if file.dir_index >= first else b""
         path = os.path.join(_value(self._unit.get_top_DIE(), "DW_AT_comp_dir", b""), folder, file.name)
-        return Frame(None, Path(os.path.normpath(os.fsdecode(path))), line, column)
+        return Frame(None, Path(os.path.normpath(os.fsdecode(path))), line, int(column))
 
     def _function_at(self, address: int) -> Any:
         """The function's entry, or None. The walk goes on from where the last search left it."""
