@@ -78,8 +78,9 @@ def test_defaults_are_literals_that_fit():
         #                           ^^^^^ declaration/default: a default must be a literal, and `1 + 1` is computed
         #                                                        ^^ declaration/default: so it cannot have a default
             pass
-        record Size(int width = null)
+        record Size(int width = null, int height = 9223372036854775808)
         #                       ^^^^ declaration/default: `width` is `int`, which the default `null` does not fit
+        #                                          ^^^^^^^^^^^^^^^^^^^ declaration/default: does not fit
     """)
 
 

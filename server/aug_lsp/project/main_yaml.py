@@ -1,7 +1,7 @@
 """Reads main.yaml. The file is the compiler's own line-based format, and not real YAML."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 
 from msgspec import Struct
@@ -36,7 +36,9 @@ def configuration(snapshot: Snapshot, root: Path) -> Configuration:
     packages: dict[str, str] = {}
     locations: dict[str, Location] = {}
     faults = []
-    for number, text in _package_lines(source):
+    for number, section, text in block_lines(source):
+        if section != "packages":
+            continue
         alias, _, specifier = (part.strip() for part in text.partition(":"))
         start = source.lines.start(number) + len(source.indentation(source.lines.start(number)))
         location = Location(source.path, start, min(start + len(alias.encode()), source.lines.end(number)))
@@ -47,7 +49,7 @@ def configuration(snapshot: Snapshot, root: Path) -> Configuration:
             faults.append((location, f"`{alias}` cannot be an alias: {rule}"))
         elif not specifier:
             faults.append((location, f"`{alias}` needs a repository URL, a path or `npm:name@version` after a colon"))
-        packages.setdefault(alias, re.sub(r"^(['\"])(.*)\1$", r"\2", specifier))
+        packages.setdefault(alias, unquoted(specifier))
         locations.setdefault(alias, location)
     return Configuration(packages, locations, tuple(faults))
 
@@ -91,16 +93,22 @@ def _saving_fault(source: Source) -> tuple[Location, str] | None:
     return None
 
 
-def _package_lines(source: Source) -> list[tuple[int, str]]:
-    lines = []
-    block_indentation: int | None = None
+def block_lines(source: Source) -> Iterator[tuple[int, str, str]]:
+    """Each line that is not blank: its number, the key of the block or list that holds it, if any, and its text."""
+    section, section_indentation = "", 0
     for number in range(len(source.lines)):
-        text = _COMMENT.sub("", source.lines.text(number)).rstrip()
-        indentation = len(text) - len(text.lstrip())
+        line = _COMMENT.sub("", source.lines.text(number)).rstrip()
+        text = line.lstrip()
+        indentation = len(line) - len(text)
         if not text:
             continue
-        if block_indentation is not None and indentation > block_indentation:
-            lines.append((number, text))
+        is_item = text.startswith("- ") and section != "packages"
+        if section and (indentation > section_indentation or is_item):
+            yield number, section, text
         else:
-            block_indentation = indentation if text.lstrip() == "packages:" else None
-    return lines
+            section, section_indentation = text[:-1] if text.endswith(":") else "", indentation
+            yield number, "", text
+
+
+def unquoted(value: str) -> str:
+    return re.sub(r"^(['\"])(.*)\1$", r"\2", value)

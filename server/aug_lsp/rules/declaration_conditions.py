@@ -9,6 +9,7 @@ from functools import wraps
 from pathlib import Path
 
 from aug_lsp.project.packages import module, package_of
+from aug_lsp.project.policies import Policies, policies
 from aug_lsp.project.snapshot import Snapshot
 from aug_lsp.semantics.declarations import uses, written_types
 from aug_lsp.semantics.declarations.places import headers, type_parameters_of
@@ -62,6 +63,13 @@ def has_tags(snapshot: Snapshot, path: Path) -> bool:
 def has_suites(snapshot: Snapshot, path: Path) -> bool:
     """The compiler does not look at the tests of an installed package."""
     return package_of(snapshot, path).is_editable and nodes.TestSuite in map(type, module(snapshot, path).items)
+
+
+@_if_intact
+def has_policies(snapshot: Snapshot, path: Path) -> bool:
+    """Those of an installed package's own main.yaml do not count."""
+    package = package_of(snapshot, path)
+    return package.is_editable and package.kind != "loose" and policies(snapshot, package.root) != Policies()
 
 
 @_if_intact

@@ -39,6 +39,11 @@ class Doc(Struct, frozen=True):
     text: str
     tags: tuple[DocTag, ...]
 
+    @property
+    def is_empty(self) -> bool:
+        """The compiler takes a comment with neither text nor a known tag for no comment at all."""
+        return not self.text and not any(tag.word.text in KNOWN_TAGS for tag in self.tags)
+
     def tag(self, name: str, subject: str | None = None) -> DocTag | None:
         return next((tag for tag in self.tags if tag.name == name and subject in (None, tag.subject)), None)
 

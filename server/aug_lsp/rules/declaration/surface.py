@@ -1,10 +1,11 @@
 """A folder with `internal` lines must export every type that its exports show."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 
 from aug_lsp.base.diagnostics import Diagnostic, Fix, Severity
 from aug_lsp.base.edits import replace_range
+from aug_lsp.base.memo import query
 from aug_lsp.codegen.august import append_line
 from aug_lsp.project.layout import EXPORT
 from aug_lsp.project.packages import module, package_of
@@ -47,8 +48,9 @@ def check_surface(snapshot: Snapshot, path: Path) -> Iterator[Diagnostic]:
     context, offered = Context(snapshot, path), exports(snapshot, path.parent)
     seen: set[Symbol] = set()
     for line in context.module.items:
-        is_export = isinstance(line, nodes.Export) and line.form == "export"
-        if is_export and isinstance(line, nodes.Export) and isinstance(export := offered.get(line.name.text), Symbol):
+        if not isinstance(line, nodes.Export) or line.form != "export":
+            continue
+        if isinstance(export := offered.get(line.name.text), Symbol):
             for shown in shown_by(snapshot, export):
                 if shown.symbol not in seen and (found := barrier(snapshot, shown.symbol)):
                     yield _hidden(context, line, shown, found)
@@ -76,9 +78,14 @@ def _export(snapshot: Snapshot, hidden: Symbol, found: Barrier) -> Fix | None:
     if found.child:
         return Fix(f"Export the folder `{found.child}`", (append_line(parsed.source, f"export folder {found.child}"),))
     edit = append_line(parsed.source, f"export {hidden.name} from {hidden.path.stem}")
-    for line in parsed.items:
-        if isinstance(line, nodes.Export) and line.sibling and line.name.text == hidden.name:
-            if line.sibling.text != hidden.path.stem:
-                return None
-            edit = replace_range(parsed.source, line.start, line.start + len("internal"), "export")
+    if (line := _lines_by_name(snapshot, path).get(hidden.name)) and line.sibling:
+        if line.sibling.text != hidden.path.stem:
+            return None
+        edit = replace_range(parsed.source, line.start, line.start + len("internal"), "export")
     return Fix(f"Export `{hidden.name}`", (edit,))
+
+
+@query
+def _lines_by_name(snapshot: Snapshot, path: Path) -> Mapping[str, nodes.Export]:
+    items = module(snapshot, path).items
+    return {line.name.text: line for line in items if isinstance(line, nodes.Export) and line.sibling}

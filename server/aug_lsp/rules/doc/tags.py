@@ -10,7 +10,7 @@ from aug_lsp.project.packages import module
 from aug_lsp.project.snapshot import Snapshot
 from aug_lsp.rules.rule import Rule
 from aug_lsp.semantics.declarations.contracts import Contracts
-from aug_lsp.semantics.declarations.places import Owner, declared_nodes
+from aug_lsp.semantics.declarations.places import named_parts
 from aug_lsp.semantics.names.symbols import Form
 from aug_lsp.semantics.types.definitions import labelled_parameters
 from aug_lsp.semantics.types.signatures import Key
@@ -74,20 +74,15 @@ _FUNCTIONS = (Form.FUNCTION, Form.EXTERN, Form.FORWARD)
 
 def check_tags(snapshot: Snapshot, path: Path) -> Iterator[Diagnostic]:
     parsed, contracts = module(snapshot, path), Contracts(snapshot, path)
-    for symbol, node in declared_nodes(snapshot, path):
-        documented: list[tuple[Key, nodes.Declaration]] = [(Key(symbol), node)]
-        if isinstance(node, Owner):
-            documented += ((Key(symbol, method.name.text), method) for method in node.methods)
-        for key, part in documented:
-            if doc := doc_comment(parsed, part):
-                yield from _check_comment(contracts, parsed.source, key, part, doc)
+    for key, node in named_parts(snapshot, path):
+        if doc := doc_comment(parsed, node):
+            yield from _check_comment(contracts, parsed.source, key, node, doc)
 
 
 def _check_comment(
     contracts: Contracts, text: Source, key: Key, node: nodes.Declaration, doc: Doc
 ) -> Iterator[Diagnostic]:
-    # The compiler takes a comment that says nothing for no comment at all.
-    if not doc.text and not any(tag.word.text in KNOWN_TAGS for tag in doc.tags):
+    if doc.is_empty or (isinstance(node, nodes.Function) and node.form == "endpoint"):
         return
     labels = _labels(contracts, key, node)
     for tag in doc.tags:

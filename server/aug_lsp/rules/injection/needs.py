@@ -7,7 +7,7 @@ from msgspec import Struct, structs
 
 from aug_lsp.base.cancellation import checkpoint
 from aug_lsp.base.diagnostics import Diagnostic, Fix, Note, Severity
-from aug_lsp.base.wording import Vocabulary, code_listing, did_you_mean
+from aug_lsp.base.wording import code_listing, did_you_mean
 from aug_lsp.codegen.august import insert_parameters
 from aug_lsp.project.layout import MAIN
 from aug_lsp.project.packages import package_of
@@ -155,7 +155,7 @@ class _Checker:
         provider, at = bound.by_key.get(key), self.context.at(place)
         if provider is None:
             if bound.complete and self._is_first(bound, key):
-                similar = did_you_mean(Vocabulary(bound.by_key).closest(key))
+                similar = did_you_mean(bound.keys.closest(key))
                 advice = f"write `implement {key} with …` before the first statement"
                 yield UNRESOLVED.at(at, f"{need}, which has no binding here{similar}", help=advice)
         elif provider.scoped and not site.in_scope:

@@ -15,7 +15,7 @@ from aug_lsp.rules.imports.undefined import respell, undefined_name
 from aug_lsp.rules.rule import Rule
 from aug_lsp.semantics.declarations.contracts import Contracts
 from aug_lsp.semantics.declarations.layers import HTTP_POLICIES, applied_around, first_fault
-from aug_lsp.semantics.declarations.places import Callable, Owner, TypeScopes, declared_nodes
+from aug_lsp.semantics.declarations.places import Callable, TypeScopes, named_parts
 from aug_lsp.semantics.names.imports import lookup, scope
 from aug_lsp.semantics.names.symbols import Builtin, Form, Symbol, stored_name
 from aug_lsp.semantics.native.bindings import bindings
@@ -117,16 +117,11 @@ def check_annotations(snapshot: Snapshot, path: Path) -> Iterator[Diagnostic]:
 
 def _targets(snapshot: Snapshot, path: Path) -> Iterator[tuple[Key, Callable | nodes.Class]]:
     """What can be annotated. Other rules report an annotation on `around`, or on an extern with an entry."""
-    for symbol, node in declared_nodes(snapshot, path):
-        if (
-            isinstance(node, Callable | nodes.Class)
-            and node.annotations
-            and symbol.name not in bindings(snapshot, path)
-        ):
-            yield Key(symbol), node
-        for method in node.methods if isinstance(node, Owner) else ():
-            if method.annotations and not (symbol.form is Form.INTERCEPTOR and method.name.text == "around"):
-                yield Key(symbol, method.name.text), method
+    for key, node in named_parts(snapshot, path):
+        is_around = key.symbol.form is Form.INTERCEPTOR and key.member == "around"
+        is_excused = is_around or key.symbol.name in bindings(snapshot, path)
+        if isinstance(node, Callable | nodes.Class) and node.annotations and not is_excused:
+            yield key, node
 
 
 class _Layer:

@@ -1,13 +1,12 @@
 """The literal data that a default value may be."""
 
 import json
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 
 from aug_lsp.base.memo import query
 from aug_lsp.project.snapshot import Snapshot
-from aug_lsp.semantics.types.definitions import defining_node, parameters_in
+from aug_lsp.semantics.names.symbols import Symbol, declarations
 from aug_lsp.semantics.types.members import Lookup
-from aug_lsp.semantics.types.signatures import Key
 from aug_lsp.semantics.types.types import BOOL, FLOAT, INT, NULL, STRING, Type
 from aug_lsp.syntax import nodes
 from aug_lsp.syntax.walk import walk
@@ -22,10 +21,15 @@ def computed_part(value: nodes.Expression) -> nodes.Node | None:
 
 
 @query
-def default_texts(snapshot: Snapshot, key: Key) -> tuple[str | None, ...]:
-    """Each parameter's default in one fixed spelling: None if it has none, and empty if it is not a literal."""
-    defaults = (parameter.default for parameter in parameters_in(defining_node(snapshot, key)))
-    return tuple(None if value is None else "" if computed_part(value) else _spelt(value) for value in defaults)
+def default_texts(snapshot: Snapshot, owner: Symbol) -> Mapping[tuple[str, str], str]:
+    """The defaults of a type's methods, by method and label, in one fixed spelling. Empty for one that is computed."""
+    node = declarations(snapshot, owner.path).get(owner.name)
+    return {
+        (method.name.text, item.name.text): "" if computed_part(item.default) else _spelt(item.default)
+        for method in (node.methods if isinstance(node, nodes.Class | nodes.Interface) else ())
+        for item in method.signature.parameters.items
+        if item.default is not None
+    }
 
 
 def _spelt(value: nodes.Node) -> str:
@@ -44,7 +48,8 @@ def _spelt(value: nodes.Node) -> str:
 def misfit(lookup: Lookup, value: nodes.Expression, wanted: Type) -> tuple[nodes.Expression, Type] | None:
     """The first part of a literal that does not fit, with the type that is due there."""
     if isinstance(value, nodes.Constant):
-        return (value, wanted) if lookup.fits(_CONSTANT_TYPES[type(value.value)], wanted) is False else None
+        is_wrong = lookup.fits(_CONSTANT_TYPES[type(value.value)], wanted) is False
+        return (value, wanted) if is_wrong or not _can_be_held(value.value) else None
     if not wanted.is_known or wanted.builtin == "Data":
         return None
     parts: Iterable[tuple[nodes.Expression, Type]]
@@ -65,3 +70,8 @@ def misfit(lookup: Lookup, value: nodes.Expression, wanted: Type) -> tuple[nodes
         case _:
             return value, wanted
     return next(filter(None, (misfit(lookup, *part) for part in parts)), None)
+
+
+def _can_be_held(value: object) -> bool:
+    """An `int` has 64 bits, and a `string` no NUL."""
+    return -(2**63) <= value < 2**63 if isinstance(value, int) else not (isinstance(value, str) and "\0" in value)

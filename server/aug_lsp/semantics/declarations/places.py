@@ -9,6 +9,7 @@ from aug_lsp.project.packages import module
 from aug_lsp.project.snapshot import Snapshot
 from aug_lsp.semantics.names.imports import scope
 from aug_lsp.semantics.names.symbols import Symbol, declarations, declared
+from aug_lsp.semantics.types.signatures import Key
 from aug_lsp.semantics.types.types import TypeScope
 from aug_lsp.syntax import nodes
 
@@ -22,6 +23,14 @@ def declared_nodes(snapshot: Snapshot, path: Path) -> Iterator[tuple[Symbol, nod
     for name, node in declarations(snapshot, path).items():
         if isinstance(symbol := symbols[name], Symbol):
             yield symbol, node
+
+
+def named_parts(snapshot: Snapshot, path: Path) -> Iterator[tuple[Key, nodes.Declaration]]:
+    """Each declaration and each method of a file, with its key."""
+    for symbol, node in declared_nodes(snapshot, path):
+        yield Key(symbol), node
+        if isinstance(node, Owner):
+            yield from ((Key(symbol, method.name.text), method) for method in node.methods)
 
 
 def callables(parsed: nodes.Module) -> Iterator[tuple[Owner | None, Callable]]:

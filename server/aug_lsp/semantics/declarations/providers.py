@@ -1,11 +1,13 @@
 """The bindings that `implement` and `include` lines set up, and what each one depends on."""
 
 from collections.abc import Iterable, Iterator
+from functools import cached_property
 
 from msgspec import Struct
 
 from aug_lsp.base.graphs import components
 from aug_lsp.base.memo import query
+from aug_lsp.base.wording import Vocabulary
 from aug_lsp.project.snapshot import Snapshot
 from aug_lsp.semantics.declarations.contracts import Contracts
 from aug_lsp.semantics.declarations.places import spelt
@@ -57,12 +59,16 @@ class Provider(Struct, eq=False):
         return self.line.lifetime or ("fresh" if self.state else "shared")
 
 
-class Providers(Struct, eq=False):
+class Providers(Struct, eq=False, dict=True):
     by_key: dict[str, Provider] = {}
     repeated: list[Provider] = []
     cycles: list[list[Provider]] = []
     complete: bool = True
     """False if an `include` is unknown or wrong, so that any key may be bound."""
+
+    @cached_property
+    def keys(self) -> Vocabulary:
+        return Vocabulary(self.by_key)
 
     def dependencies(self, provider: Provider) -> list[Provider]:
         keys = (key_of(item.type) for item in provider.inputs if item.injected)
@@ -71,8 +77,7 @@ class Providers(Struct, eq=False):
 
 def key_of(type_: Type) -> str | None:
     """The key that provides a type; None if a part of the type is unknown."""
-    key = str(type_.with_optional(False))
-    return None if UNTYPED.name in key else key
+    return str(type_.with_optional(False)) if type_.is_complete else None
 
 
 def is_class(type_: Type) -> bool:

@@ -123,14 +123,18 @@ def _parameter_differences(contracts: Contracts, method: Method, required: Metho
     if len(ours) != len(theirs) or (labels != wanted_labels and sorted(labels) == sorted(wanted_labels)):
         yield Difference("parameters", _parameters(ours), _parameters(theirs))
         return
-    defaults = default_texts(contracts.snapshot, method.key), default_texts(contracts.snapshot, required.key)
-    for index, (own, wanted, default, wanted_default) in enumerate(zip(ours, theirs, *defaults, strict=True)):
+    for index, (own, wanted) in enumerate(zip(ours, theirs, strict=True)):
+        default, wanted_default = _default(contracts, method, own), _default(contracts, required, wanted)
         is_same = (own.label, own.ownership, own.injected) == (wanted.label, wanted.ownership, wanted.injected)
         has_same_default = default == wanted_default or "" in (default, wanted_default)
         if not (is_same and has_same_default) or same_type(own.type, wanted.type) is False:
             here, there = _parameter(own, default), _parameter(wanted, wanted_default)
             spelling = None if wanted_default == "" or "\\" in there else there
             yield Difference("parameter", f"takes `{here}`", f"takes `{there}`", index, wanted.type, spelling)
+
+
+def _default(contracts: Contracts, method: Method, parameter: Parameter) -> str | None:
+    return default_texts(contracts.snapshot, method.key.symbol).get((method.signature.name, parameter.label))
 
 
 def _result_differences(contracts: Contracts, method: Method, required: Method) -> Iterator[Difference]:
