@@ -45,8 +45,18 @@ def wrap(module: nodes.Module, inner: nodes.Node, header: str, clauses: Sequence
 
 def add_clauses(module: nodes.Module, statement: nodes.Try, clauses: Sequence[Clause]) -> list[Edit]:
     """Adds clauses to a `try`, after its last `catch`."""
-    source, last = module.source, statement.catches[-1].body if statement.catches else statement.body
-    indent, step = source.indentation(statement.start), _step(source, statement.start)
+    last = statement.catches[-1].body if statement.catches else statement.body
+    return _add_after(module.source, statement, last, clauses)
+
+
+def add_arms(module: nodes.Module, statement: nodes.Match, arms: Sequence[Clause]) -> list[Edit]:
+    """Adds arms to a `match`, after its last one."""
+    return _add_after(module.source, statement.arms[-1], statement.arms[-1].body, arms) if statement.arms else []
+
+
+def _add_after(source: Source, header: nodes.Node, last: nodes.Block, clauses: Sequence[Clause]) -> list[Edit]:
+    """Adds blocks after `last`, in its style and as far indented as `header`."""
+    indent, step = source.indentation(header.start), _step(source, header.start)
     if last.braces:
         return [insert(source, last.end, _clauses(clauses, indent, step, braces=True))]
     step = source.indentation(last.statements[0].start).removeprefix(indent) if last.statements else step

@@ -8,8 +8,10 @@ from aug_lsp.host.workspace import Workspace
 from aug_lsp.project.layout import DESCRIPTOR, MANIFEST
 from aug_lsp.project.packages import package_of
 
-_FAMILIES = {"syntax", "import", "symbol", "signature", "ownership", "thread", "error", "effect", "call"}
-_FAMILIES |= {"declaration", "interface", "interceptor", "injection", "test", "doc"}
+_FAMILIES = {
+    "syntax", "import", "name", "declaration", "interface", "interceptor", "injection", "test", "doc", "symbol",
+    "signature", "ownership", "thread", "error", "effect", "call", "type", "control",
+}  # fmt: skip
 # The compiler has no limit on depth, and is given an open file's text by the editor.
 _OURS_ALONE = {"syntax/too-deep", "syntax/encoding", "syntax/unreadable"}
 # Faults for which the compiler drops the whole contract, besides those of the two files' own families.

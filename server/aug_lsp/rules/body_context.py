@@ -34,7 +34,7 @@ class Context:
         self.inference = Inference(snapshot, path)
         self.chains = ErrorChains(snapshot)
         self.effects = Effects(snapshot)
-        self.undefined: set[object] = set()
+        self.undefined: set[str] = set()
         """The undefined names that have been reported."""
 
     @cached_property

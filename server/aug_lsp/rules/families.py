@@ -3,7 +3,7 @@
 FAMILIES = {
     "syntax": "August source that does not parse",
     "import": "Names that do not resolve",
-    "name": "The names of variables",
+    "name": "The names of variables and members",
     "declaration": "A declaration on its own, and the types that are written in it",
     "interface": "A class or an interface against the interfaces that it names",
     "interceptor": "Interceptors, `next` and annotations",
@@ -19,6 +19,8 @@ FAMILIES = {
     "error": "`unless`, the error class, and errors that escape",
     "effect": "`uses` and `changes`",
     "call": "`unsafe`, labels, argument types and bounds at a call",
+    "type": "A value whose type does not fit its place",
+    "control": "Paths through a body, and the arms of a `match`",
     "header": "C prototypes against the descriptor",
     "library": "The built library's symbols and target",
     "breaking": "The descriptor against an earlier one",

@@ -2,14 +2,13 @@
 
 from collections.abc import Iterator
 
-from aug_lsp.base.diagnostics import Diagnostic, Fix, Severity
-from aug_lsp.base.edits import insert
+from aug_lsp.base.diagnostics import Diagnostic, Severity
 from aug_lsp.rules.body_context import Context
 from aug_lsp.rules.rule import Rule
+from aug_lsp.rules.type_wording import advice, conversion, shown, shown_beside
 from aug_lsp.semantics.flow.results import Body
 from aug_lsp.semantics.native.bindings import function_entry
 from aug_lsp.semantics.types.model import ArgumentFault
-from aug_lsp.semantics.types.types import Type
 
 ARGUMENT_TYPE = Rule(
     "call/argument-type",
@@ -71,21 +70,14 @@ BOUNDS = Rule(
 
 def findings(context: Context, fault: ArgumentFault) -> Iterator[Diagnostic]:
     argument, name = fault.argument, fault.callee.key or fault.callee.name
-    actual, wanted = _shown(fault.actual), _shown(fault.wanted)
-    elsewhere = " from another declaration" if actual == wanted else ""
-    fix = None
-    may_be_null = fault.actual.optional and not fault.wanted.optional
-    if (fault.actual.builtin, fault.wanted.builtin) == ("int", "c_int") and not may_be_null:
-        start = argument.value.start if argument.label else argument.start
-        opening = "c_int(value=" if argument.label else f"{fault.label}=c_int(value="
-        edits = (insert(context.source, start, opening), insert(context.source, argument.value.end, ")"))
-        fix = Fix("Convert with `c_int`", edits)
+    actual, wanted = fault.actual, fault.wanted
+    label = "" if argument.label else f"{fault.label}="
     yield ARGUMENT_TYPE.at(
         context.at(argument.value),
-        f"`{name}` takes `{wanted}` as `{fault.label}`, but this is `{actual}`{elsewhere}",
+        f"`{name}` takes {shown(wanted)} as `{fault.label}`, but this is {shown_beside(actual, wanted)}",
         related=context.declared(fault.callee, f"`{fault.label}` is declared here", fault.label),
-        fixes=[fix],
-        help="test it against `null` first, or give it a default with `otherwise`" if may_be_null else None,
+        fixes=[conversion(context, argument.value if argument.label else argument, actual, wanted, label)],
+        help=advice(actual, wanted),
     )
 
 
@@ -107,8 +99,3 @@ def check_bounds(context: Context, body: Body) -> Iterator[Diagnostic]:
             f"`{limit.extern.name}`, so this call always fails",
             related=context.described(limit.extern, f"the {key} is set here", "params", index, key),
         )
-
-
-def _shown(type_: Type) -> str:
-    """A type's text, without its type arguments if any of them is unknown."""
-    return type_.name if "?" in str(type_) else str(type_)

@@ -16,6 +16,7 @@ from aug_lsp.project.packages import module, package_of
 from aug_lsp.rules.body_context import Context, after_gap, imports_to_name
 from aug_lsp.rules.rule import Rule
 from aug_lsp.semantics.flow.results import Body, Raise, UnlessFault
+from aug_lsp.semantics.names.symbols import Symbol
 from aug_lsp.semantics.native.bindings import error_mentions, identity_of
 from aug_lsp.semantics.types.definitions import defining_node, unless_clause
 from aug_lsp.semantics.types.signatures import Key, Signature
@@ -89,10 +90,10 @@ NOT_AN_ERROR = Rule(
     Severity.ERROR,
     """
     ## What it finds
-    A function's `unless` lists a type that does not implement `Error`.
+    A type that does not implement `Error` is listed in `unless`, thrown or caught.
 
     ## Why it matters
-    Only errors can be thrown and caught, so the compiler rejects the clause.
+    Only errors can be thrown and caught, so the compiler rejects it.
 
     ## Example
     ```diff
@@ -146,15 +147,19 @@ def check_escapes(context: Context, body: Body) -> Iterator[Diagnostic]:
 def findings(context: Context, fault: UnlessFault) -> Iterator[Diagnostic]:
     """Reports a type in `unless` that is not an error, unless `error/class-shape` already covers it."""
     symbol = fault.type.symbol
-    if symbol is not None:
-        package = package_of(context.snapshot, symbol.path)
-        if identity_of(package, symbol) in error_mentions(context.snapshot, package):
-            return
+    if symbol is not None and is_described_error(context, symbol):
+        return
     yield NOT_AN_ERROR.at(
         context.at(fault.node),
         f"`{fault.type.name}` does not implement `Error`, so `unless` cannot list it",
         related=context.declared(Key(symbol) if symbol else None, "declared here"),
     )
+
+
+def is_described_error(context: Context, symbol: Symbol) -> bool:
+    """True if a descriptor names the class as an error, so that `error/class-shape` checks it."""
+    package = package_of(context.snapshot, symbol.path)
+    return identity_of(package, symbol) in error_mentions(context.snapshot, package)
 
 
 def _leaks(context: Context, body: Body, allowed: tuple[Type, ...], once: bool) -> Iterator[_Leak]:

@@ -27,10 +27,10 @@ UNDEFINED = Rule(
     Severity.ERROR,
     """
     ## What it finds
-    A type or a function is neither declared in this file, imported nor built in, or a local is used after its block.
+    A name is neither a visible variable, nor declared in this file, imported or built in.
 
-    Each type or function is reported once in a file, at its first use. Every block is a scope, so a local made inside
-    `unsafe` ends with it.
+    Each type or function is reported once in a file, and each variable once in a body. Every block is a scope, so a
+    local made inside `unsafe` ends with it.
 
     ## Why it matters
     The compiler rejects the name, and the code that uses it cannot be checked.

@@ -1,1 +1,1 @@
-"""The `name` family: the names of variables. `semantics.names.scopes` finds the faults, and these rules word them."""
+"""The `name` family: the names of variables and members. `semantics` finds the faults, and these rules word them."""

@@ -55,7 +55,7 @@ CollectionProblem: TypeAlias = Literal[
     "tuple-index", "join", "tuple-pattern", "record-pattern", "repeated-field",
 ]  # fmt: skip
 GenericProblem: TypeAlias = Literal[
-    "argument-count", "not-inferred", "conflict", "bound", "class-bound", "recursive-result", "no-interface",
+    "argument-count", "not-inferred", "conflict", "bound", "recursive-result", "no-interface",
     "unfit-interface", "unfit-function", "function-parameters", "function-result", "function-data",
 ]  # fmt: skip
 ControlProblem: TypeAlias = Literal[
@@ -75,6 +75,12 @@ class TypingFault(Struct, frozen=True):
     related: nodes.Node | Key | None = None
     """The other side: a place in this file, or a declaration."""
     words: tuple[str, ...] = ()
+
+    @property
+    def name(self) -> nodes.Name:
+        """The node, for a problem that is about a name."""
+        assert isinstance(self.node, nodes.Name)
+        return self.node
 
 
 TypeFault: TypeAlias = LabelFault | ArgumentFault | TypingFault

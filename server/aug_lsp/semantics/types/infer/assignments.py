@@ -109,6 +109,7 @@ def freeze(typing: Typing, node: nodes.Freeze) -> None:
 def give_back(typing: Typing, node: nodes.Return) -> None:
     wanted = typing.result
     actual = VOID if node.value is None else typing.infer(node.value, wanted)
-    typing.returned.append(actual)
+    typing.returned[node] = actual
     if wanted is not None and typing.is_misfit(node.value or node, actual, wanted):
-        typing.fault("return", node.value or node, actual, wanted)
+        first = next(iter(typing.returned))
+        typing.fault("return", node.value or node, actual, wanted, None if first is node else first)

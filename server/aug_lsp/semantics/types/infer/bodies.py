@@ -66,27 +66,27 @@ def infer_body(
     typing = _run(file, unit, None, next_result, bindings)
     if typing.result is not None:
         return typing.body
-    result = widest(file.lookup, typing.returned or [VOID])
+    result, returned = _widest_returned(typing), typing.returned.values()
     # The result is also the expected type of each `return`, so a body whose returns differ is typed again with it.
-    if any(type_ != result for type_ in typing.returned) or not result.is_complete or _is_around(unit):
-        typing = _run(file, unit, UNTYPED if result.contains(UNTYPED) else _settled(result), next_result, bindings)
-        if (wider := widest(file.lookup, typing.returned or [VOID])) != result and wider.is_complete:
+    if not result.contains(FAULTY) and (_is_around(unit) or any(type_ != result for type_ in returned)):
+        typing = _run(file, unit, UNTYPED if result.contains(UNTYPED) else result, next_result, bindings)
+        if (wider := _widest_returned(typing)) != result and wider.is_complete:
             result = wider
             typing = _run(file, unit, result, next_result, bindings)
     body = typing.body
+    if any(type_ is FAULTY or (node.value or node) in body.misfits for node, type_ in typing.returned.items()):
+        result = FAULTY
     # A resource needs `returns own`. A later pass reports that, and nothing more should follow from it.
-    body.result = UNTYPED if body.damaged or result.is_resource else FAULTY if _has_bad_return(body) else result
+    body.result = UNTYPED if body.damaged or result.is_resource else result
     _check_end(typing, body.result)
     return body
 
 
-def _settled(result: Type) -> Type | None:
-    """None for the type of a literal like `[]`, which must stay without an expected type to be reported."""
-    return None if result.is_known and result.contains(FAULTY) else result
-
-
-def _has_bad_return(body: TypedBody) -> bool:
-    return any(getattr(fault, "problem", None) == "return" for fault in body.faults)
+def _widest_returned(typing: Typing) -> Type:
+    """It leaves out faulty values, since a closure is one until the other values have given it an expected type."""
+    if not typing.returned:
+        return VOID
+    return widest(typing.lookup, [type_ for type_ in typing.returned.values() if type_ is not FAULTY] or [FAULTY])
 
 
 def _is_around(unit: Unit) -> bool:

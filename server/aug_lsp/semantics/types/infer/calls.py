@@ -185,7 +185,9 @@ def _match(typing: Typing, node: nodes.Call, callee: Signature) -> tuple[Passed,
     passed = []
     for argument in match.arguments:
         if argument.parameter is None or argument.mismatch:
-            typing.infer(argument.node.value, UNTYPED)
+            # A bare name that is neither a label nor a variable is one slip, and the label's finding covers it.
+            if not (argument.node.value in typing.scopes.free and argument.node.label is None):
+                typing.infer(argument.node.value, UNTYPED)
         else:
             passed.append((argument.node, argument.parameter))
     labels_match = not match.missing and len(passed) == len(node.arguments)
@@ -277,9 +279,8 @@ def _expectation(
 def _check_bounds(typing: Typing, name: nodes.Name, callee: Signature, bindings: Bindings) -> None:
     for parameter, bounds in zip(callee.variables, callee.constraints, strict=False):
         for bound in (substitute(bound, bindings) for bound in bounds):
-            if not can_be_bound(bound):
-                typing.fault("class-bound", name, wanted=bound, related=callee.key, words=[parameter])
-            elif typing.lookup.fits(bindings[parameter], bound) is False:
+            # A bound that is neither an interface nor a choice is reported where it is written.
+            if can_be_bound(bound) and typing.lookup.fits(bindings[parameter], bound) is False:
                 typing.fault("bound", name, bindings[parameter], bound, callee.key, [parameter])
 
 

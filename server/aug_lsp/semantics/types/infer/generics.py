@@ -27,7 +27,9 @@ class Solver:
 
     def learn(self, pattern: Type, actual: Type) -> tuple[str, Type, Type] | None:
         """Matches a type against a pattern. Returns the first conflict: a variable, its earlier type and this one."""
-        if not actual.is_known:
+        if actual is FAULTY:
+            self.found |= dict.fromkeys(pattern.variables() & self._variables, FAULTY)
+        elif not actual.is_known:
             self._guesses |= dict.fromkeys(pattern.variables() & self._variables, actual)
         elif pattern.bounds is not None and pattern.name in self._variables:
             return self._bind(pattern.name, actual.with_optional(False) if pattern.optional else actual)

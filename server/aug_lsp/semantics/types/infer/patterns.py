@@ -76,9 +76,9 @@ def arms(typing: Typing, node: nodes.Match | nodes.MatchExpression) -> Iterator[
     elif subject.bounds and not all(bound.is_known for bound in subject.bounds):
         subject = UNTYPED
     binding = typing.scopes.bindings.get(node.subject) if isinstance(node.subject, nodes.Name) else None
-    before, faults = typing.narrowed, len(typing.body.faults)
+    before, faults = typing.narrowed, typing.fault_count
     cases = _cases(typing, node.arms, subject)
-    if len(typing.body.faults) == faults and subject.is_known and not cases.keys() & {"else", UNTYPED}:
+    if typing.fault_count == faults and subject.is_known and not cases.keys() & {"else", UNTYPED}:
         _check_covered(typing, node, subject, set(cases))
     for arm in node.arms:
         typing.narrowed, when = before, arm.when
@@ -97,6 +97,9 @@ def _cases(typing: Typing, written: Sequence[Arm], subject: Type) -> dict[object
     cases: dict[object, nodes.When] = {}
     for arm in written:
         case = _case(typing, arm.when, subject)
+        if case in ("null", "some") and subject.is_known and not subject.is_nullable:
+            typing.fault("never-null-arm", arm.when, subject)
+            subject = FAULTY
         earlier = cases.get("else") or (cases.get("some") if case != "null" else None) or cases.get(case)
         if earlier is not None and (case is not UNTYPED or earlier is not cases.get(UNTYPED)):
             typing.fault("unreachable-arm", arm.when, related=earlier)
@@ -111,8 +114,6 @@ def _case(typing: Typing, when: nodes.When, subject: Type) -> object:
         return "else"
     value = when.constant.value if when.constant else None
     if when.constant is None or value is None:
-        if subject.is_known and not subject.is_nullable:
-            typing.fault("never-null-arm", when, subject)
         return "some" if when.name else "null"
     literal = typing.infer(when.constant)
     if typing.is_misfit(when.constant, literal, subject):

@@ -70,9 +70,10 @@ class Typing:
 
         self.result: Type | None = VOID
         """What `return` must give. None while that is being inferred."""
-        self.returned: list[Type] = []
+        self.returned: dict[nodes.Return, Type] = {}
         self.next_result: Type = UNTYPED
         self.next_inputs: Mapping[str, Type] = {}
+        self.fault_count = 0
         self._faults: set[tuple[str, nodes.Node]] = set()
 
     def infer(self, node: nodes.Expression, expected: Type | None = None) -> Type:
@@ -118,6 +119,7 @@ class Typing:
         words: Iterable[str] = (),
     ) -> Type:
         """Records a fault, and returns the type for the faulty expression."""
+        self.fault_count += 1
         if self.is_first(problem, node):
             self.body.faults.append(TypingFault(problem, node, actual, wanted, related, tuple(words)))
         return FAULTY
