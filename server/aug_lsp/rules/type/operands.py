@@ -75,6 +75,7 @@ def _operand(site: Site, fault: TypingFault) -> Diagnostic:
 
 def _not_bool(site: Site, fault: TypingFault, expectation: str) -> Diagnostic:
     actual, node = fault.actual, fault.node
+    test: str | None
     if actual.optional:
         test = " otherwise false" if actual.builtin == "bool" else " != null"
     else:
