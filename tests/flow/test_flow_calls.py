@@ -31,10 +31,11 @@ def test_a_closure_does_not_inherit_unsafe():
         """
         extern C cbrt(float x) returns float
         root(float x) returns float { unsafe { return cbrt(x) } }
+        interface Curve { at(float x) returns float }
         make():
             unsafe:
-                curve = (float x) => cbrt(x=x)
-        #                            ^^^^ call/unsafe: closure
+                Curve curve = (float x) => cbrt(x=x)
+        #                                  ^^^^ call/unsafe: closure
         """,
         "cbrt(x=x)",
         "root(x)",
@@ -353,11 +354,12 @@ def test_the_name_of_an_ended_local_may_mean_something_else():
     check_use(
         """
         interface Reading { read(int n) returns int }
+        same(int n) { return n }
         Meter(int level) implements Reading:
             read(int n):
-                for item in [1] { int open = item }
+                for item in [1] { int same = item }
                 item = 2
-                Reading other = open
+                Reading other = same
                 return item + level
         """
     )
@@ -381,7 +383,7 @@ def test_an_optional_argument_that_nothing_tested(argument):
     [
         "if count != null { fill(box, count) }",
         "if null == count { return } fill(box, count)",
-        "match count { when some n { fill(box, count) } else { pass } }",
+        "match count { when some n { fill(box, count) } when null { pass } }",
         "count = 1; fill(box, count)",
         "fill(box, count=count otherwise 1)",
         "if count != null { copy = count; fill(box, count=same(value=copy)) }",

@@ -65,10 +65,10 @@ def test_a_use_after_a_move_points_at_the_move(tmp_path):
         "boxes = [ [[open()|storage: collection]] for n in [1] ]",
         "boxes = List<[[Box|storage: generic]]>()",
         "[[Shared<Box>|storage: generic]] guarded = Shared(value=box)",
-        "measure = (int n) => size(box=[[box|storage: closure]])",
+        "Measure measure = (int n) => size(box=[[box|storage: closure]])",
         "freeze [[box|storage: frozen]] as ice",
         "chosen = match flag { when true { [[open()|storage: `match`]] } else { open() } }",
-        "chosen = [[box|storage: `otherwise`]] otherwise null",
+        "chosen = [[box|storage: `otherwise`]] otherwise spare",
         "scope { job = start [[open|storage: task]]() }",
     ],
 )
@@ -76,7 +76,8 @@ def test_faults_with_an_owned_parameter(body):
     check_use(
         "gone(own Box box) returns int { return 0 }\n"
         "both(borrow Box first, Box second) { pass }\n"
-        "late(own Box first, int count) { pass }\n" + marked(f"top(own Box box, bool flag) {{ {body} }}")
+        "interface Measure { of(int n) returns int }\n"
+        "late(own Box first, int count) { pass }\n" + marked(f"top(own Box box, bool flag, Box spare) {{ {body} }}")
     )
 
 

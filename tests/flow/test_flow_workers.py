@@ -35,8 +35,8 @@ def test_the_chain_runs_from_the_start_to_the_entry(tmp_path):
         "use(I i) { i.m() } work() { use(i=A()) }",
         "interface I { m() { NOW } } A() implements I {} work() { A() }",
         "interceptor Timed { around() { NOW; next() } } [Timed] work() {}",
-        "tick() { NOW } work() { callback = tick }",
-        "work() { callback = (int n) => NOW }",
+        "interface F { f() }\ntick() { NOW } work() { F callback = tick }",
+        "interface F { f(int n) returns int }\nwork() { F callback = (int n) => NOW }",
     ],
 )
 def test_ways_to_an_unsafe_extern(code):
@@ -59,7 +59,7 @@ def test_a_class_does_not_reach_the_other_classes_of_its_interface():
 
 def test_an_implementation_in_another_file_counts():
     [finding] = check_use(
-        "interface I { m() }\nuse(optional I i) { i.m() } work() { use() }\n"
+        "interface I { m() }\nuse(optional I i) { if i != null { i.m() } } work() { use() }\n"
         + UNSAFE.replace("{}", "`_clock`")
         + "--- src/far.aug\nimport I from use\nimport clock from api\n"
         + f"B() implements I {{ m() {{}} n() {{ {NOW} }} }}\n"
