@@ -14,7 +14,7 @@ from aug_lsp.base.text import Location
 from aug_lsp.base.wording import code_listing, listing
 from aug_lsp.evaluation import events
 from aug_lsp.evaluation.library_choice import Choice, own_library, program_libraries
-from aug_lsp.evaluation.preparing import open_choice
+from aug_lsp.evaluation.preparing import open_choice, prepared
 from aug_lsp.evaluation.results import Consent, Policy
 from aug_lsp.ffi.bundled import bundled_library
 from aug_lsp.ffi.crashes import CrashRecord
@@ -30,6 +30,7 @@ from aug_lsp.interpreter.testing.cases import Case, cases_in
 from aug_lsp.process import lifecycle, messages
 from aug_lsp.process.shared_memory import SharedMemory
 from aug_lsp.process.supervisor import Limits, Run
+from aug_lsp.project.dependencies import all_dependencies
 from aug_lsp.project.layout import SETTINGS
 from aug_lsp.project.packages import Package, enclosing_package, package_of
 from aug_lsp.project.settings import settings
@@ -112,6 +113,18 @@ class Child(Environment):
         self._flush()
         self._crash.map_code()
         self._tell(events.Finished(outcome))
+
+    def confine(self, scratch: Path) -> None:
+        """Call it before any library is loaded. Raises `CannotConfine`; see `process.confinement`."""
+        from aug_lsp.process.confinement import confine
+
+        # Unpacking and linking write to the cache, so they come first.
+        project = package_of(self.snapshot, self.job.path)
+        for package in (project, *all_dependencies(self.snapshot, project)):
+            choice = own_library(self.snapshot, package)
+            if all(map(self._policy.allows, choice.needing_consent)):
+                prepared(self.snapshot, choice)
+        confine(scratch)
 
     def case(self) -> Case:
         """The case that has the job's id and place."""

@@ -9,5 +9,6 @@ There are four kinds of child:
 - `debugger.run_under` runs one function under gdb or lldb, on the terminal.
 
 The first two start a fresh Python, or fork as an optimisation where `lifecycle.may_fork` allows it. What differs
-between systems is in `posix`, `linux`, `macos` and `windows`.
+between systems is in `posix`, `linux`, `macos` and `windows`. A child that makes generated calls first gives up its
+powers with `confinement`.
 """
