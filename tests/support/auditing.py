@@ -69,7 +69,7 @@ def build(output, source, *flags, compiler="c++"):
     return output
 
 
-def package(root, code, functions, cases, defines=()):
+def package(root, code, functions, cases, defines=(), flags=()):
     """`cases` gives the statements of each case by its name. They run inside `unsafe`, and end with an assertion."""
     functions = [fallible("make", BOX, safe=True, number="i64"), direct("number", safe=True, box=BOX), *functions]
     root = lay_out(root, functions=functions, resources=[BOX])
@@ -80,7 +80,7 @@ def package(root, code, functions, cases, defines=()):
         lines += [f"        it {name}:", " " * 12 + "unsafe:", textwrap.indent(f"{body}\nassert(true)", " " * 16)]
     write(root / "src/api.aug", "\n".join(lines) + "\n")
     source = write(root / "demo.cpp", PRELUDE + code + "}\n")
-    build(root / "libdemo.so", source, f"-I{REPOSITORY / 'native/include'}", *(f"-D{name}" for name in defines))
+    build(root / "libdemo.so", source, f"-I{REPOSITORY / 'native/include'}", *flags, *(f"-D{name}" for name in defines))
     return root
 
 
