@@ -2,9 +2,9 @@
 
 import os
 import shutil
-import subprocess
 import tempfile
 from collections.abc import Iterator
+from hashlib import sha256
 from pathlib import Path
 from unittest.mock import patch
 
@@ -17,13 +17,22 @@ def rows() -> Iterator[Row]:
     if shutil.which("valgrind") is None:
         raise SystemExit("this benchmark needs valgrind")
     with tempfile.TemporaryDirectory() as folder, patch.dict(os.environ, XDG_CACHE_HOME=f"{folder}/cache"):
-        library, tensor = Path(folder, "libtensor.so"), REPOSITORY / "examples/tensor"
-        adapter = [REPOSITORY / "tests/audit/adapter.c", f"-I{tensor}/native/include"]
-        subprocess.run(["cc", "-shared", "-fPIC", "-g", *adapter, "-o", library], check=True)
-        packages = {"zstd": [REPOSITORY / "examples/zstd"], "tensor": [tensor, "--library", library]}
-        for name, arguments in packages.items():
-            test = (AUG_LSP, "test", *arguments, "--timeout=300")
+        zstd = (AUG_LSP, "test", REPOSITORY / "examples/zstd", "--timeout=300")
+        tensor = (AUG_LSP, "test", _worker_safe_tensor(Path(folder)), "--sources", Path(folder, "adapter.c"))
+        for name, test in (("examples/zstd", zstd), ("examples/tensor, all `workerSafe`", tensor)):
             audited, plain = paired_medians([command(*test, "--audit"), command(*test)], 7)
-            yield Row(f"Audit of examples/{name} / plain test", audited, plain, 3)
-        audited, checked = paired_medians([command(*test, "--audit"), command("valgrind", "--quiet", *test)], 1)
-        yield Row("Audit of examples/tensor / plain test under valgrind", audited, checked, 0.2)
+            yield Row(f"Audit of {name} / plain test", audited, plain, 3)
+        audited, checked = paired_medians([command(*zstd, "--audit"), command("valgrind", "--quiet", *zstd)], 1)
+        yield Row("Audit of examples/zstd / plain test under valgrind", audited, checked, 0.2)
+
+
+def _worker_safe_tensor(folder: Path) -> Path:
+    """The example with a plain C adapter, and with a promise that has the audit try every entry on threads."""
+    shutil.copy(REPOSITORY / "tests/audit/adapter.c", folder)
+    root = Path(shutil.copytree(REPOSITORY / "examples/tensor", folder / "tensor"))
+    descriptor, manifest = root / "native.abi.json", root / "aug-package.json"
+    before = descriptor.read_bytes()
+    after = before.replace(b'"retainsInputs"', b'"workerSafe": true, "retainsInputs"')
+    descriptor.write_bytes(after)
+    manifest.write_text(manifest.read_text().replace(sha256(before).hexdigest(), sha256(after).hexdigest()))
+    return root

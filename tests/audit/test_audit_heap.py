@@ -211,12 +211,17 @@ def honest(tmp_path_factory):
     return package(tmp_path_factory.mktemp("honest"), HONEST, functions, cases)
 
 
-@pytest.mark.parametrize("start", ["fork", "fresh"])
-def test_honest_uses_of_the_allocator_are_silent(honest, start):
-    audited = Audited(honest, env={**os.environ, "AUG_LSP_START": start})
+def test_honest_uses_of_the_allocator_are_silent(honest):
+    audited = Audited(honest)
     assert (audited.said, set(audited.cases.values())) == ([], {"passed"})
-    [unfenced] = audited.incomplete
+    unwatched, unfenced = audited.incomplete
+    assert unwatched == "api.aligned: a block was too large to be watched, or was aligned to a page"
     assert unfenced.startswith("api.many: the case allocates so much")
+
+
+def test_a_fresh_process_is_watched_too(faulty):
+    audited = Audited(faulty.root, "--case=orphan", env={**os.environ, "AUG_LSP_START": "fresh"})
+    assert [finding["code"] for finding in audited.findings] == ["promise/use-after-free"]
 
 
 def test_operators_of_the_library_s_own_are_not_judged(tmp_path):

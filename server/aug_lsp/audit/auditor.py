@@ -103,7 +103,8 @@ class Auditor:
         findings = self._examine(journal, guards, heap, result.findings)
         for gap in journal.gaps:
             self._coverage.cut_short(self._called[gap.site].subject.entry.identity, gap.reason)
-        was_slowed = journal.is_busy and any(finding.code == LIMIT.code for finding in findings)
+        is_busy = journal.is_busy or heap.unfenced > 0
+        was_slowed = is_busy and any(finding.code == LIMIT.code for finding in findings)
         # What has been streamed cannot be taken back.
         if was_slowed and streams is None and self._may_rerun(journal):
             self._coverage.cut_short(job.id, "it reached a limit under the audit, so it was run again without it")

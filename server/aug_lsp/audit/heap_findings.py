@@ -42,9 +42,11 @@ class HeapWording:
         self._wording = wording
 
     def of_notes(self, journal: Journal, notes: Sequence[HeapNote]) -> Iterator[tuple[Site, Breach]]:
-        """A breach for each note, with the site that was running. If none was, the block's maker is blamed."""
+        """A breach for each note, with the site that was running. If none was, the last to handle the block is."""
         for note in notes:
-            site = journal.sites.get(note.now.running) or journal.sites.get(note.made.running)
+            # A thread of the library's own may do all of it between calls. Then the first call stands for the library.
+            numbers = (note.now.running, note.freed.running, note.made.running, *journal.sites)
+            site = next(filter(None, map(journal.sites.get, numbers)), None)
             if site is not None and self._wording.knows(site):
                 stacks = [(note.now, _MISUSES[note.misuse][2]), (note.freed, "it was freed")]
                 breach = self._of_note(note, site, journal)

@@ -120,6 +120,9 @@ class Inspector(Watcher):
         if self._heap.unfenced:
             reason = "the case allocates so much that reads outside its later blocks, or after their release, go unseen"
             self._write_once("unfenced", Gap(self._now.site, reason))
+        elif self._heap.unwatched:
+            reason = "a block was too large to be watched, or was aligned to a page"
+            self._write_once("unwatched", Gap(self._now.site, reason))
 
     def _run(self, site: int) -> None:
         """Note that this thread entered a site, or left it (0). While several sites run, none is blamed for a touch."""
@@ -129,6 +132,7 @@ class Inspector(Watcher):
                 self._running[threading.get_ident()] = site
             sites = set(self._running.values())
             self._guards.running = running = sites.pop() if len(sites) == 1 else 0
+            self._heap.enter_on_this_thread(site)
             self._heap.enter(running, 0 if self._now.release_site or not site else self._failing_allocation)
 
     def _next_part(self, call: Call, param: View) -> Literal["whole", "item", "pointers", "lengths"] | None:

@@ -21,6 +21,7 @@ enum {
     SMALLEST_PACKED = 64,
     MOST_SLOTS = 1 << 17,
     MOST_LIVE_FENCED = 8000, /* Each takes two of the 65,530 mappings that Linux allows. */
+    MOST_PACKED = 500000,    /* After so many the C library takes over, so that a busy case stays fast. */
     MOST_WAITING = 4096,
     LEAST_WAITING = 4,
     WAITING_BYTES = 16 << 20,
@@ -121,7 +122,7 @@ static void note(enum misuse misuse, struct block *block, uintptr_t address, con
 static void check_margin(struct block *block, char *start, char *end) {
     for (char *at = start; at < end; at++)
         if ((unsigned char)*at != MARGIN_BYTE) {
-            note(WROTE_OUTSIDE, block, (uintptr_t)at, &(struct event){.running = ledger->running});
+            note(WROTE_OUTSIDE, block, (uintptr_t)at, &(struct event){.running = now_running()});
             memset(start, MARGIN_BYTE, (size_t)(end - start));
             return;
         }
@@ -211,12 +212,15 @@ static struct block *place(size_t size, size_t alignment, bool is_fenced) {
 
 /* Null if the watcher has no place for it. A library may protect a block that it aligned to a page, margins and all. */
 void *block_allocate(size_t size, size_t alignment, bool zeroed, struct request request) {
-    if (size >= SHELF_BYTES || alignment >= page) return NULL;
+    if (size >= SHELF_BYTES || alignment >= page || ledger->fences_left < -MOST_PACKED) return NULL;
     bool wants_fence = ledger->fences_left > 0 && live_fenced < MOST_LIVE_FENCED;
     struct event made = event_here(request, wants_fence);
     blocks_lock();
     struct block *block = wants_fence ? place(size, alignment, true) : NULL;
-    if (!block && (block = place(size, alignment, false))) ledger->unfenced++;
+    if (!block && (block = place(size, alignment, false))) {
+        ledger->unfenced++;
+        ledger->fences_left--;
+    }
     if (block) {
         block->made = made;
         block->freed = (struct event){0};
@@ -274,7 +278,7 @@ void block_free(void *pointer, struct request request) {
 void blocks_check_result(uintptr_t address, size_t size) {
     struct block *block = block_around(address);
     if (!block) return;
-    struct event now = {.running = ledger->running};
+    struct event now = {.running = now_running()};
     size_t offset = address - (uintptr_t)block->start;
     if (!block->is_live)
         note(RETURNED_FREED, block, address, &now);
@@ -285,7 +289,7 @@ void blocks_check_result(uintptr_t address, size_t size) {
 /* Runs in the signal handler. It notes the access and opens the page, so that the call goes on.
  * The page opens for reading first: a second fault there tells a write from a read on any processor. */
 bool blocks_take_fault(void *address, void *context) {
-    static _Thread_local __attribute__((tls_model("initial-exec"))) struct {
+    PER_THREAD struct {
         void *address;
         struct note *note;
     } last;

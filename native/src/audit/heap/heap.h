@@ -15,6 +15,9 @@ enum { STACK_DEPTH = 12 };
 
 #include <stdatomic.h>
 
+/* This kind of thread-local variable is reached without a call, which might allocate. */
+#define PER_THREAD static _Thread_local __attribute__((tls_model("initial-exec")))
+
 /* Return addresses, innermost first. Unused places are 0. */
 struct stack {
     int64_t frames[STACK_DEPTH];
@@ -49,10 +52,10 @@ struct note {
 
 /* Settings, totals and notes, in memory that the parent process shares so that they outlive a crash. */
 struct ledger {
-    int64_t running;         /* The caller's number for what is running. Blocks and notes are marked with it. */
+    int64_t running;         /* The caller's number for the call under way, for threads that have none of their own. */
     int64_t is_paused;       /* New blocks come from the C library. */
     int64_t fill;            /* The byte that a new block is filled with. */
-    int64_t fences_left;     /* A budget, in pages, for fenced blocks. */
+    int64_t fences_left;     /* A budget, in pages, for fenced blocks. Packed blocks take it below 0. */
     _Atomic int64_t failing; /* Counts allocations down. The one that takes it to 0 fails. */
     _Atomic int64_t requests, unwatched;
     int64_t unfenced, live_blocks, live_bytes, open_bytes, capacity;
@@ -91,6 +94,8 @@ bool blocks_take_fault(void *address, void *context);
 
 /* notes.c */
 void notes_start(void);
+void set_running(int64_t running);
+int64_t now_running(void);
 struct event event_here(struct request request, bool whole_stack);
 struct event event_at_fault(void *context);
 struct note *note_misuse(enum misuse misuse, struct block *block, uintptr_t address, const struct event *now);

@@ -8,7 +8,7 @@
 #include <errno.h>
 #include <string.h>
 
-#define PER_THREAD static _Thread_local __attribute__((tls_model("initial-exec")))
+#define HOPELESS_BYTES ((size_t)1 << 47)
 #define COUNT(array) (sizeof(array) / sizeof *(array))
 #define HOOK(function) (void (*)(void))(function)
 #define REQUEST() request_from(__builtin_return_address(0))
@@ -44,7 +44,8 @@ static bool is_refused(void) {
 static void *allocate_watched(size_t size, size_t alignment, bool zeroed, struct request request) {
     if (ledger->is_paused) return NULL;
     void *block = block_allocate(size, alignment < ALIGNMENT ? ALIGNMENT : alignment, zeroed, request);
-    if (!block) ledger->unwatched++;
+    /* A size that no allocator can meet loses nothing. */
+    if (!block && size < HOPELESS_BYTES) ledger->unwatched++;
     return block;
 }
 
@@ -63,6 +64,8 @@ static bool is_no_block(const void *pointer) {
     uintptr_t address = (uintptr_t)pointer, frame = (uintptr_t)__builtin_frame_address(0);
     /* An input is left to the guards, which can tell which call kept it. */
     if (is_lent_input(pointer)) return false;
+    /* The search is slow, and past the budget most blocks are the C library's. */
+    if (ledger->is_paused || ledger->fences_left <= 0) return false;
     /* Above this frame are those of Python or of the thread's start, so the nearby addresses are all stack. */
     return address % ALIGNMENT || address - frame < NEARBY_STACK_BYTES || is_static_data(pointer);
 }
@@ -178,6 +181,9 @@ AUG_EXPORT int aug_lsp_watch_loaded_code(void) {
     catch_faults();
     return operators_are_standard &= redirect_operators(operators, COUNT(operators));
 }
+
+/* Marks this thread's blocks and notes with the caller's number for its call, or 0. */
+AUG_EXPORT void aug_lsp_set_running(int64_t running) { set_running(running); }
 
 /* Call it when a function of the library returns, with its result or 0. */
 AUG_EXPORT void aug_lsp_check_heap(uintptr_t result, size_t size) {

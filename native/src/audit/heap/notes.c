@@ -24,6 +24,12 @@ static struct ranges bridge, unwinder;
 
 bool operators_are_standard = true;
 
+PER_THREAD int64_t running_here;
+
+void set_running(int64_t running) { running_here = running; }
+
+int64_t now_running(void) { return running_here ? running_here : ledger->running; }
+
 static bool holds(const struct ranges *ranges, uintptr_t address) {
     for (size_t at = 0; at < ranges->count; at++)
         if (address - ranges->items[at].start < ranges->items[at].size) return true;
@@ -65,7 +71,7 @@ static _Unwind_Reason_Code take_frame(struct _Unwind_Context *context, void *sta
 }
 
 struct event event_here(struct request request, bool whole_stack) {
-    struct event event = {.running = ledger->running, .family = request.family};
+    struct event event = {.running = now_running(), .family = request.family};
     uintptr_t caller = (uintptr_t)request.caller;
     /* The library's function ended in a jump to `free`, and left no frame. */
     if (holds(&bridge, caller)) return event;
@@ -76,7 +82,7 @@ struct event event_here(struct request request, bool whole_stack) {
 }
 
 struct event event_at_fault(void *context) {
-    struct event event = {.running = ledger->running};
+    struct event event = {.running = now_running()};
     stack_of_fault(context, event.stack.frames, STACK_DEPTH);
     return event;
 }

@@ -53,7 +53,7 @@ class Misuse(IntEnum):
 
 class HeapEvent(Struct, frozen=True):
     running: int
-    """The value of `HeapWatcher.running` at the time."""
+    """The number that the watcher had been given for the call under way, or 0."""
     family: Family
     stack: Stack
 
@@ -97,6 +97,11 @@ class HeapWatcher:
     def enter(self, running: int, failing_allocation: int = 0) -> None:
         """Mark what follows with the caller's number, and make the allocation of that rank fail. 0 means none."""
         self._shared.cells[_RUNNING], self._shared.cells[_FAILING] = running, failing_allocation
+
+    def enter_on_this_thread(self, running: int) -> None:
+        """Where calls overlap, each thread's own number takes the place of `enter`'s."""
+        if self.is_watching:
+            instruments().aug_lsp_set_running(running)
 
     def fill_with(self, byte: int) -> None:
         self._shared.cells[_FILL] = byte
