@@ -23,7 +23,7 @@ int32_t demo_child_v1(Box *parent, Box **out, Error) { (*out = box(0))->text = (
 int64_t demo_parentOf_v1(Box *child) {
     return ((Box *)child->text)->number; // reads the parent
 }
-int64_t demo_moved_v1() { char *old = (char *)malloc(8), *now = (char *)realloc(old, 9); *old = 1; free(now); return 1; }
+int64_t demo_moved_v1() { char *old = (char *)malloc(8); void *now = realloc(old, 9); *old = 1; free(now); return 1; }
 int32_t demo_dangling_v1(void **out, uint64_t *length, Error) { give("ab", 2, out, length); free(*out); return 0; }
 int64_t demo_twice_v1() { void *block = malloc(8); free(block); malloc(8); free(block); return 1; }
 int64_t demo_inside_v1() { free((char *)malloc(64) + 16); return 1; }
@@ -57,7 +57,8 @@ FAULTY_FUNCTIONS = [
 ]
 FAULTY_CASES = {
     **{f"calls_{name}": f"{name}()" for name in (*PLAIN, *TEXTS, "arrayed")},
-    "orphan": "own Box parent = make(number=0)\nown Box kept = child(parent)\nmerge(other=parent)\nparentOf(child=kept)",
+    "orphan": "own Box parent = make(number=0)\nown Box kept = child(parent)\nmerge(other=parent)\n"
+    "parentOf(child=kept)",
     "refused": failing("merge(other=make(number=1))"),
 }
 
@@ -92,7 +93,7 @@ int64_t demo_viaLibc_v1() {
     ((void (*)(void *))dlsym(RTLD_DEFAULT, "free"))(text);
     return length == 201;
 }
-int64_t demo_fillsUsable_v1() { void *block = malloc(5); memset(block, 1, malloc_usable_size(block)); free(block); return 1; }
+int64_t demo_fillsUsable_v1() { void *block = malloc(5); free(memset(block, 1, malloc_usable_size(block))); return 1; }
 int64_t demo_aligned_v1() {
     void *small, *page = aligned_alloc(65536, 65536);
     posix_memalign(&small, 256, 10);

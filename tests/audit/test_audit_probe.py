@@ -30,10 +30,12 @@ int32_t demo_pair_v1(const char *, uint64_t, Error e) {
     free(first), free(second);
     return 0;
 }
-int64_t demo_copy_v1(const char *text, uint64_t size) { char *copy = (char *)malloc(4); memcpy(copy, text, size); free(copy); return 1; }
+int64_t demo_copy_v1(const char *text, uint64_t size) { free(memcpy(malloc(4), text, size)); return 1; }
 int64_t demo_length_v1(const char *text, uint64_t) { return strlen(text); }
 int64_t demo_opens_v1(const char *, uint64_t) { return dup(0) > 0; }
-int32_t demo_blank_v1(const char *, uint64_t, void **out, uint64_t *length, Error) { *out = malloc(*length = 3); return 0; }
+int32_t demo_blank_v1(const char *, uint64_t, void **out, uint64_t *length, Error) {
+    return !(*out = malloc(*length = 3));
+}
 """
 FUNCTIONS = [
     fallible("pair", text="utf8"),

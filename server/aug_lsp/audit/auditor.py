@@ -243,7 +243,10 @@ class Auditor:
         return [*succeeding[: THREADS - len(failing[:2])], *failing][:THREADS]
 
     def _lane(self, program: Program, target: Call) -> Lane:
-        linked = linked_to(program, target)
+        linked, subject = linked_to(program, target), self._called[target.site].subject
+        # Later calls can show what a race did to a handle, and otherwise only take time.
+        if not subject.changes_a_handle and subject.entry.result.kind is not Kind.RESOURCE:
+            linked = linked.before(linked.position_of(target) + 1)
         has_other_steps = any(step is not target and not isinstance(step, Constant) for step in linked.steps)
         is_worker_safe = all(self._called[call.site].subject.entry.worker_safe for call in linked.calls)
         return Lane(linked, linked.position_of(target), has_other_steps and is_worker_safe)

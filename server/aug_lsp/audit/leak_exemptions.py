@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from aug_lsp.audit.instruments.leaks import Leak
 from aug_lsp.audit.journal import Journal
 from aug_lsp.audit.targets import Called, Subject
-from aug_lsp.contract.kinds import Kind, Ownership
+from aug_lsp.contract.kinds import Kind
 from aug_lsp.replay.program import Constant, Program
 
 
@@ -18,8 +18,7 @@ def doubt_about(leak: Leak, journal: Journal, repeated: Program, called: Mapping
         return None
     if leak.answers_vary and _is_handed_back(leak, journal):
         return f"it keeps {kept} under a key that is new each time, and a repetition hands back the old one"
-    changes_a_handle = any(param.ownership in (Ownership.BORROW, Ownership.CONSUME) for param in entry.params)
-    if changes_a_handle or entry.result.kind is Kind.RESOURCE or entry.result.release is not None:
+    if subject.changes_a_handle or entry.result.kind is Kind.RESOURCE or entry.result.release is not None:
         return None
     if leak.kind == "growth":
         has_effects = entry.result.kind is Kind.VOID or bool(entry.uses) or leak.answers_vary

@@ -9,6 +9,7 @@ from aug_lsp.base.diagnostics import Diagnostic, Note
 from aug_lsp.base.text import Location, Source
 from aug_lsp.base.wording import Vocabulary, did_you_mean
 from aug_lsp.contract.entries import FunctionEntry, Pointer, ResourceEntry, View
+from aug_lsp.contract.kinds import Ownership
 from aug_lsp.ffi.calls import resource_of
 from aug_lsp.project.dependencies import all_dependencies
 from aug_lsp.project.layout import SETTINGS
@@ -22,6 +23,10 @@ from aug_lsp.rules.manifest.settings import SETTING
 class Subject(Struct, frozen=True):
     package: Package
     entry: FunctionEntry
+
+    @property
+    def changes_a_handle(self) -> bool:
+        return any(param.ownership in (Ownership.BORROW, Ownership.CONSUME) for param in self.entry.params)
 
     def resource(self, snapshot: Snapshot, view: View) -> ResourceEntry | None:
         return resource_of(view, entries(snapshot, self.package.root))
