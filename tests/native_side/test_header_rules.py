@@ -54,7 +54,7 @@ def test_a_matching_header_is_counted_and_verified(root):
     package = enclosing_package(snapshot, root)
     assert codes(root, snapshot) == []
     assert count_checked(snapshot, package).headers == 1
-    assert verification(snapshot, package, "demo_turn_v1").line == 7
+    assert verification(snapshot, package, "demo_turn_v1").prototype is not None
     assert handle_types(snapshot, package) == {"bindings.Book": "book", "bindings.Page": "page"}
     (weigh,) = header_prototypes(snapshot, package)["demo_weigh_v1"]
     assert [weigh.source.text(place) for place in weigh.parameters] == ["const book *b", "const page *p", "uint8_t wet"]

@@ -50,11 +50,15 @@ def declaration(snapshot: Snapshot, path: Path, offset: int) -> list[Location]:
 
 
 def implementation(snapshot: Snapshot, path: Path, offset: int) -> list[Location]:
-    """The C prototypes that a call ends in, or a resource's release. Without a header, the descriptor's symbols."""
+    """The C definitions that a call ends in, or a resource's release; else their prototypes or descriptor symbols."""
     places = []
     for target in _target_at(snapshot, path, offset):
         for symbol in [target] if isinstance(target, CSymbol) else symbols_behind(snapshot, target):
-            places += in_c.prototypes_of(snapshot, symbol) or _described_at(snapshot, symbol)
+            places += (
+                in_c.definitions_of(snapshot, symbol)
+                or in_c.prototypes_of(snapshot, symbol)
+                or _described_at(snapshot, symbol)
+            )
     return places
 
 

@@ -6,6 +6,7 @@ noticed, and Clang never opens a pipe or a device.
 
 import os
 from itertools import count
+from math import inf
 from pathlib import Path
 
 from msgspec import Struct
@@ -67,21 +68,27 @@ def header_unit(snapshot: Snapshot, root: Path, path: Path, triple: str) -> Unit
     computed: dict[Path, list[Include]] = {}
     for attempt in count():
         texts = tuple(source.data for source in closure.sources)
-        request = Request(texts, closure.links, closure.standard, triple, _defines(snapshot, root))
-        # Once a request has stopped waiting it asks no more, since that would end the read that is under way.
-        reply = STILL_READING if snapshot.has_provisional_results else budget.read(path, written, attempt, request)
-        if reply is STILL_READING:
-            snapshot.mark_provisional()
-        unit = Unit(closure, reply)
+        request = Request(texts, closure.links, closure.standard, triple, header_defines(snapshot, root))
+        unit = Unit(closure, read_within(snapshot, budget, path, written, attempt, request))
         # Only Clang can tell us the name in `#include MACRO`.
         missing = [(unit.locate(found.file, 0).path, found.missing) for found in unit.reply.problems if found.missing]
         for includer, name in missing:
             computed.setdefault(includer, []).append(Include(name, quoted=True))
-        wider = _follow(snapshot, root, closure.sources[0], computed) if missing else closure
+        wider = follow_includes(snapshot, root, closure.sources[0], computed) if missing else closure
         if wider == closure:
             break
         closure = wider
     return unit
+
+
+def read_within(
+    snapshot: Snapshot, budget: Budget, path: Path, version: object, attempt: int, request: Request
+) -> Reply:
+    # Once a request has stopped waiting it asks no more, since that would end the read that is under way.
+    reply = STILL_READING if snapshot.has_provisional_results else budget.read(path, version, attempt, request)
+    if reply is STILL_READING:
+        snapshot.mark_provisional()
+    return reply
 
 
 @query
@@ -89,22 +96,25 @@ def _budget(snapshot: Snapshot, root: Path) -> Budget:
     """The package's time budget. It reads the headers, targets and defines so that a change to them renews it."""
     header_files(snapshot, package_of(snapshot, root / DESCRIPTOR))
     target_triples(snapshot, root)
-    _defines(snapshot, root)
+    header_defines(snapshot, root)
     return Budget()
 
 
 @query
 def header_closure(snapshot: Snapshot, root: Path, path: Path) -> Closure | Unreadable:
     source = header_source(snapshot, root, path)
-    return source if isinstance(source, Unreadable) else _follow(snapshot, root, source, {})
+    return source if isinstance(source, Unreadable) else follow_includes(snapshot, root, source, {})
 
 
 @query
-def _defines(snapshot: Snapshot, root: Path) -> tuple[str, ...]:
+def header_defines(snapshot: Snapshot, root: Path) -> tuple[str, ...]:
     return settings(snapshot, root).defines
 
 
-def _follow(snapshot: Snapshot, root: Path, header: Source, computed: dict[Path, list[Include]]) -> Closure:
+def follow_includes(
+    snapshot: Snapshot, root: Path, header: Source, computed: dict[Path, list[Include]], most_bytes: float = inf
+) -> Closure:
+    """Nearer includes come first. One that would take them past `most_bytes` is left out."""
     configured = settings(snapshot, root).include_folders
     sources, numbers = [header], {header.path: 0}
     links, standard, left_out = [], set[str](), {}
@@ -123,9 +133,12 @@ def _follow(snapshot: Snapshot, root: Path, header: Source, computed: dict[Path,
                 left_out[number, include.name] = included.reason
             elif included.path not in numbers and len(sources) >= MOST_FILES:
                 left_out[number, include.name] = f"the header includes more than the limit of {MOST_FILES:,} files"
+            elif included.path not in numbers and len(included.data) > most_bytes:
+                left_out[number, include.name] = "the includes are too large"
             else:
                 if numbers.setdefault(included.path, len(sources)) == len(sources):
                     sources.append(included)
+                    most_bytes -= len(included.data)
                 links.append((number, include, numbers[included.path]))
     return Closure(tuple(sources), tuple(links), frozenset(standard), left_out)
 

@@ -1,17 +1,23 @@
 """The files that hold a package's native code, in any language."""
 
+import re
 from pathlib import Path
 
 from aug_lsp.base.memo import query
 from aug_lsp.project.headers import NATIVE_FOLDER
 from aug_lsp.project.layout import MANIFEST, is_skipped
+from aug_lsp.project.native import is_native
+from aug_lsp.project.packages import Package
 from aug_lsp.project.snapshot import FileKind, Snapshot, names_in
-from aug_lsp.project.sources import source_files
+from aug_lsp.project.sources import CPP_SUFFIXES, source_files
 
 CODE_SUFFIXES = frozenset(
     {".h", ".hh", ".hpp", ".c", ".cc", ".cpp", ".cxx", ".m", ".mm", ".rs", ".zig", ".def", ".map"}
 )
+LANGUAGES = {".c": "c", ".m": "objective-c", ".mm": "objective-c++"} | dict.fromkeys(CPP_SUFFIXES, "c++")
+"""The sources that Clang reads, by suffix."""
 _BUILD_FOLDERS = ("build", "target")
+_NOT_SHIPPED = re.compile(r"[/_-](?:tests?|examples?|bench(?:marks?)?|fuzz|mocks?|fakes?)[/_.-]")
 _MOST_FOLDERS = 500
 
 
@@ -25,6 +31,19 @@ def code_files(snapshot: Snapshot, root: Path) -> tuple[Path, ...]:
 def all_code_files(snapshot: Snapshot, root: Path) -> tuple[Path, ...]:
     """The adapter's files, then any others in the package, which a build of its own may compile."""
     return tuple(dict.fromkeys([*code_files(snapshot, root), *_code_under(snapshot, root, root)]))
+
+
+@query
+def adapter_sources(snapshot: Snapshot, package: Package) -> tuple[Path, ...]:
+    """The sources that Clang may read: those that `sources` names, else those under native/ that are not tests."""
+    root = package.root
+    if package.kind != "library" or package.installed_in or not is_native(snapshot, root):
+        return ()
+    return source_files(snapshot, root) or tuple(
+        path
+        for path in code_files(snapshot, root)
+        if path.suffix in LANGUAGES and not _NOT_SHIPPED.search(path.relative_to(root).as_posix())
+    )
 
 
 def _code_under(snapshot: Snapshot, root: Path, top: Path) -> list[Path]:

@@ -3,15 +3,25 @@
 from pathlib import Path
 
 from aug_lsp.project.dependencies import all_dependencies
+from aug_lsp.project.headers import NATIVE_FOLDER
 from aug_lsp.project.libraries import libraries, unbuilt_libraries
 from aug_lsp.project.packages import Package
-from aug_lsp.project.snapshot import Snapshot
+from aug_lsp.project.settings import settings
+from aug_lsp.project.snapshot import Snapshot, names_in
 from aug_lsp.rules.json_files import descriptor_of
 from aug_lsp.semantics.flow.inference import walked
 from aug_lsp.semantics.flow.results import Body
 from aug_lsp.semantics.native.bindings import bindings
 from aug_lsp.semantics.types.infer.files import typed
 from aug_lsp.semantics.types.model import TypedBody
+
+
+def has_adapter_sources(snapshot: Snapshot, package: Package) -> bool:
+    if not (names_in(snapshot, package.root / NATIVE_FOLDER) or settings(snapshot, package.root).sources):
+        return False
+    from aug_lsp.project.native_code import adapter_sources
+
+    return bool(adapter_sources(snapshot, package))
 
 
 def has_descriptor_faults(snapshot: Snapshot, package: Package) -> bool:

@@ -71,6 +71,7 @@ PACKAGE_CHECKS = (
     Check("descriptor.invalid_descriptor:check_descriptor", when=conditions.has_descriptor_faults),
     Check("descriptor.result_bounds:check_result_bounds"),
     Check("error.classes:check_identities"),
+    Check("header.definitions:check_definitions", when=conditions.has_adapter_sources),
     Check("header.prototypes:check_headers", when=header_files),
     Check("imports.cycles:check_cycles"),
     Check("imports.dependencies:check_dependencies"),

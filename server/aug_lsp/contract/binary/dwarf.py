@@ -3,10 +3,10 @@
 import inspect
 import io
 import os
-import stat
 import weakref
 import zlib
 from collections.abc import Iterator
+from contextlib import ExitStack
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -17,9 +17,22 @@ from elftools.dwarf.dwarfinfo import DebugSectionDescriptor, DwarfConfig, DWARFI
 from elftools.elf.elffile import ELFFile
 
 from aug_lsp.contract.binary.model import Damaged
+from aug_lsp.contract.binary.reader import open_binary
 from aug_lsp.contract.binary.window import Window
 
-_SECTIONS = ("info", "abbrev", "str", "line", "ranges", "addr", "str_offsets", "line_str", "rnglists", "loclists")
+_SECTIONS = (
+    "info",
+    "abbrev",
+    "str",
+    "line",
+    "loc",
+    "ranges",
+    "addr",
+    "str_offsets",
+    "line_str",
+    "rnglists",
+    "loclists",
+)
 _MOST_UNPACKED_BYTES = 2**30
 _ADDRESS_FORMS = "DW_FORM_addr"
 
@@ -28,13 +41,11 @@ class DebugFile:
     """An open ELF file. Like pyelftools, it raises exceptions of many kinds on damaged data."""
 
     def __init__(self, path: Path) -> None:
-        # Opening a FIFO would wait for a writer.
-        if not stat.S_ISREG(path.stat().st_mode):
-            raise Damaged("is not a regular file")
-        file = path.open("rb")
+        opened = ExitStack()
+        whole = opened.enter_context(open_binary(path))
         self.path = path
-        self.window = Window(file, 0, os.fstat(file.fileno()).st_size)
-        weakref.finalize(self.window, file.close)
+        self.window = Window(whole.as_stream(), 0, whole.size)
+        weakref.finalize(self.window, opened.close)
         self.elf: Any = ELFFile(self.window.as_stream())
         self.window.require(self.elf["e_shoff"], self.elf.num_sections() * max(self.elf["e_shentsize"], 1))
         self.sections: dict[str, Any] = {section.name: section for section in self.elf.iter_sections()}

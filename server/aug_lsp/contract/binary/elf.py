@@ -7,6 +7,7 @@ from itertools import islice
 from typing import Any
 
 from elftools.elf.elffile import ELFFile
+from msgspec import structs
 
 from aug_lsp.base.grouping import grouped
 from aug_lsp.contract.binary.model import (
@@ -45,12 +46,14 @@ def read_elf(window: Window) -> Image:
         arch += f" ({elf.elfclass}-bit)" if elf.little_endian else " (big-endian)"
         return Image("linux", arch, Linkage.SHARED, {}, gap="it is not for a target that August supports")
     window.require(elf["e_shoff"], elf["e_shnum"] * elf["e_shentsize"])
-    sections = {section["sh_type"]: section for section in elf.iter_sections()}
+    listed = list(elf.iter_sections())
+    sections = {section["sh_type"]: section for section in listed}
     if elf["e_type"] == "ET_REL":
         return _object(window, sections, arch)
     if elf["e_type"] != "ET_DYN":
         raise Damaged("is a program, not a library")
-    return _shared(window, elf, sections, arch)
+    has_debug_info = any(section.name in (".debug_info", ".gnu_debuglink") for section in listed)
+    return structs.replace(_shared(window, elf, sections, arch), has_debug_info=has_debug_info)
 
 
 def read_elf_program(window: Window) -> Image:

@@ -2,21 +2,20 @@
 
 import struct
 from bisect import bisect_right
-from collections.abc import Iterator
 from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
 
 from msgspec import structs
 
-from aug_lsp.contract.binary.dwarf import DebugFile, code_ranges
+from aug_lsp.contract.binary.addresses import UnitFinder
+from aug_lsp.contract.binary.dwarf import DebugFile
 from aug_lsp.contract.binary.mangling import readable
 from aug_lsp.contract.binary.model import name_at
 from aug_lsp.contract.binary.units import Frame as Frame
 from aug_lsp.contract.binary.units import Unit
 
 _FUNCTION_TYPES = (2, 10)  # STT_FUNC, STT_GNU_IFUNC
-_RANGES_HEADER = struct.Struct("<I2xI6x")
 
 
 class Symbolizer:
@@ -25,6 +24,7 @@ class Symbolizer:
     def __init__(self, path: Path) -> None:
         self._units: dict[int, Unit] = {}
         self._file: DebugFile | None = None
+        self._finder: UnitFinder | None = None
         # pyelftools raises many kinds of exception on a malformed file.
         with suppress(Exception):
             self._file = DebugFile(path)
@@ -68,45 +68,9 @@ class Symbolizer:
     def _unit_at(self, address: int) -> Unit | None:
         if self._file is None or self._file.dwarf is None:
             return None
-        offset = _holding(self._listed_spans, address)
-        if offset is None and (offset := _holding(self._unlisted_spans, address)) is None:
+        self._finder = self._finder or UnitFinder(self._file)
+        if (offset := self._finder.offset_at(address)) is None:
             return None
         if offset not in self._units:
             self._units[offset] = Unit(self._file.dwarf.get_CU_at(offset))
         return self._units[offset]
-
-    @cached_property
-    def _listed_spans(self) -> list[tuple[int, int, int]]:
-        """Sorted stretches of code from `.debug_aranges`: start, end and the offset of the unit."""
-        spans: list[tuple[int, int, int]] = []
-        with suppress(Exception):
-            assert self._file is not None
-            spans.extend(_address_table(self._file.stream(".debug_aranges").read()))
-        return sorted(spans)
-
-    @cached_property
-    def _unlisted_spans(self) -> list[tuple[int, int, int]]:
-        """The same for the other units, from their own first entries. clang lists none."""
-        spans: list[tuple[int, int, int]] = []
-        listed = {offset for _, _, offset in self._listed_spans}
-        with suppress(Exception):
-            assert self._file is not None
-            for unit in self._file.dwarf.iter_CUs():
-                if unit.cu_offset not in listed:
-                    spans += ((span.start, span.stop, unit.cu_offset) for span in code_ranges(unit.get_top_DIE()))
-        return sorted(spans)
-
-
-def _holding(spans: list[tuple[int, int, int]], address: int) -> int | None:
-    at = bisect_right(spans, address, key=lambda span: span[0]) - 1
-    return spans[at][2] if at >= 0 and address < spans[at][1] else None
-
-
-def _address_table(data: bytes) -> Iterator[tuple[int, int, int]]:
-    """Reads `.debug_aranges`. pyelftools takes seconds over a large one."""
-    at = 0
-    while at < len(data):
-        length, unit = _RANGES_HEADER.unpack_from(data, at)
-        pairs = struct.iter_unpack("<QQ", data[at + _RANGES_HEADER.size : at + 4 + length])
-        yield from ((start, start + size, unit) for start, size in pairs if start and size)
-        at += 4 + length

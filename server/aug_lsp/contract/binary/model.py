@@ -71,6 +71,8 @@ class Image(Struct, frozen=True):
     loading: Loading | None = None
     shareable: frozenset[str] = frozenset()
     """Exports that another library may also define without harm: the weak, the unique and the versioned."""
+    has_debug_info: bool = False
+    """Whether a shared ELF library has DWARF, or names a file that has."""
     references: dict[str, frozenset[str]] = {}
     """For an ELF archive: the undefined symbols of the member that defines each symbol, if that member was read."""
 

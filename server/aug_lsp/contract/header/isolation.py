@@ -147,7 +147,8 @@ def serve() -> None:
 def _answer(request: Request) -> Reply:
     try:
         from aug_lsp.contract.header.reader import read
+        from aug_lsp.contract.header.source_reader import read_source
 
-        return read(request)
+        return read_source(request) if request.language else read(request)
     except Exception as error:
         return Reply(failure=f"libclang failed: {error}")

@@ -1,6 +1,21 @@
 """What is sent to libclang and what comes back. Files are numbered in the order of the request."""
 
+from enum import Enum
+
 from msgspec import Struct
+
+UNKNOWN_TYPE = "?"
+"""In `CType.plain`, a type that could not be worked out."""
+UNKNOWN_SIZE = -1
+
+
+class Linkage(Enum):
+    C = "C"
+    STATIC = "static"
+    CPP = "C++"
+    OVERLOAD = "overload"
+    """C++, beside a prototype of the same name that has C linkage and other types."""
+    UNKNOWN = "unknown"
 
 
 class Include(Struct, frozen=True):
@@ -19,6 +34,11 @@ class Request(Struct, frozen=True):
     """The standard headers that the texts include."""
     triple: str
     defines: tuple[str, ...] = ()
+    language: str = ""
+    """For a source, as after Clang's `-x`. The reply then has definitions alone, of the `wanted` symbols."""
+    wanted: frozenset[str] = frozenset()
+    blank_macros: tuple[str, ...] = ()
+    """Macros whose definitions are absent, and that are read as empty."""
 
 
 class CType(Struct, frozen=True, gc=False, array_like=True):
@@ -26,6 +46,8 @@ class CType(Struct, frozen=True, gc=False, array_like=True):
     """The type as written, with its typedef names."""
     plain: str
     """Without typedefs and outermost qualifiers, and with arrays as pointers. Equal means compatible."""
+    size: int = UNKNOWN_SIZE
+    """For a definition, the bytes of the type or of what its pointers end in. 0 for an incomplete struct."""
 
 
 class Declaration(Struct, frozen=True, gc=False, array_like=True):
@@ -44,6 +66,15 @@ class Declaration(Struct, frozen=True, gc=False, array_like=True):
     c_convention: bool = True
     doubtful: bool = False
     """True if it, or a type that it uses, has an error. Clang then substitutes `int`, so the types may be wrong."""
+    linkage: Linkage = Linkage.C
+    start: int = 0
+    """For a definition, the offset of its first word."""
+
+    @property
+    def is_fully_known(self) -> bool:
+        return not self.doubtful and not any(
+            each.plain.startswith(UNKNOWN_TYPE) for each in (self.returns, *self.params)
+        )
 
 
 class Field(Struct, frozen=True):

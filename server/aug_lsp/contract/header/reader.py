@@ -1,4 +1,4 @@
-"""The only code that calls libclang. It runs in the process that `isolation.py` starts."""
+"""Reads a header with libclang. Like `source_reader.py`, it runs in the process that `isolation.py` starts."""
 
 import re
 from ctypes import POINTER, byref, c_uint, c_void_p
@@ -16,7 +16,7 @@ from aug_lsp.contract.header.virtual_files import TEXT_NAME, VirtualFiles
 
 _FILES = VirtualFiles()
 _FLAGS = (
-    *("-xc-header", "-std=c11", "-nostdinc", "-fno-builtin", "-w", "-ferror-limit=0"),
+    *("-nostdinc", "-fno-builtin", "-w", "-ferror-limit=0"),
     # Clang would otherwise go on with a similar name in place of an unknown one.
     "-fno-spell-checking",
     *("-Xclang", "-disable-pragma-debug-crash"),
@@ -26,14 +26,17 @@ _FLAGS = (
 )
 _SKIP_BODIES_AND_KEEP_GOING = 0x40 | 0x200
 _C_CONVENTION = 1
-_ARRAYS = (TypeKind.CONSTANTARRAY, TypeKind.INCOMPLETEARRAY, TypeKind.VARIABLEARRAY)
+ARRAYS = (TypeKind.CONSTANTARRAY, TypeKind.INCOMPLETEARRAY, TypeKind.VARIABLEARRAY)
 
 
 def read(request: Request) -> Reply:
-    arguments = [*_FLAGS, f"--target={request.triple}", *(f"-D{define}" for define in request.defines)]
+    return Reader(parse(request, ["-xc-header", "-std=c11"]), request).reply()
+
+
+def parse(request: Request, flags: list[str]) -> Any:
+    arguments = [*flags, *_FLAGS, f"--target={request.triple}", *(f"-D{define}" for define in request.defines)]
     files = list(_FILES.contents(request).items())
-    unit = _index().parse(_FILES.text_name(0), arguments, files, _SKIP_BODIES_AND_KEEP_GOING)
-    return _Reader(unit, request).reply()
+    return _index().parse(_FILES.text_name(0), arguments, files, _SKIP_BODIES_AND_KEEP_GOING)
 
 
 @cache
@@ -46,7 +49,7 @@ def _index() -> Any:
     return cindex.Index.create()
 
 
-class _Reader:
+class Reader:
     def __init__(self, unit: Any, request: Request) -> None:
         self._unit = unit
         self._texts = request.texts
@@ -61,7 +64,7 @@ class _Reader:
         for cursor in self._unit.cursor.get_children():
             file, offset = self._place(cursor.location)
             if file is None:
-                if _is_error_record(cursor):
+                if is_error_record(cursor):
                     record = self._sound_record(cursor, 0, 0)  # From the stand-in for August's own header.
                 continue
             doubtful = bool(self._problems) and self._is_doubtful(cursor, file, offset)
@@ -70,7 +73,7 @@ class _Reader:
                 continue
             if doubtful:
                 self._doubtful_types.add(cursor.spelling)
-            if _is_error_record(cursor):
+            if is_error_record(cursor):
                 record = self._record(cursor, file, offset, doubtful)
         return Reply(tuple(declarations), record, frozenset(self._opaque), tuple(self._problems))
 
@@ -137,7 +140,7 @@ class _Reader:
         return self._types[spelling]
 
     def _plain(self, canonical: Any, qualifiers: str = "") -> str:
-        if canonical.kind in _ARRAYS:
+        if canonical.kind in ARRAYS:
             # Clang keeps the qualifiers of an array's items on the array.
             return self._pointer_to(canonical.element_type, _qualifiers(canonical))
         if canonical.kind == TypeKind.POINTER:
@@ -151,7 +154,7 @@ class _Reader:
         return qualifiers + name
 
     def _pointer_to(self, pointee: Any, qualifiers: str) -> str:
-        inner = f"({pointee.spelling})" if pointee.kind in _ARRAYS else self._plain(pointee, qualifiers)
+        inner = f"({pointee.spelling})" if pointee.kind in ARRAYS else self._plain(pointee, qualifiers)
         return inner + ("*" if inner.endswith("*") else " *")
 
     def _record(self, cursor: Any, file: int, offset: int, doubtful: bool) -> Record:
@@ -182,7 +185,7 @@ class _Reader:
                 fields += self._fields(canonical, outermost, record_file) if canonical.kind == TypeKind.RECORD else []
                 continue
             width = f" : {member.get_bitfield_width()}" if member.is_bitfield() else ""
-            plain = _without_file_names(canonical.spelling) if canonical.kind in _ARRAYS else self._plain(canonical)
+            plain = _without_file_names(canonical.spelling) if canonical.kind in ARRAYS else self._plain(canonical)
             file, offset = self._place(member.location)
             field_type = CType(_without_file_names(member.type.spelling) + width, plain + width)
             byte_offset = outermost.get_offset(member.spelling) // 8
@@ -192,7 +195,7 @@ class _Reader:
         return fields
 
 
-def _is_error_record(cursor: Any) -> bool:
+def is_error_record(cursor: Any) -> bool:
     return bool(cursor._kind_id == CursorKind.TYPEDEF_DECL.value and cursor.spelling == ERROR_RECORD)
 
 

@@ -8,8 +8,9 @@ from aug_lsp.contract.header.text import includes_in
 
 STUBS = Path(__file__).with_name("stubs")
 AUGUST_HEADER = "aug-native-abi-1.h"
+PRELUDE = "aug-source-prelude.h"
 WHOLE = frozenset(
-    {"stdint.h", "stddef.h", "stdbool.h", "stdalign.h", "stdnoreturn.h", "stdarg.h", "assert.h", AUGUST_HEADER}
+    {"stdint.h", "stddef.h", "stdbool.h", "stdalign.h", "stdnoreturn.h", "stdarg.h", "assert.h", AUGUST_HEADER, PRELUDE}
 )
 """The stand-ins that declare all that the real header does. After any other, an unknown name may still be valid."""
 _WITH_A_FILE = WHOLE | {"float.h", "inttypes.h", "limits.h", "sys/cdefs.h", "sys/types.h", "TargetConditionals.h"}

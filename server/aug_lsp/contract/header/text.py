@@ -42,11 +42,19 @@ def includes_in(data: bytes) -> list[Include]:
 
 def tests_foreign_macros(data: bytes) -> bool:
     """Whether a condition names a macro that another file could define. Guards and compilers' own macros do not."""
-    for condition, defined, value in re.findall(_CONDITION, without_comments(data)):
-        guard = defined if not value or re.search(_GUARD_NAME, defined) else b""
-        if set(re.findall(rb"\b[A-Za-z]\w*", condition)) - {b"defined", guard}:
-            return True
-    return False
+    return any(map(_foreign_macros, re.finditer(_CONDITION, without_comments(data))))
+
+
+def foreign_macros_at(code: bytes, line_start: int) -> set[bytes]:
+    """The macros of that kind in the condition on one line."""
+    found = re.compile(_CONDITION).match(code, line_start)
+    return _foreign_macros(found) if found else set()
+
+
+def _foreign_macros(found: re.Match[bytes]) -> set[bytes]:
+    condition, defined, value = found.groups(b"")
+    guard = defined if not value or re.search(_GUARD_NAME, defined) else b""
+    return set(re.findall(rb"\b[A-Za-z]\w*", condition)) - {b"defined", guard}
 
 
 def find_word(data: bytes, word: str) -> Range | None:

@@ -1,6 +1,5 @@
 """Builds the C part of a hover: the contract, the prototype, and where the symbol was verified."""
 
-from functools import partial
 from pathlib import Path
 
 from aug_lsp.base.wording import some_of
@@ -8,19 +7,15 @@ from aug_lsp.codegen.c.header import prototype_text
 from aug_lsp.contract.c_signatures import Signature, lower_function, lower_resource_release, lower_result_release
 from aug_lsp.contract.entries import FunctionEntry, ResourceEntry
 from aug_lsp.ide.hover import entry_facts
-from aug_lsp.ide.hover.page import Page, shown_path
+from aug_lsp.ide.hover.page import Page
+from aug_lsp.ide.hover.sides import side_facts
 from aug_lsp.ide.names.targets import CSymbol
 from aug_lsp.project.layout import DESCRIPTOR
-from aug_lsp.project.libraries import binary, libraries, library_digest
 from aug_lsp.project.native import entries
-from aug_lsp.project.packages import Package, package_of
+from aug_lsp.project.packages import package_of
 from aug_lsp.project.snapshot import Snapshot
 from aug_lsp.semantics.native.prototypes import (
     handle_types,
-    has_unchecked_header,
-    header_prototypes,
-    is_still_reading,
-    verification,
 )
 
 _LONGEST_LINE = 90
@@ -43,7 +38,7 @@ def _add_c_side(page: Page, snapshot: Snapshot, root: Path, signature: Signature
     text = prototype_text(signature, handle_types(snapshot, package))
     if len(text) > _LONGEST_LINE:
         text = text.replace("(", "(\n    ", 1).replace(", ", ",\n    ")
-    page.code("c", f"{text};").facts(_verified(snapshot, package, signature.symbol))
+    page.code("c", f"{text};").facts(side_facts(snapshot, package, signature))
 
 
 def release_page(snapshot: Snapshot, symbol: CSymbol) -> Page:
@@ -61,32 +56,3 @@ def release_page(snapshot: Snapshot, symbol: CSymbol) -> Page:
     if signature:
         _add_c_side(page, snapshot, symbol.root, signature)
     return page
-
-
-def _verified(snapshot: Snapshot, package: Package, symbol: str) -> list[str]:
-    """Says which header and libraries confirm the symbol. Empty if the package has neither."""
-    shown = partial(shown_path, package.root)
-    found, declared = verification(snapshot, package, symbol), header_prototypes(snapshot, package)
-    lines = []
-    if is_still_reading(snapshot, package):
-        lines.append("The headers are still being read.")
-    elif found.prototype:
-        lines.append(f"Verified against `{shown(found.prototype.path)}`, line {found.line}.")
-    elif declared.get(symbol):
-        other = declared[symbol][0]
-        line = other.source.lines.line_at(other.name.start) + 1
-        lines.append(f"Declared in `{shown(other.source.path)}`, line {line}, but not verified there.")
-    elif has_unchecked_header(snapshot, package):
-        lines.append("Not verified: a header could not be checked.")
-    elif declared:
-        lines.append("Not found in the header.")
-    for export in found.exports:
-        digest = library_digest(snapshot, export.library.path)
-        lines.append(
-            f"Exported by `{shown(export.library.path)}` ({export.target}){f', SHA-256 `{digest}`' * bool(digest)}."
-        )
-    for library in () if found.exports else libraries(snapshot, package):
-        images = binary(snapshot, library.path).images
-        if images and not any(image.gap for image in images):
-            lines.append(f"Not found in `{shown(library.path)}`.")
-    return lines

@@ -15,6 +15,8 @@ from aug_lsp.project.native_code import CODE_SUFFIXES, code_files
 from aug_lsp.project.packages import package_of
 from aug_lsp.project.snapshot import Snapshot, read
 from aug_lsp.semantics.native.bindings import function_entry
+from aug_lsp.semantics.native.definitions import possible_definers, written_bodies
+from aug_lsp.semantics.native.headers.sources import source_report
 from aug_lsp.semantics.native.prototypes import header_prototypes
 
 if TYPE_CHECKING:
@@ -60,6 +62,15 @@ def prototypes(snapshot: Snapshot, root: Path) -> Mapping[str, Sequence["Prototy
 
 def prototypes_of(snapshot: Snapshot, symbol: CSymbol) -> list[Location]:
     return sorted({prototype.name for prototype in prototypes(snapshot, symbol.root).get(symbol.name, ())})
+
+
+def definitions_of(snapshot: Snapshot, symbol: CSymbol) -> list[Location]:
+    """Where Clang found the symbol defined; else where the text has it with a body, as in Rust."""
+    package = package_of(snapshot, symbol.root / DESCRIPTOR)
+    if found := source_report(snapshot, package).definitions.get(symbol.name):
+        return sorted(found)
+    files = sorted(possible_definers(snapshot, symbol.root, symbol.name))
+    return [place for path in files for place in written_bodies(snapshot, path, symbol.name)]
 
 
 def labels_in_prototypes(snapshot: Snapshot, label: Input) -> Iterator[tuple["Prototype", Occurrence]]:

@@ -1,4 +1,4 @@
-"""Rules that compare C headers with the descriptor, such as a `float` where the entry calls for `double`.
+"""Rules that compare C headers and sources with the descriptor, such as a `float` where the entry calls for `double`.
 
-`prototypes.check_headers` words the report of `semantics.native.headers`, and `fixes.py` edits the header.
+`prototypes.py` and `definitions.py` word the reports of `semantics.native.headers`, and `fixes.py` edits the C.
 """

@@ -1,26 +1,37 @@
 """Fixes that make a header match the descriptor. All are unsafe, since the descriptor may be the wrong side."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Iterator, Mapping
 
-from aug_lsp.base.diagnostics import Fix
+from msgspec import structs
+
+from aug_lsp.base.diagnostics import Diagnostic, Fix
 from aug_lsp.base.edits import Edit, replace
 from aug_lsp.codegen.c.header import declarator, parameter_texts, prototype_text, slot_type
 from aug_lsp.codegen.c.header_edits import places_below_prototypes
 from aug_lsp.codegen.comments import reorder
-from aug_lsp.contract.c_signatures import Role, Signature
+from aug_lsp.contract.c_signatures import Role, Slot
 from aug_lsp.contract.header.text import Layout, Range
+from aug_lsp.project.packages import Package
 from aug_lsp.semantics.native.headers.comparison import Mismatch, Prototype
 from aug_lsp.semantics.native.headers.report import HeaderReport
 
 
-def rewrite_prototype(mismatch: Mismatch, handles: Mapping[str, str]) -> Fix | None:
+def inside_project(package: Package, findings: Iterable[Diagnostic]) -> Iterator[Diagnostic]:
+    """Drops any fix that would edit a file outside the project."""
+    for finding in findings:
+        fixes = (fix for fix in finding.fixes if all(edit.path.is_relative_to(package.root) for edit in fix.edits))
+        yield structs.replace(finding, fixes=tuple(fixes))
+
+
+def rewrite_prototype(mismatch: Mismatch, handles: Mapping[str, str], noun: str) -> Fix | None:
     """Rewrites only the wrong parts of a prototype, so that macros, names and comments stay."""
     prototype, signature = mismatch.prototype, mismatch.signature
+    written_anew = [slot for slot, kept in zip(signature.params, mismatch.kept, strict=True) if kept is None]
     if (
         prototype.layout is None
         or not prototype.declaration.c_convention
-        or not _can_write(signature, handles, prototype)
+        or not _can_write(written_anew, handles, prototype)
     ):
         return None
     has_its_count = len(prototype.declaration.params) == len(signature.params) and not prototype.declaration.variadic
@@ -35,7 +46,7 @@ def rewrite_prototype(mismatch: Mismatch, handles: Mapping[str, str]) -> Fix | N
         )
     # A handle that points to a complete struct is already spelled as it would be rewritten.
     changes = tuple(edit for edit in edits if edit.text != prototype.source.text(edit))
-    return Fix("Change the prototype to match the descriptor", changes)
+    return Fix(f"Change the {noun} to match the descriptor", changes)
 
 
 def add_prototype(report: HeaderReport, symbol: str) -> Fix | None:
@@ -44,17 +55,17 @@ def add_prototype(report: HeaderReport, symbol: str) -> Fix | None:
         return None
     signature = report.signatures[symbol][0]
     for place, model in places_below_prototypes(report):
-        if _can_write(signature, report.handles, model):
+        if _can_write(signature.params, report.handles, model):
             edit = place.declare([prototype_text(signature, report.handles)])
             return Fix(f"Declare it in {edit.path.name}", (edit,))
     return None
 
 
-def _can_write(signature: Signature, handles: Mapping[str, str], beside: Prototype) -> bool:
-    """Whether the header has every type that the prototype names."""
+def _can_write(slots: Iterable[Slot], handles: Mapping[str, str], beside: Prototype) -> bool:
+    """Whether the header has every type that the parameters name."""
     return all(
         slot.resource in handles if slot.resource else slot.role is not Role.ERROR or beside.error_type
-        for slot in signature.params
+        for slot in slots
     )
 
 

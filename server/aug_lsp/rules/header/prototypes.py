@@ -15,11 +15,14 @@ from aug_lsp.contract.json.edits import set_value
 from aug_lsp.project.libraries import descriptor_symbols
 from aug_lsp.project.packages import Package
 from aug_lsp.project.snapshot import Snapshot
-from aug_lsp.rules.header.fixes import add_prototype, rewrite_prototype
+from aug_lsp.rules.header.fixes import add_prototype, inside_project, rewrite_prototype
+from aug_lsp.rules.header.mismatches import mismatch_finding, only_on, underlined
 from aug_lsp.rules.json_files import descriptor_document
 from aug_lsp.rules.rule import Rule
-from aug_lsp.semantics.native.headers.comparison import Difference, Mismatch
-from aug_lsp.semantics.native.headers.report import HeaderReport, Triples, header_report
+from aug_lsp.semantics.native.headers.calls import have_one_cause
+from aug_lsp.semantics.native.headers.comparison import Mismatch
+from aug_lsp.semantics.native.headers.report import HeaderReport, header_report
+from aug_lsp.semantics.native.headers.sources import source_report
 from aug_lsp.semantics.native.near_misses import near_miss
 
 PROTOTYPE = Rule(
@@ -144,10 +147,7 @@ _MOST_FIXED = 100
 
 
 def check_headers(snapshot: Snapshot, package: Package) -> Iterator[Diagnostic]:
-    """Compares the headers with the descriptor, and drops any fix that would edit a file outside the project."""
-    for finding in _findings(snapshot, package):
-        fixes = (fix for fix in finding.fixes if all(edit.path.is_relative_to(package.root) for edit in fix.edits))
-        yield structs.replace(finding, fixes=tuple(fixes))
+    return inside_project(package, _findings(snapshot, package))
 
 
 def _findings(snapshot: Snapshot, package: Package) -> Iterator[Diagnostic]:
@@ -160,7 +160,7 @@ def _findings(snapshot: Snapshot, package: Package) -> Iterator[Diagnostic]:
     ):
         for remark, triples in remarks.items():
             advice = record_help if rule is ERROR_RECORD else remark.help
-            yield rule.at(remark.location, remark.message + _only_on(report, triples), help=advice)
+            yield rule.at(remark.location, remark.message + only_on(report.triples, triples), help=advice)
     if not report.mismatches and not report.undeclared:
         return
     document = descriptor_document(snapshot, package)
@@ -169,27 +169,26 @@ def _findings(snapshot: Snapshot, package: Package) -> Iterator[Diagnostic]:
         cause = (mismatch.signature.symbol, mismatch.message)
         if cause not in reported and not _is_a_clash_of_entries(report, mismatch):
             reported.add(cause)
-            yield _wrong_release(report, mismatch, document) or _wrong_prototype(report, mismatch, triples, document)
+            ending = only_on(report.triples, triples)
+            finding = mismatch_finding(PROTOTYPE, mismatch, report.handles, document, ending, "prototype")
+            yield _wrong_release(report, mismatch, document) or _with_definitions(snapshot, package, finding, mismatch)
     symbols = descriptor_symbols(snapshot, package.root)
     spare = [symbol for symbol in report.prototypes if symbol not in symbols]
     for number, symbol in enumerate(report.undeclared):
         yield _undeclared(report, symbol, document.locate(symbols[symbol]), spare, number < _MOST_FIXED)
 
 
-def _wrong_prototype(report: HeaderReport, mismatch: Mismatch, triples: Triples, document: JsonDocument) -> Diagnostic:
-    first, *others = mismatch.differences
-    if first.slot is None:
-        related = [Note(document.locate(mismatch.signature.pointer), "described here")]
-    else:
-        related = [Note(document.locate(first.slot.pointer), "what calls for it")]
-    related += [Note(_underlined(mismatch, other), f"it also {other.message}") for other in others]
-    return PROTOTYPE.at(
-        _underlined(mismatch, first),
-        mismatch.message + _only_on(report, triples),
-        related=related,
-        fixes=[rewrite_prototype(mismatch, report.handles)],
-        help=f"the descriptor calls for `{prototype_text(mismatch.signature, report.handles)}`",
-    )
+def _with_definitions(snapshot: Snapshot, package: Package, finding: Diagnostic, mismatch: Mismatch) -> Diagnostic:
+    """Adds the definitions that are wrong in the same way to a prototype's finding, and to its fix."""
+    report = source_report(snapshot, package)
+    for other, _ in report.mismatches.values():
+        if have_one_cause(mismatch, other) and other.prototype.name != mismatch.prototype.name:
+            note = Note(underlined(other, other.differences[0]), "the definition differs in the same way")
+            more = rewrite_prototype(other, report.handles[other.prototype.source.path], "definition")
+            title = "Change the prototype and the definition to match the descriptor"
+            fixes = tuple(Fix(title, (*fix.edits, *more.edits)) if more else fix for fix in finding.fixes)
+            finding = structs.replace(finding, related=(*finding.related, note), fixes=fixes)
+    return finding
 
 
 def _wrong_release(report: HeaderReport, mismatch: Mismatch, document: JsonDocument) -> Diagnostic | None:
@@ -212,7 +211,7 @@ def _wrong_release(report: HeaderReport, mismatch: Mismatch, document: JsonDocum
     return PROTOTYPE.at(
         document.locate(mismatch.signature.pointer),
         message + did_you_mean(releases[0]),
-        related=[Note(_underlined(mismatch, mismatch.differences[0]), "what it takes")],
+        related=[Note(underlined(mismatch, mismatch.differences[0]), "what it takes")],
         fixes=[Fix(f"Release with `{releases[0]}`", set_value(document, mismatch.signature.pointer, releases[0]))],
     )
 
@@ -226,9 +225,10 @@ def _undeclared(report: HeaderReport, symbol: str, place: Location, spare: list[
     related = [Note(found.name, "a similar name, which the descriptor does not use") for found in misspelled[:1]]
     if symbol in report.mentions:
         related.append(Note(report.mentions[symbol], "not a function here, or in a branch that is not compiled"))
+    targets = only_on(report.triples, report.undeclared[symbol])
     return UNDECLARED.at(
         place,
-        f"`{symbol}` is not declared in {names}{_only_on(report, report.undeclared[symbol])}{did_you_mean(similar)}",
+        f"`{symbol}` is not declared in {names}{targets}{did_you_mean(similar)}",
         related=related,
         fixes=[
             Fix(f"Rename `{similar}` in the header", renames),
@@ -247,15 +247,3 @@ def _is_a_clash_of_entries(report: HeaderReport, mismatch: Mismatch) -> bool:
         and mismatch.signature.symbol in report.agreeing
         and mismatch.signature.pointer[0] != "resources"
     )
-
-
-def _underlined(mismatch: Mismatch, difference: Difference) -> Location:
-    prototype = mismatch.prototype
-    if difference.parameter is not None and prototype.parameters:
-        return prototype.parameters[difference.parameter]
-    return (difference.slot == mismatch.signature.returns and prototype.return_type) or prototype.name
-
-
-def _only_on(report: HeaderReport, triples: Triples) -> str:
-    affected = dict.fromkeys(triples)
-    return "" if len(affected) == len(report.triples) else f" (on {listing(affected)})"

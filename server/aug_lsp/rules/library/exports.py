@@ -283,6 +283,8 @@ class _Inspection:
                 yield rule.at(self._place_of(library), f"{library.path.name} {found.problem}{ending}")
             elif described := manifest(self._snapshot, self._package.root):
                 yield from check_target(library, found.images, described.document)
+            if any(image.has_debug_info for image in found.images):
+                yield from self._check_signatures(library)
             wanted = [image for image in found.images if any(build.fits(image) for build in library.builds)]
             for image in wanted or found.images:
                 by_target.setdefault(image.target, []).append((library, image))
@@ -296,6 +298,11 @@ class _Inspection:
                 yield from self._explain(members, lacking, faults, with_target=len(by_target) > 1)
         for (symbol, rule, similar), names in faults.items():
             yield self._symbol_finding(symbol, rule, similar, names)
+
+    def _check_signatures(self, library: Library) -> Iterator[Diagnostic]:
+        from aug_lsp.rules.library.signatures import signature_findings
+
+        yield from signature_findings(self._snapshot, self._package, library, self._place_of(library))
 
     def _check_tarballs(self) -> Iterator[Diagnostic]:
         described = manifest(self._snapshot, self._package.root)

@@ -18,7 +18,7 @@ from aug_lsp.project.packages import Package, package_of
 from aug_lsp.project.snapshot import Snapshot
 
 if TYPE_CHECKING:
-    from aug_lsp.semantics.native.headers.comparison import Prototype
+    from aug_lsp.semantics.native.headers.comparison import Mismatch, Prototype
     from aug_lsp.semantics.native.headers.report import HeaderReport
 
 
@@ -33,8 +33,6 @@ class Export(Struct, frozen=True):
 class Verification(Struct, frozen=True):
     prototype: Location | None
     """The symbol's name in a header, if that agrees with the descriptor for every target."""
-    line: int
-    """The line of `prototype`, counting from 1."""
     exports: tuple[Export, ...]
 
 
@@ -64,6 +62,11 @@ def handle_types(snapshot: Snapshot, package: Package) -> Mapping[str, str]:
     """What the headers call each resource's handle, by the resource's identity."""
     report = _report(snapshot, package)
     return report.handles if report else {}
+
+
+def header_mismatches(snapshot: Snapshot, package: Package) -> list["Mismatch"]:
+    report = _report(snapshot, package)
+    return [mismatch for mismatch, _ in report.mismatches.values()] if report else []
 
 
 def is_still_reading(snapshot: Snapshot, package: Package) -> bool:
@@ -103,11 +106,10 @@ def verification(snapshot: Snapshot, package: Package, symbol: str) -> Verificat
     )
     report = _report(snapshot, package)
     if report is None or set(report.agreeing.get(symbol, ())) != set(report.triples) or not report.triples:
-        return Verification(None, 0, exports)
+        return Verification(None, exports)
     if any(signature.symbol == symbol for _, _, signature in report.mismatches):
-        return Verification(None, 0, exports)
-    prototype = report.prototypes[symbol][0]
-    return Verification(prototype.name, prototype.source.lines.line_at(prototype.name.start) + 1, exports)
+        return Verification(None, exports)
+    return Verification(report.prototypes[symbol][0].name, exports)
 
 
 def _report(snapshot: Snapshot, package: Package) -> "HeaderReport | None":

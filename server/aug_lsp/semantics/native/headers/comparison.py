@@ -10,11 +10,11 @@ from msgspec import Struct
 from aug_lsp.base.text import Location, Source
 from aug_lsp.base.wording import counted, listing
 from aug_lsp.contract.c_signatures import ERROR_ALIGNMENT, ERROR_FIELDS, ERROR_RECORD, ERROR_SIZE, Role, Signature, Slot
-from aug_lsp.contract.header.model import CType, Declaration, Record
+from aug_lsp.contract.header.model import UNKNOWN_TYPE, CType, Declaration, Record
 from aug_lsp.contract.header.text import Layout, layout_after, token_at, type_before
 
 _HANDLE_SPELLING = re.compile(r"((?:struct )?\w+) \*")
-_HANDLE_TYPE = re.compile(r"(?:const )?(void|(?:struct|union) \w+) (\*+)")
+_HANDLE_TYPE = re.compile(r"(?:const )?(void|(?:struct|union) [\w:]+) (\*+)")
 
 
 class Prototype(Struct, frozen=True):
@@ -102,9 +102,9 @@ class Comparer:
     def compare(self, prototype: Prototype, signature: Signature) -> Mismatch | None:
         found, slots = prototype.declaration, signature.params
         differences = []
-        if found.returns.plain != plain_type(signature.returns.type, self._triple):
-            needs = _needs(signature.returns.type, found.returns, self._triple)
-            differences.append(Difference(f"returns {_shown(found.returns)}, but {needs}", signature.returns))
+        if not self._returns_fit(found.returns, signature.returns):
+            due = needs(signature.returns.type, found.returns, self._triple)
+            differences.append(Difference(f"returns {shown(found.returns)}, but {due}", signature.returns))
         if len(found.params) == len(slots):
             kept: list[int | None] = []
             for index, slot in enumerate(slots):
@@ -121,6 +121,9 @@ class Comparer:
             differences.append(Difference("does not have the C calling convention, which August uses"))
         return Mismatch(prototype, signature, tuple(differences), tuple(kept)) if differences else None
 
+    def _returns_fit(self, returned: CType, slot: Slot) -> bool:
+        return returned.plain == plain_type(slot.type, self._triple)
+
     def _fault(self, prototype: Prototype, index: int, slot: Slot) -> str | None:
         written = prototype.declaration.params[index]
         if slot.resource is not None:
@@ -133,11 +136,11 @@ class Comparer:
         return (
             None
             if fits
-            else f"takes {_shown(written)} for {slot.purpose}, but {_needs(slot.type, written, self._triple)}"
+            else f"takes {shown(written)} for {slot.purpose}, but {needs(slot.type, written, self._triple)}"
         )
 
     def _handle_fault(self, written: CType, slot: Slot, handle: Handle | None) -> str | None:
-        takes, resource = f"takes {_shown(written)} for {slot.purpose}", f"`{(slot.resource or '').rpartition('.')[2]}`"
+        takes, resource = f"takes {shown(written)} for {slot.purpose}", f"`{(slot.resource or '').rpartition('.')[2]}`"
         if handle is None:
             is_pointer = written.plain.endswith("*")
             # What is wrong with a release's own type is said once, there.
@@ -199,7 +202,7 @@ def record_fault(record: Record) -> tuple[str, int, int] | None:
         if field is None:
             return f"`{ERROR_RECORD}` has no field `{name}`", record.file, record.offset
         if field.type.plain != plain_type(c_type, ""):
-            message = f"`{name}` of `{ERROR_RECORD}` is {_shown(field.type)}, but August expects `{c_type}`"
+            message = f"`{name}` of `{ERROR_RECORD}` is {shown(field.type)}, but August expects `{c_type}`"
             return message, field.file, field.offset
         if field.byte_offset != offset:
             message = f"`{name}` of `{ERROR_RECORD}` is at byte {field.byte_offset}, but August expects it at {offset}"
@@ -217,17 +220,18 @@ def plain_type(c_type: str, triple: str) -> str:
     return re.sub(r"(u?)int(\d+)_t", lambda found: "unsigned " * len(found[1]) + widths[found[2]], c_type)
 
 
-def _needs(c_type: str, written: CType, triple: str) -> str:
+def needs(c_type: str, written: CType, triple: str) -> str:
     """Says which type is needed. It adds the underlying type where only `long` differs from `long long`."""
     plain = plain_type(c_type, triple)
     is_subtle = plain.replace("long long", "long") == written.plain.replace("long long", "long")
     return f"the descriptor calls for `{c_type}`" + f", which is `{plain}`" * is_subtle
 
 
-def _shown(written: CType) -> str:
+def shown(written: CType) -> str:
     """A type for a message, followed by its meaning if it uses one of the header's own typedefs."""
     hides_pointer = written.plain.count("*") > len(re.findall(r"[*[]", written.written))
     is_telling = written.plain == written.written or re.search(r"int\d+_t|[*[]", written.written)
+    is_telling = is_telling or written.plain.startswith(UNKNOWN_TYPE)
     return f"`{written.written}`" if is_telling and not hides_pointer else f"`{written.written}` (`{written.plain}`)"
 
 

@@ -1,0 +1,137 @@
+"""The definitions in the adapter's sources against the descriptor."""
+
+import re
+from collections.abc import Iterator
+
+from aug_lsp.base.diagnostics import Diagnostic, Fix, Note, Severity
+from aug_lsp.base.edits import replace
+from aug_lsp.base.wording import some_of
+from aug_lsp.contract.header.model import Linkage
+from aug_lsp.contract.header.text import Range, without_comments
+from aug_lsp.project.libraries import descriptor_symbols
+from aug_lsp.project.packages import Package
+from aug_lsp.project.snapshot import Snapshot
+from aug_lsp.rules.header.fixes import inside_project
+from aug_lsp.rules.header.mismatches import mismatch_finding, only_on
+from aug_lsp.rules.json_files import descriptor_document
+from aug_lsp.rules.rule import Rule
+from aug_lsp.semantics.native.headers.calls import have_one_cause
+from aug_lsp.semantics.native.headers.comparison import Prototype
+from aug_lsp.semantics.native.headers.sources import source_report
+from aug_lsp.semantics.native.prototypes import header_mismatches
+
+DEFINITION = Rule(
+    "header/definition",
+    Severity.ERROR,
+    """
+    ## What it finds
+    A function in the adapter's source takes or returns something else than its descriptor entry calls for.
+
+    Widths, the number and order of parameters, and what a pointer points to count. Qualifiers, signedness and the
+    spelling of a type do not.
+
+    ## Why it matters
+    The function gets the wrong arguments. A C compiler notices only if the source includes the package's header.
+
+    ## Example
+    ```diff
+    --- native/src/adapter.c
+    -int64_t demo_count_v1(int32_t limit) { return 0; }
+    +int64_t demo_count_v1(void) { return 0; }
+    ```
+
+    ## Fix
+    Unsafe. The fix rewrites the wrong parts of the signature and leaves the body. The descriptor may be the side that
+    is wrong.
+    """,
+)
+LINKAGE = Rule(
+    "header/linkage",
+    Severity.ERROR,
+    """
+    ## What it finds
+    A symbol's only definition is `static`, or is C++ without `extern "C"`.
+
+    ## Why it matters
+    The library will not have the symbol under its plain name, so a program fails to link.
+
+    ## Example
+    ```diff
+    --- native/src/adapter.c
+    -static int64_t demo_count_v1(void) { return 0; }
+    +int64_t demo_count_v1(void) { return 0; }
+    ```
+
+    ## Fix
+    Unsafe. The fix removes `static` or adds `extern "C"`.
+    """,
+)
+UNCHECKED = Rule(
+    "header/unchecked-definition",
+    Severity.INFO,
+    """
+    ## What it finds
+    A definition in the adapter's source could not be compared, or only in part.
+
+    Usually its signature uses a type or macro from a header that was not found.
+
+    ## Why it matters
+    A wrong parameter could go unreported.
+
+    ## Example
+    ```diff
+    --- native/src/adapter.c
+    -vendor_count demo_count_v1(void) { return 0; }
+    +int64_t demo_count_v1(void) { return 0; }
+    ```
+
+    ## Fix
+    None. Use the descriptor's own types, or set `include` and `define` in aug-lsp.toml to match the build.
+    """,
+)
+
+
+def check_definitions(snapshot: Snapshot, package: Package) -> Iterator[Diagnostic]:
+    return inside_project(package, _findings(snapshot, package))
+
+
+def _findings(snapshot: Snapshot, package: Package) -> Iterator[Diagnostic]:
+    report, document = source_report(snapshot, package), descriptor_document(snapshot, package)
+    for mismatch, triples in report.mismatches.values():
+        # The finding on a prototype that is wrong in the same way points here, and its fix covers both.
+        if not any(have_one_cause(mismatch, other) for other in header_mismatches(snapshot, package)):
+            handles = report.handles[mismatch.prototype.source.path]
+            ending = only_on(report.triples, triples)
+            yield mismatch_finding(DEFINITION, mismatch, handles, document, ending, "definition")
+    mismatched = {place for place, _ in report.mismatches}
+    for place, (definition, triples) in report.unexported.items():
+        symbol, linkage = definition.declaration.symbol, definition.declaration.linkage
+        if linkage is not Linkage.OVERLOAD or place not in mismatched:
+            message, fix = _linkage_fault(definition)
+            described = Note(document.locate(descriptor_symbols(snapshot, package.root)[symbol]), "described here")
+            message = f"`{symbol}` {message}{only_on(report.triples, triples)}"
+            yield LINKAGE.at(place, message, related=[described], fixes=[fix])
+    for gap in report.gaps:
+        if gap.symbols:
+            subject = f"the definition{'s' * (len(gap.symbols) > 1)} of {some_of(gap.symbols)} could not be compared"
+            advice = "`include` and `define` in aug-lsp.toml can supply the build's headers and macros"
+            yield UNCHECKED.at(gap.location, f"{subject} in full: {gap.reason}", help=advice)
+        else:
+            yield UNCHECKED.at(gap.location, f"the definitions in this file were not compared: {gap.reason}")
+
+
+def _linkage_fault(definition: Prototype) -> tuple[str, Fix | None]:
+    source, found = definition.source, definition.declaration
+    if found.linkage is Linkage.OVERLOAD:
+        return 'differs in its types from its `extern "C"` prototype, so C++ takes it for an overload', None
+    before = without_comments(source.data)[found.start : found.offset] if definition.is_literal else b""
+    if found.linkage is Linkage.CPP:
+        edits = (replace(source, Range(found.start, found.start), 'extern "C" '),) if before else ()
+        fix = None if re.search(rb"\b(?:extern|inline)\b|::\s*\Z", before) else Fix('Add `extern "C"`', edits)
+        return 'is defined in C++ without `extern "C"`, so its name is mangled', fix
+    keywords = re.search(rb"\b(?:inline\s+)?static\b\s*(?:inline\b\s*)?", before)
+    if keywords is None:
+        return "is private to its file, so the library will not export it", None
+    written = Range(found.start + keywords.start(), found.start + keywords.end())
+    fix = Fix("Remove `static`", (replace(source, written, ""),))
+    return "is `static`, so the library will not export it", fix
