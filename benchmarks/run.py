@@ -5,7 +5,7 @@ from importlib import import_module
 
 from measure import Row
 
-TOPICS = ("checking", "server", "evaluation", "building", "audit", "tensors")
+TOPICS = ("checking", "adapters", "server", "evaluation", "building", "audit", "tensors")
 
 
 def main() -> int:

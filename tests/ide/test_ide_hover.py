@@ -107,7 +107,13 @@ def test_an_extern_in_full(books):
             void **result,
             uint64_t *result_length,
             aug_native_error_v1 *error);
-        ```""")
+        ```
+
+        - Declaration: Verified against `src/api.aug`, line 6.
+        - Descriptor: `native.abi.json`, line 15.
+        - Header: None was found.
+        - Source: No definition was found.
+        - Library: None was read.""")
 
 
 def test_a_wrapper_in_full(books):

@@ -31,7 +31,7 @@ def test_definition_leads_from_a_call_to_the_prototype_and_back():
         "native.abi.json aug_torch_tensor_sum_v1",
     ]
     assert declaration(*at(HEADER, "‸aug_torch_tensor_sum_v1")) == [extern]
-    assert implementation(*at(API, "assert(‸sum(")) == [prototype]
+    assert words(implementation(*at(API, "assert(‸sum("))) == ["adapter.cpp aug_torch_tensor_sum_v1"]
 
 
 @pytest.mark.parametrize(

@@ -71,3 +71,24 @@ def test_the_rest_of_such_a_file_is_left_to_its_own_server(tmp_path, name, text)
             assert not editor.request(f"textDocument/{method}", editor.at(path, text)), method
         assert editor.request("textDocument/completion", editor.at(path, text))["items"] == []
         assert editor.hints(path) == []
+
+
+def test_in_an_adapter_the_server_answers_only_about_the_contract(tmp_path):
+    root = copy_example(tmp_path / "tensor")
+    with Editor(root) as editor:
+        adapter = editor.open(root / "native/src/adapter.cpp")
+        right = editor.text(adapter) + "\nthis is no C++;\n"
+        editor.change(adapter, right.replace("release_v1(double *values", "release_v1(float *values"))
+        editor.checked(adapter)
+        (found,) = editor.findings(adapter)
+        assert (found["code"], editor.under(adapter, found["range"])) == ("header/definition", "float *values")
+        (fix,) = (each for each in editor.actions(adapter, found["range"]) if "definition to" in each["title"])
+        editor.perform(fix)
+        assert (editor.text(adapter), editor.checked(adapter)) == (right, [])
+
+        own = editor.at(adapter, "delete[] val|ues")
+        asked = ("hover", "completion", "signatureHelp", "definition", "implementation", "documentHighlight")
+        answers = [editor.request(f"textDocument/{method}", own) for method in asked]
+        answers += [editor.request(f"textDocument/{each}", own) for each in ("documentSymbol", "foldingRange")]
+        assert [answer for answer in answers if answer and answer.get("items", True)] == []
+        assert "Source: Verified" in str(editor.request("textDocument/hover", editor.at(adapter, "aug_probe_l|ive_t")))

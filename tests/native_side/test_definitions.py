@@ -242,7 +242,7 @@ def test_go_to_implementation_and_hover_lead_to_the_definition(tmp_path):
     assert others == [
         "- Header: Verified against `native/include/demo.h`, line 6.",
         "- Source: Verified against `native/src/adapter.c`, line 6.",
-        "- Library: None was found.",
+        "- Library: None was read.",
     ]
     (root / SOURCE).unlink()
     write(root / "native/src/lib.rs", 'pub extern "C" fn demo_scale_v1(a: i64, b: f64) -> i64 { a }')

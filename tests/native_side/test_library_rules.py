@@ -313,7 +313,9 @@ def test_the_manuals_example(tmp_path, code):
         write(root / "adapter.c", COUNT)
         write(root / "linker-script.so", "INPUT(libdemo.so)\n")
         source = line if name.startswith("adapter") else COUNT
-        library = build(root / "libdemo.so", source, language="c++" if name.endswith(".cpp") else "c")
+        library = build(root / "libdemo.so", source, LINUX, "-g", language="c++" if name.endswith(".cpp") else "c")
+        damage = ("--update-section", ".debug_info=adapter.c")
+        tool("objcopy", *damage, library, "damaged-debug-info.so", cwd=root)
         library = needing_glibc(root, "2.38") if code == "library/glibc" else library
         library = pack(root / "libdemo.a", build(root / "a.o", COUNT)) if code == "library/linkage" else library
         if code == "library/stale":

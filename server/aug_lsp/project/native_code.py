@@ -17,7 +17,7 @@ CODE_SUFFIXES = frozenset(
 LANGUAGES = {".c": "c", ".m": "objective-c", ".mm": "objective-c++"} | dict.fromkeys(CPP_SUFFIXES, "c++")
 """The sources that Clang reads, by suffix."""
 _BUILD_FOLDERS = ("build", "target")
-_NOT_SHIPPED = re.compile(r"[/_-](?:tests?|examples?|bench(?:marks?)?|fuzz|mocks?|fakes?)[/_.-]")
+_TEST_CODE = re.compile(r"[/_-](?:tests?|examples?|bench(?:marks?)?|fuzz|mocks?|fakes?)[/_.-]")
 _MOST_FOLDERS = 500
 
 
@@ -40,10 +40,12 @@ def adapter_sources(snapshot: Snapshot, package: Package) -> tuple[Path, ...]:
     if package.kind != "library" or package.installed_in or not is_native(snapshot, root):
         return ()
     return source_files(snapshot, root) or tuple(
-        path
-        for path in code_files(snapshot, root)
-        if path.suffix in LANGUAGES and not _NOT_SHIPPED.search(path.relative_to(root).as_posix())
+        path for path in code_files(snapshot, root) if path.suffix in LANGUAGES and not is_test_code(root, path)
     )
+
+
+def is_test_code(root: Path, path: Path) -> bool:
+    return path.is_relative_to(root) and bool(_TEST_CODE.search(f"/{path.relative_to(root).as_posix()}"))
 
 
 def _code_under(snapshot: Snapshot, root: Path, top: Path) -> list[Path]:

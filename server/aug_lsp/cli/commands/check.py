@@ -116,9 +116,11 @@ def _what_was_checked(snapshot: Snapshot, packages: Sequence[Package], found: Se
         described = [entries(snapshot, package.root) for package in native]
         compared = [count_checked(snapshot, package) for package in native]
         libraries = sum(item.libraries for item in compared)
+        definitions = sum(item.definitions for item in compared)
         parts += [
             counted(sum(len(item.functions) for item in described), "native function"),
             counted(sum(len(item.resources) for item in described), "resource"),
+            *[counted(definitions, "definition")] * bool(definitions),
             _headers_compared(compared),
             counted(libraries, "library", "libraries") if libraries else "no library",
         ]

@@ -26,7 +26,7 @@ def side_facts(snapshot: Snapshot, package: Package, signature: Signature) -> li
         f"Descriptor: {sides.entry()}",
         f"Header: {sides.header()}",
         f"Source: {sides.source()}",
-        *(f"Library: {line}" for line in list(sides.libraries()) or ["None was found."]),
+        *(f"Library: {line}" for line in list(sides.libraries()) or ["None was read."]),
     ]
 
 
@@ -86,8 +86,8 @@ class _Sides:
             yield f"Exported by `{shown_path(root, path)}` ({export.target}){digest}. {self._debug_info(path)}"
         for library in () if exports else libraries(snapshot, self._package):
             images = binary(snapshot, library.path).images
-            is_read = images and not any(image.gap for image in images)
-            yield f"Not {'found in' if is_read else 'verified against'} `{shown_path(root, library.path)}`."
+            if images and not any(image.gap for image in images):
+                yield f"Not found in `{shown_path(root, library.path)}`."
 
     def _debug_info(self, path: Path) -> str:
         if any(image.has_debug_info for image in binary(self._snapshot, path).images):

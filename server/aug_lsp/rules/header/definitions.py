@@ -35,9 +35,9 @@ DEFINITION = Rule(
 
     ## Example
     ```diff
-    --- native/src/adapter.c
-    -int64_t demo_count_v1(int32_t limit) { return 0; }
-    +int64_t demo_count_v1(void) { return 0; }
+    --- native/src/adapter.cpp
+    -void aug_torch_values_release_v1(float *values) noexcept {
+    +void aug_torch_values_release_v1(double *values) noexcept {
     ```
 
     ## Fix
@@ -57,9 +57,9 @@ LINKAGE = Rule(
 
     ## Example
     ```diff
-    --- native/src/adapter.c
-    -static int64_t demo_count_v1(void) { return 0; }
-    +int64_t demo_count_v1(void) { return 0; }
+    --- native/src/adapter.cpp
+    -static int64_t aug_probe_live_buffers_v1() noexcept { return live_buffers; }
+    +int64_t aug_probe_live_buffers_v1() noexcept { return live_buffers; }
     ```
 
     ## Fix
@@ -80,9 +80,9 @@ UNCHECKED = Rule(
 
     ## Example
     ```diff
-    --- native/src/adapter.c
-    -vendor_count demo_count_v1(void) { return 0; }
-    +int64_t demo_count_v1(void) { return 0; }
+    --- native/src/adapter.cpp
+    -at::Count aug_probe_live_buffers_v1() noexcept { return live_buffers; }
+    +int64_t aug_probe_live_buffers_v1() noexcept { return live_buffers; }
     ```
 
     ## Fix

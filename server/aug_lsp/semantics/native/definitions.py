@@ -14,7 +14,7 @@ from aug_lsp.base.memo import query
 from aug_lsp.base.text import Location, is_utf16
 from aug_lsp.contract.header.text import layout_after, without_comments
 from aug_lsp.project.libraries import descriptor_symbols
-from aug_lsp.project.native_code import adapter_sources, all_code_files, code_files
+from aug_lsp.project.native_code import adapter_sources, all_code_files, code_files, is_test_code
 from aug_lsp.project.packages import Package
 from aug_lsp.project.snapshot import Snapshot, read_or_empty
 
@@ -22,7 +22,7 @@ _EXPORT_LISTS = (".def", ".map")
 _OTHER_LANGUAGES = (".rs", ".zig")
 _START_BYTES = 6
 _BODY = re.compile(rb"\)(?:[\w\s]|->|::)*+\{")
-_END_OF_A_PROTOTYPE_OR_CALL = re.compile(rb"\)(?:\s*+\w++|\s*+\(\([^;{}]*?\)\)(?!\)))*+\s*+[;,)]")
+_END_OF_A_PROTOTYPE_OR_CALL = re.compile(rb"\)(?:\s*+\w++|\s*+\(\([^;{}]*?\)\)(?!\)))*+\s*+[;,)=!<>+*/&|?]")
 
 
 class _Words(Struct, frozen=True):
@@ -41,8 +41,9 @@ def defining_files(snapshot: Snapshot, root: Path, symbols: Collection[str]) -> 
 
 
 def possible_definers(snapshot: Snapshot, root: Path, symbol: str) -> set[Path]:
-    """Every file of the package, in any language, that may define the symbol."""
-    return {path for path, _ in _possible_definitions(snapshot, all_code_files(snapshot, root), [symbol])}
+    """Every file of the package but its tests, in any language, that may define the symbol."""
+    files = [path for path in all_code_files(snapshot, root) if not is_test_code(root, path)]
+    return {path for path, _ in _possible_definitions(snapshot, files, [symbol])}
 
 
 @query

@@ -6,9 +6,9 @@ from msgspec import Struct
 
 from aug_lsp.base.memo import query
 from aug_lsp.base.text import Source
-from aug_lsp.contract.binary.packed_paths import file_on_disk
 from aug_lsp.contract.binary.signatures import DebugSignatures, read_signatures
 from aug_lsp.contract.c_signatures import lower_entries
+from aug_lsp.contract.packed_paths import file_on_disk
 from aug_lsp.project.libraries import descriptor_symbols
 from aug_lsp.project.native import entries
 from aug_lsp.project.snapshot import Snapshot, stamp

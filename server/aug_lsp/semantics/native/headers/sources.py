@@ -40,8 +40,10 @@ class SourceReport(Struct):
     """What each file calls the resources' handles."""
     mismatches: dict[tuple[Location, Signature], tuple[Mismatch, list[str]]] = {}
     unexported: dict[Location, tuple[Prototype, list[str]]] = {}
+    compared: set[str] = set()
+    """The symbols whose every definition was compared in every part."""
     verified: set[str] = set()
-    """The symbols whose every definition is exported, and agrees in every part."""
+    """Those of them that agree and are exported."""
     gaps: list[Gap] = []
     is_still_reading: bool = False
 
@@ -57,6 +59,7 @@ class _Reporter:
         self._signatures = lower_entries(entries(snapshot, package.root))
         self._report = SourceReport(target_triples(snapshot, package.root))
         self._partly_known: set[str] = set()
+        self._only_namesakes: set[str] = set()
 
     def report(self) -> SourceReport:
         report, paths = self._report, defining_sources(self._snapshot, self._package)
@@ -65,9 +68,11 @@ class _Reporter:
             units = {path: source_unit(self._snapshot, self._root, path, triple) for path in paths}
             report.is_still_reading |= any(unit.reply == STILL_READING for unit in units.values())
             self._compare(triple, list(units.values()))
+        self._drop_other_targets()
         faulty = {signature.symbol for _, signature in report.mismatches}
         faulty |= {definition.declaration.symbol for definition, _ in report.unexported.values()}
-        report.verified = report.definitions.keys() - faulty - self._partly_known
+        report.compared = report.definitions.keys() - self._partly_known
+        report.verified = report.compared - faulty
         for path in adapter_sources(self._snapshot, self._package):
             if isinstance(source := read(self._snapshot, path), Unreadable):
                 if self._signatures.keys() - report.definitions.keys():
@@ -100,8 +105,6 @@ class _Reporter:
                 key = (mismatch.prototype.name, mismatch.signature)
                 report.mismatches.setdefault(key, (mismatch, []))[1].append(triple)
                 report.handles[path] = _handle_names(comparer, mismatch) | report.handles.get(path, {})
-        if triple == report.triples[-1]:
-            self._drop_other_targets()
 
     def _drop_other_targets(self) -> None:
         """With a file for each platform, a definition that fits some target is taken to be meant for that one."""
@@ -118,6 +121,7 @@ class _Reporter:
         (definition, unit), *others = candidates
         definers = possible_definers(self._snapshot, self._root, symbol)
         if others or definers - {definition.source.path} or self._has_unseen_body(definition):
+            self._only_namesakes.add(symbol)
             return []
         if definition.declaration.doubtful or (
             definition.declaration.linkage is Linkage.CPP and self._may_lack_its_prototype(unit, symbol)
@@ -144,7 +148,8 @@ class _Reporter:
     def _gaps(self, unit: Unit, faulty: set[str]) -> Iterator[Gap]:
         """At most one, for the definitions that the file plainly has and that an error kept from being compared."""
         source, reply = unit.closure.sources[0], unit.reply
-        unverified = (symbol for symbol in self._signatures if symbol not in self._report.verified | faulty)
+        settled = self._report.verified | faulty | self._only_namesakes
+        unverified = (symbol for symbol in self._signatures if symbol not in settled)
         places = {symbol: at[0] for symbol in unverified if (at := written_bodies(self._snapshot, source.path, symbol))}
         if not places or reply == STILL_READING:
             return
