@@ -46,7 +46,7 @@ def rows() -> Iterator[Row]:
         python, without, with_adapter = paired_medians([start_python, check, command(AUG_LSP, "--check", adapted)], 31)
         yield Row("Added to a small check by an adapter / Python's start-up", with_adapter - without, python, 2)
 
-        large = [AUG_LSP, "--check", plain, "--library", build_large_library(plain)]
+        large = (AUG_LSP, "--check", plain, "--library", build_large_library(plain))
         assert b"no problems" in subprocess.check_output(large)
         python, without, with_library = paired_medians([start_python, check, command(*large)], 5)
         yield Row("Added by 200 MB of debug information / Python's start-up", with_library - without, python, 50)

@@ -49,7 +49,7 @@ class _SourceReader(Reader):
         self._declared_in_c: set[str] = set()
 
     def reply(self) -> Reply:
-        definitions, record = [], None
+        definitions, record = list[Declaration](), None
         for cursor in _top_level(self._unit.cursor):
             if cursor._kind_id == CursorKind.FUNCTION_DECL.value:
                 definitions += self._definition(cursor) if cursor.spelling in self._request.wanted else ()

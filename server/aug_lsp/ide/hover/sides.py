@@ -37,8 +37,9 @@ class _Sides:
 
     def declaration(self) -> str:
         described = entries(self._snapshot, self._package.root)
-        entry = next(each for each in (*described.functions, *described.resources) if each.pointer == self._pointer[:2])
-        extern = resolve_identity(self._snapshot, self._package, entry.identity)
+        kind = described.resources if self._pointer[0] == "resources" else described.functions
+        identity = next(entry.identity for entry in kind if entry.pointer == self._pointer[:2])
+        extern = resolve_identity(self._snapshot, self._package, identity)
         name = defining_name(self._snapshot, key_of(extern), None) if isinstance(extern, Symbol) else None
         if name is None or not isinstance(extern, Symbol):
             return "Not found."

@@ -229,9 +229,10 @@ def needs(c_type: str, written: CType, triple: str) -> str:
 
 def shown(written: CType) -> str:
     """A type for a message, followed by its meaning if it uses one of the header's own typedefs."""
+    if written.plain.startswith(UNKNOWN_TYPE):
+        return f"`{written.written}`"
     hides_pointer = written.plain.count("*") > len(re.findall(r"[*[]", written.written))
     is_telling = written.plain == written.written or re.search(r"int\d+_t|[*[]", written.written)
-    is_telling = is_telling or written.plain.startswith(UNKNOWN_TYPE)
     return f"`{written.written}`" if is_telling and not hides_pointer else f"`{written.written}` (`{written.plain}`)"
 
 
