@@ -72,6 +72,12 @@ SWAPS = [
     (" unless BoxError", ""),
     ("extern C _clock", "extern C value _clock"),
     ("return value", "return clock(zone=c_int(value))"),
+    ('return "text"', "return leaf()"),
+    ('return "text"', 'if true { return null } return "text"'),
+    ("return 0", "pass"),
+    ("Meter meter", "optional Meter meter"),
+    ("read() returns int\n", "read() returns string\n"),
+    ("interface Meter:", "interface Meter<T>:"),
 ]
 EDITS = st.one_of(
     st.tuples(st.just("swap"), st.sampled_from(SWAPS), st.integers(0, 7)),
@@ -182,12 +188,12 @@ def lay_out_graph(folder, code):
 
 
 def work(root):
-    """How many calls the flow analysis makes, and the codes that it finds."""
+    """How many calls the analysis of bodies makes, and the codes that it finds."""
     count = 0
 
     def tally(frame, event, _):
         nonlocal count
-        count += "flow" in frame.f_code.co_filename
+        count += "flow" in frame.f_code.co_filename or "infer" in frame.f_code.co_filename
 
     sys.setprofile(tally)
     try:

@@ -48,3 +48,9 @@ def test_each_implementation_takes_the_declared_arguments():
 )
 def test_calls(code, shown):
     assert evaluate(code) == shown
+
+
+def test_only_an_int_that_was_widened_has_the_methods_of_float():
+    main = "float wide = 3\nprint(value=wide.isFinite())\nn = 3\nprint(value=n.isFinite())"
+    assert output(main.replace("n = 3", "n = 3.0")) == "true\ntrue"
+    assert "`int` has no method `isFinite`" in run_main(main).finding.message

@@ -19,9 +19,11 @@ def _name(typing: Typing, node: nodes.Name, expected: Type | None) -> Type:
     binding = typing.scopes.bindings.get(node)
     if binding is None:
         return _declaration(typing, node, expected)
-    if binding.kind is BindingKind.SELF and typing.closure is not None:
-        return typing.fault("self-in-closure", node)
-    declared = typing.declared_type(node, binding)
+    declared = typing.declared.get(binding)
+    if declared is None:
+        if binding.kind is BindingKind.SELF and typing.closure is not None:
+            return typing.fault("self-in-closure", node)
+        declared = typing.declared_type(node, binding)
     return typing.narrowed.get(binding, declared)
 
 

@@ -103,6 +103,8 @@ def _fallback(typing: Typing, node: nodes.Binary, left: Type, right: Type) -> Ty
 
 
 def _arithmetic(typing: Typing, node: nodes.Binary, left: Type, right: Type) -> Type:
+    if left is INT and right is INT:
+        return BOOL if node.operator in _ORDERINGS else INT
     operator, kinds = node.operator, (left.builtin, right.builtin)
     is_text = operator == "+" and "string" in kinds
     allowed = ("string",) if is_text else _INTEGERS if operator == "%" else NUMBERS

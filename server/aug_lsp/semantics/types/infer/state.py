@@ -97,7 +97,9 @@ class Typing:
 
     def is_misfit(self, node: nodes.Node, actual: Type, wanted: Type) -> bool:
         """True if the value certainly does not fit, and has no fault already. The caller records the fault."""
-        if self.lookup.fits(actual, wanted) is not False or actual.contains(FAULTY) or wanted.contains(FAULTY):
+        if actual is wanted or self.lookup.fits(actual, wanted) is not False:
+            return False
+        if actual.contains(FAULTY) or wanted.contains(FAULTY):
             return False
         if self.may_be_frozen(node) and self.lookup.fits(actual.with_immutable(True), wanted) is not False:
             return False
@@ -177,7 +179,8 @@ class Typing:
     def kept(self, before: Narrowing, ends: Iterable[Narrowing]) -> Narrowing:
         """What is narrowed after some blocks. What they gained ends with them, and what any of them lost stays lost."""
         for end in ends:
-            if end is not before and (lost := [binding for binding in before if self._is_lost(binding, end)]):
+            changed = before.items() - end.items() if end is not before else ()
+            if lost := {binding for binding, _ in changed if self._is_lost(binding, end)}:
                 before = {binding: type_ for binding, type_ in before.items() if binding not in lost}
         return before
 
