@@ -202,7 +202,7 @@ def test_legal_code_has_no_finding(statements):
         "Lost x = []; x = 1; match x { when 1 { pass } } twice(value=x); pair(left=x, right=[]); greet(who=x)",
         "if flag { return lost() } if n > 1 { return 1 } return 'a'",
         "match shape { when Lost x { x.anything } }",
-        "x = match flag { when true { lost() } else { 1 } } string y = x",
+        "x = match flag { when true { lost() } else { 1 } }; string y = x",
         "stray = lost(); stray.name()",
         "Stranger().inherited(); Named x = Stranger()",
     ],

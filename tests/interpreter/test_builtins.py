@@ -8,7 +8,7 @@ from aug_lsp.interpreter.builtins import functions, methods
 from aug_lsp.interpreter.compile.interpreter import SPECIAL_CALLS
 from aug_lsp.semantics.names.symbols import BUILTIN_ERRORS, BUILTIN_FUNCTIONS, BUILTIN_TYPES
 from aug_lsp.semantics.types.builtins import FUNCTIONS, SHAPES
-from support.running import evaluate
+from support.running import evaluate, output
 
 
 def test_every_declared_name_is_reserved_and_every_reserved_function_is_declared():
@@ -52,5 +52,4 @@ def test_calls(code, shown):
 
 def test_only_an_int_that_was_widened_has_the_methods_of_float():
     main = "float wide = 3\nprint(value=wide.isFinite())\nn = 3\nprint(value=n.isFinite())"
-    assert output(main.replace("n = 3", "n = 3.0")) == "true\ntrue"
-    assert "`int` has no method `isFinite`" in run_main(main).finding.message
+    assert output(main) == "true|eval/invalid-code: `int` has no method `isFinite`"
