@@ -35,7 +35,7 @@ from aug_lsp.project.packages import Package
 from aug_lsp.project.settings import settings
 from aug_lsp.project.snapshot import Snapshot
 from aug_lsp.replay.program import Call, Constant, Program, Refusal
-from aug_lsp.replay.rewriting import keeping_calls, linked_to
+from aug_lsp.replay.rewriting import keeping_calls, linked_to, rebuilt
 from aug_lsp.replay.run import replay
 from aug_lsp.rules.eval.failures import CRASH, LIMIT
 from aug_lsp.rules.promise.protocol import UNTOUCHED_OUTPUT
@@ -245,11 +245,12 @@ class Auditor:
     def _lane(self, program: Program, target: Call) -> Lane:
         linked, subject = linked_to(program, target), self._called[target.site].subject
         # Later calls can show what a race did to a handle, and otherwise only take time.
-        if not subject.changes_a_handle and subject.entry.result.kind is not Kind.RESOURCE:
-            linked = linked.before(linked.position_of(target) + 1)
+        only_reads = not subject.changes_a_handle and subject.entry.result.kind is not Kind.RESOURCE
+        if only_reads:
+            linked = rebuilt(linked, linked.steps[: linked.position_of(target) + 1])
         has_other_steps = any(step is not target and not isinstance(step, Constant) for step in linked.steps)
         is_worker_safe = all(self._called[call.site].subject.entry.worker_safe for call in linked.calls)
-        return Lane(linked, linked.position_of(target), has_other_steps and is_worker_safe)
+        return Lane(linked, linked.position_of(target), has_other_steps and is_worker_safe, only_reads)
 
 
 def _inspect_work(

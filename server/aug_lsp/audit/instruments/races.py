@@ -23,6 +23,8 @@ from aug_lsp.replay.run import Functions, Replay
 THREADS = 4
 
 _MOST_COPIES = 16
+# A long lane gets fewer copies, since only one of its calls overlaps.
+_MOST_CALLS_PER_TURN = 32
 _TURN_SECONDS = 0.01
 _FEWEST_ROUNDS, _USUAL_ROUNDS, _MOST_ROUNDS = 3, 30, 200
 _CONVINCING_ROUNDS = 8
@@ -40,6 +42,8 @@ class Lane(Struct, frozen=True):
     target: int
     prepares_on_thread: bool
     """Whether its other steps run on its thread too. If not, the main thread runs them."""
+    only_reads: bool
+    """The target makes and changes no handle, so it can be called again on the same ones."""
 
 
 class BoundLane(Struct, frozen=True):
@@ -165,7 +169,7 @@ class RaceSearch:
             for position, step in enumerate(work.lane.program.steps):
                 if isinstance(step, Call):
                     seen = answers.setdefault((work.number, position), set())
-                    seen.update(shown(copy.answer(position)) for copy in work.copies)
+                    seen.update(map(shown, work.answers(position)))
         return answers
 
     def _still_stable(self, differing: Counter[_Position]) -> Counter[_Position]:
@@ -190,13 +194,21 @@ class RaceSearch:
 
 
 class _Work:
-    """One thread's share of a round: several copies of a lane, so that its target is called several times running."""
+    """One thread's share of a round: several calls of a lane's target, each in a copy of the lane if it needs one."""
 
     def __init__(self, number: int, lanes: Sequence[BoundLane], copies: int) -> None:
         self.number = number
         self._bound = lanes[number]
         self.lane = self._bound.lane
-        self.copies = [Replay(self.lane.program, keeps_going=True) for _ in range(copies)]
+        if not self.lane.only_reads:
+            copies = min(copies, max(_MOST_CALLS_PER_TURN // len(self.lane.program.calls), 2))
+        self._calls_per_copy = copies if self.lane.only_reads else 1
+        self.copies = [Replay(self.lane.program, keeps_going=True) for _ in range(copies // self._calls_per_copy)]
+        self._targets_answers: list[object] = []
+
+    def answers(self, position: int) -> list[object]:
+        is_target = position == self.lane.target
+        return self._targets_answers if is_target else [copy.answer(position) for copy in self.copies]
 
     def prepare(self) -> None:
         self._run(self._bound.functions, 0, self.lane.target)
@@ -205,7 +217,10 @@ class _Work:
         """With `start`, the call is to overlap those of the other threads."""
         if start is not None:
             start.wait()
-        self._run(self._bound.gated if start else self._bound.functions, self.lane.target, self.lane.target + 1)
+        functions, target = self._bound.gated if start else self._bound.functions, self.lane.target
+        for copy in self.copies * self._calls_per_copy:
+            copy.run(functions, target, target + 1)
+            self._targets_answers.append(copy.answer(target))
 
     def finish(self) -> None:
         self._run(self._bound.functions, self.lane.target + 1, len(self.lane.program.steps))
