@@ -10,7 +10,7 @@ from aug_lsp.ide.navigation import implementation
 from aug_lsp.project.snapshot import Snapshot
 from support.adapters import ADAPTER, DRIFTS, HARMLESS, SOURCE, books
 from support.native_side import LINUX, MACOS, NAME, WINDOWS, codes, native_findings
-from support.projects import write
+from support.projects import described, lay_out, write
 
 CPP = "native/src/adapter.cpp"
 IN_CPP = re.sub(r"(?m)^(?=\w+ demo_)", 'extern "C" ', ADAPTER).replace("stdint.h", "cstdint")
@@ -128,6 +128,26 @@ def test_a_prototype_and_a_definition_that_drifted_together_are_one_finding_with
     assert ((root / NAME).read_text(), (root / SOURCE).read_text()) == (HEADER, ADAPTER)
 
 
+@pytest.mark.parametrize(
+    ("kind", "right", "swapped"),
+    [
+        ("i64", "int64_t low, int64_t high", "int64_t high, int64_t low"),
+        ("utf8", "char *low, size_t n, char *high, size_t m", "char *high, size_t m, char *low, size_t n"),
+    ],
+)
+def test_inputs_of_one_type_with_each_others_names_are_a_warning(tmp_path, kind, right, swapped):
+    root = lay_out(tmp_path, functions=[described("api._span", low=kind, high=kind)])
+    text = "void demo_span_v1({}) {{}}"
+    for harmless in (right, right.replace("high", "other").replace("low", "high")):
+        write(root / SOURCE, text.format(harmless))
+        assert codes(root) == []
+    write(root / SOURCE, text.format(swapped))
+    (found,) = native_findings(root)
+    assert (found.code, underlined(found)) == ("header/order", swapped.partition(",")[0])
+    apply_fix(found)
+    assert (root / SOURCE).read_text() == text.format(right)
+
+
 SCALE = "int64_t demo_scale_v1(int64_t count, double factor) { return 1; }\n"
 NARROW = SCALE.replace("int64_t count", "int32_t count")
 
@@ -146,6 +166,9 @@ NARROW = SCALE.replace("int64_t count", "int32_t count")
         {CPP: f'#define API extern "C"\nAPI {SCALE}'},
         {CPP: f"#include <vendor.h>\nVENDOR_API {SCALE}"},
         {CPP: f"#include <vendor.h>\nBEGIN_C\n{SCALE}END_C\n"},
+        {CPP: f"#include <stdlib.h>\n__BEGIN_DECLS\nvoid other() {{}}\n{SCALE}__END_DECLS\n"},
+        {CPP: f"#include <sys/cdefs.h>\n__BEGIN_DECLS\n{SCALE}__END_DECLS\n"},
+        {CPP: f'#include <vendor.h>\n#if SHARED\nextern "C" {{\n#endif\n{SCALE}#if SHARED\n}}\n#endif\n'},
     ],
 )
 def test_look_alikes_are_not_reported(tmp_path, files):
@@ -160,6 +183,7 @@ def test_look_alikes_are_not_reported(tmp_path, files):
     "text",
     [
         SCALE.replace("int64_t count", "vendor_long count"),
+        SCALE.replace("int64_t count", "unsigned VENDOR_LONG"),
         SCALE.replace("int64_t demo", "vendor_long demo"),
         SCALE.replace("int64_t demo", "VENDOR_API(int64_t) demo"),
         SCALE.replace("int64_t count, double factor", "VENDOR_PARAMETERS"),
@@ -181,6 +205,7 @@ def test_what_an_absent_header_decides_is_one_info(tmp_path, name, text):
         SCALE.replace("int64_t count", "vendor_long count"),
         "VENDOR_API " + SCALE.replace(") {", ") VENDOR_NOEXCEPT {"),
         "#define ENTRY(name) demo_##name##_v1\n" + SCALE.replace("demo_scale_v1", "ENTRY(scale)"),
+        "#define DEFINE(name) " + SCALE.replace("demo_scale_v1", "name") + "DEFINE(demo_scale_v1)",
         "#ifdef BUILDING\n#define API __attribute__((used))\n#else\n#define API\n#endif\nAPI " + SCALE,
     ],
 )

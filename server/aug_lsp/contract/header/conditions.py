@@ -7,6 +7,7 @@ from aug_lsp.contract.header.text import Range, foreign_macros_at
 
 _DIRECTIVE = re.compile(rb"(?m)^[ \t]*#[ \t]*(if|elif|endif)")
 _DEFINE = re.compile(rb"(?m)^[ \t]*#[ \t]*define[ \t]+(\w+)((?:\\\r?\n|.)*)")
+_LONE_MACRO = re.compile(rb"(?m)^([A-Z_][A-Z\d_]+)(?:\(\))?[ \t;{]*\r?$")
 _WORD = re.compile(rb"\w+")
 
 
@@ -24,6 +25,7 @@ class Doubts:
                     self._macros.add(define[1])
                 for word in _WORD.findall(define[2]):
                     users.setdefault(word, []).append(define[1])
+        self._files = files
         pending = list(self._macros)
         while pending:
             added = set(users.pop(pending.pop(), ())) - self._macros
@@ -36,6 +38,15 @@ class Doubts:
     def names_macro(self, code: bytes) -> bool:
         """Whether the code uses a macro that a real build may define otherwise."""
         return bool(self._macros) and not self._macros.isdisjoint(_WORD.findall(code))
+
+    def may_hide_c_linkage(self) -> bool:
+        """Whether a real build may open an `extern "C"` block that is not seen here, as with `__BEGIN_DECLS`."""
+        defined = {define[1] for code in self._files for define in _DEFINE.finditer(code)} - self._macros
+        return any(
+            not defined.issuperset(_LONE_MACRO.findall(code))
+            or any(self.is_conditional(file, found.start()) for found in re.finditer(rb'extern\s*"C"', code))
+            for file, code in enumerate(self._files)
+        )
 
     def without_blanks(self, code: bytes) -> bytes:
         return _WORD.sub(lambda word: b"" if word[0] in self._blanks else word[0], code)

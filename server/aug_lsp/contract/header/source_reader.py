@@ -17,7 +17,7 @@ from aug_lsp.contract.header.conditions import Doubts
 from aug_lsp.contract.header.model import UNKNOWN_SIZE, UNKNOWN_TYPE, CType, Declaration, Linkage, Reply, Request
 from aug_lsp.contract.header.reader import ARRAYS, Reader, is_error_record, parse
 from aug_lsp.contract.header.standard import PRELUDE, WHOLE
-from aug_lsp.contract.header.text import Range, layout_after, without_comments
+from aug_lsp.contract.header.text import Layout, Range, layout_after, without_comments
 
 _STANDARDS = {"c": "gnu17", "objective-c": "gnu17", "c++": "gnu++20", "objective-c++": "gnu++20"}
 _SCOPES = {kind.value for kind in (CursorKind.LINKAGE_SPEC, CursorKind.UNEXPOSED_DECL, CursorKind.NAMESPACE)}
@@ -25,6 +25,8 @@ _ALIASES = {CursorKind.TYPEDEF_DECL.value, CursorKind.TYPE_ALIAS_DECL.value}
 _REFERENCES = (TypeKind.LVALUEREFERENCE, TypeKind.RVALUEREFERENCE)
 _BODY = re.compile(rb"\s*+(?:(?:try|[A-Z_][A-Z\d_]*+)\s*+)*+\{")
 """Macros that expand to nothing lie outside Clang's extent of a function."""
+_SEMICOLON = re.compile(rb"\s*;")
+_TYPE_AND_NAME = re.compile(rb"[^(]+[\s*&]\w+")
 _INCOMPLETE = -2
 """What libclang gives as the size of a type without a definition."""
 
@@ -40,8 +42,8 @@ class _SourceReader(Reader):
         super().__init__(unit, request)
         self._request = request
         self._code = [without_comments(text) for text in request.texts]
-        lacks_text = request.standard - WHOLE or any(problem.missing for problem in self._problems)
-        self._doubts = Doubts(self._code if lacks_text else [], request.defines, request.blank_macros)
+        self._lacks_text = bool(request.standard - WHOLE) or any(problem.missing for problem in self._problems)
+        self._doubts = Doubts(self._code if self._lacks_text else [], request.defines, request.blank_macros)
         self._errors: dict[int | None, list[int]] = {}
         for problem in sorted(self._problems, key=lambda problem: problem.offset):
             if not problem.missing:
@@ -65,44 +67,60 @@ class _SourceReader(Reader):
         code, linkage = self._code[file], self._linkage(cursor)
         is_literal = code.startswith(cursor.spelling.encode(), name)
         layout = layout_after(code, name + len(cursor.spelling)) if is_literal else None
-        if not _BODY.match(code, end):
-            if linkage is Linkage.C:
-                self._declared_in_c.add(cursor.spelling)
-            if layout is None and not re.compile(rb"\s*;").match(code, end):
-                # A macro may hold the whole definition.
-                yield structs.replace(self._function(cursor, file, name, doubtful=True), linkage=Linkage.UNKNOWN)
+        has_body = bool(_BODY.match(code, end))
+        if not has_body and linkage is Linkage.C:
+            self._declared_in_c.add(cursor.spelling)
+        # A macro may hold the whole definition. In an included file it more likely holds a prototype.
+        if not has_body and (layout or file or _SEMICOLON.match(code, end)):
             return
-        found, arguments = self._function(cursor, file, name, doubtful=False), list(cursor.get_arguments())
+        found = self._function(cursor, file, name, doubtful=False)
         before = Range(max(code.rfind(mark, 0, name) for mark in (b";", b"{", b"}")) + 1, name)
-        if self._has_error(file, before) or self._doubts.names_macro(_without_directives(code[before.start : name])):
-            linkage = Linkage.C if linkage is Linkage.C else Linkage.UNKNOWN
-        elif linkage is Linkage.CPP and cursor.spelling in self._declared_in_c:
-            linkage = Linkage.OVERLOAD
-        if layout and len(layout.params) == len(arguments) + found.variadic:
-            params = [self._parameter(each, file, span) for each, span in zip(arguments, layout.params, strict=False)]
-            is_doubtful = any(
-                param.plain == UNKNOWN_TYPE and not re.fullmatch(rb"[^(]+[\s*&]\w+", code[span.start : span.end])
-                for param, span in zip(params, layout.params, strict=False)
-            )  # A lone macro may stand for several parameters.
-        else:
-            params = [self._known(argument.type, argument) for argument in arguments]
-            whole = Range(name, end)
-            is_doubtful = self._has_error(file, whole) or self._doubts.names_macro(code[name:end]) or bool(layout)
-        is_implicit = any("specifier missing" in each.message and each.offset == name for each in self._problems)
-        start = Range(before.start, name + is_implicit)
-        written = self._doubts.without_blanks(_without_directives(code[before.start : name]))
-        is_typed = not self._has_error(file, start) and (
-            not self._doubts.names_macro(written) or written.split()[-1:] == [found.returns.written.encode()]
-        )
+        params, is_count_known = self._parameters(cursor, found, layout)
         yield structs.replace(
             found,
-            returns=self._known(cursor.result_type, cursor) if is_typed else CType(UNKNOWN_TYPE, UNKNOWN_TYPE),
-            params=tuple(params),
+            returns=self._returned(cursor, found, before),
+            params=params,
             lists_parameters=True,
-            doubtful=is_doubtful or self._doubts.is_conditional(file, name),
-            linkage=linkage,
+            doubtful=not is_count_known or self._doubts.is_conditional(file, name),
+            linkage=self._certain_linkage(linkage, found, before, has_body),
             start=min(cursor.extent.start.offset, name),
         )
+
+    def _parameters(self, cursor: Any, found: Declaration, layout: Layout | None) -> tuple[tuple[CType, ...], bool]:
+        """Their types, and whether their number is certain."""
+        code, arguments = self._code[found.file], list(cursor.get_arguments())
+        if layout is None or len(layout.params) != len(arguments) + found.variadic:
+            whole = Range(min(cursor.extent.start.offset, found.offset), cursor.extent.end.offset)
+            is_guessed = self._has_error(found.file, whole) or self._doubts.names_macro(code[whole.start : whole.end])
+            return tuple(self._known(each.type, each) for each in arguments), not (layout or is_guessed)
+        spans = layout.params[: len(arguments)]
+        params = tuple(self._parameter(each, found.file, span) for each, span in zip(arguments, spans, strict=True))
+        # A lone macro may stand for several parameters.
+        unknown = (span for param, span in zip(params, spans, strict=True) if param.plain == UNKNOWN_TYPE)
+        return params, all(_TYPE_AND_NAME.fullmatch(code, span.start, span.end) for span in unknown)
+
+    def _returned(self, cursor: Any, found: Declaration, before: Range) -> CType:
+        """`before` is the text between the previous declaration and the name."""
+        is_implicit = any("specifier missing" in each.message and each.offset == before.end for each in self._problems)
+        written = self._doubts.without_blanks(_without_directives(self._code[found.file][before.start : before.end]))
+        is_spelled_out = written.split()[-1:] == [found.returns.written.encode()]
+        if (
+            is_implicit
+            or self._has_error(found.file, before)
+            or (self._doubts.names_macro(written) and not is_spelled_out)
+        ):
+            return CType(UNKNOWN_TYPE, UNKNOWN_TYPE)
+        return self._known(cursor.result_type, cursor)
+
+    def _certain_linkage(self, seen: Linkage, found: Declaration, before: Range, has_body: bool) -> Linkage:
+        if seen is Linkage.C:
+            return seen
+        written = _without_directives(self._code[found.file][before.start : before.end])
+        if not has_body or self._has_error(found.file, before) or self._doubts.names_macro(written):
+            return Linkage.UNKNOWN
+        if seen is Linkage.CPP and found.symbol in self._declared_in_c:
+            return Linkage.OVERLOAD
+        return Linkage.UNKNOWN if seen is Linkage.CPP and self._doubts.may_hide_c_linkage() else seen
 
     def _linkage(self, cursor: Any) -> Linkage:
         if cursor.storage_class == StorageClass.STATIC:
@@ -118,6 +136,8 @@ class _SourceReader(Reader):
     def _parameter(self, cursor: Any, file: int, span: Range) -> CType:
         text = self._code[file][span.start : span.end]
         is_sound = not self._has_error(file, Range(span.start, span.end + 1)) and not self._doubts.names_macro(text)
+        # In `unsigned LIB_LONG`, Clang takes a macro from an absent header for the parameter's name.
+        is_sound &= not (self._lacks_text and cursor.spelling.isupper() and len(cursor.spelling) > 2)
         if is_sound and (known := self._known(cursor.type, cursor)).plain != UNKNOWN_TYPE:
             return known
         written = " ".join(text.decode(errors="replace").removesuffix(cursor.spelling).split())

@@ -71,9 +71,8 @@ class _Sides:
         places = definitions_of(self._snapshot, CSymbol(self._package.root, self._symbol))
         if not places:
             return "No definition was found."
-        faulty = [place for place in places if place in report.unexported or place in dict(report.mismatches.keys())]
-        if faulty:
-            return f"Differs in {self._shown(faulty[0])}."
+        if faulty := {*report.unexported, *report.misordered, *(place for place, _ in report.mismatches)} & {*places}:
+            return f"Differs in {self._shown(min(faulty))}."
         if self._symbol in report.verified:
             return f"Verified against {self._shown(places[0])}."
         return f"Defined in {self._shown(places[0])}, but not verified there."

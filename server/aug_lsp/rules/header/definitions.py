@@ -6,8 +6,11 @@ from collections.abc import Iterator
 from aug_lsp.base.diagnostics import Diagnostic, Fix, Note, Severity
 from aug_lsp.base.edits import replace
 from aug_lsp.base.wording import some_of
+from aug_lsp.codegen.comments import reorder
+from aug_lsp.contract.c_signatures import Signature
 from aug_lsp.contract.header.model import Linkage
 from aug_lsp.contract.header.text import Range, without_comments
+from aug_lsp.contract.json.document import JsonDocument
 from aug_lsp.project.libraries import descriptor_symbols
 from aug_lsp.project.packages import Package
 from aug_lsp.project.snapshot import Snapshot
@@ -15,7 +18,7 @@ from aug_lsp.rules.header.fixes import inside_project
 from aug_lsp.rules.header.mismatches import mismatch_finding, only_on
 from aug_lsp.rules.json_files import descriptor_document
 from aug_lsp.rules.rule import Rule
-from aug_lsp.semantics.native.headers.calls import have_one_cause
+from aug_lsp.semantics.native.headers.calls import have_one_cause, misplaced_inputs
 from aug_lsp.semantics.native.headers.comparison import Prototype
 from aug_lsp.semantics.native.headers.sources import source_report
 from aug_lsp.semantics.native.prototypes import header_mismatches
@@ -44,6 +47,27 @@ DEFINITION = Rule(
     Unsafe. The fix rewrites the wrong parts of the signature and leaves the body. The descriptor may be the side that
     is wrong.
     """,
+)
+ORDER = Rule(
+    "header/order",
+    Severity.WARNING,
+    """
+    ## What it finds
+    A definition's parameters are named after the entry's labels, but in another order.
+
+    ## Why it matters
+    August passes arguments in the descriptor's order. Where the types are the same, no compiler notices a swap.
+
+    ## Example
+    ```diff
+    --- native/src/adapter.cpp
+    -int32_t aug_torch_tensor_add_v1(const aug_torch_tensor *right, const aug_torch_tensor *left, aug_torch_tensor **out,
+    +int32_t aug_torch_tensor_add_v1(const aug_torch_tensor *left, const aug_torch_tensor *right, aug_torch_tensor **out,
+    ```
+
+    ## Fix
+    Unsafe. The fix moves the parameters. If only their names mislead, rename them instead.
+    """,  # noqa: E501
 )
 LINKAGE = Rule(
     "header/linkage",
@@ -103,6 +127,8 @@ def _findings(snapshot: Snapshot, package: Package) -> Iterator[Diagnostic]:
             handles = report.handles[mismatch.prototype.source.path]
             ending = only_on(report.triples, triples)
             yield mismatch_finding(DEFINITION, mismatch, handles, document, ending, "definition")
+    for definition, signature in report.misordered.values():
+        yield _misordered(definition, signature, document)
     mismatched = {place for place, _ in report.mismatches}
     for place, (definition, triples) in report.unexported.items():
         symbol, linkage = definition.declaration.symbol, definition.declaration.linkage
@@ -118,6 +144,19 @@ def _findings(snapshot: Snapshot, package: Package) -> Iterator[Diagnostic]:
             yield UNCHECKED.at(gap.location, f"{subject} in full: {gap.reason}", help=advice)
         else:
             yield UNCHECKED.at(gap.location, f"the definitions in this file were not compared: {gap.reason}")
+
+
+def _misordered(definition: Prototype, signature: Signature, document: JsonDocument) -> Diagnostic:
+    origins, layout = misplaced_inputs(definition.declaration, signature), definition.layout
+    first = min(origins)
+    name, slot = definition.declaration.names[first], signature.params[first]
+    edits = reorder(definition.source, layout.inside.start, layout.params, origins) if layout else []
+    return ORDER.at(
+        definition.parameters[first] if layout else definition.name,
+        f"`{signature.symbol}` takes `{name}` where August passes `{slot.label}`",
+        related=[Note(document.locate((*slot.pointer[:-1], "name")), "what comes in this place")],
+        fixes=[Fix("Put the parameters in the descriptor's order", tuple(edits))],
+    )
 
 
 def _linkage_fault(definition: Prototype) -> tuple[str, Fix | None]:

@@ -10,7 +10,7 @@ from collections.abc import Mapping, Sequence
 from msgspec import Struct
 
 from aug_lsp.contract.c_signatures import ERROR_RECORD, ERROR_SIZE, Role, Signature, Slot
-from aug_lsp.contract.header.model import UNKNOWN_SIZE, UNKNOWN_TYPE, CType
+from aug_lsp.contract.header.model import UNKNOWN_SIZE, UNKNOWN_TYPE, CType, Declaration
 from aug_lsp.semantics.native.headers.comparison import Comparer, Mismatch, Prototype, needs, shown
 
 _POINTER_SIZE = 8
@@ -97,6 +97,22 @@ class CallComparer(Comparer):
         # `uintptr_t`, or a struct around a pointer, carries a handle as well as a pointer does.
         is_as_wide = found.size in (_POINTER_SIZE, UNKNOWN_SIZE) and found.target not in _FLOATS
         return found.depth >= depth or (found.depth == depth - 1 and is_as_wide)
+
+
+def misplaced_inputs(function: Declaration, signature: Signature) -> dict[int, int]:
+    """For inputs that have each other's labels as names: the parameter that belongs in each place, lengths included.
+
+    Types cannot show this where the inputs are of one kind.
+    """
+    places: dict[str, list[int]] = {}
+    for at, slot in enumerate(signature.params):
+        if slot.label:
+            places.setdefault(slot.label, []).append(at)
+    names = {label: function.names[own[0]] for label, own in places.items()}
+    moved = {label: name for label, name in names.items() if name != label and name in places}
+    if set(moved) != set(moved.values()) or any(len(places[at]) != len(places[name]) for at, name in moved.items()):
+        return {}
+    return {due: at for label, name in moved.items() for due, at in zip(places[name], places[label], strict=True)}
 
 
 def have_one_cause(first: Mismatch, second: Mismatch) -> bool:

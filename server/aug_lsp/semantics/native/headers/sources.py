@@ -17,7 +17,7 @@ from aug_lsp.project.packages import Package
 from aug_lsp.project.snapshot import Snapshot, Unreadable, read
 from aug_lsp.project.source_units import source_unit
 from aug_lsp.semantics.native.definitions import defining_sources, possible_definers, written_bodies
-from aug_lsp.semantics.native.headers.calls import CallComparer
+from aug_lsp.semantics.native.headers.calls import CallComparer, misplaced_inputs
 from aug_lsp.semantics.native.headers.comparison import Mismatch, Prototype
 from aug_lsp.semantics.native.headers.report import header_report
 
@@ -39,6 +39,8 @@ class SourceReport(Struct):
     handles: dict[Path, dict[str, str]] = {}
     """What each file calls the resources' handles."""
     mismatches: dict[tuple[Location, Signature], tuple[Mismatch, list[str]]] = {}
+    misordered: dict[Location, tuple[Prototype, Signature]] = {}
+    """Definitions whose types fit, but whose parameters have each other's labels."""
     unexported: dict[Location, tuple[Prototype, list[str]]] = {}
     compared: set[str] = set()
     """The symbols whose every definition was compared in every part."""
@@ -71,6 +73,8 @@ class _Reporter:
         self._drop_other_targets()
         faulty = {signature.symbol for _, signature in report.mismatches}
         faulty |= {definition.declaration.symbol for definition, _ in report.unexported.values()}
+        self._find_misordered(report.definitions.keys() - faulty)
+        faulty |= {signature.symbol for _, signature in report.misordered.values()}
         report.compared = report.definitions.keys() - self._partly_known
         report.verified = report.compared - faulty
         for path in adapter_sources(self._snapshot, self._package):
@@ -105,6 +109,14 @@ class _Reporter:
                 key = (mismatch.prototype.name, mismatch.signature)
                 report.mismatches.setdefault(key, (mismatch, []))[1].append(triple)
                 report.handles[path] = _handle_names(comparer, mismatch) | report.handles.get(path, {})
+
+    def _find_misordered(self, symbols: set[str]) -> None:
+        for symbol in sorted(symbols):
+            signature, *others = self._signatures[symbol]
+            for place, definition in () if others else self._report.definitions[symbol].items():
+                found = definition.declaration
+                if len(found.names) == len(signature.params) and misplaced_inputs(found, signature):
+                    self._report.misordered[place] = definition, signature
 
     def _drop_other_targets(self) -> None:
         """With a file for each platform, a definition that fits some target is taken to be meant for that one."""
