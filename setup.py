@@ -1,11 +1,13 @@
 """What pyproject.toml cannot say: the compiled parts of the one abi3 wheel."""
 
 import os
+import sys
 from glob import glob
 
 from setuptools import Extension, find_packages, setup
 from setuptools.command.build_ext import build_ext
 
+IS_LINUX = sys.platform == "linux"
 STABLE_ABI = [("Py_LIMITED_API", "0x030B0000")]
 MSVC_FLAGS = ["/std:c11", "/utf-8"]
 # Not every Python is built with -O3, and below it GCC leaves most loops scalar.
@@ -36,6 +38,7 @@ def compiled(kind: type[Extension], name: str, sources: list[str], include_dirs:
 GRAMMAR = ["grammar/bindings/python/binding.c", "grammar/src/parser.c", "grammar/src/scanner.c"]
 TENSOR = ["native/src/tensor.c", "native/src/storage.c", "native/src/kernels.c", "native/src/export.c"]
 AUDIT = sorted(glob("native/src/audit/**/*.c", recursive=True))
+FEEDBACK = sorted(glob("native/src/feedback/*.c"))
 CRASH = ["native/src/crash.c"]
 NATIVE_HEADERS = ["native/include", "native/src"]
 
@@ -49,6 +52,7 @@ setup(
         compiled(PlainLibrary, "aug_lsp.ffi._tensor", TENSOR, NATIVE_HEADERS),
         *([compiled(PlainLibrary, "aug_lsp.ffi._crash", CRASH, NATIVE_HEADERS)] if os.name == "posix" else []),
         *([compiled(PlainLibrary, "aug_lsp.ffi._audit", AUDIT, NATIVE_HEADERS)] if os.name == "posix" else []),
+        *([compiled(PlainLibrary, "aug_lsp.ffi._feedback", FEEDBACK, NATIVE_HEADERS)] if IS_LINUX else []),
     ],
     cmdclass={"build_ext": BuildExtensions},
     options={"bdist_wheel": {"py_limited_api": "cp311"}},

@@ -46,7 +46,7 @@ static int signal_on_input(int process) {
            fcntl(ends[0], F_SETFL, O_ASYNC) == 0 && write_to(ends[1]);
 }
 
-#define ATTEMPT(name, action) \
+#define ATTEMPT(name, action)                                                                                          \
     if (strcmp(getenv("ATTEMPT"), name) == 0) succeeded = (action)
 
 __attribute__((constructor)) static void attempt(void) {

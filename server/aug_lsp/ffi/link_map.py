@@ -45,6 +45,8 @@ class Loaded(Struct, frozen=True):
     needs: tuple[str, ...]
     address: int
     """The address of its `struct link_map`."""
+    base: int
+    """What was added to the addresses in its file."""
 
 
 def loaded_objects() -> list[Loaded]:
@@ -58,7 +60,7 @@ def loaded_objects() -> list[Loaded]:
         entry = _LinkMap.from_address(address)
         path = os.fsdecode(entry.path or b"")
         names, needs = ([_text_at(at) for at in _strings(entry, tag)] for tag in (_DT_SONAME, _DT_NEEDED))
-        found.append(Loaded(path, names[0] if names else os.path.basename(path), tuple(needs), address))
+        found.append(Loaded(path, names[0] if names else os.path.basename(path), tuple(needs), address, entry.base))
         address = entry.next
     return found
 

@@ -49,11 +49,28 @@ class Symbolizer:
     def function_at(self, address: int) -> str | None:
         """From the table of symbols alone."""
         with suppress(Exception):
-            functions, names = self._symbols
-            at = bisect_right(functions, address, key=lambda function: function[0]) - 1
-            if at >= 0 and address < functions[at][1]:
-                return readable(name_at(names, functions[at][2]))
+            if symbol := self._symbol_at(address):
+                return readable(name_at(self._symbols[1], symbol[2]))
         return None
+
+    def function_span(self, address: int) -> range | None:
+        """The addresses of the function that holds this one."""
+        with suppress(Exception):
+            if symbol := self._symbol_at(address):
+                return range(*symbol[:2])
+        return None
+
+    def lines_in(self, function: range) -> list[tuple[range, Frame]]:
+        """Each stretch of a function's instructions, with its file and line."""
+        with suppress(Exception):
+            if unit := self._unit_at(function.start):
+                return list(unit.lines_in(function))
+        return []
+
+    def _symbol_at(self, address: int) -> tuple[int, int, int] | None:
+        functions = self._symbols[0]
+        at = bisect_right(functions, address, key=lambda function: function[0]) - 1
+        return functions[at] if at >= 0 and address < functions[at][1] else None
 
     @cached_property
     def _symbols(self) -> tuple[list[tuple[int, int, int]], bytes]:

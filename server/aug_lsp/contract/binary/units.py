@@ -1,7 +1,7 @@
 """The lines and functions of one compilation unit, by address."""
 
 import os
-from bisect import bisect_right
+from bisect import bisect_left, bisect_right
 from collections.abc import Callable, Iterator
 from functools import cached_property
 from pathlib import Path
@@ -44,6 +44,11 @@ class Unit:
         if at < 0 or address >= rows[at][1]:
             return Frame()
         return self._place(*rows[at][2:])
+
+    def lines_in(self, code: range) -> Iterator[tuple[range, Frame]]:
+        """Each stretch of instructions that starts within `code`, and its place."""
+        first, last = (bisect_left(self._rows, end, key=lambda row: row[0]) for end in (code.start, code.stop))
+        return ((range(*row[:2]), self._place(*row[2:])) for row in self._rows[first:last])
 
     def with_inlined_calls(self, innermost: Frame, address: int) -> list[Frame]:
         """Names the function of `innermost`, and adds a frame for each call that was inlined to get there."""
