@@ -4,6 +4,7 @@ import pytest
 
 from aug_lsp.replay import saved
 from aug_lsp.replay.autodiff.reverse import grad
+from aug_lsp.replay.batch import read_rows
 from aug_lsp.replay.program import Refusal
 from aug_lsp.tracing.pipeline import Batch, Grad, Jvp, Pipeline
 from support.tools import REPOSITORY
@@ -56,6 +57,29 @@ def test_a_branch_on_something_else_is_replayed(tracer):
     assert (results(tracer.rows(code, Batch("x", [1.0, 4.0]))), tracer.retraced) == ([2.0, 0.5], 0)
     rows = tracer.rows(code, Batch("x", [0.0, 4.0]))
     assert ("division by zero" in rows[0].run.failure.message, tracer.retraced) == (True, 1)
+
+
+@pytest.mark.parametrize(
+    ("code", "rows", "expected"),
+    [
+        ("x = 1\n7 / x", "2, -7", [3, -1]),
+        ("float x = 1\n7 / x", "2", [3.5]),
+        ('x = "a"\nx + "!"', '"", "é\\n"', ["!", "é\n!"]),
+        ('x = "a".bytes()\nx', '"é", [0, 255], []', [b"\xc3\xa9", b"\0\xff", b""]),
+    ],
+)
+def test_a_batch_takes_integers_text_and_bytes(tracer, code, rows, expected):
+    traces = tracer.rows(code, Batch("x", read_rows(rows)))
+    assert repr(results(traces)) == repr(expected)
+    programs = [trace.program for trace in traces]
+    assert [program.steps for program in saved.from_json(saved.to_json(programs))] == [each.steps for each in programs]
+
+
+def test_a_batch_of_integers_needs_the_code_and_allows_a_gradient(tracer):
+    traces = tracer.rows("n = 1\nx = 2.0\nx * n", Batch("n", [3, 4]), Grad("x"))
+    assert [list(outputs(trace).values()) for trace in traces] == [[6.0, 3.0], [8.0, 4.0]]
+    with pytest.raises(Refusal, match="A saved trace has no code"):
+        Pipeline(tracer.replayer, None).apply(traces, [Batch("n", [5])])
 
 
 def test_a_row_that_fails_before_the_next_batch_s_local_stays_one_row(tracer):
@@ -159,6 +183,8 @@ def test_a_derivative_is_refused_by_name(specimen, code, reason, transform):
         (Grad("xs"), "a gradient needs a result that is one float"),
         (Jvp("xs", [1.0]), "`xs` has 2 items"),
         (Batch("xs", [1.0]), "must be a list of numbers"),
+        (Batch("n", [1.5]), "must be an integer"),
+        (Batch("n", [2**63]), "must be an integer of at most 64 bits"),
     ],
 )
 def test_a_transform_that_does_not_fit(tracer, transform, reason):

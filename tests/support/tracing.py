@@ -33,13 +33,14 @@ class Tracer:
         self.replay = self.replayer.replay
         self.retraced = 0
 
-    def record(self, code, given=None):
+    def record(self, code, given=None, wanted=()):
         source = Source(self.path.with_name(CODE_NAME), code.encode())
-        return recorded_trace(self.session.run(code_trace_job(self.path, source, Locals((), given or {}))))
+        return recorded_trace(self.session.run(code_trace_job(self.path, source, Locals(wanted, given or {}))))
 
     def rows(self, code, *transforms):
-        pipeline = Pipeline(self.replayer, partial(self.record, code))
-        traces = pipeline.apply([self.record(code)], transforms)
+        record = partial(self.record, code, wanted={getattr(transform, "name", None) for transform in transforms})
+        pipeline = Pipeline(self.replayer, record)
+        traces = pipeline.apply([record()], transforms)
         self.retraced = pipeline.retraced
         return traces
 

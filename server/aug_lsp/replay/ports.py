@@ -29,7 +29,7 @@ def ports(program: Program, run: Run) -> Iterator[Port]:
     constants = program.constants
     for step in program.steps:
         if isinstance(step, Local) and step.args[0] in constants:
-            yield _port("input", step.name, types[step.out], None)
+            yield _port("input", step.name, types[step.out], constants[step.args[0]])
     for step in program.steps:
         if isinstance(step, Output):
             yield _port("output", step.name, types[step.args[0]], run.values.get(step.args[0]))

@@ -16,6 +16,8 @@ RESULT = "result"
 """The name of the output that is the code's last value."""
 FLOAT_KINDS = frozenset({Kind.F64, Kind.F64_LIST})
 """Values of these kinds are followed from step to step. Other data reaches a call as a constant."""
+UNFOLLOWED_KINDS = (Kind.I64, Kind.UTF8, Kind.BYTES)
+"""A batch may also set a local of one of these kinds. Its step is then only a label, which no other step uses."""
 
 
 class _Step(Struct, frozen=True, kw_only=True, tag_field="op", forbid_unknown_fields=True, omit_defaults=True):

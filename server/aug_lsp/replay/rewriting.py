@@ -81,12 +81,12 @@ def linked_to(program: Program, target: Call) -> Program:
     return keeping_calls(program, lambda call: call is target or not linked.isdisjoint((*call.args, call.out)))
 
 
-def local_named(program: Program, name: str) -> Local:
+def local_named(program: Program, name: str, holding: str = "a number, text, bytes or a list of floats") -> Local:
     names = program.local_names
     if name not in names:
         known = list(dict.fromkeys(names))
         advice = did_you_mean(closest(name, known)) or (f"; there is {code_listing(known)}" if known else "")
-        raise Refusal(f"`{name}` is not a local of the code that holds a float or a list of floats{advice}")
+        raise Refusal(f"`{name}` is not a local of the code that holds {holding}{advice}")
     if names.count(name) > 1:
         raise Refusal(
             f"`{name}` is declared {counted(names.count(name), 'time')} as the code runs, and must be one value"

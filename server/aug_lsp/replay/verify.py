@@ -10,6 +10,7 @@ from aug_lsp.contract.entries import View
 from aug_lsp.contract.kinds import FORMS, Kind, Ownership
 from aug_lsp.replay.program import (
     FLOAT_KINDS,
+    UNFOLLOWED_KINDS,
     Arithmetic,
     Call,
     Compare,
@@ -113,7 +114,8 @@ class _Verifier:
             case Local():
                 _require(step.name.isidentifier(), f"has the name {step.name!r}, which is no identifier")
                 held = _takes(given, 1)[0]
-                _require(held == _FLOAT or held.length is not None, "needs a float, or a list of known length")
+                is_allowed = held == _FLOAT or held.length is not None or held.kind in UNFOLLOWED_KINDS
+                _require(is_allowed, "needs a number, text, bytes or a list of known length")
                 self.locals.add(step.name)
                 return given[0]
             case Arithmetic():

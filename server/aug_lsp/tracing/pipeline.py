@@ -1,14 +1,14 @@
 """Applies transforms in order. A batch makes several rows, and what follows it applies to each."""
 
 from collections.abc import Callable, Mapping, Sequence
-from typing import TypeAlias
+from typing import TypeAlias, cast
 
 from msgspec import Struct, structs
 
 from aug_lsp.replay import batch
 from aug_lsp.replay.autodiff.forward import jvp
 from aug_lsp.replay.autodiff.reverse import grad
-from aug_lsp.replay.batch import Floats
+from aug_lsp.replay.batch import Floats, Given
 from aug_lsp.replay.observations import Run
 from aug_lsp.replay.program import Compare, Refusal
 from aug_lsp.replay.shrink import shrink
@@ -24,7 +24,7 @@ class Shrink(Struct, frozen=True):
 
 class Batch(Struct, frozen=True):
     name: str
-    rows: Sequence[Floats]
+    rows: Sequence[Given]
 
 
 class Jvp(Struct, frozen=True):
@@ -37,13 +37,13 @@ class Grad(Struct, frozen=True):
 
 
 Transform: TypeAlias = Shrink | Batch | Jvp | Grad
-Record: TypeAlias = Callable[[Mapping[str, Floats]], Trace]
+Record: TypeAlias = Callable[[Mapping[str, Given]], Trace]
 """Runs the code, with these values for its locals."""
 
 
 class _Row(Struct, frozen=True):
     trace: Trace
-    given: Mapping[str, Floats] = {}
+    given: Mapping[str, Given] = {}
 
 
 class Pipeline:
@@ -91,13 +91,19 @@ class Pipeline:
 
     def _batch(self, row: _Row, transform: Batch) -> list[_Row]:
         name, program = transform.name, with_tensors_read(row.trace.program)
+        values = [batch.converted(program, name, value) for value in transform.rows]
+        if not batch.is_followed(program, name):
+            if self._record is None:
+                raise _needs_code(f"a trace does not show where `{name}` is used, since it holds no floats")
+            settings = ({**row.given, name: value} for value in values)
+            return [_Row(self._traced_anew(given, name, None), given) for given in settings]
         branches = batch.branches_on(program, name)
         if self._record is None and (unchecked := [step for step in branches if not isinstance(step, Compare)]):
             raise _needs_code(f"the code may branch on `{name}` through {batch.describe_branch(program, unchecked[0])}")
         # Without the code, a replay checks each comparison, and a row that goes another way is refused.
         can_replay = self._record is None or not (branches or row.trace.run.failure)
         rows = []
-        for value in transform.rows:
+        for value in cast("list[Floats]", values):
             given, trace = {**row.given, name: value}, None
             if batch.fits(program, name, value) and can_replay:
                 trace = self.replayer.replay(batch.with_value(program, name, value))
@@ -106,7 +112,7 @@ class Pipeline:
             rows.append(_Row(trace, given))
         return rows
 
-    def _traced_anew(self, given: Mapping[str, Floats], name: str, stray: Trace | None) -> Trace:
+    def _traced_anew(self, given: Mapping[str, Given], name: str, stray: Trace | None) -> Trace:
         if self._record is None:
             reason = "its calls fail differently" if stray else "it has another length"
             reason = stray.run.failure.message if stray and stray.run.failure else reason

@@ -18,7 +18,7 @@ from aug_lsp.interpreter.testing.runner import run_case, run_script
 from aug_lsp.project.native import entries
 from aug_lsp.project.packages import Package, package_of
 from aug_lsp.project.snapshot import Snapshot
-from aug_lsp.replay.batch import Floats
+from aug_lsp.replay.batch import Given
 from aug_lsp.replay.record.instrument import Instrumentation
 from aug_lsp.replay.record.journal import Uncaught
 from aug_lsp.replay.record.recorder import Recorder
@@ -30,7 +30,7 @@ from aug_lsp.tracing.results import Loaded, send_to
 class Locals(Struct, frozen=True):
     wanted: Collection[str] = ()
     """The locals that transforms will ask for."""
-    given: Mapping[str, Floats] = {}
+    given: Mapping[str, Given] = {}
     """Initial values that replace those in the code."""
 
 

@@ -1,8 +1,8 @@
 """Tells the fuzzer which code a program reached and which values that code compared.
 
 The compiler adds a call to each block and comparison (`-fsanitize-coverage`), and the linker sends those calls, and
-the ones to `memcmp` and its like, to native/src/feedback. Renaming them with `--wrap` keeps a sanitizer's runtime, which
-defines the same hooks, from taking them. The library names the runtime as a dependency, so it loads in any job.
+the ones to `memcmp` and its like, to native/src/feedback. Renaming them with `--wrap` keeps a sanitizer's runtime,
+which defines the same hooks, from taking them. The library names ours as a dependency, so it loads in any job.
 """
 
 import ctypes

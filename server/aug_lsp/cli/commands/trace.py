@@ -24,7 +24,7 @@ from aug_lsp.interpreter.testing.cases import Case, cases_in
 from aug_lsp.project.packages import enclosing_package
 from aug_lsp.project.snapshot import Snapshot, describe_os_error
 from aug_lsp.replay import saved, timeline
-from aug_lsp.replay.batch import Floats, read_floats, read_rows
+from aug_lsp.replay.batch import Given, read_floats, read_rows
 from aug_lsp.replay.ports import ports
 from aug_lsp.replay.program import Refusal
 from aug_lsp.rules.eval.failures import CRASH
@@ -90,7 +90,7 @@ def _setting(make: Callable[..., pipeline.Transform], read: Callable[[str], obje
         name, equals, value = word.partition("=")
         try:
             if not equals:
-                raise Refusal("it needs a local's name, `=` and numbers")
+                raise Refusal("it needs a local's name, `=` and values")
             return make(name.strip(), read(value))
         except Refusal as reason:
             raise argparse.ArgumentTypeError(printable(f"`{word[:80]}` is wrong: {reason}")) from None
@@ -115,7 +115,7 @@ def _start(
         return list(map(replayer.replay, programs)), pipeline.Pipeline(replayer, None)
     wanted = {transform.name for transform in transforms if not isinstance(transform, pipeline.Shrink)}
 
-    def record(given: Mapping[str, Floats]) -> Trace:
+    def record(given: Mapping[str, Given]) -> Trace:
         return recorded_trace(session.run(make_job(Locals(wanted, given))))
 
     job = make_job(Locals())

@@ -20,6 +20,8 @@ from aug_lsp.replay.rewriting import local_named, needed_steps, rebuilt
 from aug_lsp.replay.tensors import Tensor, TensorBuilder, operations, tensor_lengths, with_tensors_read
 from aug_lsp.replay.verify import verify
 
+_DIFFERENTIABLE = "a float or a list of floats"
+
 
 class Differentiation(TensorBuilder):
     """Appends derivative steps to a program. A tensor that they read is released later than it was."""
@@ -28,8 +30,10 @@ class Differentiation(TensorBuilder):
         program = with_tensors_read(program)
         super().__init__(program)
         self.name = name
-        self.local = local_named(program, name)
+        self.local = local_named(program, name, _DIFFERENTIABLE)
         self.types = verify(program)
+        if self.types[self.local.out].kind not in FLOAT_KINDS:
+            raise Refusal(f"`{name}` is not a local of the code that holds {_DIFFERENTIABLE}")
         self.outputs = [step for step in program.outputs if step.name == RESULT or not of_result_alone]
         self.operations = operations(program)
         self._functions = program.functions

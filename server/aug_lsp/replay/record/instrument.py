@@ -13,10 +13,10 @@ from aug_lsp.interpreter.compile.assertions import SPECIAL_CALLS as ASSERTIONS
 from aug_lsp.interpreter.compile.body import Body, Jump, Step
 from aug_lsp.interpreter.runtime.machine import Machine
 from aug_lsp.interpreter.runtime.repr import show
-from aug_lsp.interpreter.runtime.values import VOID, Code, Frame, is_number
-from aug_lsp.replay.batch import Floats
+from aug_lsp.interpreter.runtime.values import VOID, Bytes, Code, Frame, is_number
+from aug_lsp.replay.batch import Given
 from aug_lsp.replay.observations import Holds
-from aug_lsp.replay.program import FLOAT_KINDS, RESULT, Constant, Local, Output
+from aug_lsp.replay.program import FLOAT_KINDS, RESULT, UNFOLLOWED_KINDS, Constant, Local, Output
 from aug_lsp.replay.record.blame import Blame
 from aug_lsp.replay.record.recorder import Recorder
 from aug_lsp.replay.record.traced_float import TEXT, TracedFloat
@@ -43,7 +43,7 @@ class Instrumentation:
         recorder: Recorder,
         last_statement: int | None,
         wanted: Collection[str],
-        given: Mapping[str, Floats],
+        given: Mapping[str, Given],
     ) -> None:
         """Statements from the offset `last_statement` on give the result. `given` replaces what locals start with."""
         self._recorder = recorder
@@ -125,6 +125,8 @@ class Instrumentation:
         return set_and_follow
 
     def _local(self, name: str, value: Any, is_declared_float: bool) -> Any:
+        if name in self._wanted and not is_declared_float and (kind := _unfollowed_kind(value)):
+            return self._unfollowed_local(name, kind, value)
         items = value if type(value) is list else [value]
         are_floats = [isinstance(item, float) for item in items]
         if not name.isidentifier() or not all(map(is_number, items)) or not (is_declared_float or any(are_floats)):
@@ -140,6 +142,15 @@ class Instrumentation:
             return followed
         # Whatever else refers to the list must go on sharing it.
         value[:] = followed
+        return value
+
+    def _unfollowed_local(self, name: str, kind: Kind, value: Any) -> Any:
+        if name in self._given:
+            given = self._given[name]
+            value = Bytes(given) if isinstance(given, bytes) else given
+        held = bytes(value) if isinstance(value, bytes) else value
+        number = self._recorder.define(Local(name, args=(self._recorder.define(Constant(kind, held)),)))
+        self._recorder.note(Holds(number, held))
         return value
 
     def _evaluate(self, body: Body, node: nodes.Evaluate) -> Step:
@@ -222,6 +233,11 @@ def _names_set_by(node: nodes.Declare | nodes.Assign | nodes.Destructure | nodes
     if isinstance(node, nodes.Assign):
         return [node.target] if isinstance(node.target, nodes.Name) else []
     return names_in(node.pattern if isinstance(node, nodes.Destructure) else node.name)
+
+
+def _unfollowed_kind(value: Any) -> Kind | None:
+    value = bytes(value) if isinstance(value, bytes) else value
+    return next((kind for kind in UNFOLLOWED_KINDS if is_of_kind(value, kind)), None)
 
 
 def _is_float_type(written: nodes.TypeName) -> bool:

@@ -157,9 +157,9 @@ class _Writer:
                 self._arguments[step.out] = self._constant(step)
             case Local() if self._types[step.out].kind is Kind.F64:
                 self._declare(step.out, "const double", given[0][0])
-            case Local():
+            case Local() if self._types[step.out].kind is Kind.F64_LIST:
                 self._declare(step.out, "const double *", *given[0])
-            case Unrecorded():
+            case Local() | Unrecorded():
                 self._arguments[step.out] = given[0]
             case Arithmetic():
                 operands = [operand for (operand,) in given]
