@@ -51,7 +51,14 @@ def rows() -> Iterator[Row]:
         python, without, with_library = paired_medians([start_python, check, command(*large)], 5)
         yield Row("Added by 200 MB of debug information / Python's start-up", with_library - without, python, 50)
 
-        bare = write_package(Path(folder, "bare"), 6)
+        bare, alone = (write_package(Path(folder, name), 6) for name in ("bare", "alone"))
+        (alone / "native").mkdir()
+        header = (plain / "native/include/aug_bench.h").read_text()
+        (alone / "native/adapter.c").write_text(adapter_for(plain).replace('#include "aug_bench.h"', header))
+        checks = [command(AUG_LSP, "--check", root) for root in (bare, alone)]
+        python, without, with_adapter = paired_medians([start_python, *checks], 31)
+        yield Row("Added by an adapter where no header loads libclang / start-up", with_adapter - without, python, 2)
+
         for_the_feature = r"clang|elftools|native_code|native\.definitions|native\.headers|contract\.binary"
         imports = subprocess.run(
             [sys.executable, "-X", "importtime", AUG_LSP, "--check", bare], capture_output=True, text=True, check=True

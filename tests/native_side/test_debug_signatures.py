@@ -2,6 +2,7 @@
 
 import random
 import re
+import tarfile
 
 import pytest
 from elftools.elf.elffile import ELFFile
@@ -161,3 +162,10 @@ def test_hover_says_what_the_debug_information_shows(tmp_path):
     api = root / "src/api.aug"
     for name, words in [("_scale", "signature differs in"), ("_open", "signature was verified against")]:
         assert f"{words} the debug information" in hover(Snapshot(), api, api.read_text().index(name)).text.plain
+
+
+def test_a_library_inside_an_archive_is_read_in_place(tmp_path):
+    with tarfile.open(tmp_path / "demo.tar.gz", "w:gz") as archive:
+        archive.add(built(books(tmp_path), NARROW), "lib/libdemo.so")
+    found = read_signatures(tmp_path / "demo.tar.gz/lib/libdemo.so", SYMBOLS)
+    assert [param.written for param in found.functions["demo_scale_v1"].params] == ["int32_t", "double"]

@@ -146,9 +146,12 @@ def serve() -> None:
 
 def _answer(request: Request) -> Reply:
     try:
-        from aug_lsp.contract.header.reader import read
-        from aug_lsp.contract.header.source_reader import read_source
+        if request.language:
+            from aug_lsp.contract.header.source_reader import read_source
 
-        return read_source(request) if request.language else read(request)
+            return read_source(request)
+        from aug_lsp.contract.header.reader import read
+
+        return read(request)
     except Exception as error:
         return Reply(failure=f"libclang failed: {error}")

@@ -19,10 +19,8 @@ from aug_lsp.rules.header.fixes import add_prototype, inside_project, rewrite_pr
 from aug_lsp.rules.header.mismatches import mismatch_finding, only_on, underlined
 from aug_lsp.rules.json_files import descriptor_document
 from aug_lsp.rules.rule import Rule
-from aug_lsp.semantics.native.headers.calls import have_one_cause
 from aug_lsp.semantics.native.headers.comparison import Mismatch
 from aug_lsp.semantics.native.headers.report import HeaderReport, header_report
-from aug_lsp.semantics.native.headers.sources import source_report
 from aug_lsp.semantics.native.near_misses import near_miss
 
 PROTOTYPE = Rule(
@@ -180,6 +178,9 @@ def _findings(snapshot: Snapshot, package: Package) -> Iterator[Diagnostic]:
 
 def _with_definitions(snapshot: Snapshot, package: Package, finding: Diagnostic, mismatch: Mismatch) -> Diagnostic:
     """Adds the definitions that are wrong in the same way to a prototype's finding, and to its fix."""
+    from aug_lsp.semantics.native.headers.calls import have_one_cause
+    from aug_lsp.semantics.native.headers.sources import source_report
+
     report = source_report(snapshot, package)
     for other, _ in report.mismatches.values():
         if have_one_cause(mismatch, other) and other.prototype.name != mismatch.prototype.name:
