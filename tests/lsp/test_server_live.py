@@ -83,7 +83,7 @@ def test_lenses_and_commands_work_with_live_evaluation_off(root):
         assert lens["command"] in editor.offered["executeCommandProvider"]["commands"]
         (result,) = editor.request("workspace/executeCommand", lens)["cases"]
         assert (result["id"], result["status"]) == (ADDS, "failed")
-        assert f"{ADDS} failed" in editor.messages[-1]
+        assert editor.messages[-1].startswith('assertion failed: `21.0 == 22.0`, in "adds_item_by_item"')
         assert editor.until(lambda: editor.findings(api))[0]["range"] == result["failures"][0]["location"]["range"]
         editor.checked(editor.open(root / "src/bindings.aug"))
         assert editor.findings(api)
@@ -172,7 +172,7 @@ def test_a_missing_library_is_reported_once_in_the_words_of_an_editor(tmp_path):
         eventually(lambda: editor.hints(api)[-1].startswith("// >>> _two( not run"))
         finding, *others = editor.checked(editor.touch(api))
         assert [other["code"] for other in others] == ["eval/invalid-code"] * 2
-        assert finding["message"].endswith("name it as `library` in aug-lsp.toml")
+        assert "name it as `library` in aug-lsp.toml" in finding["message"]
 
 
 def test_values_follow_an_unsaved_header_for_a_client_that_cannot_be_refreshed(tmp_path):

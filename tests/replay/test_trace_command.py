@@ -173,8 +173,8 @@ def test_the_lens_opens_the_trace_of_the_unsaved_text(root):
         assert [params["uri"] for params in editor.sent("window/showDocument")] == [uri]
         assert path_of(uri).is_relative_to(editor.state_folder)
         text = path_of(uri).read_text()
-        assert text.startswith(f"// {CASE} failed\n// Called the bundled library")
-        assert "FAILED: an assertion failed on 0.5" in text
+        assert re.match(r"// assertion failed: `0.5 .*\n// Called the bundled library", text)
+        assert "FAILED: assertion failed: `0.5 " in text
         # This client does not say that it showed the document.
         assert editor.messages == [f"The trace is in {path_of(uri)}"]
         with pytest.raises(ServerError, match="There is no case gone"):

@@ -50,8 +50,9 @@ def open_editor(scratch, workspace, file, *, settings=None, restricted=False, ex
         browser = driver.chromium.launch(executable_path=chromium, args=BROWSER_FLAGS)
         page = browser.new_page(viewport={"width": size[0], "height": size[1]})
         page.set_default_timeout(PATIENCE)
-        payload = json.dumps([["openFile", f"vscode-remote://{address}{workspace / file}"]])
-        page.goto(f"http://{address}/?{urllib.parse.urlencode({'folder': workspace, 'payload': payload})}")
+        kind, folder = ("folder", workspace) if workspace.is_dir() else ("workspace", workspace.parent)
+        payload = json.dumps([["openFile", f"vscode-remote://{address}{folder / file}"]])
+        page.goto(f"http://{address}/?{urllib.parse.urlencode({kind: workspace, 'payload': payload})}")
         page.locator(".view-line").first.wait_for()
         try:
             yield Editor(page, expect)
@@ -93,6 +94,13 @@ class Editor:
         for _ in range(length):
             self.page.keyboard.press("Shift+ArrowRight")
         self.page.keyboard.type(text)
+
+    def answer(self, question, button):
+        """Clicks a button of a dialog. The click fails if anything covers it."""
+        dialog = self.sees(".monaco-dialog-box", question)
+        self.expect(dialog.locator(".monaco-button", has_text="Cancel")).to_have_count(1)
+        dialog.locator(".monaco-button", has_text=button).click()
+        self.expect(dialog).to_have_count(0)
 
     def has_errors(self, count):
         label = re.compile(f"Errors: {count}\\b" if count else "No Problems")

@@ -1,6 +1,6 @@
 /** The commands that work on the active editor. */
 
-import { type QuickPickItem, type TextEditor, window, workspace } from "vscode";
+import { commands, type QuickPickItem, type TextEditor, window, workspace } from "vscode";
 import type { LanguageClient } from "vscode-languageclient/node";
 import { RESTRICTED } from "./client";
 import { execute, statusOf } from "./protocol";
@@ -13,7 +13,7 @@ export async function evaluateSelection(client: LanguageClient, { document, sele
   // Later lines are indented from the margin, so the first has to be too.
   const margin = /^\s*/.exec(document.lineAt(selection.start).text)?.[0] ?? "";
   const code = margin + selected.trimStart();
-  const result = await execute(client, "evaluate", { uri: document.uri.toString(), code });
+  const result = await execute(client, "evaluate", { uri: document.uri.toString(), code, line: selection.start.line });
   client.outputChannel.appendLine(`${code.trim()}\n${result.output}${result.text}`);
 }
 
@@ -22,6 +22,8 @@ export async function chooseLibrary(client: LanguageClient, { document }: TextEd
     void window.showWarningMessage(RESTRICTED);
     return;
   }
+  // A click leaves the focus on the status bar, whose tooltip would then stay open over the notifications.
+  await commands.executeCommand("workbench.action.focusActiveEditorGroup");
   const uri = document.uri.toString();
   // The server asks for consent itself, naming the library.
   const trust = (path: string) => execute(client, "trustLibrary", { uri, path });

@@ -5,6 +5,8 @@ import { ExecuteCommandRequest, type LanguageClient, type Location, type Range }
 
 export interface Case {
   id: string;
+  /** Absent from an older server's answers. */
+  key?: string;
   label: string;
   group: string[];
   uri: string;
@@ -13,6 +15,7 @@ export interface Case {
 
 export interface CaseResult {
   id: string;
+  key?: string;
   uri: string;
   status: "passed" | "failed" | "unsupported";
   failures: { message: string; location: Location }[];
@@ -34,7 +37,7 @@ export interface Status {
 interface Commands {
   listCases: [object, Case[]];
   runCases: [{ uri: string; ids: string[]; quiet: true }, { library: string; cases: CaseResult[] }];
-  evaluate: [{ uri: string; code: string }, { text: string; output: string }];
+  evaluate: [{ uri: string; code: string; line: number }, { text: string; output: string }];
   listLibraries: [{ uri: string }, Library[]];
   trustLibrary: [{ uri: string; path: string }, Status];
   distrustLibrary: [{ uri: string }, Status];

@@ -3,22 +3,29 @@
 import { isDeepStrictEqual } from "node:util";
 import * as vscode from "vscode";
 import { type LanguageClient, State } from "vscode-languageclient/node";
-import { type Case, type CaseResult, execute } from "./protocol";
+import { type Case, execute } from "./protocol";
+import { forTerminal, itemId, Results } from "./results";
 
 export class CaseTree implements vscode.Disposable {
   private readonly controller = vscode.tests.createTestController("augLsp", "August");
   private readonly subscriptions: vscode.Disposable;
   private readonly shown = new Map<string, Case[]>();
+  private readonly results: Results;
   private timer: NodeJS.Timeout | undefined;
 
   constructor(private readonly client: LanguageClient) {
+    this.results = new Results(client, this.controller, (uri) => {
+      const file = this.controller.items.get(uri);
+      return file ? leaves(file) : [];
+    });
     // A folder that is moved or deleted is reported without its files.
     const watcher = vscode.workspace.createFileSystemWatcher("**");
     this.controller.refreshHandler = () => this.load();
     this.controller.createRunProfile("Run", vscode.TestRunProfileKind.Run, (request, token) =>
-      this.run(request, token),
+      this.results.during(request, (run) => this.run(run, request, token)),
     );
     this.subscriptions = vscode.Disposable.from(
+      this.results,
       this.controller,
       watcher,
       watcher.onDidCreate(() => this.loadSoon()),
@@ -59,6 +66,7 @@ export class CaseTree implements vscode.Disposable {
     } else if (!isDeepStrictEqual(cases, this.shown.get(id))) {
       this.shown.set(id, cases);
       this.controller.items.add(this.itemFor(uri, cases));
+      this.results.updateSoon();
     }
   }
 
@@ -72,15 +80,18 @@ export class CaseTree implements vscode.Disposable {
         parent.children.add(group);
         parent = group;
       }
-      const item = this.controller.createTestItem(found.id, found.label, uri);
+      const item = this.controller.createTestItem(itemId(found), found.label, uri);
       item.range = this.client.protocol2CodeConverter.asRange(found.range);
       parent.children.add(item);
     }
     return file;
   }
 
-  private async run(request: vscode.TestRunRequest, token: vscode.CancellationToken): Promise<void> {
-    const run = this.controller.createTestRun(request);
+  private async run(
+    run: vscode.TestRun,
+    request: vscode.TestRunRequest,
+    token: vscode.CancellationToken,
+  ): Promise<void> {
     const chosen = (request.include ?? itemsOf(this.controller.items)).flatMap((item) => leaves(item, request.exclude));
     for (const [uri, items] of groupBy(chosen, (item) => String(item.uri))) {
       try {
@@ -94,7 +105,6 @@ export class CaseTree implements vscode.Disposable {
         }
       }
     }
-    run.end();
   }
 
   private async runFile(
@@ -106,35 +116,19 @@ export class CaseTree implements vscode.Disposable {
     for (const item of items) {
       run.started(item);
     }
-    const ids = items.map((item) => item.id);
+    const byKey = new Map(items.map((item) => [item.id, item]));
+    const chosen = (this.shown.get(uri) ?? []).filter((found) => byKey.has(itemId(found)));
+    const byId = new Map(chosen.map((found) => [found.id, byKey.get(itemId(found))]));
+    const ids = [...byId.keys()];
     const { library, cases } = await execute(this.client, "runCases", { uri, ids, quiet: true }, token);
     if (library) {
       run.appendOutput(forTerminal(`Library: ${library}\n`));
     }
     for (const result of cases) {
-      const item = items.find(({ id }) => id === result.id);
+      const item = byId.get(result.id);
       if (item) {
-        this.report(run, item, result);
+        this.results.report(run, item, result);
       }
-    }
-  }
-
-  private report(run: vscode.TestRun, item: vscode.TestItem, { status, failures, output }: CaseResult): void {
-    const messages = failures.map(({ message, location }) => {
-      const shown = new vscode.TestMessage(message);
-      shown.location = this.client.protocol2CodeConverter.asLocation(location);
-      return shown;
-    });
-    const reasons = status === "unsupported" ? failures.map(({ message }) => `${message}\n`).join("") : "";
-    if (output || reasons) {
-      run.appendOutput(forTerminal(output + reasons), undefined, item);
-    }
-    if (status === "failed") {
-      run.failed(item, messages);
-    } else if (status === "passed") {
-      run.passed(item);
-    } else {
-      run.skipped(item);
     }
   }
 }
@@ -158,9 +152,4 @@ function groupBy<Item>(items: Item[], keyOf: (item: Item) => string): Map<string
     groups.set(keyOf(item), group);
   }
   return groups;
-}
-
-/** The output pane is a terminal: it needs CRLF, and would obey escape sequences. */
-function forTerminal(text: string): string {
-  return text.replaceAll("\x1b", "\\x1b").replace(/\r?\n/g, "\r\n");
 }

@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Protocol
 
 from aug_lsp.base.diagnostics import Diagnostic, Severity
+from aug_lsp.evaluation.results import CaseResult
 from aug_lsp.host.libraries import Status
 from aug_lsp.interpreter.testing.cases import Case
 
@@ -29,3 +30,6 @@ class Editor(Protocol):
     def announce_status(self, status: Status) -> None: ...
 
     def announce_cases(self, path: Path, cases: Sequence[Case]) -> None: ...
+
+    def announce_results(self, path: Path, results: Sequence[CaseResult]) -> None:
+        """Replaces a file's results. Whatever was said of its other cases no longer holds."""

@@ -3,8 +3,9 @@
 from pathlib import Path
 
 from aug_lsp.base.memo import query
+from aug_lsp.evaluation.linked_files import linked_stamps
 from aug_lsp.evaluation.results import Policy, Request
-from aug_lsp.host.consent import Grant, grant
+from aug_lsp.host.consent import Grant
 from aug_lsp.host.libraries import candidates
 from aug_lsp.host.workspace import Workspace
 from aug_lsp.project.dependencies import all_dependencies
@@ -12,7 +13,7 @@ from aug_lsp.project.layout import CONFIGURATION, DESCRIPTOR, MANIFEST
 from aug_lsp.project.native import entries
 from aug_lsp.project.packages import Package, package_of, source_tree
 from aug_lsp.project.settings import settings
-from aug_lsp.project.snapshot import Snapshot, read, stamp
+from aug_lsp.project.snapshot import Snapshot, read
 from aug_lsp.project.sources import newer_source
 from aug_lsp.semantics.native.prototypes import disagreement
 
@@ -30,14 +31,13 @@ def request_for(workspace: Workspace, path: Path, case_id: str | None = None, co
 
 
 @query
-def evaluation_inputs(snapshot: Snapshot, project: Package) -> object:
+def evaluation_inputs(snapshot: Snapshot, project: Package, given: Grant | None) -> object:
     """A value that changes whenever a project's evaluation results may change.
 
     Opening or saving an August file does not change it, nor do the files that a case writes.
     """
-    given = grant(snapshot, project.root)
     allowed = given or Grant()
-    builds = [stamp(snapshot, file) for file in allowed.library + allowed.dependencies]
+    builds = [linked_stamps(snapshot, file) for file in allowed.library + allowed.dependencies]
     texts = [
         read(snapshot, path)
         for package in (project, *all_dependencies(snapshot, project))

@@ -7,14 +7,12 @@ from concurrent.futures import Future
 from functools import partial
 from pathlib import Path
 
-from msgspec import structs
-
 from aug_lsp.base.diagnostics import Diagnostic, Severity
-from aug_lsp.base.edits import changed_range
-from aug_lsp.base.text import Location, Source
+from aug_lsp.base.text import Location
 from aug_lsp.evaluation.results import Cancelled, CannotEvaluate, CaseResult, Consent, Value
 from aug_lsp.host.editor import Editor
 from aug_lsp.host.evaluation_inputs import evaluation_inputs, request_for
+from aug_lsp.host.file_results import FileResults
 from aug_lsp.host.published_findings import Feedback
 from aug_lsp.host.runner import Outcome, Runner
 from aug_lsp.host.skipped_cases import Obstacle, is_obstacle, obstacles
@@ -22,37 +20,11 @@ from aug_lsp.host.workspace import Workspace
 from aug_lsp.interpreter.testing.cases import Case, cases_in
 from aug_lsp.project.packages import package_of
 
-# Hints wait this long for their values, so that they do not flicker. After that, values are shown as they come.
+# Hints wait this long for their values, so that they do not flicker. After that, values are shown as they come,
+# and those from before the change are marked as outdated.
 _PATIENCE_SECONDS = 2.0
 # A client that cannot be told to ask again sees only what this answer holds.
 _PATIENCE_WITHOUT_REFRESH_SECONDS = 8.0
-
-
-class _FileState:
-    def __init__(self, inputs: object, source: Source, patience: float) -> None:
-        self.inputs = inputs
-        self.source = source
-        self.earlier: list[Value] = []
-        """What was shown before the edit, at its new place."""
-        self.results: dict[str, CaseResult] = {}
-        self.asked_for: set[str] = set()
-        self.is_complete = False
-        self.deadline = time.monotonic() + patience
-
-    def values(self) -> list[Value]:
-        """The distinct values. A place has several if test rows, or cases with a shared setup, differ there."""
-        found = (value for result in self.results.values() for value in result.values)
-        return list({(value.location, value.full_text): value for value in found}.values())
-
-    def shown(self) -> list[Value]:
-        fresh = self.values()
-        replaced = {value.location for value in fresh}
-        return fresh if self.is_complete else [*fresh, *(old for old in self.earlier if old.location not in replaced)]
-
-    @property
-    def is_worth_showing(self) -> bool:
-        """Whether hints can be sent now. Once the edited case has run, earlier values stand in for the others."""
-        return self.is_complete or bool(self.results and self.earlier) or time.monotonic() >= self.deadline
 
 
 class Live:
@@ -65,8 +37,8 @@ class Live:
         self._workspace = workspace
         self._runner = runner
         self._feedback = feedback
-        self._files: dict[Path, _FileState] = {}
-        self._unasked: tuple[_FileState, Outcome] | None = None
+        self._files: dict[Path, FileResults] = {}
+        self._unasked: tuple[FileResults, Outcome] | None = None
         self._asked_for = 0
         self._waiters: list[tuple[Path, float, Future[None]]] = []
         self._hints_are_stale = False
@@ -76,14 +48,18 @@ class Live:
         snapshot = self._workspace.snapshot
         return cases_in(snapshot, path) if path.suffix == ".aug" and package_of(snapshot, path).is_editable else ()
 
+    @property
+    def evaluated_files(self) -> list[Path]:
+        return list(self._files)
+
     def results(self, path: Path) -> list[CaseResult]:
         return list(self._state(path).results.values()) if path in self._files else []
 
     def values(self, path: Path) -> list[Value]:
         return self._state(path).values() if path in self._files else []
 
-    def hinted_values(self, path: Path) -> list[Value]:
-        """The values for inlay hints. Cases that have not run again keep their old ones, to avoid flicker."""
+    def hinted_values(self, path: Path) -> list[tuple[Value, bool]]:
+        """The values for inlay hints, and whether each is outdated. Cases that have yet to run keep their old ones."""
         return self._state(path).shown() if path in self._files else []
 
     def held_back(self, place: Location) -> list[Consent]:
@@ -126,7 +102,15 @@ class Live:
 
     @property
     def next_deadline(self) -> float:
-        return min((deadline for _, deadline, _ in self._waiters), default=math.inf)
+        markings = (state.next_marking for state in self._files.values())
+        return min((*(deadline for _, deadline, _ in self._waiters), *markings), default=math.inf)
+
+    def mark_outdated(self) -> None:
+        """Has the editor fetch its hints again once old values have stood in for too long."""
+        if overdue := [state for state in self._files.values() if state.next_marking <= time.monotonic()]:
+            for state in overdue:
+                state.note_marking()
+            self._refresh_hints()
 
     def release_waiters(self) -> None:
         for entry in list(self._waiters):
@@ -166,17 +150,19 @@ class Live:
     def _is_due(self, path: Path) -> bool:
         return self._is_live(path) and not self._state(path).is_complete
 
-    def _state(self, path: Path) -> _FileState:
-        snapshot = self._workspace.snapshot
-        inputs = evaluation_inputs(snapshot, package_of(snapshot, path)), self._workspace.preferences.live_evaluation
+    def _state(self, path: Path) -> FileResults:
+        workspace = self._workspace
+        project = package_of(workspace.snapshot, path)
+        given = workspace.consent(project.root)
+        inputs = evaluation_inputs(workspace.snapshot, project, given), workspace.preferences.live_evaluation
         old = self._files.get(path)
         if old is not None and old.inputs == inputs:
             return old
         self.close(path)
         patience = _PATIENCE_SECONDS if self._editor.can_refresh_hints else _PATIENCE_WITHOUT_REFRESH_SECONDS
-        state = self._files[path] = _FileState(inputs, self._workspace.source(path), patience)
+        state = self._files[path] = FileResults(inputs, self._workspace.source(path), patience)
         if old is not None and self._editor.can_refresh_hints and self._is_live(path):
-            state.earlier = list(_past_the_edit(old.shown(), old.source, state.source))
+            state.inherit(old)
         return state
 
     def close(self, path: Path) -> None:
@@ -192,7 +178,7 @@ class Live:
             self._unasked[1].cancel()
             self._unasked = None
 
-    def _record(self, state: _FileState, result: CaseResult) -> None:
+    def _record(self, state: FileResults, result: CaseResult) -> None:
         state.results[result.id] = result
         self._hints_are_stale = True
         self.revision += 1
@@ -200,7 +186,7 @@ class Live:
         if time.monotonic() >= state.deadline:
             self._refresh_hints()
 
-    def _record_asked(self, state: _FileState, result: CaseResult) -> None:
+    def _record_asked(self, state: FileResults, result: CaseResult) -> None:
         state.asked_for.add(result.id)
         self._record(state, result)
 
@@ -208,7 +194,7 @@ class Live:
         self._asked_for -= 1
         self.revision += 1
 
-    def _finish_unasked(self, state: _FileState, outcome: Outcome) -> None:
+    def _finish_unasked(self, state: FileResults, outcome: Outcome) -> None:
         if outcome.cancelled():
             return
         self._unasked, state.is_complete = None, True
@@ -224,19 +210,3 @@ class Live:
     def _refresh_hints(self) -> None:
         self._hints_are_stale = False
         self._editor.refresh_hints()
-
-
-def _past_the_edit(values: Sequence[Value], before: Source, after: Source) -> Iterator[Value]:
-    """The values of the statements that an edit did not touch, moved to their new offsets."""
-    start, old_end, new_end = changed_range(before.data, after.data)
-
-    def moved(place: Location) -> Location:
-        shift = new_end - old_end if place.path == after.path and place.start >= old_end else 0
-        return Location(place.path, place.start + shift, place.end + shift)
-
-    for value in values:
-        if value.statement.end < start or value.statement.start > old_end:
-            fate_at = value.fate_at and moved(value.fate_at)
-            yield structs.replace(
-                value, location=moved(value.location), statement=moved(value.statement), fate_at=fate_at
-            )

@@ -15,16 +15,21 @@ from aug_lsp.interpreter.testing.cases import Example, write_expected
 # A place has a value for each row of its test, and for each case that shares its setup.
 _VALUES_IN_A_HINT = 3
 _VALUES_IN_A_HOVER = 10
+_OUTDATED = "This is from before the last change. Its case is waiting for another to end, or is still running."
 
 
-def value_hints(workspace: Workspace, values: Sequence[Value], start: int, end: int) -> Iterator[InlayHint]:
-    visible = (value for value in values if start <= value.statement.end <= end)
+def value_hints(workspace: Workspace, shown: Sequence[tuple[Value, bool]], start: int, end: int) -> Iterator[InlayHint]:
+    outdated = {value.location for value, is_outdated in shown if is_outdated}
+    visible = (value for value, _ in shown if start <= value.statement.end <= end)
     for statement, of_statement in grouped(visible, lambda value: value.statement).items():
         places = grouped(of_statement, lambda value: value.location)
         for held in places.values():
             texts = [value.text for value in held[:_VALUES_IN_A_HINT]] + ["…"] * (len(held) > _VALUES_IN_A_HINT)
             name = f"{held[0].name} " if len(places) > 1 and held[0].name else ""
-            yield InlayHint(statement.end, f"{name}= {' | '.join(texts)}", _describe(workspace, held))
+            if held[0].location in outdated:
+                yield InlayHint(statement.end, f"outdated: {name}{' | '.join(texts)}", Page().prose(_OUTDATED).text())
+            else:
+                yield InlayHint(statement.end, f"{name}= {' | '.join(texts)}", _describe(workspace, held))
 
 
 def obstacle_hints(source: Source, obstacles: Iterable[Obstacle], start: int, end: int) -> Iterator[InlayHint]:

@@ -30,7 +30,7 @@ class Session:
         self.scheduler = Scheduler(self.feedback.report_failure)
         self.runner = Runner(self.scheduler)
         self.live = Live(editor, workspace, self.runner, self.feedback)
-        self._statuses = Statuses(editor, workspace, self.live)
+        self.statuses = Statuses(editor, workspace, self.live)
         self.is_active = False
         """Whether the editor is ready to hear of findings, and still wants to."""
         self._editor = editor
@@ -54,6 +54,7 @@ class Session:
 
     def work(self) -> None:
         self.live.release_waiters()
+        self.live.mark_outdated()
         if time.monotonic() >= self.workspace.next_poll:
             self.workspace.poll()
         revisions = self._revisions
@@ -64,7 +65,7 @@ class Session:
             self.live.drop_stale()
             self._check()
             self.live.start_next()
-            self._statuses.announce()
+            self.statuses.announce()
             self._forget_closed_projects()
         except Exception as error:
             self._end_progress()

@@ -1,7 +1,8 @@
-"""Keeps the editor's status line and list of cases up to date."""
+"""Keeps the editor's status line, list of cases and their results up to date."""
 
 from pathlib import Path
 
+from aug_lsp.evaluation.results import CaseResult
 from aug_lsp.host.editor import Editor
 from aug_lsp.host.libraries import Status, status_of
 from aug_lsp.host.live_evaluation import Live
@@ -15,6 +16,7 @@ class Statuses:
         self._live = live
         self._told: dict[Path, Status] = {}
         self._told_cases: dict[Path, object] = {}
+        self._told_results: dict[Path, list[CaseResult]] = {}
 
     def announce(self) -> None:
         workspace = self._workspace
@@ -31,3 +33,14 @@ class Statuses:
                 self._editor.announce_cases(path, self._live.cases(path))
                 self._told_cases[path] = source
         self._told_cases = {path: self._told_cases[path] for path in workspace.documents}
+        for path in {*self._told_results, *self._live.evaluated_files}:
+            if self._live.results(path) != self._told_results.get(path, []):
+                self.announce_results(path)
+
+    def announce_results(self, path: Path) -> None:
+        results = self._live.results(path)
+        self._editor.announce_results(path, results)
+        if results:
+            self._told_results[path] = results
+        else:
+            self._told_results.pop(path, None)

@@ -8,6 +8,7 @@ from typing import Any
 from lsprotocol import types
 
 from aug_lsp.base.diagnostics import Diagnostic, Severity
+from aug_lsp.evaluation.results import CaseResult
 from aug_lsp.host.libraries import Status
 from aug_lsp.host.workspace import Workspace
 from aug_lsp.interpreter.testing.cases import Case
@@ -97,10 +98,15 @@ class Client:
 
     def announce_cases(self, path: Path, cases: Sequence[Case]) -> None:
         if self.capabilities.has("experimental.augLsp"):
-            listed = [extensions.case(self.places, self._workspace, case) for case in cases]
+            listed = extensions.cases(self.places, self._workspace, cases)
             if listed != self._cases.get(path, []):
                 self._cases[path] = listed
                 self._connection.tell("augLsp/casesChanged", {"uri": self.places.uri(path), "cases": listed})
+
+    def announce_results(self, path: Path, results: Sequence[CaseResult]) -> None:
+        if self.capabilities.has("experimental.augLsp"):
+            listed = extensions.case_results(self.places, self._workspace, path, results)
+            self._connection.tell("augLsp/resultsChanged", {"uri": self.places.uri(path), "results": listed})
 
 
 class _Progress:

@@ -3,6 +3,8 @@
 from collections.abc import Iterator, Sequence
 from typing import Any
 
+from msgspec import structs
+
 from aug_lsp.contract.kinds import Kind, Ownership
 from aug_lsp.interpreter.runtime.repr import shorten, show
 from aug_lsp.interpreter.runtime.values import Bytes
@@ -41,8 +43,13 @@ def brief(value: Any) -> str:
     return shorten(shown(value))
 
 
-def timeline(program: Program, run: Run) -> str:
-    """The steps that ran, with what each gave and what was owned after it, and then the outputs."""
+def timeline(program: Program, run: Run, assertion: str | None = None) -> str:
+    """The steps that ran, with what each gave and what was owned after it, and then the outputs.
+
+    `assertion` is the interpreter's message for a failed one. A program holds only the side that came from C.
+    """
+    if assertion and run.failure is not None and run.failure.kind == "wrong":
+        run = structs.replace(run, failure=structs.replace(run.failure, message=assertion))
     writer = _Timeline(program, run)
     rows = list(writer.rows())
     width = max((len(row[0]) for row in rows if len(row[0]) <= _WIDEST_STATEMENT), default=0)
@@ -166,7 +173,7 @@ class _Timeline:
         elif isinstance(step, Wrong):
             parts.append("not what it failed on when recorded")
         elif error := self._run.errors.get(position):
-            parts.append(f"fails{f' with code {error.code}' * bool(error.code)}: {brief(error.message)}")
+            parts.append(f"fails{f' with code {error.code}' * bool(error.code)}: {on_one_line(shown(error.message))}")
         if step.out in self._run.values:
             value = brief(self._run.values[step.out])
             parts += [] if isinstance(step, Local) and value == self._texts[step.args[0]] else [value]

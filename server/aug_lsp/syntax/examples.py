@@ -59,3 +59,15 @@ def example_source(source: Source, lines: ExampleLines) -> Source:
 def without_prompts(code: bytes) -> bytes:
     """Selected lines of an example as plain code. The expected values stay comments."""
     return re.sub(rb"(?m)^([ \t]*)" + _PROMPT.pattern, rb"\1", code)
+
+
+def after_earlier_lines(source: Source, example: ExampleLines, line: int, code: bytes) -> bytes:
+    """Code that was selected from `line` of an example, as plain code that begins with the lines above it."""
+    lines = source.lines
+    earlier = source.data[lines.start(lines.line_at(example[0].code.start)) : lines.start(line)]
+    own = next((each.code for each in example if lines.line_at(each.code.start) == line), None)
+    if own is not None and not code.lstrip().startswith(b"//"):
+        # The selection begins after the prompt, so it lacks the indentation that its line has within the example.
+        text = source.data[own.start : own.end]
+        code = source.data[lines.start(line) : own.end - len(text.lstrip())] + code.lstrip()
+    return without_prompts(earlier + code)

@@ -14,7 +14,7 @@ from aug_lsp.replay.observations import Run
 from aug_lsp.replay.program import Program
 from aug_lsp.replay.record.journal import JournalLine, assemble
 from aug_lsp.replay.verify import verify
-from aug_lsp.rules.eval.failures import CRASH, LIMIT
+from aug_lsp.rules.eval.failures import ASSERTION, CRASH, EXAMPLE, LIMIT
 
 
 class Loaded(Struct, frozen=True, tag=True):
@@ -28,6 +28,13 @@ class Trace(Struct, frozen=True):
     run: Run
     result: CaseResult
     libraries: tuple[Path, ...]
+
+    @property
+    def failed_assertion(self) -> str | None:
+        """The message of the first assertion or example that failed, with both sides of its comparison."""
+        return next(
+            (each.message for each in self.result.findings if each.code in (ASSERTION.code, EXAMPLE.code)), None
+        )
 
 
 Message: TypeAlias = JournalLine | Loaded

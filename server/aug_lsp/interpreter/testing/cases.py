@@ -49,6 +49,15 @@ def cases_in(snapshot: Snapshot, path: Path) -> tuple[Case, ...]:
     return tuple(sorted(found, key=lambda case: case.location.start))
 
 
+def written_name(case: Case) -> str:
+    """A case as its author knows it, for use in a sentence. Its id has escapes, and more than fits in a message."""
+    last_part = case.id.rpartition(":")[2]
+    if isinstance(case, Example):
+        return f"the example on line {last_part}"
+    title = f'"{case.node.title.text}"'
+    return title if case.row is None else f"row {last_part} of {title}"
+
+
 def write_expected(source: Source, line: ExampleLine, text: str) -> Edit:
     """The edit that makes `text` the line's expected value."""
     if line.expected is not None:

@@ -1,6 +1,7 @@
 """Runs a test case, an example, some code or main. Each needs a machine of its own."""
 
-from collections.abc import Callable
+import re
+from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import TypeAlias
 
@@ -22,6 +23,8 @@ from aug_lsp.syntax.parser import parse
 OnValue: TypeAlias = Callable[[Value], None]
 """Called with each value when it is set, and again when it is released or moved."""
 
+_EXPECTED_ERROR = re.compile(rb"\s*//[ \t]*(\w+)\(")
+
 
 def run_case(machine: Machine, case: Case, on_value: OnValue | None = None) -> Outcome:
     script = _run_test(machine, case, on_value) if isinstance(case, TestCase) else _run_example(machine, case, on_value)
@@ -36,20 +39,41 @@ def run_code(machine: Machine, path: Path, code: Source) -> Outcome:
     parsed = parse(code)
     last_start = parsed.items[-1].start if parsed.items else 0
     live_values = LiveValues(machine, lambda _: None, lambda node: node.start >= last_start, wants_results=True)
-    return run_script(machine, Origin(machine.snapshot, path, parsed), live_values)
+    # Lines taken from an example keep its expected values as comments, and one of those may be an error.
+    below = ((node, _EXPECTED_ERROR.match(code.data, node.end)) for node in parsed.items[:-1])
+    expected = {node.start: found[1].decode() for node, found in below if found}
+    return run_script(machine, Origin(machine.snapshot, path, parsed), live_values, expected)
 
 
 def run_main(machine: Machine, path: Path) -> Outcome:
     return run_script(machine, machine.origin(path))
 
 
-def run_script(machine: Machine, origin: Origin, live_values: LiveValues | None = None) -> Outcome:
-    """Runs the top-level statements of a file or a snippet."""
+def run_script(
+    machine: Machine, origin: Origin, live_values: LiveValues | None = None, expected_errors: Mapping[int, str] = {}
+) -> Outcome:
+    """Runs the top-level statements of a file or a snippet. Those in `expected_errors`, by offset, may throw that."""
     script, items = Script(machine, origin, Location(origin.source.path, 0, 0), live_values), origin.parsed.items
     end = items[-1].end if items else 0
-    script.attempt(lambda: script.run_steps([step for _, step in script.compile_items(items)], end))
+
+    def run() -> None:
+        steps = script.compile_items(items)
+        script.run_steps([_past_error(step, expected_errors.get(node.start)) for node, step in steps], end)
+
+    script.attempt(run)
     result = None if script.failures or live_values is None else live_values.last_value()
     return Outcome(tuple(script.failures), result, script.exit_status or 0)
+
+
+def _past_error(step: Step, error_class: str | None) -> Step:
+    def tolerant(frame: Frame) -> None:
+        try:
+            step(frame)
+        except Thrown as stop:
+            if stop.error.cls.name != error_class:
+                raise
+
+    return step if error_class is None else tolerant
 
 
 def _run_test(machine: Machine, case: TestCase, on_value: OnValue | None) -> Script:

@@ -4,6 +4,7 @@ import os
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from pathlib import Path
+from urllib.parse import unquote
 
 from msgspec import Struct
 
@@ -12,7 +13,7 @@ from aug_lsp.base.grouping import grouped
 from aug_lsp.base.wording import listing
 from aug_lsp.evaluation.results import Cancelled, CannotEvaluate, CaseResult
 from aug_lsp.host.runner import Outcome
-from aug_lsp.interpreter.testing.cases import Case
+from aug_lsp.interpreter.testing.cases import Case, Example, written_name
 from aug_lsp.lsp import extensions
 from aug_lsp.lsp.connection import Json
 from aug_lsp.lsp.routing import Refused, Waiting, commands
@@ -20,7 +21,7 @@ from aug_lsp.lsp.server import Server
 from aug_lsp.project.discovery import packages_under
 from aug_lsp.project.packages import source_tree
 from aug_lsp.project.snapshot import is_file
-from aug_lsp.syntax.examples import without_prompts
+from aug_lsp.syntax.examples import after_earlier_lines, without_prompts
 
 RUN_CASES = "augLsp.runCases"
 _MESSAGE_LENGTH = 1_000
@@ -39,12 +40,13 @@ class Run(Struct):
 class Code(Struct):
     uri: str
     code: str
+    line: int | None = None
     quiet: bool = False
 
 
 @commands.on("augLsp.listCases", Scope)
 def list_cases(server: Server, argument: Scope) -> list[Json]:
-    return [extensions.case(server.places, server.workspace, case) for case in _cases(server, argument.uri)]
+    return extensions.cases(server.places, server.workspace, _cases(server, argument.uri))
 
 
 @commands.on(RUN_CASES, Run)
@@ -52,18 +54,21 @@ def run_cases(server: Server, argument: Run) -> Waiting[Json]:
     cases = _cases(server, argument.uri)
     wanted = {case.id for case in cases} if argument.ids is None else set(argument.ids)
     if unknown := wanted - {case.id for case in cases}:
-        raise Refused(f"There is no case {listing(sorted(unknown), 'or')}.")
-    results: list[CaseResult] = []
+        raise unknown_cases(unknown)
+    outcomes: list[tuple[Case, CaseResult]] = []
     reported: list[Json] = []
     for path, own in grouped(cases, lambda case: case.location.path).items():
-        ids = [case.id for case in own]
+        ids = {case.id: case for case in own}
         chosen: Sequence[str | None] = [None] if wanted.issuperset(ids) else [each for each in ids if each in wanted]
         for case_id in chosen:
             ran = yield from finished(server.session.live.run(path, case_id))
-            results += ran
-            reported += (_case_result(server, path, result) for result in ran)
+            outcomes += ((ids[result.id], result) for result in ran if result.id in ids)
+            reported += extensions.case_results(server.places, server.workspace, path, ran)
+        # This comes before the answer, so that a client knows whether an edit has outdated that.
+        server.session.statuses.announce_results(path)
+    results = [result for _, result in outcomes]
     if not argument.quiet:
-        _show(server, all(result.status != "failed" for result in results), _summary(results))
+        _show(server, all(result.status != "failed" for result in results), _summary(outcomes))
     return {"library": _libraries(results), "cases": reported}
 
 
@@ -72,7 +77,7 @@ def evaluate(server: Server, argument: Code) -> Waiting[Json]:
     path = server.places.path(argument.uri)
     if path is None or path.suffix != ".aug" or not is_file(server.snapshot, path):
         raise Refused(f"Code runs in the scope of an August file, and {path or argument.uri} is none.")
-    code = without_prompts(argument.code.encode("utf-8", "replace")).decode()
+    code = _in_its_example(server, path, argument).decode("utf-8", "replace")
     (result,) = yield from finished(server.session.live.run(path, code=code))
     is_ok = result.status == "passed"
     value = result.result.full_text if result.result else ""
@@ -94,6 +99,17 @@ def finished(outcome: Outcome, verb: str = "run") -> Waiting[tuple[CaseResult, .
     return results
 
 
+def _in_its_example(server: Server, path: Path, argument: Code) -> bytes:
+    """The code to run. If it was taken from an example, that example's earlier lines come first."""
+    source, code = server.workspace.source(path), argument.code.encode("utf-8", "replace")
+    line, line_at = argument.line, source.lines.line_at
+    for example in (case for case in server.session.live.cases(path) if isinstance(case, Example)):
+        last = example.lines[-1].expected or example.lines[-1].code
+        if line is not None and line_at(example.location.start) <= line <= line_at(last.start):
+            return after_earlier_lines(source, example.lines, line, code)
+    return without_prompts(code)
+
+
 def _cases(server: Server, uri: str | None) -> list[Case]:
     top = None if uri is None else server.places.path(uri)
     if uri is not None and (top is None or not os.path.isdir(top)):
@@ -103,25 +119,28 @@ def _cases(server: Server, uri: str | None) -> list[Case]:
     return [case for path in paths if not top or path.is_relative_to(top) for case in server.session.live.cases(path)]
 
 
-def _case_result(server: Server, path: Path, result: CaseResult) -> Json:
-    failures = [
-        {"message": finding.message, "location": server.places.location(finding.location)}
-        for finding in result.findings
-    ]
-    uri = server.places.uri(path)
-    return {"id": result.id, "uri": uri, "status": result.status, "failures": failures, "output": result.output}
+def verdict(case: Case, result: CaseResult) -> str:
+    """How a case ended. The reason comes first, because editors cut a long message off."""
+    if result.status == "passed":
+        return f"Passed: {written_name(case)}"
+    reason = _shortened(result.stop_reason or result.findings[0].message)
+    return f"{'Not run: ' * (result.status == 'unsupported')}{reason}, in {written_name(case)}"
 
 
-def _summary(results: Sequence[CaseResult]) -> str:
-    if not results:
+def unknown_cases(ids: Iterable[str]) -> Refused:
+    return Refused(f"There is no case {listing(sorted(map(unquote, ids)), 'or')}.")
+
+
+def _summary(ran: Sequence[tuple[Case, CaseResult]]) -> str:
+    results = [result for _, result in ran]
+    if not ran:
         return "There are no cases or examples here."
+    if len(ran) == 1:
+        return verdict(*ran[0]) + _library_note(results)
     counts = Counter(result.status for result in results)
-    first = next((result for result in results if result.status != "passed"), results[0])
-    reason = f": {_shortened(first.findings[0].message)}" if first.findings else ""
-    if len(results) == 1:
-        return f"{first.id} {first.status}{reason}{_library_note(results)}"
-    tally = ", ".join(f"{count:,} {status}" for status, count in counts.items())
-    return f"{tally}{_library_note(results)}" + (f". {first.id}{reason}" if reason else "")
+    tally = ", ".join(f"{count:,} {status}" for status, count in counts.items()) + _library_note(results)
+    case, worst = min(ran, key=lambda pair: ("failed", "unsupported", "passed").index(pair[1].status))
+    return tally if worst.status == "passed" else f"{verdict(case, worst)}. {tally}"
 
 
 def _libraries(results: Iterable[CaseResult]) -> str:

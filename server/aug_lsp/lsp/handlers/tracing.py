@@ -4,19 +4,20 @@ import re
 from contextlib import suppress
 from hashlib import sha256
 from pathlib import Path
+from urllib.parse import unquote
 
 from lsprotocol import types
 from msgspec import Struct, structs
 from pygls.exceptions import JsonRpcException
 
 from aug_lsp.base.diagnostics import Severity
-from aug_lsp.base.wording import listing
 from aug_lsp.evaluation.results import CaseResult
 from aug_lsp.host.consent import consent_file
 from aug_lsp.host.evaluation_inputs import request_for
 from aug_lsp.host.runner import Runner
+from aug_lsp.interpreter.testing.cases import Case
 from aug_lsp.lsp.connection import Json
-from aug_lsp.lsp.handlers.evaluation import finished
+from aug_lsp.lsp.handlers.evaluation import finished, unknown_cases, verdict
 from aug_lsp.lsp.routing import Refused, Waiting, commands
 from aug_lsp.lsp.server import Server
 from aug_lsp.project.snapshot import describe_os_error
@@ -34,9 +35,11 @@ class Chosen(Struct):
 @commands.on(TRACE_CASES, Chosen)
 def trace_cases(server: Server, argument: Chosen) -> Waiting[Json]:
     path = server.places.path(argument.uri)
-    known = {case.id for case in server.session.live.cases(path)} if path else set()
-    if path is None or not argument.ids or not known.issuperset(argument.ids):
-        raise Refused(f"There is no case {listing(sorted(set(argument.ids) - known), 'or') or 'to trace'}.")
+    known = {case.id: case for case in server.session.live.cases(path)} if path else {}
+    if unknown := argument.ids - known.keys():
+        raise unknown_cases(unknown)
+    if path is None or not argument.ids:
+        raise Refused("There is no case to trace.")
     results: list[CaseResult] = []
     # A runner of its own neither waits for live evaluation nor adds to its results.
     runner = Runner(server.session.scheduler)
@@ -46,27 +49,28 @@ def trace_cases(server: Server, argument: Chosen) -> Waiting[Json]:
             results += yield from finished(runner.start(request, lambda _: None), "be traced")
     finally:
         runner.close()
-    file = _store(path, argument.ids[0], "\n".join(map(_page, results)))
+    file = _store(path, argument.ids[0], "\n".join(_page(known[result.id], result) for result in results))
     yield from _open(server, file)
     return {"uri": file.as_uri()}
 
 
-def _page(result: CaseResult) -> str:
+def _page(case: Case, result: CaseResult) -> str:
     from aug_lsp.replay.timeline import on_one_line, timeline
     from aug_lsp.tracing.results import recorded_trace
 
     trace = recorded_trace(result)
-    remarks = [f"{result.id} {result.status}"]
+    remarks = [verdict(case, result)]
     for library in result.libraries:
         remarks.append(f"Called {library.name}" + ", a stand-in for the package's own adapter" * library.is_bundled)
     remarks += (f"Without your consent it could not {consent.action}" for consent in result.consents)
-    return "".join(f"// {on_one_line(remark)}\n" for remark in remarks) + "\n" + timeline(trace.program, trace.run)
+    heading = "".join(f"// {on_one_line(remark)}\n" for remark in remarks)
+    return f"{heading}\n{timeline(trace.program, trace.run, trace.failed_assertion)}"
 
 
 def _store(source: Path, case_id: str, text: str) -> Path:
     """Saves a trace and returns its file. A case always gets the same file, so the editor reuses the tab."""
     folder = consent_file().with_name("traces")
-    title = re.sub(r"[^\w-]+", "-", "-".join(case_id.split(":")[-2:]), flags=re.ASCII)[-60:]
+    title = re.sub(r"[^\w-]+", "-", unquote("-".join(case_id.split(":")[-2:])))[-50:]
     file = folder / f"{title}-{sha256(bytes(source) + case_id.encode(errors='replace')).hexdigest()[:8]}.txt"
     try:
         folder.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
