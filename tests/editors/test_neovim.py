@@ -9,6 +9,7 @@ import pytest
 
 from support.installing import build_tensor_library
 from support.projects import copy_example, findings, write
+from support.shelf import shelf_package
 from support.tools import AUG_LSP, REPOSITORY, require
 
 SCRIPTS = Path(__file__).with_name("neovim")
@@ -45,6 +46,11 @@ def test_the_plugin(tmp_path, run_neovim):
         write(root / name, "")
     build_tensor_library(root)
     run_neovim("plugin.lua", root)
+
+
+def test_nothing_stays_stale_after_consent_rebuilds_and_crashes(tmp_path, run_neovim):
+    copy_example(tmp_path / "drifted", "drifted")
+    run_neovim("freshness.lua", shelf_package(tmp_path / "shelf"))
 
 
 def test_a_rename_follows_the_unsaved_text_of_native_code(tmp_path, run_neovim):

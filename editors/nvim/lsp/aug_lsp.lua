@@ -2,7 +2,9 @@
 return {
   cmd = { "aug-lsp", "--stdio" },
   -- No `filetypes`: neovim would detach an adapter written in any language that the list lacks.
-  capabilities = { workspace = { workspaceEdit = { documentChanges = true } } },
+  capabilities = { workspace = { workspaceEdit = { documentChanges = true }, codeLens = { refreshSupport = true } } },
+  handlers = require("aug-lsp.inline").handlers,
+  on_exit = require("aug-lsp.crashes").on_exit,
   root_dir = function(buffer, on_dir)
     local belongs, root = require("aug-lsp.project").find(vim.api.nvim_buf_get_name(buffer))
     if belongs then

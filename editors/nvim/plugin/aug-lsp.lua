@@ -16,7 +16,7 @@ vim.api.nvim_create_autocmd("LspAttach", {
     end
     require("aug-lsp.buffers").manage(client)
     if vim.bo[event.buf].filetype == "augscript" then
-      require("aug-lsp").show_inline_values(event.buf)
+      require("aug-lsp.inline").show(event.buf)
     end
   end,
 })
@@ -35,5 +35,6 @@ end, { desc = "Go back to aug-lsp's bundled library" })
 
 vim.api.nvim_create_user_command("AugEval", function(command)
   local lines = vim.api.nvim_buf_get_lines(0, command.line1 - 1, command.line2, true)
-  require("aug-lsp").execute("evaluate", { code = command.args ~= "" and command.args or table.concat(lines, "\n") })
+  local selected = { code = table.concat(lines, "\n"), line = command.line1 - 1 }
+  require("aug-lsp").execute("evaluate", command.args ~= "" and { code = command.args } or selected)
 end, { nargs = "?", range = true, desc = "Evaluate the argument, or these lines, in the scope of this module" })

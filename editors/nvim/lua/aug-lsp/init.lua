@@ -1,21 +1,5 @@
 local M = {}
 
---- Inlay hints and code lenses start switched off in neovim, and live values are shown through them.
----@param buffer integer
-function M.show_inline_values(buffer)
-  vim.lsp.inlay_hint.enable(true, { bufnr = buffer })
-  if vim.lsp.codelens.enable then
-    vim.lsp.codelens.enable(true, { bufnr = buffer })
-    return
-  end
-  local function refresh()
-    vim.lsp.codelens.refresh({ bufnr = buffer })
-  end
-  local group = vim.api.nvim_create_augroup("aug-lsp.lenses." .. buffer, {})
-  vim.api.nvim_create_autocmd({ "InsertLeave", "TextChanged" }, { group = group, buffer = buffer, callback = refresh })
-  refresh()
-end
-
 --- Sends one of the server's commands about the current buffer. The server shows the outcome.
 ---@param name string
 ---@param argument table
