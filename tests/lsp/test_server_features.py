@@ -45,7 +45,7 @@ def test_reading(root, encoding, capabilities):
         assert texts(editor.request("textDocument/definition", call)) == [("api.aug", "_sum")]
         assert texts(editor.request("textDocument/declaration", call)) == [("api.aug", "_sum")]
         assert texts(editor.request("textDocument/implementation", call)) == [
-            ("aug_torch.h", "aug_torch_tensor_sum_v1")
+            ("adapter.cpp", "aug_torch_tensor_sum_v1")
         ]
         found = texts(editor.request("textDocument/references", {**call, "context": {"includeDeclaration": True}}))
         assert found.count(("api.aug", "_sum")) == 2

@@ -36,8 +36,8 @@ def test_findings_fixes_and_renames(tmp_path, encoding):
             editor.perform(editor.actions(api, closed["range"])[0])
             assert editor.checked(api) == [], name
 
-            place = editor.at(api, "extern C _s|um")
-            (prototype,) = editor.request("textDocument/implementation", place)
+            place = editor.at(root / "native.abi.json", "aug_torch_tensor_s|um_v1")
+            (prototype,) = editor.request("textDocument/definition", place)
             assert editor.under(header, prototype["range"]) == "aug_torch_tensor_sum_v1", name
             for marked, new in (("import Te|nsor", "Grid"), ("extern C _s|um", "_total")):
                 editor.apply(editor.request("textDocument/rename", {**editor.at(api, marked), "newName": new}))
