@@ -1,5 +1,6 @@
 """Audits one project: runs each case or program under guard, repeats its calls, and then tries threads."""
 
+import math
 from collections.abc import Callable, Sequence
 from functools import partial
 from pathlib import Path
@@ -46,12 +47,15 @@ _LEAST_SECONDS = 0.01
 
 
 class Auditor:
-    def __init__(self, snapshot: Snapshot, session: Session, project: Package, coverage: Coverage) -> None:
+    def __init__(
+        self, snapshot: Snapshot, session: Session, project: Package, coverage: Coverage, seconds: float | None = None
+    ) -> None:
+        """`seconds` limits each search for leaks or races, if it is less than the project's time limit."""
         self._snapshot = snapshot
         self._session = session
         self._project = project
         self._coverage = coverage
-        self._timeout = settings(snapshot, project.root).timeout
+        self._timeout = min(settings(snapshot, project.root).timeout, seconds or math.inf)
         self._setting_faults = list(exemption_faults(snapshot, project))
         self._breaches: list[Breach] = []
         # The sites of all cases, numbered on from one case to the next.
@@ -75,21 +79,27 @@ class Auditor:
         self._repeater.folder = job.folder or Path.cwd()
         return self._audit(job, partial(_inspect_work, job.work), streams)
 
-    def run_program(self, program: Program) -> CaseResult:
+    def run_program(self, program: Program, *, repeats: bool = True) -> CaseResult:
         """Audit a saved, shrunk or generated program. Raises `Refusal` if it is unsound or not for this project.
 
         A call that fails is no fault, and the replay goes on without its result. So the result fails only on a crash or
-        a limit. Broken promises come from `finish`, placed on the project's descriptor.
+        a limit. Broken promises come from `finish`, placed on the project's descriptor. Unless it `repeats` the calls,
+        it finds no leak and no unwritten result.
         """
         replayer = Replayer(self._snapshot, self._session, self._project.root / DESCRIPTOR, self._project.root)
         homes, described = replayer.homes(program), subjects_by_symbol(self._snapshot, self._project)
         for entry in program.entries.functions:
             if entry.symbol not in described:
                 raise Refusal(f"no descriptor of this project has `{entry.symbol}`, so it has no promises to audit")
-        return self._audit(replayer.job(program, homes), partial(_inspect_program, program, homes))
+        return self._audit(replayer.job(program, homes), partial(_inspect_program, program, homes), repeats=repeats)
 
     def _audit(
-        self, job: Job, inspected: Callable[[Guards, HeapWatcher, int, Child], Outcome], streams: Streams | None = None
+        self,
+        job: Job,
+        inspected: Callable[[Guards, HeapWatcher, int, Child], Outcome],
+        streams: Streams | None = None,
+        *,
+        repeats: bool = True,
     ) -> CaseResult:
         """Run `inspected` in place of the job's own work, and then repeat the calls that it made."""
         started, guards, heap = self._session.seconds_spent, Guards(), HeapWatcher()
@@ -114,7 +124,8 @@ class Auditor:
         elif (program := self._repeatable(journal.program)).calls:
             self._recordings.append(program)
             seconds = max(self._timeout - (self._session.seconds_spent - started), _LEAST_SECONDS)
-            self._seek_leaks(job, journal, program, seconds)
+            if repeats:
+                self._seek_leaks(job, journal, program, seconds)
         return structs.replace(result, findings=findings, extra=b"")
 
     def worker_safe_subjects(self) -> list[Subject]:
@@ -158,7 +169,11 @@ class Auditor:
         )
         if self._setting_faults:
             self._coverage.cut_short(self._project.root.name, "no call was repeated, since an exemption is unknown")
-        return [*self._setting_faults, *one_for_each_cause(self._snapshot, list(filter(self._holds, self._breaches)))]
+        return [*self._setting_faults, *one_for_each_cause(self._snapshot, self.breaches())]
+
+    def breaches(self) -> list[Breach]:
+        """The broken promises so far, before those of one cause are merged."""
+        return list(filter(self._holds, self._breaches))
 
     def _holds(self, breach: Breach) -> bool:
         """A function that writes its output on some calls may rely on its starting at zero on the others."""

@@ -42,12 +42,15 @@ class Coverage:
             yield f"No case called {_names(self._uncalled)}."
         if self._exempt:
             yield f"Exempt from repetition: {_names(self._exempt)}."
-        for name, reason in self._incomplete:
-            yield f"Not fully audited: `{name}`: {reason}."
+        yield from self.shortfalls()
         if unavailable := platform_limits():
             yield f"This platform cannot check for {listing(unavailable, 'or')}."
         if self._unavailable:
             yield f"This run could not check for {listing(list(self._unavailable), 'or')}."
+
+    def shortfalls(self) -> list[str]:
+        """A sentence for each check that was cut short."""
+        return [f"Not fully audited: `{name}`: {reason}." for name, reason in self._incomplete]
 
     def record(self) -> dict[str, object]:
         """The key `audit` of the JSON report."""

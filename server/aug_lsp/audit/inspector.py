@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from typing import Literal
 
 from aug_lsp.audit.instruments.examiner import Examiner, FaultKind
-from aug_lsp.audit.instruments.guards import Guards
+from aug_lsp.audit.instruments.guards import Guards, may_be_null
 from aug_lsp.audit.instruments.watcher import HeapWatcher
 from aug_lsp.audit.journal import Busy, Fault, Gap, Line, Loan, Site, Tally
 from aug_lsp.contract.entries import View
@@ -17,7 +17,7 @@ from aug_lsp.ffi.watching import Call, Release, Watcher
 from aug_lsp.interpreter.runtime.positions import OUTERMOST
 from aug_lsp.process import messages
 from aug_lsp.replay.observations import Entered, Event, Holds
-from aug_lsp.replay.program import Program, failing_allocation
+from aug_lsp.replay.program import Program, failing_allocation, has_null_inputs
 from aug_lsp.replay.record.calls import CallRecorder, Describe
 from aug_lsp.replay.record.journal import JournalLine
 
@@ -49,6 +49,7 @@ class Inspector(Watcher):
         self._guards = guards
         self._recorder = CallRecorder(self._write_recorded, describe)
         self._position = self._failing_allocation = 0
+        self._has_null_inputs = False
         self._makers: dict[Handle, int] = {}
         self._first_site = first_site
         self._now = _Progress()
@@ -70,6 +71,8 @@ class Inspector(Watcher):
             self._write_once(Busy, Busy())
 
     def lend(self, call: Call, param: View, data: bytes) -> int | None:
+        if self._has_null_inputs and may_be_null(param, data):
+            return 0
         site, part = self._now.site, self._next_part(call, param)
         has_room = self._loan_count < _GUARDED_INPUTS and self._loan_bytes + len(data) <= _GUARDED_BYTES
         is_due = part is not None and self._calls[site] <= _GUARDED_CALLS_PER_SITE
@@ -112,6 +115,7 @@ class Inspector(Watcher):
         if isinstance(event, Entered):
             self._position = event.position
             self._failing_allocation = failing_allocation(program.steps[event.position])
+            self._has_null_inputs = has_null_inputs(program.steps[event.position])
 
     def finish(self) -> None:
         self._write(Tally(dict(self._calls), self._examiner.writes_output, self._examiner.unavailable()))

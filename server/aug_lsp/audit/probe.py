@@ -5,12 +5,13 @@ It gives suspicions and not findings, so that it can be fast. `Auditor.run_progr
 
 import time
 from collections import Counter
+from collections.abc import Callable
 
 from msgspec import Struct
 
 from aug_lsp.audit.instruments import host
 from aug_lsp.audit.instruments.examiner import Examiner, FaultKind
-from aug_lsp.audit.instruments.guards import Guards
+from aug_lsp.audit.instruments.guards import Guards, may_be_null
 from aug_lsp.audit.instruments.leaks import Leak
 from aug_lsp.audit.instruments.repeats import Repeats, result_as_bytes
 from aug_lsp.audit.instruments.watcher import FILLS, HeapWatcher
@@ -18,8 +19,8 @@ from aug_lsp.contract.entries import View
 from aug_lsp.evaluation.child import Child
 from aug_lsp.ffi import watching
 from aug_lsp.replay.observations import Entered, Event
-from aug_lsp.replay.program import Call, CallError, Program, failing_allocation
-from aug_lsp.replay.run import Replay, replay
+from aug_lsp.replay.program import Call, CallError, Program, failing_allocation, has_null_inputs
+from aug_lsp.replay.run import Observer, Replay, replay
 from aug_lsp.tracing.replaying import Homes, library_of
 
 _LOANS_BEFORE_RESET = 2_000
@@ -59,20 +60,26 @@ class Probe(watching.Watcher):
             self._plain[identity] = library.bind(entry, everything.entries)
             self._watched[identity] = library.watched_by(*child.watchers).bind(entry, everything.entries)
         self._program = everything
+        self._observer: Observer | None = None
         self._suspicions: list[Suspicion] = []
         self._allocations: dict[int, int] = {}
         self._loans: list[tuple[int, int]] = []
         self._searches: Counter[object] = Counter()
         self._position = self._mark = self._loan_count = self._requests = 0
 
-    def run(self, program: Program) -> Probed:
-        """Replay a sound program. A call that fails is no fault, and the steps that need its result are skipped."""
+    def run(self, program: Program, observer: Observer | None = None, ran: Callable[[], None] = lambda: None) -> Probed:
+        """Replay a sound program. A call that fails is no fault, and the steps that need its result are skipped.
+
+        `observer` follows that replay, and `ran` is called when it is over. The probe may then repeat the program.
+        """
+        self._observer = observer
         self._program, self._suspicions, self._allocations = program, [], {}
         self._mark, files, blocks = time.monotonic_ns(), host.open_file_count(), self._heap.live_blocks
         self._heap.reset()
         self._heap.fill_with(FILLS[0])
         done = replay(program, self._watched, self._observe, keeps_going=True)
         self._heap.enter(0)
+        ran()
         for note in self._heap.notes():
             self._suspicions.append(Suspicion(note.misuse.name.lower(), max(note.now.running - self._mark, 0)))
         touches = self._guards.touches()
@@ -85,6 +92,8 @@ class Probe(watching.Watcher):
         return Probed(list(dict.fromkeys(self._suspicions)), done, self._allocations)
 
     def lend(self, call: watching.Call, param: View, data: bytes) -> int | None:
+        if may_be_null(param, data) and has_null_inputs(self._program.steps[self._position]):
+            return 0
         address = self._guards.lend(data) if len(self._loans) < _LOANS_PER_CALL else None
         if address is not None:
             self._loans.append((address, len(data)))
@@ -99,6 +108,8 @@ class Probe(watching.Watcher):
             self._guards.revoke(*self._loans.pop())
 
     def _observe(self, event: Event) -> None:
+        if self._observer is not None:
+            self._observer(event)
         if type(event) is Entered:
             self._position, self._requests = event.position, self._heap.requests
             self._guards.running = event.position + 1

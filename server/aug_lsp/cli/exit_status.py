@@ -3,6 +3,7 @@
 CLEAN = 0
 FAILED = 1
 COULD_NOT_RUN = 2
+INTERRUPTED = 130
 
 
 class CannotRun(Exception):

@@ -8,7 +8,7 @@ import sys
 from importlib import import_module
 
 from aug_lsp import __version__
-from aug_lsp.cli.exit_status import COULD_NOT_RUN, CannotRun
+from aug_lsp.cli.exit_status import COULD_NOT_RUN, INTERRUPTED, CannotRun
 from aug_lsp.cli.terminal import printable
 from aug_lsp.syntax.limits import RECURSION_LIMIT
 
@@ -18,13 +18,13 @@ COMMANDS = {
     "eval": "run statements in the scope of a module and show the last value",
     "test": "run test cases and `// >>>` examples",
     "run": "run an application's main.aug",
+    "fuzz": "audit calls that are generated from the descriptor",
     "init": "start a native package whose one case passes",
     "generate": "write externs, descriptor entries, a C header or adapter stubs from another side",
     "breaking": "compare the descriptor and the exports with earlier ones",
     "trace": "record the native calls that some code makes, as a program",
     "serve": "be a language server on standard input and output",
 }
-_INTERRUPTED = 130
 
 
 def main() -> int:
@@ -36,7 +36,7 @@ def main() -> int:
         print(f"aug-lsp: {printable(str(reason), keep_lines=True)}", file=sys.stderr)
         return COULD_NOT_RUN
     except KeyboardInterrupt:
-        return _INTERRUPTED
+        return INTERRUPTED
     except OSError as error:
         if not isinstance(error, BrokenPipeError):
             print(f"aug-lsp: {printable(str(error))}", file=sys.stderr)

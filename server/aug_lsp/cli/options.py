@@ -59,7 +59,7 @@ def add_build_options(parser: argparse.ArgumentParser) -> None:
 
 
 def add_timeout_option(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("--timeout", type=_seconds, metavar="SECONDS", help="for one case or evaluation (default: 10)")
+    parser.add_argument("--timeout", type=seconds, metavar="SECONDS", help="for one case or evaluation (default: 10)")
 
 
 def open_snapshot(arguments: argparse.Namespace) -> Snapshot:
@@ -119,7 +119,7 @@ def _selectors(text: str) -> list[str]:
     return selectors
 
 
-def _seconds(text: str) -> float:
+def seconds(text: str) -> float:
     try:
         if 0 < float(text) <= MAX_TIMEOUT:
             return float(text)

@@ -45,7 +45,7 @@ def add_audit_option(parser: argparse._ActionsContainer) -> None:
 def open_session(snapshot: Snapshot, variant: "Variant | None" = None) -> Iterator[Session]:
     """A session that may run anything: typing the command is consent to build and run the project's code."""
     try:
-        yield Session(snapshot, Policy(trusted=True), builder=Builder(snapshot, variant, _show_step))
+        yield Session(snapshot, Policy(trusted=True), builder=Builder(snapshot, variant, show_step))
     except CannotEvaluate as reason:
         raise CannotRun(str(reason)) from None
 
@@ -64,7 +64,7 @@ def session_for(snapshot: Snapshot, arguments: argparse.Namespace, modules: Sequ
         yield session
 
 
-def _show_step(text: str) -> None:
+def show_step(text: str) -> None:
     # One write, since several compilers may report at once.
     sys.stderr.write(printable(text, keep_lines=True) + "\n")
     sys.stderr.flush()

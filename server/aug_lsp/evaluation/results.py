@@ -64,6 +64,8 @@ class CaseResult(Struct, frozen=True):
     code_map: CodeMap = CodeMap()
     """For `frames.with_frames`, which shows the stacks that the job recorded."""
     crash_stack: tuple[int, ...] = ()
+    death_status: int | None = None
+    """If its process died: the exit status, negated for a signal."""
 
     @property
     def stop_reason(self) -> str | None:

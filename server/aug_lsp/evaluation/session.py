@@ -206,6 +206,7 @@ class Session:
             findings.library_being_loaded(run) is not None or events.LoadFailed() in run.messages,
             crash.code_map,
             crash.stack,
+            ending.status if ending.cause == "died" else None,
         )
 
 

@@ -68,6 +68,8 @@ class Call(_Step, frozen=True, tag="call"):
     """The code went on after that error."""
     failing_allocation: int = 0
     """Under the audit, the call's allocation of this rank fails. The first is 1, and 0 means none."""
+    null_inputs: bool = False
+    """Under the audit, its empty texts and buffers are passed as null pointers."""
     site: int = 0
     """The audit's number for the place in the code that made this call. It is not saved."""
 
@@ -153,6 +155,10 @@ def passed_as(ownership: Ownership, call: Call, entry: FunctionEntry) -> Iterato
 
 def failing_allocation(step: Step) -> int:
     return step.failing_allocation if isinstance(step, Call) else 0
+
+
+def has_null_inputs(step: Step) -> bool:
+    return isinstance(step, Call) and step.null_inputs
 
 
 def bits_of(number: float) -> int:

@@ -1,6 +1,8 @@
-"""Drops calls for as long as the same failure remains."""
+"""Drops calls and simplifies their arguments, for as long as the same failure remains."""
 
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Callable, Collection, Iterator, Mapping
+from functools import partial
+from typing import Any
 
 from msgspec import structs
 
@@ -22,13 +24,16 @@ from aug_lsp.replay.program import (
     Unrecorded,
     Wrong,
 )
-from aug_lsp.replay.rewriting import needed_steps, rebuilt
+from aug_lsp.replay.rewriting import Builder, needed_steps, rebuilt
+from aug_lsp.replay.simpler import simplest
 from aug_lsp.replay.timeline import on_one_line
 from aug_lsp.replay.verify import verify
 
+_MOST_VALUE_ATTEMPTS = 300
+
 
 def shrink(program: Program, recorded: Failure | None, run: Callable[[Program], Run]) -> Program:
-    """Shrink until no single call can be dropped. `run` replays a candidate in a fresh process."""
+    """Drop every call that can go, and simplify the arguments. `run` replays a candidate in a fresh process."""
     first = run(program)
     if first.failure is None:
         raise Refusal("there is nothing to shrink: replayed on their own, these calls do not fail")
@@ -46,15 +51,78 @@ class _Shrinking:
         self._run = run
         # For a wrong value, replacing a call with its result would hide the call that is at fault.
         self._may_substitute = failure.kind in ("fatal", "error")
+        self._value_attempts = 0
 
     def finish(self) -> Program:
         self._accept(self._without_bystanders())
+        self._drop_calls()
+        # With other inputs, the value that an assertion rejected may be the right one.
+        if self._may_substitute and self._simplify_arguments():
+            self._drop_calls()
+        return self._without_idle_locals()
+
+    def _drop_calls(self) -> None:
         size = max(len(self._calls()) // 2, 1)
-        while True:
-            has_shrunk = self._drop_runs_of(size)
-            if size == 1 and not has_shrunk:
-                return self._without_idle_locals()
+        while self._drop_runs_of(size) or size > 1:
             size = max(size // 2, 1)
+
+    def _simplify_arguments(self) -> bool:
+        """Returns whether any changed."""
+        before = self._program
+        self._cut_lists_together()
+        for place in self._arguments():
+            # A change to an earlier argument may have changed this one, if it is a call's result.
+            if (value := self._arguments().get(place)) is not None:
+                simplest(value, partial(self._accept_argument, place))
+        return self._program is not before
+
+    def _cut_lists_together(self) -> None:
+        """Many functions want lists of one length, so that none of them can be cut alone."""
+        for length in (0, 1, 2, 4):
+            lists = {place: value for place, value in self._arguments().items() if isinstance(value, list)}
+            cut = {place: value[:length] for place, value in lists.items() if len(value) > length}
+            if len(cut) < 2 or self._accept_arguments(cut):
+                return
+
+    def _arguments(self) -> dict[tuple[int, int], Any]:
+        """Each argument whose value is known and does not come from a batch, by the ranks of its call and itself."""
+        known: dict[int, Any] = {}
+        for step in self._program.steps:
+            if not all(value in known for value in step.args):
+                continue
+            if isinstance(step, Constant):
+                known[step.out] = step.value
+            elif isinstance(step, Pack):
+                known[step.out] = [known[value] for value in step.args]
+            elif isinstance(step, Local) and step.name not in self._program.varied:
+                known[step.out] = known[step.args[0]]
+            elif isinstance(step, Arithmetic | Item) and step.out in self._seen.values:
+                known[step.out] = self._seen.values[step.out]
+        calls = enumerate(self._program.calls)
+        return {
+            (rank, at): known[value] for rank, call in calls for at, value in enumerate(call.args) if value in known
+        }
+
+    def _accept_argument(self, place: tuple[int, int], value: Any) -> bool:
+        return self._accept_arguments({place: value})
+
+    def _accept_arguments(self, changes: Mapping[tuple[int, int], Any]) -> bool:
+        self._value_attempts += 1
+        if self._value_attempts > _MOST_VALUE_ATTEMPTS:
+            return False
+        builder, functions, rank = Builder(self._program), self._program.functions, 0
+        used = {value for step in self._program.steps for value in step.args}
+        for step in self._program.steps:
+            if isinstance(step, Call):
+                args = (
+                    builder.constant(param.kind, changes[rank, at]) if (rank, at) in changes else step.args[at]
+                    for at, param in enumerate(functions[step.function].params)
+                )
+                # A result that nothing uses may have any length.
+                step = structs.replace(step, args=tuple(args), length=step.length if step.out in used else None)
+                rank += 1
+            builder.steps.append(step)
+        return self._accept(rebuilt(self._program, builder.steps))
 
     def _drop_runs_of(self, size: int) -> bool:
         """Try to drop each run of `size` calls. It starts at the end, where fewer steps depend on a call."""

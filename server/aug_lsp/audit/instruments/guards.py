@@ -5,6 +5,8 @@ from enum import IntEnum
 from msgspec import Struct
 
 from aug_lsp.audit.instruments.compiled import STACK_DEPTH, Stack, instruments
+from aug_lsp.contract.entries import View
+from aug_lsp.contract.kinds import Kind
 from aug_lsp.process.shared_memory import SharedMemory
 
 _CAPACITY = 65_536
@@ -27,6 +29,11 @@ class Touch(Struct, frozen=True):
     running: int
     """The value of `Guards.running` at the time."""
     stack: Stack
+
+
+def may_be_null(param: View, data: bytes) -> bool:
+    """Whether August may pass a null pointer for this input. It never does for a list."""
+    return not data and param.kind in (Kind.UTF8, Kind.BYTES)
 
 
 class Guards:

@@ -1,0 +1,51 @@
+"""What the child reports about each program that it ran."""
+
+from typing import Any
+
+from msgspec import Struct
+
+CRASH, SLOW, INVALID = "crash", "slow", "invalid"
+"""The kinds of symptom that are not the probe's: a death, a limit, and a result that August refuses."""
+UNTOUCHED = "untouched"
+"""The kind of symptom that means something only if the function never touches its output."""
+
+
+class Answer(Struct, frozen=True, array_like=True):
+    """What one call gave."""
+
+    position: int
+    allocations: int
+    error_code: int | None
+    """None for a success, and 0 for a result that August refuses."""
+    value: Any
+    """The result or the error's message. None for a handle, and for a result that is too large to feed back."""
+
+
+class Symptom(Struct, frozen=True, array_like=True):
+    """A sign of a broken promise, which is yet to be confirmed."""
+
+    kind: str
+    symbol: str
+    """The C function that was running."""
+    position: int
+    detail: str = ""
+    """What tells two crashes of one function apart."""
+
+    @property
+    def key(self) -> tuple[str, str, str]:
+        """It is equal for one fault in different programs."""
+        return self.kind, self.symbol, self.detail
+
+
+class Outcome(Struct, frozen=True, array_like=True):
+    answers: list[Answer]
+    symptoms: list[Symptom]
+    writes_output: list[str] = []
+    """The symbols that have written an output for the first time in this process."""
+    reached_new_code: bool = False
+    compared: list[tuple[bytes, bytes]] = []
+    """What the library wanted and what it saw, in the comparisons that it made. Only a few programs report them."""
+
+    @property
+    def is_clean(self) -> bool:
+        return all(symptom.kind == UNTOUCHED for symptom in self.symptoms)
