@@ -30,7 +30,7 @@ def test_a_closure_does_not_inherit_unsafe():
     check_twins(
         """
         extern C cbrt(float x) returns float
-        root(float x) returns float { unsafe { return cbrt(x) } }
+        root(float x) returns float { return x / 3.0 }
         interface Curve { at(float x) returns float }
         make():
             unsafe:

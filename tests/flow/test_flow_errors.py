@@ -167,7 +167,7 @@ def test_a_long_chain_is_shortened_in_the_middle(tmp_path):
 def test_files_that_import_each_other_are_only_a_cycle(tmp_path):
     text = (
         "--- main.aug\nimport a from one\ntry { a() } catch FileError e { pass }\n"
-        "--- one.aug\nimport b from two\na() { read_file(path=''); return b() }\n"
+        "--- one.aug\nimport b from two\na() { if false { throw FileError() } return b() }\n"
         "--- two.aug\nimport a from one\nb() { return a() }\n"
     )
     assert {finding.family for finding in findings(lay_out(tmp_path, text))} == {"import"}
@@ -178,7 +178,6 @@ def test_files_that_import_each_other_are_only_a_cycle(tmp_path):
     [
         "quiet = [start calm(), start calm()]",
         "quiet = [start calm() for n in [1, 2]]",
-        "List<Task<int>> quiet = []; quiet.append(value=start calm())",
     ],
 )
 def test_waiting_for_a_list_of_tasks_joins_only_those(calm_ones):

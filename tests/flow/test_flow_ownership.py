@@ -49,7 +49,7 @@ def test_a_use_after_a_move_points_at_the_move(tmp_path):
         "try { close(box); open() } catch Error e { size(box=[[box|use-in-catch]]) }",
         "try { if flag { close(box); throw IndexError() } } catch IndexError e { size(box=[[box|use-in-catch]]) }",
         "both(first=box, second=[[box|aliased]])",
-        "borrow box { close(box=[[box|still-lent: own `borrow` block]]) }",
+        "borrow box { close(box=[[box|still-lent: while it is borrowed]]) }",
         "scope { job = start size(box); close(box=[[box|still-lent]]); wait for job }",
         "scope { job = start size(box); fill(box=[[box|still-lent]], count=1) }",
         "scope { job = start fill(box, count=1); size(box=[[box|still-lent]]) }",
@@ -205,7 +205,8 @@ def test_faults_in_declarations(code, fixed):
 @pytest.mark.parametrize(
     "code",
     [
-        "Till(mutable own Box box) implements Holder { top() { close(box); box = open(); fill(box, count=1) } }",
+        "Till(mutable own Box box) implements Holder { top() { close(box=self.box); box = open(); "
+        "fill(box, count=1) } }",
         "Till(own Box box) implements Holder { drop() { close(box) } }",
         "Till(own Box box) implements Holder {} top(own Till t) { close(box=t.box) }",
         "Till(mutable own Box box) implements Holder {} top(borrow Till t, own Box box) { t.box = box }",
@@ -313,10 +314,13 @@ def test_an_object_stands_for_the_resources_in_it():
         interface Marker { pass }
         Crate(mutable own Box box, mutable own Box spare) implements Marker { pass }
         unpack(own Crate crate, Box box) { pass }
-        refill(borrow Box box, Crate crate) { pass }
+        refill(borrow Box box, borrow Crate crate) { pass }
         pour(borrow Box box, Box other) { pass }
         top(own Crate first, own Crate second, own Crate third):
+            made = Crate(box=open(), spare=open())
+            borrow made { pour(box=made.box, other=made.spare) }
             pour(box=first.box, other=first.spare)
+        #                             ^^^^^^^^^^^ ownership/aliased
             unpack(crate=first, box=first.box)
         #                           ^^^^^^^^^ ownership/aliased
             refill(box=second.box, crate=second)
@@ -329,7 +333,10 @@ def test_an_object_stands_for_the_resources_in_it():
     )
 
 
-@pytest.mark.parametrize(("wrong", "right"), [("pass", "wait for filling"), ("fill(box, count)", "size(box)")])
+@pytest.mark.parametrize(
+    ("wrong", "right"),
+    [("for count in [1, 2]:", "for count in [1, 2]:\n         scope:"), ("fill(box, count)", "size(box)")],
+)
 def test_a_task_that_borrows_must_end_within_its_turn(wrong, right):
     check_twins(
         """
@@ -338,7 +345,7 @@ def test_a_task_that_borrows_must_end_within_its_turn(wrong, right):
                 for count in [1, 2]:
                     filling = start fill(box, count)
         #                                ^^^ ownership/still-lent: on the next turn
-                    pass
+                    wait for filling
         """,
         wrong,
         right,

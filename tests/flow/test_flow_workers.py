@@ -35,8 +35,8 @@ def test_the_chain_runs_from_the_start_to_the_entry(tmp_path):
         "use(I i) { i.m() } work() { use(i=A()) }",
         "interface I { m() { NOW } } A() implements I {} work() { A() }",
         "interceptor Timed { around() { NOW; next() } } [Timed] work() {}",
-        "interface F { f() }\ntick() { NOW } work() { F callback = tick }",
-        "interface F { f(int n) returns int }\nwork() { F callback = (int n) => NOW }",
+        "interface F { f() }\ntick() { try { NOW } catch Error e {} } work() { F callback = tick }",
+        "interface F { f() }\ntick() { try { NOW } catch Error e {} } work() { F callback = () => tick() }",
     ],
 )
 def test_ways_to_an_unsafe_extern(code):
@@ -91,7 +91,7 @@ def test_map_workers_starts_its_transformation():
     check_twins(
         """
         import mapWorkers from august.collections
-        tick(int value) returns int { return clock(zone=c_int(value)) }
+        tick(int value) returns int { try { return clock(zone=c_int(value)) } catch Error e { return 0 } }
         top():
             mapWorkers(values=[1], concurrency=2, chunkSize=1, transformation=tick)
         #   ^^^^^^^^^^ thread/unsafe-on-worker: `_clock`

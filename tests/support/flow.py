@@ -1,5 +1,6 @@
 """A small native package for the rules about uses: a `Box` that is opened, read, filled and closed."""
 
+import re
 import textwrap
 
 from support.projects import check, described, lay_out
@@ -61,3 +62,13 @@ def lay_out_boxes(root, code):
 
 def notes(finding):
     return [note.message for note in finding.related]
+
+
+def check_marked(declarations, line):
+    """Checks one line whose finding, if it has one, is written `[[text|code]]`."""
+    found = re.search(r"\[\[(.+?)\|(.+?)\]\]", line)
+    if found is None:
+        return check_use(f"{declarations}{line}\n")
+    text, finding = found.groups()
+    carets = f"#{' ' * (found.start() - 1)}{'^' * len(text)} {finding}"
+    return check_use(f"{declarations}{line[: found.start()]}{text}{line[found.end() :]}\n{carets}\n")

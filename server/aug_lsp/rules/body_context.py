@@ -11,7 +11,6 @@ from aug_lsp.codegen.imports import import_edit
 from aug_lsp.project.packages import module, package_of
 from aug_lsp.project.snapshot import Snapshot
 from aug_lsp.rules.json_files import descriptor_document, entry_note
-from aug_lsp.semantics.flow.effects import Effects
 from aug_lsp.semantics.flow.error_chains import ErrorChains
 from aug_lsp.semantics.flow.inference import Inference
 from aug_lsp.semantics.names.imports import scope
@@ -33,7 +32,6 @@ class Context:
         self.source = self.module.source
         self.inference = Inference(snapshot, path)
         self.chains = ErrorChains(snapshot)
-        self.effects = Effects(snapshot)
         self.undefined: set[str] = set()
         """The undefined names that have been reported."""
 

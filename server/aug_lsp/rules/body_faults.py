@@ -1,6 +1,6 @@
 """Passes each fault that the walk of a body recorded to the rule that reports it."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from aug_lsp.base.cancellation import checkpoint
@@ -9,10 +9,11 @@ from aug_lsp.project.snapshot import Snapshot
 from aug_lsp.rules.body_context import Context
 from aug_lsp.rules.call import arguments, externs
 from aug_lsp.rules.conditions import suspect_bodies
+from aug_lsp.rules.effect.bodies import lock_finding
 from aug_lsp.rules.error import escapes
-from aug_lsp.rules.ownership import moves, storage
-from aug_lsp.rules.thread import locks, workers
-from aug_lsp.semantics.flow.results import CallFault, Fault, LockFault, UnlessFault
+from aug_lsp.rules.ownership import changes, loans, moves, storage
+from aug_lsp.rules.thread import locks, tasks, workers
+from aug_lsp.semantics.flow.results import AccessFault, Body, CallFault, Fault, LockFault, UnlessFault
 
 
 def check_bodies(snapshot: Snapshot, path: Path) -> Iterator[Diagnostic]:
@@ -21,14 +22,17 @@ def check_bodies(snapshot: Snapshot, path: Path) -> Iterator[Diagnostic]:
         checkpoint()
         for fault in body.faults:
             checkpoint()
-            yield from _findings(context, fault)
+            yield from _findings(context, body, fault)
         yield from arguments.check_bounds(context, body)
         yield from escapes.check_escapes(context, body)
         for start in body.workers:
             yield from workers.check_start(context, start)
+        yield from (workers.unnamed_transformation(context, node) for node in body.unnamed_transformations)
 
 
-def _findings(context: Context, fault: Fault) -> Iterator[Diagnostic]:
+def _findings(context: Context, body: Body, fault: Fault) -> Iterable[Diagnostic]:
+    if isinstance(fault, AccessFault):
+        return [_access_finding(context, body, fault)]
     if isinstance(fault, CallFault):
         return externs.findings(context, fault)
     if isinstance(fault, LockFault):
@@ -36,3 +40,15 @@ def _findings(context: Context, fault: Fault) -> Iterator[Diagnostic]:
     if isinstance(fault, UnlessFault):
         return escapes.findings(context, fault)
     return moves.findings(context, fault) if fault.problem in moves.PROBLEMS else storage.findings(context, fault)
+
+
+def _access_finding(context: Context, body: Body, fault: AccessFault) -> Diagnostic:
+    if fault.problem == "lock-without-effect":
+        return lock_finding(context, fault)
+    if fault.problem == "owned-in-match":
+        return storage.owned_in_match(context, fault)
+    found = (
+        loans.finding(context, body, fault) or tasks.finding(context, fault) or changes.finding(context, body, fault)
+    )
+    assert found is not None, fault.problem
+    return found

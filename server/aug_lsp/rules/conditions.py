@@ -5,15 +5,16 @@ from pathlib import Path
 from aug_lsp.project.dependencies import all_dependencies
 from aug_lsp.project.headers import NATIVE_FOLDER
 from aug_lsp.project.libraries import libraries, unbuilt_libraries
-from aug_lsp.project.packages import Package
+from aug_lsp.project.packages import Package, package_of
 from aug_lsp.project.settings import settings
 from aug_lsp.project.snapshot import Snapshot, names_in
 from aug_lsp.rules.json_files import descriptor_of
+from aug_lsp.semantics.flow.effects import infers
 from aug_lsp.semantics.flow.inference import walked
 from aug_lsp.semantics.flow.results import Body
 from aug_lsp.semantics.native.bindings import bindings
 from aug_lsp.semantics.types.infer.files import typed
-from aug_lsp.semantics.types.model import TypedBody
+from aug_lsp.semantics.types.model import Call, TypedBody
 
 
 def has_adapter_sources(snapshot: Snapshot, package: Package) -> bool:
@@ -71,5 +72,31 @@ def suspect_bodies(snapshot: Snapshot, path: Path) -> list[Body]:
     return [
         body
         for body in walked(snapshot, path).all_bodies
-        if body.faults or body.literals or body.workers or (body.raises and (body.ceiling or body.node is None))
+        if body.faults
+        or body.literals
+        or body.workers
+        or body.unnamed_transformations
+        or (body.raises and (body.ceiling or body.node is None))
     ]
+
+
+def bodies_with_limited_effects(snapshot: Snapshot, path: Path) -> list[Body]:
+    """The bodies with effects that are not inferred, with function values, or with a call such as `print`."""
+    if package_of(snapshot, path).kind == "standard":
+        return []
+    return [
+        body
+        for body in walked(snapshot, path).all_bodies
+        if body.closures
+        or body.typed.functions
+        or (body.node is not None and any(_is_builtin_effect(call) for call in body.typed.calls.values()))
+        or (body.signature and (body.callees or body.may_lend) and not _infers_effects(body.typed))
+    ]
+
+
+def _is_builtin_effect(call: Call) -> bool:
+    return call.callee.has_effect and call.callee.key is None
+
+
+def _infers_effects(body: TypedBody) -> bool:
+    return infers(body, "uses") and infers(body, "changes")

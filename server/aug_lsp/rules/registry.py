@@ -44,6 +44,7 @@ MODULE_CHECKS = (
     Check("declaration.written_types:check_written_types", when=declaration_conditions.has_type_faults),
     Check("doc.required:check_required", when=declaration_conditions.has_policies),
     Check("doc.tags:check_tags", when=declaration_conditions.has_tags),
+    Check("effect.bodies:check_effects", when=conditions.bodies_with_limited_effects),
     Check("effect.clauses:check_effect_paths"),
     Check("error.classes:check_shapes"),
     Check("imports.export_lines:check_exports"),

@@ -1,4 +1,4 @@
-"""An extern's `uses` and `changes`."""
+"""What the `uses` and `changes` clauses may name."""
 
 from collections.abc import Iterator
 from pathlib import Path
@@ -16,12 +16,16 @@ from aug_lsp.project.snapshot import Snapshot
 from aug_lsp.rules.binding_sides import Sides
 from aug_lsp.rules.imports.undefined import declared_elsewhere
 from aug_lsp.rules.rule import Rule
-from aug_lsp.semantics.names.imports import lookup, scope
-from aug_lsp.semantics.names.symbols import UNKNOWN, Form, Symbol, declaration, declarations
+from aug_lsp.semantics.flow.call_graph import implementers
+from aug_lsp.semantics.flow.effect_clauses import BadUse, ClauseReader, Header, headers
+from aug_lsp.semantics.names.symbols import Form, Symbol
 from aug_lsp.semantics.native.bindings import bindings
 from aug_lsp.semantics.native.differences import WrongEffects, effect_texts
+from aug_lsp.semantics.types.definitions import members_in
+from aug_lsp.semantics.types.infer.files import typed
+from aug_lsp.semantics.types.members import Lookup
+from aug_lsp.semantics.types.types import Type
 from aug_lsp.syntax import nodes
-from aug_lsp.syntax.walk import walk
 
 MISMATCH = Rule(
     "effect/mismatch",
@@ -53,7 +57,7 @@ CHANGES = Rule(
     ## What it finds
     `changes` names something that the function cannot change.
 
-    A path starts at a parameter, which must be `borrow` or `own`.
+    A path starts at `self`, in a method, or at a parameter, which must be `borrow` or `own`.
 
     ## Why it matters
     The compiler rejects the declaration: a plain parameter may only be read.
@@ -77,7 +81,8 @@ USES = Rule(
     `uses` names neither an operation of a capability nor `C.` and an extern that this file can see.
 
     ## Why it matters
-    The compiler rejects it once the function is called. Until then this is a warning.
+    The compiler rejects it. For a function without a body it does so only once that is called or implemented, and
+    until then this is a warning.
 
     ## Example
     ```diff
@@ -121,99 +126,96 @@ def wrong_effects(sides: Sides, keyword: Literal["uses", "changes"]) -> Diagnost
 
 
 def check_effect_paths(snapshot: Snapshot, path: Path) -> Iterator[Diagnostic]:
-    """Checks the names in `uses` and `changes`, unless the extern differs from its entry: that is reported first."""
-    text = module(snapshot, path).source
-    for name, node in declarations(snapshot, path).items():
-        if not isinstance(node, nodes.Extern):
+    """Checks the names in `uses` and `changes`, unless an extern differs from its entry: that is reported first."""
+    text, reader = module(snapshot, path).source, None
+    for header in headers(snapshot, path):
+        clauses = header.node.signature
+        if not (clauses.uses or clauses.changes):
             continue
-        binding = bindings(snapshot, path).get(name)
+        binding = None if header.owner else bindings(snapshot, path).get(header.node.name.text)
         differences = binding.differences if binding else ()
-        if node.signature.changes and not differences:
-            yield from _check_changes(snapshot, text, node, node.signature.changes)
-        if node.signature.uses and WrongEffects("uses") not in differences:
-            yield from _check_uses(snapshot, text, node, node.signature.uses)
+        if clauses.changes and not differences:
+            yield from _check_changes(snapshot, text, header, clauses.changes)
+        if clauses.uses and WrongEffects("uses") not in differences and package_of(snapshot, path).kind != "loose":
+            reader = reader or ClauseReader(snapshot, path)
+            faults = (reader.resolve(header, item) for item in clauses.uses.paths)
+            yield from (_bad_use(reader, text, header, fault) for fault in faults if isinstance(fault, BadUse))
 
 
-def _check_changes(snapshot: Snapshot, text: Source, node: nodes.Extern, clause: nodes.Effects) -> Iterator[Diagnostic]:
+def _check_changes(snapshot: Snapshot, text: Source, header: Header, clause: nodes.Effects) -> Iterator[Diagnostic]:
+    node = header.node
     parameters = {parameter.name.text: parameter for parameter in node.signature.parameters.items}
     labels = Vocabulary(parameters)
     for root in {path.parts[0].text: path.parts[0] for path in reversed(clause.paths)}.values():
-        parameter = parameters.get(root.text)
-        if parameter is None and root.text != "self":
-            message = f"`{root.text}` is not a parameter of `{node.name.text}`"
-            yield CHANGES.at(
-                text.locate(root),
-                message + did_you_mean(labels.closest(root.text)),
-                related=_described(snapshot, text, node, "changes"),
-            )
-        elif parameter is not None and parameter.ownership is None:
+        parameter, described = parameters.get(root.text), _described(snapshot, text, header, "changes")
+        if root.text == "self":
+            if header.owner is None and isinstance(node, nodes.Function):
+                yield CHANGES.at(
+                    text.locate(root), f"`{node.name.text}` is not a method, so it has no `self` to change"
+                )
+        elif parameter is None:
+            message = f"`{root.text}` is not a parameter of `{node.name.text}`{did_you_mean(labels.closest(root.text))}"
+            advice = "a field is changed through `self`" if root.text in members_in(header.owner) else None
+            yield CHANGES.at(text.locate(root), message, related=described, help=advice)
+        elif parameter.ownership is None:
             yield CHANGES.at(
                 text.locate(root),
                 f"`{node.name.text}` changes `{root.text}`, which is neither `borrow` nor `own`",
-                related=[Note(text.locate(parameter), "declared here"), *_described(snapshot, text, node, "changes")],
+                related=[Note(text.locate(parameter), "declared here"), *described],
             )
 
 
-def _check_uses(snapshot: Snapshot, text: Source, node: nodes.Extern, clause: nodes.Effects) -> Iterator[Diagnostic]:
-    labels = {parameter.name.text for parameter in node.signature.parameters.items} | {"self"}
-    if package_of(snapshot, text.path).kind == "loose":
-        return
-    for path in clause.paths:
-        # A parameter may be a capability, and a longer path one of its fields.
-        if path.parts[0].text in labels or len(path.parts) != 2:
-            continue
-        fault = _uses_fault(snapshot, text.path, *path.parts)
-        if fault is None:
-            continue
-        place, message = fault
-        elsewhere = declared_elsewhere(snapshot, text.path, place.text) if place is path.parts[0] else []
-        edits = [import_edit(snapshot, text.path, symbol) for symbol in elsewhere if symbol.form is Form.CAPABILITY]
-        yield USES.at(
-            text.locate(place),
-            message,
-            related=_described(snapshot, text, node, "uses"),
-            fixes=[Fix(f"Import `{place.text}`", (edit,), safe=len(edits) == 1) for edit in edits if edit],
-            severity=None if node.name.text in _called_names(snapshot, text.path) else Severity.WARNING,
-        )
+def _bad_use(reader: ClauseReader, text: Source, header: Header, fault: BadUse) -> Diagnostic:
+    snapshot, word = reader.lookup.snapshot, fault.word.text
+    elsewhere = declared_elsewhere(snapshot, text.path, word) if fault.problem == "no-source" else []
+    edits = [import_edit(snapshot, text.path, symbol) for symbol in elsewhere if symbol.form is Form.CAPABILITY]
+    return USES.at(
+        text.locate(fault.word),
+        _message(reader.lookup, fault),
+        related=_described(snapshot, text, header, "uses"),
+        fixes=[Fix(f"Import `{word}`", (edit,), safe=len(edits) == 1) for edit in edits if edit],
+        severity=None if _is_read_by_compiler(snapshot, header) else Severity.WARNING,
+    )
 
 
-def _uses_fault(
-    snapshot: Snapshot, path: Path, owner: nodes.Name, operation: nodes.Name
-) -> tuple[nodes.Name, str] | None:
-    names = scope(snapshot, path)
-    if owner.text == "C":
-        target = names.get(operation.text)
-        if target is UNKNOWN or (target is not None and target.form is Form.EXTERN):
-            return None
-        return operation, f"`{operation.text}` is not an extern that this file declares or imports"
-    meaning = lookup(names, owner.text)
-    if meaning is None:
-        return owner, f"`{owner.text}` is not a capability that this file declares or imports"
-    # A class or an interface may inherit the operation from a capability.
-    if not isinstance(meaning, Symbol) or meaning.form in (Form.CLASS, Form.INTERFACE):
-        return None
-    capability = declaration(snapshot, meaning)
-    if not isinstance(capability, nodes.Interface):
-        return owner, f"`{owner.text}` is {with_article(meaning.form)}, and not a capability"
-    operations = _operations(snapshot, meaning)
-    if operation.text in operations or capability.extends or capability.broken:
-        return None
-    suggestion = did_you_mean(operations.closest(operation.text))
-    return operation, f"the capability `{owner.text}` has no operation `{operation.text}`{suggestion}"
+def _message(lookup: Lookup, fault: BadUse) -> str:
+    word, type_ = fault.word.text, fault.type
+    match fault.problem:
+        case "no-extern":
+            return f"`{word}` is not an extern that this file declares or imports"
+        case "no-source":
+            return f"`{word}` is not a capability that this file declares or imports, nor a parameter or a field"
+        case "no-field":
+            return f"`{type_}` has no field `{word}`"
+        case "no-operation" if type_.symbol is not None:
+            suggestion = did_you_mean(_operations(lookup.snapshot, type_.symbol).closest(word))
+            return f"the capability `{type_.name}` has no operation `{word}`{suggestion}"
+    kind = with_article(type_.form) if type_.form and type_.name == word else f"of type `{type_}`"
+    return f"`{word}` is {kind}, and not a capability"
 
 
 @query
 def _operations(snapshot: Snapshot, capability: Symbol) -> Vocabulary:
-    node = declarations(snapshot, capability.path).get(capability.name)
-    return Vocabulary(method.name.text for method in (node.methods if isinstance(node, nodes.Interface) else ()))
+    return Vocabulary(Lookup(snapshot).method_names(Type(capability.name, capability)))
+
+
+def _is_read_by_compiler(snapshot: Snapshot, header: Header) -> bool:
+    """The compiler reads the `uses` of a function without a body only where that is called or implemented."""
+    path = header.key.symbol.path
+    if (isinstance(header.node, nodes.Function) and header.node.body) or header.node.name.text in _called(
+        snapshot, path
+    ):
+        return True
+    return header.owner is not None and header.key.symbol in implementers(snapshot, package_of(snapshot, path))
 
 
 @query
-def _called_names(snapshot: Snapshot, path: Path) -> frozenset[str]:
-    callees = (call.callee for call in walk(module(snapshot, path)) if isinstance(call, nodes.Call))
-    return frozenset(callee.text for callee in callees if isinstance(callee, nodes.Name))
+def _called(snapshot: Snapshot, path: Path) -> frozenset[str]:
+    return frozenset(
+        call.callee.name for body in typed(snapshot, path).all_bodies for call in body.calls.values() if call.callee.key
+    )
 
 
-def _described(snapshot: Snapshot, text: Source, node: nodes.Extern, keyword: str) -> list[Note]:
-    binding = bindings(snapshot, text.path).get(node.name.text)
+def _described(snapshot: Snapshot, text: Source, header: Header, keyword: str) -> list[Note]:
+    binding = None if header.owner else bindings(snapshot, text.path).get(header.node.name.text)
     return [Sides(snapshot, binding).note("the descriptor says the same", keyword)] if binding else []

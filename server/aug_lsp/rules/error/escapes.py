@@ -204,6 +204,8 @@ def _undeclared(context: Context, leak: _Leak, ceiling: Key, is_own: bool) -> Di
 
 def _throwing(leak: _Leak) -> str:
     source, errors = leak.site.source, code_listing(map(str, leak.types))
+    if isinstance(leak.site.node, nodes.Wait):
+        return f"a task that was not started here can throw any {errors}"
     if not isinstance(source, Signature):
         return f"this {'throws' if isinstance(leak.site.node, nodes.Throw) else 'can throw'} {errors}"
     return f"{'the task ' if leak.site.arrival else ''}`{source.key or source.name}` can throw {errors}"
@@ -213,6 +215,8 @@ def _chain(context: Context, leak: _Leak) -> Iterator[Note]:
     site = leak.site
     if isinstance(site.arrival, nodes.Wait):
         yield from context.note(site.arrival, "the error arrives here")
+    elif isinstance(site.arrival, nodes.Return):
+        yield from context.note(site.arrival, "the task is still pending here, and its error passes every `catch`")
     elif site.arrival is not None:
         keyword = nodes.Node(site.arrival.start, site.arrival.start + len("scope"))
         yield from context.note(keyword, "the error arrives when this scope ends")
@@ -247,6 +251,8 @@ def _declare(context: Context, leak: _Leak, ceiling: Key, clause: nodes.Unless |
 
 def _catch(context: Context, leak: _Leak, in_main: bool) -> Fix | None:
     imports = imports_to_name(context, leak.types)
+    if isinstance(leak.site.arrival, nodes.Return):
+        return None
     if imports is None or any(error.bounds is not None for error in leak.types):
         return None
     clauses = [(f"catch {error} error", _report(context, error) if in_main else "pass") for error in leak.types]

@@ -1,12 +1,16 @@
-"""Moving and lending."""
+"""Moving an owned value."""
 
 from collections.abc import Iterator
 
 from aug_lsp.base.diagnostics import Diagnostic, Fix, Note, Severity
 from aug_lsp.base.edits import insert, replace
+from aug_lsp.project.packages import module, package_of
 from aug_lsp.rules.body_context import Context
 from aug_lsp.rules.rule import Rule
-from aug_lsp.semantics.flow.results import HoldFault, Local, Raise
+from aug_lsp.semantics.flow.freshness import is_reference
+from aug_lsp.semantics.flow.results import HoldFault, Local
+from aug_lsp.semantics.types.arguments import label_of
+from aug_lsp.semantics.types.definitions import defining_node, labelled_parameters
 from aug_lsp.semantics.types.signatures import Signature
 from aug_lsp.syntax import nodes
 
@@ -98,7 +102,7 @@ CONSUMED_FIELD = Rule(
     ```
 
     ## Fix
-    None. Lend the field instead, or make it `mutable own` and store a new resource in it.
+    None. Lend the field instead; or make it `mutable own`, pass it as `self.field`, and store a new resource in it.
     """,
 )
 
@@ -109,8 +113,8 @@ NOT_OWNED = Rule(
     ## What it finds
     A value is moved by code that does not own it.
 
-    Only an `own` local or parameter, or the owned result of a call, can go to a new owner. An `own` field keeps its
-    value: it cannot be returned or moved to a local.
+    Only an `own` local or parameter, the owned result of a call, or a new object can go to a new owner; so never a
+    scalar, `null` or a plain local. An `own` field keeps its value: it cannot be returned or moved to a local.
 
     ## Why it matters
     The value would have two owners and be released twice, so the compiler rejects the move.
@@ -128,100 +132,37 @@ NOT_OWNED = Rule(
     """,
 )
 
-READ_ONLY = Rule(
-    "ownership/read-only",
+PLAIN_PARAMETER = Rule(
+    "ownership/plain-parameter",
     Severity.ERROR,
     """
     ## What it finds
-    A value that may only be read is lent for change.
+    An owned value that is not itself a resource is passed to a parameter without `borrow` or `own`.
 
-    A plain parameter and a field without `mutable` are read-only. An owned local, a `borrow` parameter and an owned
-    result can all go to a `borrow` parameter, with no `borrow` block.
+    That includes a class that holds a resource, the call of a `returns own` function, and a local set from one.
 
     ## Why it matters
-    Whoever passed the value relies on it not changing, so the compiler rejects the call.
+    The callee could keep a plain parameter after its owner has released it, so the compiler rejects the call.
 
     ## Example
     ```diff
-    --- src/api.aug
-     touch(borrow Tensor t):
-         pass
+    --- src/extra.aug
+    -countOf(List<int> sizes) returns int:
+    +countOf(borrow List<int> sizes) returns int:
+         return sizes.length()
 
-    -touchAgain(Tensor t):
-    +touchAgain(borrow Tensor t):
-         touch(t)
+     countOwned(own List<int> sizes) returns int:
+         return countOf(sizes)
     ```
 
     ## Fix
-    Unsafe. The fix adds `borrow` to the parameter. Callers must then be able to lend the value.
+    Unsafe. The fix adds `borrow` to the parameter. Other callers must then be able to lend their value.
     """,
 )
 
-ALIASED = Rule(
-    "ownership/aliased",
-    Severity.ERROR,
-    """
-    ## What it finds
-    One value is given twice in a call, at least once to a `borrow` or `own` parameter.
-
-    Reading it twice is fine. An object counts as the resources in its fields.
-
-    ## Why it matters
-    The callee could change or release it through one name while it reads the other.
-
-    ## Example
-    ```diff
-    --- src/api.aug
-     absorb(own Tensor part, Tensor whole) returns own Tensor:
-         return add(left=part, right=whole)
-
-     doubled(own Tensor t) returns own Tensor:
-    -    return absorb(part=t, whole=t)
-    +    return add(left=t, right=t)
-    ```
-
-    ## Fix
-    None. Pass two separate values, or call a function that only reads.
-    """,
+PROBLEMS = frozenset(
+    {"moved", "moved-last-turn", "used-in-catch", "field-consumed", "not-owned", "field-taken", "passed-plain"}
 )
-
-STILL_LENT = Rule(
-    "ownership/still-lent",
-    Severity.ERROR,
-    """
-    ## What it finds
-    A value is moved, changed or released while it is lent.
-
-    A `borrow` block holds its value until the block ends. A task holds its arguments until it is waited for or its
-    `scope` ends, and nothing else may even read one that it borrows.
-
-    ## Why it matters
-    The borrower could see the value change or be freed, so the compiler rejects the code.
-
-    ## Example
-    ```diff
-    --- src/api.aug
-     sumAside(own Tensor t):
-         scope:
-             pending = start sum(tensor=t)
-    +        wait for pending
-             own Tensor kept = t
-    ```
-
-    ## Fix
-    None. Wait for the task, or end the `borrow` block first.
-    """,
-)
-
-PROBLEMS = frozenset({
-    "moved", "moved-last-turn", "used-in-catch", "field-consumed", "not-owned", "field-taken", "read-only", "aliased",
-    "moved-in-borrow", "borrowed-twice", "lent-to-task", "lent-last-turn", "outlived-by-task",
-})  # fmt: skip
-_STILL_HELD = {
-    "lent-to-task": "here",
-    "lent-last-turn": "on the next turn of the loop",
-    "outlived-by-task": "when its block ends",
-}
 
 
 def findings(context: Context, fault: HoldFault) -> Iterator[Diagnostic]:
@@ -239,36 +180,42 @@ def findings(context: Context, fault: HoldFault) -> Iterator[Diagnostic]:
             yield from _used_in_catch(context, fault, name)
         case "field-consumed":
             message = f"{callee} consumes the field {name}, so its next use fails at run time"
-            help_ = "store a new resource in the field afterwards, which needs `mutable own`"
+            help_ = "pass it as `self.field` and store a new resource in it afterwards, which needs `mutable own`"
             yield CONSUMED_FIELD.at(place, message, related=_origin(context, fault), help=help_)
         case "field-taken":
             yield NOT_OWNED.at(place, f"{name} cannot move out of its object", related=_origin(context, fault))
         case "not-owned":
             message = f"{callee} takes ownership of {name}, which is not owned here"
             message = message if callee else f"{name} is not owned here, so it cannot go to a new owner"
-            yield NOT_OWNED.at(place, message, related=_origin(context, fault), fixes=[_modify(context, fault, "own")])
-        case "read-only":
-            message = f"{name} is read-only here, so {callee or 'this block'} cannot borrow it"
-            advice = "declare the field `mutable`" if value.field else None
-            fix = _modify(context, fault, "borrow")
-            yield READ_ONLY.at(place, message, related=_origin(context, fault), fixes=[fix], help=advice)
-        case "aliased":
-            message = f"{name} reaches {callee} through two arguments, and one of them is borrowed or moved"
-            yield ALIASED.at(place, message, related=context.note(fault.related, "also given here"))
-        case "moved-in-borrow" | "borrowed-twice":
-            action = "move" if fault.problem == "moved-in-borrow" else "be borrowed again"
-            related = context.note(fault.related, "borrowed here")
-            yield STILL_LENT.at(place, f"{name} cannot {action} inside its own `borrow` block", related=related)
-        case "lent-to-task" | "lent-last-turn" | "outlived-by-task":
-            when = _STILL_HELD[fault.problem]
-            related = context.note(fault.related, "the task starts here")
-            yield STILL_LENT.at(
-                place, f"a task still holds {name} {when}", related=related, help="wait for the task first"
+            advice = None if value.local or value.field else "only a new object or an owned result can have an owner"
+            yield NOT_OWNED.at(
+                place, message, related=_origin(context, fault), fixes=[_own(context, fault)], help=advice
             )
+        case "passed-plain":
+            yield _passed_plain(context, fault, name)
+
+
+def _passed_plain(context: Context, fault: HoldFault, name: str) -> Diagnostic:
+    key = fault.callee.key if fault.callee else None
+    assert key is not None
+    written = label_of(fault.related) if isinstance(fault.related, nodes.Argument) else None
+    label, node = written.text if written else "", defining_node(context.snapshot, key)
+    fix, parameter = None, dict(labelled_parameters(node)).get(label)
+    # A field is never `borrow`, and a method must stay as its interface has it.
+    is_free = isinstance(node, nodes.Function) and key.member is None
+    if is_free and parameter and not parameter.default and package_of(context.snapshot, key.symbol.path).is_editable:
+        edit = insert(module(context.snapshot, key.symbol.path).source, parameter.start, "borrow ")
+        fix = Fix(f"Declare `{label}` as `borrow`", (edit,))
+    return PLAIN_PARAMETER.at(
+        context.at(fault.node),
+        f"{name} is owned, but `{label}` of `{key}` is neither `borrow` nor `own`",
+        related=context.declared(key, "the parameter is declared here", label),
+        fixes=[fix],
+    )
 
 
 def _used_in_catch(context: Context, fault: HoldFault, name: str) -> Iterator[Diagnostic]:
-    site = next((site for site in fault.only_if if _ends_in_handler(context, site)), None)
+    site = next((site for site in fault.only_if if context.inference.is_handled(site)), None)
     if site is None or site.history is None or fault.value.local is None:
         return
     thrower = f"`{site.source.key or site.source.name}`" if isinstance(site.source, Signature) else "this"
@@ -283,15 +230,6 @@ def _used_in_catch(context: Context, fault: HoldFault, name: str) -> Iterator[Di
     )
 
 
-def _ends_in_handler(context: Context, site: Raise) -> bool:
-    inference = context.inference
-    for original in inference.errors_of(site.source):
-        error = inference.uncaught(site, original, site.caught[:-1])
-        if error is not None and error.is_known and inference.uncaught(site, original, site.caught[-1:]) is None:
-            return True
-    return False
-
-
 def _origin(context: Context, fault: HoldFault) -> list[Note]:
     value = fault.value
     if value.field is not None:
@@ -299,16 +237,16 @@ def _origin(context: Context, fault: HoldFault) -> list[Note]:
     return context.note(value.local.node, f"`{value.local.name}` is declared here") if value.local else []
 
 
-def _modify(context: Context, fault: HoldFault, modifier: str) -> Fix | None:
-    match fault.value.local:
+def _own(context: Context, fault: HoldFault) -> Fix | None:
+    match fault.value.local if is_reference(fault.value.type) else None:
         case Local(declaration=nodes.Parameter(resolve=None, ownership=nodes.Name() as written)) as local:
-            edit = replace(context.source, written, modifier)
+            edit = replace(context.source, written, "own")
         # Only a new value can become an owned local.
         case (
             Local(declaration=nodes.Parameter(resolve=None) as declaration)
             | Local(declaration=nodes.Declare(value=nodes.Call() | nodes.Collection()) as declaration)
         ) as local:
-            edit = insert(context.source, declaration.start, f"{modifier} ")
+            edit = insert(context.source, declaration.start, "own ")
         case _:
             return None
-    return Fix(f"Declare `{local.name}` as `{modifier}`", (edit,))
+    return Fix(f"Declare `{local.name}` as `own`", (edit,))

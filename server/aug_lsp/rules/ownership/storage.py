@@ -7,7 +7,7 @@ from aug_lsp.base.edits import insert, replace
 from aug_lsp.codegen.august import set_clause
 from aug_lsp.rules.body_context import Context, imports_to_name
 from aug_lsp.rules.rule import Rule
-from aug_lsp.semantics.flow.results import Hold, HoldFault
+from aug_lsp.semantics.flow.results import AccessFault, Hold, HoldFault
 from aug_lsp.syntax import nodes
 
 MISSING_OWN = Rule(
@@ -69,10 +69,10 @@ STORAGE = Rule(
 _PLACES = {
     "in-type": "a built-in generic type cannot hold the resource `{type}`",
     "in-collection": "a collection cannot hold {what}",
-    "in-record": "the resource `{type}` cannot be a field of plain data",
+    "in-record": "{what} cannot be a field of plain data",
     "in-match": "a `match` expression cannot yield {what}",
     "in-otherwise": "`otherwise` cannot take {what}",
-    "in-closure": "a closure can neither capture nor yield the resource `{type}`",
+    "in-closure": "a closure can neither capture nor yield {what}",
     "frozen": "the resource `{type}` cannot be frozen",
     "frozen-holder": "this holds the resource `{type}`, so it cannot be frozen",
     "task-result": "a task cannot yield an owned `{type}`",
@@ -112,6 +112,11 @@ def findings(context: Context, fault: HoldFault) -> Iterator[Diagnostic]:
             what = f"the resource `{type_}`" if type_.is_resource else "an owned value"
             message = _PLACES[fault.problem].format(type=type_, what=what, name=name)
             yield STORAGE.at(place, message, help=_HELP.get(fault.problem))
+
+
+def owned_in_match(context: Context, fault: AccessFault) -> Diagnostic:
+    message = f"a `match` expression cannot yield {context.quote(fault.node)}, which may be part of an owned value"
+    return STORAGE.at(context.at(fault.node), message, help=_HELP["in-match"])
 
 
 def _own_field(context: Context, fault: HoldFault) -> Fix | None:

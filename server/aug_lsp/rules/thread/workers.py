@@ -3,11 +3,12 @@
 from collections.abc import Iterator
 
 from aug_lsp.base.diagnostics import Diagnostic, Note, Severity
+from aug_lsp.base.graphs import shortest_path
 from aug_lsp.base.text import Location
 from aug_lsp.project.packages import package_of
 from aug_lsp.rules.body_context import Context, after_gap
 from aug_lsp.rules.rule import Rule
-from aug_lsp.semantics.flow.call_graph import Hazard
+from aug_lsp.semantics.flow.call_graph import CallGraph, Hazard, edges
 from aug_lsp.semantics.flow.inference import walked
 from aug_lsp.semantics.flow.results import WorkerStart
 from aug_lsp.semantics.flow.workers import Hop, uncopyable, worker_hazards
@@ -15,6 +16,7 @@ from aug_lsp.semantics.names.symbols import Form
 from aug_lsp.semantics.types.members import is_abstract
 from aug_lsp.semantics.types.signatures import Key
 from aug_lsp.semantics.types.types import Type, substitute
+from aug_lsp.syntax import nodes
 
 UNSAFE_ON_WORKER = Rule(
     "thread/unsafe-on-worker",
@@ -79,6 +81,54 @@ BOUNDARY = Rule(
     """,
 )
 
+MAP_WORKERS = Rule(
+    "thread/map-workers",
+    Severity.ERROR,
+    """
+    ## What it finds
+    The `transformation` of `mapWorkers` is not the name of a function, or can itself start tasks.
+
+    Nothing that the function reaches may use `start` or call `mapWorkers`.
+
+    ## Why it matters
+    Each worker calls the function on a heap of its own, where no closure or object exists and no task can start.
+
+    ## Example
+    ```diff
+    --- src/extra.aug
+     import mapWorkers from august.collections
+     twice(int value) returns int:
+         return value * 2
+
+     doubled(List<int> values) returns List<int>:
+    -    return mapWorkers(values, concurrency=2, chunkSize=8, transformation=(int value) => value * 2)
+    +    return mapWorkers(values, concurrency=2, chunkSize=8, transformation=twice)
+    ```
+
+    ## Fix
+    None. Declare a function, and pass it by name.
+    """,
+)
+
+
+def unnamed_transformation(context: Context, node: nodes.Node) -> Diagnostic:
+    given = "a closure" if isinstance(node, nodes.Closure) else context.quote(node)
+    return MAP_WORKERS.at(context.at(node), f"`mapWorkers` needs the name of a function, which {given} is not")
+
+
+def _check_mapping(context: Context, start: WorkerStart, entry: Key) -> Iterator[Diagnostic]:
+    snapshot = context.snapshot
+    graph = CallGraph(snapshot, package_of(snapshot, context.path))
+    chain = shortest_path(entry, graph.reached_by_worker, lambda key: edges(snapshot, key).schedules)
+    if chain is not None:
+        culprit = chain[-1]
+        node = walked(snapshot, culprit.symbol.path).bodies[culprit].schedules
+        related = (
+            [Note(Location(culprit.symbol.path, node.start, node.end), f"`{culprit}` does so here")] if node else []
+        )
+        message = f"`mapWorkers` cannot run `{entry}`, because it may start tasks or workers of its own"
+        yield MAP_WORKERS.at(context.at(start), message, related=related)
+
 
 def check_start(context: Context, start: WorkerStart) -> Iterator[Diagnostic]:
     entry, place = start.entry, context.at(start)
@@ -86,6 +136,8 @@ def check_start(context: Context, start: WorkerStart) -> Iterator[Diagnostic]:
         yield BOUNDARY.at(place, f"a worker starts in a free function, which `{entry.key or entry.name}` is not")
         return
     yield from _check_boundary(context, start)
+    if start.is_mapping:
+        yield from _check_mapping(context, start, entry.key)
     routes = worker_hazards(context.snapshot, package_of(context.snapshot, context.path))
     for hazard, trail in routes.get(entry.key, ()):
         chain = [note for hop, skipped in trail.with_gaps() for note in _hop_note(context, hop, skipped)]

@@ -15,7 +15,7 @@ def declare(walk: Walk, node: nodes.Declare) -> None:
         hold = Hold.OWNED
     else:
         hold = _hold_of_copy(walk, node, value)
-    walk.declare(Local(node.name.text, node.name, type_, hold, node, tasks=value.tasks))
+    walk.declare(Local(node.name.text, node.name, type_, hold, node))
 
 
 def assign(walk: Walk, node: nodes.Assign) -> None:
@@ -26,7 +26,7 @@ def assign(walk: Walk, node: nodes.Assign) -> None:
     if walk.scopes.declares(target):
         may_exist = target in walk.scopes.uncertain
         hold = Hold.UNKNOWN if may_exist else _hold_of_copy(walk, node, value)
-        walk.declare(Local(target.text, target, walk.type_of(target), hold, node, tasks=value.tasks))
+        walk.declare(Local(target.text, target, walk.type_of(target), hold, node))
     elif (local := walk.find(target)) is None:
         return
     elif local.field is not None:
@@ -35,9 +35,13 @@ def assign(walk: Walk, node: nodes.Assign) -> None:
         walk.fault("reassigned", target, ownership.value_of(local), local.node)
         local.hold = Hold.UNKNOWN
     else:
-        if local.hold is Hold.UNOWNED and (value.hold is Hold.OWNED or value.type.is_resource):
+        if local.hold is Hold.UNOWNED and (_is_owned_name(value, node.value) or value.type.is_resource):
             ownership.keep(walk, "copied", value, node.value)
-        local.reassign()
+        local.reassigned = True
+
+
+def _is_owned_name(value: Value, node: nodes.Node) -> bool:
+    return value.has_owner and isinstance(node, nodes.Name)
 
 
 def _hold_of_copy(walk: Walk, node: nodes.Declare | nodes.Assign, value: Value) -> Hold:
@@ -46,7 +50,7 @@ def _hold_of_copy(walk: Walk, node: nodes.Declare | nodes.Assign, value: Value) 
         return Hold.OWNED
     if value.hold is Hold.OWNED:
         walk.fault("copied", node.value, value, node)
-    elif value.type.is_resource:
+    elif value.type.is_resource or value.hold is Hold.FIELD:
         ownership.take(walk, value, node.value)
     elif value.hold in (Hold.NEW, Hold.UNOWNED):
         return Hold.UNOWNED
@@ -54,12 +58,14 @@ def _hold_of_copy(walk: Walk, node: nodes.Declare | nodes.Assign, value: Value) 
 
 
 def _store(walk: Walk, node: nodes.Assign, target: Value, value: Value) -> None:
+    walk.body.may_lend = True
     if target.hold is Hold.FIELD:
-        if target.read_only and target.type.is_resource:
+        is_fixed = target.field is not None and not target.field.mutable and not isinstance(walk.body.node, nodes.Class)
+        if is_fixed and target.type.is_resource:
             walk.fault("field-fixed", node.target, target)
         ownership.take(walk, value, node.value)
         ownership.replace_field(walk, target)
-    elif target.hold is Hold.UNOWNED and value.hold is Hold.OWNED:
+    elif target.hold is Hold.UNOWNED and _is_owned_name(value, node.value):
         walk.fault("copied", node.value, value)
 
 
@@ -74,10 +80,10 @@ def give_back(walk: Walk, node: nodes.Return) -> None:
         ownership.take(walk, value, node.value)
     elif _has_another_fault(walk, node.value):
         return
-    elif value.hold is Hold.FIELD and value.type.is_resource:
+    elif value.hold is Hold.FIELD:
         walk.fault("field-taken", node.value, value)
     elif function not in walk.blamed and (
-        value.hold is Hold.OWNED or (value.type.is_resource and value.hold is not Hold.UNKNOWN)
+        value.has_owner or (value.type.is_resource and value.hold is not Hold.UNKNOWN)
     ):
         walk.blamed.add(function)
         walk.fault("return-needs-own", node.value, value, function)
@@ -111,14 +117,14 @@ def _name_result(walk: Walk, name: nodes.Name) -> None:
     if walk.scopes.declares(name):
         patterns.bind(walk, name)
     elif existing := walk.find(name):
-        existing.reassign()
+        existing.reassigned = True
 
 
 def freeze(walk: Walk, node: nodes.Freeze) -> None:
-    value = evaluate(walk, node.value)
+    value, walk.body.may_lend = evaluate(walk, node.value), True
     if (resource := walk.lookup.resource_held(value.type)) is not None:
         walk.fault("frozen" if value.type.is_resource else "frozen-holder", node.value, Value(resource))
         value = UNKNOWN_VALUE
-    if value.local is not None:
-        value.local.hold = Hold.UNKNOWN
+    if value.local is not None and value.local.is_owned:
+        value.local.hold = Hold.UNOWNED if walk.lookup.is_data(value.type) else Hold.UNKNOWN
     patterns.bind(walk, node.name)

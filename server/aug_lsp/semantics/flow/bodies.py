@@ -23,7 +23,7 @@ def walk_body(file: FileContext, typed: TypedBody) -> Body:
     assert isinstance(node, Runnable)
     walk = Walk(file, Body(typed))
     if typed.owner is not None:
-        walk.owner = Local("self", node.name, typed.owner, Hold.UNKNOWN)
+        walk.owner = Local("self", node.name, typed.owner)
     for annotation in node.annotations:
         _intercept(file, walk.body, annotation)
     if isinstance(node, nodes.Function):
@@ -78,8 +78,8 @@ def _function(walk: Walk, signature: Signature, node: nodes.Function) -> None:
         if written.type.arguments:
             walk.check_type(written.type, parameter.type)
         hold = Hold.OWNED if parameter.ownership == "own" else Hold.UNOWNED
-        local = walk.declare(Local(parameter.label, written.name, parameter.type, hold, written))
-        local.read_only = not parameter.ownership
+        walk.declare(Local(parameter.label, written.name, parameter.type, hold, written))
+        walk.body.may_lend |= parameter.ownership == "borrow"
     returns = node.signature.returns
     if returns is not None and signature.result is not None:
         if returns.type.arguments:

@@ -48,6 +48,8 @@ class Edges(Struct, frozen=True):
     callees: tuple[Key, ...] = ()
     receivers: tuple[Key, ...] = ()
     opaque: bool = False
+    schedules: bool = False
+    """True if it starts a task or calls `mapWorkers`."""
 
 
 class CallGraph:
@@ -100,7 +102,7 @@ def edges(snapshot: Snapshot, key: Key) -> Edges:
     body = walked(snapshot, key.symbol.path).bodies.get(key)
     if body is None:
         return Edges(opaque=key.symbol.form is not Form.EXTERN and not is_abstract(key.symbol))
-    return Edges(tuple(body.callees), tuple(body.receivers), body.opaque or body.damaged)
+    return Edges(tuple(body.callees), tuple(body.receivers), body.opaque or body.damaged, body.schedules is not None)
 
 
 @query

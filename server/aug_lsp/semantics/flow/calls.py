@@ -1,4 +1,4 @@
-"""Applies the moves and loans of one call, once its arguments are evaluated."""
+"""Applies the moves of one call, once its arguments are evaluated."""
 
 from typing import TypeAlias
 
@@ -6,6 +6,7 @@ from msgspec import Struct
 
 from aug_lsp.project.layout import STANDARD_LIBRARY
 from aug_lsp.semantics.flow import ownership
+from aug_lsp.semantics.flow.freshness import gives_fresh, is_constructor, is_reference
 from aug_lsp.semantics.flow.results import (
     CallFault,
     Forwarding,
@@ -18,11 +19,10 @@ from aug_lsp.semantics.flow.results import (
 from aug_lsp.semantics.flow.walk import Walk
 from aug_lsp.semantics.types.model import Call
 from aug_lsp.semantics.types.signatures import Parameter, Signature
-from aug_lsp.semantics.types.types import SCALARS, Bindings, Type
+from aug_lsp.semantics.types.types import Bindings, Type
 from aug_lsp.syntax import nodes
 
 Passed: TypeAlias = list[tuple[nodes.Argument, Value, Parameter]]
-_EXCLUSIVE = ("own", "borrow")
 
 
 class Invocation(Struct, frozen=True):
@@ -47,6 +47,7 @@ def invoke(walk: Walk, node: nodes.Call, call: Call, values: list[Value]) -> Inv
 
     value_of = dict(zip(node.arguments, values, strict=True))
     passed = [(argument, value_of[argument], parameter) for argument, parameter in call.passed]
+    walk.body.may_lend = walk.body.may_lend or _may_lend(walk, callee)
     if callee.checked:
         _check_arguments(walk, callee, passed)
     if callee.mutates or (callee.parameters and callee.parameters[0].variadic):
@@ -54,46 +55,39 @@ def invoke(walk: Walk, node: nodes.Call, call: Call, values: list[Value]) -> Inv
             ownership.keep(walk, "in-collection", value, argument.value)
     elif callee.name == "mapWorkers" and callee.key and callee.key.symbol.path.is_relative_to(STANDARD_LIBRARY):
         _map_workers(walk, name, passed)
-    return Invocation(name, callee, passed, call.bindings, _result(callee, walk.type_of(node)))
+    return Invocation(name, callee, passed, call.bindings, _result(walk, callee, walk.type_of(node)))
+
+
+def _may_lend(walk: Walk, callee: Signature) -> bool:
+    """False for a call that can neither change, move nor freeze anything, such as that of a plain wrapper."""
+    if callee.key is None:
+        return callee.mutates or callee.name == "Json"
+    if callee.key.member is not None or callee.variables:
+        return True
+    if is_constructor(callee):
+        return any(field.mutable or field.owned for field in walk.lookup.shape(callee.key.symbol).fields)
+    return any(parameter.ownership for parameter in callee.parameters)
 
 
 def _check_arguments(walk: Walk, callee: Signature, passed: Passed) -> None:
-    objects: Passed = []
+    moved: set[Local] = set()
     for argument, value, parameter in passed:
         node = argument.value
         if node in walk.typed.misfits:
             continue
         if value.type.name in ("int", "c_int"):
             _follow_bounds(walk, node, callee, parameter)
-        if value.type.is_known and value.type.name not in SCALARS:
-            first = _alias_among(objects, node, value, parameter) if objects else None
-            objects.append((argument, value, parameter))
-            if first is not None:
-                walk.fault("aliased", node, value, first, callee)
-                continue
-        if parameter.ownership == "own":
+        # A variable that is given twice is reported as an alias, in `loans`.
+        if parameter.ownership == "own" and value.local not in moved:
             ownership.take(walk, value, node, callee)
-        elif parameter.ownership == "borrow":
-            ownership.lend(walk, value, node, callee)
+            moved.update([value.local] if value.local else [])
+        elif parameter.ownership is None and callee.key is not None and _is_owned_object(value):
+            walk.fault("passed-plain", node, value, argument, callee)
 
 
-def _alias_among(earlier: Passed, node: nodes.Node, value: Value, parameter: Parameter) -> nodes.Node | None:
-    """An earlier argument that is this object, holds it or is held by it, if either is `own` or `borrow`."""
-    place = _place(node, value)
-    for argument, other, its_parameter in earlier if place is not None else ():
-        if parameter.ownership not in _EXCLUSIVE and its_parameter.ownership not in _EXCLUSIVE:
-            continue
-        its_place = _place(argument.value, other)
-        if its_place is not None and (its_place in (place, value.holder) or other.holder is place):
-            return argument.value
-    return None
-
-
-def _place(node: nodes.Node, value: Value) -> Local | tuple[str, str] | None:
-    """A key that is equal for two arguments only if they are certainly the same object."""
-    if value.local is None and isinstance(node, nodes.Member) and isinstance(node.receiver, nodes.Name):
-        return node.receiver.text, node.name.text
-    return value.local
+def _is_owned_object(value: Value) -> bool:
+    """A resource may go to a plain parameter, since no function can keep one that it does not own."""
+    return value.has_owner and value.type.is_known and not value.type.is_resource
 
 
 def _follow_bounds(walk: Walk, node: nodes.Expression, callee: Signature, parameter: Parameter) -> None:
@@ -114,16 +108,24 @@ def _follow_bounds(walk: Walk, node: nodes.Expression, callee: Signature, parame
 
 
 def _map_workers(walk: Walk, name: nodes.Node, passed: Passed) -> None:
-    for argument, value, parameter in passed:
-        if parameter.label == "transformation" and isinstance(argument.value, nodes.Name) and value.local is None:
-            entry = walk.typed.functions.get(argument.value)
-            if entry is not None:
-                inputs = tuple((argument.value, item.type) for item in entry.parameters if not item.injected)
-                walk.body.workers.append(WorkerStart(name.start, name.end, entry, inputs, walk.file.result_of(entry)))
+    walk.body.schedules = walk.body.schedules or name
+    for argument, _, parameter in passed:
+        node = argument.value
+        if parameter.label != "transformation" or node in walk.typed.misfits or not walk.type_of(node).is_known:
+            continue
+        entry = walk.typed.functions.get(node) if isinstance(node, nodes.Name) else None
+        if entry is None:
+            walk.body.unnamed_transformations.append(node)
+            continue
+        inputs = tuple((node, item.type) for item in entry.parameters if not item.injected)
+        result = walk.file.result_of(entry)
+        walk.body.workers.append(WorkerStart(name.start, name.end, entry, inputs, result, is_mapping=True))
 
 
-def _result(callee: Signature, type_: Type) -> Value:
+def _result(walk: Walk, callee: Signature, type_: Type) -> Value:
     if callee.owned:
         return Value(type_, Hold.RESULT)
-    is_doubtful = callee.owned is None or type_.is_resource or not type_.is_known
-    return Value(type_, Hold.UNKNOWN if is_doubtful else Hold.NEW)
+    if callee.owned is None or type_.is_resource or not type_.is_known:
+        return Value(type_, Hold.UNKNOWN)
+    may_be_fresh = is_reference(type_) and gives_fresh(walk.lookup.snapshot, walk.file.path, callee) is not False
+    return Value(type_, Hold.NEW if may_be_fresh else Hold.UNOWNED)

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from typing import Any
 
 from aug_lsp.semantics.flow import calls, ownership, patterns, tasks
-from aug_lsp.semantics.flow.results import UNKNOWN_VALUE, CallFault, Hold, Local, Task, Value
+from aug_lsp.semantics.flow.results import UNKNOWN_VALUE, CallFault, Hold, Local, Value
 from aug_lsp.semantics.flow.walk import Walk, joined
 from aug_lsp.semantics.names.symbols import Form, Symbol
 from aug_lsp.semantics.types.signatures import Key
@@ -19,10 +19,14 @@ def evaluate(walk: Walk, node: nodes.Expression) -> Value:
     return _EVALUATORS[type(node)](walk, node)
 
 
-def _new(walk: Walk, node: nodes.Node) -> Value:
-    """The value of an expression that makes a new one."""
+def _plain(walk: Walk, node: nodes.Node) -> Value:
+    """The value of an expression that nobody can own: a scalar, an item, or a choice between values."""
+    return Value(walk.type_of(node), patterns.plain_hold(walk.type_of(node)))
+
+
+def _fresh(walk: Walk, node: nodes.Node) -> Value:
     type_ = walk.type_of(node)
-    return Value(type_) if type_.is_known else UNKNOWN_VALUE
+    return Value(type_, Hold.NEW) if type_.is_known else UNKNOWN_VALUE
 
 
 def _name(walk: Walk, node: nodes.Name) -> Value:
@@ -51,15 +55,14 @@ def _member(walk: Walk, node: nodes.Member) -> Value:
         return ownership.read(walk, own, node)
     if field.type.is_resource and not field.owned:
         return Value(field.type, Hold.UNKNOWN)
-    read_only = not field.mutable and not walk.is_constructor
     holder = receiver.local if field.type.is_resource else None
-    return Value(walk.type_of(node), Hold.FIELD if field.owned else Hold.UNOWNED, None, field, read_only, holder=holder)
+    return Value(walk.type_of(node), Hold.FIELD if field.owned else Hold.UNOWNED, None, field, holder)
 
 
 def _call(walk: Walk, node: nodes.Call) -> Value:
     invocation = _invoke(walk, node)
     if invocation is None:
-        return UNKNOWN_VALUE
+        return _result_of_next(walk, node)
     if invocation.callee.fixed_errors != ():
         walk.may_raise(invocation.name, invocation.callee, invocation.bindings)
     return invocation.result
@@ -86,8 +89,6 @@ def _invoke(walk: Walk, node: nodes.Call) -> calls.Invocation | None:
                 values = [UNKNOWN_VALUE] * len(values)
     elif receiver.type.symbol is not None:
         walk.body.receivers.setdefault(Key(receiver.type.symbol), call.name)
-    elif receiver.local is not None and call.callee.name == "append":
-        receiver.local.tasks += _tasks_among(values)
     return calls.invoke(walk, node, call, values)
 
 
@@ -106,11 +107,30 @@ def _next(walk: Walk, node: nodes.Call, values: list[Value]) -> None:
             ownership.move(walk, moved, given[local.name][0])
 
 
+def _result_of_next(walk: Walk, node: nodes.Call) -> Value:
+    """`next(…)` gives an owned value if its `around` does. Any other unresolved call is unknown."""
+    around = walk.body.signature
+    if not (isinstance(node.callee, nodes.Name) and node.callee.text == "next" and around and around.name == "around"):
+        return UNKNOWN_VALUE
+    if around.owned:
+        return Value(walk.type_of(node), Hold.RESULT)
+    return UNKNOWN_VALUE if around.owned is None else _plain(walk, node)
+
+
 def _start(walk: Walk, node: nodes.Start) -> Value:
     if not isinstance(node.call, nodes.Call):
         evaluate(walk, node.call)
-        return UNKNOWN_VALUE
-    return tasks.start(walk, node, _invoke(walk, node.call))
+        return tasks.start(walk, node, None)
+    invocation = _invoke(walk, node.call)
+    if invocation is None and (result := _result_of_next(walk, node.call)).has_owner:
+        walk.fault("task-result", node.call.callee, result)
+    return tasks.start(walk, node, invocation)
+
+
+def _wait(walk: Walk, node: nodes.Wait) -> Value:
+    for task in node.tasks:
+        evaluate(walk, task)
+    return tasks.wait(walk, node)
 
 
 def _binary(walk: Walk, node: nodes.Binary) -> Value:
@@ -120,14 +140,14 @@ def _binary(walk: Walk, node: nodes.Binary) -> Value:
         right = evaluate(walk, node.right)
         walk.conditions -= 1
         if node.operator != "otherwise":
-            return _new(walk, node)
+            return _plain(walk, node)
         ownership.keep(walk, "in-otherwise", left, node.left)
         ownership.keep(walk, "in-otherwise", right, node.right)
-        return _chosen(walk, node)
+        return _chosen(walk, node, left, right)
     evaluate(walk, node.right)
     if node.operator in ("/", "%") and not (isinstance(node.right, nodes.Constant) and node.right.value):
         walk.may_raise(node, BUILTIN["ArithmeticError"])
-    return _new(walk, node)
+    return _plain(walk, node)
 
 
 def _unary(walk: Walk, node: nodes.Unary) -> Value:
@@ -138,7 +158,7 @@ def _unary(walk: Walk, node: nodes.Unary) -> Value:
         walk.lose_track(node)
         return UNKNOWN_VALUE
     evaluate(walk, node.operand)
-    return _new(walk, node)
+    return _plain(walk, node)
 
 
 def _index(walk: Walk, node: nodes.Index) -> Value:
@@ -146,7 +166,7 @@ def _index(walk: Walk, node: nodes.Index) -> Value:
     evaluate(walk, node.index)
     if receiver.builtin not in ("Map", "Tuple"):
         walk.may_raise(node, BUILTIN["IndexError"] if receiver.builtin == "List" else UNTYPED)
-    return Value(walk.type_of(node), Hold.UNKNOWN)
+    return _plain(walk, node)
 
 
 def _item(walk: Walk, node: nodes.Expression) -> Value:
@@ -155,19 +175,17 @@ def _item(walk: Walk, node: nodes.Expression) -> Value:
     return value
 
 
-def _tasks_among(values: list[Value]) -> tuple[Task, ...]:
-    return tuple([task for value in values for task in value.tasks])
-
-
 def _collection(walk: Walk, node: nodes.Collection) -> Value:
-    return Value(walk.type_of(node), tasks=_tasks_among([_item(walk, item) for item in node.items]))
+    for item in node.items:
+        _item(walk, item)
+    return _fresh(walk, node)
 
 
 def _map(walk: Walk, node: nodes.MapLiteral) -> Value:
     for entry in node.entries:
         _item(walk, entry.key)
         _item(walk, entry.value)
-    return _new(walk, node)
+    return _fresh(walk, node)
 
 
 def _comprehension(walk: Walk, node: nodes.Comprehension) -> Value:
@@ -182,35 +200,39 @@ def _comprehension(walk: Walk, node: nodes.Comprehension) -> Value:
     ownership.check_next_turn(walk, node, before, walk.history, first_use)
     if _needs_an_owner(item):
         walk.fault("in-collection", node.item, item)
-    return Value(walk.type_of(node), tasks=item.tasks)
+    return _fresh(walk, node)
 
 
 def _with(walk: Walk, node: nodes.With) -> Value:
     evaluate(walk, node.record)
     for argument in node.replacements:
-        evaluate(walk, argument.value)
+        ownership.keep(walk, "in-record", evaluate(walk, argument.value), argument.value)
     call = walk.typed.calls.get(node)
     if call is None or call.callee.key is None:
         walk.lose_track(node)
         return UNKNOWN_VALUE
     walk.body.callees.setdefault(call.callee.key, node)
     walk.may_raise(node, call.callee, call.bindings)
-    return _new(walk, node)
+    return _fresh(walk, node)
 
 
 def _closure(walk: Walk, node: nodes.Closure) -> Value:
     """Walk a closure. It runs later, so it inherits no `unsafe` or `lock`, and raises nothing here."""
     outside = walk.unsafe, walk.closure, walk.lock, walk.history
-    raises = len(walk.body.raises)
+    raises, caught = len(walk.body.raises), walk.caught
+    walk.body.may_lend, walk.caught = True, ()
+    walk.body.closures.append(node)
     walk.unsafe, walk.closure, walk.lock = False, node, None
     walk.conditions += 1
     for parameter in node.parameters.items:
         walk.declare(Local(parameter.name.text, parameter.name, walk.written(parameter.type), Hold.UNKNOWN))
     result = evaluate(walk, node.body)
-    if result.type.is_resource and node not in walk.blamed:
+    if (result.type.is_resource or result.hold is Hold.RESULT) and node not in walk.blamed:
         walk.fault("in-closure", node.body, result, node)
     walk.conditions -= 1
+    walk.body.closure_raises += walk.body.raises[raises:]
     del walk.body.raises[raises:]
+    walk.caught = caught
     walk.unsafe, walk.closure, walk.lock, walk.history = outside
     return UNKNOWN_VALUE
 
@@ -229,39 +251,40 @@ def _match(walk: Walk, node: nodes.MatchExpression) -> Value:
     owned = next((arm for arm in arms if _needs_an_owner(arm[1])), None)
     if owned is not None:
         walk.fault("in-match", *owned)
-    return _chosen(walk, node)
+    walk.body.may_lend |= bool(walk.body.owned) or walk.owner is not None
+    return _chosen(walk, node, *(value for _, value in arms))
 
 
 def _needs_an_owner(value: Value) -> bool:
-    return value.type.is_resource or value.hold is Hold.OWNED
+    return value.type.is_resource or value.has_owner
 
 
-def _chosen(walk: Walk, node: nodes.Node) -> Value:
-    """The value of `otherwise` or `match`. Who holds it depends on the side that is chosen."""
-    return Value(walk.type_of(node), Hold.UNKNOWN)
+def _chosen(walk: Walk, node: nodes.Node, *sides: Value) -> Value:
+    """The value of `otherwise` or `match`. An owned side has been reported, and nothing more follows from it."""
+    return Value(walk.type_of(node), Hold.UNKNOWN) if any(map(_needs_an_owner, sides)) else _plain(walk, node)
 
 
 def _interpolation(walk: Walk, node: nodes.Interpolation) -> Value:
     for part in node.parts:
         if not isinstance(part, str):
             evaluate(walk, part)
-    return _new(walk, node)
+    return _plain(walk, node)
 
 
 def _markup(walk: Walk, node: nodes.Markup) -> Value:
     for hole in node.holes:
         evaluate(walk, hole)
     walk.lose_track(node)
-    return _new(walk, node)
+    return _plain(walk, node)
 
 
 _EVALUATORS: dict[type[nodes.Node], Callable[[Walk, Any], Value]] = {
     nodes.Name: _name,
-    nodes.Constant: _new,
+    nodes.Constant: _plain,
     nodes.Member: _member,
     nodes.Call: _call,
     nodes.Start: _start,
-    nodes.Wait: lambda walk, node: tasks.wait(walk, node, [evaluate(walk, task) for task in node.tasks]),
+    nodes.Wait: _wait,
     nodes.Binary: _binary,
     nodes.Unary: _unary,
     nodes.Index: _index,

@@ -16,6 +16,7 @@ from aug_lsp.semantics.flow.bodies import walk_body, walk_loose_items
 from aug_lsp.semantics.flow.results import Body, Raise
 from aug_lsp.semantics.names.import_order import may_consult
 from aug_lsp.semantics.names.scopes import file_scopes
+from aug_lsp.semantics.types.infer.bodies import top_level_statements
 from aug_lsp.semantics.types.infer.files import inferred_result, typed
 from aug_lsp.semantics.types.infer.state import FileContext
 from aug_lsp.semantics.types.members import Lookup, is_abstract
@@ -55,7 +56,15 @@ def walked(snapshot: Snapshot, path: Path) -> Walked:
     model = typed(snapshot, path)
     file = FileContext(snapshot, path, file_scopes(snapshot, path), partial(inferred_result, snapshot, path))
     bodies = {key: walk_body(file, body) for key, body in model.bodies.items()}
-    return Walked(bodies, walk_loose_items(file, module(snapshot, path).items, model.loose))
+    items = module(snapshot, path).items
+    found = Walked(bodies, walk_loose_items(file, items, model.loose))
+    for body in found.all_bodies:
+        if body.may_lend:
+            # Most files of plain wrappers never need this pass, so it is imported late.
+            from aug_lsp.semantics.flow.loans.bodies import check_loans
+
+            check_loans(file, body, () if body.node else top_level_statements(items))
+    return found
 
 
 @query
@@ -100,6 +109,8 @@ class Inference:
 
     def escaping(self, site: Raise) -> Iterator[tuple[Type, Type]]:
         """Each error that escapes the `catch` clauses around a site, as (its type there, its type in the callee)."""
+        if site.only_if and not any(map(self.is_handled, site.only_if)):
+            return
         for original in self.errors_of(site.source):
             error = self.uncaught(site, original, site.caught)
             if error is not None:
@@ -113,6 +124,14 @@ class Inference:
         if True in verdicts:
             return None
         return UNTYPED if None in verdicts or error.size > _LARGEST_ERROR else error
+
+    def is_handled(self, site: Raise) -> bool:
+        """True if a known error of the site ends in the last of its `catch` clauses."""
+        for original in self.errors_of(site.source):
+            error = self.uncaught(site, original, site.caught[:-1])
+            if error is not None and error.is_known and self.uncaught(site, original, site.caught[-1:]) is None:
+                return True
+        return False
 
     def _summary(self, key: Key) -> Summary:
         is_visible = may_consult(self.snapshot, self.path, key.symbol.path, solved)
@@ -141,6 +160,9 @@ def _spread_errors(inference: Inference, bodies: Mapping[Key, Body]) -> None:
             add(key, error, None)
         for site in body.layers if written is not None or body.damaged else (*body.raises, *body.layers):
             callee = site.source
+            # Whether a wait is skipped depends on the errors that are being inferred, so that is only checked.
+            if site.only_if:
+                continue
             if isinstance(callee, Signature) and callee.fixed_errors is None and callee.key in bodies:
                 callers[callee.key].append((key, site))
             else:

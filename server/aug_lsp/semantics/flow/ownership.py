@@ -1,13 +1,13 @@
-"""Checks reads, loans, moves and stores of owned and borrowed values."""
+"""Checks the moves of owned values, and where they are kept."""
 
-from aug_lsp.semantics.flow.results import History, Hold, HoldFault, HoldProblem, Local, Task, Value
+from aug_lsp.semantics.flow.results import History, Hold, HoldFault, HoldProblem, Local, Value
 from aug_lsp.semantics.flow.walk import Walk
 from aug_lsp.semantics.types.signatures import Signature
 from aug_lsp.syntax import nodes
 
 
 def value_of(local: Local) -> Value:
-    return Value(local.type, local.hold, local, local.field, local.read_only, local.tasks)
+    return Value(local.type, local.hold, local, local.field)
 
 
 def read(walk: Walk, local: Local, node: nodes.Node) -> Value:
@@ -18,8 +18,8 @@ def read(walk: Walk, local: Local, node: nodes.Node) -> Value:
             _blame(walk, "moved", node, value, walk.history[local])
         elif walk.handlers:
             _check_in_catch(walk, local, node)
-    if walk.tasks and local.type.is_resource:
-        _check_loans(walk, local, node, changing=False)
+    elif local in walk.history and isinstance(node, nodes.Name):
+        _blame(walk, "moved", node, value, walk.history[local])
     if walk.closure is not None and local.type.is_resource and local.node.start < walk.closure.start:
         _blame(walk, "in-closure", node, value, walk.closure)
     return value
@@ -33,66 +33,47 @@ def take(walk: Walk, value: Value, node: nodes.Node, callee: Signature | None = 
         walk.fault("not-owned", node, value, callee=callee)
     elif value.hold is Hold.FIELD and callee is None:
         walk.fault("field-taken", node, value)
-    elif value.hold is Hold.FIELD and value.type.is_resource:
-        walk.consumed_fields.append((HoldFault("field-consumed", node, value, None, callee), value.holder))
+    elif value.hold is Hold.FIELD:
+        if value.type.is_resource:
+            walk.consumed_fields.append((HoldFault("field-consumed", node, value, None, callee), value.holder))
+        # The compiler follows the move of a field only under its bare name.
+        if value.local is not None and isinstance(node, nodes.Name):
+            move(walk, value.local, node)
 
 
 def move(walk: Walk, local: Local, node: nodes.Node) -> None:
     if local in walk.history:
         _blame(walk, "moved", node, value_of(local), walk.history[local])
         return
-    if local in walk.borrows:
-        walk.fault("moved-in-borrow", node, value_of(local), walk.borrows[local].name)
-    elif walk.tasks:
-        _check_loans(walk, local, node, changing=True)
+    walk.body.moves.add(node)
     walk.history = {**walk.history, local: node}
-
-
-def lend(walk: Walk, value: Value, node: nodes.Node, callee: Signature | None = None) -> None:
-    """Check a mutable loan: to a `borrow` parameter of `callee`, else to a `borrow` block."""
-    if value.read_only and value.local not in walk.borrows:
-        walk.fault("read-only", node, value, callee=callee)
-    elif value.holder is not None and isinstance(node, nodes.Member):
-        # A field can be changed only through a holder that can.
-        lend(walk, value_of(value.holder), node.receiver, callee)
-    elif walk.tasks and value.local is not None and value.type.is_resource:
-        _check_loans(walk, value.local, node, changing=True)
 
 
 def keep(walk: Walk, problem: HoldProblem, value: Value, node: nodes.Node) -> None:
     """Report an owned value that is stored where nothing can own it."""
-    if value.hold is Hold.OWNED or (value.hold in (Hold.RESULT, Hold.FIELD) and value.type.is_resource):
+    if value.has_owner:
         walk.fault(problem, node, value)
 
 
 def check_next_turn(walk: Walk, loop: nodes.Node, before: History, turn: History, first_use: int) -> None:
-    """Report uses in a loop of a local that the previous iteration moved, or left borrowed by a task.
+    """Report uses in a loop of a local that the previous iteration moved.
 
     A move is never undone, so one walk of the body is enough to find them.
     """
-    if len(turn) == len(before):
+    if turn is before:
         return
-    begun = (task for task in walk.tasks if task in turn and task not in before)
-    borrowers = {local: task for task in begun for local, changing in task.loans.items() if changing}
     for local, node in walk.uses[first_use:]:
         if local in before or local.node.start > loop.start:
             continue
         if local in turn:
             _blame(walk, "moved-last-turn", node, value_of(local), turn[local])
-        elif local in borrowers and local.type.is_resource:
-            _blame(walk, "lent-last-turn", node, value_of(local), borrowers[local].node)
-
-
-def check_block_end(walk: Walk, ended: list[Local]) -> None:
-    for local in ended:
-        task = _borrower(walk, local, changing=True) if local.is_owned and local not in walk.history else None
-        if task is not None:
-            _blame(walk, "outlived-by-task", local.node, value_of(local), task.node)
 
 
 def replace_field(walk: Walk, value: Value) -> None:
     """Record that a consumed field has been assigned again."""
     walk.consumed_fields = [item for item in walk.consumed_fields if item[0].value.field != value.field]
+    if value.local in walk.history:
+        walk.history = {local: node for local, node in walk.history.items() if local is not value.local}
 
 
 def check_consumed_fields(walk: Walk) -> None:
@@ -113,18 +94,6 @@ def _check_in_catch(walk: Walk, local: Local, node: nodes.Node) -> None:
         after_move = tuple(site for site in handler.raises if site.history and local in site.history)
         if after_move:
             walk.body.faults.append(HoldFault("used-in-catch", node, value_of(local), only_if=after_move))
-
-
-def _check_loans(walk: Walk, local: Local, node: nodes.Node, changing: bool) -> None:
-    task = _borrower(walk, local, changing)
-    if task is not None:
-        _blame(walk, "lent-to-task", node, value_of(local), task.node)
-
-
-def _borrower(walk: Walk, local: Local, changing: bool) -> Task | None:
-    """A running task whose loan of the local conflicts with this use."""
-    holding = (task for task in walk.tasks if local in task.loans and task in walk.history)
-    return next((task for task in holding if changing or task.loans[local]), None)
 
 
 def _blame(walk: Walk, problem: HoldProblem, node: nodes.Node, value: Value, cause: nodes.Node) -> None:

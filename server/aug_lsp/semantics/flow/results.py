@@ -1,4 +1,4 @@
-"""The results of analysing one body: its locals, values, errors, tasks and faults."""
+"""The results of analysing one body: its locals, values, errors and faults."""
 
 from enum import Enum
 from typing import Literal, TypeAlias
@@ -17,8 +17,8 @@ class Hold(Enum):
     OWNED = "an owned local or parameter"
     RESULT = "the owned result of a call"
     FIELD = "an owned field"
-    UNOWNED = "a name or field that does not own it"
-    NEW = "a literal, or a result that nobody owns"
+    UNOWNED = "a name, field or result that does not own it"
+    NEW = "a fresh object, which nobody owns yet"
     UNKNOWN = "unknown"
 
 
@@ -31,9 +31,7 @@ class Local(Struct, eq=False):
     hold: Hold = Hold.UNOWNED
     declaration: nodes.Parameter | nodes.Declare | nodes.Assign | None = None
     field: Field | None = None
-    read_only: bool = False
     reassigned: bool = False
-    tasks: "tuple[Task, ...]" = ()
 
     @property
     def is_owned(self) -> bool:
@@ -43,28 +41,25 @@ class Local(Struct, eq=False):
     def is_parameter(self) -> bool:
         return isinstance(self.declaration, nodes.Parameter)
 
-    def reassign(self) -> None:
-        """Forgets what was known about its first value."""
-        self.reassigned, self.read_only, self.tasks = True, False, ()
-
 
 class Value(Struct, frozen=True):
     type: Type
-    hold: Hold = Hold.NEW
+    hold: Hold = Hold.UNOWNED
     local: Local | None = None
     """The variable, if the expression is a read of one."""
     field: Field | None = None
-    read_only: bool = False
-    tasks: "tuple[Task, ...]" = ()
-    """The tasks that it refers to, as a single task or as a list."""
     holder: Local | None = None
     """For a resource in a field, the name through which it was reached."""
+
+    @property
+    def has_owner(self) -> bool:
+        return self.hold in (Hold.OWNED, Hold.RESULT, Hold.FIELD)
 
 
 UNKNOWN_VALUE = Value(UNTYPED, Hold.UNKNOWN)
 
-History: TypeAlias = "dict[Local | Task, nodes.Node]"
-"""Where each local may have moved, and each task started, on the way to a point. Treated as immutable."""
+History: TypeAlias = dict[Local, nodes.Node]
+"""Where each local may have moved on the way to a point. Treated as immutable."""
 
 
 class Raise(Struct, frozen=True, eq=False):
@@ -75,17 +70,11 @@ class Raise(Struct, frozen=True, eq=False):
     bindings: Bindings | None = None
     caught: tuple[Type, ...] = ()
     """The types of the enclosing `catch` clauses, in the order in which they are tried."""
-    history: "History | None" = None
+    history: History | None = None
     arrival: nodes.Node | None = None
-    """For a task, the `wait for` or the `scope` where its error is thrown."""
-
-
-class Task(Struct, eq=False):
-    node: nodes.Start
-    failure: Raise
-    loans: dict[Local, bool] = {}
-    """The locals that it was given, and whether it may change them."""
-    awaited: bool = False
+    """For a task, the `wait for`, `return` or `scope` where its error is thrown."""
+    only_if: "tuple[Raise, ...]" = ()
+    """If given, it throws only when one of these throws into the last of its `caught`, and so skips a wait."""
 
 
 class WorkerStart(Struct, frozen=True):
@@ -97,6 +86,7 @@ class WorkerStart(Struct, frozen=True):
     inputs: tuple[tuple[nodes.Node, Type], ...]
     result: Type
     bindings: Bindings | None = None
+    is_mapping: bool = False
 
 
 class LiteralArgument(Struct, frozen=True):
@@ -137,11 +127,16 @@ class LockFault(Struct, frozen=True):
 
 
 HoldProblem: TypeAlias = Literal[
-    "moved", "moved-last-turn", "used-in-catch", "not-owned", "read-only", "aliased", "moved-in-borrow", "lent-to-task",
-    "borrowed-twice", "outlived-by-task", "field-consumed", "field-taken", "field-fixed", "copied", "reassigned",
-    "field-needs-own", "result-needs-own", "return-needs-own", "in-type", "in-collection",
+    "moved", "moved-last-turn", "used-in-catch", "not-owned", "field-consumed", "field-taken", "field-fixed", "copied",
+    "passed-plain", "reassigned", "field-needs-own", "result-needs-own", "return-needs-own", "in-type", "in-collection",
     "in-record", "in-match", "in-otherwise", "in-closure", "frozen", "frozen-holder", "task-result",
-    "lent-last-turn",
+]  # fmt: skip
+AccessProblem: TypeAlias = Literal[
+    "read-only", "read-only-stored", "field-fixed", "needs-borrow", "unnamed", "aliased", "read-in-loan",
+    "assigned-in-loan", "moved-in-borrow", "moved-from-self", "borrowed-twice", "loan-escapes", "owned-in-match",
+    "lent-to-task", "lent-last-turn", "outlived-by-task", "task-escapes", "start-without-scope", "start-without-call",
+    "start-in-always", "return-in-always", "lock-without-effect", "freeze-not-data", "freeze-input", "frozen-in-loan",
+    "frozen-last-turn", "unfrozen", "captures-owned", "captures-mutable",
 ]  # fmt: skip
 
 
@@ -155,8 +150,23 @@ class HoldFault(Struct, frozen=True):
     only_if: tuple[Raise, ...] = ()
     """For a use in `catch`: the fault is real if one of these throws into the last of its `caught`."""
 
+    @property
+    def is_warning(self) -> bool:
+        return self.problem in ("field-consumed", "used-in-catch")
 
-Fault: TypeAlias = CallFault | UnlessFault | LockFault | HoldFault
+
+class AccessFault(Struct, frozen=True):
+    """A fault that the pass in `loans` found."""
+
+    problem: AccessProblem
+    node: nodes.Node
+    type: Type
+    related: nodes.Node | None = None
+    """The loan, task or other argument that is in the way, or what makes the value read-only."""
+    callee: Signature | None = None
+
+
+Fault: TypeAlias = CallFault | UnlessFault | LockFault | HoldFault | AccessFault
 
 
 class Body(Struct):
@@ -179,6 +189,20 @@ class Body(Struct):
     forwardings: list[Forwarding] = []
     owned: set[nodes.Name] = set()
     """The names that declare its owned variables."""
+    doubtful: set[nodes.Name] = set()
+    """The names that declare variables which may be owned, because of unknown code or an earlier fault."""
+    moves: set[nodes.Node] = set()
+    """The expressions that move an owned variable."""
+    raised_in: dict[nodes.Try, list[Raise]] = {}
+    closure_raises: list[Raise] = []
+    """The places in its closures that may throw."""
+    closures: list[nodes.Closure] = []
+    unnamed_transformations: list[nodes.Node] = []
+    """The arguments of `mapWorkers` that are not the name of a function."""
+    schedules: nodes.Node | None = None
+    """Its first `start` or call of `mapWorkers`."""
+    may_lend: bool = False
+    """True if it may change, lend, freeze or capture something, or has tasks. Only then does `loans` walk it."""
     faults: list[Fault] = []
 
     @property

@@ -1,9 +1,9 @@
-"""The state of the walk of one body: its variables, the enclosing blocks, and the moves and tasks so far."""
+"""The state of the walk of one body: its variables, the enclosing blocks, and the moves so far."""
 
 from collections.abc import Iterable
 from typing import Literal
 
-from msgspec import Struct
+from msgspec import Struct, structs
 
 from aug_lsp.semantics.flow.results import (
     Body,
@@ -14,7 +14,6 @@ from aug_lsp.semantics.flow.results import (
     Local,
     LockFault,
     Raise,
-    Task,
     Value,
 )
 from aug_lsp.semantics.names.variables import Binding, BindingKind
@@ -61,7 +60,6 @@ class Walk:
         self.loop: Loop | None = None
         self.is_reachable = True
         """Whether this point is reachable from the start of the innermost loop. If not, a `break` cannot end it."""
-        self.borrows: dict[Local, nodes.Borrow] = {}
         self.conditions = 0
         """Above zero in code that a call of the function does not always reach."""
 
@@ -70,8 +68,10 @@ class Walk:
         """The uses of owned locals, in order."""
         self.blamed: set[nodes.Node] = set()
         """The causes, such as moves and loans, that have already been reported."""
-        self.tasks: list[Task] = []
-        """The tasks that have not been awaited."""
+        self.started: list[Raise] = []
+        """The errors of the tasks since the last `wait for` or end of a `scope`."""
+        self.arrived: list[Raise] = []
+        """Those errors, where they may first arrive. `loans` decides where they count."""
         self.consumed_fields: list[tuple[HoldFault, Local | None]] = []
 
     def find(self, name: nodes.Name) -> Local | None:
@@ -94,18 +94,15 @@ class Walk:
             return None
         # A resource in a field without `own` is reported at the field, and not again at its uses.
         hold = Hold.FIELD if field.owned else Hold.UNKNOWN if field.type.is_resource else Hold.UNOWNED
-        read_only = not (field.mutable or self.is_constructor or hold is Hold.UNKNOWN)
-        self._fields[name.text] = Local(name.text, self.owner.node, field.type, hold, None, field, read_only)
+        self._fields[name.text] = Local(name.text, self.owner.node, field.type, hold, None, field)
         return self._fields[name.text]
-
-    @property
-    def is_constructor(self) -> bool:
-        return isinstance(self.body.node, nodes.Class)
 
     def declare(self, local: Local) -> Local:
         self.locals[self.scopes.bindings[local.node]] = local
         if local.is_owned:
             self.body.owned.add(local.node)
+        elif local.hold is Hold.UNKNOWN:
+            self.body.doubtful.add(local.node)
         return local
 
     def written(self, written: nodes.TypeName) -> Type:
@@ -125,6 +122,10 @@ class Walk:
 
     def may_raise(self, node: nodes.Node, source: Type | Signature, bindings: Bindings | None = None) -> None:
         self.body.raises.append(Raise(node, source, bindings, self.caught, self.history))
+
+    def join_tasks(self) -> None:
+        self.arrived += (structs.replace(site, caught=self.caught, history=self.history) for site in self.started)
+        self.started = []
 
     def lose_track(self, node: nodes.Node) -> None:
         """Record that unknown code runs here, which may call or throw anything."""

@@ -23,6 +23,7 @@ class FileContext:
     """What the bodies of one file share."""
 
     def __init__(self, snapshot: Snapshot, path: Path, scopes: Scopes, inferred_result: Callable[[Key], Type]) -> None:
+        self.path = path
         self.scopes = scopes
         self.names = scope(snapshot, path)
         self.lookup = Lookup(snapshot, path)
