@@ -90,7 +90,8 @@ class Feedback:
         Numbers are little-endian. Since C widens a `char` to compare it, integers also come at their least width.
         """
         buffer = ctypes.create_string_buffer(_SLOTS * _COMPARISON.size)
-        noted = buffer.raw[: _runtime().aug_lsp_read_comparisons(buffer) * _COMPARISON.size]
+        count = _runtime().aug_lsp_read_comparisons(buffer)
+        noted = ctypes.string_at(buffer, count * _COMPARISON.size)
         pairs = []
         for is_integer, wanted_length, seen_length, wanted, seen in _COMPARISON.iter_unpack(noted):
             pair = wanted[:wanted_length], seen[:seen_length]
