@@ -9,7 +9,6 @@ import time
 from collections.abc import Iterator
 from pathlib import Path
 
-from measure import AUG_LSP, Row
 from msgspec import structs
 
 from aug_lsp.audit.fuzz.feedback import Feedback, variant
@@ -17,6 +16,7 @@ from aug_lsp.build.builder import build
 from aug_lsp.build.recipe import recipe_for
 from aug_lsp.process import linux
 from aug_lsp.project.snapshot import Snapshot
+from measure import AUG_LSP, Row
 
 SECONDS = 10
 ADAPTER = "native/src/adapter.c"
@@ -38,7 +38,8 @@ def lines_reached_by(inputs: list[bytes], root: Path) -> dict[int, bool]:
     """Runs the harness on them in the build that `fuzz` uses, so that both sides count the same lines."""
     snapshot, with_feedback = Snapshot(), variant()
     recipe = recipe_for(snapshot, root)
-    assert recipe and with_feedback
+    assert recipe
+    assert with_feedback
     library = build(structs.replace(recipe, sources=(*recipe.sources, HARNESS)), with_feedback)
     assert library
     harness, feedback = ctypes.CDLL(str(library)).LLVMFuzzerTestOneInput, Feedback(library)
@@ -58,7 +59,7 @@ def run_fuzz(root: Path) -> tuple[list[int], int]:
                 time.sleep(0.005)
         assert process.returncode == 0
         output.seek(0)
-        return json.load(output)["fuzz"]["unreached"].get(ADAPTER, []), peak
+        return json.load(output)["fuzz"]["packages"][0]["unreached"].get(ADAPTER, []), peak
 
 
 def resident_bytes_of_tree(pid: int) -> int:
