@@ -42,10 +42,12 @@ int32_t demo_gap_v1(void **out, uint64_t *length, Error) {
 int64_t demo_unset_v1() { Box *fresh = new Box; int64_t number = fresh->number; delete fresh; return number; }
 int32_t demo_merge_v1(Box *other, Error e) { if (other->number) return fail(e, "no"); delete other; return 0; }
 int64_t demo_slow_v1() { usleep(100000); return strdup("lost") != 0; }
+static void *descend(int depth) { return depth ? descend(depth - 1) : malloc(7); }
+int64_t demo_deep_v1() { return descend(30) != 0; }
 void demo_bytes_release_v1(void *data) { free(data); }
 """
 PLAIN = ("offByOne", "keptTooSmall", "runsOn", "before", "peeks", "moved", "twice", "inside", "local", "global")
-PLAIN += ("single", "deleted", "unset", "slow")
+PLAIN += ("single", "deleted", "unset", "slow", "deep")
 TEXTS = ("tooLong", "dangling", "gap")
 FAULTY_FUNCTIONS = [
     *map(direct, PLAIN),
@@ -172,6 +174,7 @@ MISUSES = [
     ("unset", "unwritten-result", "returned 8 bytes that it never wrote"),
     ("merge", "unfreed-handle", "failed without freeing `other`"),
     ("slow", "leak", "loses about 5 bytes on each call"),
+    ("deep", "leak", "loses about 7 bytes on each call"),
 ]
 
 
@@ -202,6 +205,24 @@ def test_a_freed_block_shows_where_it_was_read_freed_and_allocated(faulty):
 def test_a_lost_block_takes_a_few_repetitions_and_shows_its_allocation(faulty):
     assert "after 4 repetitions" in faulty.about("slow")["help"]
     assert any("strdup" in line for line in lines_of_c(faulty, "slow").values())
+
+
+def test_a_deep_stack_keeps_both_of_its_ends(faulty):
+    notes = [note["message"] for note in faulty.about("deep")["related"] if note["path"] == "demo.cpp"]
+    assert notes[0] == "the block was allocated here, in `descend`"
+    assert notes[-1] == "called from here, in `demo_deep_v1`"
+
+
+def test_a_write_without_a_line_says_how_to_get_one(faulty):
+    assert "`--sanitize`" in faulty.about("offByOne")["help"]
+
+
+def test_a_thread_may_allocate_after_the_repetitions_end(tmp_path):
+    code = """
+    static void *churn(void *) { for (;;) free(malloc(1)); }
+    int64_t demo_begin_v1() { static pthread_t thread; return thread || !pthread_create(&thread, 0, churn, 0); }"""
+    audited = Audited(package(tmp_path, code, [direct("begin")], {"begins": "begin()"}))
+    assert (audited.said, [line for line in audited.incomplete if "died" in line]) == ([], [])
 
 
 @pytest.fixture(scope="module")

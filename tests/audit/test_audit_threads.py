@@ -1,10 +1,13 @@
 """`workerSafe` functions that share state, and results that vary for honest reasons."""
 
+import os
+
 import pytest
 
 from aug_lsp.audit.coverage import platform_limits
 from support.auditing import BOX, Audited, direct, failing, fallible, package
 
+OWN_RELEASE = ["OWN_BOX_RELEASE"]
 RACY = r"""
 int32_t demo_echo_v1(const char *text, uint64_t size, void **out, uint64_t *length, Error) {
     static char stage[64];
@@ -130,7 +133,7 @@ def racy(tmp_path_factory):
         ("echo", "when it runs alone, and gave"),
         ("twice", "after which `demo_number_v1` gave"),
         ("refuse", "gives `an error: no "),
-        ("fragile", "works when it runs alone, but on 4 threads at once the process died of an abort"),
+        ("fragile", "works when it runs alone, but on several threads at once the process died of an abort"),
     ],
 )
 def test_shared_state_is_found(racy, name, text):
@@ -151,7 +154,36 @@ def test_a_call_of_nanoseconds_is_made_to_overlap(racy):
     assert "gives `30.5` when it runs alone" in racy.about("total")["message"]
 
 
+LOCKING = r"""
+}
+#include <fcntl.h>
+#include <sys/file.h>
+extern "C" {
+static int32_t hold_lock(int file, bool writes, Error e) {
+    if (flock(file, LOCK_EX | LOCK_NB)) return fail(e, "the file is locked");
+    if (writes) write(file, "x", 1);
+    usleep(300);
+    return flock(file, LOCK_UN);
+}
+void demo_box_release_v1(Box *box) { close(box->number); delete box; }
+int32_t demo_open_v1(Box **out, Error) { *out = box(open("store", O_CREAT | O_RDWR, 0600)); return 0; }
+int32_t demo_look_v1(Box *box, Error e) { return hold_lock(box->number, false, e); }
+int32_t demo_save_v1(int64_t, Error e) {
+    int file = open("store", O_CREAT | O_RDWR, 0600), status = hold_lock(file, true, e);
+    return close(file), status;
+}
+"""
+
+
+@pytest.mark.skipif(not os.path.exists("/proc/self/io"), reason="writes cannot be counted")
+def test_a_refusal_by_the_lock_of_a_file_is_no_race(tmp_path):
+    functions = [fallible("open", BOX), fallible("look", safe=True, box=BOX), fallible("save", safe=True, key="i64")]
+    audited = Audited(package(tmp_path, LOCKING, functions, {"both": "look(box=open())\nsave(key=1)"}, OWN_RELEASE))
+    reason = "on several threads, a call failed, but it uses files or sockets, whose other users may refuse it"
+    assert (audited.said, audited.incomplete) == ([], [f"api.look: {reason}", f"api.save: {reason}"])
+
+
 def test_results_that_vary_for_honest_reasons_are_silent(tmp_path):
-    audited = Audited(package(tmp_path, HONEST, HONEST_FUNCTIONS, HONEST_CASES, ["OWN_BOX_RELEASE"]))
+    audited = Audited(package(tmp_path, HONEST, HONEST_FUNCTIONS, HONEST_CASES, OWN_RELEASE))
     assert (audited.said, audited.status) == ([], 0)
     assert audited.stderr.count("[threads]") == len(HONEST_FUNCTIONS)

@@ -146,7 +146,7 @@ class Auditor:
             if isinstance(verdict, Race | ThreadBound | SharedResult):
                 self._breaches.append(self._wording.of_threads(verdict))
             elif isinstance(verdict, Unfinished):
-                stop = "a result differed, but too rarely to be sure" if verdict.had_differed else "time ran out"
+                stop = verdict.reason
         if repetition.crashed and (last := repetition.verdicts[-1:]) in ([Overlapping()], [Away(is_running=True)]):
             overlaps = last == [Overlapping()]
             control = self._repeater.for_races(

@@ -1,9 +1,8 @@
 """Lists what an audit did not check, so that a clean report claims no more than was tried."""
 
-import os
 from collections.abc import Iterable, Iterator, Sequence
 
-from aug_lsp.audit.instruments import heap
+from aug_lsp.audit.instruments import gate, heap
 from aug_lsp.audit.instruments.leaks import Undecided
 from aug_lsp.base.wording import code_listing, counted, listing
 
@@ -63,11 +62,10 @@ class Coverage:
 
 
 def platform_limits() -> list[str]:
-    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
     checks = {
         "small leaks (its allocator gives no figures)": heap.counts_allocations(),
         "leaks that bypass malloc": heap.counts_mappings(),
-        "races between short calls (one core is available)": cores != 1,
+        "races between short calls (one core is available)": gate.core_count() > 1,
     }
     return [check for check, is_possible in checks.items() if not is_possible]
 

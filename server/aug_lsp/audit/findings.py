@@ -5,7 +5,7 @@ from collections.abc import Hashable, Iterator, Mapping, Sequence
 from msgspec import Struct, structs
 
 from aug_lsp.audit.instruments.guards import Access, Touch
-from aug_lsp.audit.instruments.races import THREADS, Race
+from aug_lsp.audit.instruments.races import Race
 from aug_lsp.audit.instruments.threads import SharedResult, ThreadBound
 from aug_lsp.audit.journal import Fault, Journal, Loan, Site
 from aug_lsp.audit.repeating import Repetition
@@ -151,18 +151,18 @@ class Wording:
     def _of_race(self, race: Race) -> Breach:
         alone, overlapping = map(_quoted, (race.alone, race.overlapping))
         if race.witness == race.target:
-            text = f"gives {alone} when it runs alone, and gave {overlapping} on {THREADS} threads at once"
+            text = f"gives {alone} when it runs alone, and gave {overlapping} on several threads at once"
             return self._unsafe(race.target.site, text)
         witness = self._called[race.witness.site]
         text = (
-            f"ran on {THREADS} threads at once, after which `{witness.subject.entry.symbol}` gave {overlapping} "
+            f"ran on several threads at once, after which `{witness.subject.entry.symbol}` gave {overlapping} "
             f"instead of {alone}"
         )
         return self._unsafe(race.target.site, text, Note(witness.place, "this call's result changed"))
 
     def of_crash_on_threads(self, site: int, crash: Repetition, *, overlaps: bool) -> Breach:
         if overlaps:
-            found = self._unsafe(site, f"works when it runs alone, but on {THREADS} threads at once {crash.stop}")
+            found = self._unsafe(site, f"works when it runs alone, but on several threads at once {crash.stop}")
         else:
             found = self._bound(site, f"works on the thread that loaded it, but on another {crash.stop}")
         return found.with_stack(crash.code_map, crash.crash_stack, "it crashed")

@@ -113,10 +113,12 @@ class HeapWording:
             releaser=_RELEASERS[note.now.family],
         )
         advice = f"release it with `{_RELEASERS[note.made.family]}`" if rule is rules.MISMATCHED_FREE else None
+        if note.misuse is Misuse.WROTE_OUTSIDE and not note.now.stack:
+            advice = "the write was found afterwards, from the bytes it changed; `--sanitize` stops at its line"
         if rule is rules.OVERFLOW and note.made.stack:
             # Every function that uses a block that is too small has that one cause.
             origin = tuple(journal.code_map.locate(address) for address in note.made.stack)
-            return structs.replace(self._wording.at_site(rule, site, text, None), cause=(rule.code, origin))
+            return structs.replace(self._wording.at_site(rule, site, text, advice), cause=(rule.code, origin))
         if freer is None or freer.symbol == site.symbol:
             found = self._wording.at_site(rule, site, text, advice)
             if site.made_by:

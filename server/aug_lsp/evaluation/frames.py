@@ -63,8 +63,14 @@ def with_located_frames(finding: Diagnostic, snapshot: Snapshot, stack: Sequence
     # Of the runtime's frames only the outermost says something: `free` or `strlen`, and not their helpers.
     calls = [*calls[:first][-1:], *(call for call in calls[first:] if not call.is_toolchains)]
     notes = list(_notes(calls, event))[:_MOST_NOTES]
-    if calls[min(first, 1)].location is None:
-        finding = with_help(finding, _by_name(calls, event))
+    if calls[min(first, 1)].location is None and not notes:
+        advice = "" if any(call.written_at for call in calls) else f"; {_MISSING_SOURCES}"
+        finding = with_help(finding, _by_name(calls, event) + advice)
+    elif calls[min(first, 1)].location is None:
+        # The notes take over from the first call that has a source, and they name the one that it made.
+        inner = [call for call in takewhile(lambda call: call.location is None, calls) if call.function]
+        if len(inner) > 1:
+            finding = with_help(finding, _by_name(inner, event))
     return structs.replace(finding, related=(*finding.related, *notes))
 
 
@@ -147,8 +153,7 @@ def _by_name(calls: Sequence[_Call], event: str) -> str:
         return f"`{_plain(call.function)}` ({call.written_at or call.library})" if call.function else call.library
 
     names = [name for name, _ in groupby(map(named, calls))]
-    text = f"{event} in {', called from '.join(names[:_MOST_NAMES])}"
-    return text if any(call.written_at for call in calls) else f"{text}; {_MISSING_SOURCES}"
+    return f"{event} in {', called from '.join(names[:_MOST_NAMES])}"
 
 
 def _plain(function: str) -> str:

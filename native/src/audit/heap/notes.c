@@ -10,7 +10,7 @@
 
 #include "stack.h"
 
-enum { MOST_RANGES = 4, MOST_STEPS = 2 * STACK_DEPTH };
+enum { MOST_RANGES = 4, MOST_STEPS = 64, INNER_FRAMES = STACK_DEPTH / 2 };
 
 struct ranges {
     size_t count;
@@ -61,13 +61,23 @@ struct walk {
     size_t depth, steps;
 };
 
+/* A stack that is too deep loses its middle, since the adapter's own calls are the outermost. */
+static void keep_frame(struct walk *walk, uintptr_t address) {
+    int64_t *frames = walk->stack->frames;
+    if (walk->depth == STACK_DEPTH) {
+        walk->depth--;
+        memmove(frames + INNER_FRAMES, frames + INNER_FRAMES + 1, (walk->depth - INNER_FRAMES) * sizeof *frames);
+    }
+    frames[walk->depth++] = (int64_t)address;
+}
+
 /* Every allocation is unwound, so unlike `stack_here` this stops as soon as it leaves the library. */
 static _Unwind_Reason_Code take_frame(struct _Unwind_Context *context, void *state) {
     struct walk *walk = state;
     uintptr_t address = _Unwind_GetIP(context);
-    if (++walk->steps > MOST_STEPS || holds(&bridge, address)) return _URC_END_OF_STACK;
-    if (walk->depth || address == walk->first) walk->stack->frames[walk->depth++] = (int64_t)address;
-    return walk->depth < STACK_DEPTH ? _URC_NO_REASON : _URC_END_OF_STACK;
+    if (++walk->steps > MOST_STEPS || !address || holds(&bridge, address)) return _URC_END_OF_STACK;
+    if (walk->depth || address == walk->first) keep_frame(walk, address);
+    return _URC_NO_REASON;
 }
 
 struct event event_here(struct request request, bool whole_stack) {
@@ -83,7 +93,10 @@ struct event event_here(struct request request, bool whole_stack) {
 
 struct event event_at_fault(void *context) {
     struct event event = {.running = now_running()};
-    stack_of_fault(context, event.stack.frames, STACK_DEPTH);
+    struct walk walk = {.stack = &event.stack};
+    int64_t whole[MOST_STEPS];
+    int depth = stack_of_fault(context, whole, MOST_STEPS);
+    for (int at = 0; at < depth && !holds(&bridge, (uintptr_t)whole[at]); at++) keep_frame(&walk, (uintptr_t)whole[at]);
     return event;
 }
 

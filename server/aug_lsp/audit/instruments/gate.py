@@ -1,10 +1,12 @@
 """Binds a function so that each call waits briefly for a second thread's call, and the two start together."""
 
 import ctypes
+import os
 import platform
 from ctypes import c_double, c_uint64
 from typing import Any
 
+from aug_lsp.audit.instruments.compiled import instruments
 from aug_lsp.contract.entries import Entries, FunctionEntry
 from aug_lsp.ffi.calls import Binder, NativeFunction
 from aug_lsp.ffi.library import Library
@@ -20,6 +22,24 @@ def bind_gated(library: Library, entry: FunctionEntry, entries: Entries) -> Nati
     if platform.machine().lower() not in _KNOWN_PROCESSORS:
         return library.bind(entry, entries)
     return _GatedBinder(library.code, entries, None).bind(entry)
+
+
+def core_count() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+def open_for(threads: int) -> None:
+    """Each of the threads must `leave` when it has made its calls. On one core none waits, since none could meet."""
+    instruments().aug_lsp_open_gate(threads if core_count() > 1 else 1)
+
+
+def leave() -> None:
+    instruments().aug_lsp_leave_gate()
+
+
+def has_failed() -> bool:
+    """Whether, since it was opened, calls waited for one another and none met."""
+    return bool(instruments().aug_lsp_gate_has_failed())
 
 
 class _GatedBinder(Binder):

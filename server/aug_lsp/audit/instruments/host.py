@@ -4,6 +4,7 @@ import locale
 import os
 from contextlib import suppress
 from functools import cache
+from pathlib import Path
 from typing import NamedTuple
 
 from aug_lsp.audit.instruments.compiled import instruments
@@ -65,6 +66,15 @@ def open_files() -> set[int]:
             os.fstat(number)
             found.add(number)
     return found
+
+
+def write_count() -> int:
+    """How often this process has written to a file, pipe or socket, or 0 where the system does not tell."""
+    with suppress(OSError):
+        for line in Path("/proc/self/io").read_bytes().splitlines():
+            if line.startswith(b"syscw:"):
+                return int(line.split()[1])
+    return 0
 
 
 def counts_open_files() -> bool:

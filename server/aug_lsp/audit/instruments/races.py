@@ -11,12 +11,13 @@ from collections import Counter
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
-from math import comb
+from math import comb, inf
 from threading import Barrier
 from typing import TypeAlias
 
 from msgspec import Struct
 
+from aug_lsp.audit.instruments import gate, host
 from aug_lsp.replay.program import Call, CallError, Program
 from aug_lsp.replay.run import Functions, Replay
 
@@ -26,6 +27,9 @@ _MOST_COPIES = 16
 # A long lane gets fewer copies, since only one of its calls overlaps.
 _MOST_CALLS_PER_TURN = 32
 _TURN_SECONDS = 0.01
+# Python starts calls one at a time, so at most two brief ones overlap, and further threads only take their cores.
+# Those calls are therefore made in pairs, but for one round in this many.
+_BRIEF_SECONDS, _ROUNDS_PER_CROWD = 100e-6, 10
 _FEWEST_ROUNDS, _USUAL_ROUNDS, _MOST_ROUNDS = 3, 30, 200
 _CONVINCING_ROUNDS = 8
 _NEGLIGIBLE = 1e-5
@@ -33,6 +37,9 @@ _NEGLIGIBLE = 1e-5
 _SMALL_CONTROLS = 2
 # Shares of the time allowed.
 _WHILE_ALIKE, _WHILE_DIFFERING = 0.2, 0.7
+_AN_ERROR = "an error: "
+_TOO_RARE = "a result differed, but too rarely to be sure"
+_SHARED_OUTSIDE = "a call failed, but it uses files or sockets, whose other users may refuse it"
 
 
 class Lane(Struct, frozen=True):
@@ -62,9 +69,9 @@ class Race(Struct, frozen=True, tag=True):
 
 
 class Unfinished(Struct, frozen=True, tag=True):
-    """Time ran out."""
+    """The search gave no verdict."""
 
-    had_differed: bool
+    reason: str
 
 
 _Position: TypeAlias = tuple[int, int]
@@ -79,26 +86,31 @@ class RaceSearch:
         self._seconds = seconds
         self._threads = [ThreadPoolExecutor(1, initializer=_settle, initargs=(at,)) for at in range(THREADS)]
         self._copies = 1
-        self._controls = 0
+        self._controls = self._overlaps = 0
+        self._quickest_call = inf
+        # Rounds that count for nothing, since the machine was too busy to run two threads at once.
+        self._wasted_rounds = 0
         self._alone: _Answers = {}
+        self._uses_files = False
 
     def learn(self) -> None:
         """Record what the calls answer when the threads take turns."""
         self._control()
-        started = time.monotonic()
-        self._control()
+        started, writes, files = time.monotonic(), host.write_count(), host.open_file_count()
+        self._control(midway=lambda: self._note_files(host.open_file_count() > files))
         turn = (time.monotonic() - started) / THREADS
+        self._note_files(host.write_count() > writes)
         self._copies = max(min(int(_TURN_SECONDS / turn), _MOST_COPIES), 1)
         self._control()
 
     def overlap(self) -> Race | Unfinished | None:
         differing: Counter[_Position] = Counter()
         odd: dict[_Position, str] = {}
-        rounds, longest = 0, 0.0
-        while self._wants_round(rounds, differing):
+        longest = 0.0
+        while self._wants_round(differing):
             started = time.monotonic()
             answers = self._round(overlaps=True)
-            rounds, longest = rounds + 1, max(longest, time.monotonic() - started)
+            longest = max(longest, time.monotonic() - started)
             changed = {at: min(seen - self._alone[at]) for at, seen in answers.items() if self._differs(at, seen)}
             if changed:
                 odd = changed | odd
@@ -107,16 +119,19 @@ class RaceSearch:
                 differing = self._still_stable(differing)
         if differing:
             # An answer may tell how long its handle has lived, so one control is slower than any round was.
-            self._control(pause=2 * longest)
+            self._control(midway=lambda: time.sleep(2 * longest))
             differing = self._still_stable(differing)
         convincing = [at for at, count in sorted(differing.items()) if count >= _CONVINCING_ROUNDS]
+        # Threads that open one database are refused by its lock, as two processes would be. That is no race.
+        if self._uses_files and any(odd[at].startswith(_AN_ERROR) for at in differing):
+            return Unfinished(_SHARED_OUTSIDE)
         if not convincing:
-            return Unfinished(bool(differing)) if rounds < _FEWEST_ROUNDS or differing else None
+            return Unfinished(_TOO_RARE) if differing else self._shortfall()
         while convincing := [at for at in convincing if self._is_stable(at)]:
-            if _chance(differing[convincing[0]], rounds, self._controls - _SMALL_CONTROLS) < _NEGLIGIBLE:
+            if _chance(differing[convincing[0]], self._overlaps, self._controls - _SMALL_CONTROLS) < _NEGLIGIBLE:
                 return self._race(convincing[0], odd[convincing[0]])
             if self._share_used() > 1:
-                return Unfinished(had_differed=True)
+                return Unfinished(_TOO_RARE)
             self._control()
         return None
 
@@ -126,20 +141,34 @@ class RaceSearch:
             if self._share_used() < _WHILE_DIFFERING:
                 self._control()
 
-    def _wants_round(self, rounds: int, differing: Counter[_Position]) -> bool:
+    def _note_files(self, were_used: bool) -> None:
+        self._uses_files |= were_used
+
+    def _shortfall(self) -> Unfinished | None:
+        if self._useful_rounds >= _FEWEST_ROUNDS:
+            return None
+        return Unfinished("the machine was too busy to overlap its calls" if self._wasted_rounds else "time ran out")
+
+    @property
+    def _useful_rounds(self) -> int:
+        return self._overlaps - self._wasted_rounds
+
+    def _wants_round(self, differing: Counter[_Position]) -> bool:
+        rounds = self._useful_rounds
         if differing:
             is_open = max(differing.values()) < _CONVINCING_ROUNDS
             return is_open and rounds < _MOST_ROUNDS and self._share_used() < _WHILE_DIFFERING
         share = _WHILE_DIFFERING if rounds < _FEWEST_ROUNDS else _WHILE_ALIKE
         return rounds < _USUAL_ROUNDS and self._share_used() < share
 
-    def _control(self, pause: float = 0) -> None:
+    def _control(self, midway: Callable[[], object] = lambda: None) -> None:
         self._controls += 1
-        for position, seen in self._round(overlaps=False, pause=pause).items():
+        for position, seen in self._round(overlaps=False, midway=midway).items():
             if len(known := self._alone.setdefault(position, set())) < 2:
                 known |= seen
 
-    def _round(self, *, overlaps: bool, pause: float = 0) -> _Answers:
+    def _round(self, *, overlaps: bool, midway: Callable[[], object] = lambda: None) -> _Answers:
+        """`midway` runs before and after the targets, while the threads' handles are open."""
         works = [_Work(number % len(self._lanes), self._lanes, self._copies) for number in range(THREADS)]
         # The order changes, so that an answer which depends on it, such as a handle's serial number, varies.
         first = self._controls % THREADS
@@ -154,15 +183,13 @@ class RaceSearch:
                     task(work)
 
         in_turn(_Work.prepare)
-        time.sleep(pause)
+        midway()
         if overlaps:
-            start = Barrier(THREADS)
-            for running in [thread.submit(work.call_target, start) for thread, work in turns]:
-                running.result()
+            self._call_together(works)
         else:
             for thread, work in turns:
-                thread.submit(work.call_target).result()
-        time.sleep(pause)
+                self._quickest_call = min(self._quickest_call, thread.submit(work.call_target).result())
+        midway()
         in_turn(_Work.finish)
         answers: _Answers = {}
         for work in works:
@@ -171,6 +198,21 @@ class RaceSearch:
                     seen = answers.setdefault((work.number, position), set())
                     seen.update(map(shown, work.answers(position)))
         return answers
+
+    def _call_together(self, works: Sequence["_Work"]) -> None:
+        self._overlaps += 1
+        groups: Sequence[Sequence[int]] = [range(THREADS)]
+        if self._quickest_call < _BRIEF_SECONDS and self._overlaps % _ROUNDS_PER_CROWD:
+            # Neighbours are pinned to different cores.
+            groups = [(at, (at + 1) % THREADS) for at in range(self._overlaps % 2, THREADS, 2)]
+        failures = 0
+        for group in groups:
+            gate.open_for(len(group))
+            start = Barrier(len(group))
+            for running in [self._threads[at].submit(works[at].call_target_together, start) for at in group]:
+                running.result()
+            failures += gate.has_failed()
+        self._wasted_rounds += failures == len(groups)
 
     def _still_stable(self, differing: Counter[_Position]) -> Counter[_Position]:
         return Counter({at: count for at, count in differing.items() if self._is_stable(at)})
@@ -213,19 +255,30 @@ class _Work:
     def prepare(self) -> None:
         self._run(self._bound.functions, 0, self.lane.target)
 
-    def call_target(self, start: Barrier | None = None) -> None:
-        """With `start`, the call is to overlap those of the other threads."""
-        if start is not None:
-            start.wait()
-        functions, target = self._bound.gated if start else self._bound.functions, self.lane.target
-        for copy in self.copies * self._calls_per_copy:
-            copy.run(functions, target, target + 1)
-            self._targets_answers.append(copy.answer(target))
+    def call_target(self) -> float:
+        """Returns the seconds that a call took on average."""
+        started = time.monotonic()
+        self._call_target(self._bound.functions)
+        return (time.monotonic() - started) / len(self._targets_answers)
+
+    def call_target_together(self, start: Barrier) -> None:
+        """Make the calls overlap those of the other threads that wait for `start`."""
+        start.wait()
+        try:
+            self._call_target(self._bound.gated)
+        finally:
+            gate.leave()
 
     def finish(self) -> None:
         self._run(self._bound.functions, self.lane.target + 1, len(self.lane.program.steps))
         for copy in self.copies:
             copy.release_rest()
+
+    def _call_target(self, functions: Functions) -> None:
+        target = self.lane.target
+        for copy in self.copies * self._calls_per_copy:
+            copy.run(functions, target, target + 1)
+            self._targets_answers.append(copy.answer(target))
 
     def _run(self, functions: Functions, start: int, stop: int) -> None:
         for copy in self.copies:
@@ -248,7 +301,7 @@ def _chance(differing: int, rounds: int, controls: int) -> float:
 def shown(answer: object) -> str:
     """An answer as text, so that NaN equals itself."""
     if isinstance(answer, CallError):
-        return f"an error: {answer.message} (code {answer.code})" if answer.code else f"an error: {answer.message}"
+        return _AN_ERROR + answer.message + (f" (code {answer.code})" if answer.code else "")
     if isinstance(answer, bytes):
         return f"Bytes {answer.hex()}"
     return json.dumps(answer, ensure_ascii=False)

@@ -30,6 +30,9 @@ _MOST_NOTES = 16_384
 _FENCED_PAGES = 20_000
 _MOST_SCANNED_BYTES = 8 << 30
 
+# The allocator writes to its ledger for as long as the process lives, since a library's threads outlast a watcher.
+_IN_USE: list[SharedMemory] = []
+
 
 class Family(IntEnum):
     MALLOC = 0
@@ -82,6 +85,7 @@ class HeapWatcher:
     def start(self) -> None:
         """It stays off without glibc, and when another allocator, such as a sanitizer's, has taken malloc's place."""
         if hasattr(instruments(), "aug_lsp_watch_heap") and heap.counts_allocations():
+            _IN_USE.append(self._shared)
             self.is_watching = bool(
                 instruments().aug_lsp_watch_heap(self._shared.address, ctypes.pythonapi.PyGILState_Check)
             )
