@@ -53,6 +53,7 @@ docs: setup
 	$(BIN)/aug-lsp explain --all > docs/rules.md
 
 # In an environment of its own, as a user has it: an editable install would slow the baseline's start-up.
+# The topic `audit` needs valgrind on PATH.
 bench:
 	$(PYTHON) -m venv .tools/bench
 	.tools/bench/bin/python -m pip --disable-pip-version-check --quiet install . numpy

@@ -15,7 +15,7 @@ REPOSITORY = Path(__file__).resolve().parents[1]
 
 def rows() -> Iterator[Row]:
     if shutil.which("valgrind") is None:
-        raise SystemExit("this benchmark needs valgrind")
+        raise SystemExit("the topic `audit` needs valgrind: install it, or run .ci/install-tools")
     with tempfile.TemporaryDirectory() as folder, patch.dict(os.environ, XDG_CACHE_HOME=f"{folder}/cache"):
         zstd = (AUG_LSP, "test", REPOSITORY / "examples/zstd", "--timeout=300")
         tensor = (AUG_LSP, "test", _worker_safe_tensor(Path(folder)), "--sources", Path(folder, "adapter.c"))
