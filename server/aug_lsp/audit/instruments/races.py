@@ -37,6 +37,7 @@ _NEGLIGIBLE = 1e-5
 _SMALL_CONTROLS = 2
 # Shares of the time allowed.
 _WHILE_ALIKE, _WHILE_DIFFERING = 0.2, 0.7
+_as_json = json.JSONEncoder(ensure_ascii=False).encode
 _AN_ERROR = "an error: "
 _TOO_RARE = "a result differed, but too rarely to be sure"
 _SHARED_OUTSIDE = "a call failed, but it uses files or sockets, whose other users may refuse it"
@@ -75,7 +76,7 @@ class Unfinished(Struct, frozen=True, tag=True):
 
 
 _Position: TypeAlias = tuple[int, int]
-"""A lane's index, and the position of one of its calls."""
+"""A lane's index, and the position of its target or of a later call."""
 _Answers: TypeAlias = dict[_Position, set[str]]
 
 
@@ -194,7 +195,7 @@ class RaceSearch:
         answers: _Answers = {}
         for work in works:
             for position, step in enumerate(work.lane.program.steps):
-                if isinstance(step, Call):
+                if position >= work.lane.target and isinstance(step, Call):
                     seen = answers.setdefault((work.number, position), set())
                     seen.update(map(shown, work.answers(position)))
         return answers
@@ -221,8 +222,7 @@ class RaceSearch:
         return len(self._alone[position]) == 1
 
     def _differs(self, position: _Position, seen: set[str]) -> bool:
-        is_judged = position[1] >= self._lanes[position[0]].lane.target and self._is_stable(position)
-        return is_judged and seen != self._alone[position]
+        return self._is_stable(position) and seen != self._alone[position]
 
     def _race(self, position: _Position, overlapping: str) -> Race:
         lane = self._lanes[position[0]].lane
@@ -304,4 +304,4 @@ def shown(answer: object) -> str:
         return _AN_ERROR + answer.message + (f" (code {answer.code})" if answer.code else "")
     if isinstance(answer, bytes):
         return f"Bytes {answer.hex()}"
-    return json.dumps(answer, ensure_ascii=False)
+    return _as_json(answer)
