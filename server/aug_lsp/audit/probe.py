@@ -43,6 +43,8 @@ class Probed(Struct, frozen=True):
     """Its `answer(position)` gives each call's result or error."""
     allocations: dict[int, int]
     """By position, how many allocations each call asked for: the ranks that `failing_allocation` can take."""
+    callers: dict[int, list[int]]
+    """By position, who asked for each of those allocations; see `HeapWatcher.callers`."""
 
 
 class Probe(watching.Watcher):
@@ -63,6 +65,7 @@ class Probe(watching.Watcher):
         self._observer: Observer | None = None
         self._suspicions: list[Suspicion] = []
         self._allocations: dict[int, int] = {}
+        self._callers: dict[int, list[int]] = {}
         self._loans: list[tuple[int, int]] = []
         self._searches: Counter[object] = Counter()
         self._position = self._mark = self._loan_count = self._requests = 0
@@ -73,7 +76,7 @@ class Probe(watching.Watcher):
         `observer` follows that replay, and `ran` is called when it is over. The probe may then repeat the program.
         """
         self._observer = observer
-        self._program, self._suspicions, self._allocations = program, [], {}
+        self._program, self._suspicions, self._allocations, self._callers = program, [], {}, {}
         self._mark, files, blocks = time.monotonic_ns(), host.open_file_count(), self._heap.live_blocks
         self._heap.reset()
         self._heap.fill_with(FILLS[0])
@@ -89,7 +92,7 @@ class Probe(watching.Watcher):
             self._loan_count = 0
         if not self._suspicions or all(item.kind in ("empty", "untouched") for item in self._suspicions):
             self._look_again(done, has_grown=self._heap.live_blocks > blocks, has_opened=host.open_file_count() > files)
-        return Probed(list(dict.fromkeys(self._suspicions)), done, self._allocations)
+        return Probed(list(dict.fromkeys(self._suspicions)), done, self._allocations, self._callers)
 
     def lend(self, call: watching.Call, param: View, data: bytes) -> int | None:
         if may_be_null(param, data) and has_null_inputs(self._program.steps[self._position]):
@@ -102,6 +105,7 @@ class Probe(watching.Watcher):
 
     def returned(self, call: watching.Call) -> None:
         self._allocations[self._position] = self._heap.requests - self._requests
+        self._callers[self._position] = self._heap.callers(self._allocations[self._position])
 
     def after(self, call: watching.Call) -> None:
         while self._loans:

@@ -36,6 +36,9 @@ Functions: TypeAlias = Mapping[str, NativeFunction]
 """A program's entries, bound to a library, by identity."""
 Observer: TypeAlias = Callable[[Event], None]
 
+A_HANDLE = "a handle"
+"""The answer of any call that gave a handle."""
+
 _VALUES_NAMED = 4
 _SKIPPED = CallError(0, "no call, for lack of a handle")
 
@@ -116,7 +119,7 @@ class Replay:
     def answer(self, position: int) -> Any:
         """The result or `CallError` of the call at this position. All handles give the same answer."""
         answer = self._answers.get(position, _SKIPPED)
-        return "a handle" if isinstance(answer, Handle) else answer
+        return A_HANDLE if isinstance(answer, Handle) else answer
 
     def has_called(self, position: int) -> bool:
         return position in self._answers

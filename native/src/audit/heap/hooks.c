@@ -14,7 +14,7 @@
 #define REQUEST() request_from(__builtin_return_address(0))
 #define ORIGINAL(index, result, ...) ((result(*)(__VA_ARGS__))c_functions[index].original)
 
-enum { ALIGNMENT = 16, NEARBY_STACK_BYTES = 2048 };
+enum { ALIGNMENT = 16, NEARBY_STACK_BYTES = 2048, REMEMBERED_CALLERS = 1024 };
 enum { C_MALLOC, C_CALLOC, C_REALLOC, C_FREE, C_MEMALIGN, C_ALIGNED, C_POSIX_MEMALIGN, C_USABLE_SIZE, C_FUNCTIONS };
 
 static struct redirection c_functions[C_FUNCTIONS];
@@ -34,8 +34,11 @@ static bool is_from_library(struct request request) {
     return is_watching && !is_python_running() && !is_in_unwinder(request.caller);
 }
 
-static bool is_refused(void) {
-    ledger->requests++;
+/* Who made the latest requests: the offset of each return address in its page, which is the same in every process. */
+static uint16_t callers[REMEMBERED_CALLERS];
+
+static bool is_refused(struct request request) {
+    callers[(uint64_t)ledger->requests++ % REMEMBERED_CALLERS] = (uintptr_t)request.caller % 4096;
     if (ledger->failing <= 0 || --ledger->failing != 0) return false;
     errno = ENOMEM;
     return true;
@@ -51,7 +54,7 @@ static void *allocate_watched(size_t size, size_t alignment, bool zeroed, struct
 
 static void *allocate(size_t size, size_t alignment, bool zeroed, struct request request) {
     if (is_from_library(request)) {
-        if (is_refused()) return NULL;
+        if (is_refused(request)) return NULL;
         void *block = allocate_watched(size, alignment, zeroed, request);
         if (block) return block;
     }
@@ -111,7 +114,7 @@ static void *watched_realloc(void *pointer, size_t size) {
     struct request request = REQUEST();
     if (!pointer) return allocate(size, 0, false, request);
     if (!is_for_watcher(pointer, request)) {
-        if (size && is_from_library(request) && is_refused()) return NULL;
+        if (size && is_from_library(request) && is_refused(request)) return NULL;
         return ORIGINAL(C_REALLOC, void *, void *, size_t)(pointer, size);
     }
     void *moved = size ? allocate(size, 0, false, request) : NULL;
@@ -190,6 +193,8 @@ AUG_EXPORT void aug_lsp_check_heap(uintptr_t result, size_t size) {
     blocks_check_margins();
     blocks_check_result(result, size);
 }
+
+AUG_EXPORT const uint16_t *aug_lsp_callers(void) { return callers; }
 
 /* 1 for a freed block, 0 for a live one, and -1 for an address that is not the watcher's. */
 AUG_EXPORT int aug_lsp_is_freed_block(uintptr_t address) {

@@ -5,13 +5,12 @@ import shlex
 import textwrap
 import time
 from collections.abc import Callable
-from itertools import takewhile
 from pathlib import Path
+from random import Random
 from typing import Literal
 
 from msgspec import structs
 
-from aug_lsp.audit.coverage import Coverage
 from aug_lsp.audit.fuzz import seeds, wording
 from aug_lsp.audit.fuzz.explorer import Explorer
 from aug_lsp.audit.fuzz.failures import Failure, Failures, as_it_ran
@@ -23,7 +22,7 @@ from aug_lsp.audit.fuzz.scope import Scope, obstacles, scope_of
 from aug_lsp.audit.fuzz.search import Runner
 from aug_lsp.audit.fuzz.timer import CallTimer
 from aug_lsp.audit.targets import exemption_faults
-from aug_lsp.base.wording import counted
+from aug_lsp.base.wording import counted, some_of
 from aug_lsp.codegen.style import block_style
 from aug_lsp.evaluation.frames import with_help
 from aug_lsp.evaluation.library_choice import own_library
@@ -37,10 +36,11 @@ from aug_lsp.project.snapshot import Snapshot, describe_os_error
 from aug_lsp.replay.program import Program, Refusal
 from aug_lsp.replay.to_august import as_test_case
 
-_CHILD_SECONDS = 0.5
+_CHILD_SECONDS = 1.0
 _GROWTH_BYTES = 256 << 20
 _SEEDING_SHARE = 0.3
-_THREADS_SHARE, _THREAD_SECONDS_PER_ENTRY = 0.25, 1.0
+_THREADS_SHARE, _THREAD_SECONDS_PER_ENTRY = 0.15, 2.0
+_LEAST_THREAD_SECONDS = 0.5
 _LEAST_SHRINKING_SECONDS = 10.0
 _LONGEST_SHOWN_TEST = 2500
 
@@ -48,7 +48,7 @@ _LONGEST_SHOWN_TEST = 2500
 def fuzz(
     snapshot: Snapshot, sandbox: Sandbox, project: Package, plan: Plan, tell: Callable[[Status], None] = lambda _: None
 ) -> Fuzzed:
-    """`tell` gets the progress about twice a second. Raises `CannotEvaluate`.
+    """`tell` gets the progress about once a second. Raises `CannotEvaluate`.
 
     Ctrl-C or the sandbox's interruption ends the run early, and it still returns what was found.
     """
@@ -162,22 +162,26 @@ class _Run:
             for sighting in self._runner.search(explorer, scope.entries, seconds, self._failures.known):
                 self._failures.examine(sighting)
         self._failures.confirm_untouched()
-        coverage = Coverage()
-        for identity in threaded:
-            if program := explorer.example_of(identity):
-                self._report("trying threads")
-                self._failures.try_on_threads(program, identity, max(thread_seconds / len(threaded), 0.25), coverage)
-        self.result.remarks += coverage.shortfalls()
+        self._try_threads(explorer, threaded, max(self._plan.seconds, self._elapsed + thread_seconds / 2))
+
+    def _try_threads(self, explorer: Explorer, identities: list[str], end: float) -> None:
+        """Each run starts with another entry, since there may not be time for all."""
+        examples = {identity: program for identity in identities if (program := explorer.example_of(identity))}
+        waiting, unfinished = Random(self._plan.seed).sample(list(examples), len(examples)), []
+        while waiting and (left := end - self._elapsed) > 0:
+            self._report("trying threads")
+            identity, seconds = waiting[-1], max(left / len(waiting), _LEAST_THREAD_SECONDS)
+            if not self._failures.try_on_threads(examples[waiting.pop()], identity, seconds):
+                unfinished.append(identity)
+        if names := sorted([*unfinished, *waiting]):
+            self.result.remarks.append(f"Not fully tried on several threads: {some_of(names)}; --seconds allows more.")
 
     def _seeds(self, scope: Scope) -> list[Program]:
-        cases, end = seeds.cases_of(self._snapshot, self._project), self._elapsed + self._plan.seconds * _SEEDING_SHARE
-        # The first case is recorded however late it is.
-        due = takewhile(lambda case: case is cases[0] or self._elapsed < end, cases)
-        recorded = list(seeds.recorded(self._snapshot, self._sandbox, self._project, due, self._timer))
-        if len(recorded) < len(cases):
-            self.result.remarks.append(
-                f"There was time to take seeds from only {len(recorded):,} of {counted(len(cases), 'case')}."
-            )
+        snapshot, project, seconds = self._snapshot, self._project, self._plan.seconds * _SEEDING_SHARE
+        recorded = seeds.recorded(snapshot, self._sandbox, project, self._timer, seconds)
+        if len(recorded) < (count := seeds.case_count(snapshot, project)):
+            remark = f"There was time to take seeds from only {len(recorded):,} of {counted(count, 'case')}."
+            self.result.remarks.append(remark)
         return list(filter(None, (seeds.fitted(program, scope) for program in recorded)))
 
     def _report(self, stage: Literal["starting", "searching", "trying threads", "shrinking"]) -> None:

@@ -9,12 +9,13 @@ from collections.abc import Sequence
 from random import Random
 from typing import Any
 
-from msgspec import Struct, structs
+from msgspec import Struct
 
 from aug_lsp.audit.fuzz import values
-from aug_lsp.audit.fuzz.mutations import Mutator, with_step
+from aug_lsp.audit.fuzz.mutations import Mutator
 from aug_lsp.audit.fuzz.outcomes import Answer, Outcome
 from aug_lsp.audit.fuzz.scope import Scope
+from aug_lsp.audit.fuzz.starving import Starver
 from aug_lsp.contract.entries import FunctionEntry
 from aug_lsp.contract.kinds import BUFFER_KINDS
 from aug_lsp.replay.program import Call, Program
@@ -27,10 +28,7 @@ _MOST_WAITING = 2000
 _LARGEST_KEPT_ITEMS = 6000
 _BEHAVIOURS_PER_ENTRY = 150
 _FOLLOW_UPS_PER_PROGRAM = 64
-_RANKS_AT_EACH_END = 200
 _HUGE_REFUSALS_PER_ENTRY = 3
-_DEATHS_PER_ALLOCATION = 2
-_FATAL_ALLOCATIONS_PER_ENTRY = 8
 _DRAWS = 30
 _SLOW_COST = 10
 
@@ -63,13 +61,12 @@ class Explorer:
         self._corpus: list[Program] = []
         self._follow_ups: deque[Program] = deque(maxlen=_MOST_WAITING)
         self._fed_back: deque[Program] = deque(maxlen=_MOST_WAITING)
-        self._starvations: deque[tuple[Program, int, int]] = deque()
+        self._starver = Starver()
         self._edges = deque(_edge_order(scope.targets))
         # By an entry's identity: a program in which it succeeded, with the position of that call.
         self._examples: dict[str, tuple[Program, int]] = {}
         self._behaviours: dict[str, set[object]] = {identity: set() for identity in self._functions}
         self._tried: set[object] = set()
-        self._fatal_allocations: Counter[object] = Counter()
         self._cost: Counter[str] = Counter()
         self._huge_refusals: Counter[str] = Counter()
         self.tallies = {identity: Tally() for identity in self._functions}
@@ -116,7 +113,7 @@ class Explorer:
         identity, tally = call.function, self.tallies[call.function]
         if call.failing_allocation:
             tally.starved += 1
-            self._fatal_allocations.update([identity, (identity, call.failing_allocation)])
+            self._starver.note_death()
             return
         tally.slow += is_slow
         tally.refused += is_deliberate and is_huge
@@ -138,9 +135,8 @@ class Explorer:
             return self._follow_ups.pop(), True
         if roll < 0.55 and self._edges:
             return self._at_edge(*self._edges.popleft()), True
-        if 0.55 <= roll < 0.7 and self._starvations:
-            program, position, rank = self._starvations.popleft()
-            return with_step(program, position, structs.replace(program.steps[position], failing_allocation=rank)), True
+        if 0.55 <= roll < 0.7 and (starved := self._starver.next_program(self.program_count)):
+            return starved, True
         if 0.7 <= roll < 0.75 and self._fed_back:
             return self._fed_back.popleft(), True
         if not self._corpus or random.random() < 0.35:
@@ -153,12 +149,7 @@ class Explorer:
         """A death costs as much as a hundred programs, so what is known to die gives way to the rest."""
         cost = 0
         for call in program.calls:
-            identity, rank = call.function, call.failing_allocation
-            if rank and (
-                self._fatal_allocations[identity, rank] >= _DEATHS_PER_ALLOCATION
-                or self._fatal_allocations[identity] >= _FATAL_ALLOCATIONS_PER_ENTRY
-            ):
-                return False
+            identity = call.function
             if self._huge_refusals[identity] >= _HUGE_REFUSALS_PER_ENTRY and has_huge_argument(program, call):
                 return False
             cost = max(cost, self._cost[identity])
@@ -192,8 +183,8 @@ class Explorer:
         is_different = len(known) < _BEHAVIOURS_PER_ENTRY and not behaviours <= known
         if is_different:
             known |= behaviours
-        if (is_different or is_new) and self._is_first("starved", identity, answer.error_code, answer.allocations):
-            self._plan_starvation(program, answer)
+        if answer.allocations:
+            self._starver.plan(program, identity, answer)
         if has_succeeded and (is_different or is_new or identity not in self._examples):
             self._examples.setdefault(identity, (program, answer.position))
             self._mutator.note_success(program, call, answer.value)
@@ -201,17 +192,6 @@ class Explorer:
             if kind in BUFFER_KINDS and answer.value is not None and self._is_first("fed", identity, size):
                 self._fed_back += self._mutator.feeding(kind, answer.value)
         return is_different
-
-    def _plan_starvation(self, program: Program, answer: Answer) -> None:
-        """Fail the call's first allocation, then its second, and so on. The later calls show what damage is left."""
-        ranks = range(1, answer.allocations + 1)
-        chosen = dict.fromkeys([*ranks[:_RANKS_AT_EACH_END], *ranks[-_RANKS_AT_EACH_END:]])
-        planned = [(program, answer.position, rank) for rank in chosen]
-        # A call with few allocations does not wait behind one with hundreds.
-        if len(planned) <= 8:
-            self._starvations.extendleft(reversed(planned))
-        elif len(self._starvations) < 10 * _MOST_WAITING:
-            self._starvations += planned
 
     def _follow_comparisons(self, program: Program, compared: Sequence[tuple[bytes, bytes]]) -> None:
         """Where an input holds what the library saw in a comparison, try what it wanted instead."""

@@ -96,14 +96,17 @@ class Failures:
                 trial = self._runner.trial(program)
                 self._add(program, trial, self._breaches(program, trial, untouched=symbol))
 
-    def try_on_threads(self, program: Program, identity: str, seconds: float, coverage: Coverage) -> None:
+    def try_on_threads(self, program: Program, identity: str, seconds: float) -> bool:
+        """Returns whether the trial reached its end."""
+        coverage = Coverage()
         program, auditor = rebuilt(program, program.steps), self._auditor(seconds, coverage)
         auditor.run_program(program, repeats=False)
-        before = auditor.breaches()
+        before, shortfalls = auditor.breaches(), coverage.shortfalls()
         for subject in auditor.worker_safe_subjects():
             if subject.entry.identity == identity:
                 auditor.try_on_threads(subject)
         self._add(program, None, auditor.breaches()[len(before) :])
+        return coverage.shortfalls() == shortfalls
 
     def shrink_each(self, seconds: float) -> None:
         """Each failure gets an equal share of the time that is left. What is achieved by then stays."""

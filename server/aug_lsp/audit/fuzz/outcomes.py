@@ -15,6 +15,8 @@ class Answer(Struct, frozen=True, array_like=True):
 
     position: int
     allocations: int
+    callers: list[int]
+    """For each allocation, a number for the code that asked for it. Empty if there were very many."""
     error_code: int | None
     """None for a success, and 0 for a result that August refuses."""
     value: Any

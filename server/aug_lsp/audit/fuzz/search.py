@@ -6,7 +6,6 @@ from collections import deque
 from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
-from typing import Any
 
 from msgspec import DecodeError, Struct
 
@@ -16,7 +15,7 @@ from aug_lsp.audit.fuzz.feedback import Feedback
 from aug_lsp.audit.fuzz.outcomes import INVALID, Answer, Outcome, Symptom
 from aug_lsp.audit.fuzz.timer import CallTimer
 from aug_lsp.audit.instruments.guards import Guards
-from aug_lsp.audit.probe import Probe
+from aug_lsp.audit.probe import Probe, Probed
 from aug_lsp.base.text import Location
 from aug_lsp.contract.entries import Entries
 from aug_lsp.evaluation.child import Child, Job
@@ -29,6 +28,7 @@ from aug_lsp.project.layout import DESCRIPTOR
 from aug_lsp.project.packages import Package
 from aug_lsp.replay.observations import Entered, Event, Left, Run, run_of, symbol_of
 from aug_lsp.replay.program import Call, CallError, Program, Release
+from aug_lsp.replay.run import A_HANDLE
 from aug_lsp.tracing.replaying import CANNOT_BIND
 from aug_lsp.tracing.results import messages_in, send_to
 
@@ -217,7 +217,7 @@ class _Prober:
         if feedback is not None:
             feedback.begin()
         probed = self._probe.run(program, observe, read_feedback)
-        answers = [_answer(at, count, probed.replay.answer(at), program) for at, count in probed.allocations.items()]
+        answers = [_answer(probed, position) for position in probed.allocations]
         found = [(item.kind, item.position) for item in probed.suspicions if item.kind != _HARMLESS]
         found += ((INVALID, answer.position) for answer in answers if answer.error_code == 0)
         writers = sorted(self._probe.examiner.writes_output - self._known_writers)
@@ -227,14 +227,12 @@ class _Prober:
         )
 
 
-def _answer(position: int, allocations: int, result: Any, program: Program) -> Answer:
+def _answer(probed: Probed, position: int) -> Answer:
+    result, allocations = probed.replay.answer(position), (probed.allocations[position], probed.callers[position])
     if isinstance(result, CallError):
-        return Answer(position, allocations, result.code, result.message)
-    call = program.steps[position]
-    assert isinstance(call, Call)
-    is_handle = result == "a handle" and program.functions[call.function].result.resource is not None
+        return Answer(position, *allocations, result.code, result.message)
     is_large = isinstance(result, str | bytes | list) and len(result) > _LARGEST_FED_BACK
-    return Answer(position, allocations, None, None if is_handle or is_large else result)
+    return Answer(position, *allocations, None, None if result is A_HANDLE or is_large else result)
 
 
 def _symptom(program: Program, kind: str, position: int) -> Symptom:

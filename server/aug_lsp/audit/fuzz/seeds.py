@@ -1,7 +1,8 @@
 """Records the calls of a package's cases and examples, and fits programs from elsewhere to what is fuzzed now."""
 
-from collections.abc import Iterable, Iterator
+import time
 from functools import partial
+from itertools import pairwise
 
 from msgspec import structs
 
@@ -10,32 +11,43 @@ from aug_lsp.audit.fuzz.drafts import Draft, shares_a_changed_handle
 from aug_lsp.audit.fuzz.scope import Scope, exempt_symbols
 from aug_lsp.audit.fuzz.timer import CallTimer
 from aug_lsp.evaluation.child import Child
-from aug_lsp.evaluation.session import Session, case_job, run_case
+from aug_lsp.evaluation.session import Session, case_job
 from aug_lsp.ffi import watching
 from aug_lsp.interpreter.runtime.exceptions import Unsupported
 from aug_lsp.interpreter.runtime.outcomes import Outcome
-from aug_lsp.interpreter.testing.cases import Case, cases_in
+from aug_lsp.interpreter.testing.cases import cases_in
+from aug_lsp.interpreter.testing.runner import run_case
 from aug_lsp.project.packages import Package, source_tree
 from aug_lsp.project.snapshot import Snapshot
-from aug_lsp.replay.program import Call, Program
+from aug_lsp.replay.program import Call, Program, Unrecorded
 from aug_lsp.replay.record.calls import CallRecorder
 from aug_lsp.tracing.recording import describe_entry
 from aug_lsp.tracing.results import recorded_trace, send_to
 
 _MOST_CALLS_PER_CASE = 60
+_NEXT_CASE = Unrecorded("the next case")
 
 
-def cases_of(snapshot: Snapshot, project: Package) -> list[Case]:
-    return [case for path in source_tree(snapshot, project).modules for case in cases_in(snapshot, path)]
+def case_count(snapshot: Snapshot, project: Package) -> int:
+    return sum(len(cases_in(snapshot, path)) for path in source_tree(snapshot, project).modules)
 
 
-def recorded(
-    snapshot: Snapshot, session: Session, project: Package, cases: Iterable[Case], timer: CallTimer
-) -> Iterator[Program]:
-    """The first calls of each case. A case is stopped when it is about to call an exempt entry."""
-    work = partial(_record, exempt_symbols(snapshot, project), timer)
-    for case in cases:
-        yield recorded_trace(session.run(structs.replace(case_job(snapshot, case), work=work))).program
+def recorded(snapshot: Snapshot, session: Session, project: Package, timer: CallTimer, seconds: float) -> list[Program]:
+    """The first calls of each case, for as many cases as there is time for. A case ends before any exempt call.
+
+    The cases of a module share a process, since starting one takes longer than most cases do.
+    """
+    exempt, end = exempt_symbols(snapshot, project), time.monotonic() + seconds
+    programs: list[Program] = []
+    for path in source_tree(snapshot, project).modules:
+        cases, done = cases_in(snapshot, path), 0
+        while done < len(cases) and (not programs or time.monotonic() < end):
+            work = partial(_record, done, exempt, timer, min(end - time.monotonic(), timer.timeout / 2))
+            whole = recorded_trace(session.run(structs.replace(case_job(snapshot, cases[done]), work=work))).program
+            starts = [at for at, step in enumerate(whole.steps) if step == _NEXT_CASE] or [0]
+            programs += (Program(whole.entries, whole.steps[a:b]) for a, b in pairwise([*starts, len(whole.steps)]))
+            done += len(starts)
+    return programs
 
 
 def fitted(program: Program, scope: Scope) -> Program | None:
@@ -57,15 +69,23 @@ def fitted(program: Program, scope: Scope) -> Program | None:
 class _Gatekeeper(watching.Watcher):
     def __init__(self, exempt: frozenset[str]) -> None:
         self._exempt = exempt
-        self._count = 0
+        self.calls_left = 0
 
     def before(self, call: watching.Call) -> None:
-        self._count += 1
-        if call.entry.symbol in self._exempt or self._count > _MOST_CALLS_PER_CASE:
+        self.calls_left -= 1
+        if call.entry.symbol in self._exempt or self.calls_left < 0:
             raise Unsupported("no more of this case is recorded")
 
 
-def _record(exempt: frozenset[str], timer: CallTimer, child: Child) -> Outcome:
-    child.watchers = [_Gatekeeper(exempt), CallRecorder(send_to(child), partial(describe_entry, child))]
-    timer.start(calls=2)
-    return run_case(child)
+def _record(first: int, exempt: frozenset[str], timer: CallTimer, seconds: float, child: Child) -> Outcome:
+    gatekeeper, recorder = _Gatekeeper(exempt), CallRecorder(send_to(child), partial(describe_entry, child))
+    child.watchers, end = [gatekeeper, recorder], time.monotonic() + seconds
+    for case in cases_in(child.snapshot, child.job.path)[first:]:
+        recorder.take(_NEXT_CASE)
+        recorder.flush()
+        gatekeeper.calls_left = _MOST_CALLS_PER_CASE
+        timer.start(calls=2)
+        run_case(child.machine, case)
+        if time.monotonic() > end:
+            break
+    return Outcome()

@@ -29,5 +29,6 @@ def instruments() -> ctypes.CDLL:
         code.aug_lsp_set_running.argtypes, code.aug_lsp_set_running.restype = (c_int64,), None
         code.aug_lsp_check_heap.argtypes, code.aug_lsp_check_heap.restype = (c_size_t, c_size_t), None
         code.aug_lsp_is_freed_block.argtypes = code.aug_lsp_is_watchers_memory.argtypes = (c_size_t,)
+        code.aug_lsp_callers.restype = ctypes.POINTER(ctypes.c_uint16)
         code.aug_lsp_note_lost.argtypes = (c_int64, c_void_p, c_size_t)
     return code

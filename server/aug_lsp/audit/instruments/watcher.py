@@ -27,6 +27,7 @@ _UNFENCED, _LIVE_BLOCKS, _LIVE_BYTES, _OPEN_BYTES, _CAPACITY, _COUNT, _HEAD_CELL
 _EVENT_CELLS = 2 + STACK_DEPTH
 _NOTE_CELLS = 3 + 3 * _EVENT_CELLS
 _MOST_NOTES = 16_384
+_REMEMBERED_CALLERS = 1024
 _FENCED_PAGES = 20_000
 _MOST_SCANNED_BYTES = 8 << 30
 
@@ -134,6 +135,14 @@ class HeapWatcher:
     def requests(self) -> int:
         """How many allocations the library has asked for."""
         return self._shared.cells[_REQUESTS]
+
+    def callers(self, count: int) -> list[int]:
+        """For each of the last `count` allocations, a number for the code that asked. Empty if they are too many."""
+        if not 0 < count <= _REMEMBERED_CALLERS:
+            return []
+        ring, start = instruments().aug_lsp_callers(), (self.requests - count) % _REMEMBERED_CALLERS
+        end = min(start + count, _REMEMBERED_CALLERS)
+        return [*ring[start:end], *ring[0 : start + count - end]]
 
     @property
     def unwatched(self) -> int:
