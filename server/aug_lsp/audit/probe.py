@@ -25,6 +25,8 @@ from aug_lsp.tracing.replaying import Homes, library_of
 
 _LOANS_BEFORE_RESET = 2_000
 _LOANS_PER_CALL = 100
+# A fenced block costs a hundred times as much as another, and a program that allocates much would take all the time.
+_FENCED_PAGES = 1000
 # A cache grows in the same way again and again, and each search for lost blocks reads the whole process.
 _SEARCHES_PER_ORIGIN = 2
 _SEARCH_SECONDS = 2.0
@@ -78,7 +80,7 @@ class Probe(watching.Watcher):
         self._observer = observer
         self._program, self._suspicions, self._allocations, self._callers = program, [], {}, {}
         self._mark, files, blocks = time.monotonic_ns(), host.open_file_count(), self._heap.live_blocks
-        self._heap.reset()
+        self._heap.reset(_FENCED_PAGES)
         self._heap.fill_with(FILLS[0])
         done = replay(program, self._watched, self._observe, keeps_going=True)
         self._heap.enter(0)

@@ -72,13 +72,15 @@ class Death(Struct, frozen=True):
             return Symptom(SLOW, symbol, self.position)
         if self.is_deliberate and (self.is_starved or self.is_huge):
             return None
-        return Symptom(CRASH, symbol, self.position, self.cause)
+        return Symptom(
+            CRASH, symbol, self.position, self.cause, any(call.failing_allocation for call in self.program.calls)
+        )
 
     @property
     def cause(self) -> str:
         """Where it died if there is debug information, and else how."""
         place = self.finding.related[0].location if self.finding.related else None
-        return f"{place.path}:{place.start}" if place else self.finding.message.partition(" in the release")[0]
+        return f"{place.path}:{place.start}" if place else self.finding.message.partition(" (")[0]
 
 
 def death_of(program: Program, position: int, result: CaseResult) -> Death | None:

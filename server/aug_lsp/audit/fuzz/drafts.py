@@ -5,7 +5,7 @@ from typing import Any
 
 from msgspec import structs
 
-from aug_lsp.contract.entries import Entries, FunctionEntry
+from aug_lsp.contract.entries import Entries, FunctionEntry, View
 from aug_lsp.contract.kinds import Kind, Ownership
 from aug_lsp.replay.program import Call, Constant, Program, Release, Step
 
@@ -18,6 +18,8 @@ class Draft:
         self._functions = functions
         self._steps: list[Step] = []
         self.call_count = 0
+        self.given: list[tuple[View, Any]] = []
+        """Each argument so far that is no handle, with its parameter."""
         self.live: dict[int, str] = {}
         """The resource of each handle that is still owned, by the handle's number."""
 
@@ -30,6 +32,7 @@ class Draft:
         for param, value in zip(entry.params, arguments, strict=True):
             if param.kind is not Kind.RESOURCE:
                 self._steps.append(Constant(param.kind, value, out=len(self._steps) + 1))
+                self.given.append((param, value))
             elif param.ownership is Ownership.CONSUME:
                 del self.live[value]
             args.append(value if param.kind is Kind.RESOURCE else len(self._steps))

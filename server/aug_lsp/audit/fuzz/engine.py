@@ -23,6 +23,7 @@ from aug_lsp.audit.fuzz.search import Runner
 from aug_lsp.audit.fuzz.timer import CallTimer
 from aug_lsp.audit.targets import exemption_faults
 from aug_lsp.base.wording import counted, some_of
+from aug_lsp.codegen.c.stubs import SUPPORT_HEADER
 from aug_lsp.codegen.style import block_style
 from aug_lsp.evaluation.frames import with_help
 from aug_lsp.evaluation.library_choice import own_library
@@ -110,7 +111,7 @@ class _Run:
         result.found = sorted(found, key=lambda item: item.finding.location)
         if (feedback := self._runner.feedback) is not None and result.program_count:
             unreached = feedback.unreached(self._snapshot).items()
-            result.unreached = {path: lines for path, lines in unreached if path.is_relative_to(self._project.root)}
+            result.unreached = {path: lines for path, lines in unreached if self._is_adapter(path)}
         result.unconfirmed = self._failures.unconfirmed
         self._kept.forget_oldest(spared=len(found))
         return result
@@ -118,6 +119,9 @@ class _Run:
     @property
     def _elapsed(self) -> float:
         return time.monotonic() - self._began
+
+    def _is_adapter(self, path: Path) -> bool:
+        return path.is_relative_to(self._project.root) and path.name != SUPPORT_HEADER
 
     def _scope(self) -> Scope | None:
         """Build and load the library, and see what it serves. None if nothing may run."""
@@ -214,5 +218,5 @@ def _offer(test: str, module: Path, trace: Path | None) -> str:
     """A terminal would mangle a test that is long or has control characters, so then its file is named instead."""
     is_legible = len(test) <= _LONGEST_SHOWN_TEST and re.sub(r"[\n\t]", "", test).isprintable()
     if is_legible or trace is None:
-        return f"as a test for {module.as_posix()}:\n{textwrap.indent(test, '    ')}"
-    return f"a test for {module.as_posix()} is in {trace.with_suffix('.aug')}"
+        return f"as a case for {module.as_posix()}, to run with `test --audit`:\n{textwrap.indent(test, '    ')}"
+    return f"a case for {module.as_posix()}, to run with `test --audit`, is in {trace.with_suffix('.aug')}"

@@ -7,11 +7,11 @@ and the parent catches up by going through the same outcomes, which also tells i
 from collections import Counter, deque
 from collections.abc import Sequence
 from random import Random
-from typing import Any
 
 from msgspec import Struct
 
 from aug_lsp.audit.fuzz import values
+from aug_lsp.audit.fuzz.comparisons import Comparisons
 from aug_lsp.audit.fuzz.mutations import Mutator
 from aug_lsp.audit.fuzz.outcomes import Answer, Outcome
 from aug_lsp.audit.fuzz.scope import Scope
@@ -25,10 +25,11 @@ HUGE = 2**24
 
 _MOST_KEPT = 3000
 _MOST_WAITING = 2000
-_LARGEST_KEPT_ITEMS = 6000
+_CALL_WEIGHT = 100
+_HEAVY = 3000
 _BEHAVIOURS_PER_ENTRY = 150
-_FOLLOW_UPS_PER_PROGRAM = 64
 _HUGE_REFUSALS_PER_ENTRY = 3
+_PROGRAMS_PER_PAIR = 20
 _DRAWS = 30
 _SLOW_COST = 10
 
@@ -58,11 +59,16 @@ class Explorer:
         self._random = Random(seed)
         self._mutator = Mutator(scope, self._random)
         self._first = deque(first)
-        self._corpus: list[Program] = []
+        # The programs that did something new, each after its weight.
+        self._corpus: list[tuple[int, Program]] = []
+        self._comparisons = Comparisons(self._mutator, self._random)
+        # Results that are fed back, and empty inputs that are passed as null.
         self._follow_ups: deque[Program] = deque(maxlen=_MOST_WAITING)
-        self._fed_back: deque[Program] = deque(maxlen=_MOST_WAITING)
         self._starver = Starver()
         self._edges = deque(_edge_order(scope.targets))
+        pairs = [*((False, *pair) for pair in scope.changes()), *((True, *pair) for pair in scope.descendants())]
+        # They come round again and again, with other arguments.
+        self._pairs = deque(self._random.sample(pairs, len(pairs)))
         # By an entry's identity: a program in which it succeeded, with the position of that call.
         self._examples: dict[str, tuple[Program, int]] = {}
         self._behaviours: dict[str, set[object]] = {identity: set() for identity in self._functions}
@@ -87,24 +93,24 @@ class Explorer:
         return program
 
     def learn(self, program: Program, outcome: Outcome) -> None:
-        is_plain = not any(call.failing_allocation or call.null_inputs for call in program.calls)
-        is_new, previous = outcome.reached_new_code, ""
+        is_instructive = is_plain(program) and outcome.is_clean
+        is_new, previous, weight = outcome.reached_new_code, "", _weight(program)
         for answer in outcome.answers:
             call = program.steps[answer.position]
             assert isinstance(call, Call)
             self._count(call, answer)
-            if is_plain and outcome.is_clean:
-                is_new |= self._learn_from_call(program, call, answer, previous, outcome.reached_new_code)
+            if is_instructive:
+                is_new |= self._learn_from_call(program, call, answer, previous, is_light=weight < _HEAVY)
             previous = call.function
-        if not (is_plain and outcome.is_clean):
+        if not is_instructive:
             return
-        if is_new and (outcome.reached_new_code or _size(program) <= _LARGEST_KEPT_ITEMS):
-            self._keep(program)
+        if is_new and (outcome.reached_new_code or weight < _HEAVY or len(self._corpus) < len(self._functions)):
+            self._keep(weight, program)
         for position, nulled in self._mutator.with_null_inputs(program):
             call = nulled.steps[position]
             if isinstance(call, Call) and (self._is_first("null", call.function, position) or is_new):
-                self._follow_ups.append(nulled)
-        self._follow_comparisons(program, outcome.compared)
+                self._follow_ups.appendleft(nulled)
+        self._comparisons.plan(program, outcome.compared)
 
     def learn_of_death(self, call: Call | None, *, is_slow: bool, is_deliberate: bool, is_huge: bool) -> None:
         """Note that the process ended in a call, or after it in a release. Such calls are made less often."""
@@ -131,19 +137,26 @@ class Explorer:
         """A program, and whether it is one of a kind that will not come up again by chance."""
         random = self._random
         roll = random.random()
-        if roll < 0.3 and self._follow_ups:
-            return self._follow_ups.pop(), True
+        if roll < 0.3 and (solving := self._comparisons.next_program()):
+            return solving, True
         if roll < 0.55 and self._edges:
             return self._at_edge(*self._edges.popleft()), True
         if 0.55 <= roll < 0.7 and (starved := self._starver.next_program(self.program_count)):
             return starved, True
-        if 0.7 <= roll < 0.75 and self._fed_back:
-            return self._fed_back.popleft(), True
+        if 0.7 <= roll < 0.8 and self._follow_ups:
+            return self._follow_ups.popleft(), True
+        if self._pairs and roll > (0.8 if self.program_count < _PROGRAMS_PER_PAIR * len(self._pairs) else 0.97):
+            self._pairs.rotate()
+            is_orphaning, first, second = self._pairs[0]
+            return (self._mutator.orphaning if is_orphaning else self._mutator.around)(first, second), False
         if not self._corpus or random.random() < 0.35:
             return self._mutator.fresh(), False
         # The newest programs are the least explored.
-        parent = random.choice(self._corpus[-8:] if random.random() < 0.3 else self._corpus)
-        return self._mutator.mutated(parent, random.choice(self._corpus)), False
+        parents = self._corpus[-8:] if random.random() < 0.3 else self._corpus
+        return self._mutator.mutated(self._light_one(parents), self._light_one(self._corpus)), False
+
+    def _light_one(self, programs: Sequence[tuple[int, Program]]) -> Program:
+        return min(self._random.choices(programs, k=2), key=lambda item: max(item[0], _HEAVY // 3))[1]
 
     def _is_worth_running(self, program: Program, is_planned: bool) -> bool:
         """A death costs as much as a hundred programs, so what is known to die gives way to the rest."""
@@ -173,7 +186,7 @@ class Explorer:
             tally.failed += 1
             tally.first_error = tally.first_error or answer.value
 
-    def _learn_from_call(self, program: Program, call: Call, answer: Answer, previous: str, is_new: bool) -> bool:
+    def _learn_from_call(self, program: Program, call: Call, answer: Answer, previous: str, *, is_light: bool) -> bool:
         """Returns whether the call behaved in a new way. Without coverage, that is all there is to go by."""
         identity, has_succeeded = call.function, answer.error_code is None
         size = len(answer.value).bit_length() if has_succeeded and isinstance(answer.value, str | bytes | list) else 0
@@ -183,41 +196,30 @@ class Explorer:
         is_different = len(known) < _BEHAVIOURS_PER_ENTRY and not behaviours <= known
         if is_different:
             known |= behaviours
-        if answer.allocations:
+        if answer.allocations and (is_light or identity not in self._examples):
             self._starver.plan(program, identity, answer)
-        if has_succeeded and (is_different or is_new or identity not in self._examples):
+        if has_succeeded and ((is_different and is_light) or identity not in self._examples):
             self._examples.setdefault(identity, (program, answer.position))
             self._mutator.note_success(program, call, answer.value)
             kind = self._functions[identity].result.kind
             if kind in BUFFER_KINDS and answer.value is not None and self._is_first("fed", identity, size):
-                self._fed_back += self._mutator.feeding(kind, answer.value)
+                self._follow_ups += self._mutator.feeding(kind, answer.value)
         return is_different
 
-    def _follow_comparisons(self, program: Program, compared: Sequence[tuple[bytes, bytes]]) -> None:
-        """Where an input holds what the library saw in a comparison, try what it wanted instead."""
-        inputs = list(self._mutator.inputs(program)) if compared else []
-        planned: dict[tuple[int, int, Any], None] = {}
-        # A constant that no earlier program was compared with comes first.
-        for wanted, seen in sorted(compared, key=lambda pair: ("wanted", pair[0]) in self._tried):
-            if len(planned) >= _FOLLOW_UPS_PER_PROGRAM:
-                break
-            for position, index, param, value in inputs:
-                for other in values.with_compared(param, value, wanted, seen):
-                    planned[position, index, other] = None
-                    if self._is_first("wanted", wanted):
-                        self._mutator.note_token(wanted.rstrip(b"\0"))
-        chosen = list(planned)[:_FOLLOW_UPS_PER_PROGRAM]
-        self._follow_ups += (self._mutator.with_argument(program, *change) for change in reversed(chosen))
-
-    def _keep(self, program: Program) -> None:
+    def _keep(self, weight: int, program: Program) -> None:
         if len(self._corpus) >= _MOST_KEPT:
             del self._corpus[self._random.randrange(_MOST_KEPT // 10, _MOST_KEPT)]
-        self._corpus.append(program)
+        self._corpus.append((weight, program))
 
     def _is_first(self, *what: object) -> bool:
         is_first = what not in self._tried
         self._tried.add(what)
         return is_first
+
+
+def is_plain(program: Program) -> bool:
+    """Whether no allocation is made to fail, and no input is null."""
+    return not any(call.failing_allocation or call.null_inputs for call in program.calls)
 
 
 def has_huge_argument(program: Program, call: Call) -> bool:
@@ -236,12 +238,5 @@ def _edge_order(targets: Sequence[FunctionEntry]) -> list[tuple[FunctionEntry, i
     return [*((entry, None, 0) for entry in targets), *sorted(edges, key=lambda edge: edge[2])]
 
 
-def _size(program: Program) -> int:
-    """How many characters, bytes and items its constants have."""
-    sequences = (value for value in program.constants.values() if isinstance(value, str | bytes | list))
-    return sum(
-        len(value) + sum(len(item) for item in value if isinstance(item, str))
-        if isinstance(value, list)
-        else len(value)
-        for value in sequences
-    )
+def _weight(program: Program) -> int:
+    return sum(map(values.weight, program.constants.values())) + _CALL_WEIGHT * len(program.calls)

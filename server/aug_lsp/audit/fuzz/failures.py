@@ -10,7 +10,7 @@ from aug_lsp.audit.coverage import Coverage
 from aug_lsp.audit.findings import Breach
 from aug_lsp.audit.fuzz import wording
 from aug_lsp.audit.fuzz.drafts import Draft, shares_a_changed_handle
-from aug_lsp.audit.fuzz.outcomes import CRASH, SLOW, UNTOUCHED, Symptom
+from aug_lsp.audit.fuzz.outcomes import CRASH, SLOW, UNTOUCHED, Key, Symptom
 from aug_lsp.audit.fuzz.search import Runner, Sighting, Trial
 from aug_lsp.evaluation.session import Session
 from aug_lsp.project.packages import Package
@@ -43,9 +43,9 @@ class Failures:
         self._project = project
         self._runner = runner
         self._by_cause: dict[Hashable, Failure] = {}
-        self._misses: dict[tuple[str, str, str], int] = {}
+        self._misses: dict[Key, int] = {}
         self._untouched: dict[str, Program] = {}
-        self.known: set[object] = set()
+        self.known: set[Key] = set()
         """The keys of the symptoms that need no further look."""
 
     @property
@@ -60,7 +60,7 @@ class Failures:
     @property
     def unconfirmed(self) -> list[str]:
         """The C functions that crashed during the search, and not in a fresh process."""
-        return list(dict.fromkeys(symbol for kind, symbol, _ in self._misses if kind == CRASH))
+        return list(dict.fromkeys(symbol for kind, symbol, *_ in self._misses if kind == CRASH))
 
     def examine(self, sighting: Sighting) -> None:
         symptom = sighting.symptom

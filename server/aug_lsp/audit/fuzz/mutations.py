@@ -62,6 +62,22 @@ class Mutator:
         program = draft.finish()
         return program, program.position_of(program.calls[-1])
 
+    def around(self, use: FunctionEntry, change: FunctionEntry) -> Program:
+        """Use a handle, change it and use it again, which meets whatever the first use left out of date."""
+        draft = self.draft()
+        for entry in (use, change, use):
+            self._add_call(draft, entry, daring=0)
+        return draft.finish()
+
+    def orphaning(self, maker: FunctionEntry, use: FunctionEntry) -> Program:
+        """Make a handle from others, release those, and then use it."""
+        draft = self.draft()
+        made = self._add_call(draft, maker, daring=0)
+        for handle in [handle for handle in draft.live if handle != made]:
+            draft.release(handle)
+        self._add_call(draft, use, daring=0)
+        return draft.finish()
+
     def fresh(self) -> Program:
         """A few calls. Each after the first is likely to use a handle that the earlier ones made."""
         random, draft = self._random, self.draft()
@@ -153,6 +169,8 @@ class Mutator:
             if param.kind is Kind.RESOURCE:
                 arguments.append(self._handle_for(draft, param, taken, daring, depth))
                 taken[arguments[-1]] = param.ownership
+            elif (earlier := _earlier_values(draft, param)) and random.random() < 0.35:
+                arguments.append(random.choice(earlier))
             else:
                 value = model[index] if model else values.ordinary(param, random)
                 arguments.append(self._other_value(param, value) if random.random() < daring else value)
@@ -169,6 +187,8 @@ class Mutator:
             if resource == param.resource
             and (handle not in taken or (taken[handle] is Ownership.READ and param.ownership is Ownership.READ))
         ]
+        if usable and not daring:
+            return usable[0]
         if usable and (depth or random.random() < 0.85):
             return random.choice(usable)
         # The maker must not consume a handle that this call has chosen already.
@@ -182,7 +202,8 @@ class Mutator:
         random = self._random
         roll = random.random()
         if roll < 0.2:
-            return random.choice(values.edges(param))
+            # The heavy ones have had their turn in the explorer's sweep.
+            return min(random.choices(values.edges(param), k=2), key=values.weight)
         if roll < 0.3:
             return values.ordinary(param, random)
         if roll < 0.45 and (seen := self._seen.get(param.kind)) and values.admits(param, other := random.choice(seen)):
@@ -195,6 +216,14 @@ class Mutator:
             items.append(item)
         else:
             items[self._random.randrange(most // 2, most)] = item
+
+
+def _earlier_values(draft: Draft, param: View) -> list[Any]:
+    """The program's own arguments that fit, so that `get` asks for the key that `put` stored. Namesakes are best."""
+    fitting = [
+        (other, value) for other, value in draft.given if other.kind is param.kind and values.admits(param, value)
+    ]
+    return [value for other, value in fitting if other.name == param.name] or [value for _, value in fitting]
 
 
 def with_step(program: Program, position: int, step: Step) -> Program:

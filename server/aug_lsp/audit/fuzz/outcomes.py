@@ -1,6 +1,6 @@
 """What the child reports about each program that it ran."""
 
-from typing import Any
+from typing import Any, TypeAlias
 
 from msgspec import Struct
 
@@ -8,6 +8,8 @@ CRASH, SLOW, INVALID = "crash", "slow", "invalid"
 """The kinds of symptom that are not the probe's: a death, a limit, and a result that August refuses."""
 UNTOUCHED = "untouched"
 """The kind of symptom that means something only if the function never touches its output."""
+
+Key: TypeAlias = tuple[str, str, str, bool]
 
 
 class Answer(Struct, frozen=True, array_like=True):
@@ -32,11 +34,13 @@ class Symptom(Struct, frozen=True, array_like=True):
     position: int
     detail: str = ""
     """What tells two crashes of one function apart."""
+    is_starved: bool = False
+    """An allocation was made to fail in its program."""
 
     @property
-    def key(self) -> tuple[str, str, str]:
+    def key(self) -> Key:
         """It is equal for one fault in different programs."""
-        return self.kind, self.symbol, self.detail
+        return self.kind, self.symbol, self.detail, self.is_starved
 
 
 class Outcome(Struct, frozen=True, array_like=True):

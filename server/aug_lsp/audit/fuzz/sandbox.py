@@ -1,5 +1,6 @@
 """A session whose every job runs confined, in an empty folder of its own."""
 
+import os
 import tempfile
 from collections.abc import Callable
 from functools import partial
@@ -34,7 +35,7 @@ class Sandbox(Session):
 
     def run(self, job: Job, streams: Streams | None = None) -> CaseResult:
         with tempfile.TemporaryDirectory(prefix="aug-lsp-fuzz-", ignore_cleanup_errors=True) as name:
-            work = partial(_confined, job.work, Path(name)) if self._is_confined else job.work
+            work = partial(_prepared, job.work, Path(name) if self._is_confined else None)
             return super().run(structs.replace(job, work=work, folder=Path(name)), streams)
 
     def _limits(self, job: Job, *, is_streamed: bool) -> Limits:
@@ -42,6 +43,9 @@ class Sandbox(Session):
         return structs.replace(limits, memory_bytes=min(limits.memory_bytes, self.memory_bytes or limits.memory_bytes))
 
 
-def _confined(work: Callable[[Child], Outcome], scratch: Path, child: Child) -> Outcome:
-    child.confine(scratch)
+def _prepared(work: Callable[[Child], Outcome], scratch: Path | None, child: Child) -> Outcome:
+    # Rust takes a long time to print a backtrace, and the frames are recorded anyway.
+    os.environ["RUST_BACKTRACE"] = "0"
+    if scratch is not None:
+        child.confine(scratch)
     return work(child)

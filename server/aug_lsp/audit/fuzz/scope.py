@@ -8,7 +8,7 @@ from msgspec import Struct, structs
 from aug_lsp.audit.fuzz import values
 from aug_lsp.audit.targets import Subject, is_exempt, subjects_by_symbol
 from aug_lsp.contract.entries import Entries, FunctionEntry
-from aug_lsp.contract.kinds import Kind
+from aug_lsp.contract.kinds import Kind, Ownership
 from aug_lsp.interpreter.runtime.refusals import refusal
 from aug_lsp.project.native import entries
 from aug_lsp.project.packages import Package
@@ -34,6 +34,21 @@ class Scope(Struct, frozen=True):
     @property
     def functions(self) -> dict[str, FunctionEntry]:
         return {entry.identity: entry for entry in self.entries.functions}
+
+    def changes(self) -> list[tuple[FunctionEntry, FunctionEntry]]:
+        """Each entry that takes a resource, with each that borrows the same resource."""
+        return [
+            (use, change)
+            for resource, users in self.users.items()
+            for change in users
+            if any(param.resource == resource and param.ownership is Ownership.BORROW for param in change.params)
+            for use in users
+        ]
+
+    def descendants(self) -> list[tuple[FunctionEntry, FunctionEntry]]:
+        """Each entry that makes a handle from another, with each that takes what it made."""
+        makers = (entry for entry in self.entries.functions if entry.result.resource and _needed(entry))
+        return [(maker, use) for maker in makers for use in self.users[maker.result.resource or ""]]
 
     def fitting(self, program: Program) -> list[str]:
         """The identities under which a program calls what is still described in the same way here."""

@@ -10,9 +10,9 @@ from functools import partial
 from msgspec import DecodeError, Struct
 
 from aug_lsp.audit.fuzz.deaths import Death, death_of
-from aug_lsp.audit.fuzz.explorer import Explorer
+from aug_lsp.audit.fuzz.explorer import Explorer, is_plain
 from aug_lsp.audit.fuzz.feedback import Feedback
-from aug_lsp.audit.fuzz.outcomes import INVALID, Answer, Outcome, Symptom
+from aug_lsp.audit.fuzz.outcomes import INVALID, Answer, Key, Outcome, Symptom
 from aug_lsp.audit.fuzz.timer import CallTimer
 from aug_lsp.audit.instruments.guards import Guards
 from aug_lsp.audit.probe import Probe, Probed
@@ -85,7 +85,7 @@ class Runner:
         result = self._run(partial(_survey, self._project, described))
         return next(iter(messages_in(result, Survey)), None), result
 
-    def search(self, explorer: Explorer, entries: Entries, seconds: float, known: set[object]) -> list[Sighting]:
+    def search(self, explorer: Explorer, entries: Entries, seconds: float, known: set[Key]) -> list[Sighting]:
         """Run the explorer's programs in one child, until time is up or a symptom's key is not `known`."""
         log, guards = _Log(), Guards()
         result = self._run(
@@ -198,7 +198,8 @@ class _Prober:
         self, program: Program, observer: Callable[[Event], None] | None = None, *, wants_comparisons: bool = False
     ) -> Outcome:
         """It reports the comparisons of a program that reached new code even if they are not wanted."""
-        feedback, is_new, compared = self._feedback, False, []
+        # The explorer keeps only plain programs, so another must not use up the newness of the code that it reaches.
+        feedback, is_new, compared = self._feedback if is_plain(program) else None, False, []
 
         def read_feedback() -> None:
             nonlocal is_new, compared
@@ -239,7 +240,7 @@ def _symptom(program: Program, kind: str, position: int) -> Symptom:
     if position >= len(program.steps) or not isinstance(program.steps[position], Call | Release):
         position = program.position_of(program.calls[-1])
     is_starved = any(call.failing_allocation for call in program.calls)
-    return Symptom(kind, symbol_of(program, program.steps[position]), position, "starved" * is_starved)
+    return Symptom(kind, symbol_of(program, program.steps[position]), position, is_starved=is_starved)
 
 
 def _survey(project: Package, described: Entries, child: Child) -> outcomes.Outcome:
@@ -268,7 +269,7 @@ def _search(
     explorer: Explorer,
     log: _Log,
     seconds: float,
-    known: set[object],
+    known: set[Key],
     child: Child,
 ) -> outcomes.Outcome:
     prober, end = make_prober(child), time.monotonic() + seconds

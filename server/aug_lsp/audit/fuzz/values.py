@@ -84,6 +84,13 @@ def edges(param: View) -> list[Any]:
     return [number for number in dict.fromkeys([low, high, *_INTEGERS, low + 1, high - 1]) if low <= number <= high]
 
 
+def weight(value: Any) -> int:
+    """A guess at the cost of passing a value. Each text of a list gets guard pages, and often an allocation."""
+    if isinstance(value, list):
+        return sum(100 + len(item) if isinstance(item, str) else 8 for item in value)
+    return len(value) if isinstance(value, str | bytes) else 0
+
+
 def ordinary(param: View, random: Random) -> Any:
     """A small value, which a function is likely to accept."""
     size = random.choice((1, 1, 2, 3, 3, 4, 5, 8, 12, 24))

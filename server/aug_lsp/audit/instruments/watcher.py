@@ -95,9 +95,9 @@ class HeapWatcher:
         """Call it after loading a library. Returns whether `new` can be told from `malloc`."""
         return self.is_watching and bool(instruments().aug_lsp_watch_loaded_code())
 
-    def reset(self) -> None:
+    def reset(self, fenced_pages: int = _FENCED_PAGES) -> None:
         """Forget the notes, and renew the budget for fenced blocks."""
-        self._shared.cells[_COUNT], self._shared.cells[_FENCES_LEFT] = 0, _FENCED_PAGES
+        self._shared.cells[_COUNT], self._shared.cells[_FENCES_LEFT] = 0, fenced_pages
 
     def enter(self, running: int, failing_allocation: int = 0) -> None:
         """Mark what follows with the caller's number, and make the allocation of that rank fail. 0 means none."""
