@@ -27,7 +27,7 @@ class Comparisons:
         for position, index, param, value in self._mutator.inputs(program) if compared else ():
             call = program.steps[position]
             assert isinstance(call, Call)
-            by_novelty = defaultdict(list)
+            by_novelty: dict[bool, list[object]] = defaultdict(list)
             for wanted, seen in compared:
                 key = (call.function, index, wanted.rstrip(b"\0"))
                 is_new = key not in self._tried

@@ -198,7 +198,7 @@ class _Run:
         module, name = self._project.module_path(entry.module), finding.code.partition("/")[2]
         test = trace = None
         try:
-            title = re.sub(r"\W", "_", f"has_no_{name}")
+            title = re.sub(r"\W", "_", f"passes_the_{name}_check")
             test = as_test_case(program, entry.name, title, block_style(snapshot, module))
         except Refusal as reason:
             finding = with_help(finding, f"there is no test to paste, since {reason}")

@@ -1,5 +1,6 @@
 """Confirms a symptom in fresh processes, keeps one failure for each cause, and shrinks it."""
 
+import re
 import time
 from collections.abc import Hashable, Sequence
 
@@ -19,6 +20,7 @@ from aug_lsp.replay import observations
 from aug_lsp.replay.program import Call, Program, Release, Step
 from aug_lsp.replay.rewriting import rebuilt
 from aug_lsp.replay.shrink import shrink
+from aug_lsp.rules.promise.calls import ERROR_RECORD
 from aug_lsp.rules.promise.protocol import EMPTY_ERROR, UNTOUCHED_OUTPUT
 
 _NEEDS_REPETITION = ("leak", "files", "unwritten")
@@ -135,7 +137,7 @@ class Failures:
         auditor = self._auditor(_REPETITION_SECONDS, Coverage())
         auditor.run_program(program, repeats=any(item.kind in _NEEDS_REPETITION for item in symptoms))
         breaches = [
-            breach
+            _with_shared_cause(breach)
             for breach in auditor.breaches()
             if breach.finding.code != EMPTY_ERROR.code
             and (breach.finding.code != UNTOUCHED_OUTPUT.code or breach.subject.entry.symbol == untouched)
@@ -197,6 +199,14 @@ def as_it_ran(failure: Failure) -> Program:
         else:
             steps.append(step)
     return rebuilt(program, steps)
+
+
+def _with_shared_cause(breach: Breach) -> Breach:
+    """One helper usually fills every function's error record, so the same fault in two records has one cause."""
+    if breach.finding.code != ERROR_RECORD.code:
+        return breach
+    fault = re.sub(r"`[^`]*`|[\d,]+", "", breach.finding.message)
+    return structs.replace(breach, cause=(ERROR_RECORD.code, fault))
 
 
 def _telling(trial: Trial) -> list[Symptom]:
