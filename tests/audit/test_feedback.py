@@ -117,7 +117,8 @@ def test_compared_values_are_those_of_the_last_program(compiler, tmp_path):
     _, (_, pairs) = Searcher(tmp_path, variant()).run((b"first", 1), (b"hello!", 3))
     wide = struct.pack("<q", 0x1122334455), struct.pack("<q", 3)
     assert {(b"R", b"h"), (b"secret", b"hello!"), (b"MAGIC", b"hello"), wide, (b"\7", b"\3")} <= set(pairs)
-    assert (b"secret", b"first") not in pairs
+    assert (b"hello!", b"secret") in pairs
+    assert not {(b"secret", b"first"), (b"h", b"R")} & set(pairs)
 
 
 def test_the_lines_that_never_ran_count_constructors_and_crashes(compiler, tmp_path):

@@ -10,11 +10,13 @@
 #define OPERAND_BYTES 32
 #define SMALLEST_PAGE 4096
 
+enum kind { OTHER, INTEGERS, CONSTANT_AND_INTEGER };
+
 /* No operand is aligned like a pointer, so the search for lost blocks never takes one for a reference. */
 struct comparison {
-    _Alignas(8) uint8_t is_integer;
+    _Alignas(8) uint8_t kind;
     uint8_t lengths[2];
-    uint8_t operands[2][OPERAND_BYTES]; /* A constant comes first, where the compiler tells. */
+    uint8_t operands[2][OPERAND_BYTES];
 };
 
 static struct comparison comparisons[SLOTS];
@@ -39,36 +41,36 @@ static struct comparison *slot_for(uint64_t key) {
 /* A key holds only the low bits of an address, which are the same wherever the library is loaded. */
 static uint64_t key_of(uintptr_t caller, uint64_t detail) { return caller % SMALLEST_PAGE + detail * SMALLEST_PAGE; }
 
-static void note_numbers(uint64_t key, const void *first, const void *second, size_t width, bool is_integer) {
+static void note_numbers(uint64_t key, const void *first, const void *second, size_t width, enum kind kind) {
     if (!is_observing || memcmp(first, second, width) == 0) return;
     struct comparison *noted = slot_for(key);
-    noted->is_integer = is_integer;
+    noted->kind = kind;
     noted->lengths[0] = noted->lengths[1] = (uint8_t)width;
     memcpy(noted->operands[0], first, width);
     memcpy(noted->operands[1], second, width);
 }
 
-#define NUMBER_HOOK(name, type, is_integer)                                                                            \
+#define NUMBER_HOOK(name, type, kind)                                                                                  \
     EXPORTED void __wrap___sanitizer_cov_trace_##name(type first, type second) {                                       \
-        note_numbers(key_of(CALLER, 0), &first, &second, sizeof first, is_integer);                                    \
+        note_numbers(key_of(CALLER, 0), &first, &second, sizeof first, kind);                                          \
     }
 
-NUMBER_HOOK(cmp1, uint8_t, true)
-NUMBER_HOOK(cmp2, uint16_t, true)
-NUMBER_HOOK(cmp4, uint32_t, true)
-NUMBER_HOOK(cmp8, uint64_t, true)
-NUMBER_HOOK(const_cmp1, uint8_t, true)
-NUMBER_HOOK(const_cmp2, uint16_t, true)
-NUMBER_HOOK(const_cmp4, uint32_t, true)
-NUMBER_HOOK(const_cmp8, uint64_t, true)
-NUMBER_HOOK(cmpf, float, false)
-NUMBER_HOOK(cmpd, double, false)
+NUMBER_HOOK(cmp1, uint8_t, INTEGERS)
+NUMBER_HOOK(cmp2, uint16_t, INTEGERS)
+NUMBER_HOOK(cmp4, uint32_t, INTEGERS)
+NUMBER_HOOK(cmp8, uint64_t, INTEGERS)
+NUMBER_HOOK(const_cmp1, uint8_t, CONSTANT_AND_INTEGER)
+NUMBER_HOOK(const_cmp2, uint16_t, CONSTANT_AND_INTEGER)
+NUMBER_HOOK(const_cmp4, uint32_t, CONSTANT_AND_INTEGER)
+NUMBER_HOOK(const_cmp8, uint64_t, CONSTANT_AND_INTEGER)
+NUMBER_HOOK(cmpf, float, OTHER)
+NUMBER_HOOK(cmpd, double, OTHER)
 
 /* `cases` holds their number, the value's width in bits, and then each case. */
 EXPORTED void __wrap___sanitizer_cov_trace_switch(uint64_t value, const uint64_t *cases) {
     size_t width = cases[1] >= 64 ? 8 : (cases[1] + 7) / 8;
     for (uint64_t at = 0; is_observing && at < cases[0]; at++)
-        note_numbers(key_of(CALLER, at), &cases[2 + at], &value, width, true);
+        note_numbers(key_of(CALLER, at), &cases[2 + at], &value, width, CONSTANT_AND_INTEGER);
 }
 
 /* Stops at the end of the page, since the real function may not have read that far. `volatile` keeps the loop

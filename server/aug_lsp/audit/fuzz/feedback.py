@@ -28,8 +28,9 @@ _COMPARISONS = [f"{kind}{width}" for kind in ("cmp", "const_cmp") for width in (
 _HOOKS = [f"__sanitizer_cov_trace_{name}" for name in ("pc", "switch", "cmpf", "cmpd", *_COMPARISONS)]
 _COMPARING_FUNCTIONS = ("memcmp", "bcmp", "strcmp", "strncmp", "strcasecmp", "strncasecmp", "strstr", "memmem")
 
-# `struct comparison` and `SLOTS` of comparisons.c.
-_COMPARISON = struct.Struct("?BB32s32s5x")
+# `struct comparison`, `enum kind` and `SLOTS` of comparisons.c.
+_COMPARISON = struct.Struct("BBB32s32s5x")
+_OTHER, _INTEGERS, _CONSTANT_AND_INTEGER = range(3)
 _SLOTS = 1024
 # gcc gives a lone jump no block of its own, so whether such a line ran is not known.
 _ONLY_A_JUMP = re.compile(
@@ -85,17 +86,20 @@ class Feedback:
         return bool(_runtime().aug_lsp_end_program())
 
     def compared(self) -> list[tuple[bytes, bytes]]:
-        """The unequal pairs that the last program compared: first what the code most likely wanted, then what it saw.
+        """The unequal pairs that the last program compared: first what the code wanted, then what it saw.
 
+        Unless one side is known to be a constant, a pair comes both ways round. Two variable integers come last.
         Numbers are little-endian. Since C widens a `char` to compare it, integers also come at their least width.
         """
         buffer = ctypes.create_string_buffer(_SLOTS * _COMPARISON.size)
         count = _runtime().aug_lsp_read_comparisons(buffer)
         noted = ctypes.string_at(buffer, count * _COMPARISON.size)
         pairs = []
-        for is_integer, wanted_length, seen_length, wanted, seen in _COMPARISON.iter_unpack(noted):
-            pair = wanted[:wanted_length], seen[:seen_length]
-            pairs += [pair, *(_narrowed(*pair) if is_integer else ())]
+        rows = sorted(_COMPARISON.iter_unpack(noted), key=lambda row: row[0] == _INTEGERS)
+        for kind, first_length, second_length, first, second in rows:
+            whole = first[:first_length], second[:second_length]
+            for pair in (whole, *(() if kind == _OTHER else _narrowed(*whole))):
+                pairs += [pair] if kind == _CONSTANT_AND_INTEGER else [pair, (pair[1], pair[0])]
         return [(wanted, seen) for wanted, seen in dict.fromkeys(pairs) if wanted != seen]
 
     def lines(self, snapshot: Snapshot) -> dict[Path, dict[int, bool]]:
