@@ -446,3 +446,20 @@ def test_the_arguments_of_built_ins_are_checked():
         #                       ^ call/label: such as `actual=`
         """
     )
+
+
+@pytest.mark.parametrize(
+    ("style", "before", "after"),
+    [
+        ("block_style: braces\nindentation: tabs", "cbrt(x=1)\n", "unsafe {\n\tcbrt(x=1)\n}\n"),
+        ("block_style: braces\nindentation: tabs", "if true:\n  cbrt(x=1)\n", "  unsafe {\n    cbrt(x=1)\n  }\n"),
+        ("block_style: indent", "if true {\n  cbrt(x=1)\n}\n", "  unsafe:\n    cbrt(x=1)\n}\n"),
+    ],
+)
+def test_wrapping_follows_main_yaml(tmp_path, style, before, after):
+    root = lay_out(tmp_path, f"--- main.yaml\n{style}\n--- roots.aug\n{CBRT}")
+    path = write(root / "main.aug", "import cbrt from roots\n" + before)
+    [finding] = findings(root)
+    apply_fix(finding.fixes[0])
+    assert path.read_text().endswith(after)
+    assert findings(root) == []

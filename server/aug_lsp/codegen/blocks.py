@@ -1,4 +1,4 @@
-"""Edits that put statements into a new block, in the style of the code around them."""
+"""Edits that put statements into a new block, in the project's style."""
 
 import re
 from bisect import bisect_right
@@ -9,6 +9,9 @@ from msgspec import structs
 
 from aug_lsp.base.edits import Edit, insert, replace_range
 from aug_lsp.base.text import Source
+from aug_lsp.codegen.style import BlockStyle, block_style, configured_style
+from aug_lsp.project.packages import package_of
+from aug_lsp.project.snapshot import Snapshot
 from aug_lsp.syntax import nodes
 from aug_lsp.syntax.walk import nodes_at, walk
 
@@ -19,9 +22,11 @@ Clause = tuple[str, str]
 """The header of a further block, and its one statement."""
 
 
-def wrap(module: nodes.Module, inner: nodes.Node, header: str, clauses: Sequence[Clause] = ()) -> list[Edit]:
+def wrap(
+    snapshot: Snapshot, module: nodes.Module, inner: nodes.Node, header: str, clauses: Sequence[Clause] = ()
+) -> list[Edit]:
     """Puts a block around the statement with `inner` and the later ones that use its locals. Empty if it cannot."""
-    source, (following, braces) = module.source, _statement(module, inner) or ((), False)
+    source, (following, block) = module.source, _statement(module, inner) or ((), None)
     statements = _with_dependants(source, following)
     if not statements:
         return []
@@ -35,7 +40,8 @@ def wrap(module: nodes.Module, inner: nodes.Node, header: str, clauses: Sequence
     if not is_alone or _has_long_text(source, statements):
         tail = "".join(f" {title} {{ {statement} }}" for title, statement in clauses)
         return [insert(source, start, f"{header} {{ "), insert(source, end, f" }}{tail}")]
-    indent, step = source.indentation(start), _step(source, start)
+    indent, style = source.indentation(start), _style_at(snapshot, source, start, block)
+    step, braces = style.step, style.braces
     end += len(after)
     lines = source.data[line_start:end].decode("utf-8", "surrogateescape").replace("\r\n", "\n").split("\n")
     body = "\n".join(step + line if line.strip() else line for line in lines)
@@ -74,6 +80,14 @@ def enclosing_scope(module: nodes.Module, inner: nodes.Node) -> nodes.Scope | No
     return next((node for node in reversed(_around(module, inner)) if isinstance(node, nodes.Scope)), None)
 
 
+def _style_at(snapshot: Snapshot, source: Source, offset: int, block: nodes.Block | None) -> BlockStyle:
+    """main.yaml's style, else that of the block, or at the top level that of the package."""
+    around = BlockStyle((block or block_style(snapshot, source.path)).braces, _step(source, offset))
+    style = configured_style(snapshot, package_of(snapshot, source.path).root, around)
+    # An indented line keeps its kind of indentation, so that tabs and spaces are never mixed.
+    return BlockStyle(style.braces, around.step) if source.indentation(offset) else style
+
+
 def _clauses(clauses: Sequence[Clause], indent: str, step: str, braces: bool) -> str:
     if braces:
         return "".join(f" {title} {{\n{indent}{step}{statement}\n{indent}}}" for title, statement in clauses)
@@ -86,18 +100,18 @@ def _around(module: nodes.Module, inner: nodes.Node) -> list[nodes.Node]:
     return nodes_at(structs.replace(module, items=module.items[index - 1 : index]), inner.start)
 
 
-def _statement(module: nodes.Module, inner: nodes.Node) -> tuple[Sequence[nodes.Node], bool] | None:
-    """The innermost statement with those that follow it, and whether their block has braces."""
+def _statement(module: nodes.Module, inner: nodes.Node) -> tuple[Sequence[nodes.Node], nodes.Block | None] | None:
+    """The innermost statement with those that follow it, and their block if they are in one."""
     path = _around(module, inner)
     for parent, node in reversed(list(zip([None, *path], path, strict=False))):
         if not isinstance(node, nodes.Statement):
             continue
         if isinstance(parent, nodes.Block):
-            return parent.statements[parent.statements.index(node) :], parent.braces
+            return parent.statements[parent.statements.index(node) :], parent
         if parent is None:
-            return module.items[module.items.index(node) :], False
+            return module.items[module.items.index(node) :], None
         # In a group's setup, the cases need whatever it declares.
-        return ([node], False) if isinstance(node, nodes.Evaluate) else None
+        return ([node], None) if isinstance(node, nodes.Evaluate) else None
     return None
 
 

@@ -259,7 +259,11 @@ def _catch(context: Context, leak: _Leak, in_main: bool) -> Fix | None:
     scope = enclosing_scope(context.module, leak.site.node) if leak.is_scattered else None
     place = scope or leak.site.arrival or leak.site.node
     around = enclosing_try(context.module, place)
-    edits = add_clauses(context.module, around, clauses) if around else wrap(context.module, place, "try", clauses)
+    edits = (
+        add_clauses(context.module, around, clauses)
+        if around
+        else wrap(context.snapshot, context.module, place, "try", clauses)
+    )
     return Fix(f"Catch {code_listing(map(str, leak.types))}", (*imports, *edits)) if edits else None
 
 
