@@ -188,3 +188,10 @@ def test_a_program_runs_against_the_library_of_its_folder(tmp_path):
     write(tmp_path / "app/main.aug", code)
     done = run_cli("run", "app", cwd=tmp_path)
     assert (done.stdout, "libtensor.so" in done.stderr) == ("3.5\n", True)
+
+
+def test_testing_says_that_the_repository_stands_in(tmp_path):
+    main = program(library(tmp_path) / "smoke", f'"{URL}"')
+    write(main.with_name("use.aug"), f'import twice from "{URL}"\n// >>> twice(n=1)\n// 2\n')
+    done = run_cli("test", "smoke", cwd=tmp_path)
+    assert done.stdout == f"Used the package in . for {URL}, which is not installed.\nRan 1 case: 1 passed.\n"

@@ -31,7 +31,7 @@ def conclude(
 
     `audited` has an audit's findings, summary and keys, which are added.
     """
-    lines = [*_stand_ins(snapshot, package_of(snapshot, path)), *run_support.library_remarks([result])]
+    lines = [*stand_ins(snapshot, package_of(snapshot, path)), *run_support.library_remarks([result])]
     package, status = package_of(snapshot, path), result.exit_status or run_support.EXIT_STATUS[result.status]
     found = run_support.shown_findings(snapshot, package, [result])
     if result.status != "passed":
@@ -56,7 +56,7 @@ def conclude(
     return status
 
 
-def _stand_ins(snapshot: Snapshot, package: Package) -> list[str]:
+def stand_ins(snapshot: Snapshot, package: Package) -> list[str]:
     """A sentence for each published address that the package in the same repository stands in for."""
     return [
         f"Used the package in {shown_path(folder.package.root)} for {named.specifier}, which is not installed."

@@ -12,6 +12,7 @@ from aug_lsp.base.wording import closest, counted, did_you_mean, listing
 from aug_lsp.cli import inputs, options, run_support
 from aug_lsp.cli.exit_status import CLEAN, COULD_NOT_RUN, FAILED, CannotRun
 from aug_lsp.cli.report import Report, fails, print_report
+from aug_lsp.cli.run_report import stand_ins
 from aug_lsp.cli.terminal import Palette, printable, shown_path
 from aug_lsp.evaluation.results import CaseResult, Status
 from aug_lsp.evaluation.session import case_job
@@ -80,7 +81,9 @@ def run(arguments: argparse.Namespace) -> int:
         for path, result in ran
     ]
     extra: dict[str, object] = {"cases": records, "libraries": run_support.library_records(results)}
-    summary = _summary(results)
+    tested = dict.fromkeys(homes[path] for path, _ in ran)
+    remarks = dict.fromkeys(line for package in tested for line in stand_ins(snapshot, package))
+    summary = "\n".join([*remarks, _summary(results)])
     if not cases and (arguments.strict or any(settings(snapshot, package.root).strict for package in packages)):
         summary += " A strict run needs at least one."
         failed = True
