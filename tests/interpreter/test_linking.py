@@ -1,6 +1,7 @@
 """Whatever August would link can be run: static archives, archives, cycles, runtime files and main.yaml's libraries."""
 
 import shutil
+import subprocess
 import tarfile
 
 import pytest
@@ -224,3 +225,11 @@ def test_the_libraries_of_main_yaml(app, make, name):
 def test_a_library_of_main_yaml_that_is_not_installed(app):
     write(app.with_name("main.yaml"), "libraries:\n  - nowhere\n")
     assert "the linker does not find the library `nowhere`; install" in said(run_code(app, "core()"))
+
+
+def test_a_reproducer_links_the_static_archive_itself(root, lib):
+    set_artifact(root, link=["lib/libdemo.a"])
+    static(lib / "libdemo.a", ANSWER, flags=["-fPIC", "-fvisibility=hidden"])
+    done = run_cli("trace", "src/api.aug", "_count()", "--compile", "again", cwd=root)
+    assert done.returncode == 0, done.stderr
+    assert "42" in subprocess.run([root / "again"], capture_output=True, text=True, check=True).stdout

@@ -4,6 +4,7 @@ import os
 import re
 import sys
 import tempfile
+from collections.abc import Sequence
 from pathlib import Path
 
 from msgspec import Struct
@@ -58,9 +59,13 @@ def _flags(inputs: LinkInputs) -> list[str]:
         # Apple's linker fails on a wish that nothing grants.
         return ["-dynamiclib", "-Wl,-undefined,dynamic_lookup", *files, *rest]
     # -Bsymbolic binds an archive's references to its own variables, as code that was compiled for a program expects.
-    # The group lets archives need each other in any order, as August's linker does.
     options = ["-shared", "-Wl,-Bsymbolic,-z,noexecstack,--no-as-needed", *(f"-Wl,-u,{name}" for name in inputs.wishes)]
-    return [*options, "-Wl,--start-group", *files, "-Wl,--end-group", "-lm", *rest]
+    return [*options, *in_any_order(files), *rest]
+
+
+def in_any_order(libraries: Sequence[str]) -> list[str]:
+    """Linker arguments that let static archives need each other, and the maths library, as August's linker does."""
+    return [*libraries] if sys.platform == "darwin" else ["-Wl,--start-group", *libraries, "-Wl,--end-group", "-lm"]
 
 
 def _failure(output: str) -> Exception:

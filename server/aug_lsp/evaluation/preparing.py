@@ -30,6 +30,8 @@ class Prepared(Struct, frozen=True):
     failure: str | None = None
     is_broken: bool = False
     """Whether the failure is the library's fault, and not this machine's."""
+    link_inputs: tuple[Path, ...] = ()
+    """If static archives were made into a shared library: the chosen files themselves, unpacked."""
 
 
 def open_choice(snapshot: Snapshot, choice: Choice, *, owns_process: bool = False) -> Library:
@@ -45,6 +47,7 @@ def open_choice(snapshot: Snapshot, choice: Choice, *, owns_process: bool = Fals
             message = message.replace(f"`{path}`", f"`{origin}`")
         raise BrokenLibrary(message) from None
     library.code.origins = choice.origins
+    library.code.link_inputs = ready.link_inputs or library.paths
     return library
 
 
@@ -88,7 +91,8 @@ def prepared(snapshot: Snapshot, choice: Choice) -> Prepared:
         return Prepared(failure=f"{subject} {reason}", is_broken=True)
     for path in origins:
         stamp(snapshot, path)  # So that an editor notices when the cache is emptied.
-    return Prepared(origins)
+    link_inputs = tuple(copies.get(path, path) for path in choice.files) if archives and not choice.system else ()
+    return Prepared(origins, link_inputs=link_inputs)
 
 
 def _offers(image: Image | None, function: str) -> bool:

@@ -29,6 +29,8 @@ class LoadedCode:
         self.paths = tuple(paths)
         self.origins = self.paths
         """The libraries as the user knows them, where `paths` were unpacked or linked from those."""
+        self.link_inputs = self.paths
+        """What a C program links to get the same code. A static archive's hidden functions are only in the archive."""
         self.handle_numbers = itertools.count(1)
         self._files = _load_all(self.paths)
 

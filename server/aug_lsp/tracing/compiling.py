@@ -11,6 +11,7 @@ from msgspec import Struct
 from aug_lsp.base.signals import deferred_signals
 from aug_lsp.build import toolchain
 from aug_lsp.build.errors import CannotBuild
+from aug_lsp.build.linking import in_any_order
 from aug_lsp.contract.binary.model import Binary, Image
 from aug_lsp.contract.binary.reader import digest_of, read_binary, read_program
 from aug_lsp.replay.program import Refusal
@@ -64,7 +65,7 @@ def compile_reproducer(
         (folder / source_path.name).write_text(source, encoding="ascii")
         (folder / _MARK_FILE).write_text(f'const char aug_lsp_mark[] = "{_PROGRAM_MARK}";\n', encoding="ascii")
         mapping = f"-ffile-prefix-map={os.path.realpath(folder)}={source_path.parent}"
-        inputs = [f"./{source_path.name}", "-xc", _MARK_FILE, "-xnone", *map(str, libraries)]
+        inputs = [f"./{source_path.name}", "-xc", _MARK_FILE, "-xnone", *in_any_order([*map(str, libraries)])]
         _compile([*flags, mapping, *inputs, *search, "-o", "program"], folder)
         image = _image(read_program(folder / "program"), "the compiler's output")
         data, digest = (folder / "program").read_bytes(), digest_of(folder / "program")

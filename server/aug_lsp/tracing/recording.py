@@ -71,7 +71,7 @@ def _record(
     machine, send = child.machine, send_to(child)
 
     def describe(entry: FunctionEntry) -> Entries:
-        send([Loaded(child.library(machine.natives.packages[id(entry)]).paths)])
+        send([Loaded(child.library(machine.natives.packages[id(entry)]).code.link_inputs)])
         return describe_entry(child, entry)
 
     recorder = Recorder(send, describe)

@@ -129,7 +129,7 @@ def _replay_in_child(program: Program, homes: Homes, child: Child) -> Outcome:
     except CANNOT_BIND as reason:
         return Outcome((Failure("unsupported", str(reason), (child.job.place,)),))
     send, libraries = send_to(child), [library_of(child, home) for home in dict.fromkeys(homes.values())]
-    send([Loaded(tuple(path for library in libraries for path in library.paths))])
+    send([Loaded(tuple(path for library in libraries for path in library.code.link_inputs))])
     for library in libraries:
         child.note_use(library)
     unsent: list[Event] = []
