@@ -287,3 +287,10 @@ def test_wrappers_follow_main_yaml_or_else_the_file(tmp_path, configuration, pre
     assert generate_into(root) == 0
     assert (root / "src/more.aug").read_text().endswith(wrapper)
     assert findings(root) == []
+
+
+def test_an_edited_extern_is_not_passed_over_in_silence(tmp_path, capsys):
+    root = started(tmp_path)
+    edit(root / "src/api.aug", "extern C _version()", "extern C _version(int part)")
+    generate_into(root)
+    assert "review: `_version` differs from its entry" in capsys.readouterr().err

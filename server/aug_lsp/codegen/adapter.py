@@ -3,6 +3,7 @@
 import os
 import re
 from collections import Counter
+from fnmatch import fnmatchcase
 from itertools import chain, count
 from pathlib import Path
 
@@ -57,7 +58,8 @@ class AdapterWriter:
         self._source = self._source_for_stubs()
         self._unstubbed = [symbol for symbol in self._prototypes if self._needs_stub(symbol)]
         is_new = bool(self._unstubbed) and not exists(snapshot, self._source)
-        if is_new and f"{SOURCE_FOLDER}/*.c" not in settings(snapshot, self._root).sources:
+        globs = settings(snapshot, self._root).sources
+        if is_new and not any(fnmatchcase(f"{SOURCE_FOLDER}/{self._source.name}", glob) for glob in globs):
             self.remarks.append(f"the library's build has to compile {SOURCE_FOLDER}/{self._source.name}")
 
     def edits(self) -> list[Edit]:

@@ -49,8 +49,7 @@ def starter_files(name: str, pkg_config: Sequence[str], style: BlockStyle) -> di
     return {
         MANIFEST: _json(_manifest(name, stem, sha256(descriptor.encode()).hexdigest())),
         DESCRIPTOR: descriptor,
-        SETTINGS: f'sources = ["{SOURCE_FOLDER}/*.c"]\n'
-        + f"pkg-config = {json.dumps(pkg_config)}\n" * bool(pkg_config),
+        SETTINGS: f'sources = ["{SOURCE_FOLDER}/*"]\n' + f"pkg-config = {json.dumps(pkg_config)}\n" * bool(pkg_config),
         "src/api.aug": _api(described, error, style),
         "src/contracts.aug": f"/** The library refused an operation. */\n{error_class(error, style)}\n",
         f"src/{EXPORT}": f"export {error} from contracts\nexport version from api\n",

@@ -30,6 +30,7 @@ from aug_lsp.project.native_code import all_code_files
 from aug_lsp.project.packages import Package, enclosing_package, module, source_tree
 from aug_lsp.project.snapshot import Snapshot, exists, read, read_or_empty
 from aug_lsp.rules.manifest.repin import with_repin
+from aug_lsp.semantics.native.bindings import bindings
 from aug_lsp.semantics.native.prototypes import header_prototypes
 
 
@@ -118,11 +119,22 @@ def _adapter(snapshot: Snapshot, package: Package, arguments: argparse.Namespace
         readable(snapshot, code_path)  # It may hold a definition.
     update = update_sides(snapshot, package, _read_descriptor(snapshot, path))
     if arguments.write:
-        return _Generated(_edited(snapshot, with_repin(snapshot, update.edits)), update.remarks, update.failures)
+        remarks = [*update.remarks, *_disagreements(snapshot, package)]
+        return _Generated(_edited(snapshot, with_repin(snapshot, update.edits)), remarks, update.failures)
     text = update.adapter.as_one_file()
     if not text and not update.failures:
         _say("every symbol has a definition")
     return _Generated({package.root / "stubs.c": text.encode()}, update.remarks, update.failures)
+
+
+def _disagreements(snapshot: Snapshot, package: Package) -> list[str]:
+    """A remark for each extern that differs from its entry. Either may be the right one, so neither is changed."""
+    return [
+        f"`{name}` differs from its entry, which was left as it is; `aug-lsp --check` shows how"
+        for path in source_tree(snapshot, package).modules
+        for name, binding in bindings(snapshot, path).items()
+        if binding.differences
+    ]
 
 
 def _edited(snapshot: Snapshot, edits: Iterable[Edit]) -> dict[Path, bytes]:
