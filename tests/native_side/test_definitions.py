@@ -7,8 +7,10 @@ import pytest
 
 from aug_lsp.ide.hover.hover import hover
 from aug_lsp.ide.navigation import implementation
+from aug_lsp.interpreter.runtime.refusals import refusal
 from aug_lsp.project.snapshot import Snapshot
 from support.adapters import ADAPTER, DRIFTS, HARMLESS, SOURCE, books
+from support.artifacts import shared
 from support.native_side import LINUX, MACOS, NAME, WINDOWS, codes, native_findings
 from support.projects import described, lay_out, write
 
@@ -272,3 +274,42 @@ def test_go_to_implementation_and_hover_lead_to_the_definition(tmp_path):
     (root / SOURCE).unlink()
     write(root / "native/src/lib.rs", 'pub extern "C" fn demo_scale_v1(a: i64, b: f64) -> i64 { a }')
     assert [place.path.name for place in implementation(*at("_scale"))] == ["lib.rs"]
+
+
+def test_hover_does_not_vouch_for_linkage_that_an_absent_header_decides(tmp_path):
+    root = books(tmp_path)
+    write(root / CPP, '#include <vendor.h>\n#ifdef VENDOR_C\nextern "C" {\n#endif\n' + ADAPTER)
+    api = root / "src/api.aug"
+    assert codes(root) == []
+    text = hover(Snapshot(), api, api.read_text().index("_scale") + 1).text.plain
+    assert "Source: Its types agree with `native/src/adapter.cpp`, line 9. Whether it is exported was not" in text
+
+
+def test_a_static_definition_is_one_finding_even_with_its_library(tmp_path):
+    root, text = books(tmp_path), ADAPTER.replace("void demo_pen", "static void demo_pen")
+    write(root / SOURCE, text)
+    shared(root / "libdemo.so", text)
+    write(root / "aug-lsp.toml", 'library = "libdemo.so"\n')
+    assert codes(root) == ["header/linkage"]
+    write(root / "aug-lsp.toml", 'library = "libdemo.so"\nselect = "library"\n')
+    assert codes(root) == ["library/hidden"]
+
+
+def test_a_definition_that_sources_leaves_out_is_reported(tmp_path):
+    root, (*others, last) = books(tmp_path), ADAPTER.splitlines(True)
+    write(root / SOURCE, "".join(others))
+    write(root / "native/src/more.c", last)
+    write(root / "aug-lsp.toml", f'sources = "{SOURCE}"\n')
+    (found,) = native_findings(root)
+    assert (found.code, found.location.path.name) == ("header/not-compiled", "more.c")
+    for adapter in (ADAPTER, "".join(others) + '#include "more.c"\n'):
+        write(root / SOURCE, adapter)
+        assert codes(root) == []
+
+
+def test_a_definition_that_differs_is_not_called(tmp_path):
+    root = books(tmp_path)
+    write(root / "aug-lsp.toml", f'sources = "{SOURCE}"\n')
+    write(root / SOURCE, ADAPTER.replace("double", "float"))
+    assert "its definition disagrees" in refusal(Snapshot(), root / "src/api.aug", "_scale")
+    assert refusal(Snapshot(), root / "src/api.aug", "_open") is None

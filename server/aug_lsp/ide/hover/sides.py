@@ -73,6 +73,8 @@ class _Sides:
             return "No definition was found."
         if faulty := {*report.unexported, *report.misordered, *(place for place, _ in report.mismatches)} & {*places}:
             return f"Differs in {self._shown(min(faulty))}."
+        if self._symbol in report.verified & report.unknown_linkage:
+            return f"Its types agree with {self._shown(places[0])}. Whether it is exported was not verified."
         if self._symbol in report.verified:
             return f"Verified against {self._shown(places[0])}."
         return f"Defined in {self._shown(places[0])}, but not verified there."

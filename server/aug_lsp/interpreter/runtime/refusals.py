@@ -1,4 +1,4 @@
-"""Refuses to call an extern whose declaration, entry and C prototype disagree, as it could corrupt memory."""
+"""Refuses to call an extern whose declaration, entry and C code disagree, as it could corrupt memory."""
 
 from pathlib import Path
 
@@ -9,7 +9,7 @@ from aug_lsp.project.packages import package_of
 from aug_lsp.project.snapshot import Snapshot
 from aug_lsp.semantics.native import differences
 from aug_lsp.semantics.native.bindings import bindings, module_entries
-from aug_lsp.semantics.native.prototypes import disagreement
+from aug_lsp.semantics.native.prototypes import definition_disagreement, disagreement
 
 _SUBJECTS: dict[type, str] = {
     differences.MissingParameters: "the number of inputs",
@@ -38,5 +38,8 @@ def refusal(snapshot: Snapshot, path: Path, name: str) -> str | None:
         return f"its declaration and its entry in {DESCRIPTOR} disagree about {subject}"
     if not binding.agrees:
         return f"its entry in {DESCRIPTOR} has an error"
-    mismatch = disagreement(snapshot, package_of(snapshot, path), binding.entry)
-    return mismatch and f"its C prototype disagrees: {mismatch}"
+    package = package_of(snapshot, path)
+    if mismatch := disagreement(snapshot, package, binding.entry):
+        return f"its C prototype disagrees: {mismatch}"
+    mismatch = definition_disagreement(snapshot, package, binding.entry)
+    return mismatch and f"its definition disagrees: {mismatch}"

@@ -11,6 +11,7 @@ from aug_lsp.contract.c_signatures import Signature
 from aug_lsp.contract.header.model import Linkage
 from aug_lsp.contract.header.text import Range, without_comments
 from aug_lsp.contract.json.document import JsonDocument
+from aug_lsp.project.layout import SETTINGS
 from aug_lsp.project.libraries import descriptor_symbols
 from aug_lsp.project.packages import Package
 from aug_lsp.project.snapshot import Snapshot
@@ -18,6 +19,8 @@ from aug_lsp.rules.header.fixes import inside_project
 from aug_lsp.rules.header.mismatches import mismatch_finding, only_on
 from aug_lsp.rules.json_files import descriptor_document
 from aug_lsp.rules.rule import Rule
+from aug_lsp.rules.selection import selected
+from aug_lsp.semantics.native.definitions import uncompiled_definitions
 from aug_lsp.semantics.native.headers.calls import have_one_cause, misplaced_inputs
 from aug_lsp.semantics.native.headers.comparison import Prototype
 from aug_lsp.semantics.native.headers.sources import source_report
@@ -90,6 +93,27 @@ LINKAGE = Rule(
     Unsafe. The fix removes `static` or adds `extern "C"`.
     """,
 )
+NOT_COMPILED = Rule(
+    "header/not-compiled",
+    Severity.WARNING,
+    """
+    ## What it finds
+    A symbol's only definition is in a file that `sources` does not match, and that no other file includes.
+
+    ## Why it matters
+    The library that aug-lsp builds lacks the symbol, and the definition is not compared with its entry.
+
+    ## Example
+    ```diff
+    --- aug-lsp.toml
+    -sources = ["native/src/*.c"]
+    +sources = ["native/src/*"]
+    ```
+
+    ## Fix
+    None. Widen `sources`.
+    """,
+)
 UNCHECKED = Rule(
     "header/unchecked-definition",
     Severity.INFO,
@@ -119,6 +143,15 @@ def check_definitions(snapshot: Snapshot, package: Package) -> Iterator[Diagnost
     return inside_project(package, _findings(snapshot, package))
 
 
+def without_linkage_faults(snapshot: Snapshot, package: Package, symbols: list[str]) -> list[str]:
+    """Leaves out the symbols for which `header/linkage` is shown, since that says why a library lacks them."""
+    faults = (finding for finding in check_definitions(snapshot, package) if finding.code == LINKAGE.code)
+    shown = {finding.location for finding in selected(snapshot, package, faults)}
+    unexported = source_report(snapshot, package).unexported
+    explained = {definition.declaration.symbol for place, (definition, _) in unexported.items() if place in shown}
+    return [symbol for symbol in symbols if symbol not in explained]
+
+
 def _findings(snapshot: Snapshot, package: Package) -> Iterator[Diagnostic]:
     report, document = source_report(snapshot, package), descriptor_document(snapshot, package)
     for mismatch, triples in report.mismatches.values():
@@ -137,6 +170,10 @@ def _findings(snapshot: Snapshot, package: Package) -> Iterator[Diagnostic]:
             described = Note(document.locate(descriptor_symbols(snapshot, package.root)[symbol]), "described here")
             message = f"`{symbol}` {message}{only_on(report.triples, triples)}"
             yield LINKAGE.at(place, message, related=[described], fixes=[fix])
+    for path, places in uncompiled_definitions(snapshot, package).items():
+        shown = path.relative_to(package.root).as_posix()
+        message = f"{shown} defines {some_of(list(places))}, but `sources` leaves this file out"
+        yield NOT_COMPILED.at(min(places.values()), message, help=f"add it to `sources` in {SETTINGS}")
     for gap in report.gaps:
         if gap.symbols:
             subject = f"the definition{'s' * (len(gap.symbols) > 1)} of {some_of(gap.symbols)} could not be compared"

@@ -294,6 +294,10 @@ class _Inspection:
         faults: dict[tuple[str, Rule, str | None], list[str]] = {}
         for members in by_target.values():
             lacking = [symbol for symbol in self._symbols if not any(image.offers(symbol) for _, image in members)]
+            if lacking:
+                from aug_lsp.rules.header.definitions import without_linkage_faults
+
+                lacking = without_linkage_faults(self._snapshot, self._package, lacking)
             if lacking and is_whole and self._has_every_file(members):
                 yield from self._explain(members, lacking, faults, with_target=len(by_target) > 1)
         for (symbol, rule, similar), names in faults.items():

@@ -16,7 +16,9 @@ from aug_lsp.contract.header.text import layout_after, without_comments
 from aug_lsp.project.libraries import descriptor_symbols
 from aug_lsp.project.native_code import adapter_sources, all_code_files, code_files, is_test_code
 from aug_lsp.project.packages import Package
+from aug_lsp.project.settings import settings
 from aug_lsp.project.snapshot import Snapshot, read_or_empty
+from aug_lsp.project.sources import SOURCE_SUFFIXES, source_files
 
 _EXPORT_LISTS = (".def", ".map")
 _OTHER_LANGUAGES = (".rs", ".zig")
@@ -58,6 +60,29 @@ def defining_sources(snapshot: Snapshot, package: Package) -> tuple[Path, ...]:
     included = {path: _included_names(snapshot, path) - {path.name} for path in sources if definers}
     names, inner = {path.name for path in definers}, set[str]().union(*included.values())
     return tuple(path for path in included if (path in definers or included[path] & names) and path.name not in inner)
+
+
+def uncompiled_definitions(snapshot: Snapshot, package: Package) -> dict[Path, dict[str, Location]]:
+    """By file, the definitions that `sources` leaves out, of symbols that nothing else may define."""
+    root, chosen = package.root, settings(snapshot, package.root)
+    # A command or a library of the project's own may hold the code of any file.
+    if not chosen.sources or chosen.build_command or any("/" in name or "." in name for name in chosen.link):
+        return {}
+    files, compiled = code_files(snapshot, root), source_files(snapshot, root)
+    others = [path for path in files if path.suffix in SOURCE_SUFFIXES and path not in compiled]
+    others = [path for path in others if not is_test_code(root, path) and Path(os.path.realpath(path)) not in compiled]
+    if not others:
+        return {}
+    included = set[str]().union(*(_included_names(snapshot, path) for path in files))
+    left_out = [path for path in others if path.name not in included]
+    symbols = descriptor_symbols(snapshot, root)
+    rest = [path for path in files if path not in left_out and not is_test_code(root, path)]
+    elsewhere = {symbol for _, symbol in _possible_definitions(snapshot, [*compiled, *rest], symbols)}
+    found: dict[Path, dict[str, Location]] = {}
+    for path, symbol in _possible_definitions(snapshot, left_out, [name for name in symbols if name not in elsewhere]):
+        if bodies := written_bodies(snapshot, path, symbol):
+            found.setdefault(path, {})[symbol] = bodies[0]
+    return found
 
 
 def written_bodies(snapshot: Snapshot, path: Path, symbol: str) -> list[Location]:

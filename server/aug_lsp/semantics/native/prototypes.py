@@ -1,6 +1,6 @@
 """What a package's headers and libraries say about a C symbol. The readers are imported only when needed."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -14,6 +14,7 @@ from aug_lsp.project.headers import header_files
 from aug_lsp.project.layout import DESCRIPTOR
 from aug_lsp.project.libraries import Library, binary, libraries
 from aug_lsp.project.native import entries
+from aug_lsp.project.native_code import adapter_sources
 from aug_lsp.project.packages import Package, package_of
 from aug_lsp.project.snapshot import Snapshot
 
@@ -87,11 +88,29 @@ def disagreement(snapshot: Snapshot, package: Package, entry: FunctionEntry) -> 
         return None
     if entry.status == "i32" and report.record_faults:
         return next(iter(report.record_faults)).message
+    return _first_concerning(snapshot, package, entry, (mismatch for mismatch, _ in report.mismatches.values()))
+
+
+def definition_disagreement(snapshot: Snapshot, package: Package, entry: FunctionEntry) -> str | None:
+    """The same for a definition in the adapter's source that differs on every target."""
+    if not entry.has_sound_c_signature or not adapter_sources(snapshot, package):
+        return None
+    from aug_lsp.semantics.native.headers.sources import source_report
+
+    report = source_report(snapshot, package)
+    certain = (mismatch for mismatch, triples in report.mismatches.values() if set(triples) == set(report.triples))
+    return _first_concerning(snapshot, package, entry, certain)
+
+
+def _first_concerning(
+    snapshot: Snapshot, package: Package, entry: FunctionEntry, mismatches: Iterable["Mismatch"]
+) -> str | None:
+    """The message of the first mismatch in the entry's function, or in the one that releases its result."""
     signatures: list[Signature | None] = [lower_function(entry), lower_result_release(entry)]
     resources = entries(snapshot, package.root).resources
     signatures += [lower_resource_release(found) for found in resources if found.identity == entry.result.resource]
     used = [(signature.symbol, signature.shape) for signature in signatures if signature]
-    for mismatch, _ in report.mismatches.values():
+    for mismatch in mismatches:
         if (mismatch.signature.symbol, mismatch.signature.shape) in used:
             return mismatch.message
     return None

@@ -45,7 +45,9 @@ class SourceReport(Struct):
     compared: set[str] = set()
     """The symbols whose every definition was compared in every part."""
     verified: set[str] = set()
-    """Those of them that agree and are exported."""
+    """Those of them that agree, and are not known to be unexported."""
+    unknown_linkage: set[str] = set()
+    """The symbols for which a macro or an absent header decides whether the definition is exported."""
     gaps: list[Gap] = []
     is_still_reading: bool = False
 
@@ -98,6 +100,8 @@ class _Reporter:
                 report.definitions.setdefault(symbol, {}).setdefault(definition.name, definition)
                 if not definition.declaration.is_fully_known:
                     self._partly_known.add(symbol)
+                if definition.declaration.linkage is Linkage.UNKNOWN:
+                    report.unknown_linkage.add(symbol)
                 if not definition.declaration.doubtful:
                     certain.setdefault(symbol, []).append(definition)
         comparer = CallComparer(triple, self._signatures, certain)
