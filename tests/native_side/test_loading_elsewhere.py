@@ -217,7 +217,8 @@ def test_a_development_build_gets_a_line_in_the_summary(root):
 
 
 @pytest.mark.parametrize("make", [shared, static])
-def test_two_packages_that_export_one_name(tmp_path, make):
+@pytest.mark.parametrize("is_installed", [True, False])
+def test_two_packages_that_export_one_name(tmp_path, make, is_installed):
     def libraries(step):
         for name in packages:
             code = f"{step} long step(void) {{ return 1; }} long demo_{name}_v1(void) {{ return step(); }}"
@@ -230,7 +231,10 @@ def test_two_packages_that_export_one_name(tmp_path, make):
         manifest = package / "aug-package.json"
         write(manifest, json.dumps(json.loads(manifest.read_text()) | {"name": name}))
     write(app / "main.aug", "print(value=1)\n")
-    install(app, **packages)
+    if is_installed:
+        install(app, **packages)
+    else:
+        write(app / "main.yaml", "packages:\n  north: ../north\n  south: ../south\n")
     assert told(app, *libraries("")) == [
         f"clash: libnorth{suffix} of north and libsouth{suffix} of south both export `step`"
     ]

@@ -12,10 +12,10 @@ from aug_lsp.base.memo import query
 from aug_lsp.contract.binary.model import Linkage, Symbol
 from aug_lsp.contract.packed_paths import file_on_disk
 from aug_lsp.ffi.load_errors import how_to_build
-from aug_lsp.project.dependencies import all_dependencies, installed_packages
+from aug_lsp.project.dependencies import all_dependencies
 from aug_lsp.project.deployment import deployments
 from aug_lsp.project.layout import SETTINGS
-from aug_lsp.project.libraries import binary, descriptor_symbols, host_image, libraries, loadable
+from aug_lsp.project.libraries import binary, descriptor_symbols, host_image, libraries, loadable, named_by_user
 from aug_lsp.project.main_yaml import list_items
 from aug_lsp.project.native import is_native
 from aug_lsp.project.packages import Package, enclosing_package, source_tree
@@ -65,9 +65,12 @@ class Choice(Struct, frozen=True):
 
 
 @query
-def own_library(snapshot: Snapshot, package: Package) -> Choice:
-    choice = _link_libraries(snapshot, package)
-    return _with_runtime_files(snapshot, package, _with_archives(snapshot, package, choice)) if choice.files else choice
+def own_library(snapshot: Snapshot, package: Package, user: Path | None = None) -> Choice:
+    """`user` is the root of the project that runs, which may name a library for a dependency in place."""
+    choice = _link_libraries(snapshot, package, user)
+    if not choice.files:
+        return choice
+    return _with_runtime_files(snapshot, package, _with_archives(snapshot, package, choice), user)
 
 
 def own_library_among(snapshot: Snapshot, package: Package, files: Sequence[Path]) -> Choice:
@@ -101,22 +104,25 @@ def _is_linker_script(snapshot: Snapshot, path: Path) -> bool:
     return binary(snapshot, path).problem == "is a linker script"
 
 
-def _link_libraries(snapshot: Snapshot, package: Package) -> Choice:
-    if choice := _without_building(snapshot, package):
+def _link_libraries(snapshot: Snapshot, package: Package, user: Path | None) -> Choice:
+    is_named_by_user = bool(named_by_user(snapshot, package, user))
+    if not is_named_by_user and (choice := _without_building(snapshot, package)):
         return choice
     if not is_native(snapshot, package.root):
         # Plain externs are looked for in these.
         return Choice(settings(snapshot, package.installed_in or package.root).libraries, is_named=True)
-    found, candidates = loadable(snapshot, package), [library.path for library in libraries(snapshot, package)]
+    found = loadable(snapshot, package, user)
+    candidates = [library.path for library in libraries(snapshot, package, user)]
     for path in candidates if found.named else ():
         if problem := binary(snapshot, path).problem:
             return Choice((), f"the library {path.name} {problem}", is_named=True, is_unreadable=True)
     if found.reason is not None:
-        for library in libraries(snapshot, package):
+        for library in libraries(snapshot, package, user):
             if (read := binary(snapshot, library.path)).damaged and any(build.is_for_host for build in library.builds):
                 return Choice((), f"the library {library.path} {read.problem}", is_unreadable=True)
         return Choice((), f"the library {found.reason}", found.named)
-    files, unclaimed = tuple(library.path for library in found.libraries), _unclaimed(snapshot, package)
+    files = tuple(library.path for library in found.libraries)
+    unclaimed = _unclaimed(snapshot, user if is_named_by_user else package.installed_in)
     if not found.named:
         return Choice(files, passed_over=tuple((path, "has no symbol of an installed package") for path in unclaimed))
     # The same setting serves `--check`, so it may also name builds for other machines.
@@ -156,11 +162,11 @@ def _with_archives(snapshot: Snapshot, package: Package, choice: Choice) -> Choi
     return structs.replace(choice, files=files, passed_over=choice.passed_over + unused)
 
 
-def _with_runtime_files(snapshot: Snapshot, package: Package, choice: Choice) -> Choice:
+def _with_runtime_files(snapshot: Snapshot, package: Package, choice: Choice, user: Path | None = None) -> Choice:
     """Adds the files to gather, for an artifact that is packed or spread over several folders."""
     gathered = [path for path in choice.files if file_on_disk(path) != path]
     moved_code: list[Path] = []
-    for deployment in deployments(snapshot, package):
+    for deployment in deployments(snapshot, package, user):
         linked = [path for path in choice.files if path in deployment.linked]
         inside = [path for path in linked if deployment.folder and path.is_relative_to(deployment.folder)]
         if not inside or not deployment.build.is_for_host:
@@ -197,11 +203,11 @@ def _without_building(snapshot: Snapshot, package: Package) -> Choice | None:
     return Choice((), "the library needs to be built", needs_build=True)
 
 
-def _unclaimed(snapshot: Snapshot, package: Package) -> list[Path]:
+def _unclaimed(snapshot: Snapshot, root: Path | None) -> list[Path]:
     """The libraries that an application names, and that belong to none of its packages."""
-    project = enclosing_package(snapshot, package.installed_in) if package.installed_in else None
+    project = enclosing_package(snapshot, root) if root else None
     if project is None:
         return []
-    everyone = (project, *installed_packages(snapshot, project))
-    claimed = {file_on_disk(library.path) for each in everyone for library in libraries(snapshot, each)}
+    everyone = (project, *all_dependencies(snapshot, project))
+    claimed = {file_on_disk(library.path) for each in everyone for library in libraries(snapshot, each, root)}
     return [path for path in settings(snapshot, project.root).libraries if path not in claimed]

@@ -36,11 +36,11 @@ class Deployment(Struct, frozen=True):
 
 
 @query
-def deployments(snapshot: Snapshot, package: Package) -> tuple[Deployment, ...]:
+def deployments(snapshot: Snapshot, package: Package, user: Path | None = None) -> tuple[Deployment, ...]:
     """Leaves out a library that cannot be read, or that is for none of the manifest's targets."""
     fitting = [
         (library, build)
-        for library in libraries(snapshot, package)
+        for library in libraries(snapshot, package, user)
         for build in library.builds
         if image_for(snapshot, library.path, build)
     ]

@@ -98,10 +98,15 @@ def builds(snapshot: Snapshot, root: Path) -> tuple[Build, ...]:
 
 
 @query
-def libraries(snapshot: Snapshot, package: Package) -> tuple[Library, ...]:
-    """A package's libraries: those named in the settings, else those found, best first."""
+def libraries(snapshot: Snapshot, package: Package, user: Path | None = None) -> tuple[Library, ...]:
+    """A package's libraries: those named in the settings, else those found, best first.
+
+    `user` is the root of a project that depends on the package. What that names for it comes before all else.
+    """
     if package.kind != "library" or not is_native(snapshot, package.root):
         return ()
+    if user is not None:
+        return named_by_user(snapshot, package, user) or libraries(snapshot, package)
     project, listed = package.installed_in or package.root, builds(snapshot, package.root)
     paths = dict.fromkeys(settings(snapshot, project).libraries)
     named = [library for path in paths for library in _named_libraries(snapshot, package, path)]
@@ -115,6 +120,21 @@ def libraries(snapshot: Snapshot, package: Package) -> tuple[Library, ...]:
             earlier = found[path].builds if path in found else ()
             found[path] = Library(path, origin, (*earlier, build), folder)
     return tuple(found.values())
+
+
+def named_by_user(snapshot: Snapshot, package: Package, user: Path | None) -> tuple[Library, ...]:
+    """The libraries that a project's settings name for a dependency in place: those with one of its symbols."""
+    if user is None or user == package.root or package.installed_in:
+        return ()
+    if package.root in settings(snapshot, user).build_options:
+        return ()  # `--sources` or `--build` was given for it.
+    found: list[Library] = []
+    for path in dict.fromkeys(settings(snapshot, user).libraries):
+        named, symbols = _named_libraries(snapshot, package, path), descriptor_symbols(snapshot, package.root)
+        images = (image for library in named for image in binary(snapshot, library.path).images)
+        if any(image.offers(symbol) for image in images for symbol in symbols):
+            found += named
+    return tuple(found)
 
 
 @query
@@ -145,9 +165,9 @@ def library_digest(snapshot: Snapshot, path: Path) -> str | None:
 
 
 @query
-def loadable(snapshot: Snapshot, package: Package) -> Loadable:
+def loadable(snapshot: Snapshot, package: Package, user: Path | None = None) -> Loadable:
     """The libraries that this host can load or link: all such named ones, else those of the first such folder."""
-    candidates = libraries(snapshot, package)
+    candidates = libraries(snapshot, package, user)
     named = any(library.origin == "named" for library in candidates)
     obstacles = {
         library: None if host_image(snapshot, library.path) else loading_obstacle(binary(snapshot, library.path))

@@ -51,7 +51,7 @@ _LINKERS_OWN |= {"__bss_end__", "_bss_end__", "__end__", "__data_start", "_mh_dy
 def find_clashes(snapshot: Snapshot, project: Package) -> Iterator[tuple[Diagnostic, bool]]:
     """One finding for each pair of packages and target, with whether both builds are artifacts."""
     packages = (*all_dependencies(snapshot, project), project)
-    builds = [(package, each) for package in packages for each in deployments(snapshot, package)]
+    builds = [(package, each) for package in packages for each in deployments(snapshot, package, project.root)]
     for for_target in grouped(builds, lambda pair: pair[1].build.triple).values():
         # Of a package's builds for one target, the first is the one that would be used.
         chosen = dict(reversed(for_target))
