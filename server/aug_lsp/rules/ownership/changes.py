@@ -190,7 +190,10 @@ def finding(context: Context, body: Body, fault: AccessFault) -> Diagnostic | No
             return READ_ONLY.at(place, f"{name} was frozen on an earlier turn of the loop, so it is read-only")
         case "needs-borrow":
             variable = context.source.text(fault.node)
-            fix = Fix(f"Wrap in `borrow {variable}`", tuple(wrap(context.module, fault.node, f"borrow {variable}")))
+            fix = Fix(
+                f"Wrap in `borrow {variable}`",
+                tuple(wrap(context.snapshot, context.module, fault.node, f"borrow {variable}")),
+            )
             message = f"{callee or 'this assignment'} may change {name}, which needs a `borrow {variable}` block"
             return NEEDS_BORROW.at(place, message, fixes=[fix])
         case "unnamed":

@@ -91,7 +91,7 @@ def finding(context: Context, fault: AccessFault) -> Diagnostic | None:
     place = context.at(fault.node)
     match fault.problem:
         case "start-without-scope":
-            fix = Fix("Wrap in `scope`", tuple(wrap(context.module, fault.node, "scope")))
+            fix = Fix("Wrap in `scope`", tuple(wrap(context.snapshot, context.module, fault.node, "scope")))
             return START.at(place, "a task can start only inside a `scope` block of the same function", fixes=[fix])
         case "start-without-call":
             return START.at(place, f"`start` needs a call, and {context.quote(fault.node)} is not one")
