@@ -172,8 +172,8 @@ def test_a_local_that_is_set_from_a_call_is_shown_as_owned(tmp_path, declared):
     assert plain(at(root / "src/use.aug", "box=‸kept")).startswith("own Box kept\n\nReleased when its block ends")
 
 
-@pytest.mark.parametrize("marked", ["uns‸afe", "Copies the ‸values", "[1.‸0", "‸float> values) returns own Tensor:"])
-def test_nothing_for_keywords_comments_and_literals(marked):
+@pytest.mark.parametrize("marked", ["uns‸afe", "Copies the ‸values", "‸float> values) returns own Tensor:"])
+def test_nothing_for_keywords_and_comments(marked):
     assert hover(*at(API, marked)) is None
 
 

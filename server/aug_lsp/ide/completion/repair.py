@@ -1,5 +1,7 @@
 """Resolves the code around a half-typed statement, by replacing that statement with one that parses."""
 
+from collections.abc import Iterator
+
 from msgspec import Struct
 
 from aug_lsp.base.text import Source
@@ -11,7 +13,7 @@ from aug_lsp.project.snapshot import Snapshot
 from aug_lsp.semantics.types.types import UNTYPED, Type
 from aug_lsp.syntax import nodes
 from aug_lsp.syntax.parser import parse
-from aug_lsp.syntax.walk import nodes_at, walk
+from aug_lsp.syntax.walk import nodes_at
 from aug_lsp.syntax.words import is_name, is_word
 
 _CLOSER_OF = {"(": b")", "[": b"]", "{": b"}"}
@@ -28,17 +30,52 @@ def cursor_context(snapshot: Snapshot, parsed: nodes.Module, cursor: Cursor, dot
     """Resolves the code at the cursor. Given the index of a `.` token, also finds the type of its receiver."""
     around = nodes_at(parsed, cursor.offset)
     is_sound = bool(around) and isinstance(around[-1], nodes.Name | nodes.Call) and around[-1].start < cursor.offset
-    if is_sound and not _is_damaged(parsed, cursor):
-        resolver = item_resolver(snapshot, parsed, item_index(parsed, cursor.offset))
-        if dot is None:
-            return CursorContext(resolver, cursor.offset)
-        for node in walk(around[0]):
-            if isinstance(node, nodes.Member) and node.receiver.end <= cursor.tokens[dot].start < node.name.start:
-                return CursorContext(resolver, cursor.offset, resolver.types.of(node.receiver))
+    if dot is None:
+        if is_sound and not _is_damaged(parsed, cursor):
+            return CursorContext(item_resolver(snapshot, parsed, item_index(parsed, cursor.offset)), cursor.offset)
+    elif found := _at_member(snapshot, parsed, cursor, cursor.tokens[dot]):
+        return found
     receiver = _receiver(cursor.tokens, dot) if dot is not None else []
     data = parsed.source.data
     stand_in = b"(%b)" % data[receiver[0].start : receiver[-1].end] if receiver else b"pass"
     return _with_stand_in(snapshot, parsed, cursor, stand_in)
+
+
+def _at_member(snapshot: Snapshot, parsed: nodes.Module, cursor: Cursor, dot: Token) -> CursorContext | None:
+    """Types the receiver in its own statement, where the variables of closures, comprehensions and arms exist."""
+    for version in _versions(parsed, cursor, dot):
+        for node in nodes_at(version, dot.start):
+            if isinstance(node, nodes.Member) and node.receiver.end <= dot.start < node.name.start:
+                resolver = item_resolver(snapshot, version, item_index(version, dot.start))
+                if (receiver := resolver.types.of(node.receiver)).is_known:
+                    return CursorContext(resolver, dot.start, receiver)
+    return None
+
+
+def _versions(parsed: nodes.Module, cursor: Cursor, dot: Token) -> Iterator[nodes.Module]:
+    """The text as it is; with a name after the dot; and with the open brackets closed after that name."""
+    source, data = parsed.source, parsed.source.data
+    is_unnamed = cursor.tokens[-1] is dot and cursor.word_start == cursor.word_end
+    if not is_unnamed and not _is_damaged(parsed, cursor):
+        yield parsed
+        return
+    first = _start_of_scope(parsed, cursor.start)
+    before = _blank(first) + data[first : dot.end] + b"name"
+    later = (item.start for item in parsed.items if item.start > cursor.offset and not source.indentation(item.start))
+    last = next(later, len(data))
+    if cursor.tokens[-1] is dot:
+        yield parse(Source(source.path, before + data[cursor.word_end : last]))
+    opened = [
+        token for index in cursor.open_brackets if cursor.start <= (token := cursor.tokens[index]).start < dot.start
+    ]
+    closers = b"".join(_CLOSER_OF[token.text] for token in reversed(opened))
+    line_end = source.lines.end(source.lines.line_at(cursor.offset))
+    yield parse(Source(source.path, before + closers + data[line_end:last]))
+
+
+def _blank(length: int) -> bytes:
+    """Stands in for earlier declarations, so that offsets stay as they are."""
+    return b" " * (length - 1) + b"\n"[:length]
 
 
 def _is_damaged(parsed: nodes.Module, cursor: Cursor) -> bool:
@@ -55,9 +92,7 @@ def _with_stand_in(snapshot: Snapshot, parsed: nodes.Module, cursor: Cursor, sta
     first = _start_of_scope(parsed, start)
     still_open = [token for index in cursor.open_brackets if (token := cursor.tokens[index]).start < start]
     closers = b"".join(b"\n" + _CLOSER_OF[token.text] for token in reversed(still_open))
-    repaired = parse(
-        Source(parsed.source.path, b" " * (first - 1) + b"\n"[:first] + data[first:start] + stand_in + closers)
-    )
+    repaired = parse(Source(parsed.source.path, _blank(first) + data[first:start] + stand_in + closers))
     resolver = item_resolver(snapshot, repaired, max(item_index(repaired, start), 0))
     statements = [node for node in nodes_at(repaired, start + 1) if isinstance(node, nodes.Evaluate)]
     return CursorContext(resolver, start, resolver.types.of(statements[-1].value) if statements else UNTYPED)

@@ -10,6 +10,7 @@ from aug_lsp.contract.json.document import JsonDocument
 from aug_lsp.contract.json.schema import Family, help_at
 from aug_lsp.ide.cursor import read_cursor
 from aug_lsp.ide.hover import declarations
+from aug_lsp.ide.hover.expressions import expression_hover, with_type_here
 from aug_lsp.ide.hover.native import add_function_contract, add_resource_contract, release_page
 from aug_lsp.ide.hover.page import Page
 from aug_lsp.ide.names.occurrences import Found, found_at
@@ -31,9 +32,9 @@ from aug_lsp.syntax.walk import nodes_at
 def hover(snapshot: Snapshot, path: Path, offset: int) -> Hover | None:
     for found in found_at(snapshot, path, offset):
         if text := _about_name(snapshot, found):
-            return Hover(found.location, text)
+            return Hover(found.location, with_type_here(text, found))
     if path.suffix == ".aug":
-        return _in_native_declaration(snapshot, path, offset)
+        return _in_native_declaration(snapshot, path, offset) or expression_hover(snapshot, path, offset)
     if path.name == DESCRIPTOR and (described := descriptor_file(snapshot, path)):
         return _in_descriptor(snapshot, described.document, offset)
     if path.name == MANIFEST and (package := manifest(snapshot, path.parent)):

@@ -1,4 +1,4 @@
-"""The types in one declaration, example or repaired line, worked out when they are first asked for."""
+"""Reads the typed model of one declaration, example or repaired line, which is built when first asked for."""
 
 from collections.abc import Sequence
 from functools import cached_property
@@ -37,6 +37,11 @@ class ExpressionTypes:
 
     def member_of(self, owner: Target | None, name: str) -> Member | Builtin | None:
         return self._member(Type(owner.name, owner), name) if isinstance(owner, Symbol) else None
+
+    def owner_of_field(self, owner: Target | None, name: str) -> Symbol | None:
+        """The declaration of a field's type."""
+        field = self.lookup.field(Type(owner.name, owner), name) if isinstance(owner, Symbol) else None
+        return field.type.symbol if field else None
 
     def parameters(self, callee: Target | None) -> tuple[Parameter, ...]:
         """Empty if they are not known."""

@@ -85,11 +85,8 @@ class Resolver:
                 self._arguments(node.replacements, record)
             case nodes.Markup():
                 self._markup(node)
-            case nodes.Destructure(pattern=nodes.RecordPattern() as pattern):
-                self._visit(node.value)
-                self._record_pattern(pattern, self.types.owner(node.value))
             case nodes.RecordPattern():
-                self._record_pattern(node, None)
+                self._record_pattern(node, self.types.owner(node))
             case nodes.Import():
                 self.occurrences += names_in_import(self._snapshot, self._path, node)
             case nodes.Export():
@@ -131,11 +128,14 @@ class Resolver:
         variable = self._scopes.bindings.get(first)
         if first.text != "self":
             self._note(first, Role.EFFECT, self._target(first))
-        holder = self._global(variable.written_type.name if variable and variable.written_type else first)
+        holder: Target | None = self._global(first)
+        if first.text == "self":
+            holder = self.owner
+        elif variable is not None and variable.written_type is not None:
+            holder = self._global(variable.written_type.name)
         for part in parts[1:]:
-            known = self.owner if first.text == "self" else holder
-            is_first_member = part is second and isinstance(known, Symbol)
-            self._note(part, Role.MEMBER, self.types.member_of(known, part.text) if is_first_member else None)
+            self._note(part, Role.MEMBER, self.types.member_of(holder, part.text))
+            holder = self.types.owner_of_field(holder, part.text)
 
     def _annotation(self, node: nodes.Annotation) -> None:
         interceptor = self._global(node.name)

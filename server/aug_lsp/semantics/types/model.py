@@ -98,7 +98,7 @@ class TypedBody(Struct, eq=False):
     result: Type = UNTYPED
     """Written, taken from the interface, or inferred."""
     types: dict[nodes.Node, Type] = {}
-    """For each expression, as narrowed at that place; each written type; and each name that declares a variable."""
+    """For each expression, as narrowed at that place; each written type, pattern and declaring name."""
     calls: dict[nodes.Call | nodes.With, Call] = {}
     """A call of `next`, or of something unknown, is absent."""
     fields: dict[nodes.Member | nodes.Name, Field] = {}

@@ -30,6 +30,7 @@ def bind(typing: Typing, pattern: nodes.Pattern, type_: Type) -> None:
     if isinstance(pattern, nodes.Name):
         typing.declare(pattern, type_)
         return
+    typing.body.types[pattern] = type_
     if not type_.is_known:
         _bind_all(typing, pattern, type_)
     elif isinstance(pattern, nodes.TuplePattern):
