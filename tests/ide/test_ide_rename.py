@@ -120,8 +120,8 @@ def test_every_name_of_an_example_can_be_renamed_or_says_why_not(tmp_path):
     ("before", "name", "after"),
     [
         ("/** @param n how many */\nf(int ‸n):\n  f(n)\n", "k", "/** @param k how many */\nf(int k):\n  f(k)\n"),
-        ("import f from other\nforward g to f\nh(int n):\n  g(n)\n  g(‸n = 1)\n--- src/other.aug\nf(int n):\n  pass\n", "k",
-         "  g(k = n)\n  g(k = 1)\n"),
+        ("import f from other\nforward g to f\nh(int n):\n  g(n)\n  g(‸n = 1)\n--- src/other.aug\nf(int n):\n  pass\n",
+         "k", "  g(k = n)\n  g(k = 1)\n"),
         ('f():\n  ‸x = 1\n  return $"x{x}"\n', "y", 'y = 1\n  return $"x{y}"'),
         ("f():\n  if true:\n    ‸x = 1\n  y = 2\n", "y", "    y = 1\n  y = 2"),
         ("f(int ‸a):\n  return [a for b in [a]]\ng(int a):\n  return a\n", "c", "[c for b in [c]]\ng(int a)"),

@@ -1,1 +1,1 @@
-from support.running import gadget_library  # noqa: F401
+from support.running import gadget_library, unchecked  # noqa: F401

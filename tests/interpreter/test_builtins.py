@@ -42,7 +42,10 @@ def test_each_implementation_takes_the_declared_arguments():
     ("code", "shown"),
     [
         ("a = 1; (List<int>(a, 2).length(), Set<int>(a, a).length(), Tuple<int, int>(a, 2))", "(2, 1, (1, 2))"),
-        ("[{}.contains(key=1), {}.contains(value=1), {1: 2}.contains(key=1)]", "[false, false, true]"),
+        (
+            "[Map<int, int>().contains(key=1), Set<int>().contains(value=1), {1: 2}.contains(key=1)]",
+            "[false, false, true]",
+        ),
         ("float n = 3; n.isFinite()", "true"),
     ],
 )
@@ -51,5 +54,5 @@ def test_calls(code, shown):
 
 
 def test_only_an_int_that_was_widened_has_the_methods_of_float():
-    main = "float wide = 3\nprint(value=wide.isFinite())\nn = 3\nprint(value=n.isFinite())"
-    assert output(main) == "true|eval/invalid-code: `int` has no method `isFinite`"
+    assert output("float wide = 3\nprint(value=wide.isFinite())") == "true"
+    assert evaluate("n = 3; n.isFinite()") == "name/no-member: `int` has no method `isFinite`"

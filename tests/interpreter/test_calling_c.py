@@ -30,23 +30,15 @@ def api(tmp_path):
 @pytest.mark.parametrize(
     ("code", "told"),
     [
-        ("g = make(number=4); (g, read(gadget=g), live())", "(Gadget #1, 4, 1)"),
+        ("make(number=4)", "Gadget #1"),
+        ("g = make(number=4); (read(gadget=g), live())", "(4, 1)"),
         ("unsafe { make(number=1); a = make(number=2) }\nlive()", "0"),
         ("unsafe { g = make(number=1); spend(gadget=g) }\nlive()", "0"),
         ("make(number=-1)", 'eval/uncaught-error: uncaught `GadgetError(code=7, message="negative")`'),
-        (
-            "g = make(number=1); spend(gadget=g); try { read(gadget=g) } catch Error error { error }",
-            "NativeContractError()",
-        ),
-        ("try { read(gadget=null) } catch Error error { error }", "NativeContractError()"),
-        ("twice(number=21)", "42"),
+        ("twice(number=c_int(value=21))", "42"),
         ("scope { wait for start where() }\n scope { (wait for start where()) == where() }", "true"),
         ("scope { (wait for start worker where()) == where() }", "false"),
         ("try { scope { start worker stay(); start worker fail() } } catch Oops error { 'stopped' }", '"stopped"'),
-        (
-            "scope { start worker count() }",
-            "eval/refused-call: a worker can call only C functions whose entry says `workerSafe`",
-        ),
         (
             "undescribed(data=''.bytes())",
             "eval/refused-call: `undescribed` is not called, because its types need an entry in a descriptor, "
@@ -58,7 +50,25 @@ def test_call(api, gadget_library, code, told):
     assert said(run_code(api, code, libraries=(gadget_library,))) == told
 
 
-def test_a_value_of_the_wrong_type_never_reaches_c(api, gadget_library):
+@pytest.mark.parametrize(
+    ("code", "told"),
+    [
+        (
+            "g = make(number=1); spend(gadget=g); try { read(gadget=g) } catch Error error { error }",
+            "NativeContractError()",
+        ),
+        ("try { read(gadget=null) } catch Error error { error }", "NativeContractError()"),
+        (
+            "scope { start worker count() }",
+            "eval/refused-call: a worker can call only C functions whose entry says `workerSafe`",
+        ),
+    ],
+)
+def test_a_misuse_that_the_checker_missed_never_reaches_c(unchecked, api, gadget_library, code, told):
+    assert said(run_code(api, code, libraries=(gadget_library,))) == told
+
+
+def test_a_value_of_the_wrong_type_never_reaches_c(unchecked, api, gadget_library):
     assert said(run_code(api, "read(gadget=5)", libraries=(gadget_library,))).startswith("eval/invalid-code: ")
 
 
@@ -72,7 +82,7 @@ def test_plain_externs_reach_the_system_library():
     library = (
         "extern C puts(string text) returns c_int\nextern C pow(float x, float y) returns float\nextern C nowhere()"
     )
-    assert output("print(value=1); puts(text='é'); print(value=pow(x=2, y=3))", library) == "1|é|8"
+    assert output("print(value=1); unsafe { puts(text='é'); print(value=pow(x=2, y=3)) }", library) == "1|é|8"
     assert evaluate("nowhere()", library).startswith("eval/unsupported: `nowhere` is not a function of")
 
 
@@ -125,7 +135,8 @@ def test_each_installed_package_has_its_own_library(tmp_path, api, gadget_librar
     edit(api.parents[1] / "aug-package.json", "@aug-lsp/tensor", "@aug-lsp/gadget")
     app = tmp_path / "app"
     main = "import count from gadget\nimport sum and tensor from tensor\n"
-    write(app / "main.aug", main + "print(value=sum(tensor=tensor(values=[1.5])) + count())\n")
+    call = "print(value=sum(tensor=tensor(values=[1.5])) + count())"
+    write(app / "main.aug", main + f"try {{ {call} }} catch Error error {{ pass }}\n")
     install(app, gadget=api.parents[1], tensor=copy_example(tmp_path / "tensor"))
     done = run_cli("run", app, "--library", gadget_library, cwd=tmp_path)
     assert (done.returncode, done.stdout) == (0, "1.5\n")
@@ -140,11 +151,12 @@ VIEWED = """
 test make:
     when viewed:
         it keeps_count:
-            own Gadget kept = make(number=4)
-            own Gadget spent = make(number=5)
-            own Gadget cursed = make(number=13)
-            spend(gadget=spent)
-            assert(reads() == 0 and live() == 2)
+            unsafe:
+                own Gadget kept = make(number=4)
+                own Gadget spent = make(number=5)
+                own Gadget cursed = make(number=13)
+                spend(gadget=spent)
+                assert(reads() == 0 and live() == 2)
 """
 
 

@@ -16,6 +16,7 @@ record Point(int x, Tuple<int, int> rest)
 _twice(int n) { return n * 2 }
 greet(resolve Console console) { console.write(value="hello") }
 fixture three() { return 3 }
+// aug-lsp: ignore[test/assertion]
 check(int n) { assert(n > 0) }
 
 test _twice:
@@ -28,7 +29,7 @@ test _twice:
             assertEqual(actual=_twice(n=base), expected=6)
         it rows for (n, wanted) in [(1, 2), (base, 7), (1 / 0, 0)]:
             assert(condition=_twice(n) == wanted)
-        it single for n in [4]:
+        it single for n in [(4,)]:
             assert(n == 4)
         it idle:
             pass
@@ -45,7 +46,7 @@ test _twice:
             check(n=-1)
         it leaves:
             assert(true)
-            exit(status=0)
+            exit(status=0) // aug-lsp: ignore[effect/outside-main]
 """
 
 
@@ -75,7 +76,7 @@ def test_ids_follow_the_compiler(suite):
         ("rows:2", "eval/assertion: assertion failed: `6 == 7`"),
         ("rows:3", "eval/uncaught-error: uncaught `ArithmeticError`: division by zero"),
         ("idle", "eval/no-assertion: the case ran no assertion after its setup"),
-        ("mistaken", "eval/invalid-code: `List` has no field `size`"),
+        ("mistaken", "name/no-member: `List<int>` has no field `size`"),
         ("swallowed", "eval/assertion: assertion failed: `3 > 1 and 3 < 2 and 1 / 0 == 0`"),
         ("lists", "eval/assertion: assertion failed: `[3] == [3]`; a `List` equals only itself, whatever it holds"),
         (
@@ -116,7 +117,7 @@ def test_a_syntax_error_costs_only_its_case():
     """
     with application(library=text) as root:
         results = run_cases(root / "lib.aug")
-    assert said(results["bad"]).startswith("eval/invalid-code: syntax error")
+    assert said(results["bad"]).startswith("syntax/invalid: expected an expression")
     assert results["good"].status == "passed"
 
 
@@ -156,7 +157,7 @@ def test_adjacent_lines_share_a_scope_and_others_do_not():
     // >>> x
     g() { pass } // >>> not an example
     """
-    assert examples(text) == [["2", "5", "5", "10"], "eval/invalid-code: `x` is not defined here"]
+    assert examples(text) == [["2", "5", "5", "10"], "import/undefined: there is no variable `x` here"]
 
 
 def test_an_error_may_be_the_expected_value():

@@ -23,16 +23,17 @@ linux_only = pytest.mark.skipif(sys.platform != "linux", reason="only Linux can 
 
 MISBEHAVING = """
 wrapped(int how) { unsafe { misbehave(how) } }
+made() returns own Gadget { unsafe { return make(number=1) } }
 spin() { while 1 > 0 { pass } }
 descend(int n) returns int { return descend(n) + 1 }
 test wrapped:
     when hostile:
         it case:
-            own Gadget before = make(number=1)
+            own Gadget before = made()
             assert(true)
             {statement}
         it next:
-            assert(live() == 0)
+            unsafe { assert(live() == 0) }
 """
 
 
@@ -197,7 +198,7 @@ def test_nothing_in_a_repository_makes_its_library_load(tmp_path, gadget_library
     assert (result.status, witness.exists()) == ("passed", True)
 
 
-@pytest.mark.parametrize("code", ["write_file(path='made', content='')", "creat(path='made', mode=384)"])
+@pytest.mark.parametrize("code", ["write_file(path='made', content='')", "creat(path='made', mode=c_int(value=384))"])
 def test_files_and_plain_c_need_consent(tmp_path, evaluator, code):
     root = copy_example(tmp_path)
     path = write(root / "src/system.aug", "extern C creat(string path, c_int mode) returns c_int\n")

@@ -138,7 +138,7 @@ def test_a_strict_run_needs_a_case(tmp_path):
 def test_run_leaves_standard_output_to_the_program(tmp_path, ending, status, complaint):
     write(tmp_path / "app/main.aug", f"print(value=arguments().join(separator='+'));\n{ending}\n")
     done = run_cli("run", "app", "--argument", "é", "--argument=-b", cwd=tmp_path, env={"LC_ALL": "C"})
-    assert (done.returncode, done.stdout) == (status, "" if complaint == "syntax" else "é+-b\n")
+    assert (done.returncode, done.stdout) == (status, "" if complaint in ("syntax", "ArithmeticError") else "é+-b\n")
     assert complaint in done.stderr
     assert bool(done.stderr) == bool(complaint)
 

@@ -2,9 +2,11 @@
 
 import pytest
 
-from support.running import evaluate, output
+from support.running import application, evaluate, output, run_code, said
 
+# Only main.aug may print, so an ignore comment lets these programs report from wherever they are.
 SAY = """
+// aug-lsp: ignore[effect/outside-main]
 say<T>(T value) returns T:
     print(value)
     return value
@@ -17,17 +19,15 @@ def test_arguments_run_as_written_and_are_passed_by_label():
     library = SAY + "digits(int a, int b, int c = 3, optional int d) { return (a, b, c, d) }"
     main = "a = 1; (w, x, y, z) = digits(b to say(value=2), a); print(value=$'{w}{x}{y}{z}')"
     assert output(main, library) == "2|123null"
-    assert output("digits(b=say(value='b'), a=say(value='a'))", library) == "b|a"
+    assert output("digits(b=say(value=2), a=say(value=1))", library) == "2|1"
 
 
 def test_a_default_is_rebuilt_and_null_does_not_select_it():
     library = """
-    grow(borrow List<int> items = []):
-        items.append(value=1)
-        return items.length()
+    given(List<int> items = []) { return items }
     pick(optional int n = 4) { return n }
     """
-    assert evaluate("[grow(), grow(), pick(), pick(n=null)]", library) == "[1, 1, 4, null]"
+    assert evaluate("(given(), given() == given(), pick(), pick(n=null))", library) == "([], false, 4, null)"
 
 
 def test_a_callee_is_never_a_local_or_a_sibling_method():
@@ -49,11 +49,11 @@ def test_a_method_does_not_take_its_default_from_the_interface():
     interface Greeter { greet(int times = 2) returns int }
     Plain() implements Greeter { greet(int times) returns int { return times } }
     """
-    assert evaluate("Plain().greet()", library) == "eval/invalid-code: `greet` needs the input `times`"
+    assert evaluate("Plain().greet()", library) == "call/label: this call of `Plain.greet` lacks the argument `times`"
     assert evaluate("Plain().greet()", library.replace("(int times)", "(int times = 2)")) == "2"
 
 
-def test_an_overriding_default_wins_in_either_order():
+def test_an_overriding_default_wins_in_either_order(unchecked):
     library = """
     interface Base { level() { return 1 } }
     interface Derived extends Base { level() { return 2 } }
@@ -65,13 +65,13 @@ def test_an_overriding_default_wins_in_either_order():
 
 def test_blocks_are_scopes():
     assert evaluate("x = 1\nunsafe { x = 2; int y = 3 }\nx") == "2"
-    assert evaluate("unsafe { fresh_name = 2 }\nfresh_name") == "eval/invalid-code: `fresh_name` is not defined here"
+    assert evaluate("unsafe { y = 2 }\ny") == "import/undefined: `y` ended with the block that declared it"
 
 
 @pytest.mark.parametrize(
     ("code", "shown"),
     [
-        ("xs = [1, 2]\nfor x in xs { xs.append(value=x) }\nxs", "[1, 2, 1, 2]"),
+        ("xs = [1, 2]\nfor x in xs { borrow xs { xs.append(value=x) } }\nxs", "[1, 2, 1, 2]"),
         ("[k + v for (k, v) in {1: 10, 2: 20}]", "[11, 22]"),
         ("[10 / n for n in {0, 2, 5} if n != 0]", "[5, 2]"),
         (
@@ -80,14 +80,15 @@ def test_blocks_are_scopes():
             "4",
         ),
         ("{left, right: (a, b)} = Pair(left=1, right=(2, 3)); [left, a, b]", "[1, 2, 3]"),
-        ("n = 1; f = (int value) => value + n; n = 50; f.apply(value=1)", "2"),
-        ("f = doubled; f.apply(value=4)", "8"),
+        ("n = 1; Step f = (int value) => value + n; n = 50; f.apply(value=1)", "2"),
+        ("Step f = doubled; f.apply(value=4)", "8"),
         ("twice(value=4)", "8"),
         (
-            "[name(value=v) for v in [null, 2.0, 'a', Pair(left=7, right=(0, 0)), true]]",
+            "[name(value=null), name(value=2.0), name(value='a'), name(value=Pair(left=7, right=(0, 0))), "
+            "name(value=true)]",
             '["none", "two", "a", "7", "other"]',
         ),
-        ("match 3 { when null { 0 } when some n { n + 1 } }", "4"),
+        ("optional int o = 3; match o { when null { 0 } when some n { n + 1 } }", "4"),
         ("p = Pair(left=1, right=(2, 3)); (p with (left=5), p.left)", "(Pair(left=5, right=(2, 3)), 1)"),
         ("own List<int> xs = [1]; freeze xs as ys; ys == xs", "true"),
     ],
@@ -96,8 +97,9 @@ def test_construct(code, shown):
     library = """
     record Pair(int left, Tuple<int, int> right)
     doubled(int value) returns int { return value * 2 }
+    interface Step { apply(int value) returns int }
     forward twice to doubled
-    name<T>(optional T value):
+    name(optional Data value):
         return match value:
             when null:
                 "none"
@@ -133,7 +135,7 @@ def test_the_nearest_method_wins():
         both() returns string { return self.name() + self.greet() }
     interface Middle extends Base:
         name() returns string { return "middle" }
-    Leaf() implements Base, Middle:
+    Leaf() implements Middle:
         greet(string mark = "!") returns string { return " hi" + mark }
     """
     assert evaluate("Leaf().both()", library) == '"middle hi!"'
@@ -159,16 +161,27 @@ def test_with_validates_the_new_record():
             " always { say(value='always') } } catch Other e { say(value='outer') }",
             "always|outer",
         ),
-        ("try { try { throw Oops(code=1) } always { throw Other(code=2) } } catch Other e { say(value=e.code) }", "2"),
+        (
+            "try { try { throw Oops(code=1) } always { throw Other(code=2) } } catch Other e { say(value=e.code) } "
+            "catch Oops e { say(value=e.code) }",
+            "2",
+        ),
         ("for n in [1, 2, 3] { try { if n == 1 { continue } break } always { say(value=n) } }", "1|2"),
         ("say(value=early())", "computed|always|computed"),
         ("try { exit(status=0) } always { say(value='skipped') }\nsay(value='skipped')", ""),
-        ("say(value=1); throw Oops(code=3)", "1|eval/uncaught-error: uncaught `Oops(code=3)`"),
     ],
 )
 def test_errors(main, lines):
     library = SAY + "early() { try { return say(value='computed') } always { say(value='always') } }"
     assert output(main, library) == lines
+
+
+def test_an_error_may_escape_from_a_snippet_but_not_from_main():
+    code = "say(value=1); throw Oops(code=3)"
+    with application(library=SAY) as root:
+        result = run_code(root / "lib.aug", code)
+    assert (result.output, said(result)) == ("1\n", "eval/uncaught-error: uncaught `Oops(code=3)`")
+    assert output(code, SAY) == "error/unhandled: this throws `Oops`, which main.aug must catch"
 
 
 def test_a_generic_clause_tests_the_cause():
@@ -229,7 +242,7 @@ def test_deep_recursion_that_ends_is_fine():
         ("broken()", "syntax error: "),
     ],
 )
-def test_code_that_the_compiler_rejects_gets_a_message(code, message):
+def test_code_that_the_compiler_rejects_gets_a_message(unchecked, code, message):
     library = SAY + "forward ping to pong\nforward pong to ping\nbroken():\n    x = = 1\n"
     told = evaluate(code, library)
     assert told.startswith("eval/invalid-code: ")
@@ -245,7 +258,6 @@ def test_code_that_the_compiler_rejects_gets_a_message(code, message):
         ("serve home on port 80", "`serve`"),
         ("home()", "the endpoint `home`"),
         ('parse(input="1")', "`parse` of `august.json`"),
-        ("print(value={})", "an empty `{}`"),
     ],
 )
 def test_what_is_left_out_is_named_only_when_reached(code, name):

@@ -4,21 +4,24 @@ import pytest
 
 from support.running import evaluate, output
 
+# Only main.aug may print, so an ignore comment lets these programs report from wherever they are.
 GUARD = """
 interface Droppable { drop() }
 interface Any { pass }
 error Oops(int code)
+// aug-lsp: ignore[effect/outside-main]
 Guard(string name) implements Droppable:
     drop() { print(value=name) }
     label() { return name }
-Holder(mutable own Guard first, own Guard second, bool fails = false) implements Droppable:
+// aug-lsp: ignore[effect/outside-main]
+Holder(mutable own Guard first, own Guard second, bool fails = false) unless Oops implements Droppable:
     initialize { if fails { throw Oops(code=1) } }
     drop() { print(value="holder") }
     replace() { first = guard(name="new") }
 guard(string name) returns own Guard:
     own Guard made = Guard(name)
     return made
-peek(Guard it_) { return it_.label() }
+peek(borrow Guard it_) { return it_.label() }
 take(own Guard taken, bool fails = false):
     own Guard local = guard(name="local")
     if true:
@@ -36,13 +39,19 @@ take(own Guard taken, bool fails = false):
             "end|a|b|after",
         ),
         ("if true { Guard a = guard(name='a'); print(value='end') }\nprint(value='after')", "end|a|after"),
-        ("Guard g = guard(name='given'); take(taken=g); print(value='after')", "given|local|inner|after"),
+        (
+            "Guard g = guard(name='given'); try { take(taken=g) } catch Oops e { pass }\nprint(value='after')",
+            "given|local|inner|after",
+        ),
         ("for name in ['1', '2'] { g = guard(name); print(value='round') }", "round|1|round|2"),
         (
             "while true { a = guard(name='a'); if true { b = guard(name='b'); break } }\nprint(value='after')",
             "a|b|after",
         ),
-        ("g = guard(name='given'); print(value=take(taken=g)); print(value='after')", "given|local|inner|inner!|after"),
+        (
+            "g = guard(name='given'); try { print(value=take(taken=g)) } catch Oops e { pass }\nprint(value='after')",
+            "given|local|inner|inner!|after",
+        ),
         (
             "try { take(taken=guard(name='given'), fails=true) } catch Oops e { print(value='caught') }",
             "given|local|inner|caught",
@@ -55,7 +64,8 @@ take(own Guard taken, bool fails = false):
         ("guard(name='ignored'); print(value='after')", "ignored|after"),
         ("unsafe { peek(it_=guard(name='temporary')); print(value='end') }", "end|temporary"),
         (
-            "own Holder h = Holder(first=guard(name='1'), second=guard(name='2')); h.replace(); print(value='end')",
+            "try { own Holder h = Holder(first=guard(name='1'), second=guard(name='2')); h.replace(); "
+            "print(value='end') } catch Oops e { pass }",
             "1|end|holder|new|2",
         ),
         (
@@ -68,19 +78,19 @@ take(own Guard taken, bool fails = false):
             "print(value='after')",
             "end|payload|after",
         ),
-        ("unsafe { g = guard(name='frozen'); freeze g as f }\nprint(value='after')", "after|frozen"),
         ("unsafe { Guard(name='managed') }\nprint(value='after')", "after|managed"),
         ("a = guard(name='a'); unsafe { own Guard b = a }\nprint(value='after')", "a|after"),
         ("g = Guard(name='managed'); exit(status=3)", "managed"),
-        (
-            "g = Guard(name='x'); unsafe { own Guard h = g }\ntry { g.label() } "
-            "catch Error e { print(value='caught') }",
-            "x|eval/crash: this `Guard` is used after its release",
-        ),
     ],
 )
 def test_release_order(main, lines):
     assert output(main, GUARD) == lines
+
+
+def test_misuses_that_the_checker_missed_do_no_harm(unchecked):
+    assert output("unsafe { g = guard(name='frozen'); freeze g as f }\nprint(value='after')", GUARD) == "after|frozen"
+    main = "g = Guard(name='x'); unsafe { own Guard h = g }\ntry { g.label() } catch Error e { print(value='caught') }"
+    assert output(main, GUARD) == "x|eval/crash: this `Guard` is used after its release"
 
 
 def test_drops_are_traced_on_request(monkeypatch):
@@ -93,6 +103,7 @@ interface Clock { now() returns int }
 interface Ticker extends Clock { pass }
 interface Report { read() returns int }
 interface Store<T> { get() returns T }
+// aug-lsp: ignore[effect/outside-main]
 Fixed() implements Clock:
     initialize { print(value="built") }
     now() { return 0 }
@@ -119,12 +130,13 @@ composition Wiring:
 @pytest.mark.parametrize(
     ("main", "lines"),
     [
-        ("print(value='first'); tell(); tell(); implement Clock with Fixed", "built|first"),
+        ("implement Clock with Fixed\nprint(value='first'); tell(); tell()", "built|first"),
         ("implement Clock with Fixed fresh\ntell(); tell()", "built|built"),
         ("implement Clock with Ticking\nprint(value=tell() + tell())", "2"),
         ("implement Clock with Ticking shared mutable\nprint(value=tell() + tell())", "3"),
         (
-            "implement Clock with Ticking scoped\nscope { tell(); scope { print(value=tell()) } print(value=tell()) }",
+            "implement Clock with Ticking scoped mutable\n"
+            "scope { tell(); scope { print(value=tell()) } print(value=tell()) }",
             "1|2",
         ),
         ("implement Ticker with Ticking\nprint(value=tellTwice())", "12"),
@@ -134,6 +146,15 @@ composition Wiring:
         ),
         ("implement app with Fixed\nresolve app to clock; print(value=clock.now())", "built|0"),
         ("implement Store<int> with Numbers\nimplement Store<string> with Words\nprint(value=word())", "one"),
+    ],
+)
+def test_injection(main, lines):
+    assert output(main, SERVICES) == lines
+
+
+@pytest.mark.parametrize(
+    ("main", "lines"),
+    [
         ("tell()", "eval/invalid-code: nothing is bound to `Clock`; add `implement Clock with ...`"),
         ("implement Clock with Looping", "eval/invalid-code: `Clock` depends on itself"),
         (
@@ -146,17 +167,15 @@ composition Wiring:
         ),
     ],
 )
-def test_injection(main, lines):
+def test_faulty_injection_gets_a_message(unchecked, main, lines):
     assert output(main, SERVICES) == lines
 
 
 LAYERS = (
     GUARD
     + """
-interceptor Wrap(mutable int _calls = 0):
-    around() returns string:
-        _calls = _calls + 1
-        return $"{_calls}(" + next() + ")"
+interceptor Wrap:
+    around() returns string { return "(" + next() + ")" }
 interceptor Shout:
     around(string text) returns string { return next(text=text + "!") }
 interceptor Meddle:
@@ -185,7 +204,7 @@ swapped(own Guard item) returns string { return item.label() + "?" }
 [Rescue]
 failing() returns string { throw Oops(code=1) }
 [Refuse]
-Refused() implements Droppable { drop() { print(value="dropped") } }
+Refused() implements Droppable { drop() { print(value="dropped") } } // aug-lsp: ignore[effect/outside-main]
 Speaker(string word) implements Any:
     [Wrap]
     speak() returns string { return word }
@@ -198,12 +217,12 @@ extern C labs(int n) returns int
 @pytest.mark.parametrize(
     ("main", "lines"),
     [
-        ("print(value=echo(word='a') + echo(word='b'))", "1(a!)1(b!)"),
+        ("print(value=echo(word='a') + echo(word='b'))", "(a!)(b!)"),
         ("print(value=skipped(item=guard(name='unforwarded')))", "unforwarded|skipped"),
         ("print(value=swapped(item=guard(name='original')))", "original|other|other?"),
-        ("print(value=failing())", "rescued"),
+        ("try { print(value=failing()) } catch Oops e { pass }", "rescued"),
         ("try { Refused() } catch Oops e { print(value='caught') }", "dropped|caught"),
-        ("print(value=Speaker(word='hi').speak())", "1(hi)"),
+        ("print(value=Speaker(word='hi').speak())", "(hi)"),
         ("unsafe { print(value=labs(n=-4)) }", "-4"),
     ],
 )

@@ -4,15 +4,19 @@ import pytest
 
 from support.running import application, output, run_cases, said
 
+# Only main.aug may print, so an ignore comment lets these programs report from wherever they are.
 TASKS = """
 error Oops(int code)
 interface Droppable { drop() }
+// aug-lsp: ignore[effect/outside-main]
 Guard() implements Droppable { drop() { print(value="dropped") } }
+// aug-lsp: ignore[effect/outside-main]
 say<T>(T value) returns T:
     print(value)
     return value
 fail(int code) returns int { throw Oops(code) }
-spin() returns int:
+// aug-lsp: ignore[effect/outside-main]
+spin():
     try:
         while true { pass }
     catch Error error:
@@ -21,27 +25,28 @@ spin() returns int:
         n = 0
         while n < 300 { n = n + 1 }
         print(value="stopped")
+// aug-lsp: ignore[effect/outside-main]
 count(string name, int rounds):
     n = 0
     while n < rounds:
         n = n + 1
         if n % 100 == 0 { print(value=name) }
-locked(Shared<List<int>> box):
+locked():
+    box = Shared(value=[1])
     lock box as items { count(name="locked", rounds=300) }
 parent():
     scope:
         child = start spin()
         wait for child
+// aug-lsp: ignore[effect/outside-main]
 hold(own Guard guard) { print(value="ran") }
 early():
     scope:
         start say(value="child")
         return say(value="result")
-grow(List<int> a, List<int> b):
-    a.append(value=0)
-    return b.length()
+same(List<int> a, List<int> b) { return (a == b, b.length()) }
 size(string text) { return text.length() }
-unsupported() { "a".graphemes() }
+unsupported() { try { "a".graphemes() } catch ConversionError error { pass } }
 """
 
 
@@ -57,7 +62,7 @@ unsupported() { "a".graphemes() }
         ),
         ("scope { for n in wait for [start say(value=n) for n in [1, 2]] { say(value=-n) } }", "1|2|-1|-2"),
         ("scope { start count(name='a', rounds=200); start count(name='b', rounds=200) }", "a|b|a|b"),
-        ("scope { start locked(box=Shared(value=[1])); start say(value='next') }", "locked|locked|locked|next"),
+        ("scope { start locked(); start say(value='next') }", "locked|locked|locked|next"),
         ("say(value=early())", "result|child|result"),
         ("try { scope { start spin(); start fail(code=1) } } catch Oops e { say(value=e.code) }", "stopped|1"),
         (
@@ -81,14 +86,15 @@ unsupported() { "a".graphemes() }
         ),
         ("scope { own Guard guard = Guard(); start say(value='child') }", "child|dropped"),
         (
-            "scope { xs = [1]; t = start worker grow(a=xs, b=xs); xs.append(value=2); say(value=wait for t); "
-            "say(value=xs.length()) }",
-            "2|2",
+            "try { scope { xs = [1]; t = start worker same(a=xs, b=xs); borrow xs { xs.append(value=2) }\n"
+            "(alike, length) = wait for t; say(value=$'{alike} {length} {xs.length()}') } } "
+            "catch ConcurrencyError e { pass }",
+            "true 1 2",
         ),
-        ("try { scope { wait for start worker fail(code=6) } } catch Oops e { say(value=e.code) }", "6"),
         (
-            "scope { start worker say(value=Guard()) }",
-            "eval/invalid-code: only data can cross to a worker, and `Guard` is not data",
+            "try { scope { wait for start worker fail(code=6) } } catch Oops e { say(value=e.code) } "
+            "catch ConcurrencyError e { pass }",
+            "6",
         ),
         (
             "text = 'x'; while text.length() <= 16777216 { text = text + text }\n"
@@ -106,6 +112,11 @@ def test_tasks(main, lines):
     assert output(main, TASKS) == lines
 
 
+def test_only_data_crosses_to_a_worker(unchecked):
+    told = output("scope { start worker say(value=Guard()) }", TASKS)
+    assert told == "eval/invalid-code: only data can cross to a worker, and `Guard` is not data"
+
+
 def test_a_task_that_meets_something_unsupported_ends_the_program():
     told = output("scope { start unsupported(); start say(value='never') }", TASKS)
     assert told.startswith("eval/unsupported: graphemes")
@@ -113,7 +124,7 @@ def test_a_task_that_meets_something_unsupported_ends_the_program():
 
 def test_an_assertion_that_fails_in_a_task_is_reported_once():
     library = """
-    check(int n) { assert(n == 2) }
+    check(int n) { assert(n == 2) } // aug-lsp: ignore[test/assertion]
     test check:
         when "started":
             it "fails":

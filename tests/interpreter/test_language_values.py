@@ -19,17 +19,23 @@ Box(int size) implements Thing:
     ("code", "shown"),
     [
         # Equality and keys
-        ("[true == 1, null == null, null == 0, 1 == 1.0, 'é' == \"é\"]", "[false, true, false, true, true]"),
+        (
+            "Data t = true; optional int n = null; [t == 1, n == null, n == 0, 1 == 1.0, 'é' == \"é\"]",
+            "[false, true, false, true, true]",
+        ),
         ("a = [1]; [a == a, [1] == [1], (a,) == (a,), ([1],) == ([1],)]", "[true, false, true, false]"),
         ("[''.bytes() == ''.bytes(), {1} == {1}, Box(size=1) == Box(size=1)]", "[false, false, false]"),
-        ("[Point(x=1, y=2) == Point(x=1, y=2.0), Point(x=1, y=2) == Spot(x=1, y=2)]", "[true, false]"),
+        ("Data p = Point(x=1, y=2); [p == Point(x=1, y=2.0), p == Spot(x=1, y=2)]", "[true, false]"),
         ("[9007199254740993 == 9007199254740992.0, 9007199254740993 == 9007199254740992]", "[true, false]"),
         ("9007199254740993 > 9007199254740992.0", "false"),
-        ("{1, 1.0, true, (1, 2), (1.0, 2), Point(x=1, y=1), Point(x=1, y=1)}", "{1, true, (1, 2), Point(x=1, y=1)}"),
+        (
+            "Set<Data> s = {1, 1.0, true, (1, 2), (1.0, 2), Point(x=1, y=1), Point(x=1, y=1)}",
+            "{1, true, (1, 2), Point(x=1, y=1)}",
+        ),
         ("{9007199254740993, 9007199254740992.0}.length()", "1"),
         (
-            "big = '1e308'.parseFloat() * 10; nan = big - big; [big, (nan,) == (nan,), {nan, nan}]",
-            "[inf, false, {nan, nan}]",
+            "big = '1e308'.parseFloat() * 10; nan = big - big; (big, (nan,) == (nan,), {nan, nan})",
+            "(inf, false, {nan, nan})",
         ),
         # Arithmetic
         (
@@ -41,7 +47,7 @@ Box(int size) implements Thing:
         ("[1 + 2 * 3 - 4, 8 / 4 / 2]", "[3, 1]"),
         ("'a' + 'b'", '"ab"'),
         ("[false and 1 / 0 == 1, true or 1 / 0 == 1, not 1 == 2]", "[false, true, true]"),
-        ("[null otherwise 1, 0 otherwise 1 / 0, false otherwise true, '' otherwise 'x']", '[1, 0, false, ""]'),
+        ("(null otherwise 1, 0 otherwise 1 / 0, false otherwise true, '' otherwise 'x')", '(1, 0, false, "")'),
         # Showing
         (
             "[21.0, 0.1, -0.0, 0.00000001, 10000000000000000000000.0]",
@@ -50,10 +56,9 @@ Box(int size) implements Thing:
         (r"'a\n\"b\"\\'", r'"a\n\"b\"\\"'),
         ("'\x1b[2J'", r'"\u{1b}[2J"'),
         (
-            "((1,), {'k': null}, 'é'.bytes(), Shared(value=[1]))",
+            "Map<string, optional int> m = {'k': null}; ((1,), m, 'é'.bytes(), Shared(value=[1]))",
             '((1,), {"k": null}, Bytes [c3 a9], Shared(value=[1]))',
         ),
-        ("b = Box(size=1); b.inside.append(value=b); b", "Box(size=1, inside=[…])"),
         ("int x = 2 * 3", "6"),
         ("print(value='')", None),
         ("if true { 1; 2 }", "2"),
@@ -62,14 +67,18 @@ Box(int size) implements Thing:
         ("$\"{0.1} {21.0} {1234567.0} {{{true}}} {null} {'x'}\"", '"0.10000000000000001 21 1234567 {true} null x"'),
         # Collections
         (
-            "xs = [1]; xs.append(value=2); [xs.length(), xs.get(index=1), xs[0], xs.at(index=2), xs.at(index=-1)]",
+            "own List<int> xs = [1]; xs.append(value=2); "
+            "[xs.length(), xs.get(index=1), xs[0], xs.at(index=2), xs.at(index=-1)]",
             "[2, 2, 1, null, null]",
         ),
         ("['a', 'b'].join(separator='-')", '"a-b"'),
-        ("s = Set<int>(2, 1); s.add(value=2); (s, s.contains(value=1), s.length())", "({2, 1}, true, 2)"),
-        ("m = {1: 'a', 2: 'b', 1: 'c'}; m.set(key=1.0, value='d'); m", '{1: "d", 2: "b"}'),
-        ("m = {1: 2}; [m.contains(key=1), m[3], m.take(key=1), m.get(key=1), m.length()]", "[true, null, 2, null, 0]"),
-        ("m = {}; a = m.contains(key=1); m.set(key=1, value=2); (a, m)", "(false, {1: 2})"),
+        ("s = Set<int>(2, 1); borrow s { s.add(value=2) }\n(s, s.contains(value=1), s.length())", "({2, 1}, true, 2)"),
+        ("own Map<float, string> m = {1: 'a', 2: 'b', 1: 'c'}; m.set(key=1.0, value='d'); m", '{1: "d", 2: "b"}'),
+        (
+            "own Map<int, int> m = {1: 2}; (m.contains(key=1), m[3], m.take(key=1), m.get(key=1), m.length())",
+            "(true, null, 2, null, 0)",
+        ),
+        ("Map<int, int> m = {}; a = m.contains(key=1); borrow m { m.set(key=1, value=2) }\n(a, m)", "(false, {1: 2})"),
         ("(List<int>(1, 2), Tuple<int, int>(1, 2).get(index=1), Map<int, int>().length())", "([1, 2], 2, 0)"),
         # Text
         ("s = 'é🐢'; [s.length(), s.byteLength(), s.utf16Length(), s.codePointLength()]", "[6, 6, 3, 2]"),
@@ -77,26 +86,26 @@ Box(int size) implements Thing:
         ("['Z'.compare(other='a'), 'a'.compare(other='a'), '🐢'.compare(other='\uffff')]", "[-1, 0, 1]"),
         ("(',a,'.split(separator=','), 'ab'.split(separator=''))", '(["", "a", ""], ["ab"])'),
         ("'aXa'.replace(search='a', replacement='')", '"X"'),
-        ("['\ufeff\u2003 a\u00a0'.trim(), '\x85'.trim().length()]", '["a", 2]'),
+        ("('\ufeff\u2003 a\u00a0'.trim(), '\x85'.trim().length())", '("a", 2)'),
         (
             f"['-007'.parseInteger(), '{MIN}'.parseInteger(), '1.5e2'.parseFloat(), '0e-999'.parseFloat()]",
             f"[-7, {MIN}, 150.0, 0.0]",
         ),
         (
-            "['12'.isDecimal(), ''.isDecimal(), '١'.isDecimal(), '010'.compareDecimal(other='9')]",
-            "[true, false, false, 1]",
+            "('12'.isDecimal(), ''.isDecimal(), '١'.isDecimal(), '010'.compareDecimal(other='9'))",
+            "(true, false, false, 1)",
         ),
         (
             "['a-~'.isToken(min=1, max=3), 'a b'.isToken(min=1, max=9), 'ab'.isToken(min=3, max=9)]",
             "[true, false, false]",
         ),
         (
-            "b = '>?>é'.bytes(); [b.length(), b.hex(), b.base64url(), b.slice(start=3, end=5).text()]",
-            '[5, "3e3f3ec3a9", "Pj8-w6k", "é"]',
+            "b = '>?>é'.bytes(); (b.length(), b.hex(), b.base64url(), b.slice(start=3, end=5).text())",
+            '(5, "3e3f3ec3a9", "Pj8-w6k", "é")',
         ),
         (
-            "[0.1.float32(), 1.5.isFinite(), c_int(value=-2147483648), int(value=3)]",
-            "[0.10000000149011612, true, -2147483648, 3]",
+            "(0.1.float32(), 1.5.isFinite(), c_int(value=-2147483648), int(value=c_int(value=3)))",
+            "(0.10000000149011612, true, -2147483648, 3)",
         ),
         ("\n  sourceLocation()", '("lib.aug", 2, 1)'),
     ],
@@ -134,17 +143,19 @@ def test_error(code, error):
 
 
 def test_print_has_the_formats_of_the_language():
-    main = """
-    for value in [21.0, 0.1, 1234567.0, -0.0, 1000000, true, null, "text", [1], (1,), {1}, {1: 2}, "".bytes()]:
-        print(value)
-    Map<int, int> empty = {}
-    for value in [empty, Shared(value=1), FileError(), Point(x=1, y=1)]:
-        print(value)
-    """
+    values = [
+        *["21.0", "0.1", "1234567.0", "-0.0", "1000000", "true", "null", "'text'", "[1]", "(1,)", "{1}", "{1: 2}"],
+        *["''.bytes()", "empty", "Shared(value=[1])", "FileError()", "Point(x=1, y=1)"],
+    ]
+    main = "Map<int, int> empty = {}\n" + "".join(f"print(value={value})\n" for value in values)
     assert output(main, TYPES).split("|") == [
         *["21", "0.1", "1.23457e+06", "-0", "1000000", "true", "null", "text"],
         *["<List>", "<Tuple>", "<Set>", "<Map>", "<Bytes>", "<Map>", "<Shared>", "<FileError>", "<lib.aug:Point>"],
     ]
+
+
+def test_a_value_that_holds_itself_is_cut(unchecked):
+    assert evaluate("b = Box(size=1); b.inside.append(value=b); b", TYPES) == "Box(size=1, inside=[…])"
 
 
 def test_long_values_are_cut_with_a_count():
@@ -155,11 +166,13 @@ def test_long_values_are_cut_with_a_count():
 
 
 def test_a_value_that_shares_its_parts_is_shown_in_bounded_space():
-    assert len(evaluate("x = [1]\nfor i in '" + "," * 40 + "'.split(separator=',') { x = [x, x] }\nx")) < 300_000
+    shown = evaluate("Data x = 1\nfor i in '" + "," * 40 + "'.split(separator=',') { x = [x, x] }\nx")
+    assert shown.startswith("[[[")
+    assert len(shown) < 300_000
 
 
 def test_a_long_chain_of_tuples_can_be_compared():
-    assert evaluate("x = (1,); n = 0\nwhile n < 50000 { x = (x,); n = n + 1 }\nx == x") == "true"
+    assert evaluate("Data x = (1,); n = 0\nwhile n < 50000 { x = (x,); n = n + 1 }\nx == x") == "true"
 
 
 def test_files_are_read_and_written_as_utf_8():
@@ -204,7 +217,7 @@ def test_files_are_read_and_written_as_utf_8():
             "[false, true, false, true, false, true, false]",
         ),
         (
-            "try { mapWorkers(values=[], concurrency=65, chunkSize=1, transformation=odd) } "
+            "try { mapWorkers(values=List<int>(), concurrency=65, chunkSize=1, transformation=odd) } "
             "catch ConversionError e { 0 }",
             "0",
         ),

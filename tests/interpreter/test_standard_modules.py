@@ -20,19 +20,18 @@ DECIMALS = [(LOW, 0), (LOW, 18), (-150, 2), (-15, 1), (-5, 3), (0, 0), (0, 4), (
 def answers(call, variables, rows):
     """What `call` gives for each row of values, as text, or the name of its error."""
     items = ", ".join(f"({', '.join(map(literal, row))}, 0)" for row in rows)
-    library = f"""
+    main = f"""
     import everything from august.math
     import everything from august.values
-    each():
-        for ({variables}, unused) in [{items}]:
-            try:
-                print(value={call})
-            catch ArithmeticError error:
-                print(value="ArithmeticError")
-            catch ConversionError error:
-                print(value="ConversionError")
+    for ({variables}, unused) in [{items}]:
+        try:
+            print(value={call})
+        catch ArithmeticError error:
+            print(value="ArithmeticError")
+        catch ConversionError error:
+            print(value="ConversionError")
     """
-    return output("each()", library).split("|")
+    return output(main).split("|")
 
 
 def literal(value):

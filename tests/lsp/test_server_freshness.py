@@ -118,4 +118,4 @@ interface Holder:
         assert [value(2), value(6), value(7), value(8)] == ["42", "84", "85", "85"]
         assert (value(6, "    left * 3"), value(7, "    left")) == ("126", "84")
         assert "Missing" in value(3)
-        assert "not defined" in value(10, "left")
+        assert "no variable `left`" in value(10, "left")

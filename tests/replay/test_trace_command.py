@@ -66,7 +66,7 @@ def test_a_case_goes_by_its_id_from_anywhere(root):
         (["absent.json"], 2, "absent.json cannot be read"),
         (["native.abi.json"], 2, "native.abi.json is not a saved trace"),
         (["src/fit.aug", "loss("], 1, "syntax error"),
-        (["src/fit.aug", "Json()"], 2, "not supported"),
+        (["src/fit.aug", "Json(value=1)"], 2, "not supported"),
         (["src/fit.aug", LOSS, "--batch", "xs=[1,"], 2, "written as in JSON"),
         (["src/fit.aug", LOSS, "--jvp", "xs"], 2, "needs a local's name"),
         (["src/fit.aug", LOSS, "--shrink"], 2, "nothing to shrink"),

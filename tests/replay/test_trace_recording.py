@@ -66,7 +66,7 @@ def test_every_kind_survives_the_file_and_the_compiler(specimen, tmp_path, compi
             r'"\x22); abort(); /* ??/ %n \x5c \x0a7\xc3\xa9"',
         ),
         f'text(value="{long}")': (long, '"' + r"\xc3\xa9?" * 400 + '"'),
-        r'data(value="a\01".bytes())': (b"a\x001", r'"a\x001"'),
+        r'data(value="a\01".bytes()) // aug-lsp: ignore[type]': (b"a\x001", r'"a\x001"'),
         'join(texts=["a", "", "b"])': ("a||b|", '"a||b|"'),
         "join(texts=[])": ("", '""'),
         "floats(value=[])": ([], "[]"),

@@ -144,7 +144,8 @@ def test_add_and_sum_are_differentiated_without_multiply():
 
 
 def test_lists_stay_shared_and_may_grow(tracer):
-    code = "xs = [1.0]\nsame = xs\nsame.append(value=xs[0] * 3.0)\nown Tensor t = tensor(values=xs)\nsum(tensor=t)"
+    code = "xs = [1.0]\nsame = xs\nmore = xs[0] * 3.0\nborrow same { same.append(value=more) }\n"
+    code += "own Tensor t = tensor(values=xs)\nsum(tensor=t)"
     assert tracer.outputs(code, Grad("xs")) == {"result": 4.0, "grad(result, xs)": [4.0]}
 
 
@@ -165,7 +166,6 @@ def test_a_result_that_does_not_depend_on_the_local(tracer):
         ('$"{x}".parseInteger() * x', "passes through text and `parseInteger`"),
         ('text(value=$"{x}").length() * x', "passes through text"),
         ("x > 0.0", "the result is `bool`"),
-        ("for n in [1, 2]:\n    float x = 2.0\nx", "`x` is declared 3 times"),
         ("print(value=x)", "no result"),
     ],
 )
@@ -173,6 +173,12 @@ def test_a_result_that_does_not_depend_on_the_local(tracer):
 def test_a_derivative_is_refused_by_name(specimen, code, reason, transform):
     with pytest.raises(Refusal, match=re.escape(reason)):
         specimen.rows(f"float x = 1.0\n{code}", transform)
+
+
+@pytest.mark.parametrize("transform", [Grad("x"), Jvp("x", 1.0)])
+def test_a_local_that_is_declared_many_times_has_no_derivative(specimen, transform):
+    with pytest.raises(Refusal, match="`x` is declared 3 times"):
+        specimen.rows("for n in [1, 2]:\n    float x = 2.0\nfloat x = 1.0\nx", transform)
 
 
 @pytest.mark.parametrize(

@@ -8,6 +8,8 @@ from pathlib import Path
 import pytest
 
 from aug_lsp.base.text import Source
+from aug_lsp.evaluation import findings
+from aug_lsp.evaluation.child import Child
 from aug_lsp.evaluation.results import CODE_NAME, Policy
 from aug_lsp.evaluation.session import Session, case_job, code_job, main_job
 from aug_lsp.interpreter.testing.cases import cases_in
@@ -27,6 +29,13 @@ def application(main="", library="", **more):
         for name, text in {"lib": library, **more}.items():
             write(root / f"{name}.aug", textwrap.dedent(text))
         yield root
+
+
+@pytest.fixture
+def unchecked(monkeypatch):
+    """Turns the checker off, to test the interpreter's own guards. Those matter wherever a type is unknown."""
+    monkeypatch.setattr(Child, "compile_errors", lambda *_: ())
+    monkeypatch.setattr(findings, "rejections", lambda *_: ())
 
 
 def run_code(path, code, policy=TRUSTED, **overrides):

@@ -14,6 +14,7 @@ from aug_lsp.cli import inputs, options
 from aug_lsp.cli.exit_status import CLEAN, COULD_NOT_RUN, FAILED, CannotRun
 from aug_lsp.cli.terminal import printable
 from aug_lsp.evaluation.building import Builder
+from aug_lsp.evaluation.findings import as_checked
 from aug_lsp.evaluation.results import CODE_NAME, CannotEvaluate, CaseResult, Policy
 from aug_lsp.evaluation.session import Session
 from aug_lsp.process.supervisor import Streams
@@ -99,13 +100,13 @@ def own_streams() -> Streams:
 
 
 def shown_findings(snapshot: Snapshot, package: Package, results: Iterable[CaseResult]) -> list[Diagnostic]:
-    """The selected findings of the results, without repeats. A library's fault is shown for the first case."""
+    """The selected findings of the results, without repeats. A cause that stops many is shown for the first."""
     shown: dict[Diagnostic | str, Diagnostic] = {}
     for result in results:
         for finding in selected(snapshot, package, result.findings):
             stopped_loading = result.load_failed and finding.code in _LOADING_CODES
             is_about_library = stopped_loading or finding.code == OTHER_DEPENDENCY.code
-            shown.setdefault(finding.message if is_about_library else finding, finding)
+            shown.setdefault(finding.message if is_about_library else as_checked(finding)[0], finding)
     return list(shown.values())
 
 

@@ -24,6 +24,7 @@ from aug_lsp.ffi.runtime import flush_c_output
 from aug_lsp.interpreter.compile.interpreter import Interpreter
 from aug_lsp.interpreter.runtime.environment import Environment
 from aug_lsp.interpreter.runtime.exceptions import Fatal, Refused, Unloadable, Unsupported
+from aug_lsp.interpreter.runtime.module_scope import Origin
 from aug_lsp.interpreter.runtime.outcomes import Failure, Outcome, UsedLibrary, Value
 from aug_lsp.interpreter.runtime.positions import OUTERMOST, Places
 from aug_lsp.interpreter.testing.cases import Case, cases_in
@@ -38,6 +39,7 @@ from aug_lsp.project.snapshot import Snapshot
 from aug_lsp.project.sources import newer_source
 from aug_lsp.rules.eval.failures import OTHER_DEPENDENCY
 from aug_lsp.rules.library.age import OUTDATED, older_than
+from aug_lsp.rules.rejections import rejections, snippet_rejections
 
 # A call of August takes a handful of Python's frames, so this allows a depth of well over ten thousand.
 _PYTHON_FRAMES = 150_000
@@ -141,6 +143,11 @@ class Child(Environment):
     def attach(self, data: bytes) -> None:
         """Adds to the result's `extra`. What was attached before a crash still arrives."""
         self._tell(events.Attached(data))
+
+    def compile_errors(self, origin: Origin) -> Sequence[Diagnostic]:
+        if origin.is_snippet:
+            return snippet_rejections(self.snapshot, origin.path, origin.parsed, origin.names)
+        return rejections(self.snapshot, origin.path)
 
     def write(self, data: bytes) -> None:
         self._flush()

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from msgspec import Struct
+from msgspec import Struct, structs
 
 from aug_lsp.base.diagnostics import Diagnostic, Fix, Note
 from aug_lsp.base.text import Location
@@ -17,6 +17,8 @@ from aug_lsp.project.layout import STANDARD_LIBRARY
 from aug_lsp.project.packages import module
 from aug_lsp.project.snapshot import Snapshot
 from aug_lsp.rules.eval import failures as rules
+from aug_lsp.rules.families import COMPILER_FAMILIES
+from aug_lsp.rules.rejections import rejections
 from aug_lsp.rules.rule import Rule
 
 _RULES: dict[FailureKind, tuple[Rule, str]] = {
@@ -34,6 +36,7 @@ _RULES: dict[FailureKind, tuple[Rule, str]] = {
 }
 """For each kind of failure: its rule, and the note for the innermost place."""
 
+_REACHED = "reached from here"
 _MAX_CALLS_SHOWN = 4
 # A case that runs out of time with a quarter of its memory in use was probably growing without end.
 _SUSPICIOUS_SHARE = 4
@@ -41,7 +44,36 @@ _OUTPUT_LINES_QUOTED = 8
 _OUTPUT_BYTES_QUOTED = 1500
 
 
-def of_failure(failure: Failure) -> Diagnostic:
+def of_failure(snapshot: Snapshot, failure: Failure) -> list[Diagnostic]:
+    """The checker's findings if it explains the failure, each with a note on the case's line; else one of `eval`."""
+    checked, outermost = failure.findings or _explanations(snapshot, failure), failure.trace[-1]
+    if not checked:
+        return [_own_finding(failure)]
+    if len(failure.trace) == 1:
+        return list(checked)
+    return [structs.replace(finding, related=(*finding.related, Note(outermost, _REACHED))) for finding in checked]
+
+
+def is_from_checker(finding: Diagnostic) -> bool:
+    return finding.family in COMPILER_FAMILIES
+
+
+def as_checked(finding: Diagnostic) -> tuple[Diagnostic, Location]:
+    """A finding as checking gives it, without the note that `of_failure` added; and where the case stopped."""
+    if finding.related and finding.related[-1].message == _REACHED:
+        return structs.replace(finding, related=finding.related[:-1]), finding.related[-1].location
+    return finding, finding.location
+
+
+def _explanations(snapshot: Snapshot, failure: Failure) -> list[Diagnostic]:
+    """The checker's errors where the interpreter itself found a mistake, such as a syntax error or a failed import."""
+    place = failure.trace[0]
+    if failure.kind != "invalid" or place.path.suffix != ".aug":
+        return []
+    return [finding for finding in rejections(snapshot, place.path) if finding.location.touches(place)]
+
+
+def _own_finding(failure: Failure) -> Diagnostic:
     rule, innermost = _RULES[failure.kind]
     *inner, outermost = failure.trace
     places = [place for place in dict.fromkeys(inner) if place != outermost and not _is_standard(place)]

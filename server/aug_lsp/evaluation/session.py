@@ -30,6 +30,7 @@ from aug_lsp.project.packages import Package, package_of
 from aug_lsp.project.settings import settings
 from aug_lsp.project.snapshot import Snapshot, read
 from aug_lsp.rules.eval.failures import UNSUPPORTED
+from aug_lsp.rules.rejections import rejections
 from aug_lsp.semantics.names.imports import imported_files
 from aug_lsp.semantics.native.bindings import bindings
 
@@ -140,7 +141,9 @@ class Session:
         sources = (read(snapshot, path) for path in self._warm)
         texts = {source.path: source.data for source in sources if isinstance(source, Source)}
         externs = ((path, name) for path in self._warm for name in bindings(snapshot, path))
-        return _Carried(snapshot.overrides, snapshot.buffers | texts, {key: refusal(snapshot, *key) for key in externs})
+        refusals = {key: refusal(snapshot, *key) for key in externs}
+        errors = {path: rejections(snapshot, path) for path in self._warm}
+        return _Carried(snapshot.overrides, snapshot.buffers | texts, refusals, errors)
 
     def prepare(self, path: Path) -> tuple[Diagnostic, ...]:
         """Builds the libraries that a module needs, once, and returns the build's errors. `run` does this too.
@@ -155,7 +158,7 @@ class Session:
         return errors
 
     def _warm_up(self, path: Path) -> None:
-        """Reads the module, its imports and their headers once, so that each child does not have to."""
+        """Reads and checks the module, its imports and their headers once, so that each child does not have to."""
         pending = [path]
         while pending:
             path = pending.pop()
@@ -163,6 +166,7 @@ class Session:
                 continue
             self._warm.add(path)
             pending += imported_files(self._snapshot, path)
+            rejections(self._snapshot, path)
             if name := next(iter(bindings(self._snapshot, path)), None):
                 refusal(self._snapshot, path, name)
                 choice = own_library(self._snapshot, package_of(self._snapshot, path))
@@ -181,8 +185,9 @@ class Session:
     ) -> CaseResult:
         outcomes = [event.outcome for event in run.messages if isinstance(event, events.Finished)]
         if ending.cause == "finished" and outcomes:
-            outcome, found = outcomes[0], [findings.of_failure(failure) for failure in outcomes[0].failures]
-            if found and found[-1].severity is Severity.ERROR:
+            outcome = outcomes[0]
+            found = [item for failure in outcome.failures for item in findings.of_failure(self._snapshot, failure)]
+            if found and found[-1].severity is Severity.ERROR and not findings.is_from_checker(found[-1]):
                 found[-1] = findings.with_output(found[-1], run.output)
         else:
             remains = findings.Remains(
@@ -218,12 +223,16 @@ class _Carried(Struct, frozen=True):
     """Unsaved files, and the modules that the job needs, which may have changed on disk since."""
     refusals: dict[tuple[Path, str], str | None]
     """By module and extern. With these the child does not have to start libclang."""
+    rejections: dict[Path, tuple[Diagnostic, ...]]
+    """By module. With these it does not have to check them again."""
 
     def snapshot(self) -> Snapshot:
         snapshot = Snapshot(self.overrides)
         snapshot.buffers.update(self.texts)
         for extern, reason in self.refusals.items():
             snapshot.assume(refusal, extern, reason)
+        for path, errors in self.rejections.items():
+            snapshot.assume(rejections, (path,), errors)
         return snapshot
 
 

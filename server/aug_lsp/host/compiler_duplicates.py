@@ -6,12 +6,10 @@ from pathlib import Path
 from aug_lsp.base.diagnostics import Diagnostic, Severity
 from aug_lsp.host.workspace import Workspace
 from aug_lsp.project.layout import DESCRIPTOR, MANIFEST
-from aug_lsp.project.packages import package_of
+from aug_lsp.project.packages import module, package_of
+from aug_lsp.rules.families import COMPILER_FAMILIES
+from aug_lsp.syntax.examples import examples_in
 
-_FAMILIES = {
-    "syntax", "import", "name", "declaration", "interface", "interceptor", "injection", "test", "doc", "symbol",
-    "signature", "ownership", "thread", "error", "effect", "call", "type", "control",
-}  # fmt: skip
 # The compiler has no limit on depth, and is given an open file's text by the editor.
 _OURS_ALONE = {"syntax/too-deep", "syntax/encoding", "syntax/unreadable"}
 # Faults for which the compiler drops the whole contract, besides those of the two files' own families.
@@ -41,7 +39,10 @@ def _is_shown_by_compiler(workspace: Workspace, finding: Diagnostic, unread: set
     path = finding.location.path
     if finding.severity is not Severity.ERROR or path.suffix != ".aug" or path not in workspace.documents:
         return False
+    examples = examples_in(module(workspace.snapshot, path))
+    if any(line.code.touches(finding.location) for example in examples for line in example):
+        return False  # To the compiler an example is only a comment.
     compared = {note.location.path.parent for note in finding.related if note.location.path.name == DESCRIPTOR}
     if finding.family == "symbol":
         compared.add(package_of(workspace.snapshot, path).root)
-    return finding.family in _FAMILIES and finding.code not in _OURS_ALONE and unread.isdisjoint(compared)
+    return finding.family in COMPILER_FAMILIES and finding.code not in _OURS_ALONE and unread.isdisjoint(compared)

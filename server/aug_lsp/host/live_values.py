@@ -35,8 +35,8 @@ def value_hints(workspace: Workspace, shown: Sequence[tuple[Value, bool]], start
 def obstacle_hints(source: Source, obstacles: Iterable[Obstacle], start: int, end: int) -> Iterator[InlayHint]:
     """A "not run" hint at the end of each line that stopped a case."""
     lines = source.lines
-    here = (each for each in obstacles if each.finding.location.path == source.path)
-    for offset, obstacle in {lines.end(lines.line_at(each.finding.location.end)): each for each in here}.items():
+    here = (each for each in obstacles if each.place.path == source.path)
+    for offset, obstacle in {lines.end(lines.line_at(each.place.end)): each for each in here}.items():
         if start <= offset <= end:
             yield InlayHint(offset, f"not run: {obstacle.reason}", Page().prose(obstacle.finding.message).text())
 

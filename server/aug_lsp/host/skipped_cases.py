@@ -6,6 +6,8 @@ from collections.abc import Iterable, Iterator, Sequence
 from msgspec import Struct
 
 from aug_lsp.base.diagnostics import Diagnostic, Severity
+from aug_lsp.base.text import Location
+from aug_lsp.evaluation.findings import as_checked, is_from_checker
 from aug_lsp.rules.eval.failures import INVALID_CODE, REFUSED_CALL, UNLOADABLE, UNSUPPORTED
 
 _CODES = (INVALID_CODE.code, REFUSED_CALL.code, UNLOADABLE.code, UNSUPPORTED.code)
@@ -25,6 +27,8 @@ _CONTRACT_FAMILIES = {
 
 class Obstacle(Struct, frozen=True):
     finding: Diagnostic
+    place: Location
+    """Where the case stopped."""
     reason: str
     """A few words for an inlay hint."""
     is_news: bool
@@ -32,7 +36,7 @@ class Obstacle(Struct, frozen=True):
 
 
 def is_obstacle(finding: Diagnostic) -> bool:
-    return finding.code in _CODES
+    return finding.code in _CODES or is_from_checker(finding)
 
 
 def obstacles(findings: Iterable[Diagnostic], checked: Sequence[Diagnostic]) -> Iterator[Obstacle]:
@@ -40,15 +44,21 @@ def obstacles(findings: Iterable[Diagnostic], checked: Sequence[Diagnostic]) -> 
     errors = [finding for finding in checked if finding.severity is Severity.ERROR]
     reported = set()
     for finding in sorted(filter(is_obstacle, dict.fromkeys(findings)), key=lambda finding: finding.location):
-        if _is_explained(finding, errors):
+        if is_from_checker(finding):
+            # Checking does not look at examples, so an error in one is news.
+            original, place = as_checked(finding)
+            is_known = any((error.code, error.location) == (original.code, original.location) for error in errors)
+            yield Obstacle(original, place, "the code has an error", is_news=not is_known)
+        elif _is_explained(finding, errors):
             name = re.match(r"`[^`]+`", finding.message) if finding.code != INVALID_CODE.code else None
-            yield Obstacle(finding, f"{name[0] if name else 'the code'} has an error", is_news=False)
+            reason = f"{name[0] if name else 'the code'} has an error"
+            yield Obstacle(finding, finding.location, reason, is_news=False)
         else:
             reason = re.split(r"[,;:] ", finding.message)[0]
             # Two faults may have one message, so tell them apart by place: the first note's, if there is one.
             origin = finding.related[0].location if finding.related else finding.location
             cause = origin if finding.code == INVALID_CODE.code else reason
-            yield Obstacle(finding, reason, is_news=cause not in reported)
+            yield Obstacle(finding, finding.location, reason, is_news=cause not in reported)
             reported.add(cause)
 
 

@@ -28,3 +28,9 @@ FAMILIES = {
     "eval": "What went wrong when the code ran",
     "promise": "A library that breaks a rule of the descriptor when it runs",
 }
+
+COMPILER_FAMILIES = frozenset({
+    "syntax", "import", "name", "declaration", "interface", "interceptor", "injection", "test", "doc", "symbol",
+    "signature", "ownership", "thread", "error", "effect", "call", "type", "control",
+})  # fmt: skip
+"""The families whose errors in August source the compiler reports too."""

@@ -41,7 +41,7 @@ def selected(snapshot: Snapshot, package: Package, findings: Iterable[Diagnostic
         is_named = path in chosen.named_files or path == package.only
         if not is_named and any(patterns.verdict(path) for patterns in excluded):
             continue
-        if path.suffix != ".aug" or not _is_silenced(snapshot, finding):
+        if path.suffix != ".aug" or not is_silenced(snapshot, finding):
             yield finding
 
 
@@ -75,8 +75,9 @@ def _units(parsed: nodes.Module) -> list[nodes.Node]:
     return sorted((node for item in parsed.items for node in walk(item)), key=lambda node: (node.start, -node.end))
 
 
-def _is_silenced(snapshot: Snapshot, finding: Diagnostic) -> bool:
-    ranges, offset = _silenced_ranges(snapshot, finding.location.path), finding.location.start
+def is_silenced(snapshot: Snapshot, finding: Diagnostic, path: Path | None = None) -> bool:
+    """Whether an ignore comment covers it. `path` is the module with the comments, if not the finding's own file."""
+    ranges, offset = _silenced_ranges(snapshot, path or finding.location.path), finding.location.start
     for own in (ranges.get(finding.code, []), ranges.get(finding.family, [])):
         index = bisect_right(own, offset, key=lambda span: span[0])
         if index and offset <= own[index - 1][1]:

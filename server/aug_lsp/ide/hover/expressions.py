@@ -32,7 +32,7 @@ def expression_hover(snapshot: Snapshot, path: Path, offset: int) -> Hover | Non
 
 
 def with_type_here(text: Text, found: Found) -> Text:
-    """Adds the type of a use of a variable or field, if narrowing or type arguments make it differ from the declared."""
+    """Adds the type of a use of a variable or field, if narrowing or type arguments make it more exact."""
     name, resolver = found.occurrence, found.resolver
     if resolver is None or name.role not in (Role.VALUE, Role.MEMBER):
         return text

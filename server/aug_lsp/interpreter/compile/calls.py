@@ -154,8 +154,6 @@ def _prepare_method(body: Body, node: nodes.Call, callee: nodes.Member) -> Prepa
 def _find_method(body: Body, receiver: Any, node: nodes.Call, name: nodes.Name) -> Routine:
     if isinstance(receiver, Callback):
         return receiver.method
-    if type(receiver) is int and _is_typed_as_integer(body, node):
-        raise Invalid(f"`int` has no method `{name.text}`", body.locate(name))
     if isinstance(receiver, Instance):
         found, choices = receiver.cls.methods.get(name.text), list(receiver.cls.methods)
     else:
@@ -164,15 +162,6 @@ def _find_method(body: Body, receiver: Any, node: nodes.Call, name: nodes.Name) 
         suggestion = did_you_mean(closest(name.text, choices))
         raise Invalid(f"`{type_name(receiver)}` has no method `{name.text}`{suggestion}", body.locate(name))
     return found
-
-
-def _is_typed_as_integer(body: Body, node: nodes.Call) -> bool:
-    """Asks the checker: a value that was widened to `float` has its methods, but is still an `int` at run time."""
-    from aug_lsp.semantics.types.infer.files import typed
-
-    assert isinstance(node.callee, nodes.Member)
-    bodies = typed(body.machine.snapshot, body.locate(node).path).all_bodies
-    return any(model.type_of(node.callee.receiver).builtin in ("int", "c_int") for model in bodies)
 
 
 def _evaluator(codes: Sequence[Code]) -> Code:

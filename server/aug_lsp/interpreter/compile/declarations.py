@@ -101,11 +101,12 @@ def _returns_own(node: nodes.Function | nodes.Extern) -> bool:
 def _compile_constructor(machine: Machine, origin: Origin, cls: Class, node: nodes.Class) -> Code:
     for broken in node.broken:
         origin.require_parsed(broken.start, broken.end)
+    if node.initialize:
+        origin.require_parsed(node.initialize.start, node.initialize.end)
+    machine.require_legal(origin, node, without=node.methods)
     body, heap = method_body(machine, origin, cls, node), machine.heap
     first = len(cls.constructor.inputs)
     initializers = [(index, typed(body, field.value, field.type)) for index, field in enumerate(node.fields, first)]
-    if node.initialize:
-        origin.require_parsed(node.initialize.start, node.initialize.end)
     block = body.sequence(node.initialize.statements if node.initialize else ())
 
     def fill(frame: Frame) -> None:

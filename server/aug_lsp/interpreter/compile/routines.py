@@ -62,6 +62,7 @@ def compile_function(body: Body, node: nodes.Function, routine: Routine) -> Code
         message = f"the endpoint `{routine.name}` belongs to the web layer, which is not supported"
         raise Unsupported(message, origin.locate(node.name))
     origin.require_parsed(node.start, node.end)
+    body.machine.require_legal(origin, node)
     if node.body is None:
         raise Invalid(f"`{routine.name}` has no body", origin.locate(node.name))
     body.returns_own = routine.returns_own

@@ -9,6 +9,7 @@ from aug_lsp.interpreter.runtime.exceptions import (
     Exit,
     FailedAssertion,
     Invalid,
+    Rejected,
     Stop,
     Thrown,
     TooDeep,
@@ -55,6 +56,7 @@ class Script:
                 statements.append(item)
             elif not isinstance(item, nodes.Import):
                 raise Invalid("only statements, imports and bindings can stand here", self.origin.locate(item))
+        self.machine.require_legal(self.origin, nodes.Node(0, len(self.origin.source.data)))
         self.machine.injector.bind(self.origin, bindings)
         return [(node, self.body.statement(node)) for node in statements]
 
@@ -104,7 +106,7 @@ class Script:
             return Failure("too-deep", f"calls nest too deeply{recursing}", trace)
         if isinstance(stop, Cancellation):
             return Failure("fatal", "this waits for a task that was cancelled", trace)
-        return Failure(stop.kind, stop.message, trace)
+        return Failure(stop.kind, stop.message, trace, findings=stop.findings if isinstance(stop, Rejected) else ())
 
     def current_place(self) -> Location:
         return self.machine.places.read(OUTERMOST) or self._place

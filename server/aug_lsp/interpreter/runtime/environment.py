@@ -3,8 +3,10 @@
 from collections.abc import Callable, Sequence
 from typing import Literal, Protocol
 
+from aug_lsp.base.diagnostics import Diagnostic
 from aug_lsp.ffi.library import Library
 from aug_lsp.ffi.watching import Watcher
+from aug_lsp.interpreter.runtime.module_scope import Origin
 from aug_lsp.interpreter.runtime.outcomes import UsedLibrary
 from aug_lsp.interpreter.runtime.positions import Places
 from aug_lsp.project.packages import Package
@@ -15,6 +17,9 @@ class Environment(Protocol):
     arguments: Sequence[str] = ()
     watchers: Sequence[Watcher] = ()
     """Observers of the program's native calls. They do not see calls made only to show a value."""
+
+    def compile_errors(self, origin: Origin) -> Sequence[Diagnostic]:
+        """The checker's errors in a file or a snippet, in order."""
 
     def write(self, data: bytes) -> None:
         """Writes to standard output, unbuffered."""

@@ -1,8 +1,10 @@
 """The exceptions that interrupt running August code."""
 
+from collections.abc import Sequence
 from functools import cache
 from typing import Any, Self
 
+from aug_lsp.base.diagnostics import Diagnostic
 from aug_lsp.base.text import Location
 from aug_lsp.interpreter.runtime.outcomes import FailureKind
 from aug_lsp.interpreter.runtime.values import Class, Instance
@@ -52,6 +54,14 @@ class Invalid(Stop):
     """Code that the compiler would reject was reached."""
 
     kind = "invalid"
+
+
+class Rejected(Invalid):
+    """Code was reached in which the checker finds errors."""
+
+    def __init__(self, findings: Sequence[Diagnostic]) -> None:
+        super().__init__(findings[0].message, findings[0].location)
+        self.findings = tuple(findings)
 
 
 class Refused(Stop):

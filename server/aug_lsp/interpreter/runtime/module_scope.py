@@ -25,6 +25,7 @@ class Origin:
         self.path = path
         self.package = package_of(snapshot, path)
         self._file = module(snapshot, path)
+        self.is_snippet = snippet is not None
         self.parsed = snippet or self._file
         self.source = self.parsed.source
         self.scopes = resolve_names(snippet.items) if snippet else file_scopes(snapshot, path)
@@ -90,7 +91,10 @@ class Origin:
                 reason = f"which is not installed: {found.reason}; run `aug install`"
                 return Unsupported(f"`{name.text}` comes from `{written}`, {reason}", place)
             if naming:
-                return Invalid(f"`{name.text}` cannot be imported from `{written}`; `aug-lsp --check` says why", place)
+                stop = Invalid(f"`{name.text}` cannot be imported from `{written}`; `aug-lsp --check` says why", place)
+                if item in self._file.items:
+                    stop.trace.insert(0, self._file.source.locate(item))
+                return stop
         stop = Invalid(f"`{name.text}` is not defined by any code that parses", place)
         stop.trace[:0] = [self._file.source.locate(problem) for problem in self._file.problems[:1]]
         return stop

@@ -4,6 +4,7 @@ from typing import Literal, TypeAlias
 
 from msgspec import Struct
 
+from aug_lsp.base.diagnostics import Diagnostic
 from aug_lsp.base.edits import Edit
 from aug_lsp.base.text import Location
 
@@ -54,6 +55,8 @@ class Failure(Struct, frozen=True):
     notes: tuple[tuple[Location, str], ...] = ()
     correction: Edit | None = None
     """The edit that makes a failed example expect its actual value."""
+    findings: tuple[Diagnostic, ...] = ()
+    """The checker's errors in the code that was reached. They are reported instead of `message`."""
 
 
 class Outcome(Struct, frozen=True):

@@ -89,6 +89,9 @@ def _run_test(machine: Machine, case: TestCase, on_value: OnValue | None) -> Scr
             raise Unsupported("endpoint tests belong to the web layer, which is not supported", case.location)
         origin.require_parsed(case.group.start, case.group.cases[0].start)
         origin.require_parsed(case.node.start, case.node.end)
+        other_groups = [group for group in case.suite.groups if group is not case.group]
+        other_cases = [node for node in case.group.cases if node is not case.node]
+        machine.require_legal(origin, case.suite, without=[*other_groups, *other_cases])
         machine.injector.bind(origin, case.group.bindings)
         body = script.body
         steps = [body.sequence(case.group.setup), end_setup, *_row_steps(script, case)]

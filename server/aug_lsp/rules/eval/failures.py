@@ -106,7 +106,8 @@ INVALID_CODE = Rule(
     ## What it finds
     Code was reached that the August compiler would reject.
 
-    Such code has a syntax error, an unknown name, a wrong label or a value of the wrong type.
+    Where the checker finds the mistake, its finding is shown instead. This one remains for a syntax error in an
+    example or in the code of `eval`, and for a mistake that shows only at run time because a type was unknown.
 
     ## Why it matters
     The package would not compile. The interpreter checks only what it reaches, so other cases still run;
@@ -114,9 +115,10 @@ INVALID_CODE = Rule(
 
     ## Example
     ```diff
-    --- src/api.aug
-    -            assert(sum(of=both) == 21.0)
-    +            assert(sum(tensor=both) == 21.0)
+    --- src/sums.aug
+    -// >>> (20 + 21
+    +// >>> (20 + 21)
+     // 41
     ```
 
     ## Fix
