@@ -110,8 +110,7 @@ class _Run:
         found = [self._found(failure, checks_allocations) for failure in self._failures.found]
         result.found = sorted(found, key=lambda item: item.finding.location)
         if (feedback := self._runner.feedback) is not None and result.program_count:
-            unreached = feedback.unreached(self._snapshot).items()
-            result.unreached = {path: lines for path, lines in unreached if self._is_adapter(path)}
+            self._note_unreached(feedback)
         result.unconfirmed = self._failures.unconfirmed
         self._kept.forget_oldest(spared=len(found))
         return result
@@ -120,8 +119,16 @@ class _Run:
     def _elapsed(self) -> float:
         return time.monotonic() - self._began
 
-    def _is_adapter(self, path: Path) -> bool:
-        return path.is_relative_to(self._project.root) and path.name != SUPPORT_HEADER
+    def _note_unreached(self, feedback: Feedback) -> None:
+        own = {
+            path: [number for number, has_run in lines.items() if not has_run]
+            for path, lines in feedback.lines(self._snapshot).items()
+            if path.is_relative_to(self._project.root) and path.name != SUPPORT_HEADER
+        }
+        if own:
+            self.result.unreached = {path: lines for path, lines in own.items() if lines}
+        else:
+            self.result.remarks.append("Could not tell which lines of the sources ran.")
 
     def _scope(self) -> Scope | None:
         """Build and load the library, and see what it serves. None if nothing may run."""
@@ -160,19 +167,23 @@ class _Run:
             self._runner.feedback = Feedback(own_library(self._snapshot, self._project).files[0])
         threaded = [entry.identity for entry in scope.targets if entry.worker_safe]
         thread_seconds = min(len(threaded) * _THREAD_SECONDS_PER_ENTRY, self._plan.seconds * _THREADS_SHARE)
-        while (left := self._plan.seconds - thread_seconds - self._elapsed) > 0 or not explorer.program_count:
+        while True:
+            # On a slow machine the edges matter more than threads do.
+            left = self._plan.seconds - self._elapsed - (thread_seconds if explorer.has_tried_every_edge else 0)
+            if left <= 0 and explorer.program_count:
+                break
             self._report("searching")
             seconds = min(left, _CHILD_SECONDS, self._timer.timeout / 4)
             for sighting in self._runner.search(explorer, scope.entries, seconds, self._failures.known):
                 self._failures.examine(sighting)
         self._failures.confirm_untouched()
-        self._try_threads(explorer, threaded, max(self._plan.seconds, self._elapsed + thread_seconds / 2))
+        self._try_threads(explorer, threaded)
 
-    def _try_threads(self, explorer: Explorer, identities: list[str], end: float) -> None:
+    def _try_threads(self, explorer: Explorer, identities: list[str]) -> None:
         """Each run starts with another entry, since there may not be time for all."""
         examples = {identity: program for identity in identities if (program := explorer.example_of(identity))}
         waiting, unfinished = Random(self._plan.seed).sample(list(examples), len(examples)), []
-        while waiting and (left := end - self._elapsed) > 0:
+        while waiting and (left := self._plan.seconds - self._elapsed) > 0:
             self._report("trying threads")
             identity, seconds = waiting[-1], max(left / len(waiting), _LEAST_THREAD_SECONDS)
             if not self._failures.try_on_threads(examples[waiting.pop()], identity, seconds):

@@ -82,6 +82,10 @@ class Explorer:
         for program in first:
             self._mutator.note_words(program)
 
+    @property
+    def has_tried_every_edge(self) -> bool:
+        return not self._edges
+
     def next_program(self) -> Program:
         self.program_count += 1
         if self._first:

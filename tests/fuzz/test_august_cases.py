@@ -1,0 +1,69 @@
+"""Programs written as August cases, and shrinking's simpler values."""
+
+import math
+
+import pytest
+
+from aug_lsp.codegen.style import BlockStyle
+from aug_lsp.contract.kinds import Kind
+from aug_lsp.project.native import entries
+from aug_lsp.project.snapshot import Snapshot
+from aug_lsp.replay import saved
+from aug_lsp.replay.program import Call, Constant, Program, Refusal
+from aug_lsp.replay.to_august import as_test_case
+from support.auditing import direct, package
+from support.tools import run_cli
+
+FLOATS = [math.inf, -math.inf, -0.0, 1e300, 5e-324, 0.1, -(2.0**63), 1e-7, math.nan]
+ARGUMENTS = [
+    (Kind.I64, -(2**63)),
+    (Kind.I32, -(2**31)),
+    (Kind.BOOL, True),
+    (Kind.UTF8, 'a"\\n\n\0é{x}\x01'),
+    (Kind.BYTES, b"\0\xc3\xa9"),
+    (Kind.UTF8_LIST, ["", "b"]),
+    (Kind.F64_LIST, FLOATS),
+]
+CODE = """
+int64_t demo_take_v1() { return 0; }
+int64_t demo_pick_v1(const char *text, uint64_t size, int64_t at) {
+    return at > 40 && size > 2 ? *(volatile int *)0 : 0;
+}
+"""
+
+
+@pytest.fixture(scope="module")
+def root(tmp_path_factory):
+    take = direct("take", **{f"p{at}": kind.value for at, (kind, _) in enumerate(ARGUMENTS)})
+    functions = [take, direct("pick", text="utf8", at="i64")]
+    return package(tmp_path_factory.mktemp("cases"), CODE, functions, {"plain": "subject()"})
+
+
+def calling(root, arguments):
+    constants = [Constant(kind, value, out=number) for number, (kind, value) in enumerate(arguments, 1)]
+    call = Call("api.take", out=99, args=tuple(step.out for step in constants))
+    return Program(entries(Snapshot(), root), (*constants, call))
+
+
+@pytest.mark.parametrize("braces", [False, True])
+def test_a_written_case_passes_the_same_values(root, braces):
+    title = f"braces_{braces}"
+    with (root / "src/api.aug").open("a") as module:
+        module.write(as_test_case(calling(root, ARGUMENTS), "take", title, BlockStyle(braces)) + "\n")
+    done = run_cli("trace", f"src/api.aug:take:fuzzed:{title}", "--library", "libdemo.so", "--emit", "json", cwd=root)
+    [program] = saved.from_json(done.stdout.encode())
+    passed = [program.constants.get(value) for value in program.calls[0].args]
+    assert repr(passed) == repr([value for _, value in ARGUMENTS])
+
+
+def test_bytes_that_august_cannot_spell_are_refused(root):
+    arguments = [(kind, b"\xff" if kind is Kind.BYTES else value) for kind, value in ARGUMENTS]
+    with pytest.raises(Refusal, match="not UTF-8"):
+        as_test_case(calling(root, arguments), "take", "title", BlockStyle())
+
+
+def test_a_trace_s_values_are_shrunk(root):
+    done = run_cli(
+        "trace", "src/api.aug", 'pick(text="orchard", at=900)', "--library", "libdemo.so", "--shrink", cwd=root
+    )
+    assert 'pick(text="aaa", at=41)' in done.stdout
