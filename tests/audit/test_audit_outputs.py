@@ -47,12 +47,13 @@ FUNCTIONS = [
     fallible("quotes", text="utf8"),
 ]
 LEGAL = ("silent", "full", "leavesText", "leavesEmpty", "leavesBox", "failsLow")
+QUOTES_NUL = 'quotes(text="a\\0") // aug-lsp: ignore[type/literal]'
 CASES = {
     "records": "\n".join(failing(f"{name}()") for name in RECORDS),
     "frees": "\n".join(failing(f"{name}()") for name in (*TEXTS, "freesBox")),
     "freesPart": failing("freesPart()"),
     "bounds": "low()\nhigh(value=100)\nhigh(value=101)\nhigh(value=102)",
-    "legal": "\n".join([*(failing(f"{name}()") for name in LEGAL), "scribbles()", failing('quotes(text="a\\0")')]),
+    "legal": "\n".join([*(failing(f"{name}()") for name in LEGAL), "scribbles()", failing(QUOTES_NUL)]),
 }
 
 
