@@ -233,3 +233,16 @@ def test_a_reproducer_links_the_static_archive_itself(root, lib):
     done = run_cli("trace", "src/api.aug", "_count()", "--compile", "again", cwd=root)
     assert done.returncode == 0, done.stderr
     assert "42" in subprocess.run([root / "again"], capture_output=True, text=True, check=True).stdout
+
+
+def test_an_applications_library_serves_its_dependency_in_place(root, tmp_path):
+    write(root / "aug-lsp.toml", 'build = "false"\n')
+    api_text = (root / "src/api.aug").read_text()
+    write(root / "src/api.aug", api_text + "count() returns int:\n    unsafe:\n        return _count()\n")
+    write(root / "src/export.aug", "export count from api\n")
+    app = write(tmp_path / "app/main.aug", "import count from demo\nprint(value=count())\n").parent
+    write(app / "main.yaml", "packages:\n  demo: ../demo\n")
+    write(app / "aug-lsp.toml", 'library = "libdemo.so"\n')
+    shared(app / "libdemo.so", ANSWER)
+    done = run_cli("run", cwd=app)
+    assert (done.stdout, done.stderr) == ("42\n", "Called libdemo.so.\n")

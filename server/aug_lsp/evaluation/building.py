@@ -8,7 +8,7 @@ from aug_lsp.base.diagnostics import Diagnostic
 from aug_lsp.evaluation.results import CannotEvaluate
 from aug_lsp.project.dependencies import all_dependencies
 from aug_lsp.project.layout import SETTINGS
-from aug_lsp.project.libraries import libraries
+from aug_lsp.project.libraries import libraries, named_by_user
 from aug_lsp.project.native import is_native
 from aug_lsp.project.packages import Package, enclosing_package, package_of
 from aug_lsp.project.settings import is_built_here, settings, settings_file
@@ -88,5 +88,6 @@ def _require_result(snapshot: Snapshot, root: Path) -> None:
 
 def _roots_used_by(snapshot: Snapshot, package: Package) -> list[Path]:
     """The projects whose settings may supply a library to a package, dependencies first."""
-    packages = [*reversed(all_dependencies(snapshot, package)), package]
+    dependencies = reversed(all_dependencies(snapshot, package))
+    packages = [*(each for each in dependencies if not named_by_user(snapshot, each, package.root)), package]
     return list(dict.fromkeys(each.installed_in or each.root for each in packages))

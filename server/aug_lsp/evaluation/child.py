@@ -123,7 +123,7 @@ class Child(Environment):
         # Unpacking and linking write to the cache, so they come first.
         project = package_of(self.snapshot, self.job.path)
         for package in (project, *all_dependencies(self.snapshot, project)):
-            choice = own_library(self.snapshot, package)
+            choice = own_library(self.snapshot, package, self._project)
             if all(map(self._policy.allows, choice.needing_consent)):
                 prepared(self.snapshot, choice)
         confine(scratch)
@@ -232,7 +232,7 @@ class Child(Environment):
         return text
 
     def _open(self, package: Package) -> Library:
-        choice = own_library(self.snapshot, package)
+        choice = own_library(self.snapshot, package, self._project)
         for path, reason in choice.passed_over:
             self._tell(events.Remarked(f"Did not use {self._shown(path)}, which {reason}."))
         if lacking := self._lacking_consent(choice):

@@ -127,7 +127,7 @@ class Session:
         snapshot, project = self._snapshot, package_of(self._snapshot, path)
         if project not in self._runtimes:
             packages = (project, *all_dependencies(snapshot, project))
-            files = (file for package in packages for file in own_library(snapshot, package).files)
+            files = (file for package in packages for file in own_library(snapshot, package, project.root).files)
             allowed = (file for file in files if self._policy.allows(Path(os.path.realpath(file))))
             self._runtimes[project] = {file: sanitizers.runtimes_for(snapshot, file) for file in allowed}
         return self._runtimes[project]
@@ -159,7 +159,7 @@ class Session:
 
     def _warm_up(self, path: Path) -> None:
         """Reads and checks the module, its imports and their headers once, so that each child does not have to."""
-        pending = [path]
+        pending, project = [path], project_root(self._snapshot, path)
         while pending:
             path = pending.pop()
             if path in self._warm:
@@ -169,7 +169,7 @@ class Session:
             rejections(self._snapshot, path)
             if name := next(iter(bindings(self._snapshot, path)), None):
                 refusal(self._snapshot, path, name)
-                choice = own_library(self._snapshot, package_of(self._snapshot, path))
+                choice = own_library(self._snapshot, package_of(self._snapshot, path), project)
                 # Unpacking and linking do not count against a case's time.
                 if all(map(self._policy.allows, choice.needing_consent)):
                     prepared(self._snapshot, choice)

@@ -78,7 +78,7 @@ class Replayer:
         homes = {entry.identity: self._home_of(entry, program.entries) for entry in program.entries.functions}
         for home in filter(None, homes.values()):
             # A forked child inherits what is read here, and a shrink replays many times.
-            own_library(self._snapshot, home)
+            own_library(self._snapshot, home, self._project.root)
         return homes
 
     def job(self, program: Program, homes: Homes) -> Job:
