@@ -101,6 +101,11 @@ def test_a_failed_example_shrinks_to_its_line(root, line, status, ending):
     assert "5.0" not in done.stdout
 
 
+def test_a_failed_case_shows_both_sides_of_its_comparison(root):
+    write(root / "src/wrong.aug", "import live from api\n// >>> live()\n// 9\n")
+    assert "FAILED: the example gives `0`, not `9`" in run_cli("trace", "src/wrong.aug:example:2", cwd=root).stdout
+
+
 def test_a_batch_runs_although_the_code_s_own_value_fails_at_once(root):
     done = run_cli("trace", "src/fit.aug", "x = 0.0; 1.0 / x", "--batch", "x=2,4", cwd=root)
     assert (done.returncode, done.stdout) == (0, "x    result\n2.0  0.5\n4.0  0.25\n")

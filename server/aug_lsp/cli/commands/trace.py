@@ -175,7 +175,8 @@ def _emit(traces: Sequence[Trace], replayer: Replayer, arguments: argparse.Names
         if arguments.emit == "text" or not (is_batch or metadata):
             headings = (f"// Row {number}\n" * is_batch for number in range(1, len(traces) + 1))
             parts += (
-                heading + timeline.timeline(row.program, row.run) for heading, row in zip(headings, traces, strict=True)
+                heading + timeline.timeline(row.program, row.run, row.failed_assertion)
+                for heading, row in zip(headings, traces, strict=True)
             )
         if is_batch:
             parts.append(timeline.table([(trace.program, trace.run) for trace in traces]))
