@@ -7,6 +7,7 @@ import type { CaseResult } from "./protocol";
 
 /** Typing outdates results, and they are usually back within this time. Only what then differs is shown. */
 const SETTLING_MILLISECONDS = 400;
+const REDRAW_MILLISECONDS = 300;
 
 /** By the file's URI, and then by the id of the case's item. */
 type ByCase<Value> = Map<string, Map<string, Value>>;
@@ -86,54 +87,70 @@ export class Results implements vscode.Disposable {
 
   private update(): void {
     const valid = new Map<vscode.TestItem, CaseResult>();
-    const outdated: vscode.TestItem[] = [];
-    let needsRun = false;
+    const outdated = new Map<vscode.TestItem, CaseResult>();
+    let hasNews = false;
     for (const [uri, results] of this.current) {
       const shown = this.shown.get(uri) ?? new Map<string, CaseResult>();
       for (const item of this.itemsIn(uri)) {
-        const result = results.get(item.id);
+        const [result, old] = [results.get(item.id), shown.get(item.id)];
         if (result) {
           valid.set(item, result);
-          needsRun ||= !looksAlike(result, shown.get(item.id));
-        } else if (shown.has(item.id)) {
-          outdated.push(item);
+          hasNews ||= !looksAlike(result, old);
+        } else if (old) {
+          outdated.set(item, old);
         }
       }
       for (const [id, old] of shown) {
         if (!results.has(id)) {
           shown.delete(id);
-          needsRun ||= isFailure(old);
+          hasNews ||= old.status === "failed";
         }
       }
     }
-    if (outdated.length > 0) {
-      this.controller.invalidateTestResults(outdated);
+    if (hasNews || [...outdated.keys()].some(isOpen)) {
+      this.showAsRun(valid, outdated);
     }
-    if (needsRun) {
-      this.showAsRun(valid);
+    if (outdated.size > 0) {
+      this.controller.invalidateTestResults([...outdated.keys()]);
     }
   }
 
   /** The editor has banners for the latest run's failures alone, so this brings all valid ones and ends the others. */
-  private showAsRun(results: Map<vscode.TestItem, CaseResult>): void {
+  private showAsRun(valid: Map<vscode.TestItem, CaseResult>, outdated: Map<vscode.TestItem, CaseResult>): void {
+    const inGutter = [...outdated].filter(([item]) => isOpen(item));
+    const items = [...valid.keys(), ...inGutter.map(([item]) => item)];
     // A continuous run that preserves the focus opens no panel and no peek view.
-    const request = new vscode.TestRunRequest([...results.keys()], undefined, undefined, true, true);
+    const request = new vscode.TestRunRequest(items, undefined, undefined, true, true);
     const run = this.controller.createTestRun(request, "Latest results", false);
-    for (const [item, result] of results) {
+    for (const [item, result] of valid) {
       this.report(run, item, result);
     }
-    run.end();
+    // The gutter redraws an icon only when its state changes, and a faded tick still looks green.
+    // So a tick turns grey, and a failure is queued for a moment and comes back faded.
+    const failed = inGutter.filter(([, old]) => old.status === "failed").map(([item]) => item);
+    for (const [item] of inGutter) {
+      if (failed.includes(item)) {
+        run.enqueued(item);
+      } else {
+        run.skipped(item);
+      }
+    }
+    const finish = (): void => {
+      for (const item of failed) {
+        run.failed(item, []);
+      }
+      run.end();
+    };
+    setTimeout(finish, failed.length > 0 ? REDRAW_MILLISECONDS : 0);
   }
 
   /** Without a server, nothing would say when a result stops holding. */
   private forget(): void {
-    const hasBanners = [...this.shown.values()].some((file) => [...file.values()].some(isFailure));
-    this.current.clear();
-    this.shown.clear();
-    this.controller.invalidateTestResults();
-    if (hasBanners) {
-      this.showAsRun(new Map());
+    for (const uri of this.shown.keys()) {
+      this.current.set(uri, new Map());
     }
+    this.update();
+    this.current.clear();
   }
 }
 
@@ -142,8 +159,8 @@ export function itemId({ id, key }: { id: string; key?: string }): string {
   return key ?? id;
 }
 
-function isFailure({ status }: CaseResult): boolean {
-  return status === "failed";
+function isOpen(item: vscode.TestItem): boolean {
+  return vscode.workspace.textDocuments.some(({ uri }) => uri.toString() === String(item.uri));
 }
 
 function looksAlike(result: CaseResult, shown: CaseResult | undefined): boolean {
