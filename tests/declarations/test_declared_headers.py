@@ -170,6 +170,20 @@ def test_forward_takes_a_plain_imported_function():
     """)
 
 
+def test_a_forward_has_no_inferred_effects():
+    check_application("""
+        --- lib.aug
+        import ring from parts
+        forward chime to ring
+        #                ^^^^ declaration/forward: `ring` cannot be forwarded, because it uses `C.beep`
+        --- parts.aug
+        extern C beep()
+        ring():
+            unsafe:
+                beep()
+    """)
+
+
 def test_a_syntax_error_silences_the_file():
     check_application("""
         --- lib.aug

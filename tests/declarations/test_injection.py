@@ -18,8 +18,8 @@ def test_bindings():
         #^^^^^^^^^^^^^^^^^^^^^^^^^ injection/binding: `Clock` is an interface, but only a class can be bound
         implement bell with Bell
         #^^^^^^^^^^^^^^^^^^^^^^^ injection/binding: `Bell` needs `Sound`, which has no binding here
-        implement set with Set1
-        #^^^^^^^^^^^^^^^^^^^^^^ injection/binding: `Set1` cannot be bound, because its parameter `hour` is not `resolve`
+        implement set with Preset
+        #^^^^^^^^^^^^^^^^^^^^^^^^ injection/binding: cannot be bound, because its parameter `hour` is not `resolve`
         implement risky with Risky
         #^^^^^^^^^^^^^^^^^^^^^^^^^ injection/binding: `Risky` cannot be bound, because making it can throw `FileError`
         print(value=1)
@@ -36,7 +36,7 @@ def test_bindings():
             pass
         Bell(resolve Sound sound) implements Alarm:
             pass
-        Set1(int hour) implements Clock:
+        Preset(int hour) implements Clock:
             pass
         Risky() unless FileError implements Clock:
             pass
@@ -94,6 +94,21 @@ def test_lifetimes():
             pass
         Guest(resolve Visit visit) implements Error:
             pass
+    """)
+
+
+def test_a_method_that_changes_self_is_state():
+    check_application("""
+        --- main.aug
+        import Job and Runner from lib
+        implement Job with Runner shared
+        #^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^ injection/lifetime: itself in `run`, so sharing it takes `shared mutable`
+        --- lib.aug
+        interface Job:
+            run() changes self
+        Runner() implements Job:
+            run() changes self:
+                pass
     """)
 
 

@@ -225,3 +225,28 @@ def test_type_arguments_and_dependencies():
         provided(resolve Log log):
             pass
     """)
+
+
+def test_constructors_and_drop_stay_pure():
+    check_application("""
+        --- lib.aug
+        extern C beep()
+        interceptor Loud:
+            around():
+                unsafe:
+                    beep()
+                return next()
+        interceptor Failing:
+            around():
+                throw FileError()
+        [Loud]
+        #^^^^^ interceptor/mismatch: `Loud.around` uses `C.beep`, but a constructor can have no effects
+        Thing() implements Error:
+            [Failing]
+        #   ^^^^^^^^^ declaration/drop: `Failing.around` can throw `FileError`, but `drop` can have no effects or errors
+            drop():
+                pass
+            [Loud]
+            legal():
+                pass
+    """)

@@ -122,6 +122,36 @@ def test_errors_stay_within_every_interface():
     """)
 
 
+def test_effects_stay_within_the_interfaces():
+    check_application("""
+        --- lib.aug
+        capability Sink<T>:
+            put(T item) uses Sink.put
+        interface Job:
+            legal(resolve Sink<int> sink, borrow List<int> items) uses sink.put changes items
+            loud(resolve Sink<int> sink)
+            grows(borrow List<int> items)
+            counts()
+        Worker() implements Job:
+            mutable int count = 0
+            legal(resolve Sink<int> sink, borrow List<int> items):
+                sink.put(item=1)
+                items.append(value=1)
+            loud(resolve Sink<int> sink):
+        #   ^^^^ interface/mismatch: `Worker.loud` uses `Sink<int>.put`, but `Job.loud` has no `uses`
+                sink.put(item=1)
+            grows(borrow List<int> items):
+        #   ^^^^^ interface/mismatch: `Worker.grows` changes `items`, but `Job.grows` has no `changes`
+                items.append(value=1)
+            counts() changes self:
+        #            ^^^^^^^^^^^^ interface/mismatch: `Worker.counts` changes `self`, but `Job.counts` has no `changes`
+                count = count + 1
+        Bin() implements Sink<string>:
+            put(string item):
+                pass
+    """)
+
+
 def test_an_inherited_default_matches_the_other_interfaces():
     check_application("""
         --- lib.aug

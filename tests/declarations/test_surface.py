@@ -31,6 +31,26 @@ def test_every_shown_type_is_exported():
     """)
 
 
+def test_an_inferred_capability_is_shown():
+    check_application("""
+        --- shop/export.aug
+        export Till from till
+        #      ^^^^ declaration/hidden-type: `Bell` in the `uses` of `open`, but shop/export.aug does not export it
+        internal Bell from till
+        --- shop/till.aug
+        capability Bell:
+            ring() uses Bell.ring
+        Till() implements Error:
+            optional Bell _bell = null
+            open():
+                match _bell:
+                    when some bell:
+                        bell.ring()
+                    when null:
+                        pass
+    """)
+
+
 def test_folders_on_the_way_are_exported():
     check_application("""
         --- shop/export.aug

@@ -92,3 +92,6 @@ def _features(contracts: Contracts, signature: Signature) -> Iterator[str]:
     if signature.owned:
         yield "returns an `own` value"
     yield from (f"takes `{item}`" for item in signature.parameters if item.ownership or item.injected)
+    effects = contracts.effects(signature)
+    yield from (f"uses `{use}`" for use in sorted(map(str, effects.uses)))
+    yield from (f"changes `{path}`" for path in sorted(effects.changes))

@@ -274,8 +274,14 @@ class _Layer:
 
     def _effects(self) -> Iterator[Diagnostic]:
         errors = [str(error) for error in self.contracts.errors(self.around) if error.is_known]
-        if self.target.name == "drop" and errors:
-            yield self._fault(DROP, f"`{self.around.key}` can throw {code_listing(errors)}, which `drop` cannot")
+        effects = self.contracts.effects(self.around)
+        uses = [f"uses `{use}`" for use in sorted(map(str, effects.uses))]
+        if isinstance(self.node, nodes.Class):
+            for effect in (*uses, *(f"changes `{name}`" for name in sorted(effects.changed_inputs - {"self"}))):
+                yield self._fault(MISMATCH, f"`{self.around.key}` {effect}, but a constructor can have no effects")
+        elif self.target.name == "drop":
+            for effect in (*uses, *(f"can throw `{error}`" for error in errors)):
+                yield self._fault(DROP, f"`{self.around.key}` {effect}, but `drop` can have no effects or errors")
 
 
 def _returning(result: Type, owned: bool | None) -> str:

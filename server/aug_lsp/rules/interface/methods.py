@@ -106,6 +106,8 @@ MISMATCH = Rule(
     """,
 )
 
+_CEILINGS = ("unless", "uses", "changes")
+
 
 def check_interfaces(snapshot: Snapshot, path: Path) -> Iterator[Diagnostic]:
     context, contracts = Context(snapshot, path), Contracts(snapshot, path)
@@ -172,22 +174,33 @@ def _check_own(
 ) -> Iterator[Diagnostic]:
     for other in required:
         found = difference(contracts, method, other)
-        if found is not None and not (found.part == "unless" and _is_undeclared_error(contracts, itself, node, other)):
+        if found is not None and not _is_excused(contracts, itself, node, found, required, other):
             yield MISMATCH.at(
                 context.at(_place(node, found)),
                 f"`{method.key}` {found.here}, but `{other.key}` {found.there}{_namesakes(found)}",
-                related=context.declared(other.key, "the interface declares it here"),
+                related=[
+                    *context.declared(other.key, "the interface declares it here"),
+                    *context.declared(found.source if found.source != method.key else None, "the use comes from here"),
+                ],
                 fixes=[_adopt(context, node, found, other)],
+                help=f"to allow it, add it to the `{found.part}` of `{other.key}`" if found.part in _CEILINGS else None,
             )
             return
 
 
-def _is_undeclared_error(contracts: Contracts, itself: Type, node: nodes.Function, required: Method) -> bool:
-    """Whether `error/undeclared` reports a surplus error of this method, at the statement that throws it."""
-    promised = contracts.lookup.promised(itself, node.name.text)
-    is_ceiling = promised is not None and promised[0].key == required.key and promised[0].fixed_errors is not None
-    is_class = itself.symbol is not None and itself.symbol.form is Form.CLASS
-    return is_class and is_ceiling and node.signature.unless is None and not node.annotations
+def _is_excused(
+    contracts: Contracts, itself: Type, node: nodes.Function, found: Difference, required: list[Method], other: Method
+) -> bool:
+    promised = contracts.lookup.promised(itself, node.name.text) if itself.form is Form.CLASS else None
+    if promised is None:
+        return False
+    nearest = promised[0]
+    if found.part == "returns" and node.signature.returns is None:
+        # The result was inferred from the body, where the compiler takes it from an interface's method without one.
+        return nearest.has_body and not all(method.signature.has_body for method in required)
+    # `error/undeclared` reports an inferred error against the nearest interface, at the statement that throws it.
+    is_ceiling = nearest.key == other.key and nearest.fixed_errors is not None
+    return found.part == "unless" and is_ceiling and node.signature.unless is None and not node.annotations
 
 
 def _check_defaults(

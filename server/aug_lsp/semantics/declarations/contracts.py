@@ -3,6 +3,8 @@
 from pathlib import Path
 
 from aug_lsp.project.snapshot import Snapshot
+from aug_lsp.semantics.flow.effect_clauses import Effects
+from aug_lsp.semantics.flow.effects import effects_of
 from aug_lsp.semantics.flow.inference import Inference, error_order
 from aug_lsp.semantics.types.infer.files import result_of
 from aug_lsp.semantics.types.signatures import Signature
@@ -20,6 +22,9 @@ class Contracts:
 
     def result(self, signature: Signature) -> Type:
         return result_of(self.snapshot, self.path, signature)
+
+    def effects(self, signature: Signature) -> Effects:
+        return effects_of(self.snapshot, self.path, signature)
 
     def errors(self, signature: Signature) -> list[Type]:
         """The errors of its body and its interceptors. `UNTYPED` among them means that there may be others."""

@@ -147,3 +147,7 @@ def _describe(contracts: Contracts, provider: Provider) -> None:
         if word in ("mutable", "own", "Shared"):
             provider.state = f"has the `{word}` field `{field.name}`"
             return
+    for name, method in shape.methods.items():
+        if "self" in contracts.effects(method).changed_inputs:
+            provider.state = f"changes itself in `{name}`"
+            return

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Literal
 
-from msgspec import Struct
+from msgspec import Struct, structs
 
 from aug_lsp.base.graphs import components
 from aug_lsp.base.grouping import grouped
@@ -39,6 +39,8 @@ class Difference(Struct, frozen=True):
     """The required type of that parameter, or of the result."""
     spelling: str | None = None
     """That parameter or `returns` clause, as the method would have to write it."""
+    source: Key | None = None
+    """The function that a surplus use comes from."""
 
 
 def is_interface(type_: Type) -> bool:
@@ -147,7 +149,16 @@ def _result_differences(contracts: Contracts, method: Method, required: Method) 
 
 
 def _effect_differences(contracts: Contracts, method: Method, required: Method) -> Iterator[Difference]:
-    return iter(())
+    ours, theirs = contracts.effects(method.signature), contracts.effects(required.signature)
+    allowed = structs.replace(theirs, uses={use.specialised(required.bindings): by for use, by in theirs.uses.items()})
+    for use, source in ours.uses.items():
+        if allowed.allows_use(use := use.specialised(method.bindings)) is False:
+            there = f"uses {_listed(sorted(map(str, allowed.uses)))}" if allowed.uses else "has no `uses`"
+            yield Difference("uses", f"uses `{use}`", there, source=source)
+    for path in sorted(ours.changes) if theirs.complete else ():
+        if not theirs.allows_change(path):
+            there = f"changes only {_listed(sorted(theirs.changes))}" if theirs.changes else "has no `changes`"
+            yield Difference("changes", f"changes `{path}`", there)
 
 
 def _error_differences(contracts: Contracts, method: Method, required: Method) -> Iterator[Difference]:

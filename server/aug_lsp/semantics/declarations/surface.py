@@ -96,4 +96,5 @@ def _function_parts(contracts: Contracts, key: Key, signature: Signature) -> Ite
     yield from ((key, its(f"parameter `{item.label}`"), [item.type]) for item in signature.parameters)
     yield key, its("result"), [contracts.result(signature)]
     yield key, its("errors"), contracts.errors(signature)
+    yield key, its("`uses`"), (use.capability for use in contracts.effects(signature).uses if use.capability)
     yield key, its("bounds"), (bound for bounds in signature.constraints for bound in bounds)
