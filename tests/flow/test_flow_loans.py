@@ -111,6 +111,15 @@ def test_aliases(code):
         "top() { list = [1]; alias = list; freeze list as ice; borrow [[alias|ownership/read-only]] { pass } }",
         "top() { x = [1]; for n in [1] { "
         "borrow [[x|ownership/read-only: earlier turn]] { grow(list=x) } freeze x as ice } }",
+        "top(own List<int> list, bool cold) { if cold { freeze list as ice } list.append(value=1); eat(list) }",
+        "top(own List<int> list, bool cold) { if cold { freeze list as ice } else { eat(list) } }",
+        "top(own List<int> list) returns own List<int> { scope { freeze list as ice } return list }",
+        "top(own List<int> list) { for n in [1] { list.append(value=n); if n > 1 { freeze list as ice } } }",
+        "top(own List<int> list) { for n in [1] { "
+        "[[list|ownership/read-only: earlier turn]].append(value=n); freeze list as ice } }",
+        "top(own List<int> list) { freeze list as ice; scope { [[list|ownership/read-only]].append(value=1) } }",
+        "top(own List<int> list) { freeze list as ice; scope { eat([[list|ownership/not-owned]]) } }",
+        "top(own List<int> list) { scope { freeze list as ice } borrow [[list|ownership/read-only]] { pass } }",
         "top() { list = [1]; keep(value=[[list|ownership/freeze]]) }",
         "top(own List<int> list) { freeze list as ice; keep(value=list); keep(value=[1]); count(list) }",
         "top() { list = [1]; Test t = (int value) => [[list|ownership/capture]].length() > list.length() }",

@@ -239,6 +239,9 @@ def _origin(context: Context, fault: HoldFault) -> list[Note]:
 
 def _own(context: Context, fault: HoldFault) -> Fix | None:
     match fault.value.local if is_reference(fault.value.type) else None:
+        # It already says `own`, and has been frozen since.
+        case Local(declaration=nodes.Parameter(ownership=nodes.Name(text="own")) | nodes.Declare(own=nodes.Name())):
+            return None
         case Local(declaration=nodes.Parameter(resolve=None, ownership=nodes.Name() as written)) as local:
             edit = replace(context.source, written, "own")
         # Only a new value can become an owned local.

@@ -127,4 +127,5 @@ def freeze(walk: Walk, node: nodes.Freeze) -> None:
         value = UNKNOWN_VALUE
     if value.local is not None and value.local.is_owned:
         value.local.hold = Hold.UNOWNED if walk.lookup.is_data(value.type) else Hold.UNKNOWN
+        walk.frozen.append(value.local)
     patterns.bind(walk, node.name)

@@ -18,12 +18,15 @@ from aug_lsp.syntax import nodes
 
 def run(walk: Walk, statements: Iterable[nodes.Statement]) -> bool:
     """Walk statements in the current scope. False if their end cannot be reached."""
-    was_reachable, history_at_exit = walk.is_reachable, None
+    was_reachable, history_at_exit, frozen_outside = walk.is_reachable, None, len(walk.frozen)
     for statement in statements:
         checkpoint()
         if _HANDLERS[type(statement)](walk, statement) is False and history_at_exit is None:
             walk.is_reachable, history_at_exit = False, walk.history
     walk.is_reachable = was_reachable
+    # The compiler treats a frozen local as unowned only to the end of the block, so it may be moved afterwards.
+    while len(walk.frozen) > frozen_outside:
+        walk.frozen.pop().hold = Hold.UNKNOWN
     if history_at_exit is not None:
         # Unreachable statements are checked, but their moves do not count for the code after the block.
         walk.history = history_at_exit

@@ -66,6 +66,8 @@ class Walk:
         self.history: History = {}
         self.uses: list[tuple[Local, nodes.Node]] = []
         """The uses of owned locals, in order."""
+        self.frozen: list[Local] = []
+        """The owned locals that the blocks being walked have frozen."""
         self.blamed: set[nodes.Node] = set()
         """The causes, such as moves and loans, that have already been reported."""
         self.started: list[Raise] = []

@@ -34,7 +34,8 @@ def _name(state: State, node: nodes.Name) -> Val:
     access.read(state, node, variable, place)
     if node in state.body.moves:
         access.move(state, node, variable, place)
-    is_frozen = place.refs.objects & state.facts.frozen or (type_.frozen and place.access is None)
+    holds_frozen = place.refs.objects & state.facts.frozen and place.obeys_freeze
+    is_frozen = holds_frozen or (type_.frozen and place.access is None)
     return Val(place.refs, place.read_only or (node if is_frozen else None), place.access in ("own", "unknown"))
 
 

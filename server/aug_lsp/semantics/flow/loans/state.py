@@ -50,6 +50,13 @@ class Place(Struct, frozen=True):
     """The objects that were already frozen when it was set."""
     moved_in: nodes.Node | None = None
     """The statement that may have moved it."""
+    is_named_in_freeze: bool = False
+    """True from a `freeze` of the variable to the end of that block."""
+
+    @property
+    def obeys_freeze(self) -> bool:
+        """False for an `own` variable outside the block that froze it, which the compiler lets change again."""
+        return self.access != "own" or self.is_named_in_freeze
 
     def or_later(self, later: "Place") -> "Place":
         """The variable after a block that may have given it another value."""

@@ -111,14 +111,17 @@ def _loop(state: State, node: nodes.For | nodes.While, turn: Callable[[], None])
     if state.typed.falls_through(node.body) or loop.turns is not None:
         again = end.facts | (loop.turns or Facts())
         tasks.check_next_turn(state, before, again, first_use)
-        _check_frozen_last_turn(state, node, again.frozen & ~before.frozen, first_use)
+        _check_frozen_last_turn(state, node, end, again.frozen & ~before.frozen, first_use)
     return [end, *(Branch(facts) for facts in (loop.exits, loop.turns) if facts is not None)]
 
 
-def _check_frozen_last_turn(state: State, loop: nodes.Node, frozen: int, first_use: int) -> None:
+def _check_frozen_last_turn(state: State, loop: nodes.Node, end: Branch, frozen: int, first_use: int) -> None:
     for use in state.uses[first_use:] if frozen else ():
-        place = state.places.get(state.variable(root_of(use.node)) or "")
-        if use.is_change and place is not None and place.refs.objects & use.objects & frozen:
+        variable = state.variable(root_of(use.node)) or ""
+        place = state.places.get(variable)
+        if place is None or not end.places.get(variable, place).obeys_freeze:
+            continue
+        if use.is_change and place.refs.objects & use.objects & frozen:
             state.is_quiet = False
             state.fault("frozen-last-turn", use.node, cause=loop)
 
@@ -243,6 +246,8 @@ def _freeze(state: State, node: nodes.Freeze) -> None:
         state.fault("freeze-input", node.value)
     if not state.is_quiet:
         access.freeze(state, node.value, value.refs)
+        if isinstance(node.value, nodes.Name) and (variable := state.variable(node.value)) is not None:
+            state.put(variable, structs.replace(source, is_named_in_freeze=True))
     variables.set_local(state, node.name, UNKNOWN if state.is_quiet else Val(value.refs, node.name), None)
 
 
