@@ -1,4 +1,4 @@
-"""The type arguments of a call, and results that cannot be inferred."""
+"""The type arguments of a call or a `catch`, and results that cannot be inferred."""
 
 from aug_lsp.base.diagnostics import Diagnostic, Severity
 from aug_lsp.base.wording import code_listing, counted
@@ -34,6 +34,45 @@ TYPE_ARGUMENTS = Rule(
     None. Write the type arguments after the name.
     """,
 )
+
+CATCH = Rule(
+    "type/generic-catch",
+    Severity.ERROR,
+    """
+    ## What it finds
+    A `catch` names a type that cannot be recognised at run time: a type parameter, an optional, or a generic error
+    whose fields do not show its type arguments.
+
+    A generic error can be caught if it is declared with `error`, each type argument is `Error` or a concrete error,
+    and each type parameter is stored directly in a field that is not optional, `mutable`, `own` or `resolve`.
+
+    ## Why it matters
+    Type arguments are erased, so a `catch` tests the stored values instead. The compiler rejects one that cannot.
+
+    ## Example
+    ```diff
+    --- src/extra.aug
+     error Refused<T>(T value)
+
+     attempt():
+         try:
+             throw Refused(value=1)
+    -    catch Refused<int> error:
+    +    catch Error error:
+             pass
+    ```
+
+    ## Fix
+    None. Catch `Error`, or throw an error that is not generic.
+    """,
+)
+_OBSTACLES = {
+    "variable": "is a type parameter",
+    "optional": "is optional",
+    "long-form": "is generic and is not declared with `error`",
+    "argument": "is neither `Error` nor a concrete error",
+    "not-stored": "does not keep each type parameter directly in a plain field",
+}
 
 RECURSIVE_RESULT = Rule(
     "type/recursive-result",
@@ -96,6 +135,15 @@ def _bound(site: Site, fault: TypingFault) -> Diagnostic:
     )
 
 
+def _not_catchable(site: Site, fault: TypingFault) -> Diagnostic:
+    part = "it" if fault.wanted == fault.actual else shown(fault.wanted)
+    return CATCH.at(
+        site.at(fault.node),
+        f"{shown(fault.actual)} cannot be caught, because {part} {_OBSTACLES[fault.words[0]]}",
+        help="drop `optional`" if fault.actual.optional else "catch `Error`, or throw an error that is not generic",
+    )
+
+
 def _recursive_result(site: Site, fault: TypingFault) -> Diagnostic:
     message = f"the result of `{fault.name.text}` depends only on itself, so it cannot be inferred"
     return RECURSIVE_RESULT.at(site.at(fault.node), message, help="write the result with `returns`")
@@ -106,5 +154,6 @@ WORDINGS: Wordings = {
     "not-inferred": _not_inferred,
     "conflict": _conflict,
     "bound": _bound,
+    "not-catchable": _not_catchable,
     "recursive-result": _recursive_result,
 }

@@ -56,7 +56,7 @@ CollectionProblem: TypeAlias = Literal[
 ]  # fmt: skip
 GenericProblem: TypeAlias = Literal[
     "argument-count", "not-inferred", "conflict", "bound", "recursive-result", "no-interface",
-    "unfit-interface", "unfit-function", "function-parameters", "function-result", "function-data",
+    "unfit-interface", "unfit-function", "function-parameters", "function-result", "function-data", "not-catchable",
 ]  # fmt: skip
 ControlProblem: TypeAlias = Literal[
     "missing-return", "outside-loop", "incomplete-match", "unreachable-arm", "never-null-arm", "literal-arm",

@@ -231,6 +231,8 @@ def _generic(
     solver = Solver(typing.lookup, unstated)
     for argument, parameter in sorted(passed, key=lambda pair: _need_of_context(typing, pair[0].value)):
         actual = typing.infer(argument.value, _expectation(typing, argument.value, parameter.type, stated, solver))
+        if parameter.type.argument(0).name in unstated and _is_widened(typing, argument.value, parameter.type):
+            actual = typing.body.types[argument.value] = FAULTY
         if (conflict := solver.learn(parameter.type, actual)) and not typing.may_be_frozen(argument.value):
             typing.fault("conflict", argument.value, conflict[2], conflict[1], callee.key, [conflict[0]])
     solution = solver.solution
@@ -244,6 +246,22 @@ def _generic(
         typing.fault("not-inferred", name, related=callee.key, words=unsolved)
     _check_bounds(typing, name, callee, bindings)
     return bindings
+
+
+def _is_widened(typing: Typing, node: nodes.Expression, pattern: Type) -> bool:
+    """Reports `[1, 2.5]` passed as `List<T>`. In a literal of names and constants, the first item alone settles `T`."""
+    if not isinstance(node, nodes.Collection) or _need_of_context(typing, node) or pattern.argument(0).optional:
+        return False
+    if pattern.builtin not in ("List", "Set") or typing.body.type_of(node).builtin != pattern.builtin:
+        return False
+    if not typing.body.type_of(node).is_complete:
+        return False
+    first = typing.body.type_of(node.items[0])
+    for item in node.items[1:]:
+        if typing.is_misfit(item, found := typing.body.type_of(item), first):
+            typing.fault("item", item, found, first, node.items[0])
+            return True
+    return False
 
 
 def _need_of_context(typing: Typing, node: nodes.Expression) -> int:

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 from aug_lsp.base.cancellation import checkpoint
 from aug_lsp.semantics.names.imports import lookup
-from aug_lsp.semantics.types.infer import assignments, literals, patterns
+from aug_lsp.semantics.types.infer import assignments, catches, literals, patterns
 from aug_lsp.semantics.types.infer.state import Loop, Narrowing, Typing
 from aug_lsp.semantics.types.types import UNTYPED
 from aug_lsp.syntax import nodes
@@ -154,6 +154,8 @@ def _try(typing: Typing, node: nodes.Try) -> Exits:
         typing.narrowed, caught = before, typing.resolve(catch.type)
         if typing.lookup.is_error(caught) is False:
             typing.fault("not-an-error", catch.type, caught, words=["caught"])
+        elif obstacle := catches.obstacle(typing.lookup, caught):
+            typing.fault("not-catchable", catch.type, caught, obstacle[1], words=[obstacle[0]])
         typing.declare(catch.name, caught)
         ways.append(block(typing, catch.body))
         ends.append(typing.narrowed)
