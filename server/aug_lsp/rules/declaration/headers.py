@@ -10,8 +10,9 @@ from aug_lsp.codegen.august import remove_word, set_clause
 from aug_lsp.project.packages import module
 from aug_lsp.project.snapshot import Snapshot
 from aug_lsp.rules.rule import Rule
-from aug_lsp.semantics.declarations.places import Callable, Owner, TypeScopes, callables, type_parameters_of
+from aug_lsp.semantics.declarations.places import TypeScopes, type_parameters_of
 from aug_lsp.semantics.types.definitions import parameters_in
+from aug_lsp.semantics.types.headers import Callable, Owner, callables
 from aug_lsp.syntax import nodes
 
 DUPLICATE = Rule(

@@ -17,11 +17,12 @@ from aug_lsp.rules.binding_sides import Sides
 from aug_lsp.rules.imports.undefined import declared_elsewhere
 from aug_lsp.rules.rule import Rule
 from aug_lsp.semantics.flow.call_graph import implementers
-from aug_lsp.semantics.flow.effect_clauses import BadUse, ClauseReader, Header, headers
+from aug_lsp.semantics.flow.effect_clauses import BadUse, ClauseReader
 from aug_lsp.semantics.names.symbols import Form, Symbol
 from aug_lsp.semantics.native.bindings import bindings
 from aug_lsp.semantics.native.differences import WrongEffects, effect_texts
 from aug_lsp.semantics.types.definitions import members_in
+from aug_lsp.semantics.types.headers import Header, function_headers
 from aug_lsp.semantics.types.infer.files import typed
 from aug_lsp.semantics.types.members import Lookup
 from aug_lsp.semantics.types.types import Type
@@ -128,7 +129,7 @@ def wrong_effects(sides: Sides, keyword: Literal["uses", "changes"]) -> Diagnost
 def check_effect_paths(snapshot: Snapshot, path: Path) -> Iterator[Diagnostic]:
     """Checks the names in `uses` and `changes`, unless an extern differs from its entry: that is reported first."""
     text, reader = module(snapshot, path).source, None
-    for header in headers(snapshot, path):
+    for header in function_headers(snapshot, path):
         clauses = header.node.signature
         if not (clauses.uses or clauses.changes):
             continue

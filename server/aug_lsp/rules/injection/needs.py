@@ -16,10 +16,11 @@ from aug_lsp.rules.body_context import Context, imports_to_name
 from aug_lsp.rules.injection.bindings import BINDING, binding_findings
 from aug_lsp.rules.rule import Rule
 from aug_lsp.semantics.declarations.contracts import Contracts
-from aug_lsp.semantics.declarations.places import Owner, TypeScopes, spelt
+from aug_lsp.semantics.declarations.places import TypeScopes, spelt
 from aug_lsp.semantics.declarations.providers import Providers, key_of, providers
 from aug_lsp.semantics.declarations.uses import injecting_calls
 from aug_lsp.semantics.types.definitions import parameters_in
+from aug_lsp.semantics.types.headers import Owner
 from aug_lsp.semantics.types.members import is_abstract
 from aug_lsp.semantics.types.signatures import Parameter, Signature
 from aug_lsp.semantics.types.types import UNTYPED, Type

@@ -15,11 +15,12 @@ from aug_lsp.rules.imports.undefined import respell, undefined_name
 from aug_lsp.rules.rule import Rule
 from aug_lsp.semantics.declarations.contracts import Contracts
 from aug_lsp.semantics.declarations.layers import HTTP_POLICIES, applied_around, first_fault
-from aug_lsp.semantics.declarations.places import Callable, TypeScopes, named_parts
+from aug_lsp.semantics.declarations.places import TypeScopes, named_parts
 from aug_lsp.semantics.names.imports import lookup, scope
 from aug_lsp.semantics.names.symbols import Builtin, Form, Symbol, stored_name
 from aug_lsp.semantics.native.bindings import bindings
 from aug_lsp.semantics.types.definitions import parameters_in
+from aug_lsp.semantics.types.headers import Callable
 from aug_lsp.semantics.types.infer.bodies import TARGET_RESULT
 from aug_lsp.semantics.types.infer.generics import Solver, can_be_bound
 from aug_lsp.semantics.types.signatures import Field, Key, Parameter, Signature

@@ -1,20 +1,19 @@
-"""Finds a file's functions, and the declaration that surrounds a piece of code."""
+"""Finds a file's declarations, and the one that surrounds a piece of code."""
 
 from bisect import bisect_right
 from collections.abc import Iterator, Sequence
 from pathlib import Path
-from typing import TypeAlias, TypeVar
+from typing import TypeVar
 
 from aug_lsp.project.packages import module
 from aug_lsp.project.snapshot import Snapshot
 from aug_lsp.semantics.names.imports import scope
 from aug_lsp.semantics.names.symbols import Symbol, declarations, declared
+from aug_lsp.semantics.types.headers import Callable, Owner, callables
 from aug_lsp.semantics.types.signatures import Key
 from aug_lsp.semantics.types.types import TypeScope
 from aug_lsp.syntax import nodes
 
-Owner: TypeAlias = nodes.Class | nodes.Interface
-Callable: TypeAlias = nodes.Function | nodes.Extern
 Part = TypeVar("Part", bound=nodes.Node)
 
 
@@ -31,15 +30,6 @@ def named_parts(snapshot: Snapshot, path: Path) -> Iterator[tuple[Key, nodes.Dec
         yield Key(symbol), node
         if isinstance(node, Owner):
             yield from ((Key(symbol, method.name.text), method) for method in node.methods)
-
-
-def callables(parsed: nodes.Module) -> Iterator[tuple[Owner | None, Callable]]:
-    """Each function, extern and method, with the class or interface that holds it."""
-    for item in parsed.items:
-        if isinstance(item, Callable):
-            yield None, item
-        elif isinstance(item, Owner):
-            yield from ((item, method) for method in item.methods)
 
 
 def headers(parsed: nodes.Module) -> list[Owner | Callable]:

@@ -1,6 +1,6 @@
 """Resolves written `uses` and `changes` clauses to the capability operations, externs and inputs that they name."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Literal
 
@@ -9,8 +9,9 @@ from msgspec import Struct
 from aug_lsp.base.memo import query
 from aug_lsp.project.snapshot import Snapshot
 from aug_lsp.semantics.names.imports import lookup, scope
-from aug_lsp.semantics.names.symbols import UNKNOWN, Form, Symbol, declarations, declared
+from aug_lsp.semantics.names.symbols import UNKNOWN, Form, Symbol
 from aug_lsp.semantics.native.bindings import bindings
+from aug_lsp.semantics.types.headers import Header, function_headers
 from aug_lsp.semantics.types.members import Lookup
 from aug_lsp.semantics.types.signatures import Key, Signature
 from aug_lsp.semantics.types.types import (
@@ -83,30 +84,11 @@ class BadUse(Struct, frozen=True):
     type: Type = UNTYPED
 
 
-class Header(Struct, frozen=True):
-    """A function, method or extern, with the declaration around it."""
-
-    key: Key
-    node: nodes.Function | nodes.Extern
-    owner: nodes.Class | nodes.Interface | None = None
-
-
-def headers(snapshot: Snapshot, path: Path) -> Iterator[Header]:
-    symbols = declared(snapshot, path).known
-    for name, node in declarations(snapshot, path).items():
-        if not isinstance(symbol := symbols[name], Symbol):
-            continue
-        if isinstance(node, nodes.Function | nodes.Extern):
-            yield Header(Key(symbol), node)
-        elif isinstance(node, nodes.Class | nodes.Interface):
-            yield from (Header(Key(symbol, method.name.text), method, node) for method in node.methods)
-
-
 @query
 def written_effects(snapshot: Snapshot, path: Path) -> Mapping[Key, Effects]:
     """What the headers in a file say. A function that writes nothing, and is not plain C, is left out."""
     reader, found = ClauseReader(snapshot, path), {}
-    for header in headers(snapshot, path):
+    for header in function_headers(snapshot, path):
         clauses = header.node.signature
         if clauses.uses or clauses.changes or isinstance(header.node, nodes.Extern):
             effects = reader.effects(header)
