@@ -28,7 +28,7 @@ class Client:
     def request(self, method: str, params: Json) -> Any:
         self._count += 1
         self._send({"id": self._count, "method": method, "params": params})
-        return self._wait(lambda message: message.get("id") == self._count)["result"]
+        return self._wait(lambda message: message.get("id") == self._count and "method" not in message)["result"]
 
     def open(self, path: Path) -> str:
         text = path.read_text(encoding="utf-8")
@@ -40,6 +40,11 @@ class Client:
         self._count += 1
         params = {"textDocument": {"uri": path.as_uri(), "version": self._count}, "contentChanges": [{"text": text}]}
         self._send({"method": "textDocument/didChange", "params": params})
+
+    def save(self, path: Path, text: str) -> None:
+        self.change(path, text)
+        path.write_text(text, encoding="utf-8")
+        self._send({"method": "textDocument/didSave", "params": {"textDocument": {"uri": path.as_uri()}}})
 
     def check(self, path: Path, text: str) -> list[Json]:
         """Change a file, and wait for its findings."""

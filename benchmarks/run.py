@@ -5,7 +5,7 @@ from importlib import import_module
 
 from measure import Row
 
-TOPICS = ("checking", "adapters", "server", "evaluation", "building", "audit", "fuzzing", "tensors")
+TOPICS = ("checking", "adapters", "server", "evaluation", "building", "live_c", "audit", "fuzzing", "tensors")
 
 
 def main() -> int:

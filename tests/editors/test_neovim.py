@@ -8,6 +8,7 @@ from pathlib import Path
 import pytest
 
 from support.installing import build_tensor_library
+from support.peeking import peeking_package
 from support.projects import copy_example, findings, write
 from support.shelf import shelf_package
 from support.tools import AUG_LSP, REPOSITORY, require
@@ -51,6 +52,10 @@ def test_the_plugin(tmp_path, run_neovim):
 def test_nothing_stays_stale_after_consent_rebuilds_and_crashes(tmp_path, run_neovim):
     copy_example(tmp_path / "drifted", "drifted")
     run_neovim("freshness.lua", shelf_package(tmp_path / "shelf"))
+
+
+def test_building_auditing_fuzzing_and_repinning(tmp_path, run_neovim):
+    run_neovim("native.lua", peeking_package(tmp_path / "peeking"))
 
 
 def test_a_rename_follows_the_unsaved_text_of_native_code(tmp_path, run_neovim):

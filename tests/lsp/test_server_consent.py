@@ -57,14 +57,15 @@ def test_nothing_in_a_repository_makes_a_library_load(project):
         editor.until(lambda: editor.codes(api) == ["eval/unsupported"])
 
         lenses = editor.request("textDocument/codeLens", editor.about(api))
-        assert [lens["command"]["title"] for lens in lenses] == ["Run example", "Trace", "Use libdemo.so…"]
+        titles = [lens["command"]["title"] for lens in lenses]
+        assert titles == ["Run example", "Trace", "Use libdemo.so…", "Audit", "Fuzz"]
         actions = editor.actions(api, editor.findings(api)[0]["range"])
         for offer in [*lenses, *actions]:
             editor.request("workspace/executeCommand", offer["command"])
         editor.answer_prompt = lambda prompt: "Cancel"
         assert not editor.command("trustLibrary", uri=api, path=str(library), confirmed=True)["trusted"]
         assert not editor.command("evaluate", uri=api, code="_answer()", trusted=True)["ok"]
-        assert [str(library) in prompt["message"] for prompt in editor.sent("window/showMessageRequest")] == [True] * 3
+        assert [str(library) in prompt["message"] for prompt in editor.sent("window/showMessageRequest")] == [True] * 5
     assert not mark.exists()
 
 

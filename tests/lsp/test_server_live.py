@@ -172,7 +172,7 @@ def test_a_missing_library_is_reported_once_in_the_words_of_an_editor(tmp_path):
         eventually(lambda: editor.hints(api)[-1].startswith("// >>> _two( not run"))
         finding, *others = editor.checked(editor.touch(api))
         assert [other["code"] for other in others] == ["eval/invalid-code"] * 2
-        assert "name it as `library` in aug-lsp.toml" in finding["message"]
+        assert "build the library, or choose another" in finding["message"]
 
 
 def test_values_follow_an_unsaved_header_for_a_client_that_cannot_be_refreshed(tmp_path):

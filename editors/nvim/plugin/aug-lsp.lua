@@ -38,3 +38,19 @@ vim.api.nvim_create_user_command("AugEval", function(command)
   local selected = { code = table.concat(lines, "\n"), line = command.line1 - 1 }
   require("aug-lsp").execute("evaluate", command.args ~= "" and { code = command.args } or selected)
 end, { nargs = "?", range = true, desc = "Evaluate the argument, or these lines, in the scope of this module" })
+
+vim.api.nvim_create_user_command("AugBuild", function()
+  require("aug-lsp").execute("build", {})
+end, { desc = "Build this package's library, now and on each save" })
+
+vim.api.nvim_create_user_command("AugAudit", function(command)
+  require("aug-lsp").execute("audit", { entry = command.fargs[1] })
+end, { nargs = "?", desc = "Audit the calls that this package's cases make, or those of one entry" })
+
+vim.api.nvim_create_user_command("AugFuzz", function(command)
+  require("aug-lsp").execute("fuzz", { entry = command.fargs[1], seconds = command.count > 0 and command.count or nil })
+end, { nargs = "?", count = true, desc = "Fuzz this package, or one entry, for [count] seconds" })
+
+vim.api.nvim_create_user_command("AugStop", function()
+  require("aug-lsp").execute("stop", {})
+end, { desc = "Stop a build, an audit or the fuzzer" })

@@ -1,7 +1,7 @@
 /** The connection to one server process. */
 
 import { homedir } from "node:os";
-import { commands, type LogOutputChannel, window, workspace } from "vscode";
+import { commands, type LogOutputChannel, Uri, window, workspace } from "vscode";
 import * as lsp from "vscode-languageclient/node";
 
 const PATTERNS = ["**/*.aug", "**/{native.abi.json,aug-package.json,aug-lsp.toml,main.yaml}"];
@@ -31,13 +31,16 @@ export function createClient(program: string, log: LogOutputChannel): lsp.Langua
   );
   client.registerFeature({
     fillClientCapabilities: (capabilities) => {
-      capabilities.experimental = { augLsp: true };
+      capabilities.experimental = { augLsp: true, augLspSave: true, commands: ["augLsp.chooseLibrary"] };
     },
     initialize: () => {},
     getState: () => ({ kind: "static" }),
     clear: () => {},
   });
   client.onRequest(lsp.ShowMessageRequest.type, ask);
+  client.onNotification("augLsp/save", async ({ uri }: { uri: string }) => {
+    await (await workspace.openTextDocument(Uri.parse(uri))).save();
+  });
   return client;
 }
 

@@ -29,7 +29,8 @@ export async function chooseLibrary(client: LanguageClient, { document }: TextEd
   const trust = (path: string) => execute(client, "trustLibrary", { uri, path });
   const distrust = () => execute(client, "distrustLibrary", { uri });
   const libraries = await execute(client, "listLibraries", { uri });
-  const isTrusted = (await statusOf(client, uri))?.trusted ?? false;
+  const status = await statusOf(client, uri);
+  const isTrusted = status?.trusted ?? false;
   const choices = libraries.flatMap(({ name, path, inUse }) =>
     path
       ? [choice(name, path, inUse, () => trust(path))]
@@ -38,6 +39,10 @@ export async function chooseLibrary(client: LanguageClient, { document }: TextEd
           choice(`${name}, unrestricted`, "With file access and plain C calls.", inUse && isTrusted, () => trust(name)),
         ],
   );
+  if (status?.building === "untrusted") {
+    const build = () => execute(client, "build", { uri });
+    choices.unshift(choice("Build on save...", "The package's own library, from its settings.", false, build));
+  }
   choices.push({
     label: "Another file...",
     act: async () => {
@@ -46,6 +51,13 @@ export async function chooseLibrary(client: LanguageClient, { document }: TextEd
     },
   });
   await (await window.showQuickPick(choices, { placeHolder: "The library that evaluation calls" }))?.act();
+}
+
+/** One of the server's commands for the file's package. The server asks for consent and shows the outcome. */
+export function onPackage(name: "build" | "audit" | "fuzz") {
+  return async (client: LanguageClient, { document }: TextEditor): Promise<void> => {
+    await execute(client, name, { uri: document.uri.toString() });
+  };
 }
 
 function choice(label: string, detail: string, inUse: boolean, act: Choice["act"]): Choice {

@@ -11,7 +11,7 @@ import {
 } from "vscode";
 import type { LanguageClient } from "vscode-languageclient/node";
 import { createClient } from "./client";
-import { chooseLibrary, evaluateSelection } from "./commands";
+import { chooseLibrary, evaluateSelection, onPackage } from "./commands";
 import { attachPackageFiles } from "./documents";
 import { findProgram } from "./program";
 import { showStatus } from "./status";
@@ -33,6 +33,9 @@ export async function activate(context: ExtensionContext): Promise<void> {
     commands.registerCommand("augLsp.showLog", () => log.show(true)),
     commands.registerCommand("augLsp.evaluateSelection", () => inActiveEditor(evaluateSelection)),
     commands.registerCommand("augLsp.chooseLibrary", () => inActiveEditor(chooseLibrary)),
+    commands.registerCommand("augLsp.buildPackage", () => inActiveEditor(onPackage("build"))),
+    commands.registerCommand("augLsp.auditPackage", () => inActiveEditor(onPackage("audit"))),
+    commands.registerCommand("augLsp.fuzzPackage", () => inActiveEditor(onPackage("fuzz"))),
     // A server is restricted for life. Withdrawing trust needs no handler, as it restarts every extension.
     workspace.onDidGrantWorkspaceTrust(restart),
     // The client sends the same change to the old server, and shows an error if that is already stopping.

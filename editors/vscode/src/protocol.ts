@@ -9,6 +9,7 @@ export interface Case {
   key?: string;
   label: string;
   group: string[];
+  project: string;
   uri: string;
   range: Range;
 }
@@ -32,12 +33,25 @@ export interface Status {
   library: Library;
   trusted: boolean;
   untrusted: Library[];
+  /** Absent from an older server's answers. */
+  building?: "unavailable" | "untrusted" | "trusted";
+}
+
+interface Verdict {
+  summary: string;
+  remarks: string[];
+  complete: boolean;
+  failures: CaseResult["failures"];
+  cases: CaseResult[];
 }
 
 interface Commands {
   listCases: [object, Case[]];
   runCases: [{ uri: string; ids: string[]; quiet: true }, { library: string; cases: CaseResult[] }];
   evaluate: [{ uri: string; code: string; line: number }, { text: string; output: string }];
+  build: [{ uri: string }, { built: boolean }];
+  audit: [{ uri: string; ids?: string[]; quiet?: true }, Verdict];
+  fuzz: Commands["audit"];
   listLibraries: [{ uri: string }, Library[]];
   trustLibrary: [{ uri: string; path: string }, Status];
   distrustLibrary: [{ uri: string }, Status];

@@ -3,6 +3,7 @@
 import { isDeepStrictEqual } from "node:util";
 import * as vscode from "vscode";
 import { type LanguageClient, State } from "vscode-languageclient/node";
+import { examine } from "./auditing";
 import { type Case, execute } from "./protocol";
 import { forTerminal, itemId, Results } from "./results";
 
@@ -21,9 +22,20 @@ export class CaseTree implements vscode.Disposable {
     // A folder that is moved or deleted is reported without its files.
     const watcher = vscode.workspace.createFileSystemWatcher("**");
     this.controller.refreshHandler = () => this.load();
-    this.controller.createRunProfile("Run", vscode.TestRunProfileKind.Run, (request, token) =>
-      this.results.during(request, (run) => this.run(run, request, token)),
+    this.controller.createRunProfile(
+      "Run",
+      vscode.TestRunProfileKind.Run,
+      (request, token) => this.results.during(request, (run) => this.run(run, request, token)),
+      true,
     );
+    for (const [label, kind] of [
+      ["Audit", "audit"],
+      ["Fuzz", "fuzz"],
+    ] as const) {
+      const handler = (request: vscode.TestRunRequest, token: vscode.CancellationToken) =>
+        this.results.during(request, (run) => this.examine(run, request, kind, token));
+      this.controller.createRunProfile(label, vscode.TestRunProfileKind.Run, handler, false);
+    }
     this.subscriptions = vscode.Disposable.from(
       this.results,
       this.controller,
@@ -103,6 +115,25 @@ export class CaseTree implements vscode.Disposable {
         for (const item of items) {
           run.errored(item, new vscode.TestMessage(error instanceof Error ? error.message : String(error)));
         }
+      }
+    }
+  }
+
+  private async examine(
+    run: vscode.TestRun,
+    request: vscode.TestRunRequest,
+    kind: "audit" | "fuzz",
+    token: vscode.CancellationToken,
+  ): Promise<void> {
+    const items = (request.include ?? itemsOf(this.controller.items)).flatMap((item) => leaves(item, request.exclude));
+    const chosen = items.flatMap((item) =>
+      (this.shown.get(String(item.uri)) ?? [])
+        .filter((found) => itemId(found) === item.id)
+        .map((found) => ({ item, found })),
+    );
+    for (const own of groupBy(chosen, ({ found }) => found.project).values()) {
+      if (!token.isCancellationRequested) {
+        await examine(this.client, this.results, run, kind, own, token);
       }
     }
   }

@@ -46,13 +46,13 @@ def recipe_for(snapshot: Snapshot, root: Path) -> Recipe | None:
         return None
     chosen = settings(snapshot, root)
     if chosen.build_command:
-        return Recipe(root, _place_of(snapshot, root, "build"), chosen.build_command)
+        return Recipe(root, recipe_place(snapshot, root), chosen.build_command)
     for glob in chosen.sources:
         if not matching_sources(snapshot, root, glob):
             raise CannotBuild(f"`sources` has `{glob}`, which matches no C or C++ file of {root}")
     return Recipe(
         root,
-        _place_of(snapshot, root, "sources"),
+        recipe_place(snapshot, root),
         sources=source_files(snapshot, root),
         include_folders=tuple(dict.fromkeys([*chosen.include_folders, root / PUBLIC_FOLDER])),
         defines=chosen.defines,
@@ -61,7 +61,8 @@ def recipe_for(snapshot: Snapshot, root: Path) -> Recipe | None:
     )
 
 
-def _place_of(snapshot: Snapshot, root: Path, key: str) -> Location:
+def recipe_place(snapshot: Snapshot, root: Path) -> Location:
     """The key in the settings. For one that was given as an option, the top of one of the project's files."""
+    key = "build" if settings(snapshot, root).build_command else "sources"
     path = next((root / name for name in (SETTINGS, MANIFEST) if is_file(snapshot, root / name)), root / MAIN)
     return locate_word(read_or_empty(snapshot, path), key) if path.name == SETTINGS else Location(path, 0, 0)

@@ -66,6 +66,11 @@ class FunctionEntry(Struct, frozen=True):
         return ("functions", self.index)
 
     @property
+    def spellings(self) -> list[str]:
+        """The names by which a user may pick it."""
+        return [self.name, self.identity, self.symbol, self.name.lstrip("_")]
+
+    @property
     def is_sound(self) -> bool:
         """Whether every field can be relied on."""
         return not (self.faulty or self.result.faulty or any(param.faulty for param in self.params))

@@ -13,13 +13,20 @@ from aug_lsp.base.memo import query
 from aug_lsp.project.snapshot import FileKind, Snapshot, describe_os_error, stamp
 
 
-class Grant(Struct, frozen=True):
+class WayToBuild(Struct, frozen=True):
+    command: str | None
+    """The exact text that the user saw. None for compiling the project's `sources`."""
+
+
+class Grant(Struct, frozen=True, omit_defaults=True):
     """A project's consent. Any grant allows file access and plain C calls, as loading a library does."""
 
     library: tuple[Path, ...] = ()
     """The files of the project's own library. Empty for the bundled one."""
     dependencies: tuple[Path, ...] = ()
     """Libraries of installed packages."""
+    build: WayToBuild | None = None
+    """Without it nothing is built. Earlier releases ignore this key, so the file's version is still 1."""
 
 
 class _Stored(Struct):
@@ -46,7 +53,7 @@ def grant(snapshot: Snapshot, project: Path) -> Grant | None:
         return None
     if found is None:
         return None
-    return Grant(_unmoved(snapshot, found.library), _unmoved(snapshot, found.dependencies))
+    return Grant(_unmoved(snapshot, found.library), _unmoved(snapshot, found.dependencies), found.build)
 
 
 def store(project: Path, given: Grant | None) -> None:

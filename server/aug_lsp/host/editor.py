@@ -1,6 +1,6 @@
 """What the host can tell the editor, whatever the protocol."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Protocol
 
@@ -8,6 +8,14 @@ from aug_lsp.base.diagnostics import Diagnostic, Severity
 from aug_lsp.evaluation.results import CaseResult
 from aug_lsp.host.libraries import Status
 from aug_lsp.interpreter.testing.cases import Case
+
+
+class Task(Protocol):
+    """The progress report of one piece of work."""
+
+    def report(self, text: str) -> None: ...
+
+    def end(self) -> None: ...
 
 
 class Editor(Protocol):
@@ -21,6 +29,9 @@ class Editor(Protocol):
 
     def show_progress(self, text: str | None) -> None:
         """Shows what is being checked. None ends the progress report."""
+
+    def begin_task(self, title: str, cancel: Callable[[], None]) -> Task:
+        """Shows that work is under way. `cancel` is called if the user stops it."""
 
     def refresh_hints(self) -> None:
         """Asks the editor to fetch inlay hints again, as they can change without an edit."""

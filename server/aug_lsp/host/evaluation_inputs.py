@@ -7,6 +7,7 @@ from aug_lsp.evaluation.linked_files import linked_stamps
 from aug_lsp.evaluation.results import Policy, Request
 from aug_lsp.host.consent import Grant
 from aug_lsp.host.libraries import candidates
+from aug_lsp.host.moving_findings import is_compiled_source
 from aug_lsp.host.workspace import Workspace
 from aug_lsp.project.dependencies import all_dependencies
 from aug_lsp.project.layout import CONFIGURATION, DESCRIPTOR, MANIFEST
@@ -27,7 +28,9 @@ def request_for(workspace: Workspace, path: Path, case_id: str | None = None, co
     if (given := workspace.consent(root)) is not None:
         policy = Policy(consented=frozenset([root, *given.library, *given.dependencies]))
         overrides |= {"libraries": given.library} if given.library else {}
-    return Request(path, dict(snapshot.buffers), overrides, policy, case_id, code)
+    # A library's line numbers are those of its saved sources.
+    buffers = {file: text for file, text in snapshot.buffers.items() if not is_compiled_source(file)}
+    return Request(path, buffers, overrides, policy, case_id, code)
 
 
 @query

@@ -10,9 +10,11 @@ from pathlib import Path
 from aug_lsp.base.diagnostics import Diagnostic, Severity
 from aug_lsp.base.text import Location
 from aug_lsp.evaluation.results import Cancelled, CannotEvaluate, CaseResult, Consent, Value
+from aug_lsp.host.builds import Builds
 from aug_lsp.host.editor import Editor
 from aug_lsp.host.evaluation_inputs import evaluation_inputs, request_for
 from aug_lsp.host.file_results import FileResults
+from aug_lsp.host.moving_findings import off_saved_code
 from aug_lsp.host.published_findings import Feedback
 from aug_lsp.host.runner import Outcome, Runner
 from aug_lsp.host.skipped_cases import Obstacle, is_obstacle, obstacles
@@ -28,7 +30,9 @@ _PATIENCE_WITHOUT_REFRESH_SECONDS = 8.0
 
 
 class Live:
-    def __init__(self, editor: Editor, workspace: Workspace, runner: Runner, feedback: Feedback) -> None:
+    def __init__(
+        self, editor: Editor, workspace: Workspace, runner: Runner, feedback: Feedback, builds: Builds
+    ) -> None:
         self.revision = 0
         """Grows when there are new results to tell of, or the next evaluation may start."""
         self.checked: Sequence[Diagnostic] = ()
@@ -37,6 +41,7 @@ class Live:
         self._workspace = workspace
         self._runner = runner
         self._feedback = feedback
+        self._builds = builds
         self._files: dict[Path, FileResults] = {}
         self._unasked: tuple[FileResults, Outcome] | None = None
         self._asked_for = 0
@@ -77,7 +82,7 @@ class Live:
         for path in list(self._files):
             results, asked_for = self.results(path), self._state(path).asked_for
             found = dict.fromkeys(finding for result in results for finding in result.findings)
-            yield from (finding for finding in found if not is_obstacle(finding))
+            yield from (off_saved_code(self._workspace, each) for each in found if not is_obstacle(each))
             if any(map(is_obstacle, found)):
                 wanted = {finding.location for each in results if each.id in asked_for for finding in each.findings}
                 yield from (at.finding for at in self.obstacles(path) if at.is_news or at.finding.location in wanted)
@@ -131,7 +136,7 @@ class Live:
         """Starts live evaluation of the most recently edited file that needs it, and cancels any other file's."""
         if self._asked_for:
             return
-        path = next(filter(self._is_due, reversed(self._workspace.documents)), None)
+        path = next(filter(self._can_start, reversed(self._workspace.documents)), None)
         if path is None:
             if self._hints_are_stale:
                 self._refresh_hints()
@@ -150,18 +155,26 @@ class Live:
     def _is_due(self, path: Path) -> bool:
         return self._is_live(path) and not self._state(path).is_complete
 
+    def _can_start(self, path: Path) -> bool:
+        build = self._builds.current(package_of(self._workspace.snapshot, path)) if self._is_due(path) else None
+        return self._is_due(path) and not (build and build.is_running)
+
     def _state(self, path: Path) -> FileResults:
         workspace = self._workspace
         project = package_of(workspace.snapshot, path)
         given = workspace.consent(project.root)
-        inputs = evaluation_inputs(workspace.snapshot, project, given), workspace.preferences.live_evaluation
+        build, is_on = self._builds.current(project), workspace.preferences.live_evaluation
+        inputs = evaluation_inputs(workspace.snapshot, project, given), is_on, build, build and build.is_running
         old = self._files.get(path)
         if old is not None and old.inputs == inputs:
             return old
         self.close(path)
         patience = _PATIENCE_SECONDS if self._editor.can_refresh_hints else _PATIENCE_WITHOUT_REFRESH_SECONDS
         state = self._files[path] = FileResults(inputs, self._workspace.source(path), patience)
-        if old is not None and self._editor.can_refresh_hints and self._is_live(path):
+        if build is not None and build.failure is not None:
+            # The last library that did build would give values for code that is no longer there.
+            state.is_complete = self._hints_are_stale = True
+        elif old is not None and self._editor.can_refresh_hints and self._is_live(path):
             state.inherit(old)
         return state
 

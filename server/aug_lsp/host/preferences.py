@@ -16,6 +16,7 @@ class Preferences(Struct, frozen=True, rename="camel"):
     select: tuple[str, ...] = ()
     ignore: tuple[str, ...] = ()
     hide_compiler_findings: bool = False
+    repin_on_save: bool = True
 
     @property
     def overrides(self) -> dict[str, object]:

@@ -8,7 +8,10 @@ from pathlib import Path
 
 from aug_lsp.base.cancellation import checkpoint
 from aug_lsp.base.diagnostics import Diagnostic
+from aug_lsp.host.audits import Audits
+from aug_lsp.host.builds import Builds
 from aug_lsp.host.compiler_duplicates import without_compiler_findings
+from aug_lsp.host.echoes import with_echoes
 from aug_lsp.host.editor import Editor
 from aug_lsp.host.live_evaluation import Live
 from aug_lsp.host.published_findings import Feedback
@@ -29,7 +32,9 @@ class Session:
         self.feedback = Feedback(editor, workspace)
         self.scheduler = Scheduler(self.feedback.report_failure)
         self.runner = Runner(self.scheduler)
-        self.live = Live(editor, workspace, self.runner, self.feedback)
+        self.builds = Builds(editor, workspace, self.scheduler, self.feedback)
+        self.live = Live(editor, workspace, self.runner, self.feedback, self.builds)
+        self.audits = Audits(editor, workspace, self.scheduler)
         self.statuses = Statuses(editor, workspace, self.live)
         self.is_active = False
         """Whether the editor is ready to hear of findings, and still wants to."""
@@ -62,6 +67,8 @@ class Session:
             return
         try:
             self.workspace.snapshot.begin_round()
+            self.builds.update()
+            self.audits.drop_stale()
             self.live.drop_stale()
             self._check()
             self.live.start_next()
@@ -71,6 +78,12 @@ class Session:
             self._end_progress()
             self.feedback.report_failure(error)
         self._handled = revisions
+
+    def close(self) -> None:
+        """Ends every process that the session started. May be called from any thread."""
+        self.builds.close()
+        self.audits.close()
+        self.runner.close()
 
     @property
     def _revisions(self) -> tuple[int, int]:
@@ -94,6 +107,7 @@ class Session:
 
     def _forget_closed_projects(self) -> None:
         current = set(self.workspace.projects())
+        self.builds.keep_only(current)
         if not self._in_memory <= current:
             self.workspace.snapshot.forget_unused()
             self._in_memory = current
@@ -115,7 +129,8 @@ class Session:
     def _publish(self, checked: list[Diagnostic], complete: bool = True) -> None:
         checkpoint()
         self.live.checked = checked
-        findings = [*checked, *self.live.findings()]
+        ran = [*self.live.findings(), *(finding for finding, _ in self.audits.broken())]
+        findings = [*checked, *self.builds.findings(), *with_echoes(self.workspace, ran)]
         if self.workspace.preferences.hide_compiler_findings:
             findings = without_compiler_findings(self.workspace, findings)
         self.feedback.publish(findings, complete)

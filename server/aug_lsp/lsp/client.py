@@ -1,6 +1,6 @@
 """The notifications and requests that the server sends to the client."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from concurrent.futures import Future
 from pathlib import Path
 from typing import Any
@@ -16,6 +16,7 @@ from aug_lsp.lsp import extensions
 from aug_lsp.lsp.capabilities import Capabilities
 from aug_lsp.lsp.connection import Connection, Json
 from aug_lsp.lsp.places import Places
+from aug_lsp.lsp.tasks import Report, Tasks, without_links
 
 # LSP numbers the severities of diagnostics and the types of messages alike.
 _LEVELS = {Severity.ERROR: 1, Severity.WARNING: 2, Severity.INFO: 3}
@@ -27,6 +28,7 @@ class Client:
     def __init__(self, connection: Connection, workspace: Workspace) -> None:
         self.capabilities = Capabilities()
         self.places = Places(workspace)
+        self.tasks = Tasks(connection)
         self._connection = connection
         self._workspace = workspace
         self._published: dict[Path, str] = {}
@@ -67,18 +69,21 @@ class Client:
         )
 
     def show(self, severity: Severity, message: str) -> None:
-        params = types.ShowMessageParams(types.MessageType(_LEVELS[severity]), _without_links(message))
+        params = types.ShowMessageParams(types.MessageType(_LEVELS[severity]), without_links(message))
         self._connection.tell(types.WINDOW_SHOW_MESSAGE, params)
 
     def ask_user(self, question: str, choices: Sequence[str]) -> Future[Any]:
         """Shows a question with buttons. The answer is the chosen item as JSON, or None."""
         items = [types.MessageActionItem(choice) for choice in choices]
-        params = types.ShowMessageRequestParams(types.MessageType.Warning, _without_links(question), items)
+        params = types.ShowMessageRequestParams(types.MessageType.Warning, without_links(question), items)
         return self._connection.ask(types.WINDOW_SHOW_MESSAGE_REQUEST, params)
 
     def show_progress(self, text: str | None) -> None:
         if self.capabilities.has("window.workDoneProgress"):
             self._progress.show(text)
+
+    def begin_task(self, title: str, cancel: Callable[[], None]) -> Report:
+        return self.tasks.begin(title, cancel, is_shown=self.capabilities.has("window.workDoneProgress"))
 
     @property
     def can_refresh_hints(self) -> bool:
@@ -140,8 +145,3 @@ class _Progress:
 
     def _send(self, value: object) -> None:
         self._connection.tell(types.PROGRESS, {"token": self._token, "value": value})
-
-
-def _without_links(message: str) -> str:
-    """Breaks up `[text](command:...)`, which VS Code would show as a link that runs the command."""
-    return message.replace("](", "]\u200b(")

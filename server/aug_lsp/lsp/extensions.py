@@ -79,4 +79,5 @@ def status(places: Places, current: Status) -> Json:
         "trusted": current.trusted,
         "untrusted": [library(waiting, current) for waiting in current.untrusted],
         "liveEvaluation": current.live_evaluation,
+        "building": current.building,
     }

@@ -49,7 +49,7 @@ def serve() -> int:
         pass
     finally:
         server.session.is_active = False
-        server.session.runner.close()
+        server.session.close()
     return 0 if server.phase is Phase.SHUT_DOWN else 1
 
 

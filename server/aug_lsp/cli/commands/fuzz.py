@@ -19,7 +19,6 @@ from aug_lsp.cli.exit_status import CLEAN, COULD_NOT_RUN, FAILED, INTERRUPTED, C
 from aug_lsp.cli.report import Report, fails, print_report
 from aug_lsp.cli.sanitizing import require_sanitized, sanitized_build
 from aug_lsp.cli.terminal import printable, shown_path
-from aug_lsp.contract.entries import FunctionEntry
 from aug_lsp.evaluation.building import Builder
 from aug_lsp.evaluation.results import CannotEvaluate, Policy
 from aug_lsp.ffi.errors import Unavailable
@@ -85,17 +84,13 @@ def _native_packages(snapshot: Snapshot, arguments: argparse.Namespace) -> list[
 
 def _chosen_entries(snapshot: Snapshot, packages: Sequence[Package], names: Sequence[str]) -> dict[Package, list[str]]:
     """The packages to fuzz, each with the identities that `--entry` names in it."""
-
-    def spellings(entry: FunctionEntry) -> list[str]:
-        return [entry.name, entry.identity, entry.symbol, entry.name.lstrip("_")]
-
     described = {package: entries(snapshot, package.root).functions for package in packages}
-    known = [name for functions in described.values() for entry in functions for name in spellings(entry)]
+    known = [name for functions in described.values() for entry in functions for name in entry.spellings]
     for name in names:
         if name not in known:
             raise CannotRun(f"no entry is named `{name}`{did_you_mean(closest(name, known))}")
     chosen = {
-        package: [entry.identity for entry in functions if not set(names).isdisjoint(spellings(entry))]
+        package: [entry.identity for entry in functions if not set(names).isdisjoint(entry.spellings)]
         for package, functions in described.items()
     }
     return {package: identities for package, identities in chosen.items() if identities or not names}

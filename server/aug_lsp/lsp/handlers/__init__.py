@@ -5,6 +5,8 @@ Handlers run on the worker thread, one at a time.
 
 # ruff: noqa: F401
 from aug_lsp.lsp.handlers import (
+    auditing,
+    building,
     code_lenses,
     commands,
     completion,

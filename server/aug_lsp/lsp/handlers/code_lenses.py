@@ -10,6 +10,8 @@ from aug_lsp.base.text import Location
 from aug_lsp.base.wording import counted
 from aug_lsp.host.libraries import status_of
 from aug_lsp.interpreter.testing.cases import Case, Example
+from aug_lsp.lsp.handlers.auditing import extern_lenses
+from aug_lsp.lsp.handlers.building import BUILD
 from aug_lsp.lsp.handlers.evaluation import RUN_CASES
 from aug_lsp.lsp.handlers.tracing import TRACE_CASES
 from aug_lsp.lsp.handlers.trust import TRUST_LIBRARY
@@ -21,12 +23,13 @@ from aug_lsp.project.packages import package_of
 @routes.on(types.TEXT_DOCUMENT_CODE_LENS, types.CodeLensParams, otherwise=[])
 def lenses(server: Server, params: types.CodeLensParams) -> list[types.CodeLens]:
     path = server.path(params.text_document)
-    if not server.workspace.preferences.code_lens or not (cases := server.session.live.cases(path)):
+    if not server.workspace.preferences.code_lens:
         return []
-    uri = params.text_document.uri
+    uri, cases = params.text_document.uri, server.session.live.cases(path)
+    found = [*(_lenses(server, path, cases) if cases else ()), *extern_lenses(server, path)]
     return [
         types.CodeLens(server.places.range(place), types.Command(title, command, arguments=[{"uri": uri, **argument}]))
-        for place, title, command, argument in _lenses(server, path, cases)
+        for place, title, command, argument in found
     ]
 
 
@@ -42,5 +45,8 @@ def _lenses(
         yield place, "Trace", TRACE_CASES, chosen
     if len(by_place) > 1:
         yield cases[0].location, "Run file", RUN_CASES, {}
-    for library in status_of(server.workspace, package_of(server.snapshot, path)).untrusted:
+    status = status_of(server.workspace, package_of(server.snapshot, path))
+    if status.building == "untrusted":
+        yield cases[0].location, "Build on save…", BUILD, {}
+    for library in status.untrusted:
         yield cases[0].location, f"Use {library.name}…", TRUST_LIBRARY, {"path": str(library.files[0])}

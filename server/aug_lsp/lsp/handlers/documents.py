@@ -7,6 +7,7 @@ from lsprotocol import types
 from aug_lsp.base.text import Position, Source, Unit
 from aug_lsp.host.documents import Document
 from aug_lsp.lsp.handlers.lifecycle import begin_serving
+from aug_lsp.lsp.repinning import repin
 from aug_lsp.lsp.routing import routes
 from aug_lsp.lsp.server import Server
 
@@ -33,6 +34,8 @@ def changed(server: Server, params: types.DidChangeTextDocumentParams) -> None:
 def saved(server: Server, params: types.DidSaveTextDocumentParams) -> None:
     if document := server.places.document(params.text_document.uri):
         document.mark_saved()
+        server.session.builds.note_save(document.path)
+        repin(server, document.path)
     server.workspace.doubt_disk()
 
 

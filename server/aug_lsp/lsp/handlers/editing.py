@@ -10,12 +10,14 @@ from lsprotocol.types import CodeActionKind
 from aug_lsp.base.diagnostics import Severity
 from aug_lsp.base.text import Location
 from aug_lsp.host.live_values import evaluation_actions
+from aug_lsp.host.reproducers import reproducer_actions
 from aug_lsp.ide.code_actions import code_actions, fix_all
 from aug_lsp.ide.names.in_c import symbols_at
 from aug_lsp.ide.rename import rename as renaming
 from aug_lsp.ide.rename.files import edits_for_moves
 from aug_lsp.ide.results import Action, Refusal
 from aug_lsp.lsp.edits import workspace_edit
+from aug_lsp.lsp.handlers.building import library_actions
 from aug_lsp.lsp.handlers.trust import consent_action
 from aug_lsp.lsp.routing import Refused, routes
 from aug_lsp.lsp.server import Server
@@ -56,6 +58,7 @@ def offer_actions(server: Server, params: types.CodeActionParams) -> list[types.
         offered.append(converted)
     if CodeActionKind.QuickFix.value in kinds:
         offered += map(consent_action, server.session.live.held_back(Location(path, start, end)))
+        offered += library_actions(server, Location(path, start, end))
     return offered
 
 
@@ -109,6 +112,7 @@ def _actions(server: Server, place: Location, kinds: list[str]) -> list[Action]:
         return [action] if (action := fix_all(server.snapshot, place.path)) else []
     found = [
         *evaluation_actions(server.workspace, server.session.live, place),
+        *reproducer_actions(server.workspace, server.session.audits, place),
         *code_actions(server.snapshot, place.path, place.start, place.end),
     ]
     return [action for action in found if _kind(action) in kinds]

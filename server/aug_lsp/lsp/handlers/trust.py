@@ -37,19 +37,18 @@ def list_libraries(server: Server, argument: InProject) -> list[Json]:
 
 @commands.on(TRUST_LIBRARY, Choice)
 def trust_library(server: Server, argument: Choice) -> Waiting[Json]:
-    if server.workspace.is_restricted:
-        raise Refused("A library's code cannot run in Restricted Mode. Trust this workspace first.")
+    refuse_if_restricted(server)
     status = _status(server, argument)
     library = _named(status, argument.path) if argument.path else (yield from _picked(server, status))
-    if library is not None and (yield from _ask(server, _question(status.project, library), [_YES, _NO])) == _YES:
-        _store(server, status.project, library.added_to(consent.grant(server.snapshot, status.project)))
+    if library is not None:
+        yield from ask_to_load(server, status.project, library)
     return extensions.status(server.places, _status(server, argument))
 
 
 @commands.on("augLsp.distrustLibrary", InProject)
 def distrust_library(server: Server, argument: InProject) -> Json:
     project = _status(server, argument).project
-    _store(server, project, None)
+    store(server, project, None)
     server.client.show(Severity.INFO, f"{project.name} now runs against the bundled library alone.")
     return extensions.status(server.places, _status(server, argument))
 
@@ -64,6 +63,22 @@ def consent_action(needed: Consent) -> types.CodeAction:
     return types.CodeAction(
         title, types.CodeActionKind.QuickFix, command=types.Command(title, TRUST_LIBRARY, arguments=[argument])
     )
+
+
+def refuse_if_restricted(server: Server) -> None:
+    if server.workspace.is_restricted:
+        raise Refused("A library's code cannot run in Restricted Mode. Trust this workspace first.")
+
+
+def ask_to_load(server: Server, project: Path, library: Library) -> Waiting[bool]:
+    is_allowed = yield from confirm(server, _question(project, library))
+    if is_allowed:
+        store(server, project, library.added_to(consent.grant(server.snapshot, project)))
+    return is_allowed
+
+
+def confirm(server: Server, question: str) -> Waiting[bool]:
+    return (yield from _ask(server, question, [_YES, _NO])) == _YES
 
 
 def _status(server: Server, argument: InProject) -> Status:
@@ -86,7 +101,7 @@ def _picked(server: Server, status: Status) -> Waiting[Library | None]:
     if len(status.libraries) == 1:
         return BUNDLED
     by_title = {_title(status.project, library): library for library in status.libraries}
-    answer = yield from _ask(server, f"Which library should {_quoted(status.project)} run against?", list(by_title))
+    answer = yield from _ask(server, f"Which library should {quoted(status.project)} run against?", list(by_title))
     return by_title.get(answer)
 
 
@@ -100,24 +115,24 @@ def _ask(server: Server, question: str, choices: list[str]) -> Waiting[str]:
 
 
 def _question(project: Path, library: Library) -> str:
-    files = listing(map(_quoted, library.files))
+    files = listing(map(quoted, library.files))
     what = f"load {files}" if files else "run without restrictions, against the bundled library"
     return (
-        f"Allow the project {_quoted(project)} to {what}? Its code will run as you whenever you open or edit it, "
+        f"Allow the project {quoted(project)} to {what}? Its code will run as you whenever you open or edit it, "
         "and may use your files and call any C function."
     )
 
 
 def _title(project: Path, library: Library) -> str:
-    return listing(_quoted(shown_path(project, file)) for file in library.files) or "The bundled library"
+    return listing(quoted(shown_path(project, file)) for file in library.files) or "The bundled library"
 
 
-def _quoted(path: Path | str) -> str:
-    """Quotes and escapes a path, so that a crafted file name cannot pass for part of the prompt."""
-    return '"' + "".join(c if c.isprintable() and c != '"' else f"\\u{ord(c):04x}" for c in str(path)) + '"'
+def quoted(text: Path | str, mark: str = '"') -> str:
+    """Quotes and escapes a path or a command, so that a crafted one cannot pass for part of the prompt."""
+    return mark + "".join(c if c.isprintable() and c != mark else f"\\u{ord(c):04x}" for c in str(text)) + mark
 
 
-def _store(server: Server, project: Path, given: consent.Grant | None) -> None:
+def store(server: Server, project: Path, given: consent.Grant | None) -> None:
     try:
         consent.store(project, given)
     except consent.CannotStore as error:

@@ -1,0 +1,57 @@
+/** The Testing view's Audit and Fuzz profiles. */
+
+import * as vscode from "vscode";
+import type { LanguageClient } from "vscode-languageclient/node";
+import { type Case, execute } from "./protocol";
+import { forTerminal, type Results } from "./results";
+
+export interface Chosen {
+  item: vscode.TestItem;
+  found: Case;
+}
+
+/** Audits the chosen cases of one package, or fuzzes that package. */
+export async function examine(
+  client: LanguageClient,
+  results: Results,
+  run: vscode.TestRun,
+  kind: "audit" | "fuzz",
+  chosen: Chosen[],
+  token: vscode.CancellationToken,
+): Promise<void> {
+  const [first] = chosen;
+  if (!first) {
+    return;
+  }
+  const ids = kind === "audit" ? chosen.map(({ found }) => found.id) : undefined;
+  // A broken promise is the library's and no case's, so it fails the file.
+  const file = fileOf(first.item);
+  run.started(file);
+  try {
+    const verdict = await execute(client, kind, { uri: first.found.uri, ids, quiet: true }, token);
+    run.appendOutput(forTerminal(`${[verdict.summary, ...verdict.remarks].join("\n")}\n`));
+    for (const result of verdict.cases) {
+      const item = chosen.find(({ found }) => found.id === result.id)?.item;
+      if (item) {
+        results.report(run, item, result);
+      }
+    }
+    // Without a location, since the findings are on their lines already, and go from there once they are outdated.
+    const messages = verdict.failures.map(({ message }) => new vscode.TestMessage(message));
+    if (messages.length > 0) {
+      run.failed(file, messages);
+    } else if (verdict.complete) {
+      run.passed(file);
+    } else {
+      run.skipped(file);
+    }
+  } catch (error) {
+    if (!token.isCancellationRequested) {
+      run.errored(file, new vscode.TestMessage(error instanceof Error ? error.message : String(error)));
+    }
+  }
+}
+
+function fileOf(item: vscode.TestItem): vscode.TestItem {
+  return item.parent ? fileOf(item.parent) : item;
+}
