@@ -134,6 +134,14 @@ def test_a_sanitizer_does_not_take_the_hooks(tmp_path, monkeypatch):
     assert (b"secret", b"hello") in pairs
 
 
+def test_a_sanitizer_s_own_constructor_does_not_count_for_the_last_line(tmp_path, monkeypatch):
+    monkeypatch.setenv("PYTHONPATH", os.pathsep.join(map(os.path.abspath, sys.path)))
+    source = write(tmp_path / "native/src/last.c", "int table[4];\nint last(int at) { return table[at]; }\n")
+    searcher = Searcher(tmp_path, variant(sanitized_build()))
+    searcher.run((b"hello", 0))
+    assert searcher.feedback.unreached(searcher.snapshot)[source] == [2]
+
+
 def test_blocks_are_found_in_code_for_arm(tmp_path):
     source = write(tmp_path / "a.c", "int other(int);\nint f(int x) {\n  if (x)\n    x = other(1);\n  return x;\n}\n")
     flags = ["--target=aarch64-linux-gnu", "-g", "-fPIC", "-fsanitize-coverage=trace-pc,no-prune", "-c"]

@@ -17,6 +17,8 @@ from aug_lsp.contract.binary.frames import Symbolizer
 # `call target`, or with -fno-plt `call *slot(%rip)`. Either ends with a distance from its return address.
 _X86_CALL = re.compile(rb"(?=(?:\xe8|\xff\x15)(....))", re.DOTALL)
 _ARM_CALL, _ARM_DISTANCE_BITS = 0b100101, 26
+# gcc writes these functions to run at loading and unloading, and places them on a file's last line.
+_COMPILER_MADE = ("_sub_I_", "_sub_D_", "_GLOBAL__sub_")
 
 
 def end_of_code(library: Path) -> int:
@@ -40,6 +42,8 @@ def lines_of_blocks(library: Path, any_block: int) -> Iterator[tuple[int, Path, 
         if function := symbolizer.function_span(block - 1):
             functions.setdefault(function, []).append(block)
     for function, blocks in functions.items():
+        if (symbolizer.function_at(function.start) or "").startswith(_COMPILER_MADE):
+            continue
         for code, frame in symbolizer.lines_in(function):
             # A stretch that ends with the hook's call starts that block. The prologue counts for the first one.
             last = max(bisect_right(blocks, code.stop) - 1, 0)
