@@ -1,12 +1,15 @@
 """In VS Code nothing looks current that is not: after edits, rebuilds, and crashes of the server."""
 
 import json
+import os
+import signal
 
 import pytest
 
 from support.lsp_processes import eventually
-from support.projects import write
-from support.shelf import COMPLAINT, rebuild_base, shelf_package
+from support.projects import copy_example, edit, write
+from support.shelf import COMPLAINT, rebuild_base, shelf_package, store_consent
+from support.tools import AUG_LSP
 from support.vscode import MACHINE_SETTINGS, open_editor
 
 # Reads, for each line that has an icon in the gutter, the line's text and the icon's state.
@@ -109,3 +112,58 @@ def test_results_and_values_follow_every_change(tmp_path, root):
         editor.sees(".codelens-decoration a", "Trace").click()
         editor.sees(".view-line", '`7 == 9`, in "says why, in full"')
         editor.sees(".view-line", COMPLAINT)
+
+
+def test_several_folders_and_a_server_that_crashes(tmp_path, root):
+    store_consent(tmp_path / "state", root)
+    copy_example(tmp_path / "drifted", "drifted")
+    started = tmp_path / "started"
+    program = write(
+        tmp_path / "noting", f'#!/bin/sh\n[ "$1" = --stdio ] && echo $$ >> {started}\nexec {AUG_LSP} "$@"\n'
+    )
+    program.chmod(0o755)
+
+    def folders(*names):
+        return write(tmp_path / "both.code-workspace", json.dumps({"folders": [{"path": name} for name in names]}))
+
+    def crash(number):
+        eventually(lambda: len(started.read_text().split()) == number)
+        os.kill(int(started.read_text().split()[-1]), signal.SIGKILL)
+
+    settings = {"augLsp.serverPath": str(program)}
+    with open_editor(tmp_path, folders("shelf", "drifted"), "shelf/src/api.aug", settings=settings) as editor:
+        editor.has_errors(4)
+        editor.sees(".statusbar-item", "libshelf.so")
+        editor.command("Testing: Focus on Test Explorer View")
+        files = editor.page.locator('.test-explorer .monaco-list-row[aria-level="1"]')
+        listed = ["drifted/src/api.aug", "shelf/src/api.aug", "shelf/src/lost.aug"]
+        editor.expect(files).to_contain_text(listed)
+        editor.open("bindings.aug")
+        editor.sees(".statusbar-item", "bundled")
+        editor.page.locator(".tab.active .codicon-close").click()
+        editor.sees(".statusbar-item", "libshelf.so")
+        folders("shelf")
+        editor.has_errors(0)
+        editor.expect(files.filter(has_text="drifted")).to_have_count(0)
+        editor.expect(files).to_have_count(2)
+
+        # The next server has the unsaved text, and an error that was mended meanwhile does not linger.
+        edit(root / "src/export.aug", "pages", "gone")
+        editor.has_errors(1)
+        editor.replace(26, 30, 1, "1")
+        shows_in_gutter(editor, NEW, "failed")
+        crash(1)
+        edit(root / "src/export.aug", "gone", "pages")
+        rebuild_base(root, "return 39;")
+        shows_in_gutter(editor, NEW, "passed")
+        editor.has_errors(2)
+        crash(2)
+        rebuild_base(root, "return 40;")
+        editor.has_errors(1)
+        crash(3)
+        complaint = editor.sees(".notification-list-item", "keeps crashing")
+        shows_in_gutter(editor, NEW, "outdated")
+        editor.has_errors(0)
+        editor.expect(editor.page.locator(".statusbar-item", has_text="libshelf.so")).to_be_hidden()
+        complaint.locator(".monaco-button", has_text="Restart").click()
+        editor.has_errors(1)
