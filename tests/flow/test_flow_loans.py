@@ -134,6 +134,20 @@ def test_freezing_and_capturing(code):
 @pytest.mark.parametrize(
     "code",
     [
+        "top<T implements Data>(borrow List<Cell<T>> cells) returns T { return cells[0].held }",
+        "top<T implements Data>(borrow List<Cell<T>> cells) returns T { held = cells[0].held; return held }",
+        "top(borrow List<Cell<Mark>> cells) returns Mark { return cells[0].held }",
+        "top(borrow List<Shelf> shelves) returns Shelf { return [[shelves.get(index=0)|ownership/loan-escapes]] }",
+    ],
+)
+def test_data_in_a_record_may_be_returned_from_a_loan(code):
+    cells = "record Cell<T implements Data>(T held)\nrecord Blank()\nchoice Mark from Tag and Blank\n"
+    check_marked(SHELF + cells, code)
+
+
+@pytest.mark.parametrize(
+    "code",
+    [
         "top() { job = [[start|thread/start]] made(); wait for job }",
         "top(int n) { scope { job = start [[n|thread/start]] } }",
         "top() { scope { job = start made(); return [[job|thread/task-escapes]] } }",

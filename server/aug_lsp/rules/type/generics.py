@@ -40,9 +40,9 @@ CATCH = Rule(
     Severity.ERROR,
     """
     ## What it finds
-    A `catch` names a type that cannot be recognised at run time: a type parameter, an optional, or a generic error
-    whose fields do not show its type arguments.
+    A `catch` names a type that cannot be recognised at run time.
 
+    That is a type parameter, an optional, or a generic error whose fields do not show its type arguments.
     A generic error can be caught if it is declared with `error`, each type argument is `Error` or a concrete error,
     and each type parameter is stored directly in a field that is not optional, `mutable`, `own` or `resolve`.
 

@@ -16,6 +16,7 @@ from aug_lsp.semantics.flow.loans.state import UNKNOWN, Branch, Facts, Loan, Loo
 from aug_lsp.semantics.flow.paths import root_of, source_of
 from aug_lsp.semantics.flow.results import Raise
 from aug_lsp.semantics.names.symbols import Form
+from aug_lsp.semantics.types.types import COLLECTIONS
 from aug_lsp.syntax import nodes
 
 
@@ -271,7 +272,10 @@ def _return(state: State, node: nodes.Return) -> None:
     if node.value is not None:
         value, type_ = evaluate(state, node.value), state.type_of(node.value)
         is_frozen = type_.frozen or value.refs.objects & state.facts.frozen
-        is_constant = is_frozen or type_.form is Form.RECORD or type_.builtin in ("Bytes", "Json")
+        # The model marks only collections as frozen. Other data, such as a choice or a `Data`-bounded value read from
+        # a record, may be frozen too, so it is let through.
+        is_constant = is_frozen or (type_.builtin not in COLLECTIONS and state.file.lookup.is_data(type_) is not False)
+        is_constant = is_constant or type_.form is Form.RECORD or type_.builtin in ("Bytes", "Json")
         # A resource that is returned by name has been checked as a move.
         if not is_constant and not (type_.is_resource and isinstance(node.value, nodes.Name)):
             access.escape(state, node.value, value.refs)
