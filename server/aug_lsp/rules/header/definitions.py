@@ -153,6 +153,8 @@ def without_linkage_faults(snapshot: Snapshot, package: Package, symbols: list[s
 
 
 def _findings(snapshot: Snapshot, package: Package) -> Iterator[Diagnostic]:
+    if not descriptor_symbols(snapshot, package.root):
+        return
     report, document = source_report(snapshot, package), descriptor_document(snapshot, package)
     for mismatch, triples in report.mismatches.values():
         # The finding on a prototype that is wrong in the same way points here, and its fix covers both.
