@@ -174,8 +174,7 @@ WORKER_SAFE = Rule(
     Severity.ERROR,
     """
     ## What it finds
-    A `workerSafe` function gives other results, or crashes, when several threads call it at once, or when any thread
-    but the first does.
+    A `workerSafe` function gives other results, or crashes, when calls overlap or come from a second thread.
 
     Each thread has handles of its own, so the calls share something else: most often a `static` variable. A result that
     also varies when the threads take turns, as a counter's or a clock's does, is not judged.

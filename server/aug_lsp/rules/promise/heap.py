@@ -52,8 +52,7 @@ BAD_FREE = Rule(
     Severity.ERROR,
     """
     ## What it finds
-    A function freed a block twice, or freed a pointer that is not the start of a block: static data, a local, or
-    the middle of a block.
+    A function freed a block twice, or freed static data, a local or the middle of a block.
 
     ## Why it matters
     The allocator aborts, or frees a block that now belongs to other code.
