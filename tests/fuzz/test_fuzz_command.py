@@ -246,6 +246,11 @@ def test_the_bundled_library_is_named_as_a_stand_in():
     assert done.stdout.endswith("with --seed 3: found no broken promise.\n")
 
 
+def test_the_environment_gives_the_default_seed():
+    root, environment = REPOSITORY / "examples/least-squares", {"AUG_LSP_FUZZ_SEED": "41"}
+    assert "with --seed 41:" in run_cli("fuzz", "--seconds", 0.2, cwd=root, env=environment).stdout
+
+
 @pytest.mark.parametrize(
     ("arguments", "said"),
     [

@@ -36,8 +36,8 @@ _SECONDS_BETWEEN_LINES = 5
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    text = "make the same choices as the run that printed this seed (default: a new one)"
-    parser.add_argument("--seed", type=int, metavar="N", help=text)
+    text = "make the same choices as the run that printed this seed (default: $AUG_LSP_FUZZ_SEED, or a new one)"
+    parser.add_argument("--seed", type=int, default=os.environ.get("AUG_LSP_FUZZ_SEED") or None, metavar="N", help=text)
     text = "how long to search, in all (default: 10)"
     parser.add_argument("--seconds", type=options.seconds, default=10.0, metavar="N", help=text)
     text = "call only this entry, and those that make its handles; a name or a C symbol; repeatable"
