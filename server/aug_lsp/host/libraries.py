@@ -102,10 +102,11 @@ def candidates(snapshot: Snapshot, project: Package) -> tuple[Library, ...]:
             others.setdefault(found.folder, []).append(found.path)
     choices = (usual, *(own_library_among(snapshot, project, files) for files in others.values()))
     own = [Library(choice.needing_consent) for choice in choices if choice.files]
-    needed = [own_library(snapshot, each) for each in all_dependencies(snapshot, project) if _has_own(snapshot, each)]
+    dependencies = (each for each in all_dependencies(snapshot, project) if _has_own(snapshot, each, project.root))
+    needed = [own_library(snapshot, each, project.root) for each in dependencies]
     files = (file for choice in (*needed, program_libraries(snapshot, project)) for file in choice.needing_consent)
     return tuple(dict.fromkeys([*own, *(Library((file,), of_dependency=True) for file in files)]))
 
 
-def _has_own(snapshot: Snapshot, package: Package) -> bool:
-    return bool(libraries(snapshot, package)) or is_built_here(snapshot, package.root)
+def _has_own(snapshot: Snapshot, package: Package, user: Path) -> bool:
+    return bool(libraries(snapshot, package, user)) or is_built_here(snapshot, package.root)
