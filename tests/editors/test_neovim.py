@@ -82,3 +82,9 @@ def test_the_parser_is_built_again_when_any_of_its_sources_changes(tmp_path, tmp
     (clone / "grammar/src/layout.h").touch()
     run_neovim("parser.lua", tmp_path, clone)
     assert parser.stat().st_ino != first
+
+
+def test_tokens_calls_and_placeholders(tmp_path, run_neovim):
+    root = copy_example(tmp_path / "tensor")
+    write(root / "src/more.aug", "extern C _twice(int n) returns int\n")
+    run_neovim("calls.lua", root)

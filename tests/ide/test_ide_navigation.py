@@ -28,8 +28,9 @@ def test_definition_leads_from_a_call_to_the_prototype_and_back():
     (prototype,) = definition(*at(DESCRIPTOR, "‸aug_torch_tensor_sum_v1"))
     assert words([prototype, onward(prototype)]) == [
         "aug_torch.h aug_torch_tensor_sum_v1",
-        "native.abi.json aug_torch_tensor_sum_v1",
+        "api.aug _sum",
     ]
+    assert words(definition(*at(HEADER, "‸aug_torch_tensor_release_v1"))) == ["bindings.aug Tensor"]
     assert declaration(*at(HEADER, "‸aug_torch_tensor_sum_v1")) == [extern]
     assert words(implementation(*at(API, "assert(‸sum("))) == ["adapter.cpp aug_torch_tensor_sum_v1"]
 

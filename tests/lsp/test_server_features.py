@@ -146,3 +146,14 @@ def test_an_installed_package_has_hover_but_is_neither_edited_nor_run(tmp_path):
         assert editor.request("textDocument/codeLens", editor.about(api)) == []
         with pytest.raises(ServerError, match="installed"):
             editor.request("textDocument/rename", {**editor.at(api, "extern C |_sum"), "newName": "_total"})
+
+
+def test_a_whole_entry_keeps_its_indentation_in_an_editor_without_snippets(tmp_path):
+    root = copy_example(tmp_path.resolve() / "tensor")
+    (root / "src/more.aug").write_text("extern C _twice(int n) returns int\n")
+    with Editor(root) as editor:
+        descriptor = editor.open(root / "native.abi.json")
+        editor.replace(descriptor, '"functions": [', '"functions": [\n    ')
+        (item,) = editor.request("textDocument/completion", editor.at(descriptor, '"functions": [\n    |'))["items"]
+        assert (item["insertTextMode"], item.get("insertTextFormat")) == (1, None)
+        assert item["textEdit"]["newText"].startswith('{\n      "')

@@ -20,3 +20,8 @@ end)
 
 vim.b.undo_ftplugin = "setlocal commentstring< comments< indentexpr< indentkeys< shiftwidth< softtabstop< expandtab<"
   .. " foldexpr< | call v:lua.vim.treesitter.stop()"
+
+-- Styles for the server's semantic tokens. A colour scheme or the user may set others.
+for modifier, style in pairs({ owned = "bold", borrowed = "italic", moved = "underline", native = "italic" }) do
+  vim.api.nvim_set_hl(0, ("@lsp.mod.%s.augscript"):format(modifier), { [style] = true, default = true })
+end

@@ -31,14 +31,16 @@ from aug_lsp.semantics.types.definitions import defining_name
 
 
 def definition(snapshot: Snapshot, path: Path, offset: int) -> list[Location]:
-    """Goes from a use to its declaration, from an extern to its entry, and between a C symbol and its prototype."""
+    """Goes from a use to its declaration, from an extern to its entry, on to the prototype, and back to August."""
     for found in found_at(snapshot, path, offset):
         target = found.occurrence.target
         if isinstance(target, CSymbol):
             prototypes = in_c.prototypes_of(snapshot, target)
             if path.name == DESCRIPTOR:
                 return prototypes or _declared_at(snapshot, target)
-            return _described_at(snapshot, target) if found.location in prototypes or not prototypes else prototypes
+            if prototypes and found.location not in prototypes:
+                return prototypes
+            return _declared_at(snapshot, target) or _described_at(snapshot, target)
         if target is not None:
             return (is_declaration(found) and _described_at(snapshot, target)) or _declared_at(snapshot, target)
     return []
@@ -46,20 +48,23 @@ def definition(snapshot: Snapshot, path: Path, offset: int) -> list[Location]:
 
 def declaration(snapshot: Snapshot, path: Path, offset: int) -> list[Location]:
     """The declaration in August source, even when starting from a descriptor or a header."""
-    return [place for target in _target_at(snapshot, path, offset) for place in _declared_at(snapshot, target)]
+    return [place for target in target_at(snapshot, path, offset) for place in _declared_at(snapshot, target)]
 
 
 def implementation(snapshot: Snapshot, path: Path, offset: int) -> list[Location]:
     """The C definitions that a call ends in, or a resource's release; else their prototypes or descriptor symbols."""
     places = []
-    for target in _target_at(snapshot, path, offset):
+    for target in target_at(snapshot, path, offset):
         for symbol in [target] if isinstance(target, CSymbol) else symbols_behind(snapshot, target):
-            places += (
-                in_c.definitions_of(snapshot, symbol)
-                or in_c.prototypes_of(snapshot, symbol)
-                or _described_at(snapshot, symbol)
-            )
+            places += native_places(snapshot, symbol)
     return places
+
+
+def native_places(snapshot: Snapshot, symbol: CSymbol) -> list[Location]:
+    """A C symbol's definitions; else its prototypes; else where the descriptor names it."""
+    return (
+        in_c.definitions_of(snapshot, symbol) or in_c.prototypes_of(snapshot, symbol) or _described_at(snapshot, symbol)
+    )
 
 
 def references(
@@ -68,7 +73,7 @@ def references(
     """All uses of a name. A search for an extern also finds its C symbol, and the other way round."""
     packages = [package_of(snapshot, path), *others]
     places = set()
-    for target in _target_at(snapshot, path, offset):
+    for target in target_at(snapshot, path, offset):
         for each in (target, *_counterparts(snapshot, target)):
             found = found_everywhere(snapshot, each, packages)
             places |= {item.location for item in found if include_declaration or not is_declaration(item)}
@@ -78,13 +83,13 @@ def references(
 def highlights(snapshot: Snapshot, path: Path, offset: int) -> list[Highlight]:
     marks = {
         found.location: found.occurrence.role in (Role.DECLARATION, Role.ASSIGNED)
-        for target in _target_at(snapshot, path, offset)
+        for target in target_at(snapshot, path, offset)
         for found in found_in(snapshot, path, target)
     }
     return [Highlight(location, writes) for location, writes in sorted(marks.items())]
 
 
-def _target_at(snapshot: Snapshot, path: Path, offset: int) -> list[Target]:
+def target_at(snapshot: Snapshot, path: Path, offset: int) -> list[Target]:
     """What the name under the cursor refers to, as a list of at most one."""
     return [found.occurrence.target for found in found_at(snapshot, path, offset) if found.occurrence.target][:1]
 
@@ -92,10 +97,10 @@ def _target_at(snapshot: Snapshot, path: Path, offset: int) -> list[Target]:
 def _counterparts(snapshot: Snapshot, target: Target) -> list[Symbol | CSymbol]:
     if isinstance(target, Symbol) and function_entry(snapshot, target):
         return list(symbols_behind(snapshot, target))
-    return list(_declarations_of(snapshot, target, releases=False)) if isinstance(target, CSymbol) else []
+    return list(declarations_of(snapshot, target, releases=False)) if isinstance(target, CSymbol) else []
 
 
-def _declarations_of(snapshot: Snapshot, symbol: CSymbol, releases: bool) -> list[Symbol]:
+def declarations_of(snapshot: Snapshot, symbol: CSymbol, releases: bool) -> list[Symbol]:
     package, described = package_of(snapshot, symbol.root / DESCRIPTOR), entries(snapshot, symbol.root)
     identities = [entry.identity for entry in described.functions if entry.symbol == symbol.name]
     if releases:
@@ -113,7 +118,7 @@ def _declared_at(snapshot: Snapshot, target: Target) -> list[Location]:
             file = target.path if target.path.suffix == ".aug" else target.path / EXPORT
             return [Location(file, 0, 0)] if is_file(snapshot, file) else []
         case CSymbol():
-            return [at for item in _declarations_of(snapshot, target, True) for at in _declared_at(snapshot, item)]
+            return [at for item in declarations_of(snapshot, target, True) for at in _declared_at(snapshot, item)]
         case Input() | Symbol() | Member():
             holder, label = (callable_of(target), target.name) if isinstance(target, Input) else (target, None)
             if name := defining_name(snapshot, key_of(holder), label):

@@ -27,6 +27,7 @@ class ItemKind(StrEnum):
     MODULE = "module"
     FOLDER = "folder"
     TEST = "test"
+    SNIPPET = "snippet"
 
 
 class Text(Struct, frozen=True):
@@ -76,6 +77,8 @@ class Completion(Struct, frozen=True):
     documentation: Text | None = None
     other_edits: tuple[Edit, ...] = ()
     """Edits elsewhere in the same file, such as a new import."""
+    snippet: str | None = None
+    """What an editor that knows snippets inserts instead. See `completion/snippets.py`."""
 
 
 class Completions(Struct, frozen=True):

@@ -19,6 +19,7 @@ _ICONS = {
     ItemKind.KEYWORD: (SymbolKind.Constant, CompletionItemKind.Keyword),
     ItemKind.MODULE: (SymbolKind.Module, CompletionItemKind.Module),
     ItemKind.FOLDER: (SymbolKind.Package, CompletionItemKind.Folder),
+    ItemKind.SNIPPET: (SymbolKind.Constant, CompletionItemKind.Snippet),
     ItemKind.TEST: (SymbolKind.Method, CompletionItemKind.Method),
 }
 

@@ -16,10 +16,11 @@ from aug_lsp.project.snapshot import Snapshot
 TRIGGERS = (".", '"')
 
 
-def complete(snapshot: Snapshot, path: Path, offset: int) -> Completions:
+def complete(snapshot: Snapshot, path: Path, offset: int, *, templates: bool = False) -> Completions:
+    """`templates` adds whole statements and declarations, which need an editor that knows snippets."""
     found = None
     if path.suffix == ".aug":
-        found = complete_source(snapshot, path, offset)
+        found = complete_source(snapshot, path, offset, templates)
     elif path.name in (DESCRIPTOR, MANIFEST):
         found = complete_json(snapshot, path, offset)
     return found or Completions(offset, offset)

@@ -4,14 +4,18 @@ import re
 from collections.abc import Callable
 from pathlib import Path
 
+from msgspec import structs
+
 from aug_lsp.base.edits import Edit
 from aug_lsp.codegen.august import can_declare, extern_declaration, identities_used, resource_declaration
 from aug_lsp.codegen.imports import imports_for
+from aug_lsp.codegen.style import BlockStyle, block_style
 from aug_lsp.contract.entries import FunctionEntry, ResourceEntry
 from aug_lsp.ide.completion.modules import offer_in_export, offer_in_import
 from aug_lsp.ide.completion.offers import Offers
 from aug_lsp.ide.completion.open_calls import open_call
 from aug_lsp.ide.completion.repair import CursorContext, cursor_context
+from aug_lsp.ide.completion.snippets import call_snippet, declaration_snippets, snippet_item, statement_snippets
 from aug_lsp.ide.cursor import Cursor, is_in_header, item_index, read_cursor
 from aug_lsp.ide.hover.declarations import header
 from aug_lsp.ide.names.in_source import code_at
@@ -50,10 +54,11 @@ _OPERANDS = ("true", "false", "null", "not", "start", "wait", "match")
 _OPERATORS = ("and", "or", "otherwise", "with", "in", "to", "as")
 _BEFORE_TYPE = ("returns", "own", "optional", "immutable", "implements", "extends", "mutable", "resolve", "implement")
 _TYPES = sorted(BUILTIN_TYPES, key=lambda name: (name[0].isupper(), name in BUILTIN_ERRORS, name))
+_ARGUMENTS_AHEAD = re.compile(rb"[ \t]*[(<]")
 _LABEL_AHEAD = re.compile(rb"\s*(=(?!=)|to\b)")
 
 
-def complete_source(snapshot: Snapshot, path: Path, offset: int) -> Completions | None:
+def complete_source(snapshot: Snapshot, path: Path, offset: int, templates: bool) -> Completions | None:
     parsed = code_at(snapshot, path, offset)
     cursor = read_cursor(parsed, offset)
     if cursor is None:
@@ -64,19 +69,22 @@ def complete_source(snapshot: Snapshot, path: Path, offset: int) -> Completions 
     elif cursor.statement and cursor.statement[0].text == "import":
         offer_in_import(offers, snapshot, parsed, cursor)
     elif is_in_header(parsed, cursor):
-        _Completer(snapshot, parsed, cursor, offers).in_header()
+        _Completer(snapshot, parsed, cursor, offers, templates).in_header()
     else:
-        _Completer(snapshot, parsed, cursor, offers).in_body()
+        _Completer(snapshot, parsed, cursor, offers, templates).in_body()
     return offers.finish(cursor.word_start, cursor.word_end)
 
 
 class _Completer:
-    def __init__(self, snapshot: Snapshot, parsed: nodes.Module, cursor: Cursor, offers: Offers) -> None:
+    def __init__(
+        self, snapshot: Snapshot, parsed: nodes.Module, cursor: Cursor, offers: Offers, templates: bool
+    ) -> None:
         self.snapshot = snapshot
         self.parsed = parsed
         self.path = parsed.source.path
         self.cursor = cursor
         self.offers = offers
+        self.templates = templates
         self.lookup = Lookup(snapshot)
 
     def in_header(self) -> None:
@@ -90,6 +98,8 @@ class _Completer:
             self._keywords(*{"": first, "extern": ("C",), "C": ("resource",)}.get(last, ()))
             if is_member and not words:
                 self._types()
+            elif not words:
+                self._templates(declaration_snippets)
         elif words == ["test"] or (words[0] == "forward" and last == "to"):
             self._symbols(lambda symbol: symbol.path == self.path or last == "to")
         elif cursor.open_brackets and cursor.tokens[cursor.open_brackets[-1]].start >= cursor.start:
@@ -161,10 +171,13 @@ class _Completer:
         self.offers.add(reversed(variables.items()), lambda _, variable: self._variable(around, variable))
         if around.resolver.owner and around.resolver.owner.form not in NOT_TYPES:
             self._keywords("self")
-        self._symbols(lambda symbol: not cursor.statement or symbol.form is not Form.RESOURCE)
-        self.offers.add(((name, FUNCTIONS[name]) for name in sorted(BUILTIN_FUNCTIONS)), _builtin_function)
+        symbols = scope(self.snapshot, self.path).symbols()
+        usable = ((item.name, item) for item in symbols if not cursor.statement or item.form is not Form.RESOURCE)
+        self.offers.add(usable, self._operand)
+        self.offers.add(((name, FUNCTIONS[name]) for name in sorted(BUILTIN_FUNCTIONS)), self._builtin_function)
         if not cursor.statement:
             self._keywords(*_STATEMENTS, *(("import", "serve") if self.path.name == MAIN else ()))
+            self._templates(statement_snippets)
         self._keywords(*_OPERANDS, *(("worker",) if cursor.last() == "start" else ()))
         self.offers.add_words(
             (name for name in _TYPES if cursor.prefix and name not in BUILTIN_FUNCTIONS), ItemKind.CLASS
@@ -190,7 +203,10 @@ class _Completer:
     def _members(self, around: CursorContext) -> None:
         is_inside = around.receiver.symbol is not None and around.receiver.symbol == around.resolver.owner
         members = self.lookup.members(around.receiver).items()
-        self.offers.add(((name, item) for name, item in members if is_inside or not is_private(name)), _member)
+        self.offers.add(
+            ((name, item) for name, item in members if is_inside or not is_private(name)),
+            lambda name, item: self._called(_member(name, item), item if isinstance(item, Signature) else None),
+        )
 
     def _operations(self, holder: str) -> None:
         symbol = scope(self.snapshot, self.path).get(holder)
@@ -213,6 +229,27 @@ class _Completer:
 
     def _keywords(self, *words: str) -> None:
         self.offers.add_words(words, ItemKind.KEYWORD)
+
+    def _templates(self, snippets: Callable[[BlockStyle], dict[str, str]]) -> None:
+        """Offers whole statements or declarations, where nothing follows on the line."""
+        source, end = self.parsed.source, self.cursor.word_end
+        if self.templates and not source.data[end : source.lines.end(source.lines.line_at(end))].strip():
+            self.offers.add(snippets(block_style(self.snapshot, self.path)).items(), snippet_item)
+
+    def _called(self, item: Completion, signature: Signature | None) -> Completion:
+        """The item with placeholders for its arguments, unless arguments are written already."""
+        if _ARGUMENTS_AHEAD.match(self.parsed.source.data, self.cursor.word_end):
+            return item
+        return structs.replace(item, snippet=call_snippet(item.label, signature))
+
+    def _operand(self, name: str, symbol: Symbol) -> Completion:
+        # A class that begins a statement is most likely the type of a new variable.
+        is_type = not self.cursor.statement and symbol.form not in NOT_TYPES
+        return self._called(self._symbol(name, symbol), None if is_type else self.lookup.function(symbol))
+
+    def _builtin_function(self, name: str, signature: Signature) -> Completion:
+        is_type = not self.cursor.statement and name in BUILTIN_TYPES
+        return self._called(Completion(name, ItemKind.FUNCTION, str(signature)), None if is_type else signature)
 
     def _missing_declarations(self, *, only_resources: bool) -> None:
         """Offers a whole declaration for each descriptor entry of this module that has none."""
@@ -264,7 +301,3 @@ def _member(name: str, member: Field | Signature) -> Completion:
     if isinstance(member, Field):
         return Completion(name, ItemKind.FIELD, str(member.type) if member.type.is_known else "")
     return Completion(name, ItemKind.METHOD, str(member))
-
-
-def _builtin_function(name: str, signature: Signature) -> Completion:
-    return Completion(name, ItemKind.FUNCTION, str(signature))

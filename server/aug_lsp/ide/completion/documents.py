@@ -17,6 +17,7 @@ from aug_lsp.contract.json.scanner import Scanner
 from aug_lsp.contract.json.schema import Family, Key, help_at
 from aug_lsp.ide.completion.json_spot import Spot, spot_at
 from aug_lsp.ide.completion.offers import Offers
+from aug_lsp.ide.completion.snippets import literal
 from aug_lsp.ide.hover.page import Page
 from aug_lsp.ide.names.in_descriptor import texts_in
 from aug_lsp.ide.results import Completion, Completions, ItemKind
@@ -102,8 +103,9 @@ def _offer_entries(offers: Offers, snapshot: Snapshot, path: Path, spot: Spot, c
         except NotDescribable:
             return None
         step = "\t" if "\t" in indentation else indentation[: len(indentation) // 2] or "  "
-        text = json.dumps(entry, indent=step).replace("\n", f"\n{indentation}") + comma
-        return Completion(identity, ItemKind.STRUCT, "the entry for this declaration", text)
+        text = json.dumps(entry, indent=step) + comma
+        indented = text.replace("\n", f"\n{indentation}")
+        return Completion(identity, ItemKind.STRUCT, "the entry for this declaration", indented, snippet=literal(text))
 
     offers.add(_undescribed(snapshot, path, spot.pointer[0]).items(), whole_entry)
 

@@ -28,6 +28,9 @@ class ExpressionTypes:
     def is_owned(self, name: nodes.Name) -> bool:
         return name in self._index.owned
 
+    def is_moved_at(self, start: int, end: int) -> bool:
+        return (start, end) in self._index.moves
+
     def owner(self, expression: nodes.Node) -> Symbol | None:
         return self.of(expression).symbol
 

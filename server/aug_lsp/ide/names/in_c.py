@@ -82,10 +82,12 @@ def labels_in_prototypes(snapshot: Snapshot, label: Input) -> Iterator[tuple["Pr
         if _BODY_AHEAD.match(data, prototype.name.end):
             continue
         for name, place in zip(prototype.declaration.names, prototype.parameters or (), strict=False):
-            found = (
-                re.compile(rb"\b(%b)\s*(\[.*\])?\Z" % name.encode()).search(data, place.start, place.end)
-                if name == label.name
-                else None
-            )
-            if found:
-                yield prototype, Occurrence(*found.span(1), name, Role.MENTIONED, label)
+            if name == label.name and (span := name_span(prototype, name, place)):
+                yield prototype, Occurrence(*span, name, Role.MENTIONED, label)
+
+
+def name_span(prototype: "Prototype", name: str, parameter: Location) -> tuple[int, int] | None:
+    """Where a parameter's name is written. None if a macro supplies it."""
+    pattern = re.compile(rb"\b(%b)\s*(\[.*\])?\Z" % name.encode())
+    found = pattern.search(prototype.source.data, parameter.start, parameter.end)
+    return found.span(1) if found else None

@@ -11,6 +11,7 @@ from aug_lsp.codegen.c.header import KEYWORDS
 from aug_lsp.ide.names import in_c
 from aug_lsp.ide.names.occurrences import Found, found_at, found_everywhere
 from aug_lsp.ide.names.targets import CSymbol, Input, Local, Member, Role, Target, home_of, node_of
+from aug_lsp.ide.rename.c_lengths import length_edits
 from aug_lsp.ide.rename.conflicts import clash, invalid_name
 from aug_lsp.ide.rename.preconditions import doubtful_use, fixed_name, place_of
 from aug_lsp.ide.results import Refusal, RenameTarget
@@ -52,6 +53,8 @@ def rename(
         return Refusal(reason)
     label = new_name.removeprefix("_") if is_header_field else new_name
     edits = _edits(snapshot, _without_unfit_c_parameters(snapshot, target, uses, new_name), new_name, label)
+    if isinstance(target, Input):
+        edits += list(length_edits(snapshot, target, new_name, edits))
     return _syntax_refusal(snapshot, edits, new_name) or with_repin(snapshot, edits)
 
 

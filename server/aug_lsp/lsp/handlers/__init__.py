@@ -7,6 +7,7 @@ Handlers run on the worker thread, one at a time.
 from aug_lsp.lsp.handlers import (
     auditing,
     building,
+    call_hierarchy,
     code_lenses,
     commands,
     completion,
@@ -17,6 +18,7 @@ from aug_lsp.lsp.handlers import (
     inlay_hints,
     lifecycle,
     navigation,
+    semantic_tokens,
     tracing,
     trust,
 )

@@ -19,7 +19,8 @@ _SIGNATURE = "textDocument.signatureHelp.signatureInformation"
 def completions(server: Server, params: types.TextDocumentPositionParams) -> Encoded:
     """Builds the list as plain JSON: lsprotocol's classes would take longer than finding the items."""
     path, offset = server.cursor(params)
-    found = complete(server.snapshot, path, offset)
+    has_snippets = server.client.capabilities.has("textDocument.completion.completionItem.snippetSupport")
+    found = complete(server.snapshot, path, offset, templates=has_snippets)
     as_markdown = server.client.capabilities.renders_markdown(
         "textDocument.completion.completionItem.documentationFormat"
     )
@@ -29,11 +30,16 @@ def completions(server: Server, params: types.TextDocumentPositionParams) -> Enc
     items = []
     for rank, item in enumerate(found.items):
         replaced = ranges[found.start if item.start is None else item.start]
+        snippet = item.snippet if has_snippets else None
+        text = snippet or (item.label if item.text is None else item.text)
         fields = {
             "label": item.label,
             "kind": markup.completion_kind(item.kind).value,
             "sortText": f"{rank:05}",
-            "textEdit": {"range": replaced, "newText": item.label if item.text is None else item.text},
+            "textEdit": {"range": replaced, "newText": text},
+            "insertTextFormat": snippet and types.InsertTextFormat.Snippet.value,
+            # Plain text carries its own indentation, to which an editor would add the line's.
+            "insertTextMode": not snippet and "\n" in text and types.InsertTextMode.AsIs.value,
             "detail": item.detail,
             "filterText": item.filter_text,
             "documentation": item.documentation and encode(markup.content(item.documentation, as_markdown)),

@@ -12,6 +12,7 @@ from aug_lsp.lsp.capabilities import Capabilities
 from aug_lsp.lsp.connection import Json
 from aug_lsp.lsp.handlers.configuration import apply_settings, fetch_settings
 from aug_lsp.lsp.handlers.editing import ACTION_KINDS
+from aug_lsp.lsp.handlers.semantic_tokens import LEGEND
 from aug_lsp.lsp.routing import Refused, commands, routes
 from aug_lsp.lsp.server import Phase, Server
 
@@ -82,6 +83,8 @@ def _offer(server: Server) -> Json:
         "documentSymbolProvider": True,
         "workspaceSymbolProvider": True,
         "foldingRangeProvider": True,
+        "callHierarchyProvider": True,
+        "semanticTokensProvider": {"legend": LEGEND, "full": True},
         "inlayHintProvider": True,
         "codeLensProvider": {"resolveProvider": False},
         "completionProvider": {"triggerCharacters": list(TRIGGERS)},

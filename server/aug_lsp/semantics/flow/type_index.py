@@ -23,6 +23,8 @@ class FileIndex(Struct, frozen=True):
     """The known types of the expressions, and of the names that declare variables."""
     owned: set[nodes.Name]
     """The names that declare owned variables."""
+    moves: set[tuple[int, int]]
+    """The start and end of each expression that moves an owned variable."""
 
 
 def index_of(snapshot: Snapshot, path: Path, items: Sequence[nodes.Item]) -> FileIndex:
@@ -36,4 +38,5 @@ def index_of(snapshot: Snapshot, path: Path, items: Sequence[nodes.Item]) -> Fil
             bodies += [walk_body(file, infer_body(file, unit)) for unit in units(file, symbol, item)]
     bodies += walk_loose_items(file, items, infer_loose_items(file, items))
     types = {node: type_ for body in bodies for node, type_ in body.typed.types.items() if type_.is_known}
-    return FileIndex(types, {name for body in bodies for name in body.owned})
+    moves = {(node.start, node.end) for body in bodies for node in body.moves}
+    return FileIndex(types, {name for body in bodies for name in body.owned}, moves)
