@@ -157,3 +157,15 @@ def test_a_whole_entry_keeps_its_indentation_in_an_editor_without_snippets(tmp_p
         (item,) = editor.request("textDocument/completion", editor.at(descriptor, '"functions": [\n    |'))["items"]
         assert (item["insertTextMode"], item.get("insertTextFormat")) == (1, None)
         assert item["textEdit"]["newText"].startswith('{\n      "')
+
+
+def test_tokens_are_refreshed_when_another_file_changes(tmp_path):
+    root = copy_example(tmp_path.resolve() / "tensor")
+    with Editor(root, capabilities={"workspace": {"semanticTokens": {"refreshSupport": True}}}) as editor:
+        api = editor.open(root / "src/api.aug")
+        editor.checked(api)
+        before = editor.request("textDocument/semanticTokens/full", editor.about(api))
+        asked = len(editor.sent("workspace/semanticTokens/refresh"))
+        (root / "src/bindings.aug").write_text("record Tensor(int size)\n")
+        editor.until(lambda: len(editor.sent("workspace/semanticTokens/refresh")) > asked)
+        editor.until(lambda: editor.request("textDocument/semanticTokens/full", editor.about(api)) != before)

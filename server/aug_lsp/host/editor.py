@@ -38,6 +38,9 @@ class Editor(Protocol):
 
     def refresh_lenses(self) -> None: ...
 
+    def refresh_tokens(self) -> None:
+        """Asks the editor to fetch semantic tokens again, as one file's marks depend on other files."""
+
     def announce_status(self, status: Status) -> None: ...
 
     def announce_cases(self, path: Path, cases: Sequence[Case]) -> None: ...

@@ -74,6 +74,8 @@ class Session:
             self.live.start_next()
             self.statuses.announce()
             self._forget_closed_projects()
+            if self._handled and self._handled[0] != revisions[0]:
+                self._editor.refresh_tokens()
         except Exception as error:
             self._end_progress()
             self.feedback.report_failure(error)

@@ -93,6 +93,10 @@ class Client:
         if self.can_refresh_hints:
             self._connection.ask(types.WORKSPACE_INLAY_HINT_REFRESH)
 
+    def refresh_tokens(self) -> None:
+        if self.capabilities.has("workspace.semanticTokens.refreshSupport"):
+            self._connection.ask(types.WORKSPACE_SEMANTIC_TOKENS_REFRESH)
+
     def refresh_lenses(self) -> None:
         if self.capabilities.has("workspace.codeLens.refreshSupport"):
             self._connection.ask(types.WORKSPACE_CODE_LENS_REFRESH)
