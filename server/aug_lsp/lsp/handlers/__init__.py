@@ -7,7 +7,6 @@ Handlers run on the worker thread, one at a time.
 from aug_lsp.lsp.handlers import (
     auditing,
     building,
-    call_hierarchy,
     code_lenses,
     commands,
     completion,
@@ -15,6 +14,7 @@ from aug_lsp.lsp.handlers import (
     documents,
     editing,
     evaluation,
+    hierarchy,
     inlay_hints,
     lifecycle,
     navigation,
