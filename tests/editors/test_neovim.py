@@ -9,7 +9,7 @@ import pytest
 
 from support.installing import build_tensor_library
 from support.peeking import peeking_package
-from support.projects import copy_example, findings, write
+from support.projects import copy_example, edit, findings, write
 from support.shelf import shelf_package
 from support.tools import AUG_LSP, REPOSITORY, require
 
@@ -87,4 +87,5 @@ def test_the_parser_is_built_again_when_any_of_its_sources_changes(tmp_path, tmp
 def test_tokens_calls_and_placeholders(tmp_path, run_neovim):
     root = copy_example(tmp_path / "tensor")
     write(root / "src/more.aug", "extern C _twice(int n) returns int\n")
+    edit(root / "native/include/aug_torch.h", "*values, uint64_t count", "*values, uint64_t values_length")
     run_neovim("calls.lua", root)

@@ -64,7 +64,6 @@ def test_tokens_calls_and_placeholders_when_our_grammar_loads_last(tmp_path):
             editor.sees(".suggest-widget .monaco-list-row", label).click()
 
         sees_highlighting(editor, api, "source.aug")
-        editor.page.screenshot(path=tmp_path / "tokens.png")
 
         editor.go_to(*place_of(api, "_sum(tensor)"))
         editor.command("Peek Call Hierarchy")

@@ -45,6 +45,12 @@ steps.eventually("the extern", function()
   return vim.startswith(vim.api.nvim_get_current_line(), "extern C _sum")
 end)
 
+steps.go_to([[_tensor(List<float> \zsvalues]])
+vim.lsp.buf.rename("items")
+steps.eventually("the length in the prototype", function()
+  return table.concat(vim.fn.getbufline("aug_torch.h", 1, "$")):find("*items, uint64_t items_length", 1, true) ~= nil
+end)
+
 local lines = complete_below("return _sum", "        ", "_add")
 assert(lines[1] == "        _add(left=left, right=right)", vim.inspect(lines))
 lines = complete_below("^sum(", "    ", "unsafe …")
