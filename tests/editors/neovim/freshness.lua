@@ -50,6 +50,9 @@ vim.lsp.config("aug_lsp", { cmd = { "sh", "-c", "echo $$ >> ../started; exec aug
 steps.open("src/api.aug")
 steps.substitute("int turns = 0", "int turns = 00")
 steps.substitute("int turns = 00", "int turns = 0")
+-- neovim draws lenses only for the lines on screen.
+steps.go_to("return _open")
+vim.cmd("normal! zt")
 sees("Use libshelf.so")
 vim.cmd("AugTrustLibrary libshelf.so")
 steps.eventually("the lens to go", function()
