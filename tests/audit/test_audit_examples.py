@@ -41,7 +41,7 @@ def assert_silent(audited):
     assert "Audited 6 entries, repeating calls: found no broken promise." in audited.summary
 
 
-# The other examples need C++ or another descriptor, and test_audit_heap.py has their like.
+# The other examples need C++ or another descriptor, and test_audit_heap.py and tests/fuzz have their like.
 @pytest.mark.parametrize("code", [code for code in RULES if "--- adapter.c\n" in catalogue.page(RULES[code])])
 def test_the_manual_s_fault_gives_its_finding_alone(tmp_path, code):
     lines = re.search(r"(?ms)^--- adapter.c\n(.*?)^```", catalogue.page(RULES[code]))[1].splitlines(True)

@@ -17,7 +17,7 @@ CRASH = Rule(
 
     ## Example
     ```diff
-    --- adapter.c
+    --- demo.c
     -    return key % buckets;
     +    return buckets > 0 ? key % buckets : 0;
     ```
@@ -40,7 +40,7 @@ INVALID_RESULT = Rule(
 
     ## Example
     ```diff
-    --- adapter.c
+    --- demo.c
     -    *out_length = 16;
     +    *out_length = start_of_character(text, 16);
     ```
@@ -64,7 +64,7 @@ UNCHECKED_ALLOCATION = Rule(
 
     ## Example
     ```diff
-    --- adapter.c
+    --- demo.c
     -    char *copy = malloc(length);
     +    char *copy = malloc(length);
     +    if (!copy) return fail(error, "out of memory");
