@@ -85,7 +85,7 @@ def test_a_type_that_grows_through_inference(tmp_path, step):
 
 def test_the_interpreter_prepares_a_catch_of_a_deep_type():
     library = "error Two<T>(T left, T right)\n"
-    main = f"try {{ print(value='tried') }} catch {nested('Two<@>', 'int')} e {{ pass }}"
+    main = f"try {{ print(value='tried') }} catch {nested('Two<@>', 'FileError')} e {{ pass }}"
     with few_calls():
         assert output(main, library) == "tried"
 

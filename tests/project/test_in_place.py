@@ -184,7 +184,11 @@ def test_a_program_runs_against_the_library_of_its_folder(tmp_path):
     root = copy_example(tmp_path / "tensor")
     write(root / "aug-lsp.toml", f'library = "{build_tensor_library(root).relative_to(root)}"\n')
     write(tmp_path / "app/main.yaml", "packages:\n  tensors: ../tensor\n")
-    code = "import everything from tensors\nown Tensor t = tensor(values=[1.5, 2.0])\nprint(value=sum(tensor=t))\n"
+    code = (
+        "import everything from tensors\n"
+        "try:\n    own Tensor t = tensor(values=[1.5, 2.0])\n    print(value=sum(tensor=t))\n"
+        "catch TensorError error:\n    print(value=error.message)\n"
+    )
     write(tmp_path / "app/main.aug", code)
     done = run_cli("run", "app", cwd=tmp_path)
     assert (done.stdout, "libtensor.so" in done.stderr) == ("3.5\n", True)
