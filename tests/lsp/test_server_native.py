@@ -147,7 +147,7 @@ def test_the_fuzzer_marks_the_entry_and_the_line_and_its_reproducer_fails(tmp_pa
         assert "needs your consent" in editor.command("fuzz", uri=api)["summary"]
         assert not last_built(root).exists()
         verdict = trusting(editor).command("fuzz", uri=api, entry="_peek", seconds=2)
-        assert "found 1 broken promise" in verdict["summary"]
+        assert "found 1 broken promise" in verdict["summary"], verdict
         finding(editor, root / "native.abi.json", "promise/crash")
         span = finding(editor, adapter, "promise/crash")["range"]
         assert span["start"]["line"] == 7

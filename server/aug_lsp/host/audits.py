@@ -92,8 +92,12 @@ class Audits:
         workspace = self._workspace
         given = workspace.consent(project.root)
         allowed = given or Grant()
-        stamps = [linked_stamps(workspace.snapshot, file) for file in allowed.library + allowed.dependencies]
-        return given, stamps, workspace.source(project.root / DESCRIPTOR)
+        libraries = {
+            path: stamp.metadata
+            for file in allowed.library + allowed.dependencies
+            for path, stamp in linked_stamps(workspace.snapshot, file).items()
+        }
+        return given, libraries, workspace.source(project.root / DESCRIPTOR)
 
     def _perform(self, run: _Run, task: Task) -> None:
         """Runs on a thread of its own, so it must not use the snapshot."""

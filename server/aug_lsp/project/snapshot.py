@@ -40,6 +40,11 @@ class Stamp(Struct, frozen=True):
         """When it was last written. Only a file that exists has this."""
         return self.identity[2]
 
+    @property
+    def metadata(self) -> tuple[int, ...]:
+        """Inode, size and times. Unlike the whole stamp, these stay equal while a new file's stamp settles."""
+        return self.identity[:4]
+
 
 class Unreadable(Struct, frozen=True):
     path: Path
