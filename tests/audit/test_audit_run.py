@@ -33,7 +33,9 @@ def run(tmp_path_factory):
     def audited(statements, *options, cwd=root):
         names = " and ".join(function["name"] for function in FUNCTIONS)
         body = "".join(f"    {statement}\n" for statement in statements)
-        main = write(root / "src/main.aug", f"import {names} from api\nunsafe:\n{body}")
+        # The program lies inside the library, to reach externs that are not exported.
+        ignored = "// aug-lsp: ignore[syntax/misplaced]"
+        main = write(root / "src/main.aug", f"import {names} from api\n{ignored}\nunsafe:\n{body}")
         library = root / "libdemo.so"
         return run_cli("run", main, "--audit", "--timeout=60", "--library", library, *options, cwd=cwd)
 

@@ -55,7 +55,7 @@ Counter(int total) implements Counts:
         'f() { if true { a = 1 }\n(a, b) = ("x", 2) }',
         "f() { for a in [1] { pass }\nfor a in [2] { pass } }",
         "f(int a) { try { pass } catch Error a { pass } }",
-        "f(int a) { lock Shared(value=1) as a { pass } }",
+        "f(int a) { lock Shared(value=[1]) as a { pass } }",
         "interface Rule { apply(int a) returns int }\nf(int a) { Rule same = (int a) => a }",
         "interface I { }\nThing(int a) implements I { set(int a) { pass } }",
         "interface I { }\nThing() implements I { }\n"
