@@ -19,8 +19,8 @@ ARGUMENTS = [
     (Kind.I64, -(2**63)),
     (Kind.I32, -(2**31)),
     (Kind.BOOL, True),
-    (Kind.UTF8, 'a"\\n\n\0é{x}\x01'),
-    (Kind.BYTES, b"\0\xc3\xa9"),
+    (Kind.UTF8, 'a"\\n\né{x}\x01'),
+    (Kind.BYTES, b"\1\xc3\xa9"),
     (Kind.UTF8_LIST, ["", "b"]),
     (Kind.F64_LIST, FLOATS),
 ]
@@ -48,17 +48,22 @@ def calling(root, arguments):
 @pytest.mark.parametrize("braces", [False, True])
 def test_a_written_case_passes_the_same_values(root, braces):
     title = f"braces_{braces}"
-    with (root / "src/api.aug").open("a") as module:
-        module.write(as_test_case(calling(root, ARGUMENTS), "take", title, BlockStyle(braces)) + "\n")
+    module = root / "src/api.aug"
+    declarations = module.read_text().partition("test take")[0]
+    module.write_text(declarations + as_test_case(calling(root, ARGUMENTS), "take", title, BlockStyle(braces)) + "\n")
     done = run_cli("trace", f"src/api.aug:take:fuzzed:{title}", "--library", "libdemo.so", "--emit", "json", cwd=root)
     [program] = saved.from_json(done.stdout.encode())
     passed = [program.constants.get(value) for value in program.calls[0].args]
     assert repr(passed) == repr([value for _, value in ARGUMENTS])
 
 
-def test_bytes_that_august_cannot_spell_are_refused(root):
-    arguments = [(kind, b"\xff" if kind is Kind.BYTES else value) for kind, value in ARGUMENTS]
-    with pytest.raises(Refusal, match="not UTF-8"):
+@pytest.mark.parametrize(
+    ("unspellable", "reason"),
+    [({Kind.BYTES: b"\xff"}, "not UTF-8"), ({Kind.BYTES: b"\0"}, "NUL"), ({Kind.UTF8_LIST: ["a\0"]}, "NUL")],
+)
+def test_values_that_august_cannot_spell_are_refused(root, unspellable, reason):
+    arguments = [(kind, unspellable.get(kind, value)) for kind, value in ARGUMENTS]
+    with pytest.raises(Refusal, match=reason):
         as_test_case(calling(root, arguments), "take", "title", BlockStyle())
 
 

@@ -12,7 +12,7 @@ from aug_lsp.replay.rewriting import rebuilt
 from aug_lsp.replay.value_names import names_of
 from aug_lsp.replay.verify import verify
 
-_ESCAPES = str.maketrans({"\n": r"\n", "\r": r"\r", "\t": r"\t", "\0": r"\0", '"': r"\"", "\\": "\\\\"})
+_ESCAPES = str.maketrans({"\n": r"\n", "\r": r"\r", "\t": r"\t", '"': r"\"", "\\": "\\\\"})
 # August has no literal for these, nor any with an exponent.
 _INFINITY = '"1e308".parseFloat() * 10.0'
 _LONGEST_PLAIN_FLOAT = 26
@@ -77,6 +77,8 @@ def _literal(kind: Kind, value: Any) -> str:
         case Kind.F64:
             return _float(value)
         case Kind.UTF8:
+            if "\0" in value:
+                raise Refusal("an August literal cannot hold NUL")
             return f'"{value.translate(_ESCAPES)}"'
         case Kind.BYTES:
             try:
