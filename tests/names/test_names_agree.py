@@ -1,7 +1,8 @@
 """The checker, rename and the interpreter resolve every name alike, and as the generator of the program meant it.
 
 Each variable has a type of its own, so the checker's type for a name tells which variable it means. Each value has a
-number of its own, which the program prints. Every block runs exactly once.
+number of its own, which the program prints. Every block runs exactly once. Some programs reuse a name on purpose, so
+they run although the checker rejects them.
 """
 
 import re
@@ -200,7 +201,7 @@ def generate(kind, statements):
 
 @settings(max_examples=40, deadline=None, derandomize=True)
 @given(st.sampled_from(["main", "function", "method", "test"]), st.lists(STATEMENTS, min_size=2, max_size=6))
-def test_checker_rename_and_interpreter_resolve_every_name_alike(kind, statements):
+def test_checker_rename_and_interpreter_resolve_every_name_alike(unchecked, kind, statements):
     program, marked, helpers, main = generate(kind, statements)
     code = MARK.sub("", marked)
     with application(code, helpers) if main is None else application(main, helpers + code) as root:
