@@ -34,7 +34,7 @@ test: .venv/.extra-test setup
 # Evaluation, the audit and tracing once more without `fork`, as on macOS. A fresh Python costs a dozen forks, so this
 # takes the files that between them start every kind of job and end it in every way.
 test-fresh: .venv/.extra-test setup
-	AUG_LSP_START=fresh $(BIN)/python -m pytest --numprocesses auto --dist loadfile tests/process \
+	AUG_LSP_START=fresh $(BIN)/python -m pytest --numprocesses auto --dist loadfile tests/process/test_children.py \
 		$(patsubst %,tests/interpreter/test_%.py,calling_c containment library_dependencies) \
 		$(patsubst %,tests/audit/test_audit_%.py,command inputs programs threads) \
 		tests/replay/test_trace_command.py
