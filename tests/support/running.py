@@ -34,6 +34,8 @@ def application(main="", library="", **more):
 @pytest.fixture
 def unchecked(monkeypatch):
     """Turns the checker off, to test the interpreter's own guards. Those matter wherever a type is unknown."""
+    # Only a forked child inherits these patches.
+    monkeypatch.setenv("AUG_LSP_START", "fork")
     monkeypatch.setattr(Child, "compile_errors", lambda *_: ())
     monkeypatch.setattr(findings, "rejections", lambda *_: ())
 
