@@ -12,7 +12,8 @@ from aug_lsp.project.snapshot import Snapshot
 from support.adapters import ADAPTER, DRIFTS, HARMLESS, SOURCE, books
 from support.artifacts import shared
 from support.native_side import LINUX, MACOS, NAME, WINDOWS, codes, native_findings
-from support.projects import described, lay_out, write
+from support.projects import copy_example, described, edit, lay_out, write
+from support.tools import REPOSITORY
 
 CPP = "native/src/adapter.cpp"
 IN_CPP = re.sub(r"(?m)^(?=\w+ demo_)", 'extern "C" ', ADAPTER).replace("stdint.h", "cstdint")
@@ -32,9 +33,9 @@ def underlined(found):
 
 def apply_fix(found):
     (fix,) = found.fixes
-    for edit in sorted(fix.edits, key=lambda edit: -edit.start):
-        data = edit.path.read_bytes()
-        write(edit.path, data[: edit.start] + edit.text.encode() + data[edit.end :])
+    for each in sorted(fix.edits, key=lambda each: -each.start):
+        data = each.path.read_bytes()
+        write(each.path, data[: each.start] + each.text.encode() + data[each.end :])
 
 
 @pytest.mark.parametrize("name", LANGUAGES)
@@ -61,7 +62,7 @@ def test_a_missing_parameter_and_a_record_of_another_size_are_reported(tmp_path)
     write(root / SOURCE, ADAPTER.replace("int64_t count, double factor", "").replace("512", "1024"))
     lacking, *records = (found.message for found in native_findings(root))
     assert "has 0 parameters, but the descriptor calls for 2" in lacking
-    assert ["has 1032 bytes" in message for message in records] == [True, True]
+    assert ["has 1032 bytes" in message for message in records] == [True]
 
 
 def test_long_is_wrong_only_where_it_is_narrow_and_not_in_another_platforms_file(tmp_path):
@@ -283,6 +284,15 @@ def test_hover_does_not_vouch_for_linkage_that_an_absent_header_decides(tmp_path
     assert codes(root) == []
     text = hover(Snapshot(), api, api.read_text().index("_scale") + 1).text.plain
     assert "Source: Its types agree with `native/src/adapter.cpp`, line 9. Whether it is exported was not" in text
+
+
+def test_an_error_record_of_the_wrong_size_is_one_finding(tmp_path):
+    root = copy_example(tmp_path / "tensor")
+    adapter = (REPOSITORY / "tests/audit/adapter.c").read_text()
+    (root / "native/src/adapter.cpp").unlink()
+    write(root / SOURCE, adapter)
+    edit(root / "native/include/aug_torch.h", "[512]", "[256]")
+    assert codes(root) == ["header/error-record"]
 
 
 def test_a_static_definition_is_one_finding_even_with_its_library(tmp_path):

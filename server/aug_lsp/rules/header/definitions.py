@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from pathlib import Path
 
 from aug_lsp.base.diagnostics import Diagnostic, Fix, Note, Severity
 from aug_lsp.base.edits import replace
@@ -24,7 +25,7 @@ from aug_lsp.semantics.native.definitions import uncompiled_definitions
 from aug_lsp.semantics.native.headers.calls import have_one_cause, misplaced_inputs
 from aug_lsp.semantics.native.headers.comparison import Prototype
 from aug_lsp.semantics.native.headers.sources import source_report
-from aug_lsp.semantics.native.prototypes import header_mismatches
+from aug_lsp.semantics.native.prototypes import has_faulty_error_record, header_mismatches
 
 DEFINITION = Rule(
     "header/definition",
@@ -144,11 +145,15 @@ def check_definitions(snapshot: Snapshot, package: Package) -> Iterator[Diagnost
 
 
 def without_linkage_faults(snapshot: Snapshot, package: Package, symbols: list[str]) -> list[str]:
-    """Leaves out the symbols for which `header/linkage` is shown, since that says why a library lacks them."""
+    """Leaves out the symbols that `header/linkage` shows to be `static`, since that says why a library lacks them.
+
+    A mangled one stays, because `library/mangled` adds the name that the library has.
+    """
     faults = (finding for finding in check_definitions(snapshot, package) if finding.code == LINKAGE.code)
     shown = {finding.location for finding in selected(snapshot, package, faults)}
     unexported = source_report(snapshot, package).unexported
-    explained = {definition.declaration.symbol for place, (definition, _) in unexported.items() if place in shown}
+    declarations = (definition.declaration for place, (definition, _) in unexported.items() if place in shown)
+    explained = {found.symbol for found in declarations if found.linkage is Linkage.STATIC}
     return [symbol for symbol in symbols if symbol not in explained]
 
 
@@ -156,7 +161,14 @@ def _findings(snapshot: Snapshot, package: Package) -> Iterator[Diagnostic]:
     if not descriptor_symbols(snapshot, package.root):
         return
     report, document = source_report(snapshot, package), descriptor_document(snapshot, package)
+    files_with_wrong_record: set[Path] = set()
     for mismatch, triples in report.mismatches.values():
+        # Every function that can fail takes the one error record, so a wrong size is said once for each file.
+        if all(difference.is_record_size for difference in mismatch.differences):
+            path = mismatch.prototype.source.path
+            if path in files_with_wrong_record or has_faulty_error_record(snapshot, package):
+                continue
+            files_with_wrong_record.add(path)
         # The finding on a prototype that is wrong in the same way points here, and its fix covers both.
         if not any(have_one_cause(mismatch, other) for other in header_mismatches(snapshot, package)):
             handles = report.handles[mismatch.prototype.source.path]

@@ -70,6 +70,11 @@ def header_mismatches(snapshot: Snapshot, package: Package) -> list["Mismatch"]:
     return [mismatch for mismatch, _ in report.mismatches.values()] if report else []
 
 
+def has_faulty_error_record(snapshot: Snapshot, package: Package) -> bool:
+    report = _report(snapshot, package)
+    return report is not None and bool(report.record_faults)
+
+
 def is_still_reading(snapshot: Snapshot, package: Package) -> bool:
     """Whether the other answers here are incomplete, because a request could not wait for a header."""
     report = _report(snapshot, package)

@@ -46,6 +46,11 @@ class CallComparer(Comparer):
     def _returns_fit(self, returned: CType, slot: Slot) -> bool:
         return self._fits(_shape(returned), slot)
 
+    def _is_record(self, written: CType, slot: Slot) -> bool:
+        found = _shape(written)
+        is_struct = found.depth == 1 and not found.is_number and found.size > 0
+        return slot.role is Role.ERROR and is_struct and found.target not in self._handle_structs
+
     def _fault(self, prototype: Prototype, index: int, slot: Slot) -> str | None:
         written = prototype.declaration.params[index]
         found, takes = _shape(written), f"takes {shown(written)} for {slot.purpose}"
@@ -57,8 +62,7 @@ class CallComparer(Comparer):
             return f"{takes}, but the handle of `{slot.resource.rpartition('.')[2]}` calls for `{due}`"
         if self._fits(found, slot):
             return None
-        is_record = slot.role is Role.ERROR and found.depth == 1 and not found.is_number
-        if is_record and found.size > 0 and found.target not in self._handle_structs:
+        if self._is_record(written, slot):
             return f"{takes}, which has {found.size} bytes there, but August's `{ERROR_RECORD}` has {ERROR_SIZE}"
         return f"{takes}, but {needs(slot.type, written, self._triple)}"
 

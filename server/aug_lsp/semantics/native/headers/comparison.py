@@ -66,6 +66,8 @@ class Difference(Struct, frozen=True):
     slot: Slot | None = None
     parameter: int | None = None
     """The parameter to underline. If None, the return type when that is the slot, else the name."""
+    is_record_size: bool = False
+    """The parameter points to an error record of the wrong size, which is a fault of that type."""
 
 
 class Mismatch(Struct, frozen=True):
@@ -110,7 +112,8 @@ class Comparer:
             for index, slot in enumerate(slots):
                 fault = self._fault(prototype, index, slot)
                 kept.append(None if fault else index)
-                differences += [Difference(fault, slot, index)] if fault else []
+                if fault:
+                    differences.append(Difference(fault, slot, index, self._is_record(found.params[index], slot)))
         else:
             kept = self._align(prototype, slots)
             if found.lists_parameters or any(slot.resource or slot.type == "uint8_t" for slot in slots):
@@ -123,6 +126,10 @@ class Comparer:
 
     def _returns_fit(self, returned: CType, slot: Slot) -> bool:
         return returned.plain == plain_type(slot.type, self._triple)
+
+    def _is_record(self, written: CType, slot: Slot) -> bool:
+        """Whether a parameter that does not fit is an error record all the same. A header must name August's own."""
+        return False
 
     def _fault(self, prototype: Prototype, index: int, slot: Slot) -> str | None:
         written = prototype.declaration.params[index]
