@@ -79,3 +79,8 @@ def test_an_answer_about_a_long_line_reads_only_a_piece_of_it(unit):
 
     ask(1001)
     assert peak_bytes(lambda: ask(900_001)) < 10_000
+
+
+def test_only_whitespace_and_a_byte_order_mark_may_precede_what_begins_a_line():
+    text = source("\ufeffa b\r\n \tc d")
+    assert [text.begins_line(text.data.index(word)) for word in (b"a", b"b", b"c", b"d")] == [True, False, True, False]

@@ -169,6 +169,10 @@ class Source:
         found = _INDENTATION.match(self.data, self.lines.start(self.lines.line_at(offset)))
         return found[0].decode() if found else ""
 
+    def begins_line(self, offset: int) -> bool:
+        """Whether only whitespace lies between the start of its line and `offset`."""
+        return not self.data[self.lines.start(self.lines.line_at(offset)) : offset].strip()
+
 
 def is_utf16(data: bytes) -> bool:
     """Detects UTF-16 by its byte order mark, or by four ASCII characters at the start."""

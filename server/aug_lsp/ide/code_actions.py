@@ -73,24 +73,19 @@ def _ignoring(snapshot: Snapshot, finding: Diagnostic) -> Edit | None:
     parsed = module(snapshot, path)
     source, lines = parsed.source, parsed.source.lines
     holders = [node for node in nodes_at(parsed, offset) if isinstance(node, _IGNORABLE)]
-    holder = next((node for node in reversed(holders) if _begins_line(parsed, node.start)), None)
+    holder = next((node for node in reversed(holders) if source.begins_line(node.start)), None)
     if holder is None:
         return None
     # Insert above the doc comment, which must stay next to its declaration.
     doc = doc_comment(parsed, holder)
-    top = doc.comment.start if doc and _begins_line(parsed, doc.comment.start) else holder.start
+    top = doc.comment.start if doc and source.begins_line(doc.comment.start) else holder.start
     for comment in ignore_comments(snapshot, path):
         line = lines.line_at(comment.location.start)
         if comment.start <= offset <= comment.end and line in (lines.line_at(top) - 1, lines.line_at(offset)):
             closing = source.data.index(b"]", source.data.index(b"ignore[", comment.location.start))
             return insert(source, closing, f", {finding.code}" if any(comment.selectors) else finding.code)
-    if not _begins_line(parsed, top):
+    if not source.begins_line(top):
         return None
     return insert(
         source, lines.start(lines.line_at(top)), f"{source.indentation(top)}// aug-lsp: ignore[{finding.code}]\n"
     )
-
-
-def _begins_line(parsed: nodes.Module, offset: int) -> bool:
-    lines = parsed.source.lines
-    return not parsed.source.data[lines.start(lines.line_at(offset)) : offset].strip()

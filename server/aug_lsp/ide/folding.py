@@ -53,12 +53,12 @@ def _in_module(parsed: nodes.Module) -> Iterator[Fold]:
 
 def _comments(parsed: nodes.Module) -> list[Fold]:
     """Line comments that stand alone on adjacent lines fold together."""
-    data, lines = parsed.source.data, parsed.source.lines
+    source = parsed.source
     folds: list[Fold] = []
     continues_at = -1
     for comment in parsed.comments:
-        line = lines.line_at(comment.start)
-        is_alone = not comment.text.startswith("/*") and not data[lines.start(line) : comment.start].strip()
+        line = source.lines.line_at(comment.start)
+        is_alone = not comment.text.startswith("/*") and source.begins_line(comment.start)
         start = folds.pop().start if is_alone and line == continues_at else comment.start
         folds.append(Fold(start, comment.end, "comment"))
         continues_at = line + 1 if is_alone else -1

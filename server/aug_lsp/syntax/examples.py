@@ -31,9 +31,9 @@ def examples_in(parsed: Module) -> list[ExampleLines]:
     runs: list[list[ExampleLine]] = []
     next_line = -1
     for comment in parsed.comments:
-        line = source.lines.line_at(comment.start)
-        if source.data[source.lines.start(line) : comment.start].strip():
+        if not source.begins_line(comment.start):
             continue
+        line = source.lines.line_at(comment.start)
         text = source.data[comment.start : comment.end].rstrip()
         end = comment.start + len(text)
         if prompt := _PROMPT.match(text):
