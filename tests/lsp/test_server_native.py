@@ -8,11 +8,16 @@ import pytest
 from aug_lsp.build.cache import last_built
 from support.building import built
 from support.lsp import FULL, Editor, ServerError, uri_of
+from support.lsp_processes import eventually
 from support.peeking import LEAK, peeking_package
-from support.projects import write
+from support.projects import edit, write
 
-COMMAND = 'build = "echo ran >> log; cc -g -shared -fPIC native/src/*.c -o out.so; touch native/made.h"\n'
-COMMAND += 'library = "out.so"\n'
+# It makes a header, dated in whole seconds as some file systems do, and cannot end while the file `hold` exists.
+COMMAND = """
+build = '''cc -g -shared -fPIC native/src/*.c -o out.so; echo ran >> log
+while [ -e hold ]; do sleep 0.01; done; touch -t $(date +%Y%m%d%H%M.%S) native/made.h'''
+library = "out.so"
+"""
 EDITS = {**FULL, "workspace": {**FULL["workspace"], "applyEdit": True}}
 
 
@@ -80,7 +85,7 @@ def test_a_command_is_shown_and_asked_for_again_when_it_changes(tmp_path):
     with Editor(root, state_folder=tmp_path / "state") as editor:
         api, adapter = editor.open(root / "src/api.aug"), editor.open(root / "native/src/adapter.c")
         trusting(editor).command("build", uri=api)
-        assert "`echo ran >> log; cc -g" in prompts(editor)[0]
+        assert "`cc -g -shared" in prompts(editor)[0]
         assert str(root / "out.so") in prompts(editor)[0]
         assert count(editor, api) == "42"
         assert (root / "log").read_text() == "ran\n", "the header that the command made began another build"
@@ -98,6 +103,56 @@ def test_a_command_is_shown_and_asked_for_again_when_it_changes(tmp_path):
             with pytest.raises(ServerError, match="Restricted Mode"):
                 trusting(editor).command(name, uri=api)
     assert (root / "log").read_text() == log
+
+
+def test_each_save_is_built_once_whenever_the_editor_tells_of_it(tmp_path):
+    root = peeking_package(tmp_path, COMMAND)
+    adapter, hold = root / "native/src/adapter.c", root / "hold"
+
+    def runs():
+        return len((root / "log").read_text().split())
+
+    with Editor(root, options={"liveEvaluation": False}) as editor:
+        api = editor.open(root / "src/api.aug")
+        trusting(editor).command("build", uri=api)
+        editor.open(adapter)
+
+        def begin_build(old, new):
+            hold.touch()
+            edit(adapter, old, new)
+            before, request = runs(), editor.begin_command("evaluate", uri=api, code="count()")
+            eventually(lambda: runs() > before)
+            return request
+
+        # The server sees the file before it hears of the save.
+        request = begin_build("42", "43")
+        editor.notify("textDocument/didSave", editor.about(adapter))
+        editor.request("augLsp/status", {"uri": uri_of(api)})
+        hold.unlink()
+        assert (editor.reply_to(request)["text"], count(editor, api), runs()) == ("43", "43", 2)
+
+        # It hears of a save during a build only once that has ended.
+        request = begin_build("43", "44")
+        edit(adapter, "44", "45")
+        hold.unlink()
+        assert editor.reply_to(request)["text"] == "44"
+        editor.notify("textDocument/didSave", editor.about(adapter))
+        assert (count(editor, api), runs()) == ("45", 4)
+
+        settings = editor.open(root / "aug-lsp.toml")
+        editor.change(settings, "# A comment moves the command.\n" + editor.texts[settings])
+        assert (count(editor, api), runs()) == ("45", 4)
+
+
+def test_a_result_outlasts_the_settling_of_a_new_library_s_time(tmp_path):
+    root = peeking_package(tmp_path, COMMAND.replace("native/made.h", "out.so").replace("touch -t", "touch -mt"))
+    with Editor(root, options={"liveEvaluation": False}) as editor:
+        api = editor.open(root / "src/api.aug")
+        trusting(editor).command("build", uri=api)
+        editor.command("runCases", uri=api)
+        editor.command("listCases")  # Each command looks at the disk.
+        editor.checked(editor.touch(api))
+        assert "// >>> count() = 42" in editor.hints(api)
 
 
 def test_consent_to_a_library_as_the_first_release_stored_it_builds_nothing(tmp_path):

@@ -12,10 +12,9 @@ from msgspec import Struct
 
 from aug_lsp.audit.orders import Broken, Kind, Order, Reply, Verdict
 from aug_lsp.base.diagnostics import Diagnostic
-from aug_lsp.evaluation.linked_files import linked_stamps
 from aug_lsp.evaluation.results import CannotEvaluate, require_child_processes
-from aug_lsp.host.consent import Grant
 from aug_lsp.host.editor import Editor, Task
+from aug_lsp.host.file_versions import library_versions
 from aug_lsp.host.moving_findings import MovingFindings
 from aug_lsp.host.scheduler import Scheduler
 from aug_lsp.host.workspace import Workspace
@@ -91,13 +90,7 @@ class Audits:
     def _subject(self, project: Package) -> object:
         workspace = self._workspace
         given = workspace.consent(project.root)
-        allowed = given or Grant()
-        libraries = {
-            path: stamp.metadata
-            for file in allowed.library + allowed.dependencies
-            for path, stamp in linked_stamps(workspace.snapshot, file).items()
-        }
-        return given, libraries, workspace.source(project.root / DESCRIPTOR)
+        return given, library_versions(workspace.snapshot, given), workspace.source(project.root / DESCRIPTOR)
 
     def _perform(self, run: _Run, task: Task) -> None:
         """Runs on a thread of its own, so it must not use the snapshot."""

@@ -7,25 +7,27 @@ from concurrent.futures import Future
 from functools import partial
 from pathlib import Path
 
-from msgspec import Struct
+from msgspec import Struct, structs
 
 from aug_lsp.base.diagnostics import Diagnostic
 from aug_lsp.base.memo import query
+from aug_lsp.base.text import Location
 from aug_lsp.build.errors import BuildFailed, CannotBuild
 from aug_lsp.build.progress import Progress
 from aug_lsp.build.recipe import Recipe, recipe_for, recipe_place
 from aug_lsp.evaluation.results import Cancelled
 from aug_lsp.host.editor import Editor, Task
+from aug_lsp.host.file_versions import Versions, file_version
 from aug_lsp.host.libraries import build_offer
 from aug_lsp.host.moving_findings import MovingFindings
 from aug_lsp.host.published_findings import Feedback
 from aug_lsp.host.scheduler import Scheduler
 from aug_lsp.host.workspace import Workspace
 from aug_lsp.project.headers import header_files
-from aug_lsp.project.native_code import CODE_SUFFIXES, all_code_files, code_files
+from aug_lsp.project.native_code import all_code_files, code_files
 from aug_lsp.project.packages import Package
 from aug_lsp.project.settings import settings
-from aug_lsp.project.snapshot import Snapshot, Stamp, exists, stamp
+from aug_lsp.project.snapshot import Snapshot, exists
 from aug_lsp.rules.build.failures import COMMAND, COMPILE
 from aug_lsp.rules.selection import selected
 
@@ -35,7 +37,7 @@ _CLOSING_SECONDS = 2.0
 class _Inputs(Struct, frozen=True):
     recipe: Recipe | str
     """Or why the settings give none."""
-    stamps: dict[Path, Stamp]
+    files: Versions
 
 
 class Build:
@@ -49,13 +51,23 @@ class Build:
         self.failure: str | None = None
         """Why there is no library to run, as a lower-case sentence."""
         self.errors: MovingFindings | None = None
-        self.was_saved_meanwhile = False
+        self.files_at_end = inputs.files
+        """The files as a command left them. It may generate sources, and building again for those would never end."""
+        self.saved: set[Path] = set()
+        """The files that the user has saved, whose changes are therefore not the command's."""
         self.cancelled = threading.Event()
         self.waiters: list[Future[None]] = []
 
     @property
     def is_running_command(self) -> bool:
         return self.is_running and isinstance(self.inputs.recipe, Recipe) and self.inputs.recipe.command is not None
+
+    def is_for(self, files: Versions) -> bool:
+        """Whether these are the files that it began with, apart from what it wrote itself."""
+        return all(
+            files.get(path) == (self.inputs.files if path in self.saved else self.files_at_end).get(path)
+            for path in {*files, *self.inputs.files, *self.files_at_end}
+        )
 
 
 class Builds:
@@ -100,9 +112,9 @@ class Builds:
             self.forget(project)
 
     def note_save(self, path: Path) -> None:
-        for project, build in self._builds.items():
-            if build.is_running and path.suffix in CODE_SUFFIXES and path.is_relative_to(project.root):
-                build.was_saved_meanwhile = True
+        """The editor's word of a save may come before, during or after the build that it causes."""
+        for build in self._builds.values():
+            build.saved.add(path)
 
     def findings(self) -> Iterator[Diagnostic]:
         for project, build in self._builds.items():
@@ -116,10 +128,12 @@ class Builds:
             thread.join(_CLOSING_SECONDS)
 
     def _still_stands(self, build: Build, inputs: _Inputs) -> bool:
-        # A command may generate sources itself, and killing it may leave its outputs half written.
+        if _without_place(build.inputs.recipe) != _without_place(inputs.recipe):
+            return False
+        # Killing a command may leave its outputs half written, so the next build waits for it.
         if build.is_running_command:
-            return build.inputs.recipe == inputs.recipe
-        if build.inputs != inputs:
+            return True
+        if not build.is_for(inputs.files):
             return False
         has_succeeded = not build.is_running and build.failure is None
         return not has_succeeded or all(exists(self._workspace.snapshot, path) for path in build.results)
@@ -155,9 +169,8 @@ class Builds:
             return
         workspace.doubt_disk()
         workspace.poll()
-        if ran_command and not build.was_saved_meanwhile:
-            # What changed meanwhile is the command's own output. Building again for that would never end.
-            build.inputs = _Inputs(build.inputs.recipe, _inputs(workspace.snapshot, project).stamps)
+        if ran_command:
+            build.files_at_end = _inputs(workspace.snapshot, project).files
         if isinstance(problem, BuildFailed):
             build.failure, build.errors = str(problem), MovingFindings(workspace, problem.findings)
         elif isinstance(problem, CannotBuild):
@@ -176,8 +189,14 @@ class Builds:
 def _inputs(snapshot: Snapshot, project: Package) -> _Inputs:
     root, headers = project.root, header_files(snapshot, project)
     code = all_code_files(snapshot, root) if settings(snapshot, root).build_command else code_files(snapshot, root)
-    stamps = {path: stamp(snapshot, path) for path in (*code, *headers.named, *headers.public, *headers.private)}
+    paths = (*code, *headers.named, *headers.public, *headers.private)
+    files = {path: version for path in paths if (version := file_version(snapshot, path))}
     try:
-        return _Inputs(recipe_for(snapshot, root) or "the settings name no way to build", stamps)
+        return _Inputs(recipe_for(snapshot, root) or "the settings name no way to build", files)
     except CannotBuild as reason:
-        return _Inputs(str(reason), stamps)
+        return _Inputs(str(reason), files)
+
+
+def _without_place(recipe: Recipe | str) -> Recipe | str:
+    """Typing in the settings moves the key, and that is no reason to build."""
+    return recipe if isinstance(recipe, str) else structs.replace(recipe, place=Location(recipe.root, 0, 0))

@@ -3,9 +3,9 @@
 from pathlib import Path
 
 from aug_lsp.base.memo import query
-from aug_lsp.evaluation.linked_files import linked_stamps
 from aug_lsp.evaluation.results import Policy, Request
 from aug_lsp.host.consent import Grant
+from aug_lsp.host.file_versions import library_versions
 from aug_lsp.host.libraries import candidates
 from aug_lsp.host.moving_findings import is_compiled_source
 from aug_lsp.host.workspace import Workspace
@@ -39,16 +39,14 @@ def evaluation_inputs(snapshot: Snapshot, project: Package, given: Grant | None)
 
     Opening or saving an August file does not change it, nor do the files that a case writes.
     """
-    allowed = given or Grant()
-    builds = [linked_stamps(snapshot, file) for file in allowed.library + allowed.dependencies]
     texts = [
         read(snapshot, path)
         for package in (project, *all_dependencies(snapshot, project))
         for path in (*source_tree(snapshot, package).modules, *(package.root / name for name in _PROJECT_FILES))
     ]
     native = candidates(snapshot, project), _prototype_faults(snapshot, project)
-    is_outdated = newer_source(snapshot, project, allowed.library) is not None
-    return given, builds, is_outdated, texts, native, settings(snapshot, project.root)
+    is_outdated = newer_source(snapshot, project, given.library if given else ()) is not None
+    return given, library_versions(snapshot, given), is_outdated, texts, native, settings(snapshot, project.root)
 
 
 @query
