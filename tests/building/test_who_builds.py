@@ -7,7 +7,7 @@ import pytest
 
 from aug_lsp import api
 from aug_lsp.build.cache import last_built, project_folder
-from aug_lsp.evaluation.results import Policy
+from aug_lsp.evaluation.results import BUILD_OR_CHOOSE, Policy
 from aug_lsp.host.libraries import Library, candidates
 from aug_lsp.project.packages import package_of
 from aug_lsp.project.snapshot import Snapshot
@@ -125,7 +125,7 @@ def test_checking_runs_nothing_and_imports_no_builder(tmp_path, settings):
 def test_an_editor_says_that_a_build_is_needed(tmp_path, settings):
     root = counter_package(tmp_path, settings)
     result = run_code(root / "src/api.aug", "count()", Policy(consented=frozenset([root])))
-    assert said(result) == "eval/unsupported: the library needs to be built; `aug-lsp test` builds it"
+    assert said(result) == f"eval/unsupported: the library needs to be built; {BUILD_OR_CHOOSE}"
     assert not project_folder(root).exists()
 
 

@@ -50,7 +50,7 @@ def test_advice_fits_where_it_is_read(tmp_path, foreign):
     for libraries in (), (foreign,):
         assert "name it with --library" in said(run_code(api, "live()", libraries=libraries))
         in_an_editor = said(run_code(api, "live()", Policy(), libraries=libraries))
-        assert "as `library` in aug-lsp.toml" in in_an_editor
+        assert in_an_editor.endswith("; build the library, or choose another: see the quick fixes")
         assert " --" not in in_an_editor
 
 

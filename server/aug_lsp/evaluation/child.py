@@ -15,7 +15,7 @@ from aug_lsp.base.wording import code_listing, listing
 from aug_lsp.evaluation import events
 from aug_lsp.evaluation.library_choice import Choice, own_library, program_libraries
 from aug_lsp.evaluation.preparing import open_choice, prepared
-from aug_lsp.evaluation.results import Consent, Policy
+from aug_lsp.evaluation.results import BUILD_OR_CHOOSE, Consent, Policy
 from aug_lsp.ffi.bundled import bundled_library
 from aug_lsp.ffi.crashes import CrashRecord
 from aug_lsp.ffi.errors import BrokenLibrary, Unavailable
@@ -32,7 +32,6 @@ from aug_lsp.process import lifecycle, messages
 from aug_lsp.process.shared_memory import SharedMemory
 from aug_lsp.process.supervisor import Limits, Run
 from aug_lsp.project.dependencies import all_dependencies
-from aug_lsp.project.layout import SETTINGS
 from aug_lsp.project.packages import Package, enclosing_package, package_of
 from aug_lsp.project.settings import settings
 from aug_lsp.project.snapshot import Snapshot
@@ -88,7 +87,6 @@ class Child(Environment):
         self._crash = crash
         self._tell = tell
         self._view_count = 0
-        self._naming = "with --library" if policy.trusted else f"as `library` in {SETTINGS}"
         self._project = project_root(snapshot, job.path)
         self._libraries: dict[Package, Library] = {}
         self._of_program: Library | None = None
@@ -192,9 +190,11 @@ class Child(Environment):
         return used
 
     def explain_absence(self, package: Package, reason: str) -> str:
-        compiling = "--sources" if self._policy.trusted else "`sources`"
-        advice = f"build the package's library, and name it {self._naming}, or have it compiled with {compiling}"
-        return self._absences.get(package) or f"{reason}; {advice}"
+        advice = "build the package's library, and name it with --library, or have it compiled with --sources"
+        return self._absences.get(package) or f"{reason}; {advice if self._policy.trusted else BUILD_OR_CHOOSE}"
+
+    def explain_misfit(self, reason: str) -> str:
+        return reason if self._policy.trusted else f"{reason}; {BUILD_OR_CHOOSE}"
 
     def note_drop(self, type_id: str) -> None:
         if self._traces_drops:
@@ -241,7 +241,8 @@ class Child(Environment):
             self._note_age(package, choice.files)
             return self._load(choice)
         elif choice.obstacle is not None:
-            reason = self._absences[package] = choice.advice(self._naming)
+            reason = choice.advice("with --library") if self._policy.trusted else self.explain_misfit(choice.obstacle)
+            self._absences[package] = reason
             # A damaged build matters only if it would have been used, which in an editor takes consent.
             if choice.is_unreadable and (choice.is_named or self._policy.allows(self._project)):
                 self._tell(events.LoadFailed())
@@ -267,8 +268,7 @@ class Child(Environment):
         sentence = older_than(files[0], source, package)
         self._tell(events.Remarked(f"{sentence}; build it again."))
         if not self._policy.trusted and (chosen.sources or chosen.build_command):
-            message = f"a build is needed: {sentence}"
-            self.report(OUTDATED.at(Location(self.job.path, 0, 0), message, help="`aug-lsp test` builds it"))
+            self.report(OUTDATED.at(Location(self.job.path, 0, 0), f"a build is needed: {sentence}; {BUILD_OR_CHOOSE}"))
 
     def _load(self, choice: Choice) -> Library:
         self._tell(events.Loading(listing(map(self._shown, choice.origins))))

@@ -9,6 +9,7 @@ from aug_lsp.base.text import Location
 from aug_lsp.evaluation import events
 from aug_lsp.evaluation.deaths import Death
 from aug_lsp.evaluation.frames import with_help
+from aug_lsp.evaluation.results import Policy
 from aug_lsp.ffi.crashes import CrashRecord
 from aug_lsp.interpreter.runtime.outcomes import Failure, FailureKind
 from aug_lsp.interpreter.runtime.positions import LOOP, NATIVE, OUTERMOST, RELEASING, decode
@@ -44,11 +45,11 @@ _OUTPUT_LINES_QUOTED = 8
 _OUTPUT_BYTES_QUOTED = 1500
 
 
-def of_failure(snapshot: Snapshot, failure: Failure) -> list[Diagnostic]:
+def of_failure(snapshot: Snapshot, failure: Failure, policy: Policy) -> list[Diagnostic]:
     """The checker's findings if it explains the failure, each with a note on the case's line; else one of `eval`."""
     checked, outermost = failure.findings or _explanations(snapshot, failure), failure.trace[-1]
     if not checked:
-        return [_own_finding(failure)]
+        return [_own_finding(failure, policy)]
     if len(failure.trace) == 1:
         return list(checked)
     return [structs.replace(finding, related=(*finding.related, Note(outermost, _REACHED))) for finding in checked]
@@ -73,7 +74,7 @@ def _explanations(snapshot: Snapshot, failure: Failure) -> list[Diagnostic]:
     return [finding for finding in rejections(snapshot, place.path) if finding.location.touches(place)]
 
 
-def _own_finding(failure: Failure) -> Diagnostic:
+def _own_finding(failure: Failure, policy: Policy) -> Diagnostic:
     rule, innermost = _RULES[failure.kind]
     *inner, outermost = failure.trace
     places = [place for place in dict.fromkeys(inner) if place != outermost and not _is_standard(place)]
@@ -82,7 +83,8 @@ def _own_finding(failure: Failure) -> Diagnostic:
         related[0] = Note(places[0], innermost)
     related += (Note(place, text) for place, text in failure.notes)
     fix = None if failure.correction is None else Fix("Expect the actual value", (failure.correction,))
-    advice = "`aug-lsp --check` shows both sides" if failure.kind == "refused" else None
+    # An editor already shows what checking finds.
+    advice = "`aug-lsp --check` shows both sides" if failure.kind == "refused" and policy.trusted else None
     return rule.at(outermost, failure.message, related=related, fixes=[fix], help=advice)
 
 

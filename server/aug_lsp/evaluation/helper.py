@@ -13,7 +13,6 @@ from msgspec import structs
 from aug_lsp.base.edits import changed_range
 from aug_lsp.base.text import Source
 from aug_lsp.evaluation.child import Job, project_root
-from aug_lsp.evaluation.editor_advice import for_an_editor
 from aug_lsp.evaluation.results import CODE_NAME, Cancelled, CannotEvaluate, Reply, Request
 from aug_lsp.evaluation.session import Session, case_job, code_job
 from aug_lsp.interpreter.testing.cases import cases_in
@@ -45,7 +44,6 @@ def _answer(snapshot: Snapshot, number: int, request: Request) -> None:
         session = Session(snapshot, structs.replace(request.policy, trusted=False), _REQUESTS)
         for job in _jobs(snapshot, request, edited):
             result = session.run(job)
-            result = structs.replace(result, findings=tuple(map(for_an_editor, result.findings)))
             if request.code is None:
                 kept = selected(snapshot, package_of(snapshot, request.path), result.findings)
                 result = structs.replace(result, findings=tuple(kept))

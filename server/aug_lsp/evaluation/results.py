@@ -18,6 +18,8 @@ Status: TypeAlias = Literal["passed", "failed", "unsupported"]
 
 CODE_NAME = "<code>"
 """The file name in the locations of code that was given as text."""
+BUILD_OR_CHOOSE = "build the library, or choose another: see the quick fixes"
+"""Ends the message about a missing or unfit library in an editor, which offers both actions wherever it does."""
 
 
 class Policy(Struct, frozen=True):

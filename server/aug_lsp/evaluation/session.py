@@ -186,7 +186,9 @@ class Session:
         outcomes = [event.outcome for event in run.messages if isinstance(event, events.Finished)]
         if ending.cause == "finished" and outcomes:
             outcome = outcomes[0]
-            found = [item for failure in outcome.failures for item in findings.of_failure(self._snapshot, failure)]
+            found = [
+                item for each in outcome.failures for item in findings.of_failure(self._snapshot, each, self._policy)
+            ]
             if found and found[-1].severity is Severity.ERROR and not findings.is_from_checker(found[-1]):
                 found[-1] = findings.with_output(found[-1], run.output)
         else:

@@ -39,6 +39,9 @@ class Environment(Protocol):
     def explain_absence(self, package: Package, reason: str) -> str:
         """The message for a call that the bundled library refused for `reason`, with advice for this package."""
 
+    def explain_misfit(self, reason: str) -> str:
+        """The message for a library of the package's own that cannot serve a call, with advice if there is any."""
+
     def note_drop(self, type_id: str) -> None:
         """Called before a class instance or a `Shared` is released."""
 

@@ -99,7 +99,8 @@ class Natives:
         except Unavailable as reason:
             if library.is_bundled:
                 raise Unsupported(self._environment.explain_absence(package, str(reason)), place) from None
-            raise Refused(f"`{entry.name}` is not called, because {reason}", place) from None
+            why = self._environment.explain_misfit(str(reason))
+            raise Refused(f"`{entry.name}` is not called, because {why}", place) from None
         used = self._note_use(package, library, place)
         self.packages[id(entry)] = package
         return self._calling(function, entry.result.kind, place, used, error, entry.worker_safe)

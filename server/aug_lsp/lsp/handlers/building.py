@@ -6,10 +6,10 @@ from pathlib import Path
 
 from lsprotocol import types
 
-from aug_lsp.base.diagnostics import Severity
+from aug_lsp.base.diagnostics import Diagnostic, Severity
 from aug_lsp.base.text import Location
 from aug_lsp.base.wording import listing
-from aug_lsp.evaluation.editor_advice import asks_for_library
+from aug_lsp.evaluation.results import BUILD_OR_CHOOSE
 from aug_lsp.host import consent
 from aug_lsp.host.libraries import BuildOffer, build_offer
 from aug_lsp.lsp.connection import Json
@@ -22,6 +22,7 @@ from aug_lsp.project.packages import Package, package_of
 BUILD = "augLsp.build"
 STOP = "augLsp.stop"
 _CHOOSE_LIBRARY = "augLsp.chooseLibrary"
+_MENDED_BY_A_BUILD = {"library/outdated", "library/missing", "library/not-built", "library/stale"}
 
 
 @commands.on(BUILD, trust.InProject)
@@ -95,7 +96,7 @@ def library_actions(server: Server, place: Location) -> Iterator[types.CodeActio
     live, lines = server.session.live, server.workspace.source(place.path).lines
     here = Location(place.path, lines.start(lines.line_at(place.start)), lines.end(lines.line_at(place.end)))
     found = (*live.checked, *(finding for result in live.results(place.path) for finding in result.findings))
-    findings = [each for each in dict.fromkeys(found) if each.location.touches(here) and asks_for_library(each)]
+    findings = [each for each in dict.fromkeys(found) if each.location.touches(here) and _asks_for_library(each)]
     project = server.workspace.project_of(place.path)
     if not findings or project is None or server.workspace.is_restricted:
         return
@@ -107,3 +108,7 @@ def library_actions(server: Server, place: Location) -> Iterator[types.CodeActio
         command = types.Command(title, name, arguments=[{"uri": server.places.uri(place.path)}])
         shown = [server.client.diagnostic(finding) for finding in findings]
         yield types.CodeAction(title, types.CodeActionKind.QuickFix, shown, name == BUILD or None, command=command)
+
+
+def _asks_for_library(finding: Diagnostic) -> bool:
+    return finding.code in _MENDED_BY_A_BUILD or finding.message.endswith(BUILD_OR_CHOOSE)
