@@ -158,3 +158,25 @@ def test_a_compared_value_is_put_where_the_input_has_the_other_side():
 )
 def test_a_value_is_made_as_simple_as_its_test_allows(value, holds, expected):
     assert simplest(value, holds) == expected
+
+
+def test_each_use_is_soon_repeated_after_each_change():
+    fraction, count = View(Kind.F64), View(Kind.I64)
+    scope = scope_of(
+        described(
+            make=[handle("Box")],
+            push=[handle("Box", "borrow"), fraction, VOID],
+            rank=[handle("Box", "read"), fraction, count],
+        ),
+        (),
+        {},
+    )
+
+    def repeats_a_use(program):
+        calls = [
+            (call.function, [program.constants.get(value, value) for value in call.args]) for call in program.calls
+        ]
+        return [name for name, _ in calls[1:]] == ["api.rank", "api.push", "api.rank"] and calls[1] == calls[3]
+
+    for seed in range(20):
+        assert any(map(repeats_a_use, programs(60, explorer=Explorer(scope, seed, []))))

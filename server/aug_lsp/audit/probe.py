@@ -70,6 +70,8 @@ class Probe(watching.Watcher):
         self._callers: dict[int, list[int]] = {}
         self._loans: list[tuple[int, int]] = []
         self._searches: Counter[object] = Counter()
+        # Listing them is slow, so the count after one program serves as the count before the next.
+        self._open_files = host.open_file_count()
         self._position = self._mark = self._loan_count = self._requests = 0
 
     def run(self, program: Program, observer: Observer | None = None, ran: Callable[[], None] = lambda: None) -> Probed:
@@ -79,7 +81,7 @@ class Probe(watching.Watcher):
         """
         self._observer = observer
         self._program, self._suspicions, self._allocations, self._callers = program, [], {}, {}
-        self._mark, files, blocks = time.monotonic_ns(), host.open_file_count(), self._heap.live_blocks
+        self._mark, files, blocks = time.monotonic_ns(), self._open_files, self._heap.live_blocks
         self._heap.reset(_FENCED_PAGES)
         self._heap.fill_with(FILLS[0])
         done = replay(program, self._watched, self._observe, keeps_going=True)
@@ -92,8 +94,9 @@ class Probe(watching.Watcher):
         if touches or self._loan_count > _LOANS_BEFORE_RESET:
             self._guards.reset()
             self._loan_count = 0
-        if not self._suspicions or all(item.kind in ("empty", "untouched") for item in self._suspicions):
-            self._look_again(done, has_grown=self._heap.live_blocks > blocks, has_opened=host.open_file_count() > files)
+        self._open_files = host.open_file_count()
+        if all(item.kind in ("empty", "untouched") for item in self._suspicions):
+            self._look_again(done, has_grown=self._heap.live_blocks > blocks, has_opened=self._open_files > files)
         return Probed(list(dict.fromkeys(self._suspicions)), done, self._allocations, self._callers)
 
     def lend(self, call: watching.Call, param: View, data: bytes) -> int | None:
@@ -133,11 +136,11 @@ class Probe(watching.Watcher):
         is_new_growth = has_grown and self._is_new_growth(done)
         if not (is_new_growth or may_be_unwritten or has_opened):
             return
-        files = host.open_file_count()
         for verdict in Repeats(self._program, self._plain, self._heap, _SEARCH_SECONDS).glance(is_new_growth):
             kind = "leak" if isinstance(verdict, Leak) else "unwritten"
             self._suspicions.append(Suspicion(kind, self._program.position_of(verdict.call)))
-        if host.open_file_count() > files:
+        files, self._open_files = self._open_files, host.open_file_count()
+        if self._open_files > files:
             self._suspicions.append(Suspicion("files", len(self._program.steps) - 1))
 
     def _is_new_growth(self, done: Replay) -> bool:

@@ -18,6 +18,7 @@ class Draft:
         self._functions = functions
         self._steps: list[Step] = []
         self.call_count = 0
+        self.last_arguments: Sequence[Any] = ()
         self.given: list[tuple[View, Any]] = []
         """Each argument so far that is no handle, with its parameter."""
         self.live: dict[int, str] = {}
@@ -42,6 +43,7 @@ class Draft:
             call = structs.replace(call, failing_allocation=model.failing_allocation, null_inputs=model.null_inputs)
         self._steps.append(call)
         self.call_count += 1
+        self.last_arguments = arguments
         if entry.result.resource is not None:
             self.live[out] = entry.result.resource
         return out
@@ -62,7 +64,7 @@ class Draft:
                 self.release(known[step.args[0]])
             elif isinstance(step, Call) and (entry := self._functions.get(step.function)):
                 arguments = [known.get(value) for value in step.args]
-                if self._can_pass(entry, arguments):
+                if self.can_pass(entry, arguments):
                     out = self.call(entry, arguments, step)
                     if entry.result.kind is Kind.RESOURCE:
                         known[step.out] = out
@@ -73,7 +75,7 @@ class Draft:
             self.release(handle)
         return Program(self._entries, tuple(self._steps))
 
-    def _can_pass(self, entry: FunctionEntry, arguments: Sequence[Any]) -> bool:
+    def can_pass(self, entry: FunctionEntry, arguments: Sequence[Any]) -> bool:
         return all(
             value in self.live if param.kind is Kind.RESOURCE else value is not None
             for param, value in zip(entry.params, arguments, strict=True)

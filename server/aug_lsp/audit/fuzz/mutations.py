@@ -63,10 +63,15 @@ class Mutator:
         return program, program.position_of(program.calls[-1])
 
     def around(self, use: FunctionEntry, change: FunctionEntry) -> Program:
-        """Use a handle, change it and use it again, which meets whatever the first use left out of date."""
+        """Use a handle, change it and make the first call again, which meets whatever that left out of date."""
         draft = self.draft()
-        for entry in (use, change, use):
-            self._add_call(draft, entry, daring=0)
+        self._add_call(draft, use, daring=0)
+        arguments = draft.last_arguments
+        self._add_call(draft, change, daring=0)
+        if draft.can_pass(use, arguments):
+            draft.call(use, arguments)
+        else:
+            self._add_call(draft, use, daring=0)
         return draft.finish()
 
     def orphaning(self, maker: FunctionEntry, use: FunctionEntry) -> Program:
