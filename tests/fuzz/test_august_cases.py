@@ -1,16 +1,21 @@
 """Programs written as August cases, and shrinking's simpler values."""
 
 import math
+from pathlib import Path
 
 import pytest
 
+from aug_lsp.base.edits import apply_edits
+from aug_lsp.base.text import Source
 from aug_lsp.codegen.style import BlockStyle
+from aug_lsp.codegen.suites import add_group, groups_for
 from aug_lsp.contract.kinds import Kind
 from aug_lsp.project.native import entries
 from aug_lsp.project.snapshot import Snapshot
 from aug_lsp.replay import saved
 from aug_lsp.replay.program import Call, Constant, Program, Refusal
-from aug_lsp.replay.to_august import as_test_case
+from aug_lsp.replay.to_august import as_test_group
+from aug_lsp.syntax.parser import parse
 from support.auditing import direct, package
 from support.tools import run_cli
 
@@ -50,7 +55,9 @@ def test_a_written_case_passes_the_same_values(root, braces):
     title = f"braces_{braces}"
     module = root / "src/api.aug"
     declarations = module.read_text().partition("test take")[0]
-    module.write_text(declarations + as_test_case(calling(root, ARGUMENTS), "take", title, BlockStyle(braces)) + "\n")
+    style = BlockStyle(braces)
+    group = as_test_group(calling(root, ARGUMENTS), "fuzzed", title, style)
+    module.write_text(declarations + style.block("test take", group) + "\n")
     done = run_cli("trace", f"src/api.aug:take:fuzzed:{title}", "--library", "libdemo.so", "--emit", "json", cwd=root)
     [program] = saved.from_json(done.stdout.encode())
     passed = [program.constants.get(value) for value in program.calls[0].args]
@@ -64,7 +71,7 @@ def test_a_written_case_passes_the_same_values(root, braces):
 def test_values_that_august_cannot_spell_are_refused(root, unspellable, reason):
     arguments = [(kind, unspellable.get(kind, value)) for kind, value in ARGUMENTS]
     with pytest.raises(Refusal, match=reason):
-        as_test_case(calling(root, arguments), "take", "title", BlockStyle())
+        as_test_group(calling(root, arguments), "fuzzed", "title", BlockStyle())
 
 
 def test_a_trace_s_values_are_shrunk(root):
@@ -72,3 +79,24 @@ def test_a_trace_s_values_are_shrunk(root):
         "trace", "src/api.aug", 'pick(text="orchard", at=900)', "--library", "libdemo.so", "--shrink", cwd=root
     )
     assert 'pick(text="aaa", at=41)' in done.stdout
+
+
+@pytest.mark.parametrize(
+    ("braces", "rest"),
+    [
+        (False, ""),
+        (False, "\ntest f:\n  when old:\n    it runs:\n      assert(true)  // Always.\n\ng():\n  pass\n"),
+        (False, "\r\ntest f:\r\n    when old:\r\n        it runs:\r\n            assert(true)"),
+        (True, "\ntest f { when old { it runs { assert(true) } } }\n"),
+    ],
+)
+def test_added_groups_share_their_function_s_one_suite(braces, rest):
+    style, data = BlockStyle(braces), f"f():\n    pass{rest}".encode()
+    for name in ("first", "second"):
+        group = style.block(f"when {name}", style.block("it runs", "assert(true)"))
+        data = apply_edits(data, [add_group(parse(Source(Path("a.aug"), data)), "f", group, style)])
+    parsed = parse(Source(Path("a.aug"), data))
+    assert not parsed.problems
+    assert data.count(b"test f") == 1
+    assert [group.title.text for group in groups_for(parsed, "f")] == ["old"] * bool(rest) + ["first", "second"]
+    assert (b"assert(true)  // Always." in data) == ("Always" in rest)

@@ -5,6 +5,7 @@ import os
 import signal
 import subprocess
 import sys
+import time
 from pathlib import Path
 
 import pytest
@@ -139,6 +140,59 @@ def test_a_fault_is_found_shrunk_and_shown_as_a_test_that_meets_it(
             )
     finally:
         module.write_text(original)
+
+
+def test_the_tests_for_two_faults_of_one_function_can_both_be_pasted(tmp_path, monkeypatch):
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "cache"))
+    code = (
+        "int64_t demo_divide_v1(int64_t by) { if (by == 1) __builtin_trap(); return by < 0 ? 0 : *(volatile int *)0; }"
+    )
+    root = library(tmp_path / "p", code + "\n", direct("divide", by="i64"))
+    module = root / "src/api.aug"
+    for groups in (["fuzzed", "fuzzed_2"], ["fuzzed", "fuzzed_2", "fuzzed_3", "fuzzed_4"]):
+        found = fuzz_until(root, lambda status: status.failures == 2, "divide").found
+        assert "as a group for `test divide` in src/api.aug" in found[1].finding.help
+        module.write_text(module.read_text() + "".join(f"{item.test}\n" for item in found))
+        cases = json.loads(run_cli("test", "--library", "libdemo.so", "--format", "json", cwd=root).stdout)["cases"]
+        assert [case["id"].split(":")[2] for case in cases if case["status"] == "failed"] == groups
+        assert "test/" not in run_cli("--check", cwd=root).stdout
+
+
+def test_sarif_has_the_finding_with_its_test(faulty, tmp_path, monkeypatch):
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path))
+    fuzz_until(faulty, lambda status: status.failures, "divide")
+    [result] = report(faulty, "--entry", "divide", "--format", "sarif")["runs"][0]["results"]
+    assert (result["ruleId"], result["level"]) == ("promise/crash", "error")
+    assert result["locations"][0]["physicalLocation"]["artifactLocation"]["uri"] == "native.abi.json"
+    assert "divide(by=0)" in result["message"]["text"]
+
+
+def test_a_seed_repeats_the_calls_that_reach_the_library(tmp_path):
+    code = r"""
+    int32_t demo_note_v1(Box *box, const char *text, uint64_t size, int64_t number, Error error) {
+        uint64_t hash = box->number;
+        for (uint64_t at = 0; at < size; at++) hash = hash * 31 + text[at];
+        FILE *log = fopen(getenv("CALL_LOG"), "a");
+        if (log) fprintf(log, "%lu %ld\n", hash, number), fclose(log);
+        return number == 0x51EED || (size > 2 && text[1] == 'Q') ? fail(error, "refused") : 0;
+    }
+    """
+    root = library(tmp_path / "p", code, fallible("note", box=BOX, text="utf8", number="i64"))
+    write(root / "aug-lsp.toml", f'sources = ["demo.cpp"]\ninclude = ["{REPOSITORY}/native/include"]\ntimeout = 600\n')
+
+    def first_calls(seed, hash_seed):
+        log = write(tmp_path / f"{seed}-{hash_seed}.log", "")
+        environment = {**os.environ, "CALL_LOG": str(log), "PYTHONHASHSEED": hash_seed, "TMPDIR": str(tmp_path)}
+        command = [AUG_LSP, "fuzz", "--unconfined", "--seconds", "600", "--seed", seed]
+        with subprocess.Popen(command, cwd=root, env=environment, stdout=subprocess.DEVNULL) as process:
+            while len(calls := log.read_text().splitlines()) <= 500 and process.poll() is None:
+                time.sleep(0.05)
+            process.terminate()
+        return calls[:500]
+
+    calls = first_calls("5", "1")
+    assert any(call.endswith(f" {0x51EED}") for call in calls)
+    assert first_calls("5", "2") == calls != first_calls("6", "1")
 
 
 def test_an_unchecked_allocation_is_a_warning_only_beside_a_checked_one(faulty, tmp_path, monkeypatch):

@@ -111,7 +111,9 @@ def _fuzz(snapshot: Snapshot, project: Package, policy: Policy, order: Order) ->
     if fuzzed.errors:
         raise CannotEvaluate(fuzzed.errors[0].message)
     broken = [
-        Broken(finding, next(iter(_entries_of(snapshot, project, finding)), None), found.module, found.test)
+        Broken(
+            finding, next(iter(_entries_of(snapshot, project, finding)), None), found.module, found.subject, found.group
+        )
         for found in fuzzed.found
         for finding in selected(snapshot, project, [found.finding])
     ]

@@ -29,8 +29,9 @@ class Broken(Struct, frozen=True):
     entry: str | None
     """The identity of the entry that it is about."""
     module: Path | None = None
-    test: str | None = None
-    """A test case for `module` that makes the same calls."""
+    subject: str = ""
+    group: str | None = None
+    """A `when` group that makes the same calls, for the suite of `subject` in `module`."""
 
 
 class Verdict(Struct, frozen=True):

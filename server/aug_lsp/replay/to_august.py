@@ -19,11 +19,10 @@ _LONGEST_PLAIN_FLOAT = 26
 _LEAST_INTEGER = -(2**63)
 
 
-def as_test_case(program: Program, subject: str, title: str, style: BlockStyle) -> str:
-    """`subject` names the function under test. Raises `Refusal` for a value that August cannot spell."""
-    writer = _Writer(program, style)
-    body = [style.block("unsafe", *writer.statements()), "assert(true)"]
-    return style.block(f"test {subject}", style.block("when fuzzed", style.block(f"it {title}", *body)))
+def as_test_group(program: Program, name: str, title: str, style: BlockStyle) -> str:
+    """A `when` group of this name, with one case. Raises `Refusal` for a value that August cannot spell."""
+    body = [style.block("unsafe", *_Writer(program, style).statements()), "assert(true)"]
+    return style.block(f"when {name}", style.block(f"it {title}", *body))
 
 
 class _Writer:

@@ -25,6 +25,8 @@ from aug_lsp.audit.targets import exemption_faults
 from aug_lsp.base.wording import counted, some_of
 from aug_lsp.codegen.c.stubs import SUPPORT_HEADER
 from aug_lsp.codegen.style import block_style
+from aug_lsp.codegen.suites import groups_for
+from aug_lsp.contract.entries import FunctionEntry
 from aug_lsp.evaluation.frames import with_help
 from aug_lsp.evaluation.library_choice import own_library
 from aug_lsp.evaluation.results import CannotEvaluate
@@ -32,10 +34,11 @@ from aug_lsp.process.supervisor import Cancelled
 from aug_lsp.project.layout import DESCRIPTOR
 from aug_lsp.project.native import entries
 from aug_lsp.project.packages import Package
+from aug_lsp.project.packages import module as parsed_module
 from aug_lsp.project.settings import is_built_here, settings
 from aug_lsp.project.snapshot import Snapshot, describe_os_error
 from aug_lsp.replay.program import Program, Refusal
-from aug_lsp.replay.to_august import as_test_case
+from aug_lsp.replay.to_august import as_test_group
 
 _CHILD_SECONDS = 1.0
 _GROWTH_BYTES = 256 << 20
@@ -80,6 +83,8 @@ class _Run:
         self._failures = Failures(snapshot, sandbox, project, self._runner)
         self._kept = Kept(project.root)
         self._explorer: Explorer | None = None
+        self._new_groups: list[tuple[str, str]] = []
+        """For each test that is offered: the identity of its entry, and the name of its group."""
         self._began = time.monotonic()
         self.result = Fuzzed()
 
@@ -207,10 +212,16 @@ class _Run:
         snapshot, program, entry = self._snapshot, as_it_ran(failure), failure.breaches[0].subject.entry
         finding = wording.finding_for(snapshot, program, failure.breaches, checks_allocations=checks_allocations)
         module, name = self._project.module_path(entry.module), finding.code.partition("/")[2]
-        test = trace = None
+        taken, style = self._group_names(entry, module), block_style(snapshot, module)
+        group_name = next(
+            each for each in ("fuzzed", *(f"fuzzed_{at + 2}" for at in range(len(taken)))) if each not in taken
+        )
+        group = test = trace = None
         try:
-            title = re.sub(r"\W", "_", f"passes_the_{name}_check")
-            test = as_test_case(program, entry.name, title, block_style(snapshot, module))
+            group = as_test_group(program, group_name, re.sub(r"\W", "_", f"passes_the_{name}_check"), style)
+            # A function can have only one suite.
+            test = textwrap.indent(group, style.step) if taken else style.block(f"test {entry.name}", group)
+            self._new_groups.append((entry.identity, group_name))
         except Refusal as reason:
             finding = with_help(finding, f"there is no test to paste, since {reason}")
         try:
@@ -219,15 +230,23 @@ class _Run:
             remark = f"Failures could not be kept in {self._kept.folder}: {describe_os_error(error)}."
             self.result.remarks += [remark] * (remark not in self.result.remarks)
         if test is not None:
-            finding = with_help(finding, _offer(test, module.relative_to(self._project.root), trace))
+            file = module.relative_to(self._project.root).as_posix()
+            what = f"a group for `test {entry.name}` in {file}" if taken else f"a case for {file}"
+            finding = with_help(finding, _offer(what, test, trace))
         if trace is not None:
             finding = with_help(finding, f"to try it again: aug-lsp fuzz --replay {shlex.quote(str(trace))}")
-        return Found(finding, program, module, test, trace)
+        return Found(finding, module, entry.name, group, test, trace)
+
+    def _group_names(self, entry: FunctionEntry, module: Path) -> list[str]:
+        """The groups that the function's suite has, once the tests that were offered so far are pasted."""
+        written = groups_for(parsed_module(self._snapshot, module), entry.name)
+        offered = (name for identity, name in self._new_groups if identity == entry.identity)
+        return [*(group.title.text for group in written), *offered]
 
 
-def _offer(test: str, module: Path, trace: Path | None) -> str:
+def _offer(what: str, test: str, trace: Path | None) -> str:
     """A terminal would mangle a test that is long or has control characters, so then its file is named instead."""
     is_legible = len(test) <= _LONGEST_SHOWN_TEST and re.sub(r"[\n\t]", "", test).isprintable()
     if is_legible or trace is None:
-        return f"as a case for {module.as_posix()}, to run with `test --audit`:\n{textwrap.indent(test, '    ')}"
-    return f"a case for {module.as_posix()}, to run with `test --audit`, is in {trace.with_suffix('.aug')}"
+        return f"as {what}, to run with `test --audit`:\n{textwrap.indent(test, '    ')}"
+    return f"{what}, to run with `test --audit`, is in {trace.with_suffix('.aug')}"

@@ -34,11 +34,14 @@ class Status(Struct, frozen=True):
 class Found(Struct, frozen=True):
     finding: Diagnostic
     """Its help ends with the test and the trace's path."""
-    program: Program
     module: Path
     """The file that the test belongs in."""
+    subject: str
+    """The function whose suite it belongs in."""
+    group: str | None
+    """The calls as a `when` group. None if August cannot spell one of their values."""
     test: str | None
-    """None if August cannot spell one of its values."""
+    """That group ready to paste: in a suite, unless the function has one already."""
     trace: Path | None
     """None if the cache could not be written."""
 
