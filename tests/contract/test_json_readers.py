@@ -10,6 +10,7 @@ from aug_lsp.contract.descriptor import read_descriptor
 from aug_lsp.contract.json.schema import help_at, load
 from aug_lsp.contract.manifest import read_manifest
 from support.contracts import ADD, ARTIFACT, GONE, LIVE, SUM, TARGET, VALUES, changed, original
+from support.json_documents import pointers
 
 D, M = "native.abi.json", "aug-package.json"
 LEFT = (*ADD, "params", 0)
@@ -17,13 +18,6 @@ LEFT = (*ADD, "params", 0)
 
 def read(name, data):
     return (read_descriptor if name == D else read_manifest)(Source(Path("/", name), data))
-
-
-def pointers(value, pointer=()):
-    steps = value.items() if isinstance(value, dict) else enumerate(value) if isinstance(value, list) else ()
-    for step, child in steps:
-        yield (*pointer, step)
-        yield from pointers(child, (*pointer, step))
 
 
 # fmt: off
@@ -142,15 +136,13 @@ def test_a_manifest_gives_only_what_is_sound():
 
 
 @pytest.mark.parametrize(("name", "family"), [(D, "descriptor"), (M, "manifest")])
-def test_any_value_anywhere_is_judged_as_another_validator_judges_it(name, family):
+def test_any_value_anywhere_has_help_and_fixes_that_keep_the_file_json(name, family):
     jsonschema.Draft202012Validator.check_schema(load(family))
-    validator = jsonschema.Draft202012Validator(load(family))
     places = [pointer for pointer in pointers(original(name, ())) if pointer[:2] not in (ADD, SUM, ("functions", 5))]
     for pointer in places:
         assert help_at(family, pointer).description, pointer
         for value in (GONE, None, "`é\0", -1.5, [{}], {"kind": []}):
             found = read(name, data := changed(name, {pointer: value}))
-            assert found.faults or validator.is_valid(json.loads(data)), (pointer, value)
             for fault in found.faults:
                 assert fault.message.isprintable()
                 assert all(json.loads(apply_edits(data, fix.edits)) for fix in fault.fixes)

@@ -1,6 +1,6 @@
 """What the compiler rejects in a descriptor: the schema's faults, and those between one value and another."""
 
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 from typing import Any
 
 from msgspec import structs
@@ -12,6 +12,7 @@ from aug_lsp.contract.json.document import JsonDocument
 from aug_lsp.contract.json.edits import add_members, remove, set_value
 from aug_lsp.contract.json.faults import Fault, change_to, objects_in, shown, syntax_faults, text_at
 from aug_lsp.contract.json.schema_faults import schema_faults
+from aug_lsp.contract.json.violations import Violation
 from aug_lsp.contract.kinds import FORMS
 
 _CODE_OF_KEY = {
@@ -26,16 +27,17 @@ _MOST_SUGGESTED = 3
 _MOST_LISTED = 8
 
 
-def descriptor_faults(document: JsonDocument) -> tuple[Fault, ...]:
+def descriptor_faults(document: JsonDocument, broken: list[Violation], sound: Container[int]) -> tuple[Fault, ...]:
+    """`sound` has the indices of the functions that can have no fault but that of being listed twice."""
     faults = list(syntax_faults(document, "descriptor"))
     if document.has_value:
-        of_schema = schema_faults(document, "descriptor")
+        of_schema = schema_faults(document, "descriptor", broken)
         errors = _error_classes(document) if of_schema else []
         # However many keys a function's status contradicts, that is one mistake.
         by_cause = {fault.cause if _is_about_status(fault) else index: fault for index, fault in enumerate(of_schema)}
         faults += (_refined(document, fault, errors) for fault in by_cause.values())
     if isinstance(document.value, dict):
-        faults += _cross_faults(document, {pointer for fault in faults for pointer in fault.about})
+        faults += _cross_faults(document, {pointer for fault in faults for pointer in fault.about}, sound)
     return tuple(faults)
 
 
@@ -83,7 +85,7 @@ def _status_fixes(document: JsonDocument, pointer: Pointer, errors: list[str]) -
         yield change_to(document, status, "direct")
 
 
-def _cross_faults(document: JsonDocument, faulty: set[Pointer]) -> Iterator[Fault]:
+def _cross_faults(document: JsonDocument, faulty: set[Pointer], sound: Container[int]) -> Iterator[Fault]:
     yield from _duplicates(document, "resources", faulty)
     yield from _duplicates(document, "functions", faulty)
     listed = [identity for _, identity in _identities(document, "resources", faulty)]
@@ -101,6 +103,8 @@ def _cross_faults(document: JsonDocument, faulty: set[Pointer]) -> Iterator[Faul
             yield from _crossed_bounds(document, pointer, faulty)
 
     for index, function in objects_in(document.value.get("functions")):
+        if index in sound:
+            continue
         labels: dict[str, Pointer] = {}
         for position, view in objects_in(function.get("params")):
             pointer: Pointer = ("functions", index, "params", position)

@@ -7,15 +7,19 @@ from msgspec import structs
 
 from aug_lsp.base.diagnostics import Note
 from aug_lsp.contract.entries import Pointer
+from aug_lsp.contract.json.decoding import decoded
 from aug_lsp.contract.json.document import JsonDocument
 from aug_lsp.contract.json.faults import Fault, change_to, objects_in, shown, syntax_faults, text_at
 from aug_lsp.contract.json.schema_faults import schema_faults
+from aug_lsp.contract.json.violations import violations
+from aug_lsp.contract.manifest_decoder import Root
 
 
 def manifest_faults(document: JsonDocument) -> tuple[Fault, ...]:
     faults = list(syntax_faults(document, "manifest"))
     if document.has_value:
-        faults += (_refined(document, fault) for fault in schema_faults(document, "manifest"))
+        broken = [] if decoded(document.value, Root) else violations("manifest", document.value)
+        faults += (_refined(document, fault) for fault in schema_faults(document, "manifest", broken))
         faulty = {pointer for fault in faults for pointer in fault.about}
         faults += _repeated_artifacts(document, faulty)
         faults += _empty_compiler_range(document) if ("compiler",) not in faulty else ()

@@ -20,7 +20,7 @@ def manifest(snapshot: Snapshot, root: Path) -> Manifest | None:
 def descriptor_file(snapshot: Snapshot, path: Path) -> Descriptor | None:
     """A descriptor on its own, whether or not a manifest names it."""
     source = read(snapshot, path)
-    return None if isinstance(source, Unreadable) else read_descriptor(source)
+    return None if isinstance(source, Unreadable) else read_descriptor(source, snapshot.previous_result())
 
 
 @query

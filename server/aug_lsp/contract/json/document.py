@@ -6,7 +6,7 @@ from typing import Any
 
 from aug_lsp.base.text import BOM, Location, Source
 from aug_lsp.contract.entries import Pointer
-from aug_lsp.contract.json.parser import parse
+from aug_lsp.contract.json.pieces import Pieces, parse_in_pieces
 from aug_lsp.contract.json.scanner import Place, Scanner
 
 _NAMING_KEYS = ("name", "id", "triple", "kind")
@@ -15,8 +15,10 @@ _NAMING_KEYS = ("name", "id", "triple", "kind")
 class JsonDocument:
     """`value` is None, and `has_value` false, when the text does not parse. Some problems leave a value."""
 
-    def __init__(self, source: Source) -> None:
-        parsed = parse(source)
+    def __init__(self, source: Source, earlier: "JsonDocument | None" = None) -> None:
+        """An entry whose text is also in the `earlier` document shares its value, so nobody may change one."""
+        self._pieces: Pieces = parse_in_pieces(source, earlier._pieces.values if earlier else {})
+        parsed = self._pieces.parsed
         self.source = source
         self.value: Any = parsed.value
         self.has_value = parsed.has_value
@@ -98,7 +100,7 @@ class JsonDocument:
 
     @cached_property
     def _scanner(self) -> Scanner:
-        return Scanner(self.source.data)
+        return Scanner(self.source.data, lists=self._pieces.lists)
 
     @cached_property
     def _root(self) -> Place:

@@ -6,6 +6,7 @@ It accepts any text: a string may be open, and a colon, a value, a comma or a br
 import json
 import re
 from bisect import bisect_right
+from collections.abc import Mapping
 from contextlib import suppress
 from typing import Any
 
@@ -56,13 +57,18 @@ class Container(Struct, frozen=True):
 
 
 class Scanner:
-    def __init__(self, data: bytes, *, tolerant: bool = False) -> None:
-        """A `tolerant` scanner also gathers the values, for text that the parser refuses because it is half typed."""
+    def __init__(self, data: bytes, *, tolerant: bool = False, lists: Mapping[int, list[bytes]] | None = None) -> None:
+        """A `tolerant` scanner also gathers the values, for text that the parser refuses because it is half typed.
+
+        `lists` saves scanning the lists whose items are known: it has their texts, by the offset of the bracket.
+        """
         # One character for each byte, so that indices are byte offsets.
         self.text = data.decode("latin-1")
         self.root = self.text.find("{")
         """Where the outermost object begins; -1 if there is none."""
         self._tolerant = tolerant
+        self._data = data
+        self._lists = lists or {}
         self._containers: dict[int, Container] = {}
 
     @property
@@ -72,8 +78,17 @@ class Scanner:
     def container(self, start: int, depth: int = 0) -> Container:
         """The object or list whose bracket is at `start`."""
         if start not in self._containers:
-            self._containers[start] = self._scan(start, depth)
+            self._containers[start] = self._known_list(start) if start in self._lists else self._scan(start, depth)
         return self._containers[start]
+
+    def _known_list(self, opening: int) -> Container:
+        children, end = [], opening + 1
+        for index, item in enumerate(self._lists[opening]):
+            # Only spaces and a comma lie between two items.
+            start = self._data.index(item[0], end)
+            end = start + len(item)
+            children.append(Place(index, start, start, start, end))
+        return Container(children, self._data.index(b"]", end) + 1, True, [])
 
     def _scan(self, opening: int, depth: int) -> Container:
         is_object = self.text[opening] == "{"

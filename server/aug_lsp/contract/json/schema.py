@@ -59,6 +59,11 @@ def load(family: Family) -> Schema:
     return schema
 
 
+def python_pattern(pattern: str) -> str:
+    """A schema's pattern for `re`, whose own `$` would also match before a last newline. Ours have no other `$`."""
+    return pattern.replace("$", r"\Z")
+
+
 def schema_at(family: Family, pointer: Pointer, root: Any) -> Schema | None:
     """The schema of one place, with references followed and the conditions that hold merged in."""
     schema = _settled(family, load(family), root)

@@ -1,38 +1,23 @@
-"""Validates a document against its schema, giving one fault for each cause, at the key or value concerned."""
+"""Words the violations of a schema, giving one fault for each cause, at the key or value concerned."""
 
 from collections import defaultdict
-from collections.abc import Iterator
-from functools import cache
-from typing import TYPE_CHECKING, Any
-
-from msgspec import Struct
+from collections.abc import Iterable, Iterator
+from typing import Any
 
 from aug_lsp.base.diagnostics import Fix, Note
 from aug_lsp.base.wording import closest, code_listing, did_you_mean
 from aug_lsp.contract.entries import Pointer
-from aug_lsp.contract.json.document import JsonDocument, value_at
+from aug_lsp.contract.json.document import JsonDocument
 from aug_lsp.contract.json.edits import add_members, rename_key
 from aug_lsp.contract.json.faults import Fault, change_to, removal, shown
 from aug_lsp.contract.json.schema import Family, Schema, allowed_properties, load, schema_at
 from aug_lsp.contract.json.schema_values import place_of, value_fault
-
-if TYPE_CHECKING:
-    from jsonschema_rs import Draft202012Validator, ValidationError
+from aug_lsp.contract.json.violations import Violation
 
 
-class _Violation(Struct, frozen=True):
-    keyword: str
-    pointer: Pointer
-    """For a missing or unknown key, that key."""
-    schema: Schema
-    cause: Pointer | None
-
-
-def schema_faults(document: JsonDocument, family: Family) -> list[Fault]:
-    errors = _validator(family).iter_errors(document.value)
-    violations = [violation for error in errors for violation in _violations(document, family, error)]
-    by_object: dict[Pointer, list[_Violation]] = defaultdict(list)
-    by_value: dict[Pointer, _Violation] = {}
+def schema_faults(document: JsonDocument, family: Family, violations: Iterable[Violation]) -> list[Fault]:
+    by_object: dict[Pointer, list[Violation]] = defaultdict(list)
+    by_value: dict[Pointer, Violation] = {}
     for violation in sorted(violations, key=_precedence):
         if violation.keyword in ("required", "additionalProperties"):
             by_object[violation.pointer[:-1]].append(violation)
@@ -46,51 +31,17 @@ def schema_faults(document: JsonDocument, family: Family) -> list[Fault]:
     return faults
 
 
-@cache
-def _validator(family: Family) -> "Draft202012Validator":
-    # Imported late: an application has neither file, and this is the slowest import of a check.
-    from jsonschema_rs import Draft202012Validator
-
-    return Draft202012Validator(load(family))
-
-
-def _violations(document: JsonDocument, family: Family, error: "ValidationError") -> Iterator[_Violation]:
-    pointer, keyword, route = _pointer(document, error.instance_path), error.kind.name, error.schema_path
-    schema = value_at(load(family), tuple(route[:-1]))
-    cause = None
-    if "then" in route:
-        branch = route.index("then")
-        condition = value_at(load(family), (*route[:branch], "if"))
-        cause = (*pointer[: len(pointer) - route[branch:].count("properties")], condition["required"][0])
-    if keyword == "required":
-        yield _Violation(keyword, (*pointer, error.kind.value), schema, cause)
-    elif keyword == "additionalProperties":
-        yield from (_Violation(keyword, (*pointer, key), schema, cause) for key in error.kind.value)
-    elif keyword == "propertyNames":
-        yield _Violation(keyword, (*pointer, error.kind.value.instance), schema, cause)
-    else:
-        yield _Violation(keyword, pointer, schema, cause)
-
-
-def _pointer(document: JsonDocument, steps: list[str | int]) -> Pointer:
-    """Converts the validator's path, in which a key made of digits appears as an index."""
-    pointer: Pointer = ()
-    for step in steps:
-        pointer += (str(step) if isinstance(document.get(pointer), dict) else step,)
-    return pointer
-
-
-def _precedence(violation: _Violation) -> tuple[bool, bool]:
+def _precedence(violation: Violation) -> tuple[bool, bool]:
     """A sort key that puts "this key is not allowed" before any complaint about the key's value."""
     return violation.keyword not in ("not", "propertyNames"), violation.cause is None
 
 
-def _near_misses(value: dict[str, Any], schema: Schema, missing: list[_Violation]) -> list[_Violation]:
+def _near_misses(value: dict[str, Any], schema: Schema, missing: list[Violation]) -> list[Violation]:
     """In an object that allows unknown keys, finds those that look like a misspelling of an absent known key."""
     absent = [key for key in schema["properties"] if key not in value]
     needed = {violation.pointer[-1] for violation in missing}
     return [
-        _Violation("additionalProperties", (key,), schema, None)
+        Violation("additionalProperties", (key,), schema, None)
         for key in value
         if absent
         and key not in schema["properties"]
@@ -99,7 +50,7 @@ def _near_misses(value: dict[str, Any], schema: Schema, missing: list[_Violation
     ]
 
 
-def _value_fault(document: JsonDocument, family: Family, violation: _Violation) -> Fault:
+def _value_fault(document: JsonDocument, family: Family, violation: Violation) -> Fault:
     pointer, schema, cause = violation.pointer, violation.schema, violation.cause
     key, why = shown(pointer[-1]) if pointer else "", schema.get("errorMessage")
     if violation.keyword == "propertyNames":
@@ -118,7 +69,7 @@ def _value_fault(document: JsonDocument, family: Family, violation: _Violation) 
     return Fault(code, location, message, (pointer,), _because(document, cause), tuple(fixes), why, cause=cause)
 
 
-def _key_faults(document: JsonDocument, family: Family, pointer: Pointer, found: list[_Violation]) -> Iterator[Fault]:
+def _key_faults(document: JsonDocument, family: Family, pointer: Pointer, found: list[Violation]) -> Iterator[Fault]:
     schema = schema_at(family, pointer, document.value) or {}
     allowed = allowed_properties(family, schema)
     absent = [key for key in allowed if key not in document.get(pointer)]

@@ -1,0 +1,112 @@
+"""Decodes the parts of a descriptor that are valid. It mirrors `schemas/native.abi.schema.json`."""
+
+from typing import Annotated, Any, Literal
+
+from msgspec import Meta
+
+from aug_lsp.contract.entries import FunctionEntry, View
+from aug_lsp.contract.json.decoding import ABSENT, MOST_ITEMS, Closed, pattern_at, require
+from aug_lsp.contract.json.parser import MAX_SAFE_INTEGER
+from aug_lsp.contract.kinds import BUFFER_KINDS, FORMS, Kind, Ownership
+
+Identifier = Annotated[str, pattern_at("descriptor", "$defs", "identifier")]
+Module = Annotated[str, pattern_at("descriptor", "$defs", "module")]
+ErrorClass = Annotated[str, pattern_at("descriptor", "$defs", "function", "properties", "error")]
+Text = Annotated[str, pattern_at("descriptor", "$defs", "text")]
+Bound = Annotated[int, Meta(ge=-MAX_SAFE_INTEGER, le=MAX_SAFE_INTEGER)]
+
+_INTEGERS = frozenset({Kind.I64, Kind.I32})
+
+
+class Parameter(Closed):
+    name: Identifier
+    kind: Kind
+    resource: Text = ABSENT
+    ownership: Ownership = ABSENT
+    minimum: Bound = ABSENT
+    maximum: Bound = ABSENT
+
+    def __post_init__(self) -> None:
+        require(
+            self.kind != "void",
+            (self.kind == "resource") == (self.resource is not None) == (self.ownership is not None),
+            self.kind in _INTEGERS or self.minimum is self.maximum is None,
+        )
+
+    def view(self) -> View:
+        return View(self.kind, self.name, self.resource, self.ownership, None, False, self.minimum, self.maximum)
+
+
+class Result(Closed):
+    kind: Kind
+    resource: Text = ABSENT
+    release: Identifier = ABSENT
+    release_length: bool = ABSENT
+    minimum: Bound = ABSENT
+    maximum: Bound = ABSENT
+
+    def __post_init__(self) -> None:
+        require(
+            self.kind != "utf8-list",
+            (self.kind == "resource") == (self.resource is not None),
+            (self.kind in BUFFER_KINDS) == (self.release is not None),
+            self.kind in BUFFER_KINDS or self.release_length is None,
+            self.kind in _INTEGERS or self.minimum is self.maximum is None,
+        )
+
+    def view(self) -> View:
+        has_length = bool(self.release_length)
+        return View(self.kind, "", self.resource, None, self.release, has_length, self.minimum, self.maximum)
+
+
+class Function(Closed):
+    module: Module
+    name: Identifier
+    symbol: Identifier
+    params: Annotated[list[Parameter], MOST_ITEMS]
+    result: Result
+    status: Literal["i32", "direct"]
+    calling_convention: Literal["C"]
+    uses: Annotated[tuple[Text, ...], MOST_ITEMS]
+    changes: Annotated[tuple[Text, ...], MOST_ITEMS]
+    thread: Literal["caller"]
+    retains_inputs: bool
+    error: ErrorClass = ABSENT
+    worker_safe: bool = False
+
+    def __post_init__(self) -> None:
+        require(
+            not self.retains_inputs,
+            (self.status == "i32") == (self.error is not None),
+            self.status == "i32" or FORMS[self.result.kind].c_direct is not None,
+        )
+
+    def entry(self, index: int) -> FunctionEntry:
+        return FunctionEntry(
+            index,
+            self.module,
+            self.name,
+            self.symbol,
+            tuple([param.view() for param in self.params]),
+            self.result.view(),
+            self.status,
+            self.error,
+            self.uses,
+            self.changes,
+            self.worker_safe,
+        )
+
+
+class Resource(Closed):
+    module: Module
+    name: Identifier
+    release: Identifier
+
+
+class Root(Closed):
+    """Its entries are decoded one by one, so that a bad one costs the others nothing."""
+
+    format: Literal[1]
+    profile: Literal["aug-native-abi-1"]
+    resources: Annotated[list[Any], MOST_ITEMS]
+    functions: Annotated[list[Any], MOST_ITEMS]
