@@ -1,5 +1,3 @@
-import sys
+from aug_lsp.cli.main import run_and_exit
 
-from aug_lsp.cli.main import main
-
-sys.exit(main())
+run_and_exit()

@@ -1,7 +1,5 @@
 """The process in which libclang runs, and when it is asked."""
 
-import subprocess
-import sys
 import threading
 
 import pytest
@@ -76,12 +74,3 @@ def test_unsaved_text_counts_and_only_a_headers_change_parses_it_again(tmp_path)
     assert (codes(root, snapshot), computed.count("header_unit")) == (["header/prototype"], 0)
     snapshot.set_buffer(types, b"typedef double wide;\n")
     assert (codes(root, snapshot), computed.count("header_unit")) == ([], 2)
-
-
-def test_a_package_with_no_header_or_library_imports_no_reader(tmp_path):
-    program = "import sys; from aug_lsp.cli.main import main; assert main() == 0; print(*sys.modules)"
-    command = [sys.executable, "-c", program, "--check", counters(tmp_path, "count")]
-    loaded = subprocess.run(command, check=True, capture_output=True, text=True).stdout.split()
-    readers = ("clang", "elftools", "macholib", "pefile", "aug_lsp.contract.header", "aug_lsp.contract.binary")
-    assert "aug_lsp.rules.registry" in loaded
-    assert [name for name in loaded if name.startswith(readers)] == []

@@ -1,11 +1,15 @@
 """The `aug-lsp` command: picks a command and imports that one alone."""
 
 import argparse
+import atexit
 import gc
 import io
 import os
 import sys
+from collections.abc import Callable
+from contextlib import suppress
 from importlib import import_module
+from typing import NoReturn
 
 from aug_lsp import __version__
 from aug_lsp.cli.exit_status import COULD_NOT_RUN, INTERRUPTED, CannotRun
@@ -25,6 +29,22 @@ COMMANDS = {
     "trace": "record the native calls that some code makes, as a program",
     "serve": "be a language server on standard input and output",
 }
+
+
+def run_and_exit() -> NoReturn:
+    """The program's entry point. It leaves without freeing each object and module, which the system does at once."""
+    status: int | None = None
+
+    # The first handler to be registered runs last, after the threads have ended and the other handlers have run.
+    @atexit.register
+    def leave() -> None:
+        if status is not None:
+            sys.stdout.flush()
+            sys.stderr.flush()
+            os._exit(status)
+
+    status = main()
+    sys.exit(status)
 
 
 def main() -> int:
@@ -66,11 +86,34 @@ def _dispatch(words: list[str]) -> int:
         gc.set_threshold(200_000, 50, 100)
         _import_msgspec_alone()
     command = import_module(f"aug_lsp.cli.commands.{name}")
-    parser = argparse.ArgumentParser(f"aug-lsp {name}", description=_sentence(COMMANDS[name]), allow_abbrev=False)
-    command.add_arguments(parser)
-    status: int = command.run(parser.parse_args(rest) if name == "serve" else parser.parse_intermixed_args(rest))
+    status: int = command.run(_parse(name, command.add_arguments, rest))
     gc.freeze()
     return status
+
+
+def _parse(name: str, add_arguments: Callable[[argparse.ArgumentParser], None], words: list[str]) -> argparse.Namespace:
+    parser = argparse.ArgumentParser(
+        f"aug-lsp {name}", description=_sentence(COMMANDS[name]), formatter_class=_HelpFormatter, allow_abbrev=False
+    )
+    add_arguments(parser)
+    arguments, left_over = parser.parse_known_args(words)
+    # The slower way also takes operands on both sides of an option, and reports what is still left over.
+    return parser.parse_intermixed_args(words) if left_over else arguments
+
+
+class _HelpFormatter(argparse.HelpFormatter):
+    """argparse makes a formatter for each option, and would import `shutil` to learn the terminal's width."""
+
+    def __init__(self, prog: str) -> None:
+        super().__init__(prog, width=_terminal_width() - 2)
+
+
+def _terminal_width() -> int:
+    with suppress(KeyError, ValueError):
+        return int(os.environ["COLUMNS"])
+    with suppress(OSError):
+        return os.get_terminal_size().columns or 80
+    return 80
 
 
 def _answer_without_command(words: list[str]) -> int:

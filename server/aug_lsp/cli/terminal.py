@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import TextIO
 
 # Control characters, line and paragraph separators, and the marks that reorder text.
-_UNSAFE = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069]")
+_UNSAFE = r"[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069]"
 _CODES = {"bold": "1", "dim": "2", "red": "1;31", "green": "1;32", "yellow": "1;33", "blue": "1;34", "cyan": "1;36"}
 
 
@@ -22,8 +22,10 @@ class Palette:
 
 def printable(text: str, *, keep_lines: bool = False) -> str:
     """Escapes control characters, so that users' text cannot command the terminal."""
+    if text.isprintable():
+        return text
     kept = "\n\t" if keep_lines else ""
-    return _UNSAFE.sub(lambda found: found[0] if found[0] in kept else ascii(found[0])[1:-1], text)
+    return re.sub(_UNSAFE, lambda found: found[0] if found[0] in kept else ascii(found[0])[1:-1], text)
 
 
 def shown_path(path: Path, start: Path | None = None) -> str:

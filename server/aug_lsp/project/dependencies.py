@@ -1,6 +1,5 @@
 """What a package depends on: the copy that the lock names, or else the folder that the dependency stands for."""
 
-import hashlib
 import re
 from collections.abc import Iterable, Mapping
 from pathlib import Path
@@ -8,6 +7,7 @@ from typing import Any
 
 from msgspec import Struct
 
+from aug_lsp.base.digests import sha256_of
 from aug_lsp.base.memo import query
 from aug_lsp.base.text import Source
 from aug_lsp.contract.json.parser import parse
@@ -21,7 +21,7 @@ from aug_lsp.project.settings import settings
 from aug_lsp.project.snapshot import Snapshot, read
 from aug_lsp.syntax import nodes
 
-_LOCK_PATH = re.compile(r"[^/\\:\0]+(/[^/\\:\0]+)*")
+_LOCK_PATH = r"[^/\\:\0]+(/[^/\\:\0]+)*"
 
 
 class NotInstalled(Struct, frozen=True):
@@ -45,7 +45,7 @@ class _Lock(Struct, frozen=True):
 
 
 def url_alias(url: str) -> str:
-    return "url_" + hashlib.sha256(url.encode("utf-8", "replace")).hexdigest()[:20]
+    return "url_" + sha256_of(url.encode("utf-8", "replace"))[:20]
 
 
 @query
@@ -155,7 +155,7 @@ def _urls(snapshot: Snapshot, path: Path) -> tuple[str, ...]:
 
 
 def _installed_at(snapshot: Snapshot, consumer: Path, path: str) -> Package | None:
-    if not _LOCK_PATH.fullmatch(path) or {".", ".."} & set(path.split("/")):
+    if not re.fullmatch(_LOCK_PATH, path) or {".", ".."} & set(path.split("/")):
         return None
     root = consumer / INSTALLED / path
     found = enclosing_package(snapshot, root)

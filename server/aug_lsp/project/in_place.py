@@ -16,9 +16,9 @@ from aug_lsp.project.packages import Package, enclosing_package
 from aug_lsp.project.settings import settings
 from aug_lsp.project.snapshot import Snapshot, exists
 
-_NPM = re.compile(r"(npm:@?[^@]+)@(.*)")
+_NPM = r"(npm:@?[^@]+)@(.*)"
 # Both `scheme://user@host:port/path` and git's short `user@host:path`.
-_ADDRESS = re.compile(r"(?:[\w+]+://)?(?:[^@/]*@)?(?P<host>[^:/]*)(?::\d+(?=/))?[:/](?P<path>.*)")
+_ADDRESS = r"(?:[\w+]+://)?(?:[^@/]*@)?(?P<host>[^:/]*)(?::\d+(?=/))?[:/](?P<path>.*)"
 
 
 class InPlace(Struct, frozen=True):
@@ -64,7 +64,7 @@ def _mapped_folder(snapshot: Snapshot, consumer: Package, alias: str, specifier:
 
 def _split_pin(specifier: str) -> tuple[str, str]:
     """A specifier without its version or revision, and that pin, which may be empty."""
-    if npm := _NPM.fullmatch(specifier):
+    if npm := re.fullmatch(_NPM, specifier):
         return npm[1], npm[2]
     source, _, pin = specifier.partition("#")
     return source, pin
@@ -106,7 +106,7 @@ def _version_doubt(snapshot: Snapshot, program: Package, package: Package, pin: 
 
 def _address(url: str) -> tuple[str, ...]:
     """A repository's host and the segments of its path, however its URL is spelt. Empty if it is no URL."""
-    found = _ADDRESS.fullmatch(url)
+    found = re.fullmatch(_ADDRESS, url)
     if found is None or "\0" in url:
         return ()
     return found["host"], *(segment.removesuffix(".git") for segment in found["path"].split("/") if segment)

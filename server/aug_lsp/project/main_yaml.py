@@ -12,8 +12,8 @@ from aug_lsp.project.layout import CONFIGURATION
 from aug_lsp.project.snapshot import Snapshot, read
 from aug_lsp.syntax.encoding import encoding_problem
 
-_ALIAS = re.compile(r"(?!august$)[a-z][a-z0-9_]*")
-_COMMENT = re.compile(r"(^|\s)#.*")
+_ALIAS = r"(?!august$)[a-z][a-z0-9_]*"
+_COMMENT = r"(^|\s)#.*"
 
 
 class Configuration(Struct, frozen=True):
@@ -44,7 +44,7 @@ def configuration(snapshot: Snapshot, root: Path) -> Configuration:
         location = Location(source.path, start, min(start + len(alias.encode()), source.lines.end(number)))
         if alias in packages:
             faults.append((location, f"the alias `{alias}` is given twice"))
-        elif not _ALIAS.fullmatch(alias):
+        elif not re.fullmatch(_ALIAS, alias):
             rule = "it is a lower-case letter, then lower-case letters, digits or `_`, and not `august`"
             faults.append((location, f"`{alias}` cannot be an alias: {rule}"))
         elif not specifier:
@@ -59,7 +59,7 @@ def top_level_value(snapshot: Snapshot, root: Path, key: str) -> str:
     """The value of a key outside any block, without quotes. Empty if there is none."""
     source = read(snapshot, root / CONFIGURATION)
     lines = map(source.lines.text, range(len(source.lines))) if isinstance(source, Source) else ()
-    values = (_COMMENT.sub("", line).partition(":")[2] for line in lines if line.startswith(f"{key}:"))
+    values = (re.sub(_COMMENT, "", line).partition(":")[2] for line in lines if line.startswith(f"{key}:"))
     return next(values, "").strip().strip("'\"")
 
 
@@ -69,7 +69,7 @@ def list_items(snapshot: Snapshot, root: Path, key: str) -> tuple[str, ...]:
     source = read(snapshot, root / CONFIGURATION)
     lines = map(source.lines.text, range(len(source.lines))) if isinstance(source, Source) else ()
     items, is_inside = [], False
-    for line in filter(None, (_COMMENT.sub("", line).strip("\ufeff \t\r\n") for line in lines)):
+    for line in filter(None, (re.sub(_COMMENT, "", line).strip("\ufeff \t\r\n") for line in lines)):
         if (item := re.fullmatch(r"-\s+(['\"]?)(.+)\1", line)) is None:
             is_inside = line == f"{key}:"
         elif is_inside:
@@ -87,7 +87,7 @@ def _saving_fault(source: Source) -> tuple[Location, str] | None:
         return source.locate(problem), problem.message
     for number in range(len(source.lines)):
         _, *joined = source.lines.text(number).strip().split("\r")
-        if any(_COMMENT.sub("", text).strip() for text in joined):
+        if any(re.sub(_COMMENT, "", text).strip() for text in joined):
             start = source.lines.start(number)
             return Location(source.path, start, start), "this file ends lines with CR alone; save it with LF or CRLF"
     return None
@@ -97,7 +97,7 @@ def block_lines(source: Source) -> Iterator[tuple[int, str, str]]:
     """Each line that is not blank: its number, the key of the block or list that holds it, if any, and its text."""
     section, section_indentation = "", 0
     for number in range(len(source.lines)):
-        line = _COMMENT.sub("", source.lines.text(number)).rstrip()
+        line = re.sub(_COMMENT, "", source.lines.text(number)).rstrip()
         text = line.lstrip()
         indentation = len(line) - len(text)
         if not text:

@@ -12,8 +12,8 @@ from typing import Any
 
 from msgspec import Struct
 
-_TOKEN = re.compile(r"(?s)\\.|\[[!^]?+\]?+(?:\[:[a-z]*:\]|\\.|[^\]\\])*+\]|.")
-_SET_MEMBER = re.compile(r"(?s)\[:([a-z]*):\]|\\?(.)(?:-\\?(.))?")
+_TOKEN = r"(?s)\\.|\[[!^]?+\]?+(?:\[:[a-z]*:\]|\\.|[^\]\\])*+\]|."
+_SET_MEMBER = r"(?s)\[:([a-z]*):\]|\\?(.)(?:-\\?(.))?"
 _NAMED_SETS = {
     "alnum": "a-zA-Z0-9", "alpha": "a-zA-Z", "blank": r" \t", "cntrl": r"\x00-\x1f\x7f", "digit": "0-9",
     "graph": "!-~", "lower": "a-z", "print": " -~", "punct": r"!-/:-@\[-`{-~", "space": r" \t\n\r", "upper": "A-Z",
@@ -106,7 +106,7 @@ class _Line:
 
 def _tokens(text: str) -> Iterator[str]:
     """Splits a line into characters, escapes and `[...]` sets. It stops at a set that is never closed."""
-    for found in _TOKEN.finditer(text):
+    for found in re.finditer(_TOKEN, text):
         yield found[0]
         if found[0] == "[":
             return
@@ -153,7 +153,7 @@ def _character_expression(token: str) -> str:
 def _set_expression(inside: str) -> str:
     is_negated = inside[0] in "!^"
     members = []
-    for found in _SET_MEMBER.finditer(inside[is_negated:]):
+    for found in re.finditer(_SET_MEMBER, inside[is_negated:]):
         name, low, high = found.groups()
         if name is None:
             members.append(f"{re.escape(low)}-{re.escape(max(low, high or low))}")

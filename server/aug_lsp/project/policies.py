@@ -11,7 +11,7 @@ from aug_lsp.project.layout import CONFIGURATION
 from aug_lsp.project.main_yaml import block_lines, unquoted
 from aug_lsp.project.snapshot import Snapshot, read
 
-_DEPENDENCY_RULE = re.compile(r"([\w./*-]+)\s*:\s*([\w./*, -]*)")
+_DEPENDENCY_RULE = r"([\w./*-]+)\s*:\s*([\w./*, -]*)"
 
 
 class DependencyRule(Struct, frozen=True):
@@ -46,7 +46,7 @@ def policies(snapshot: Snapshot, root: Path) -> Policies:
             strict = line(number)
         elif (section, key) == ("spec", "require_comments") and value in ("public", "all"):
             comments = value, line(number)
-        elif section == "module_dependencies" and (rule := _DEPENDENCY_RULE.fullmatch(unquoted(text[1:].strip()))):
+        elif section == "module_dependencies" and (rule := re.fullmatch(_DEPENDENCY_RULE, unquoted(text[1:].strip()))):
             allowed = tuple(filter(None, map(str.strip, rule[2].split(","))))
             rules.append(DependencyRule(rule[1], allowed, line(number)))
     return Policies(strict, tuple(rules), comments)

@@ -3,9 +3,9 @@
 from pathlib import Path
 
 from aug_lsp.project.dependencies import all_dependencies
-from aug_lsp.project.headers import NATIVE_FOLDER
+from aug_lsp.project.headers import NATIVE_FOLDER, header_files
 from aug_lsp.project.libraries import libraries, unbuilt_libraries
-from aug_lsp.project.packages import Package, package_of
+from aug_lsp.project.packages import Package, module, package_of
 from aug_lsp.project.settings import settings
 from aug_lsp.project.snapshot import Snapshot, names_in
 from aug_lsp.rules.json_files import descriptor_of
@@ -13,6 +13,8 @@ from aug_lsp.semantics.flow.effects import infers
 from aug_lsp.semantics.flow.inference import walked
 from aug_lsp.semantics.flow.results import Body
 from aug_lsp.semantics.native.bindings import bindings
+from aug_lsp.semantics.native.unpaired import Unpaired, unpaired
+from aug_lsp.semantics.types.headers import callables
 from aug_lsp.semantics.types.infer.files import typed
 from aug_lsp.semantics.types.model import Call, TypedBody
 
@@ -25,6 +27,15 @@ def has_adapter_sources(snapshot: Snapshot, package: Package) -> bool:
     return bool(adapter_sources(snapshot, package))
 
 
+def has_definition_faults(snapshot: Snapshot, package: Package) -> bool:
+    if not has_adapter_sources(snapshot, package):
+        return False
+    from aug_lsp.semantics.native.definitions import uncompiled_definitions
+    from aug_lsp.semantics.native.headers.sources import source_report
+
+    return source_report(snapshot, package).has_faults or bool(uncompiled_definitions(snapshot, package))
+
+
 def has_descriptor_faults(snapshot: Snapshot, package: Package) -> bool:
     found = descriptor_of(snapshot, package)
     return bool(found and found.faults)
@@ -32,6 +43,18 @@ def has_descriptor_faults(snapshot: Snapshot, package: Package) -> bool:
 
 def has_differences(snapshot: Snapshot, path: Path) -> bool:
     return any(binding.differences for binding in bindings(snapshot, path).values())
+
+
+def has_effect_clauses(snapshot: Snapshot, path: Path) -> bool:
+    return any(node.signature.uses or node.signature.changes for _, node in callables(module(snapshot, path)))
+
+
+def has_header_faults(snapshot: Snapshot, package: Package) -> bool:
+    if not header_files(snapshot, package):
+        return False
+    from aug_lsp.semantics.native.headers.report import header_report
+
+    return header_report(snapshot, package).has_faults
 
 
 def has_libraries(snapshot: Snapshot, package: Package) -> bool:
@@ -50,6 +73,10 @@ def has_libraries_to_ship(snapshot: Snapshot, package: Package) -> bool:
 
 def has_unbuilt_libraries(snapshot: Snapshot, package: Package) -> bool:
     return not package.installed_in and bool(unbuilt_libraries(snapshot, package.root))
+
+
+def has_unpaired(snapshot: Snapshot, package: Package) -> bool:
+    return package.kind != "loose" and unpaired(snapshot, package) != Unpaired()
 
 
 def outdated_library(snapshot: Snapshot, package: Package) -> tuple[Path, Path] | None:

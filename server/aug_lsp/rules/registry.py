@@ -13,7 +13,6 @@ from msgspec import Struct
 
 from aug_lsp.base.diagnostics import Diagnostic
 from aug_lsp.project.dependencies import all_dependencies
-from aug_lsp.project.headers import header_files
 from aug_lsp.project.packages import Package
 from aug_lsp.project.snapshot import Snapshot
 from aug_lsp.rules import conditions, declaration_conditions
@@ -45,7 +44,7 @@ MODULE_CHECKS = (
     Check("doc.required:check_required", when=declaration_conditions.has_policies),
     Check("doc.tags:check_tags", when=declaration_conditions.has_tags),
     Check("effect.bodies:check_effects", when=conditions.bodies_with_limited_effects),
-    Check("effect.clauses:check_effect_paths"),
+    Check("effect.clauses:check_effect_paths", when=conditions.has_effect_clauses),
     Check("error.classes:check_shapes"),
     Check("imports.export_lines:check_exports"),
     Check("imports.import_lines:check_imports"),
@@ -72,8 +71,6 @@ PACKAGE_CHECKS = (
     Check("descriptor.invalid_descriptor:check_descriptor", when=conditions.has_descriptor_faults),
     Check("descriptor.result_bounds:check_result_bounds"),
     Check("error.classes:check_identities"),
-    Check("header.definitions:check_definitions", when=conditions.has_adapter_sources),
-    Check("header.prototypes:check_headers", when=header_files),
     Check("imports.cycles:check_cycles"),
     Check("imports.dependencies:check_dependencies"),
     Check("library.age:check_age", when=conditions.outdated_library),
@@ -90,6 +87,9 @@ PACKAGE_CHECKS = (
     Check("symbol.providers:check_providers", when=all_dependencies),
     Check("symbol.releases:check_releases"),
     Check("symbol.shared_symbols:check_shared_symbols"),
-    Check("symbol.unpaired:check_unpaired"),
+    Check("symbol.unpaired:check_unpaired", when=conditions.has_unpaired),
     Check("syntax.unreadable:check_tree"),
+    # These wait for libclang, which meanwhile loads in its own process.
+    Check("header.definitions:check_definitions", when=conditions.has_definition_faults),
+    Check("header.prototypes:check_headers", when=conditions.has_header_faults),
 )

@@ -1,23 +1,9 @@
 """`aug-lsp --check`."""
 
 import argparse
-import sys
-from collections.abc import Sequence
 
-from aug_lsp.base.diagnostics import Diagnostic
-from aug_lsp.base.wording import counted, listing
 from aug_lsp.cli import inputs, options
-from aug_lsp.cli.exit_status import CLEAN, FAILED, CannotRun
-from aug_lsp.cli.report import Report, fails, print_report, tally
-from aug_lsp.cli.terminal import printable, shown_path
 from aug_lsp.project.headers import expect_headers
-from aug_lsp.project.layout import DESCRIPTOR
-from aug_lsp.project.native import entries, is_native
-from aug_lsp.project.packages import Package, source_tree
-from aug_lsp.project.settings import settings
-from aug_lsp.project.snapshot import Snapshot
-from aug_lsp.rules.check import check_package
-from aug_lsp.rules.coverage import Compared, count_checked, unshippable
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -33,97 +19,7 @@ def run(arguments: argparse.Namespace) -> int:
     snapshot = options.open_snapshot(arguments)
     for name in arguments.paths:
         expect_headers(snapshot, inputs.existing_path(name))
-    packages = inputs.select_packages(snapshot, arguments.paths, arguments.exclude)
-    if arguments.diff:
-        return _show_diff(snapshot, packages, arguments)
-    preface = _fix(snapshot, packages, arguments.unsafe_fixes) if arguments.fix or arguments.unsafe_fixes else ""
-    # Two projects can share a file, such as a header named on the command line.
-    found = list(dict.fromkeys(item for package in packages for item in check_package(snapshot, package)))
-    preface += _not_ready_to_ship(snapshot, packages)
-    summary = f"{preface}{_fixable(found)}{_what_was_checked(snapshot, packages, found)}"
-    print_report(Report(snapshot, found, summary), arguments.format)
-    return _status(snapshot, packages)
+    # Only now, so that libclang loads in its own process while this one imports the rules.
+    from aug_lsp.cli.checking import check
 
-
-def _status(snapshot: Snapshot, packages: Sequence[Package]) -> int:
-    failed = any(fails(check_package(snapshot, item), settings(snapshot, item.root).strict) for item in packages)
-    return FAILED if failed else CLEAN
-
-
-def _fix(snapshot: Snapshot, packages: Sequence[Package], unsafe: bool) -> str:
-    from aug_lsp.cli.files import write_files
-    from aug_lsp.cli.fixing import fix_in_buffers
-
-    fixed = fix_in_buffers(snapshot, packages, unsafe=unsafe)
-    write_files(fixed.after, expected=fixed.before)
-    return f"Applied {fixed.summary}.\n" if fixed.after else ""
-
-
-def _show_diff(snapshot: Snapshot, packages: Sequence[Package], arguments: argparse.Namespace) -> int:
-    from aug_lsp.cli.fixing import fix_in_buffers
-    from aug_lsp.cli.patches import patch_folder, patch_lines
-
-    if arguments.format != "full":
-        raise CannotRun("--diff prints a patch, so it cannot be combined with --format")
-    status = _status(snapshot, packages)
-    fixed = fix_in_buffers(snapshot, packages, unsafe=arguments.unsafe_fixes)
-    folder = patch_folder(fixed)
-    patch = "".join(patch_lines(fixed, folder))
-    if sys.stdout.isatty():
-        sys.stdout.write(printable(patch.replace("\r\n", "\n"), keep_lines=True))
-    else:
-        sys.stdout.buffer.write(patch.encode("utf-8", "surrogateescape"))
-    sys.stdout.flush()
-    left = [item for package in packages for item in check_package(snapshot, package)]
-    outcome = f"Would apply {fixed.summary}" if fixed.after else "Would change nothing"
-    print(f"{_fixable(left)}{outcome}, leaving {tally(left) or 'no problems'}.", file=sys.stderr)
-    if (place := printable(shown_path(folder))) != ".":
-        print(f"Apply the patch in `{place}`, since it changes files outside this folder.", file=sys.stderr)
-    return status
-
-
-def _fixable(found: Sequence[Diagnostic]) -> str:
-    safe = sum(any(fix.safe for fix in item.fixes) for item in found)
-    unsafe = sum(bool(item.fixes) for item in found) - safe
-    ways = [f"{count:,} with {option}" for count, option in ((safe, "--fix"), (unsafe, "--unsafe-fixes")) if count]
-    return f"Fixable: {listing(ways)}.\n" if ways else ""
-
-
-def _not_ready_to_ship(snapshot: Snapshot, packages: Sequence[Package]) -> str:
-    reasons = [finding.message for package in packages for finding in unshippable(snapshot, package)]
-    more = f" (and {len(reasons) - 1:,} more)" if len(reasons) > 1 else ""
-    return f"Fine for development, but not to ship: {reasons[0]}{more}.\n" if reasons else ""
-
-
-def _headers_compared(compared: Sequence[Compared]) -> str:
-    headers, symbols = sum(item.headers for item in compared), sum(item.symbols for item in compared)
-    covered = sum(item.symbols_in_headers for item in compared)
-    if not headers:
-        return "no header compared" if symbols else "no header"
-    return counted(headers, "header") + (f" for {covered:,} of {counted(symbols, 'symbol')}" * (covered < symbols))
-
-
-def _what_was_checked(snapshot: Snapshot, packages: Sequence[Package], found: Sequence[Diagnostic]) -> str:
-    projects = [package for package in packages if package.kind != "loose"]
-    native = [package for package in projects if is_native(snapshot, package.root)]
-    sources = sum(len(source_tree(snapshot, package).modules) for package in packages)
-    descriptors = sum(package.only is not None and package.only.name == DESCRIPTOR for package in packages)
-    if not (projects or sources or descriptors):
-        return "Found no August project or source file to check."
-    parts = [counted(sources, "source file")] if projects or sources else []
-    parts += [counted(descriptors, "descriptor")] if descriptors else []
-    if native:
-        described = [entries(snapshot, package.root) for package in native]
-        compared = [count_checked(snapshot, package) for package in native]
-        libraries = sum(item.libraries for item in compared)
-        definitions = sum(item.definitions for item in compared)
-        parts += [
-            counted(sum(len(item.functions) for item in described), "native function"),
-            counted(sum(len(item.resources) for item in described), "resource"),
-            *[counted(definitions, "definition")] * bool(definitions),
-            _headers_compared(compared),
-            counted(libraries, "library", "libraries") if libraries else "no library",
-        ]
-    inventory = ", ".join(parts)
-    subject = f"{counted(len(projects), 'project')} ({inventory})" if projects else f"{inventory} outside any project"
-    return f"Checked {subject}: {tally(found) or 'no problems'}."
+    return check(snapshot, arguments)

@@ -19,8 +19,8 @@ _POLL_SECONDS = 0.005
 _GRACE_SECONDS = 0.1
 """A read that nobody wants any more may run this long, which is cheaper than starting another child."""
 _OUT_OF_TIME_STATUS = 124
-_WARM_UP = Request((b"void function(int *);",), (), frozenset(), "x86_64-unknown-linux-gnu")
-"""Loads libclang and pages in its parser, before the first request arrives."""
+_WARM_UP = Request((b"void f(int *p) {}",), (), frozenset(), "x86_64-unknown-linux-gnu", (), "c", frozenset("f"))
+"""Loads libclang, pages in its parser and imports both readers, before the first request arrives."""
 
 _Progress = tuple[float, Reply | None]
 """A reading of `time.monotonic`, which all processes share: without a reply when a read begins, with one at its end."""

@@ -1,9 +1,9 @@
 """`bindingsSha256` against the descriptor's bytes."""
 
 from collections.abc import Iterator
-from hashlib import sha256
 
 from aug_lsp.base.diagnostics import Diagnostic, Fix, Note, Severity
+from aug_lsp.base.digests import sha256_of
 from aug_lsp.contract.descriptor import Descriptor
 from aug_lsp.contract.json.edits import set_member
 from aug_lsp.contract.manifest import DIGEST, Manifest
@@ -49,7 +49,7 @@ def check_digest(snapshot: Snapshot, package: Package) -> Iterator[Diagnostic]:
     if pinned is None or pinned.digest is None or found is None:
         return
     source = found.document.source
-    actual = sha256(source.data).hexdigest()
+    actual = sha256_of(source.data)
     if actual == pinned.digest:
         return
     location = pinned.document.locate(DIGEST)
@@ -59,7 +59,7 @@ def check_digest(snapshot: Snapshot, package: Package) -> Iterator[Diagnostic]:
         remark = "this copy has CRLF line ends"
     elif ends or is_converted:
         # Users copy this digest into the manifest, so show the one that is right in every clone.
-        with_lf = sha256(source.data.replace(b"\r\n", b"\n")).hexdigest()
+        with_lf = sha256_of(source.data.replace(b"\r\n", b"\n"))
         remark = f"with LF line ends, its SHA-256 is {with_lf}"
     related = [Note(found.document.anchor(()), remark)]
     if ends:
@@ -86,7 +86,7 @@ def pin(snapshot: Snapshot, pinned: Manifest, data: bytes) -> Fix | None:
     """Pins the descriptor bytes `data`, unless git will change them."""
     if git_converts(snapshot, pinned.document.source.path.with_name(DESCRIPTOR), data):
         return None
-    edits = set_member(pinned.document, ("native",), "bindingsSha256", sha256(data).hexdigest(), after="bindings")
+    edits = set_member(pinned.document, ("native",), "bindingsSha256", sha256_of(data), after="bindings")
     return Fix("Re-pin the digest", edits, safe=True)
 
 
@@ -94,5 +94,5 @@ def pinned_line_ends(pinned: Manifest, data: bytes) -> str | None:
     """Returns "LF" or "CRLF" if converting `data` to those line ends would give the pinned digest."""
     with_lf = data.replace(b"\r\n", b"\n")
     variants = {"LF": with_lf, "CRLF": with_lf.replace(b"\n", b"\r\n")}
-    fitting = (name for name, other in variants.items() if other != data and sha256(other).hexdigest() == pinned.digest)
+    fitting = (name for name, other in variants.items() if other != data and sha256_of(other) == pinned.digest)
     return next(fitting, None)

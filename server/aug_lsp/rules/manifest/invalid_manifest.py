@@ -1,11 +1,11 @@
 """Reports the faults that the manifest's reader found."""
 
 from collections.abc import Iterator
-from hashlib import sha256
 
 from msgspec import structs
 
 from aug_lsp.base.diagnostics import Diagnostic, Fix, Severity
+from aug_lsp.base.digests import sha256_of
 from aug_lsp.base.text import Location
 from aug_lsp.contract.json.edits import add_members
 from aug_lsp.contract.json.faults import Fault
@@ -193,7 +193,7 @@ def _without_section(snapshot: Snapshot, package: Package, found: Manifest, faul
     section = {"profile": "aug-native-abi-1", "bindings": DESCRIPTOR}
     source = read(snapshot, package.root / DESCRIPTOR)
     if not isinstance(source, Unreadable) and not git_converts(snapshot, source.path, source.data):
-        section["bindingsSha256"] = sha256(source.data).hexdigest()
+        section["bindingsSha256"] = sha256_of(source.data)
     fix = Fix(f"Start a `native` section for `{DESCRIPTOR}`", add_members(found.document, (), {"native": section}))
     advice = f"the section names and pins `{DESCRIPTOR}`; its `upstream` and `artifacts` must be written by hand"
     return structs.replace(fault, fixes=(fix,), help=advice)

@@ -47,6 +47,10 @@ class HeaderReport(Struct):
     compared_files: set[Path] = set()
     is_still_reading: bool = False
 
+    @property
+    def has_faults(self) -> bool:
+        return any((self.mismatches, self.undeclared, self.record_faults, self.invalid, self.unchecked))
+
 
 @query
 def header_report(snapshot: Snapshot, package: Package) -> HeaderReport:

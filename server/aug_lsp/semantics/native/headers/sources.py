@@ -19,7 +19,6 @@ from aug_lsp.project.source_units import source_unit
 from aug_lsp.semantics.native.definitions import defining_sources, possible_definers, written_bodies
 from aug_lsp.semantics.native.headers.calls import CallComparer, misplaced_inputs
 from aug_lsp.semantics.native.headers.comparison import Mismatch, Prototype
-from aug_lsp.semantics.native.headers.report import header_report
 
 _NOT_EXPORTED = (Linkage.STATIC, Linkage.CPP, Linkage.OVERLOAD)
 
@@ -50,6 +49,10 @@ class SourceReport(Struct):
     """The symbols for which a macro or an absent header decides whether the definition is exported."""
     gaps: list[Gap] = []
     is_still_reading: bool = False
+
+    @property
+    def has_faults(self) -> bool:
+        return any((self.mismatches, self.misordered, self.unexported, self.gaps))
 
 
 @query
@@ -157,6 +160,8 @@ class _Reporter:
         own = (*all_code_files(self._snapshot, self._root), *header_files(self._snapshot, self._package).named)
         if {path.name for path in own} & {Path(problem.missing or "").name for problem in missing}:
             return True
+        from aug_lsp.semantics.native.headers.report import header_report
+
         # Without any header in sight, the build may generate one.
         quoted = any(unit.closure.sources[each.file or 0].data.startswith(b'"', each.offset) for each in missing)
         return quoted and symbol not in header_report(self._snapshot, self._package).prototypes

@@ -1,0 +1,59 @@
+"""A small check is nearly all start-up, so these tests hold down what it imports."""
+
+import subprocess
+import sys
+
+import pytest
+
+from support.native_side import COUNT, NAME, counters
+from support.projects import write
+
+MOST_OWN_MODULES = 200
+SLOW_TO_IMPORT = {
+    *("dataclasses", "hashlib", "inspect", "logging", "pickle", "shutil", "subprocess", "tempfile", "tomllib"),
+    *("clang", "ctypes", "elftools", "jsonschema", "lsprotocol", "macholib", "pefile", "pygls", "rapidfuzz"),
+}
+FOR_FINDINGS = ("aug_lsp.codegen.c.", "aug_lsp.codegen.entries", "aug_lsp.rules.header", "aug_lsp.rules.library")
+FOR_NATIVE_CODE = (
+    *("aug_lsp.contract.binary", "aug_lsp.contract.header", "aug_lsp.process", "aug_lsp.project.native_code"),
+    *("aug_lsp.semantics.native.definitions", "aug_lsp.semantics.native.headers"),
+)
+PROGRAM = """
+import sys
+before = set(sys.modules)
+from aug_lsp.cli.main import main
+assert main() == 0
+print(*sys.modules.keys() - before, file=sys.stderr)
+"""
+
+
+def clean_check(root):
+    """The summary of a check that finds nothing, and the modules that it imports."""
+    ran = subprocess.run([sys.executable, "-c", PROGRAM, "--check", root], check=True, capture_output=True, text=True)
+    assert "no problems" in ran.stdout
+    return ran.stdout, set(ran.stderr.split())
+
+
+def starting_with(prefixes, modules):
+    return sorted(name for name in modules if name.startswith(prefixes))
+
+
+def test_a_package_without_native_code_imports_nothing_for_it(tmp_path):
+    _, imported = clean_check(counters(tmp_path, "count"))
+    assert imported & SLOW_TO_IMPORT == set()
+    assert starting_with((*FOR_NATIVE_CODE, *FOR_FINDINGS), imported) == []
+    assert 0 < len(starting_with("aug_lsp", imported)) <= MOST_OWN_MODULES
+
+
+@pytest.mark.parametrize(
+    ("file", "text", "compared"),
+    [(NAME, COUNT, "1 header"), ("native/adapter.c", COUNT.replace(";", " { return 0; }"), "1 definition")],
+    ids=["header", "adapter"],
+)
+def test_native_code_that_agrees_imports_none_of_its_rules(tmp_path, file, text, compared):
+    root = counters(tmp_path, "count")
+    write(root / file, text)
+    summary, imported = clean_check(root)
+    assert compared in summary
+    assert starting_with(FOR_FINDINGS, imported) == []
+    assert "clang" not in imported
