@@ -6,14 +6,15 @@ BUILT_FROM := pyproject.toml setup.py $(wildcard grammar/src/*.[ch] grammar/bind
 .PHONY: demo setup test test-fresh test-install lint docs bench grammar vsix screenshot clean
 
 demo: setup
-	@echo '$$ aug-lsp --check examples/tensor'
-	@$(BIN)/aug-lsp --check examples/tensor
-	@echo; echo '$$ aug-lsp --check examples/drifted'
+	@echo '# Declarations that have drifted from their descriptor:'
+	@echo '$$ aug-lsp --check examples/drifted'
 	@$(BIN)/aug-lsp --check examples/drifted; test $$? = 1
-	@echo; echo '$$ aug-lsp test examples/tensor'
-	@$(BIN)/aug-lsp test examples/tensor
-	@echo; echo '$$ aug-lsp eval examples/tensor/src/api.aug "add(left=tensor(values=[1.0, 2.0]), right=tensor(values=[0.5]))"'
-	@$(BIN)/aug-lsp eval examples/tensor/src/api.aug "add(left=tensor(values=[1.0, 2.0]), right=tensor(values=[0.5]))"
+	@echo; echo '# A package whose five sides agree, and whose case passes against its C:'
+	@echo '$$ aug-lsp test examples/ports'
+	@$(BIN)/aug-lsp test examples/ports
+	@echo; echo '# Yet that C has a fault:'
+	@echo '$$ aug-lsp test --audit examples/ports'
+	@$(BIN)/aug-lsp test --audit examples/ports; test $$? = 1
 
 # An editable install compiles no bytecode, and some environments forbid writing it later.
 setup: .venv/.installed

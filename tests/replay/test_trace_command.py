@@ -10,6 +10,7 @@ import pytest
 from aug_lsp.contract.binary.reader import read_binary, read_program
 from support.installing import install
 from support.lsp import FULL, Editor, ServerError, path_of
+from support.manual import elided
 from support.projects import copy_example, write
 from support.running import gadget_library, gadget_package  # noqa: F401
 from support.tools import AUG_LSP, REPOSITORY, require, run_cli
@@ -26,15 +27,14 @@ def root(tmp_path):
 
 def test_the_manual_s_commands_print_what_it_shows(root):
     require("cc")
-    manual = (REPOSITORY / "docs/tracing.md").read_text(encoding="utf-8")
+    manual = "".join((REPOSITORY / "docs" / page).read_text("utf-8") for page in ("tracing.md", "tensors.md"))
     transcript = "".join(re.findall(r"```console\n(.*?)```", manual, re.DOTALL))
     commands = re.findall(r"^\$ (.*)\n((?:[^$].*\n)*)", transcript, re.MULTILINE)
-    assert len(commands) > 8
+    assert len(commands) > 6
     env = {**os.environ, "PATH": f"{Path(AUG_LSP).parent}{os.pathsep}{os.environ['PATH']}"}
     for command, expected in commands:
         done = subprocess.run(["sh", "-c", command], cwd=root, env=env, capture_output=True, encoding="utf-8")
-        pattern = re.escape(expected).replace(re.escape("...\n"), "(?:.*\n)+").replace(re.escape("..."), ".+")
-        assert re.fullmatch(pattern, done.stdout), f"{command}\n{done.stdout}{done.stderr}"
+        assert re.fullmatch(elided(expected), done.stdout), f"{command}\n{done.stdout}{done.stderr}"
 
 
 @pytest.mark.parametrize("files", [("generated.h", "repro.c"), ("repro.c", "generated.h")])

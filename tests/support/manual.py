@@ -1,9 +1,16 @@
-"""Compares the "Fix" section of a rule's page with the fixes that the rule offers."""
+"""Compares what the manual shows and says with what the product does."""
+
+import re
 
 from aug_lsp.rules import catalogue
 
 # For each opening of the section, the values of `Fix.safe` that it allows.
 ALLOWED = {"None": set(), "Safe": {True}, "Unsafe": {False}, "Sometimes safe": {True, False}}
+
+
+def elided(shown):
+    """A pattern for output in which `...` stands for some lines, or for a part of one."""
+    return re.escape(shown).replace(re.escape("...\n"), "(?:.*\n)+").replace(re.escape("..."), ".+")
 
 
 def fix_verdict(code):

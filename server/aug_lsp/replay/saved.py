@@ -1,4 +1,4 @@
-"""Reads and writes saved traces, version 1. docs/tracing.md describes it, and any change to it needs a new version."""
+"""Reads and writes saved traces, version 1. docs/trace-format.md describes it; any change needs a new version."""
 
 import json
 import math

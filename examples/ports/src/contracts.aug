@@ -1,0 +1,3 @@
+/** The library refused an operation. */
+PortsError(int code, string message) implements Error:
+    pass

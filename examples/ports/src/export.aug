@@ -1,0 +1,2 @@
+export PortsError from contracts
+export parsePort from api
