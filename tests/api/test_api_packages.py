@@ -1,4 +1,6 @@
 import doctest
+import inspect
+import pydoc
 import re
 import shutil
 import subprocess
@@ -8,15 +10,19 @@ import numpy as np
 import pytest
 
 from aug_lsp import api
+from aug_lsp.api.describing import signature_of
+from aug_lsp.contract.entries import FunctionEntry, View
+from aug_lsp.contract.kinds import Kind
 from support.native_side import MACOS, build
 from support.projects import copy_example, described, edit, lay_out, repin, write
 from support.tools import REPOSITORY, run_cli
 
 
-def test_the_examples_of_the_manual(monkeypatch):
+@pytest.mark.parametrize("page", ["python-api.md", "tensors.md"])
+def test_the_examples_of_the_manual(monkeypatch, page):
     monkeypatch.chdir(REPOSITORY)
-    results = doctest.testfile("docs/python-api.md", module_relative=False, encoding="utf-8")
-    assert results.attempted > 5
+    results = doctest.testfile(f"docs/{page}", module_relative=False, encoding="utf-8")
+    assert results.attempted >= 3
     assert results.failed == 0
 
 
@@ -34,6 +40,28 @@ def test_functions_are_found_by_any_of_their_names(boxes, boxes_root):
     assert (boxes.libraries, boxes.bundled) == ((boxes_root / "libboxes.so",), False)
     with pytest.raises(AttributeError, match="no function `flaot`; did you mean `floats`"):
         boxes.flaot()
+
+
+def test_a_function_has_its_externs_signature(boxes, tensors):
+    assert str(inspect.signature(boxes.take)) == "(*, box: aug_lsp.api.resources.Resource, status: int) -> None"
+    assert str(inspect.signature(boxes.floats)) == "(*, items: collections.abc.Sequence[float]) -> list[float]"
+    assert inspect.signature(tensors.add).return_annotation is api.Tensor
+    assert boxes.take.__name__ == "_take"
+
+
+def test_a_label_that_python_reserves_is_left_to_keyword_arguments():
+    params = tuple(View(Kind.I64, name) for name in ("lambda", "labels"))
+    entry = FunctionEntry(0, "api", "_f", "demo_f_v1", params, View(Kind.UTF8), "i32")
+    assert str(signature_of(entry, api.Resource)) == "(*, labels: int, **labels_) -> str"
+
+
+def test_help_shows_the_declaration_its_comment_and_its_contract():
+    package = api.load(REPOSITORY / "examples/tensor")
+    shown = pydoc.render_doc(package.tensor, renderer=pydoc.plaintext)
+    assert "extern C _tensor(List<float> values) returns own Tensor unless TensorError" in shown
+    assert "Copies the values into a new tensor." in shown
+    assert "aug_torch_tensor_release_v1" in shown
+    assert "All the items added up; zero for an empty tensor." in package.sum.__doc__, "the wrapper's comment"
 
 
 def test_a_name_in_two_modules_needs_its_module(tmp_path):

@@ -3,6 +3,7 @@
 from contextlib import ExitStack
 from typing import Any
 
+from aug_lsp.api.describing import signature_of
 from aug_lsp.api.resources import Resource, Tensor, turn_for
 from aug_lsp.base.wording import closest, code_listing, did_you_mean
 from aug_lsp.contract.entries import Entries, FunctionEntry, View
@@ -16,13 +17,17 @@ from aug_lsp.ffi.library import Library
 class Function:
     """One `extern C` of a package. Get it from a `Package`."""
 
-    def __init__(self, library: Library, entry: FunctionEntry, entries: Entries) -> None:
+    def __init__(self, library: Library, entry: FunctionEntry, entries: Entries, documentation: str) -> None:
         self._entry = entry
         self._call = library.bind(entry, entries)
         self._labels = [param.name for param in entry.params]
         self._resource_type = Tensor if library.is_bundled else Resource
+        self.__name__ = entry.name
+        self.__doc__ = documentation
+        self.__signature__ = signature_of(entry, self._resource_type)
 
     def __call__(self, /, *unlabelled: Any, **arguments: Any) -> Any:
+        """Calls C. Raises `NativeError` for the declared error, and `NativeContractError` for a broken contract."""
         if unlabelled or arguments.keys() != set(self._labels):
             raise TypeError(self._wrong_labels(list(arguments), bool(unlabelled)))
         with ExitStack() as held:

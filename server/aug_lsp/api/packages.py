@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import TypeAlias
 
+from aug_lsp.api.describing import documentation_of
 from aug_lsp.api.functions import Function
 from aug_lsp.base.wording import closest, code_listing, did_you_mean
 from aug_lsp.contract.entries import Entries, FunctionEntry
@@ -50,7 +51,9 @@ def load(package: StrPath, *, library: Paths = None, header: Paths = None) -> "P
     if not described.complete and not described.functions:
         raise Unavailable(f"`{root / DESCRIPTOR}` cannot be read; `aug-lsp --check` says why")
     refusals = {entry.identity: _refusal(snapshot, found, entry) for entry in described.functions}
-    return Package(_library_of(snapshot, found), described, refusals)
+    callable_entries = [entry for entry in described.functions if refusals[entry.identity] is None]
+    documentation = {entry.identity: documentation_of(snapshot, found, entry) for entry in callable_entries}
+    return Package(_library_of(snapshot, found), described, refusals, documentation)
 
 
 def _build(snapshot: Snapshot, root: Path) -> None:
@@ -91,15 +94,19 @@ def _refusal(snapshot: Snapshot, package: Project, entry: FunctionEntry) -> str 
 class Package:
     """A package's externs, by attribute or by index. Get it from `load`."""
 
-    def __init__(self, library: Library, described: Entries, refusals: dict[str, str | None]) -> None:
+    def __init__(
+        self, library: Library, described: Entries, refusals: dict[str, str | None], documentation: dict[str, str]
+    ) -> None:
         # These are name-mangled, so that they cannot hide an extern whose name begins with an underscore.
         self.__library = library
         self.__entries = described
         self.__refusals = refusals
+        self.__documentation = documentation
         self.__bound: dict[str, Function] = {}
 
     @property
     def libraries(self) -> tuple[Path, ...]:
+        """The paths of the loaded files."""
         return self.__library.origins
 
     @property
@@ -113,7 +120,7 @@ class Package:
             entry = _entry_named(name, self.__entries)
             if reason := self.__refusals[entry.identity]:
                 raise Unavailable(f"`{entry.name}` cannot be called: {reason}; `aug-lsp --check` has the details")
-            self.__bound[name] = Function(self.__library, entry, self.__entries)
+            self.__bound[name] = Function(self.__library, entry, self.__entries, self.__documentation[entry.identity])
         return self.__bound[name]
 
     def __getattr__(self, name: str) -> Function:
