@@ -92,11 +92,11 @@ def test_incremental_findings_equal_fresh_ones(root, edits):
 def test_moving_code_checks_no_other_file_again(root):
     snapshot, checked = Snapshot(), set()
     findings(root, snapshot)
-    snapshot.before_computing = lambda query, arguments: query == "_run" and checked.add(arguments[1])
+    snapshot.before_computing = lambda query, arguments: query == "module_findings" and checked.add(arguments[0])
     path = root / "parts/contracts.aug"
     snapshot.set_buffer(path, b"\n\n" + path.read_bytes())
     assert findings(root, snapshot) == []
-    assert {subject for subject in checked if subject in list(root.rglob("*.aug"))} == {path}
+    assert checked == {path}
 
 
 def repeated(template, size):

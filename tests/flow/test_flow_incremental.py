@@ -131,8 +131,8 @@ def recomputed(root, name, old, new):
     def note(query, arguments):
         if query == "walked":
             walks.add(arguments[0].stem)
-        elif query == "_run" and arguments[0].name == "body_faults:check_bodies":
-            checks.add(arguments[1].stem)
+        elif query == "module_findings":
+            checks.add(arguments[0].stem)
 
     snapshot.before_computing = note
     snapshot.set_buffer(root / name, (root / name).read_text().replace(old, new, 1).encode())

@@ -25,6 +25,10 @@ class _State(Enum):
     RUNNING = 3
 
 
+# Every query reads these, and a global is several times faster to read than a member of an enum.
+_FRESH, _DOUBTFUL, _STALE, _RUNNING = _State
+
+
 class _Memo:
     """One call of a query: its result, the calls that it read and the calls that read it."""
 
@@ -34,7 +38,7 @@ class _Memo:
         self.function = function
         self.arguments = arguments
         self.value = _UNSET
-        self.state = _State.STALE
+        self.state = _STALE
         # Kept in order: a later read may only make sense while the earlier ones still hold.
         self.read: dict[_Memo, None] = {}
         self.readers: set[_Memo] = set()
@@ -66,7 +70,7 @@ class Database:
         """Give a query a result that another process has computed. No change of its inputs is noticed."""
         function = asked.__wrapped__  # type: ignore[attr-defined]
         memo = self._memos[function, arguments] = _Memo(function, arguments)
-        memo.value, memo.state = value, _State.FRESH
+        memo.value, memo.state = value, _FRESH
 
     def mark_provisional(self) -> None:
         """Marks the running query's result as a placeholder, which holds until `forget_provisional`."""
@@ -82,12 +86,12 @@ class Database:
             self._make_stale(self._provisional.pop())
 
     def _make_stale(self, memo: _Memo) -> None:
-        memo.state = _State.STALE
+        memo.state = _STALE
         pending = [memo]
         while pending:
             for reader in pending.pop().readers:
-                if reader.state is _State.FRESH:
-                    reader.state = _State.DOUBTFUL
+                if reader.state is _FRESH:
+                    reader.state = _DOUBTFUL
                     pending.append(reader)
 
     def begin_round(self) -> None:
@@ -117,32 +121,18 @@ class Database:
         running = self._running
         return None if running is None or running.value is _UNSET else running.value
 
-    def _fetch(self, function: Callable[..., Any], arguments: tuple[Hashable, ...]) -> Any:
-        memo = self._memos.get((function, arguments))
-        if memo is None:
-            memo = self._memos[function, arguments] = _Memo(function, arguments)
-        if memo.state is not _State.FRESH:
-            self._update(memo)
-        reader = self._running
-        if reader is not None:
-            reader.read[memo] = None
-            memo.readers.add(reader)
-        else:
-            self._asked.add(memo)
-        return memo.value
-
     def _update(self, memo: _Memo) -> None:
         """Brings a result up to date: first the calls that it read, and then itself if one of those changed."""
-        if memo.state is _State.RUNNING:
+        if memo.state is _RUNNING:
             raise QueryCycle(f"{memo.function.__name__}{memo.arguments}")
         for earlier in memo.read:
-            if memo.state is _State.STALE:
+            if memo.state is _STALE:
                 break
-            if earlier.state is not _State.FRESH:
+            if earlier.state is not _FRESH:
                 self._update(earlier)
-        if memo.state is _State.STALE:
+        if memo.state is _STALE:
             self._compute(memo)
-        memo.state = _State.FRESH
+        memo.state = _FRESH
 
     def _compute(self, memo: _Memo) -> None:
         give_way()
@@ -152,17 +142,17 @@ class Database:
             earlier.readers.discard(memo)
         memo.read = {}
         caller, self._running = self._running, memo
-        memo.state = _State.RUNNING
+        memo.state = _RUNNING
         try:
             value = memo.function(self, *memo.arguments)
         finally:
             self._running = caller
-            memo.state = _State.STALE
+            memo.state = _STALE
         if memo.value is _UNSET or memo.value != value:
             memo.value = value
             for reader in memo.readers:
-                if reader.state is _State.DOUBTFUL:
-                    reader.state = _State.STALE
+                if reader.state is _DOUBTFUL:
+                    reader.state = _STALE
 
 
 def query(
@@ -177,6 +167,17 @@ def query(
 
     @wraps(function)
     def memoised(database: Database, *arguments: Hashable) -> Any:
-        return database._fetch(function, arguments)
+        memo = database._memos.get((function, arguments))
+        if memo is None:
+            memo = database._memos[function, arguments] = _Memo(function, arguments)
+        if memo.state is not _FRESH:
+            database._update(memo)
+        reader = database._running
+        if reader is not None:
+            reader.read[memo] = None
+            memo.readers.add(reader)
+        else:
+            database._asked.add(memo)
+        return memo.value
 
     return cast("Callable[Concatenate[Owner, Arguments], Result]", memoised)

@@ -80,7 +80,8 @@ def _findings(snapshot: Snapshot, package: Package) -> tuple[Diagnostic, ...]:
 
 @query
 def module_findings(snapshot: Snapshot, path: Path) -> tuple[Diagnostic, ...]:
-    return tuple(item for check in MODULE_CHECKS for item in _run(snapshot, check, path))
+    """One query for all checks: nearly each reads the module's text, so a query for each would spare no work."""
+    return tuple(with_comments_kept(snapshot, item) for check in MODULE_CHECKS for item in check(snapshot, path))
 
 
 @query

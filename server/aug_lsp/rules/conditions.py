@@ -116,7 +116,7 @@ def bodies_with_limited_effects(snapshot: Snapshot, path: Path) -> list[Body]:
         for body in walked(snapshot, path).all_bodies
         if body.closures
         or body.typed.functions
-        or (body.node is not None and any(_is_builtin_effect(call) for call in body.typed.calls.values()))
+        or (body.node is not None and any(map(_is_builtin_effect, body.typed.calls.values())))
         or (body.signature and (body.callees or body.may_lend) and not _infers_effects(body.typed))
     ]
 

@@ -8,6 +8,7 @@ from collections.abc import Callable
 from functools import wraps
 from pathlib import Path
 
+from aug_lsp.base.memo import query
 from aug_lsp.project.packages import module, package_of
 from aug_lsp.project.policies import Policies, policies
 from aug_lsp.project.snapshot import Snapshot
@@ -16,6 +17,7 @@ from aug_lsp.semantics.declarations.places import headers, type_parameters_of
 from aug_lsp.syntax import nodes
 
 Condition = Callable[[Snapshot, Path], object]
+_USUAL_ITEMS = frozenset({nodes.Function, nodes.Extern, nodes.Import})
 _NEXT = re.compile(rb"next\b")
 
 
@@ -28,11 +30,17 @@ def _if_intact(condition: Condition) -> Condition:
 
 
 def _has_item(test: Callable[[nodes.Item], object]) -> Condition:
-    return _if_intact(lambda snapshot, path: any(map(test, module(snapshot, path).items)))
+    return _if_intact(lambda snapshot, path: any(map(test, _unusual_items(snapshot, path))))
+
+
+@query
+def _unusual_items(snapshot: Snapshot, path: Path) -> list[nodes.Item]:
+    """All but the functions, externs and imports, of which most files consist and which no test of an item wants."""
+    return [item for item in module(snapshot, path).items if type(item) not in _USUAL_ITEMS]
 
 
 def _has_header(test: Callable[[nodes.Node], object]) -> Condition:
-    return _if_intact(lambda snapshot, path: any(map(test, headers(module(snapshot, path)))))
+    return _if_intact(lambda snapshot, path: any(map(test, headers(snapshot, path))))
 
 
 def _names_an_interface(item: nodes.Item) -> bool:

@@ -12,8 +12,8 @@ from aug_lsp.project.snapshot import Snapshot
 from aug_lsp.rules.body_context import Context
 from aug_lsp.rules.rule import Rule
 from aug_lsp.semantics.declarations.contracts import Contracts
-from aug_lsp.semantics.declarations.places import TypeScopes, declared_nodes, type_parameters_of
-from aug_lsp.semantics.names.symbols import Form, Symbol
+from aug_lsp.semantics.declarations.places import TypeScopes, type_parameters_of
+from aug_lsp.semantics.names.symbols import Form, Symbol, declared_nodes
 from aug_lsp.semantics.types.headers import Owner
 from aug_lsp.semantics.types.infer.generics import can_be_bound
 from aug_lsp.semantics.types.members import Lookup, is_abstract

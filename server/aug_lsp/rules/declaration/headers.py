@@ -96,17 +96,19 @@ def check_headers(snapshot: Snapshot, path: Path) -> Iterator[Diagnostic]:
         if function.name.text == "drop":
             yield from _check_drop(text, function)
         # `signature/forbidden` says all this of an extern.
-        if isinstance(function, nodes.Function):
-            parameters = parameters_in(function)
-            yield from _duplicates(text, function, (("parameter", item.name) for item in parameters))
-            yield from _check_type_parameters(text, owner, function)
+        if type(function) is nodes.Function:
+            parameters = function.signature.parameters.items
+            if len({item.name.text for item in parameters}) < len(parameters):
+                yield from _duplicates(text, function, (("parameter", item.name) for item in parameters))
+            if owner is not None:
+                yield from _check_type_parameters(text, owner, function)
             for item in parameters:
                 if item.resolve and item.ownership:
                     yield _misplaced(text, item.ownership, "a `resolve` parameter")
     for node in parsed.items:
-        if isinstance(node, Owner):
+        if type(node) is nodes.Class or type(node) is nodes.Interface:
             yield from _duplicates(text, node, _members(node))
-        if isinstance(node, nodes.Class):
+        if type(node) is nodes.Class:
             yield from _check_fields(snapshot, text, node)
 
 
@@ -126,8 +128,8 @@ def _duplicates(text: Source, node: Owner | Callable, names: Iterable[tuple[str,
             yield DUPLICATE.at(text.locate(name), message, related=[Note(text.locate(first), "declared here")])
 
 
-def _check_type_parameters(text: Source, owner: Owner | None, function: nodes.Function) -> Iterator[Diagnostic]:
-    if owner is not None and function.signature.type_parameters:
+def _check_type_parameters(text: Source, owner: Owner, function: nodes.Function) -> Iterator[Diagnostic]:
+    if function.signature.type_parameters:
         both = {item.name.text: item.name for item in reversed(type_parameters_of(owner))}
         for item in function.signature.type_parameters:
             if first := both.get(item.name.text):

@@ -129,6 +129,8 @@ def wrong_effects(sides: Sides, keyword: Literal["uses", "changes"]) -> Diagnost
 def check_effect_paths(snapshot: Snapshot, path: Path) -> Iterator[Diagnostic]:
     """Checks the names in `uses` and `changes`, unless an extern differs from its entry: that is reported first."""
     text, reader = module(snapshot, path).source, None
+    if b"uses" not in text.data and b"changes" not in text.data:
+        return
     for header in function_headers(snapshot, path):
         clauses = header.node.signature
         if not (clauses.uses or clauses.changes):

@@ -30,11 +30,12 @@ def check_exports(snapshot: Snapshot, path: Path) -> Iterator[Diagnostic]:
     for item in parsed.items:
         if not isinstance(item, nodes.Export):
             continue
-        private = next((name for name in (item.name, item.sibling) if name and is_private(name.text)), None)
-        if private:
-            yield private_name(text, private, "exported" if private is item.name else "exported from")
+        if is_private(item.name.text):
+            yield private_name(text, item.name, "exported")
         elif item.sibling is None:
             yield from _check_folder(snapshot, text, item.name)
+        elif is_private(item.sibling.text):
+            yield private_name(text, item.sibling, "exported from")
         elif (first := first_lines.setdefault(item.name.text, item.name)) is not item.name:
             note = Note(text.locate(first), "first listed here")
             yield CLASH.at(text.locate(item.name), f"`{first.text}` is listed twice", related=[note])

@@ -122,14 +122,17 @@ CLASH = Rule(
     """,
 )
 
+Taken = dict[str, tuple[nodes.Node, str]]
+"""Where each name in a file comes from, and whether it is "declared" or "imported" there."""
+
 
 def check_imports(snapshot: Snapshot, path: Path) -> Iterator[Diagnostic]:
     parsed = module(snapshot, path)
-    imports = [item for item in parsed.items if isinstance(item, nodes.Import)]
+    imports = [item for item in parsed.items if type(item) is nodes.Import]
     if not imports or path.name == EXPORT or package_of(snapshot, path).kind == "loose":
         return
     text = parsed.source
-    taken = {name: Note(text.locate(node.name), "declared") for name, node in declarations(snapshot, path).items()}
+    taken: Taken = {name: (node.name, "declared") for name, node in declarations(snapshot, path).items()}
     for item in imports:
         source = import_source(snapshot, path, item)
         if isinstance(source, Unresolved):
@@ -153,16 +156,16 @@ def private_name(text: Source, name: nodes.Name, verb: str) -> Diagnostic:
     return PRIVATE.at(text.locate(name), f"`{name.text}` starts with `_`, so it is private and cannot be {verb}")
 
 
-def _clashes(text: Source, brought: list[tuple[str, nodes.Node]], taken: dict[str, Note]) -> Iterator[Diagnostic]:
+def _clashes(text: Source, brought: list[tuple[str, nodes.Node]], taken: Taken) -> Iterator[Diagnostic]:
     """Records the new names in `taken`. An `import everything` is reported once, however many of its names clash."""
     reported = None
     for word, place in brought:
         if word not in taken:
-            taken[word] = Note(text.locate(place), "imported")
+            taken[word] = place, "imported"
         elif place is not reported:
-            reported, first = place, taken[word]
-            message = f"`{word}` is imported here, but this file has also {first.message} it"
-            yield CLASH.at(text.locate(place), message, related=[Note(first.location, f"{first.message} here")])
+            reported, (first, how) = place, taken[word]
+            message = f"`{word}` is imported here, but this file has also {how} it"
+            yield CLASH.at(text.locate(place), message, related=[Note(text.locate(first), f"{how} here")])
 
 
 def _unresolved(snapshot: Snapshot, text: Source, item: nodes.Import, fault: Unresolved) -> Diagnostic:

@@ -13,7 +13,6 @@ from aug_lsp.rules.body_context import Context, imports_to_name
 from aug_lsp.rules.imports.undefined import respell
 from aug_lsp.rules.rule import Rule
 from aug_lsp.semantics.declarations.contracts import Contracts
-from aug_lsp.semantics.declarations.places import declared_nodes
 from aug_lsp.semantics.declarations.requirements import (
     Difference,
     Method,
@@ -23,7 +22,7 @@ from aug_lsp.semantics.declarations.requirements import (
     is_interface,
     required_methods,
 )
-from aug_lsp.semantics.names.symbols import Form, Symbol, locate
+from aug_lsp.semantics.names.symbols import Form, Symbol, declared_nodes, locate
 from aug_lsp.semantics.types.headers import Owner
 from aug_lsp.semantics.types.signatures import Key
 from aug_lsp.semantics.types.types import Type, applied, variable

@@ -14,7 +14,7 @@ from aug_lsp.project.snapshot import Snapshot, exists
 from aug_lsp.rules.binding_sides import Sides
 from aug_lsp.rules.rule import Rule
 from aug_lsp.semantics.names.symbols import declarations
-from aug_lsp.semantics.native.bindings import bindings
+from aug_lsp.semantics.native.bindings import Binding, bindings
 from aug_lsp.semantics.native.differences import WrongParameterType, spelling
 from aug_lsp.semantics.native.plain_externs import beyond_plain_c, beyond_value_abi
 from aug_lsp.syntax import nodes
@@ -96,15 +96,14 @@ OPTIONAL_ITEMS = Rule(
 def check_externs(snapshot: Snapshot, path: Path) -> Iterator[Diagnostic]:
     text, package, described = module(snapshot, path).source, package_of(snapshot, path), bindings(snapshot, path)
     for name, node in declarations(snapshot, path).items():
-        if not isinstance(node, nodes.Extern):
+        if type(node) is not nodes.Extern:
             continue
         yield from _check_parameters(text, node, is_described=name in described)
         if node.value_abi:
             for place, what in beyond_value_abi(node):
                 yield FORBIDDEN.at(text.locate(place), f"`{name}` uses the value ABI, so it cannot have {what}")
         elif name in described:
-            mistyped = [item.parameter for item in described[name].differences if isinstance(item, WrongParameterType)]
-            yield from _check_items(text, [item for item in node.signature.parameters.items if item not in mistyped])
+            yield from _check_items(text, described[name])
         elif package.kind != "loose" and not is_native(snapshot, package.root):
             yield from _check_plain(text, node, has_descriptor=exists(snapshot, package.root / DESCRIPTOR))
 
@@ -139,10 +138,12 @@ def _check_parameters(text: Source, node: nodes.Extern, is_described: bool) -> I
         seen.add(label.text)
 
 
-def _check_items(text: Source, parameters: list[nodes.Parameter]) -> Iterator[Diagnostic]:
-    for parameter in parameters:
+def _check_items(text: Source, binding: Binding) -> Iterator[Diagnostic]:
+    for parameter in binding.declaration.signature.parameters.items:
         for item in parameter.type.arguments:
-            if item.optional:
+            if item.optional and not any(
+                isinstance(found, WrongParameterType) and found.parameter is parameter for found in binding.differences
+            ):
                 yield OPTIONAL_ITEMS.at(
                     text.locate(item),
                     f"`{parameter.name.text}` may hold null, and a call then raises `NativeContractError`",

@@ -7,7 +7,7 @@ from aug_lsp.base.diagnostics import Diagnostic, Note, Severity
 from aug_lsp.project.packages import module, package_of
 from aug_lsp.project.snapshot import Snapshot
 from aug_lsp.rules.rule import Rule
-from aug_lsp.semantics.names.symbols import BUILTIN_NAMES, declarations
+from aug_lsp.semantics.names.symbols import BUILTIN_NAMES, declarations, is_declaration
 from aug_lsp.syntax import nodes
 
 DUPLICATE = Rule(
@@ -40,7 +40,7 @@ def check_duplicates(snapshot: Snapshot, path: Path) -> Iterator[Diagnostic]:
     if package_of(snapshot, path).kind == "standard":
         return
     for item in parsed.items:
-        if not isinstance(item, nodes.Declaration):
+        if not is_declaration(item):
             continue
         name = item.name.text
         if name in BUILTIN_NAMES:

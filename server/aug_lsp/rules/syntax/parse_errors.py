@@ -9,6 +9,7 @@ from aug_lsp.project.layout import EXPORT, MAIN
 from aug_lsp.project.packages import module, package_of
 from aug_lsp.project.snapshot import Snapshot
 from aug_lsp.rules.rule import Rule
+from aug_lsp.semantics.names.symbols import is_declaration
 from aug_lsp.syntax import nodes
 
 INVALID = Rule(
@@ -172,12 +173,12 @@ def check_placement(snapshot: Snapshot, path: Path) -> Iterator[Diagnostic]:
 
 
 def _misplacement(item: nodes.Item, role: str | None) -> str | None:
-    if isinstance(item, nodes.Export):
+    if type(item) is nodes.Export:
         return None if role == EXPORT else f"`export` and `internal` lines belong in the folder's {EXPORT}"
     if role == EXPORT:
         return f"{EXPORT} holds only `export` and `internal` lines; move this to another file"
-    if isinstance(item, nodes.Import):
+    if type(item) is nodes.Import:
         return None
-    if isinstance(item, nodes.Declaration | nodes.TestSuite):
+    if is_declaration(item) or type(item) is nodes.TestSuite:
         return f"{MAIN} cannot hold declarations or tests; move this to another file" if role == MAIN else None
     return None if role == MAIN else f"statements and bindings belong in a function, or in the project's {MAIN}"

@@ -5,23 +5,17 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import TypeVar
 
+from aug_lsp.base.memo import query
 from aug_lsp.project.packages import module
 from aug_lsp.project.snapshot import Snapshot
 from aug_lsp.semantics.names.imports import scope
-from aug_lsp.semantics.names.symbols import Symbol, declarations, declared
+from aug_lsp.semantics.names.symbols import declared_nodes
 from aug_lsp.semantics.types.headers import Callable, Owner, callables
 from aug_lsp.semantics.types.signatures import Key
 from aug_lsp.semantics.types.types import TypeScope
 from aug_lsp.syntax import nodes
 
 Part = TypeVar("Part", bound=nodes.Node)
-
-
-def declared_nodes(snapshot: Snapshot, path: Path) -> Iterator[tuple[Symbol, nodes.Declaration]]:
-    symbols = declared(snapshot, path).known
-    for name, node in declarations(snapshot, path).items():
-        if isinstance(symbol := symbols[name], Symbol):
-            yield symbol, node
 
 
 def named_parts(snapshot: Snapshot, path: Path) -> Iterator[tuple[Key, nodes.Declaration]]:
@@ -32,9 +26,12 @@ def named_parts(snapshot: Snapshot, path: Path) -> Iterator[tuple[Key, nodes.Dec
             yield from ((Key(symbol, method.name.text), method) for method in node.methods)
 
 
-def headers(parsed: nodes.Module) -> list[Owner | Callable]:
+@query
+def headers(snapshot: Snapshot, path: Path) -> list[Owner | Callable]:
     """Everything that can have parameters, type parameters or annotations."""
-    return [*(item for item in parsed.items if isinstance(item, Owner)), *(item for _, item in callables(parsed))]
+    parsed = module(snapshot, path)
+    owners = [item for item in parsed.items if type(item) is nodes.Class or type(item) is nodes.Interface]
+    return [*owners, *(item for _, item in callables(parsed))]
 
 
 def part_around(parts: Sequence[Part], node: nodes.Node) -> Part | None:
@@ -50,7 +47,7 @@ def surroundings(parsed: nodes.Module, node: nodes.Node) -> tuple[nodes.Item | N
 
 
 def type_parameters_of(node: nodes.Node | None) -> tuple[nodes.TypeParameter, ...]:
-    if isinstance(node, Callable):
+    if type(node) is nodes.Function or type(node) is nodes.Extern:
         return node.signature.type_parameters
     return node.type_parameters if isinstance(node, Owner) else ()
 

@@ -5,7 +5,6 @@ The registry asks these before it imports a rule, so they import little and cost
 
 from pathlib import Path
 
-from aug_lsp.project.packages import module
 from aug_lsp.project.snapshot import Snapshot
 from aug_lsp.semantics.declarations.places import headers
 from aug_lsp.semantics.names.symbols import Form
@@ -20,10 +19,10 @@ def defaulted_parameters(snapshot: Snapshot, path: Path) -> list[tuple[nodes.Par
     """The parameters with a default. An extern's has a rule of its own, and an interceptor's is never looked at."""
     return [
         (parameter, parameter.default)
-        for header in headers(module(snapshot, path))
-        if not isinstance(header, nodes.Extern) and header.form not in ("interceptor", "endpoint")
+        for header in headers(snapshot, path)
         for parameter in parameters_in(header)
         if parameter.default is not None
+        if not isinstance(header, nodes.Extern) and header.form not in ("interceptor", "endpoint")
     ]
 
 
@@ -45,7 +44,8 @@ def injecting_calls(snapshot: Snapshot, path: Path) -> dict[nodes.Node, Signatur
         node: call.callee.specialised(call.bindings) if call.bindings else call.callee
         for body in typed(snapshot, path).all_bodies
         for node, call in body.calls.items()
-        if any(parameter.injected for parameter in call.callee.parameters)
+        for parameter in call.callee.parameters
+        if parameter.injected
     }
 
 

@@ -9,7 +9,7 @@ from msgspec import Struct
 from aug_lsp.base.memo import query
 from aug_lsp.project.packages import module
 from aug_lsp.project.snapshot import Snapshot
-from aug_lsp.semantics.declarations.places import TypeScopes, headers, type_parameters_of
+from aug_lsp.semantics.declarations.places import TypeScopes, headers, spelt, type_parameters_of
 from aug_lsp.semantics.names.imports import lookup
 from aug_lsp.semantics.names.symbols import Form, Symbol
 from aug_lsp.semantics.types.infer.generics import can_be_bound
@@ -34,21 +34,23 @@ class TypeFault(Struct, frozen=True):
 def type_faults(snapshot: Snapshot, path: Path) -> tuple[TypeFault, ...]:
     parsed, scopes, members = module(snapshot, path), TypeScopes(snapshot, path), Lookup(snapshot, path)
     found: list[TypeFault] = []
+    generic = [header for header in headers(snapshot, path) if type_parameters_of(header)]
+    variables = {item.name.text for header in generic for item in type_parameters_of(header)}
+    # A spelling without a type variable means the same everywhere in the file, so it is looked at once.
     sound: set[str] = set()
     for node in parsed.type_names:
-        is_bare = not node.arguments and not node.immutable
-        if is_bare and node.name.text in sound:
+        spelling = spelt(node) if node.arguments or node.immutable else node.name.text
+        if spelling in sound:
             continue
-        types = scopes.at(node)
-        if fault := next(_faults(members, types, node), None):
+        if fault := next(_faults(members, scopes.at(node), node), None):
             found.append(fault)
-        elif is_bare and node.name.text not in types.variables:
-            sound.add(node.name.text)
+        elif not (variables and any(type(part) is nodes.Name and part.text in variables for part in walk(node))):
+            sound.add(spelling)
     if not found:
         return ()
     excused = set(_not_types(parsed, scopes))
     # The compiler does not hold the types in a bound to their own bounds.
-    in_bounds = {part for header in headers(parsed) for item in type_parameters_of(header) for part in walk(item)}
+    in_bounds = {part for header in generic for item in type_parameters_of(header) for part in walk(item)}
     return tuple(f for f in found if f.node not in excused and not (f.kind == "bound" and f.node in in_bounds))
 
 

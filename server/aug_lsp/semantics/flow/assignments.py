@@ -75,6 +75,9 @@ def give_back(walk: Walk, node: nodes.Return) -> None:
     value, function = evaluate(walk, node.value), walk.body.node
     if not isinstance(function, nodes.Function):
         return
+    if value.type.builtin == "Bytes":
+        # Bytes never change, so returning them lets no loan escape.
+        walk.on_loan.discard(node.value)
     returns = function.signature.returns
     if returns is not None and returns.own is not None:
         ownership.take(walk, value, node.value)

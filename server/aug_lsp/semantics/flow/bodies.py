@@ -74,12 +74,15 @@ def _forward(file: FileContext, node: nodes.Forward) -> Body:
 
 
 def _function(walk: Walk, signature: Signature, node: nodes.Function) -> None:
+    borrowed = []
     for written, parameter in zip(node.signature.parameters.items, signature.parameters, strict=True):
         if written.type.arguments:
             walk.check_type(written.type, parameter.type)
         hold = Hold.OWNED if parameter.ownership == "own" else Hold.UNOWNED
-        walk.declare(Local(parameter.label, written.name, parameter.type, hold, written))
-        walk.body.may_lend |= parameter.ownership == "borrow"
+        local = walk.declare(Local(parameter.label, written.name, parameter.type, hold, written))
+        if parameter.ownership == "borrow":
+            local.is_borrowed = True
+            borrowed.append(local)
     returns = node.signature.returns
     if returns is not None and signature.result is not None:
         if returns.type.arguments:
@@ -92,6 +95,8 @@ def _function(walk: Walk, signature: Signature, node: nodes.Function) -> None:
                 walk.body.faults.append(UnlessFault(item, error))
     if node.body is not None:
         statements.run(walk, node.body.statements)
+    if borrowed and (walk.on_loan or walk.owner or any(local.reassigned for local in borrowed)):
+        walk.body.may_lend = True
 
 
 def _constructor(walk: Walk, node: nodes.Class) -> None:

@@ -35,38 +35,60 @@ class Invocation(Struct, frozen=True):
     result: Value
 
 
-def invoke(walk: Walk, node: nodes.Call, call: Call, values: list[Value]) -> Invocation:
+def invoke(walk: Walk, node: nodes.Call, call: Call, values: dict[nodes.Argument, Value]) -> Invocation:
     """Checks a call and applies its moves. The caller records its errors, since a task throws them later."""
     name, callee = call.name, call.callee
     if callee.key is not None:
         walk.body.callees.setdefault(callee.key, name)
     if callee.is_extern and not walk.unsafe and isinstance(name, nodes.Name):
         walk.body.faults.append(CallFault("needs-unsafe", name, walk.closure))
-    if callee.has_effect or callee.has_body or callee.intercepted:
+    if walk.lock is not None and (callee.has_effect or callee.has_body or callee.intercepted):
         walk.needs_no_lock(name, callee)
 
-    value_of = dict(zip(node.arguments, values, strict=True))
-    passed = [(argument, value_of[argument], parameter) for argument, parameter in call.passed]
-    walk.body.may_lend = walk.body.may_lend or _may_lend(walk, callee)
+    passed = [(argument, values[argument], parameter) for argument, parameter in call.passed]
+    walk.body.may_lend = walk.body.may_lend or _may_lend(walk, node, callee, passed)
     if callee.checked:
         _check_arguments(walk, callee, passed)
     if callee.mutates or (callee.parameters and callee.parameters[0].variadic):
-        for argument, value in value_of.items():
+        for argument, value in values.items():
             ownership.keep(walk, "in-collection", value, argument.value)
     elif callee.name == "mapWorkers" and callee.key and callee.key.symbol.path.is_relative_to(STANDARD_LIBRARY):
         _map_workers(walk, name, passed)
     return Invocation(name, callee, passed, call.bindings, _result(walk, callee, walk.type_of(node)))
 
 
-def _may_lend(walk: Walk, callee: Signature) -> bool:
-    """False for a call that can neither change, move nor freeze anything, such as that of a plain wrapper."""
+def _may_lend(walk: Walk, node: nodes.Call, callee: Signature, passed: Passed) -> bool:
+    """False for a call in which `loans` can find nothing, such as that of a plain wrapper."""
     if callee.key is None:
         return callee.mutates or callee.name == "Json"
     if callee.key.member is not None or callee.variables:
         return True
     if is_constructor(callee):
         return any(field.mutable or field.owned for field in walk.lookup.shape(callee.key.symbol).fields)
-    return any(parameter.ownership for parameter in callee.parameters)
+    if walk.owner is not None or callee.intercepted or not _hands_on_parameters(passed):
+        return any(parameter.ownership for parameter in callee.parameters)
+    if walk.on_loan and (lent := walk.on_loan.intersection([argument.value for argument, _, _ in passed])):
+        walk.on_loan -= lent
+        result = walk.type_of(node)
+        # A result may hold the arguments, unless it is a resource that comes straight from an extern.
+        if is_reference(result) and not (callee.is_extern and callee.owned and result.is_resource):
+            walk.on_loan.add(node)
+    return False
+
+
+def _hands_on_parameters(passed: Passed) -> bool:
+    """True if each object in a call is a different parameter of the caller, which has the access that is asked for."""
+    seen = []
+    for _, value, parameter in passed:
+        if parameter.ownership is None and not is_reference(value.type):
+            continue
+        local = value.local
+        if local is None or local in seen or not local.is_parameter or local.reassigned or local.hold is Hold.UNKNOWN:
+            return False
+        if parameter.ownership and not (local.is_owned or (local.is_borrowed and parameter.ownership == "borrow")):
+            return False
+        seen.append(local)
+    return True
 
 
 def _check_arguments(walk: Walk, callee: Signature, passed: Passed) -> None:
@@ -75,7 +97,7 @@ def _check_arguments(walk: Walk, callee: Signature, passed: Passed) -> None:
         node = argument.value
         if node in walk.typed.misfits:
             continue
-        if value.type.name in ("int", "c_int"):
+        if (parameter.bounds or callee.has_body or callee.name == "c_int") and value.type.name in ("int", "c_int"):
             _follow_bounds(walk, node, callee, parameter)
         # A variable that is given twice is reported as an alias, in `loans`.
         if parameter.ownership == "own" and value.local not in moved:
@@ -91,8 +113,6 @@ def _is_owned_object(value: Value) -> bool:
 
 
 def _follow_bounds(walk: Walk, node: nodes.Expression, callee: Signature, parameter: Parameter) -> None:
-    if parameter.bounds is None and not callee.has_body and callee.name != "c_int":
-        return
     while isinstance(node, nodes.Call) and isinstance(node.callee, nodes.Name) and len(node.arguments) == 1:
         if node.callee.text not in ("c_int", "int"):
             return

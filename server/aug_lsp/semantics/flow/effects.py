@@ -41,7 +41,7 @@ def effects_of(snapshot: Snapshot, path: Path, callee: Signature) -> Effects:
 def infers(body: TypedBody, keyword: str) -> bool:
     """True if the body decides the function's `uses` or `changes`. Those of `drop` and constructors are fixed."""
     node = body.node
-    if not isinstance(node, nodes.Function) or node.body is None or node.name.text == "drop":
+    if type(node) is not nodes.Function or node.body is None or node.name.text == "drop":
         return False
     return getattr(node.signature, keyword) is None
 

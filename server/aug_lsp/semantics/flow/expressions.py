@@ -21,7 +21,8 @@ def evaluate(walk: Walk, node: nodes.Expression) -> Value:
 
 def _plain(walk: Walk, node: nodes.Node) -> Value:
     """The value of an expression that nobody can own: a scalar, an item, or a choice between values."""
-    return Value(walk.type_of(node), patterns.plain_hold(walk.type_of(node)))
+    type_ = walk.type_of(node)
+    return Value(type_, patterns.plain_hold(type_))
 
 
 def _fresh(walk: Walk, node: nodes.Node) -> Value:
@@ -32,6 +33,8 @@ def _fresh(walk: Walk, node: nodes.Node) -> Value:
 def _name(walk: Walk, node: nodes.Name) -> Value:
     local = walk.find(node)
     if local is not None:
+        if local.is_borrowed:
+            walk.on_loan.add(node)
         return ownership.read(walk, local, node)
     function, symbol = walk.typed.functions.get(node), walk.file.names.get(node.text)
     if function is not None and function.key is not None:
@@ -75,7 +78,7 @@ def _invoke(walk: Walk, node: nodes.Call) -> calls.Invocation | None:
     receiver = None
     if not isinstance(target, nodes.Name):
         receiver = evaluate(walk, target.receiver if isinstance(target, nodes.Member) else target)
-    values = [evaluate(walk, argument.value) for argument in node.arguments]
+    values = {argument: evaluate(walk, argument.value) for argument in node.arguments}
     if isinstance(target, nodes.Name) and target.text == "next":
         _next(walk, node, values)
         return None
@@ -86,17 +89,15 @@ def _invoke(walk: Walk, node: nodes.Call) -> calls.Invocation | None:
         for written in node.type_arguments if call.callee.key is None else ():
             if (argument := walk.type_of(written)).is_resource:
                 walk.fault("in-type", written, Value(argument))
-                values = [UNKNOWN_VALUE] * len(values)
+                values = dict.fromkeys(values, UNKNOWN_VALUE)
     elif receiver.type.symbol is not None:
         walk.body.receivers.setdefault(Key(receiver.type.symbol), call.name)
     return calls.invoke(walk, node, call, values)
 
 
-def _next(walk: Walk, node: nodes.Call, values: list[Value]) -> None:
+def _next(walk: Walk, node: nodes.Call, values: dict[nodes.Argument, Value]) -> None:
     """Walk `next(…)`, which moves the interceptor's owned inputs. The target's errors are recorded at the target."""
-    given = {
-        item.label.text: (item.value, value) for item, value in zip(node.arguments, values, strict=True) if item.label
-    }
+    given = {item.label.text: (item.value, value) for item, value in values.items() if item.label}
     for local in walk.locals.values():
         if not (local.is_parameter and local.is_owned):
             continue

@@ -12,9 +12,9 @@ from aug_lsp.base.graphs import components
 from aug_lsp.base.memo import query
 from aug_lsp.project.packages import package_of
 from aug_lsp.project.snapshot import Snapshot
-from aug_lsp.semantics.flow.branches import literal_truth
 from aug_lsp.semantics.names.import_order import may_consult
 from aug_lsp.semantics.names.symbols import Form
+from aug_lsp.semantics.types.branches import literal_truth
 from aug_lsp.semantics.types.infer.files import typed
 from aug_lsp.semantics.types.model import TypedBody
 from aug_lsp.semantics.types.signatures import Key, Signature
@@ -23,6 +23,7 @@ from aug_lsp.syntax import nodes
 from aug_lsp.syntax.walk import children
 
 _NOT_REFERENCES = SCALARS | {"void", "null"}
+_CONSTRUCTED = (Form.CLASS, Form.RECORD)
 _Verdicts = Mapping[Key, bool | None]
 
 
@@ -31,7 +32,7 @@ def is_reference(type_: Type) -> bool:
 
 
 def is_constructor(callee: Signature) -> bool:
-    return callee.key is not None and not callee.key.member and callee.key.symbol.form in (Form.CLASS, Form.RECORD)
+    return callee.key is not None and not callee.key.member and callee.key.symbol.form in _CONSTRUCTED
 
 
 def gives_fresh(snapshot: Snapshot, path: Path, callee: Signature) -> bool | None:

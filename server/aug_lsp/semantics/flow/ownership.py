@@ -11,7 +11,7 @@ def value_of(local: Local) -> Value:
 
 
 def read(walk: Walk, local: Local, node: nodes.Node) -> Value:
-    value = value_of(local)
+    value = Value(local.type, local.hold, local, local.field)
     if local.hold is Hold.OWNED:
         walk.uses.append((local, node))
         if local in walk.history:

@@ -22,6 +22,9 @@ class Hold(Enum):
     UNKNOWN = "unknown"
 
 
+_WITH_OWNER = (Hold.OWNED, Hold.RESULT, Hold.FIELD)
+
+
 class Local(Struct, eq=False):
     """A variable, a parameter, `self`, or a field of `self` by its bare name."""
 
@@ -32,6 +35,8 @@ class Local(Struct, eq=False):
     declaration: nodes.Parameter | nodes.Declare | nodes.Assign | None = None
     field: Field | None = None
     reassigned: bool = False
+    is_borrowed: bool = False
+    """True for a `borrow` parameter."""
 
     @property
     def is_owned(self) -> bool:
@@ -53,7 +58,7 @@ class Value(Struct, frozen=True):
 
     @property
     def has_owner(self) -> bool:
-        return self.hold in (Hold.OWNED, Hold.RESULT, Hold.FIELD)
+        return self.hold in _WITH_OWNER
 
 
 UNKNOWN_VALUE = Value(UNTYPED, Hold.UNKNOWN)
@@ -202,7 +207,10 @@ class Body(Struct):
     schedules: nodes.Node | None = None
     """Its first `start` or call of `mapWorkers`."""
     may_lend: bool = False
-    """True if it may change, lend, freeze or capture something, or has tasks. Only then does `loans` walk it."""
+    """True if it may change, lend, freeze or capture something, or has tasks. Only then does `loans` walk it.
+
+    A function that only hands its own parameters on to others, as most wrappers do, does not count.
+    """
     faults: list[Fault] = []
 
     @property

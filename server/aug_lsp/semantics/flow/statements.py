@@ -8,10 +8,10 @@ from msgspec import Struct, structs
 
 from aug_lsp.base.cancellation import checkpoint
 from aug_lsp.semantics.flow import assignments, ownership, patterns
-from aug_lsp.semantics.flow.branches import literal_truth, sides_that_count
 from aug_lsp.semantics.flow.expressions import evaluate
 from aug_lsp.semantics.flow.results import History, Hold, Local
 from aug_lsp.semantics.flow.walk import Handler, Loop, Walk, joined
+from aug_lsp.semantics.types.branches import literal_truth, sides_that_count
 from aug_lsp.semantics.types.types import BUILTIN, UNTYPED
 from aug_lsp.syntax import nodes
 
@@ -59,7 +59,7 @@ def _side(walk: Walk, node: nodes.Block, can_run: bool = True) -> _Side:
     return side
 
 
-def _merge(walk: Walk, sides: list[_Side]) -> None:
+def _merge(walk: Walk, sides: Iterable[_Side]) -> None:
     ends = [side.history for side in sides if side.goes_on]
     if ends:
         walk.history = joined(*ends)
@@ -80,7 +80,7 @@ def _if(walk: Walk, node: nodes.If) -> bool:
         sides.append(_side(walk, node.otherwise, can_run=not is_decided))
 
     counts, goes_on = sides_that_count(node, [side.goes_on for side in sides])
-    _merge(walk, list(compress(sides, counts)))
+    _merge(walk, compress(sides, counts))
     return goes_on
 
 

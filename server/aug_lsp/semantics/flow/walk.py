@@ -66,6 +66,8 @@ class Walk:
         self.history: History = {}
         self.uses: list[tuple[Local, nodes.Node]] = []
         """The uses of owned locals, in order."""
+        self.on_loan: set[nodes.Node] = set()
+        """The expressions that are, or may hold, a `borrow` parameter, but for those that are plainly handed on."""
         self.frozen: list[Local] = []
         """The owned locals that the blocks being walked have frozen."""
         self.blamed: set[nodes.Node] = set()
@@ -81,9 +83,11 @@ class Walk:
         binding = self.scopes.bindings.get(name)
         if binding is None:
             return None
+        if binding in self.locals:
+            return self.locals[binding]
         if binding.kind is BindingKind.FIELD:
             return self.field_of_self(name)
-        return self.owner if binding.kind is BindingKind.SELF else self.locals.get(binding)
+        return self.owner if binding.kind is BindingKind.SELF else None
 
     def locals_of(self, bindings: Iterable[Binding]) -> list[Local]:
         return [self.locals[binding] for binding in bindings if binding in self.locals]
@@ -101,7 +105,7 @@ class Walk:
 
     def declare(self, local: Local) -> Local:
         self.locals[self.scopes.bindings[local.node]] = local
-        if local.is_owned:
+        if local.hold is Hold.OWNED:
             self.body.owned.add(local.node)
         elif local.hold is Hold.UNKNOWN:
             self.body.doubtful.add(local.node)

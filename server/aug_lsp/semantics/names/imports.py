@@ -62,7 +62,7 @@ def scope(snapshot: Snapshot, path: Path) -> Names:
     known: dict[str, Symbol | Literal[Unknown.UNKNOWN]] = {}
     complete = own.complete and own.known.get("everything") is None
     for item in module(snapshot, path).items:
-        if not isinstance(item, nodes.Import):
+        if type(item) is not nodes.Import:
             continue
         offered = offered_by(snapshot, import_source(snapshot, path, item))
         if item.names:

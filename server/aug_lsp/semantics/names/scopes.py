@@ -6,7 +6,7 @@ All other forms declare. Of those, only a parameter, a `catch` name or a `lock` 
 
 from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, get_args
 
 from aug_lsp.base.cancellation import checkpoint
 from aug_lsp.base.memo import query
@@ -27,14 +27,14 @@ def resolve_names(items: Sequence[nodes.Item]) -> Scopes:
     scopes = Scopes()
     top_level = _Frame(scopes, None)
     for item in items:
-        if isinstance(item, nodes.Statement):
-            top_level.visit(item)
-        elif isinstance(item, nodes.Function | nodes.Extern):
+        if type(item) is nodes.Function or type(item) is nodes.Extern:
             _Frame(scopes, item).function(item)
-        elif isinstance(item, nodes.Class | nodes.Interface):
+        elif type(item) is nodes.Class or type(item) is nodes.Interface:
             _Frame(scopes, item).class_or_interface(item)
-        elif isinstance(item, nodes.TestSuite):
+        elif type(item) is nodes.TestSuite:
             _Frame(scopes, item).suite(item)
+        elif type(item) in _STATEMENTS:
+            top_level.visit(item)
     return scopes
 
 
@@ -47,6 +47,7 @@ def names_in(pattern: nodes.Pattern) -> list[nodes.Name]:
     return [name for field in pattern.fields for name in names_in(field.pattern or field.name)]
 
 
+_STATEMENTS = frozenset(get_args(nodes.Statement))
 # The top level has no node, and its variables stay visible to the end of any file.
 _WHOLE_FILE = nodes.Node(0, 2**62)
 
@@ -75,13 +76,15 @@ class _Frame:
 
     def function(self, node: nodes.Function | nodes.Extern) -> None:
         signature = node.signature
-        self._generics(signature.type_parameters)
+        if signature.type_parameters:
+            self._generics(signature.type_parameters)
         self._parameters(signature.parameters)
         self._types((signature.returns and signature.returns.type, signature.unless))
-        for effects in filter(None, (signature.uses, signature.changes)):
-            self.visit_all(path.parts[0] for path in effects.paths if path.parts[0].text != "C")
+        for effects in (signature.uses, signature.changes):
+            if effects is not None:
+                self.visit_all(path.parts[0] for path in effects.paths if path.parts[0].text != "C")
         self.visit_all(node.annotations)
-        if isinstance(node, nodes.Function) and node.body is not None:
+        if type(node) is nodes.Function and node.body is not None:
             self._block(node.body)
 
     def class_or_interface(self, node: nodes.Class | nodes.Interface) -> None:
@@ -138,7 +141,8 @@ class _Frame:
     def _parameters(self, parameters: nodes.Parameters, kind: BindingKind = BindingKind.PARAMETER) -> None:
         for item in parameters.items:
             self._declare(item.name, item.start, item.type, item.ownership, kind)
-        self._types(item.type for item in parameters.items)
+        if self.type_parameters:
+            self.visit_all(item.type for item in parameters.items)
         self._defaults(parameters.items)
 
     def _defaults(self, parameters: Sequence[nodes.Parameter]) -> None:
@@ -152,12 +156,11 @@ class _Frame:
     # Statements and expressions
 
     def visit(self, node: nodes.Node) -> None:
-        visitor = _VISITORS.get(type(node))
-        if visitor is not None:
-            visitor(self, node)
-        else:
-            for child in children(node):
-                self.visit(child)
+        _VISITORS.get(type(node), _Frame._children)(self, node)
+
+    def _children(self, node: nodes.Node) -> None:
+        for child in children(node):
+            self.visit(child)
 
     def visit_all(self, found: Iterable[nodes.Node | None]) -> None:
         for node in found:
@@ -305,9 +308,10 @@ class _Frame:
     ) -> Binding:
         """Declare a variable that is visible from the offset `start` to the end of the current scope."""
         number = self.scopes.frame_sizes[self.node]
-        self.scopes.frame_sizes[self.node] += 1
-        self._make_visible(name, Binding(name, kind, number, start, self.scope.end, written, modifier))
-        return self.visible[name.text]
+        self.scopes.frame_sizes[self.node] = number + 1
+        binding = Binding(name, kind, number, start, self.scope.end, written, modifier)
+        self._make_visible(name, binding)
+        return binding
 
     def _make_visible(self, name: nodes.Name, binding: Binding) -> None:
         self.hidden.append((name.text, self.visible.get(name.text)))
@@ -372,8 +376,9 @@ _VISITORS: dict[type[nodes.Node], Callable[[_Frame, Any], None]] = {
     # The commonest nodes skip `children`, which is slow.
     nodes.Binary: lambda frame, node: frame.visit_all((node.left, node.right)),
     nodes.Return: lambda frame, node: frame.visit_all([node.value]),
+    nodes.Throw: lambda frame, node: frame.visit(node.value),
     nodes.Evaluate: lambda frame, node: frame.visit(node.value),
-    nodes.Unsafe: lambda frame, node: frame.visit(node.body),
+    nodes.Unsafe: lambda frame, node: frame._block(node.body),
     nodes.If: lambda frame, node: frame.visit_all((*node.branches, node.otherwise)),
     nodes.Branch: lambda frame, node: frame.visit_all((node.condition, node.body)),
 }

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from enum import Enum, StrEnum
 from pathlib import Path
-from typing import Final, Literal, TypeAlias
+from typing import Final, Literal, TypeAlias, TypeGuard
 
 from msgspec import Struct
 
@@ -88,6 +88,7 @@ _FORMS = {
     nodes.Choice: Form.CHOICE,
     nodes.Composition: Form.COMPOSITION,
 }
+_DECLARATIONS = frozenset({*_FORMS, nodes.Class, nodes.Interface})
 
 
 @query
@@ -95,7 +96,7 @@ def declarations(snapshot: Snapshot, path: Path) -> Mapping[str, nodes.Declarati
     """The first declaration of each name. It differs after every edit, so other files should ask for `declared`."""
     found: dict[str, nodes.Declaration] = {}
     for item in module(snapshot, path).items:
-        if isinstance(item, nodes.Declaration):
+        if is_declaration(item):
             found.setdefault(item.name.text, item)
     return found
 
@@ -104,11 +105,16 @@ def declarations(snapshot: Snapshot, path: Path) -> Mapping[str, nodes.Declarati
 def declared(snapshot: Snapshot, path: Path) -> Names:
     parsed = module(snapshot, path)
     known: dict[str, Symbol | Literal[Unknown.UNKNOWN]] = {
-        word: UNKNOWN for item in parsed.items if isinstance(item, nodes.Broken) for word in item.words
+        word: UNKNOWN for item in parsed.items if type(item) is nodes.Broken for word in item.words
     }
     known |= {name: Symbol(path, name, form_of(node)) for name, node in declarations(snapshot, path).items()}
     refused = any(problem.kind in ("too-deep", "encoding") for problem in parsed.problems)
     return Names(known, complete=not refused and not isinstance(read(snapshot, path), Unreadable))
+
+
+def declared_nodes(snapshot: Snapshot, path: Path) -> list[tuple[Symbol, nodes.Declaration]]:
+    symbols, first = declared(snapshot, path).known, declarations(snapshot, path)
+    return [(symbol, node) for name, node in first.items() if (symbol := symbols[name]) is not UNKNOWN]
 
 
 def declaration(snapshot: Snapshot, symbol: Symbol) -> nodes.Declaration:
@@ -120,8 +126,13 @@ def locate(snapshot: Snapshot, symbol: Symbol) -> Location:
     return Location(symbol.path, name.start, name.end)
 
 
+def is_declaration(item: nodes.Item) -> TypeGuard[nodes.Declaration]:
+    """Several times faster than `isinstance`, which is slow for each struct class that does not match."""
+    return type(item) in _DECLARATIONS
+
+
 def form_of(node: nodes.Declaration) -> Form:
-    if isinstance(node, nodes.Class | nodes.Interface):
+    if type(node) is nodes.Class or type(node) is nodes.Interface:
         return Form.CLASS if node.form == "error" else Form(node.form)
     return _FORMS[type(node)]
 

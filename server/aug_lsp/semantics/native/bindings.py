@@ -50,7 +50,7 @@ def bindings(snapshot: Snapshot, path: Path) -> Mapping[str, Binding]:
     return {
         name: Binding(path, node, described[name], compare(node, described[name], names, meaning_of))
         for name, node in declarations(snapshot, path).items()
-        if isinstance(node, nodes.Extern) and not node.value_abi and name in described
+        if type(node) is nodes.Extern and not node.value_abi and name in described
     }
 
 

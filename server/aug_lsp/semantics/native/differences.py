@@ -1,6 +1,6 @@
 """How a declaration differs from its entry. A part of the entry that is itself faulty is not compared."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from typing import Literal, TypeAlias
 
 from msgspec import Struct
@@ -12,6 +12,7 @@ from aug_lsp.syntax import nodes
 
 MeaningOf: TypeAlias = Callable[[str], Symbol | Literal[Unknown.UNKNOWN] | None]
 """Resolves a descriptor's `module.Name` to its declaration."""
+_ABOUT_THE_TYPE = frozenset({"kind", "resource"})
 
 
 class Pair(Struct, frozen=True):
@@ -82,15 +83,19 @@ Difference: TypeAlias = (
 
 def compare(node: nodes.Extern, entry: FunctionEntry, names: Names, meaning_of: MeaningOf) -> tuple[Difference, ...]:
     signature = node.signature
-    resolves = [parameter.resolve for parameter in signature.parameters.items if parameter.resolve]
-    found: list[Difference] = [ForbiddenPart(part) for part in (*node.annotations, *signature.type_parameters[:1])]
-    found += map(ForbiddenPart, resolves)
+    found: list[Difference] = []
+    found += map(ForbiddenPart, (*node.annotations, *signature.type_parameters[:1]))
+    for parameter in signature.parameters.items:
+        if parameter.resolve:
+            found.append(ForbiddenPart(parameter.resolve))
     if "params" not in entry.faulty:
         found += _compare_parameters(signature.parameters.items, entry.params, names, meaning_of)
     if "result" not in entry.faulty:
         found += _compare_result(signature.returns, entry.result, names, meaning_of)
     if not entry.faulty & {"error", "status"} and _unless_differs(signature.unless, entry.error, names, meaning_of):
         found.append(WrongUnless())
+    if not (signature.uses or signature.changes or entry.uses or entry.changes):
+        return tuple(found)
     if "uses" not in entry.faulty and sorted(effect_texts(signature.uses)) != sorted(entry.uses):
         found.append(WrongEffects("uses"))
     if "changes" not in entry.faulty and _changes_differ(signature.changes, entry, found):
@@ -127,35 +132,40 @@ def effect_texts(clause: nodes.Effects | None) -> list[str]:
 def _compare_parameters(
     parameters: tuple[nodes.Parameter, ...], views: tuple[View, ...], names: Names, meaning_of: MeaningOf
 ) -> Iterator[Difference]:
-    pairs = _align(parameters, views)
-    indices = [pair.index for pair in pairs]
-    if len(pairs) < len(views):
-        yield MissingParameters(tuple(sorted(set(range(len(views))).difference(indices))), tuple(pairs))
-    if len(pairs) < len(parameters):
-        paired = {pair.parameter for pair in pairs}
-        if extra := tuple(item for item in parameters if item not in paired and not item.resolve):
-            yield ExtraParameters(extra, tuple(pairs))
-    if indices != sorted(indices):
-        yield WrongOrder(tuple(pairs))
-    for pair in pairs:
-        parameter, view = pair.parameter, views[pair.index]
+    pairs: Iterable[tuple[int, nodes.Parameter]] = enumerate(parameters)
+    if [parameter.name.text for parameter in parameters] != [view.name for view in views]:
+        aligned = _align(parameters, views)
+        yield from _compare_lists(parameters, len(views), tuple(aligned))
+        pairs = ((pair.index, pair.parameter) for pair in aligned)
+    for index, parameter in pairs:
+        view = views[index]
         if parameter.name.text != view.name and "name" not in view.faulty:
-            yield WrongLabel(parameter, pair.index)
-        if view.faulty & {"kind", "resource"}:
+            yield WrongLabel(parameter, index)
+        if view.faulty & _ABOUT_THE_TYPE:
             continue
         written = parameter.ownership.text if parameter.ownership else None
         if _type_differs(parameter.type, view, names, meaning_of):
-            yield WrongParameterType(parameter, pair.index)
+            yield WrongParameterType(parameter, index)
             if not _names_a_resource(parameter.type, view, names):
                 continue
         if written != modifier(view) and "ownership" not in view.faulty:
-            yield WrongParameterOwnership(parameter, pair.index)
+            yield WrongParameterOwnership(parameter, index)
+
+
+def _compare_lists(
+    parameters: tuple[nodes.Parameter, ...], views: int, pairs: tuple[Pair, ...]
+) -> Iterator[Difference]:
+    indices, paired = [pair.index for pair in pairs], {pair.parameter for pair in pairs}
+    if len(pairs) < views:
+        yield MissingParameters(tuple(sorted(set(range(views)).difference(indices))), pairs)
+    if extra := tuple(item for item in parameters if item not in paired and not item.resolve):
+        yield ExtraParameters(extra, pairs)
+    if indices != sorted(indices):
+        yield WrongOrder(pairs)
 
 
 def _align(parameters: tuple[nodes.Parameter, ...], views: tuple[View, ...]) -> list[Pair]:
     """Pair by label, then by type, then by position, so that one slip does not shift every later parameter."""
-    if [parameter.name.text for parameter in parameters] == [view.name for view in views]:
-        return [Pair(parameter, index) for index, parameter in enumerate(parameters)]
     chosen: dict[nodes.Parameter, int] = {}
 
     def pair_equal(of_parameter: Callable[[nodes.Parameter], str], of_view: Callable[[View], str]) -> None:
@@ -178,7 +188,7 @@ def _align(parameters: tuple[nodes.Parameter, ...], views: tuple[View, ...]) -> 
 def _compare_result(
     returns: nodes.Returns | None, view: View, names: Names, meaning_of: MeaningOf
 ) -> Iterator[Difference]:
-    if view.faulty & {"kind", "resource"}:
+    if view.faulty & _ABOUT_THE_TYPE:
         return
     if _type_differs(returns.type, view, names, meaning_of) if returns else view.kind is not Kind.VOID:
         yield WrongResultType()

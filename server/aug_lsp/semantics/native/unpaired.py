@@ -115,15 +115,16 @@ def _strays(snapshot: Snapshot, package: Package, path: Path) -> tuple[tuple[Ent
         return (*described.resources.values(), *described.functions.values()), ()
     described, names = module_entries(snapshot, path), declared(snapshot, path)
     native = {
-        name: Symbol(path, name, form_of(node))
+        name: form_of(node)
         for name, node in declarations(snapshot, path).items()
-        if isinstance(node, nodes.Resource) or (isinstance(node, nodes.Extern) and not node.value_abi)
+        if type(node) is nodes.Resource or (type(node) is nodes.Extern and not node.value_abi)
     }
     listed: list[Entry] = [*described.resources.values(), *described.functions.values()]
-    lacking = (entry for entry in listed if native.get(entry.name) != Symbol(path, entry.name, form_of_entry(entry)))
+    lacking = (entry for entry in listed if native.get(entry.name) is not form_of_entry(entry))
     undeclared = tuple(entry for entry in lacking if names.get(entry.name) is not UNKNOWN)
     named = {entry.name for entry in listed}
-    return undeclared, tuple(symbol for name, symbol in native.items() if name not in named and described.complete)
+    undescribed = tuple(Symbol(path, name, form) for name, form in native.items() if name not in named)
+    return undeclared, undescribed if described.complete else ()
 
 
 def _meant(snapshot: Snapshot, package: Package, entry: Entry, strays: list[Symbol], is_alone: bool) -> Symbol | None:

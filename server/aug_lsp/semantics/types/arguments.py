@@ -53,6 +53,21 @@ def match_arguments(arguments: Sequence[nodes.Argument], parameters: Sequence[Pa
     return Match(matched, positions, [item for item in parameters if item.required and item.label not in positions])
 
 
+def pair_in_order(
+    arguments: Sequence[nodes.Argument], parameters: Sequence[Parameter]
+) -> list[tuple[nodes.Argument, Parameter]] | None:
+    """A short cut for the usual call, which labels each parameter once and in order. None for any other call."""
+    if len(arguments) != len(parameters):
+        return None
+    pairs = []
+    for position, argument in enumerate(arguments):
+        parameter, label = parameters[position], argument.label or argument.value
+        if type(label) is not nodes.Name or label.text != parameter.label or parameter.injected:
+            return None
+        pairs.append((argument, parameter))
+    return pairs
+
+
 def label_of(argument: nodes.Argument) -> nodes.Name | None:
     """The written label, or the value if it is a bare name: `f(x)` is short for `f(x=x)`."""
     return argument.label or (argument.value if isinstance(argument.value, nodes.Name) else None)

@@ -39,7 +39,7 @@ def members_in(node: nodes.Node | None) -> dict[str, MemberNode]:
 
 def parameters_in(node: nodes.Node | None) -> tuple[nodes.Parameter, ...]:
     """The parameters of a function or an extern, or the header fields of a class."""
-    if isinstance(node, nodes.Function | nodes.Extern):
+    if type(node) is nodes.Function or type(node) is nodes.Extern:
         return node.signature.parameters.items
     return node.header.items if isinstance(node, nodes.Class) and node.header else ()
 

@@ -27,9 +27,9 @@ class Header(Struct, frozen=True):
 def callables(parsed: nodes.Module) -> Iterator[tuple[Owner | None, Callable]]:
     """Each function, extern and method, with the class or interface that holds it."""
     for item in parsed.items:
-        if isinstance(item, Callable):
+        if type(item) is nodes.Function or type(item) is nodes.Extern:
             yield None, item
-        elif isinstance(item, Owner):
+        elif type(item) is nodes.Class or type(item) is nodes.Interface:
             yield from ((item, method) for method in item.methods)
 
 

@@ -9,7 +9,7 @@ from aug_lsp.base.memo import query
 from aug_lsp.project.packages import module, package_of
 from aug_lsp.project.snapshot import Snapshot
 from aug_lsp.semantics.names.imports import scope
-from aug_lsp.semantics.names.symbols import Symbol, declarations, declared, stored_name
+from aug_lsp.semantics.names.symbols import Symbol, declarations, declared_nodes, is_declaration, stored_name
 from aug_lsp.semantics.native import differences
 from aug_lsp.semantics.native.bindings import Binding, bindings, module_entries
 from aug_lsp.semantics.native.plain_externs import beyond_plain_c
@@ -31,17 +31,12 @@ class Entry(Struct, frozen=True):
 def outline(snapshot: Snapshot, path: Path) -> Mapping[str, Entry]:
     """The file's entries by name. A name that is declared twice is left out, since either may be meant."""
     reader = OutlineReader(snapshot, path)
-    first, symbols = declarations(snapshot, path), declared(snapshot, path).known
-    repeated = {
-        item.name.text
-        for item in module(snapshot, path).items
-        if first.get(getattr(getattr(item, "name", None), "text", ""), item) is not item
-        and isinstance(item, nodes.Declaration)
-    }
+    first, items = declarations(snapshot, path), module(snapshot, path).items
+    repeated = {item.name.text for item in items if is_declaration(item) and first[item.name.text] is not item}
     return {
-        name: reader.entry(symbol, node)
-        for name, node in first.items()
-        if name not in repeated and isinstance(symbol := symbols[name], Symbol)
+        symbol.name: reader.entry(symbol, node)
+        for symbol, node in declared_nodes(snapshot, path)
+        if symbol.name not in repeated
     }
 
 
@@ -60,11 +55,11 @@ class OutlineReader:
         self.reads_bodies = package_of(snapshot, path).kind != "standard"
 
     def entry(self, symbol: Symbol, node: nodes.Declaration) -> Entry:
+        if type(node) is nodes.Function:
+            return Entry(self._function(Key(symbol), node, self.types))
+        if type(node) is nodes.Extern:
+            return Entry(self._extern(symbol, node))
         match node:
-            case nodes.Function():
-                return Entry(self._function(Key(symbol), node, self.types))
-            case nodes.Extern():
-                return Entry(self._extern(symbol, node))
             case nodes.Class():
                 return self._class(symbol, node)
             case nodes.Interface():
@@ -88,12 +83,14 @@ class OutlineReader:
         return Entry()
 
     def _function(self, key: Key, node: nodes.Function | nodes.Extern, outer: TypeScope) -> Signature:
-        written = node.signature
-        types = outer.inside(written.type_parameters)
-        has_body = isinstance(node, nodes.Function) and node.body is not None
+        written, generics = node.signature, node.signature.type_parameters
+        types = outer.inside(generics)
+        has_body = type(node) is nodes.Function and node.body is not None
         infers = has_body and self.reads_bodies and key.member != "drop"
-        is_endpoint = isinstance(node, nodes.Function) and node.form == "endpoint"
-        parameters = _parameters(node, types)
+        is_endpoint = type(node) is nodes.Function and node.form == "endpoint"
+        parameters = tuple(
+            [parameter_of(item, item.name.text, types.resolve(item.type)) for item in written.parameters.items]
+        )
         if written.returns is not None:
             result = types.resolve(written.returns.type)
             # A resource result without `own` is reported once, at the header, so callers treat its owner as unknown.
@@ -107,13 +104,13 @@ class OutlineReader:
             None if infers and written.returns is None else result,
             tuple(map(types.resolve, written.unless.types)) if written.unless else None if infers else (),
             owned,
-            tuple([item.name.text for item in written.type_parameters]),
-            is_extern=isinstance(node, nodes.Extern),
+            tuple(item.name.text for item in generics) if generics else (),
+            is_extern=type(node) is nodes.Extern,
             has_body=has_body,
             intercepted=bool(node.annotations),
             has_effect=written.uses is not None,
             checked=_has_distinct_labels(parameters) and not is_endpoint,
-            constraints=_constraints(written.type_parameters, types),
+            constraints=_constraints(generics, types) if generics else (),
             is_endpoint=is_endpoint,
             has_changes=written.changes is not None,
         )
@@ -153,7 +150,8 @@ class OutlineReader:
         shape = Shape(
             variables, parents, tuple(fields), methods, (), bool(node.annotations), not node.broken, constraints
         )
-        parameters = _parameters(node, types)
+        labelled = labelled_parameters(node)
+        parameters = tuple(parameter_of(item, label, types.resolve(item.type)) for label, item in labelled)
         infers = node.form == "record" and self.reads_bodies and (node.initialize is not None or bool(node.broken))
         constructor = Signature(
             symbol.name,
@@ -177,10 +175,6 @@ class OutlineReader:
             else:
                 found[name] = self._function(Key(symbol, name), method, types)
         return found
-
-
-def _parameters(node: nodes.Node, types: TypeScope) -> tuple[Parameter, ...]:
-    return tuple([parameter_of(item, label, types.resolve(item.type)) for label, item in labelled_parameters(node)])
 
 
 def _constraints(parameters: tuple[nodes.TypeParameter, ...], types: TypeScope) -> tuple[tuple[Type, ...], ...]:

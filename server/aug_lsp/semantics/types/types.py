@@ -1,6 +1,7 @@
 """Represents types. Nothing is reported about one that is not known: `UNTYPED`, `FAULTY` or `PENDING`."""
 
 from collections.abc import Iterable, Mapping
+from functools import cached_property
 from typing import TypeAlias
 
 from msgspec import Struct, structs
@@ -13,7 +14,9 @@ _MOST_PARTS = 64
 NOT_TYPES = (Form.FUNCTION, Form.EXTERN, Form.FORWARD, Form.COMPOSITION)
 
 
-class Type(Struct, frozen=True, cache_hash=True):
+class Type(Struct, frozen=True, cache_hash=True, dict=True):
+    """Few types are made and each is asked about very often, so the commonest answers are cached."""
+
     name: str
     symbol: Symbol | None = None
     """None for a built-in type or a type variable."""
@@ -31,11 +34,11 @@ class Type(Struct, frozen=True, cache_hash=True):
         arguments = f"<{', '.join(map(str, self.arguments))}>" if self.arguments else ""
         return f"{'optional ' if self.optional else ''}{'immutable ' if self.immutable else ''}{self.name}{arguments}"
 
-    @property
+    @cached_property
     def is_known(self) -> bool:
         return self.name[0] != "?"
 
-    @property
+    @cached_property
     def is_complete(self) -> bool:
         """True if it is known, and so are its arguments at every depth."""
         return self.is_known and all(argument.is_complete for argument in self.arguments)
@@ -44,15 +47,15 @@ class Type(Struct, frozen=True, cache_hash=True):
     def is_nullable(self) -> bool:
         return self.optional or self is NULL
 
-    @property
+    @cached_property
     def form(self) -> Form | None:
         return self.symbol.form if self.symbol else None
 
-    @property
+    @cached_property
     def is_resource(self) -> bool:
         return self.symbol is not None and self.symbol.form is Form.RESOURCE
 
-    @property
+    @cached_property
     def builtin(self) -> str | None:
         """The name, if it is that of a built-in type."""
         return self.name if self.symbol is None and self.bounds is None and self.name[0] != "?" else None
@@ -180,6 +183,7 @@ class TypeScope:
         self.names = names
         self.variables = variables or {}
         self._plain: dict[str, Type] = dict(self.variables)
+        self._applied: dict[tuple[Type, ...], Type] = {}
 
     def inside(self, parameters: tuple[nodes.TypeParameter, ...]) -> "TypeScope":
         if not parameters:
@@ -197,10 +201,19 @@ class TypeScope:
         if found is None:
             found = self._plain[name] = self._named(name)
         if written.arguments and found.is_known and found.bounds is None:
-            found = applied(found.name, map(self.resolve, written.arguments), found.symbol)
+            found = self._apply(found, *map(self.resolve, written.arguments))
         if written.immutable:
             found = found.with_immutable(True)
         return found.with_optional(True) if written.optional else found
+
+    def _apply(self, *parts: Type) -> Type:
+        """Equal types share one object, which saves comparing them. Two with unknown parts may differ, so do not."""
+        found = self._applied.get(parts)
+        if found is None:
+            found = applied(parts[0].name, parts[1:], parts[0].symbol)
+            if found.is_complete:
+                self._applied[parts] = found
+        return found
 
     def _named(self, name: str) -> Type:
         if name in BUILTIN:

@@ -8,7 +8,6 @@ from typing import Any
 from msgspec import structs
 
 from aug_lsp.base.cancellation import checkpoint
-from aug_lsp.semantics.flow.branches import sides_that_count
 from aug_lsp.semantics.flow.loans import access, tasks, variables
 from aug_lsp.semantics.flow.loans.expressions import evaluate, repeat
 from aug_lsp.semantics.flow.loans.objects import VAGUE, bits
@@ -16,6 +15,7 @@ from aug_lsp.semantics.flow.loans.state import UNKNOWN, Branch, Facts, Loan, Loo
 from aug_lsp.semantics.flow.paths import root_of, source_of
 from aug_lsp.semantics.flow.results import Raise
 from aug_lsp.semantics.names.symbols import Form
+from aug_lsp.semantics.types.branches import sides_that_count
 from aug_lsp.semantics.types.types import COLLECTIONS
 from aug_lsp.syntax import nodes
 

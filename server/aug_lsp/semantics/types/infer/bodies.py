@@ -7,6 +7,7 @@ from msgspec import Struct
 
 from aug_lsp.semantics.names.symbols import Symbol
 from aug_lsp.semantics.types.definitions import parameters_in
+from aug_lsp.semantics.types.headers import Owner
 from aug_lsp.semantics.types.infer import statements
 from aug_lsp.semantics.types.infer.expressions import RULES
 from aug_lsp.semantics.types.infer.state import FileContext, Typing, widest
@@ -26,7 +27,6 @@ from aug_lsp.semantics.types.types import (
 from aug_lsp.syntax import nodes
 
 Runnable = nodes.Function | nodes.Extern | nodes.Class
-Owner = nodes.Class | nodes.Interface
 
 TARGET_RESULT = variable("the target's result")
 """The type of `next()` in an `around` that does not write its result."""
@@ -42,12 +42,10 @@ class Unit(Struct, frozen=True):
 
 def units(file: FileContext, symbol: Symbol, node: nodes.Declaration) -> Iterator[Unit]:
     """The units of a declaration that have code or interceptors."""
+    if type(node) is nodes.Extern and not node.annotations:
+        return
     entry = file.lookup.entry(symbol)
-    if (
-        entry.signature is not None
-        and isinstance(node, Runnable)
-        and (node.annotations or not entry.signature.is_extern)
-    ):
+    if entry.signature is not None and isinstance(node, Runnable):
         yield Unit(entry.signature, node, node if isinstance(node, nodes.Class) else None)
     if entry.shape is not None and isinstance(node, Owner):
         for method in node.methods:
@@ -110,13 +108,13 @@ def _run(
         _constructor(typing, node)
         return typing
     typing = Typing(file, body, types.inside(node.signature.type_parameters), RULES)
-    if isinstance(owner, nodes.Class) and body.owner is not None:
+    if body.owner is not None and isinstance(owner, nodes.Class):
         body.promised = _promised(file, body.owner, signature)
     fixed = _fixed_result(typing, signature, node)
     body.result, typing.result = fixed or UNTYPED, fixed or inferred
     for item in node.signature.parameters.items:
         typing.declare(item.name, typing.resolve(item.type))
-    if _is_around(unit):
+    if owner is not None and _is_around(unit):
         typing.next_result = next_result or typing.result or TARGET_RESULT
         typing.next_inputs = {item.name.text: body.type_of(item.name) for item in node.signature.parameters.items}
     if node.signature.returns is not None and node.signature.returns.streams:

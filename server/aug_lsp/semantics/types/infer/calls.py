@@ -1,9 +1,8 @@
 """Resolves calls, infers their type arguments and checks their arguments."""
 
-from aug_lsp.semantics.names.imports import lookup
 from aug_lsp.semantics.names.symbols import BUILTIN_ERRORS, Builtin, Form, Symbol
 from aug_lsp.semantics.types import builtins
-from aug_lsp.semantics.types.arguments import label_of, match_arguments
+from aug_lsp.semantics.types.arguments import label_of, match_arguments, pair_in_order
 from aug_lsp.semantics.types.infer import access
 from aug_lsp.semantics.types.infer.generics import Solver, can_be_bound
 from aug_lsp.semantics.types.infer.state import Typing
@@ -87,8 +86,7 @@ def _function(typing: Typing, node: nodes.Call, name: nodes.Name) -> Type:
             label = label_of(argument)
             typing.infer(argument.value, typing.next_inputs.get(label.text, UNTYPED) if label else UNTYPED)
         return typing.next_result if typing.closure is None else UNTYPED
-    meaning = lookup(typing.file.names, name.text)
-    callee = typing.lookup.function(meaning)
+    meaning, callee = typing.file.callee(name.text)
     if isinstance(meaning, Symbol) and meaning.form in _NOT_CALLABLE:
         return _unresolved(typing, node, typing.fault("not-callable", name, Type(meaning.name, meaning)))
     if callee is None:
@@ -98,7 +96,7 @@ def _function(typing: Typing, node: nodes.Call, name: nodes.Name) -> Type:
         return _unresolved(typing, node, typing.fault("not-callable", name) if is_certain else UNTYPED)
     if callee.key is None:
         return _builtin(typing, node, name, callee)
-    if callee.key.symbol.form is Form.FUNCTION and not callee.has_body:
+    if not callee.has_body and callee.key.symbol.form is Form.FUNCTION:
         typing.fault("no-body", name, related=callee.key)
     return _apply(typing, node, name, callee, {})
 
@@ -181,6 +179,8 @@ def _check_json(typing: Typing, node: nodes.Node, type_: Type) -> None:
 
 def _match(typing: Typing, node: nodes.Call, callee: Signature) -> tuple[Passed, bool]:
     """Pairs arguments with parameters, and says whether all labels match. It types the arguments that have none."""
+    if callee.key and callee.checked and (pairs := pair_in_order(node.arguments, callee.parameters)) is not None:
+        return pairs, True
     match = match_arguments(node.arguments, callee.parameters)
     passed = []
     for argument in match.arguments:
@@ -204,7 +204,8 @@ def _apply(typing: Typing, node: nodes.Call, name: nodes.Name, callee: Signature
     else:
         for argument, parameter in passed:
             wanted = substitute(parameter.type, bindings) if bindings else parameter.type
-            _check_argument(typing, argument, parameter, callee, typing.infer(argument.value, wanted), wanted)
+            if (actual := typing.infer(argument.value, wanted)) is not wanted:
+                _check_argument(typing, argument, parameter, callee, actual, wanted)
     typing.body.calls[node] = Call(name, callee, passed, bindings or None)
     result = typing.file.result_of(callee)
     return substitute(result, bindings) if bindings else result

@@ -10,7 +10,7 @@ from aug_lsp.project.packages import module
 from aug_lsp.project.snapshot import Snapshot
 from aug_lsp.semantics.names.import_order import may_consult
 from aug_lsp.semantics.names.scopes import file_scopes
-from aug_lsp.semantics.names.symbols import Symbol, declarations, declared
+from aug_lsp.semantics.names.symbols import declared_nodes
 from aug_lsp.semantics.types.infer.bodies import Unit, infer_body, infer_loose_items, units
 from aug_lsp.semantics.types.infer.state import FileContext
 from aug_lsp.semantics.types.model import TypedBody, TypingFault
@@ -63,11 +63,9 @@ class _FileInference:
         self._path = path
         self._problems = module(snapshot, path).problems
         self.file = FileContext(snapshot, path, file_scopes(snapshot, path), self._result_so_far)
-        symbols = declared(snapshot, path).known
         self._units: dict[Key, Unit] = {
             unit.signature.key: unit
-            for name, node in declarations(snapshot, path).items()
-            if isinstance(symbol := symbols[name], Symbol)
+            for symbol, node in declared_nodes(snapshot, path)
             for unit in units(self.file, symbol, node)
             if unit.signature.key is not None
         }
@@ -86,7 +84,7 @@ class _FileInference:
                 continue
             begun.add(key)
             body = self._infer(key)
-            if first := [other for other in self._consulted if other not in begun]:
+            if self._consulted and (first := [other for other in self._consulted if other not in begun]):
                 pending += (key, *first)
                 continue
             for other in self._consulted:
@@ -121,7 +119,7 @@ class _FileInference:
         self._consulted = {}
         unit = self._units[key]
         body = infer_body(self.file, unit)
-        if any(unit.node.start <= problem.start <= unit.node.end for problem in self._problems):
+        if self._problems and any(unit.node.start <= problem.start <= unit.node.end for problem in self._problems):
             body.damaged = True
             body.result = unit.signature.result or UNTYPED
         return body

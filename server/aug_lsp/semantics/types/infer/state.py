@@ -7,7 +7,8 @@ from typing import Any, TypeAlias
 from msgspec import Struct
 
 from aug_lsp.project.snapshot import Snapshot
-from aug_lsp.semantics.names.imports import scope
+from aug_lsp.semantics.names.imports import lookup, scope
+from aug_lsp.semantics.names.symbols import Meaning
 from aug_lsp.semantics.names.variables import Binding, BindingKind, Scopes
 from aug_lsp.semantics.types.members import Lookup
 from aug_lsp.semantics.types.model import Problem, TypedBody, TypingFault
@@ -29,6 +30,14 @@ class FileContext:
         self.lookup = Lookup(snapshot, path)
         self.types = TypeScope(self.names)
         self._inferred_result = inferred_result
+        self._callees: dict[str, tuple[Meaning | None, Signature | None]] = {}
+
+    def callee(self, name: str) -> tuple[Meaning | None, Signature | None]:
+        """What a called name means, and the signature that the call has to match."""
+        if name not in self._callees:
+            meaning = lookup(self.names, name)
+            self._callees[name] = meaning, self.lookup.function(meaning)
+        return self._callees[name]
 
     def result_of(self, callee: Signature) -> Type:
         return callee.result or (self._inferred_result(callee.key) if callee.key else UNTYPED)
@@ -164,14 +173,14 @@ class Typing:
 
     def assume(self, condition: nodes.Expression, truth: bool) -> None:
         """Narrows the locals and parameters that cannot be null when the condition has this value."""
-        match condition:
-            case nodes.Unary(operator="not"):
-                self.assume(condition.operand, not truth)
-            case nodes.Binary(operator=operator) if operator == ("and" if truth else "or"):
-                self.assume(condition.left, truth)
-                self.assume(condition.right, truth)
-            case nodes.Binary(operator=operator) if operator == ("!=" if truth else "=="):
-                left, right = condition.left, condition.right
+        if type(condition) is nodes.Unary and condition.operator == "not":
+            self.assume(condition.operand, not truth)
+        elif type(condition) is nodes.Binary:
+            left, right = condition.left, condition.right
+            if condition.operator == ("and" if truth else "or"):
+                self.assume(left, truth)
+                self.assume(right, truth)
+            elif condition.operator == ("!=" if truth else "=="):
                 tested = left if is_null(right) else right if is_null(left) else None
                 binding = self.scopes.bindings.get(tested) if isinstance(tested, nodes.Name) else None
                 if binding is not None and binding in self.declared:
@@ -180,8 +189,9 @@ class Typing:
     def kept(self, before: Narrowing, ends: Iterable[Narrowing]) -> Narrowing:
         """What is narrowed after some blocks. What they gained ends with them, and what any of them lost stays lost."""
         for end in ends:
-            changed = before.items() - end.items() if end is not before else ()
-            if lost := {binding for binding, _ in changed if self._is_lost(binding, end)}:
+            if end is before:
+                continue
+            if lost := {binding for binding, _ in before.items() - end.items() if self._is_lost(binding, end)}:
                 before = {binding: type_ for binding, type_ in before.items() if binding not in lost}
         return before
 

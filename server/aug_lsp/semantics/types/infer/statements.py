@@ -1,17 +1,20 @@
 """Types statements, and tracks narrowing and reachability through blocks, branches and loops."""
 
 from collections.abc import Callable, Iterable
-from typing import Any, NamedTuple
+from typing import Any
+
+from msgspec import Struct
 
 from aug_lsp.base.cancellation import checkpoint
 from aug_lsp.semantics.names.imports import lookup
+from aug_lsp.semantics.types.branches import literal_truth
 from aug_lsp.semantics.types.infer import assignments, catches, literals, patterns
 from aug_lsp.semantics.types.infer.state import Loop, Narrowing, Typing
 from aug_lsp.semantics.types.types import UNTYPED
 from aug_lsp.syntax import nodes
 
 
-class Exits(NamedTuple):
+class Exits(Struct, frozen=True):
     """The ways in which code can be left, besides `return` and `throw`."""
 
     falls_through: bool
@@ -56,11 +59,11 @@ def _nested(typing: Typing, node: nodes.Block) -> Exits:
 
 
 def _either(ways: list[Exits]) -> Exits:
-    return Exits(any(way.falls_through for way in ways), any(way.breaks for way in ways))
-
-
-def _literal(condition: nodes.Expression) -> bool | None:
-    return condition.value if isinstance(condition, nodes.Constant) and isinstance(condition.value, bool) else None
+    falls_through = breaks = False
+    for way in ways:
+        falls_through |= way.falls_through
+        breaks |= way.breaks
+    return Exits(falls_through, breaks)
 
 
 def _if(typing: Typing, node: nodes.If) -> Exits:
@@ -81,7 +84,7 @@ def _if(typing: Typing, node: nodes.If) -> Exits:
             typing.assume(condition, False)
         if not other.falls_through:
             typing.assume(condition, True)
-        literal = _literal(condition)
+        literal = literal_truth(condition)
         other = _either([then, other]) if literal is None else then if literal else other
     return other
 
@@ -98,7 +101,7 @@ def _match(typing: Typing, node: nodes.Match) -> Exits:
 
 
 def _while(typing: Typing, node: nodes.While) -> Exits:
-    return Exits(_loop(typing, node).breaks or _literal(node.condition) is not True)
+    return Exits(_loop(typing, node).breaks or literal_truth(node.condition) is not True)
 
 
 def _for(typing: Typing, node: nodes.For) -> None:

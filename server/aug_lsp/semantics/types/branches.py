@@ -6,7 +6,7 @@ from aug_lsp.syntax import nodes
 
 
 def literal_truth(condition: nodes.Expression) -> bool | None:
-    return condition.value if isinstance(condition, nodes.Constant) and isinstance(condition.value, bool) else None
+    return condition.value if type(condition) is nodes.Constant and type(condition.value) is bool else None
 
 
 def sides_that_count(node: nodes.If, falls_through: Sequence[bool]) -> tuple[list[bool], bool]:
