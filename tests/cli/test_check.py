@@ -144,3 +144,12 @@ def test_a_check_imports_nothing_that_it_does_not_need(tmp_path):
     assert "aug_lsp.rules.check" in imported
     heavy = {"pygls", "lsprotocol", "clang", "elftools", "macholib", "pefile", "ctypes"}
     assert imported & {*heavy, "aug_lsp.interpreter", "aug_lsp.ffi", "aug_lsp.replay"} == set()
+
+
+def test_a_project_that_is_large_enough_for_two_cores_has_every_finding(tmp_path):
+    (tmp_path / "main.aug").write_text("print(value=1)\n")
+    for number in range(40):
+        value = '"text"' if number % 13 == 0 else "1"
+        (tmp_path / f"part{number:02}.aug").write_text(f"count() returns int {{ return {value} }}\n")
+    status, found = reported(cwd=tmp_path)
+    assert (status, [item["path"] for item in found]) == (1, ["part00.aug", "part13.aug", "part26.aug", "part39.aug"])

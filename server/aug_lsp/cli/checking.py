@@ -10,13 +10,16 @@ from aug_lsp.cli import inputs
 from aug_lsp.cli.exit_status import CLEAN, FAILED, CannotRun
 from aug_lsp.cli.report import Report, fails, print_report, tally
 from aug_lsp.cli.terminal import printable, shown_path
+from aug_lsp.project.dependencies import doubtful_folders
 from aug_lsp.project.layout import DESCRIPTOR
 from aug_lsp.project.native import entries, is_native
 from aug_lsp.project.packages import Package, source_tree
 from aug_lsp.project.settings import settings
 from aug_lsp.project.snapshot import Snapshot
-from aug_lsp.rules.check import check_package
+from aug_lsp.rules.check import check_package, module_findings, package_findings
 from aug_lsp.rules.coverage import Compared, count_checked, unshippable
+
+_MODULES_FOR_TWO_CORES = 24
 
 
 def check(snapshot: Snapshot, arguments: argparse.Namespace) -> int:
@@ -24,13 +27,37 @@ def check(snapshot: Snapshot, arguments: argparse.Namespace) -> int:
     packages = inputs.select_packages(snapshot, arguments.paths, arguments.exclude)
     if arguments.diff:
         return _show_diff(snapshot, packages, arguments)
-    preface = _fix(snapshot, packages, arguments.unsafe_fixes) if arguments.fix or arguments.unsafe_fixes else ""
+    preface = ""
+    if arguments.fix or arguments.unsafe_fixes:
+        preface = _fix(snapshot, packages, arguments.unsafe_fixes)
+    elif sum(len(source_tree(snapshot, package).modules) for package in packages) >= _MODULES_FOR_TWO_CORES:
+        _check_on_two_cores(snapshot, packages)
     # Two projects can share a file, such as a header named on the command line.
     found = list(dict.fromkeys(item for package in packages for item in check_package(snapshot, package)))
     preface += _not_ready_to_ship(snapshot, packages)
     summary = f"{preface}{_fixable(found)}{_what_was_checked(snapshot, packages, found)}"
     print_report(Report(snapshot, found, summary), arguments.format)
     return _status(snapshot, packages)
+
+
+def _check_on_two_cores(snapshot: Snapshot, packages: Sequence[Package]) -> None:
+    """Fills the snapshot with what `check_package` will ask for. No file may be changed in it afterwards.
+
+    The other process only tells which modules are clean. Every finding is made here, so the output cannot differ.
+    """
+    from aug_lsp.process.scout import scouted
+
+    # A package with doubtful dependencies is checked in a snapshot of its own.
+    packages = [each for each in packages if each.is_editable and not any(doubtful_folders(snapshot, each))]
+    modules = [path for package in packages for path in source_tree(snapshot, package).modules]
+    with scouted(modules, lambda path: not module_findings(snapshot, path)) as progress:
+        for package in packages:
+            package_findings(snapshot, package)
+        for path, is_clean in progress:
+            if is_clean:
+                snapshot.assume(module_findings, (path,), ())
+            else:
+                module_findings(snapshot, path)
 
 
 def _status(snapshot: Snapshot, packages: Sequence[Package]) -> int:

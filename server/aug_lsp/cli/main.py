@@ -81,9 +81,9 @@ def _dispatch(words: list[str]) -> int:
         name, rest = "serve", words
     else:
         return _answer_without_command(words)
-    # A command that ends soon gains nothing from collecting its many small, long-lived values.
+    # A command that ends soon gains little from collecting its many small, long-lived values, and a check nothing.
     if name != "serve":
-        gc.set_threshold(200_000, 50, 100)
+        gc.set_threshold(0 if name == "check" else 200_000, 50, 100)
         _import_msgspec_alone()
     command = import_module(f"aug_lsp.cli.commands.{name}")
     status: int = command.run(_parse(name, command.add_arguments, rest))

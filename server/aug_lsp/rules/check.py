@@ -73,9 +73,14 @@ def all_findings(snapshot: Snapshot, package: Package) -> tuple[Diagnostic, ...]
 
 
 def _findings(snapshot: Snapshot, package: Package) -> tuple[Diagnostic, ...]:
-    found = [item for check in PACKAGE_CHECKS for item in _run(snapshot, check, package)]
+    found = package_findings(snapshot, package)
     found += (item for path in source_tree(snapshot, package).modules for item in module_findings(snapshot, path))
     return tuple(found)
+
+
+def package_findings(snapshot: Snapshot, package: Package) -> list[Diagnostic]:
+    """What the checks of the package as a whole find."""
+    return [item for check in PACKAGE_CHECKS for item in _run(snapshot, check, package)]
 
 
 @query
