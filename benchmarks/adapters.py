@@ -8,9 +8,11 @@ from collections.abc import Iterator
 from itertools import count
 from pathlib import Path
 
-from measure import AUG_LSP, Row, command, paired_medians, start_python
-from packages import write_package
+from measure import Row, clean_check, least_times, start_python
+from packages import shared_package, write_package
 
+HEADER = "native/include/aug_bench.h"
+FOR_NATIVE_CODE = r"clang|elftools|native_code|native\.(definitions|headers)|contract\.(binary|header)"
 DEBUG_BYTES = 200_000_000
 TYPES = "".join(f"struct type{number} {{ long first; double second; char *third; }};\n" for number in range(2000))
 """About 100 kB of debug information for each unit that has them."""
@@ -19,7 +21,7 @@ TYPES = "".join(f"struct type{number} {{ long first; double second; char *third;
 def adapter_for(root: Path) -> str:
     """Each prototype of the header, with named parameters and a body."""
     text, numbers = '#include <stdlib.h>\n#include <string.h>\n#include "aug_bench.h"\n', count()
-    for prototype in re.findall(r"(?m)^(.*\));$", (root / "native/include/aug_bench.h").read_text()):
+    for prototype in re.findall(r"(?m)^(.*\));$", (root / HEADER).read_text()):
         text += re.sub(r"(?=[,)])", lambda _: f" value{next(numbers)}", prototype) + " { abort(); }\n"
     return text
 
@@ -37,31 +39,29 @@ def build_large_library(root: Path) -> Path:
 
 
 def rows() -> Iterator[Row]:
+    bare, with_header = shared_package(6), shared_package(6, header=True)
+    header, adapter = (with_header / HEADER).read_text(), adapter_for(with_header)
     with tempfile.TemporaryDirectory() as folder:
-        plain, adapted = (write_package(Path(folder, name), 6, header=True) for name in ("plain", "adapted"))
-        (adapted / "native/adapter.c").write_text(adapter_for(adapted))
-        # A check that skipped the source would be quick for the wrong reason.
-        assert b" definitions, " in subprocess.check_output([AUG_LSP, "--check", adapted])
-        check = command(AUG_LSP, "--check", plain)
-        python, without, with_adapter = paired_medians([start_python, check, command(AUG_LSP, "--check", adapted)], 31)
-        yield Row("Added to a small check by an adapter / Python's start-up", with_adapter - without, python, 2)
-
-        large = (AUG_LSP, "--check", plain, "--library", build_large_library(plain))
-        assert b"no problems" in subprocess.check_output(large)
-        python, without, with_library = paired_medians([start_python, check, command(*large)], 5)
-        yield Row("Added by 200 MB of debug information / Python's start-up", with_library - without, python, 50)
-
-        bare, alone = (write_package(Path(folder, name), 6) for name in ("bare", "alone"))
+        both = write_package(Path(folder, "both"), 6, header=True)
+        (both / "native/adapter.c").write_text(adapter)
+        alone = write_package(Path(folder, "alone"), 6)
         (alone / "native").mkdir()
-        header = (plain / "native/include/aug_bench.h").read_text()
-        (alone / "native/adapter.c").write_text(adapter_for(plain).replace('#include "aug_bench.h"', header))
-        checks = [command(AUG_LSP, "--check", root) for root in (bare, alone)]
-        python, without, with_adapter = paired_medians([start_python, *checks], 31)
-        yield Row("Added by an adapter where no header loads libclang / start-up", with_adapter - without, python, 2)
+        (alone / "native/adapter.c").write_text(adapter.replace('#include "aug_bench.h"', header))
+        for name, without, adapted in (
+            ("Added to a small check by an adapter / Python's start-up", with_header, both),
+            ("Added by an adapter where no header loads libclang / start-up", bare, alone),
+        ):
+            checks = [clean_check(without), clean_check(adapted, comparing=" definitions, ")]
+            python, before, after = least_times([start_python, *checks], 15)
+            yield Row(name, after - before, python, 2)
 
-        for_the_feature = r"clang|elftools|native_code|native\.definitions|native\.headers|contract\.binary"
-        imports = subprocess.run(
-            [sys.executable, "-X", "importtime", AUG_LSP, "--check", bare], capture_output=True, text=True, check=True
-        ).stderr.splitlines()
-        readers = [line for line in imports if re.search(for_the_feature, line)]
-        yield Row("With neither: modules imported for them / all modules", len(readers), len(imports), 0, "modules")
+        library = build_large_library(write_package(Path(folder, "large"), 6, header=True))
+        checks = [clean_check(with_header), clean_check(with_header, "--library", library, comparing="1 library")]
+        python, before, after = least_times([start_python, *checks], 3)
+        yield Row("Added by 200 MB of debug information / Python's start-up", after - before, python, 50)
+
+    program = "import sys; from aug_lsp.cli.main import main; main(); print(*sys.modules)"
+    printed = subprocess.check_output([sys.executable, "-c", program, "--check", bare], text=True)
+    imported = printed.splitlines()[-1].split()
+    readers = [name for name in imported if re.search(FOR_NATIVE_CODE, name)]
+    yield Row("With neither: modules imported for them / all modules", len(readers), len(imported), 0, "modules")

@@ -8,7 +8,7 @@ from hashlib import sha256
 from pathlib import Path
 from unittest.mock import patch
 
-from measure import AUG_LSP, Row, command, paired_medians
+from measure import AUG_LSP, Row, command, least_times, seconds
 
 REPOSITORY = Path(__file__).resolve().parents[1]
 
@@ -19,11 +19,12 @@ def rows() -> Iterator[Row]:
     with tempfile.TemporaryDirectory() as folder, patch.dict(os.environ, XDG_CACHE_HOME=f"{folder}/cache"):
         zstd = (AUG_LSP, "test", REPOSITORY / "examples/zstd", "--timeout=300")
         tensor = (AUG_LSP, "test", _worker_safe_tensor(Path(folder)), "--sources", Path(folder, "adapter.c"))
-        for name, test in (("examples/zstd", zstd), ("examples/tensor, all `workerSafe`", tensor)):
-            audited, plain = paired_medians([command(*test, "--audit"), command(*test)], 7)
-            yield Row(f"Audit of {name} / plain test", audited, plain, 3)
-        audited, checked = paired_medians([command(*zstd, "--audit"), command("valgrind", "--quiet", *zstd)], 1)
-        yield Row("Audit of examples/zstd / plain test under valgrind", audited, checked, 0.2)
+        audited, plain = least_times([command(*zstd, "--audit"), command(*zstd)], 4)
+        yield Row("Audit of examples/zstd / plain test", audited, plain, 3)
+        under_valgrind = seconds(command("valgrind", "--quiet", *zstd))
+        yield Row("Audit of examples/zstd / plain test under valgrind", audited, under_valgrind, 0.2)
+        audited, plain = least_times([command(*tensor, "--audit"), command(*tensor)], 4)
+        yield Row("Audit of examples/tensor, all `workerSafe` / plain test", audited, plain, 3)
 
 
 def _worker_safe_tensor(folder: Path) -> Path:

@@ -8,7 +8,7 @@ from pathlib import Path
 from unittest.mock import patch
 
 from aug_lsp.build.cache import last_built
-from measure import AUG_LSP, Row, command, paired_medians, start_python
+from measure import AUG_LSP, Row, command, least_times, start_python
 
 REPOSITORY = Path(__file__).resolve().parents[1]
 SETTINGS = """
@@ -25,5 +25,5 @@ def rows() -> Iterator[Row]:
         (root / "aug-lsp.toml").write_text(SETTINGS)
         evaluate = (AUG_LSP, "eval", root / "src/api.aug", "sum(tensor=tensor(values=[1.0]))")
         actions = [command(*evaluate), command(*evaluate, "--library", last_built(root)), start_python]
-        building, named, start_up = paired_medians(actions, 31)
+        building, named, start_up = least_times(actions, 15)
     yield Row("Added by a rebuild with nothing changed / Python's start-up", building - named, start_up, 1)

@@ -3,8 +3,12 @@
 import hashlib
 import json
 import random
+import tempfile
+from functools import cache
 from pathlib import Path
 from typing import Any
+
+_SHARED_FOLDER = tempfile.TemporaryDirectory()
 
 HANDLE = {"kind": "resource", "resource": "bindings.Handle"}
 # descriptor view, August type, C parameters
@@ -74,6 +78,13 @@ def manifest(descriptor: str) -> dict[str, Any]:
         "artifacts": [artifact],
     }  # fmt: skip
     return {"format": 2, "name": "bench", "version": "1.0.0", "compiler": "0.23.0", "source": "src", "native": native}
+
+
+@cache
+def shared_package(functions: int, *, header: bool = False, per_module: int = 20) -> Path:
+    """Written once for all topics, so none may change its files."""
+    folder = Path(_SHARED_FOLDER.name, f"{functions}-{header}-{per_module}").resolve()
+    return write_package(folder, functions, header=header, per_module=per_module)
 
 
 def write_package(folder: Path, functions: int, *, header: bool = False, per_module: int = 20) -> Path:

@@ -12,8 +12,8 @@ from itertools import count
 from pathlib import Path
 
 from client import Client, Json
-from measure import AUG_LSP, Row, start_python
-from packages import write_package
+from measure import AUG_LSP, Row, seconds, start_python
+from packages import shared_package
 
 OURS = [AUG_LSP, "--stdio"]
 IDLE = [
@@ -35,24 +35,25 @@ server.start_io()
 """,
 ]
 EDITS = 5_000
+WARM_UP_ROUNDS = 4
 # A typist leaves the processor time to go idle, which makes every server slower to answer.
 PAUSE_SECONDS = 0.03
 
 
 def rows() -> Iterator[Row]:
+    root = shared_package(2000)
+    with Client(OURS, root) as ours, Client(IDLE, root) as idle:
+        yield from _in_a_large_package([ours, idle], root)
     with tempfile.TemporaryDirectory() as folder:
-        root = write_package(Path(folder).resolve() / "large", 2_000)
-        with Client(OURS, root) as ours, Client(IDLE, root) as idle:
-            yield from _in_a_large_package([ours, idle], root)
         yield _refreshed_value(Path(folder).resolve() / "tensor")
 
 
 def _in_a_large_package(clients: Sequence[Client], root: Path) -> Iterator[Row]:
     source, descriptor = root / "src/part0.aug", root / "native.abi.json"
     in_source = [_typist(client, source, "extern C _step3(", " first") for client in clients]
-    yield _row("Keystroke, 2,000 functions / idle pygls server", in_source, 10)
+    yield _row("Keystroke, 2,000 functions / idle pygls server", in_source, 7)
     in_descriptor = [_typist(client, descriptor, '"name": "_step3"', '"caller') for client in clients]
-    yield _row("Keystroke in its descriptor / idle pygls server", in_descriptor, 30)
+    yield _row("Keystroke in its descriptor / idle pygls server", in_descriptor, 4)
 
     for name, before in (("hover", "extern C _st"), ("completion", "return _st")):
         params = _after(source, before)
@@ -62,7 +63,7 @@ def _in_a_large_package(clients: Sequence[Client], root: Path) -> Iterator[Row]:
 
     # The first edits fill the heap up to where the garbage collector sets in.
     settled, worn = (_megabytes_after(clients[0], in_source[0], edits) for edits in (200, EDITS))
-    yield Row("Memory, 2,000 functions / 300 MB", worn, 300, 1, "MB")
+    yield Row("Memory, 2,000 functions / 200 MB", worn, 200, 1, "MB")
     yield Row(f"Memory after {EDITS:,} edits / before", worn, settled, 1.05, "MB")
 
 
@@ -80,15 +81,15 @@ def _typist(client: Client, path: Path, anchor: str, word: str) -> Callable[[], 
     return type_once
 
 
-def _row(name: str, actions: Sequence[Callable[[], object]], goal: float, pause: float = PAUSE_SECONDS) -> Row:
+def _row(
+    name: str, actions: Sequence[Callable[[], object]], goal: float, rounds: int = 40, pause: float = PAUSE_SECONDS
+) -> Row:
     times: list[list[float]] = [[] for _ in actions]
-    for _ in range(44):
+    for _ in range(WARM_UP_ROUNDS + rounds):
         for action, own in zip(actions, times, strict=True):
             time.sleep(pause)
-            start = time.perf_counter()
-            action()
-            own.append(time.perf_counter() - start)
-    ours, baseline = (statistics.median(own[4:]) for own in times)
+            own.append(seconds(action))
+    ours, baseline = (statistics.median(own[WARM_UP_ROUNDS:]) for own in times)
     return Row(name, ours, baseline, goal)
 
 
@@ -107,7 +108,7 @@ def _refreshed_value(root: Path) -> Row:
                 assert time.monotonic() < deadline, "the value did not come"
 
         # The file's other cases run after the answer, and would slow the baseline.
-        return _row("Edit to refreshed value / Python's start-up", [edit, start_python], 5, pause=0.25)
+        return _row("Edit to refreshed value / Python's start-up", [edit, start_python], 5, rounds=15, pause=0.25)
 
 
 def _after(path: Path, piece: str) -> Json:
