@@ -18,7 +18,8 @@ from aug_lsp.evaluation.findings import as_checked
 from aug_lsp.evaluation.results import CODE_NAME, CannotEvaluate, CaseResult, Policy
 from aug_lsp.evaluation.session import Session
 from aug_lsp.process.supervisor import Streams
-from aug_lsp.project.packages import Package
+from aug_lsp.project.headers import expect_headers
+from aug_lsp.project.packages import Package, package_of
 from aug_lsp.project.snapshot import Snapshot
 from aug_lsp.rules.eval.failures import CRASH, LIMIT, OTHER_DEPENDENCY, REFUSED_CALL, UNLOADABLE
 from aug_lsp.rules.selection import selected
@@ -54,6 +55,8 @@ def open_session(snapshot: Snapshot, variant: "Variant | None" = None) -> Iterat
 @contextmanager
 def session_for(snapshot: Snapshot, arguments: argparse.Namespace, modules: Sequence[Path]) -> Iterator[Session]:
     """`open_session` for a command that has the build options and is about to run these modules."""
+    for root in {package_of(snapshot, path).root for path in modules}:
+        expect_headers(snapshot, root)
     if not (arguments.sanitize and modules):
         with open_session(snapshot) as session:
             yield session

@@ -58,8 +58,8 @@ def loaded_objects() -> list[Loaded]:
     found, address = [], first.value
     while address:
         entry = _LinkMap.from_address(address)
-        path = os.fsdecode(entry.path or b"")
-        names, needs = ([_text_at(at) for at in _strings(entry, tag)] for tag in (_DT_SONAME, _DT_NEEDED))
+        path, dynamic = os.fsdecode(entry.path or b""), _Dynamic(entry)
+        names, needs = ([_text_at(at) for at in dynamic.strings(tag)] for tag in (_DT_SONAME, _DT_NEEDED))
         found.append(Loaded(path, names[0] if names else os.path.basename(path), tuple(needs), address, entry.base))
         address = entry.next
     return found
@@ -85,7 +85,7 @@ def hidden(libraries: Iterable[Loaded]) -> Iterator[list[Loaded]]:
 
 def _first_letters(entry: _LinkMap) -> Iterator[tuple[int, int]]:
     """The address and size of the first letter of the soname, and of each name that the library was opened by."""
-    yield from ((address, 1) for address in _strings(entry, _DT_SONAME))
+    yield from ((address, 1) for address in _Dynamic(entry).strings(_DT_SONAME))
     alias = entry.aliases
     while alias:
         name, alias = (c_size_t * 2).from_address(alias)
@@ -94,10 +94,11 @@ def _first_letters(entry: _LinkMap) -> Iterator[tuple[int, int]]:
 
 def _symbol_index(entry: _LinkMap) -> Iterator[tuple[int, int]]:
     """The Bloom filter or the buckets that every look-up consults first. All zeros say that there is no symbol."""
-    for table in _pointers(entry, _DT_GNU_HASH):
+    dynamic = _Dynamic(entry)
+    for table in dynamic.pointers(_DT_GNU_HASH):
         _, _, filter_words, _ = header = (c_uint32 * 4).from_address(table)
         yield table + ctypes.sizeof(header), filter_words * _WORD
-    for table in _pointers(entry, _DT_HASH):
+    for table in dynamic.pointers(_DT_HASH):
         buckets, _ = header = (c_uint32 * 2).from_address(table)
         yield table + ctypes.sizeof(header), buckets * ctypes.sizeof(c_uint32)
 
@@ -118,22 +119,24 @@ def _zeroed(address: int, size: int) -> Iterator[None]:
         write(before)
 
 
-def _values(entry: _LinkMap, wanted: int) -> Iterator[int]:
-    """The values of one tag in the dynamic section."""
-    address = entry.dynamic
-    while address and (pair := (c_size_t * 2).from_address(address))[0]:
-        if pair[0] == wanted:
-            yield pair[1]
-        address += 2 * _WORD
+class _Dynamic:
+    """A loaded object's dynamic section: pairs of a tag and a value, up to the tag 0."""
 
+    def __init__(self, entry: _LinkMap) -> None:
+        self._base = entry.base
+        self._values: dict[int, list[int]] = {}
+        words, index = ctypes.cast(entry.dynamic, ctypes.POINTER(c_size_t)), 0
+        while entry.dynamic and (tag := words[index]):
+            self._values.setdefault(tag, []).append(words[index + 1])
+            index += 2
 
-def _pointers(entry: _LinkMap, tag: int) -> list[int]:
-    """A tag's values as addresses. The loader has already added the base, unless the section is read-only."""
-    return [value if value >= entry.base else entry.base + value for value in _values(entry, tag)]
+    def pointers(self, tag: int) -> list[int]:
+        """A tag's values as addresses. The loader has already added the base, unless the section is read-only."""
+        return [value if value >= self._base else self._base + value for value in self._values.get(tag, ())]
 
-
-def _strings(entry: _LinkMap, tag: int) -> list[int]:
-    return [table + offset for table in _pointers(entry, _DT_STRTAB) for offset in _values(entry, tag)]
+    def strings(self, tag: int) -> list[int]:
+        """The addresses of a tag's texts."""
+        return [table + offset for table in self.pointers(_DT_STRTAB) for offset in self._values.get(tag, ())]
 
 
 def _text_at(address: int) -> str:

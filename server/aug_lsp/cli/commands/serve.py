@@ -1,5 +1,6 @@
 """Run the language server on standard input and output."""
 
+import gc
 import sys
 from argparse import SUPPRESS, ArgumentParser, Namespace
 
@@ -13,6 +14,9 @@ def add_arguments(parser: ArgumentParser) -> None:
 def run(arguments: Namespace) -> int:
     if sys.stdin is not None and sys.stdin.isatty():
         print("aug-lsp is waiting for an editor to speak LSP. To check files, run `aug-lsp --check`.", file=sys.stderr)
+    # One collection after the imports is quicker than hundreds during them.
+    gc.disable()
     from aug_lsp.lsp.main_loop import serve
 
+    gc.enable()
     return serve()
