@@ -1,13 +1,15 @@
 """What pyproject.toml cannot say: the compiled parts of the one abi3 wheel."""
 
 import os
-import sys
+import sysconfig
 from glob import glob
 
 from setuptools import Extension, find_packages, setup
 from setuptools.command.build_ext import build_ext
 
-IS_LINUX = sys.platform == "linux"
+# Unlike `sys.platform`, this names the system that a cross-build is for.
+SYSTEM = sysconfig.get_platform().partition("-")[0]
+IS_LINUX, IS_MACOS, IS_POSIX = SYSTEM == "linux", SYSTEM == "macosx", not SYSTEM.startswith(("win", "mingw"))
 STABLE_ABI = [("Py_LIMITED_API", "0x030B0000")]
 MSVC_FLAGS = ["/std:c11", "/utf-8"]
 # Not every Python is built with -O3, and below it GCC leaves most loops scalar.
@@ -21,7 +23,21 @@ class PlainLibrary(Extension):
 class BuildExtensions(build_ext):
     def build_extension(self, extension: Extension) -> None:
         extension.extra_compile_args = MSVC_FLAGS if self.compiler.compiler_type == "msvc" else UNIX_FLAGS
-        super().build_extension(extension)
+        if IS_MACOS and isinstance(extension, PlainLibrary):
+            self.build_dylib(extension)
+        else:
+            super().build_extension(extension)
+
+    def build_dylib(self, extension: Extension) -> None:
+        """Python makes its modules as bundles, which a program such as a reproducer cannot be linked against."""
+        name = os.path.basename(self.get_ext_filename(extension.name))
+        usual = self.compiler.linker_so
+        dylib = ["-dynamiclib", "-install_name", f"@rpath/{name}"]
+        self.compiler.linker_so = [*(word for word in usual if word != "-bundle"), *dylib]
+        try:
+            super().build_extension(extension)
+        finally:
+            self.compiler.linker_so = usual
 
     def get_export_symbols(self, extension: Extension) -> list[str]:
         # Windows would otherwise be told to export a PyInit function.
@@ -50,8 +66,8 @@ setup(
         compiled(Extension, "aug_lsp.ffi._capsules", ["native/python/capsules.c"], NATIVE_HEADERS),
         compiled(PlainLibrary, "aug_lsp.ffi._runtime", ["native/src/runtime.c"], NATIVE_HEADERS),
         compiled(PlainLibrary, "aug_lsp.ffi._tensor", TENSOR, NATIVE_HEADERS),
-        *([compiled(PlainLibrary, "aug_lsp.ffi._crash", CRASH, NATIVE_HEADERS)] if os.name == "posix" else []),
-        *([compiled(PlainLibrary, "aug_lsp.ffi._audit", AUDIT, NATIVE_HEADERS)] if os.name == "posix" else []),
+        *([compiled(PlainLibrary, "aug_lsp.ffi._crash", CRASH, NATIVE_HEADERS)] if IS_POSIX else []),
+        *([compiled(PlainLibrary, "aug_lsp.ffi._audit", AUDIT, NATIVE_HEADERS)] if IS_POSIX else []),
         *([compiled(PlainLibrary, "aug_lsp.ffi._feedback", FEEDBACK, NATIVE_HEADERS)] if IS_LINUX else []),
     ],
     cmdclass={"build_ext": BuildExtensions},

@@ -32,6 +32,8 @@ class Executable(Struct, frozen=True):
     """The symbols that it takes from each library."""
     system: list[str]
     """Those that it takes from elsewhere, but for the compiler's own, which start with an underscore."""
+    debug_data: bytes | None
+    """On macOS, its debug information, which belongs at `debug_path`. Elsewhere that is part of `data`."""
 
 
 def with_checksum(source: str) -> str:
@@ -52,6 +54,11 @@ def is_built_reproducer(program: bytes) -> bool:
     return _PROGRAM_MARK.encode() in program
 
 
+def debug_path(program: Path) -> Path:
+    """Where Apple's compiler writes a program's debug information, and where lldb looks for it."""
+    return Path(f"{program}.dSYM", "Contents/Resources/DWARF", program.name)
+
+
 def compile_reproducer(
     source: str, source_path: Path, libraries: Sequence[Path], flags: Sequence[str] = ()
 ) -> Executable:
@@ -69,6 +76,8 @@ def compile_reproducer(
         _compile([*flags, mapping, *inputs, *search, "-o", "program"], folder)
         image = _image(read_program(folder / "program"), "the compiler's output")
         data, digest = (folder / "program").read_bytes(), digest_of(folder / "program")
+        debug_file = debug_path(folder / "program")
+        debug_data = debug_file.read_bytes() if debug_file.is_file() else None
     entry = ENTRY_SYMBOL if image.offers(ENTRY_SYMBOL) else f"{ENTRY_SYMBOL}, whose name has been stripped"
     needs: dict[Path, list[str]] = {}
     rest = sorted(image.needs)
@@ -76,7 +85,7 @@ def compile_reproducer(
         needs[path] = list(filter(_image(read_binary(path), path.name).offers, rest))
         rest = [symbol for symbol in rest if symbol not in needs[path]]
     system = [symbol for symbol in rest if not symbol.startswith("_")]
-    return Executable(data, f"sha256:{digest}", image.target, entry, needs, system)
+    return Executable(data, f"sha256:{digest}", image.target, entry, needs, system, debug_data)
 
 
 def _image(binary: Binary, name: str) -> Image:

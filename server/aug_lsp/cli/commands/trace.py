@@ -12,7 +12,7 @@ from aug_lsp.base.diagnostics import Diagnostic
 from aug_lsp.base.wording import closest, counted, did_you_mean
 from aug_lsp.cli import options, run_support
 from aug_lsp.cli.exit_status import CLEAN, COULD_NOT_RUN, FAILED, CannotRun
-from aug_lsp.cli.files import write_files
+from aug_lsp.cli.files import make_folders_for, write_files
 from aug_lsp.cli.report import Report, print_report
 from aug_lsp.cli.sanitizing import sanitized_build
 from aug_lsp.cli.terminal import printable, shown_path
@@ -29,7 +29,7 @@ from aug_lsp.replay.ports import ports
 from aug_lsp.replay.program import Refusal
 from aug_lsp.rules.eval.failures import CRASH
 from aug_lsp.tracing import pipeline
-from aug_lsp.tracing.compiling import compile_reproducer, is_built_reproducer, is_unedited, with_checksum
+from aug_lsp.tracing.compiling import compile_reproducer, debug_path, is_built_reproducer, is_unedited, with_checksum
 from aug_lsp.tracing.recording import Locals, code_trace_job, trace_job
 from aug_lsp.tracing.replaying import REPLAY, Replayer, UnreadableLibrary
 from aug_lsp.tracing.results import Trace, recorded_trace
@@ -193,7 +193,11 @@ def _compile(traces: Sequence[Trace], source: str, arguments: argparse.Namespace
     replaced = _replaceable(output, source_path, source)
     source = with_checksum(source)
     built = compile_reproducer(source, source_path, libraries, flags)
-    write_files({output: built.data, source_path: source.encode()}, expected=replaced)
+    files = {output: built.data, source_path: source.encode()}
+    if built.debug_data is not None:
+        files[debug_path(output)] = built.debug_data
+        make_folders_for([debug_path(output)])
+    write_files(files, expected=replaced)
     mode = output.stat().st_mode
     output.chmod(mode | (mode & 0o444) >> 2)
     yield f"program      {shown_path(output)}, from {shown_path(source_path)}"
