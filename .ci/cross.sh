@@ -19,7 +19,7 @@ debian_packages() {
 foreign_python() {
   [ -e "$tools/python/.complete" ] && return
   rm -rf "$tools/python"
-  micromamba create --quiet --yes --no-pyc --prefix "$tools/python" --channel conda-forge --platform "$@" python=3.11 pip
+  micromamba create --quiet --yes --no-pyc --prefix "$tools/python" --channel conda-forge --platform "$@" python=3.11
   touch "$tools/python/.complete"
 }
 
