@@ -20,6 +20,7 @@ def _apart_from_the_user(tmp_path_factory, monkeypatch):
     home = tmp_path_factory.getbasetemp() / "user"
     monkeypatch.setenv("XDG_CONFIG_HOME", str(home / "config"))
     monkeypatch.setenv("XDG_STATE_HOME", str(home / "state"))
+    monkeypatch.setenv("LOCALAPPDATA", str(home / "state"))
     monkeypatch.setenv("XDG_CACHE_HOME", str(home / "cache"))
     monkeypatch.setenv("AUG_NATIVE_ARTIFACT_CACHE", str(home / "artifacts"))
     monkeypatch.delenv("FORCE_COLOR", raising=False)

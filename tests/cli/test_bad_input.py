@@ -1,13 +1,13 @@
 """Whatever is wrong with one file, it gets a located finding and the rest is still checked."""
 
 import json
-import os
 from pathlib import Path
 
 import pytest
 
 from aug_lsp.project.snapshot import MAX_FILE_BYTES
 from support.projects import copy_example, edit, findings, repin, write
+from support.systems import make_link, make_pipe
 from support.tools import REPOSITORY, capped, run_cli
 
 
@@ -33,9 +33,9 @@ SPOILERS = {
     "UTF-16": lambda path: path.write_bytes("record Point()\n".encode("utf-16")),
     "deep": lambda path: path.write_bytes(b"[" * 100_000),
     "oversized": oversized,
-    "pipe": os.mkfifo,
-    "device": lambda path: path.symlink_to("/dev/zero"),
-    "link loop": lambda path: path.symlink_to(path.name),
+    "pipe": make_pipe,
+    "device": lambda path: make_link(path, "/dev/zero"),
+    "link loop": lambda path: make_link(path, path.name),
 }
 
 

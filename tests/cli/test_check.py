@@ -1,11 +1,11 @@
 import json
 import os
-import pty
 import subprocess
 
 import pytest
 
 from support.projects import copy_example, edit, write
+from support.systems import odd_file_names, posix_only, runs_code
 from support.tools import AUG_LSP, REPOSITORY, run_cli
 
 
@@ -91,11 +91,13 @@ def test_wrong_usage_exits_with_2(tmp_path, arguments, says):
     assert says in done.stderr
 
 
+@runs_code
 def test_a_format_for_programs_still_names_the_value(tmp_path):
     done = run_cli("eval", write(tmp_path / "a.aug", ""), "1 + 2", "--format", "github", cwd=tmp_path)
     assert done.stdout == "aug-lsp: The code ran to its end, and gave `3`.\n"
 
 
+@posix_only("uses `preexec_fn`")
 def test_a_closed_output_leaves_the_exit_status(tmp_path):
     assert run_cli("--check", cwd=copy_example(tmp_path, "drifted"), preexec_fn=lambda: os.close(1)).returncode == 1
 
@@ -112,8 +114,9 @@ def test_explain_prints_the_page(tmp_path):
 
 
 @pytest.mark.parametrize(("variables", "coloured"), [({}, True), ({"NO_COLOR": "1"}, False)])
+@posix_only("Windows has no pseudo-terminals")
 def test_colour_on_a_terminal(tmp_path, variables, coloured):
-    screen, terminal = pty.openpty()
+    screen, terminal = os.openpty()
     command, env = [AUG_LSP, "--check", "--select", "thread"], {**os.environ, "TERM": "xterm", **variables}
     subprocess.run(command, cwd=copy_example(tmp_path, "drifted"), stdout=terminal, env=env, check=False)
     assert (b"\x1b[1;31merror" in os.read(screen, 4096)) == coloured
@@ -128,6 +131,7 @@ def test_carets_stand_under_their_token_after_tabs_and_wide_characters(tmp_path)
 
 
 @pytest.mark.parametrize("name", ["full", "concise", "github"])
+@odd_file_names
 def test_users_text_cannot_drive_a_terminal_or_a_workflow(tmp_path, name):
     root = copy_example(tmp_path / "a,b\n::stop")
     edit(root / "native.abi.json", '"format": 1,', '"format": 1, "\\u001b[2J\\n::error::100%": 1,')

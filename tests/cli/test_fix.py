@@ -1,5 +1,4 @@
 import os
-import resource
 import signal
 import stat
 import subprocess
@@ -10,6 +9,7 @@ import pytest
 from aug_lsp.cli.exit_status import CannotRun
 from aug_lsp.cli.files import write_files
 from support.projects import TENSOR, copy_example, edit, findings, repin, write
+from support.systems import make_link
 from support.tools import AUG_LSP, git, run_cli
 
 
@@ -82,6 +82,8 @@ def test_more_missing_entries_than_rounds_are_mended_in_one_run(tmp_path):
 
 
 def test_a_full_disk_leaves_every_file_as_it_was(tmp_path):
+    resource = pytest.importorskip("resource")
+
     def small_disk():
         signal.signal(signal.SIGXFSZ, signal.SIG_IGN)
         resource.setrlimit(resource.RLIMIT_FSIZE, (3000, 3000))
@@ -182,7 +184,7 @@ def test_a_file_that_was_saved_meanwhile_is_not_overwritten(tmp_path):
 def test_a_linked_descriptor_stays_a_link(tmp_path):
     root = copy_example(tmp_path, "drifted")
     (root / "native.abi.json").rename(root / "real.json")
-    (root / "native.abi.json").symlink_to("real.json")
+    make_link(root / "native.abi.json", "real.json")
     repin(root)
     assert run_cli("--check", "--unsafe-fixes", cwd=root).returncode == 0
     assert (root / "native.abi.json").is_symlink()

@@ -270,10 +270,10 @@ Evaluator().evaluate(Request(api, {}, {"libraries": (library,)}, Policy(frozense
 @pytest.mark.parametrize(
     ("parent", "how", "ending"),
     [
-        ("command", 4, signal.SIGKILL),
-        ("command", 4, signal.SIGINT),
-        ("editor", 4, signal.SIGKILL),
-        pytest.param("command", 10, signal.SIGKILL, marks=linux_only),
+        ("command", 4, "SIGKILL"),
+        ("command", 4, "SIGINT"),
+        ("editor", 4, "SIGKILL"),
+        pytest.param("command", 10, "SIGKILL", marks=linux_only),
     ],
 )
 def test_no_child_outlives_a_killed_parent(tmp_path, gadget_library, parent, how, ending):
@@ -286,7 +286,7 @@ def test_no_child_outlives_a_killed_parent(tmp_path, gadget_library, parent, how
     hearing = partial(signal.signal, signal.SIGINT, signal.SIG_DFL)
     with subprocess.Popen(words[parent], cwd=tmp_path, preexec_fn=hearing) as process:
         child = hanging_child(tmp_path)
-        process.send_signal(ending)
+        process.send_signal(signal.Signals[ending])
     assert eventually(lambda: is_gone(child))
 
 

@@ -9,6 +9,7 @@ from support.installing import install
 from support.lsp import Editor, ServerError, uri_of
 from support.lsp_processes import eventually
 from support.projects import described, lay_out, write
+from support.systems import make_link
 from support.tools import require
 
 SOURCE = """
@@ -116,7 +117,7 @@ def test_consent_lasts_until_it_is_withdrawn_or_the_path_leads_elsewhere(project
         assert editor.command("evaluate", uri=api, code="_answer()")["text"] == "43"
         mark.unlink()
         elsewhere = library.rename(root / "libother.so")
-        library.symlink_to(elsewhere)
+        make_link(library, elsewhere)
         assert not editor.command("evaluate", uri=api, code="_answer()")["ok"]
 
         elsewhere.replace(library)

@@ -1,12 +1,12 @@
 """Findings follow unsaved text and the disk, and nothing stale is left behind."""
 
-import os
 import shutil
 import subprocess
 
 from aug_lsp.host.published_findings import MAX_FINDINGS_PER_FILE
 from support.lsp import Editor, checked_on_disk, uri_of
 from support.projects import copy_example, described, edit, lay_out, repin, write
+from support.systems import make_link, make_pipe
 from support.tools import require
 
 QUIET = {"liveEvaluation": False}
@@ -64,7 +64,7 @@ def test_closed_files_of_every_project_are_checked_and_polled(tmp_path):
 def test_no_root_other_spellings_and_foreign_files(tmp_path):
     root = copy_example(tmp_path / "real")
     link = tmp_path / "link"
-    link.symlink_to(root)
+    make_link(link, root)
     edit(root / "src/api.aug", RIGHT, WRONG)
     with Editor(None, options=QUIET) as editor:
         editor.open("untitled:one", "extern C (")
@@ -223,7 +223,7 @@ def test_only_changes_are_sent_and_a_flood_is_capped(tmp_path):
 
 def test_hostile_text_and_files_get_findings(tmp_path):
     root = copy_example(tmp_path)
-    os.mkfifo(pipe := root / "src/pipe.aug")
+    make_pipe(pipe := root / "src/pipe.aug")
     with Editor(root) as editor:
         editor.until(lambda: editor.codes())
         assert editor.checked(editor.open(pipe, "")) == []

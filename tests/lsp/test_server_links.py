@@ -4,6 +4,7 @@ import pytest
 
 from support.lsp import Editor, uri_of
 from support.projects import write
+from support.systems import make_link
 
 QUIET = {"liveEvaluation": False}
 
@@ -13,12 +14,12 @@ def link(tmp_path):
     for name in ("old", "new"):
         write(tmp_path / name / "main.aug", f"import x from absent_{name}\n")
         write(tmp_path / name / f"only_{name}.aug", "import x from nowhere\n")
-    (tmp_path / "current").symlink_to("old")
+    make_link(tmp_path / "current", "old")
     return tmp_path / "current"
 
 
 def retarget(link):
-    link.with_name("next").symlink_to("new")
+    make_link(link.with_name("next"), "new")
     link.with_name("next").replace(link)
 
 

@@ -6,6 +6,7 @@ import pytest
 
 from support.lsp import Editor, checked_on_disk, path_of, uri_of
 from support.projects import copy_example, edit, repin, write
+from support.systems import make_link
 
 SAVED_FORMS = {
     "crlf": lambda text: text.replace("\n", "\r\n"),
@@ -72,7 +73,7 @@ def test_inserted_lines_end_as_the_others_do_and_a_far_column_is_the_end_of_its_
 
 def test_a_linked_root_is_answered_in_its_own_spelling_and_any_spelling_reaches_an_open_file(tmp_path):
     root, link = copy_example(tmp_path / "real"), tmp_path / "my link"
-    link.symlink_to(root)
+    make_link(link, root)
     edit(root / "src/export.aug", "from bindings", "from nowhere")
     api = link / "src/api.aug"
     with Editor(link, options={"liveEvaluation": False}) as editor:

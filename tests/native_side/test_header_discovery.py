@@ -17,6 +17,7 @@ from support.native_side import (
     native_findings,
 )
 from support.projects import edit, underlined, write
+from support.systems import make_link, make_pipe
 
 
 def test_system_headers_hide_no_drift_and_cause_no_finding(tmp_path):
@@ -135,12 +136,12 @@ def test_an_include_that_is_no_header_is_reported_with_the_cause(tmp_path, kind,
     included, secret = root / "native/include/odd.inc", write(tmp_path / "token", "hunter2 x;\n")
     write(root / NAME, f'#include "{secret if kind == "secret" else included.name}"\n{COUNT}')
     make = {
-        "pipe": lambda: os.mkfifo(included),
-        "device": lambda: included.symlink_to(os.devnull),
-        "loop": lambda: included.symlink_to(included),
+        "pipe": lambda: make_pipe(included),
+        "device": lambda: make_link(included, os.devnull),
+        "loop": lambda: make_link(included, included),
         "folder": included.mkdir,
     }
-    make.get(kind, lambda: included.symlink_to(secret))()
+    make.get(kind, lambda: make_link(included, secret))()
     (found,) = native_findings(root)
     assert said in found.message
 

@@ -24,14 +24,15 @@ from support.native_side import (
     tool,
 )
 from support.projects import described, edit, lay_out, write
+from support.systems import make_link, make_pipe
 from support.tools import run_cli
 
 TOTAL = "#include <stdint.h>\nint64_t demo_total_v1(void);\n"
 SPOILERS = {
     "larger than": lambda path: write(path, TOTAL + " " * MAX_FILE_BYTES),
-    "a pipe": os.mkfifo,
-    "too many levels": lambda path: path.symlink_to(path),
-    "does not exist": lambda path: path.symlink_to("gone.h"),
+    "a pipe": make_pipe,
+    "too many levels": lambda path: make_link(path, path),
+    "does not exist": lambda path: make_link(path, "gone.h"),
     "UTF-16": lambda path: write(path, TOTAL.encode("utf-16")),
 }
 
@@ -77,7 +78,7 @@ def test_an_unreadable_vendored_header_does_not_matter_once_every_symbol_is_decl
     root = counters(tmp_path, "count")
     write(root / NAME, COUNT)
     (root / "native/vendor").mkdir()
-    os.mkfifo(root / "native/vendor/pipe.h")
+    make_pipe(root / "native/vendor/pipe.h")
     assert codes(root) == []
 
 

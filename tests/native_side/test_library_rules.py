@@ -1,7 +1,6 @@
 import gzip
 import hashlib
 import json
-import os
 import re
 import shutil
 
@@ -29,6 +28,7 @@ from support.native_side import (
     tool,
 )
 from support.projects import apply_fix, edit, underlined, write
+from support.systems import make_pipe
 from support.work import calls_made
 
 COUNT = "API int64_t demo_count_v1(void) { return 0; }\n"
@@ -216,7 +216,7 @@ def test_no_truncation_gives_a_wrong_answer(tmp_path, triple, name):
 
 def test_files_that_are_no_libraries(tmp_path):
     root = counters(tmp_path, "count", "total")
-    os.mkfifo(root / "pipe.so")
+    make_pipe(root / "pipe.so")
     write(root / "lfs.so", "version https://git-lfs.github.com/spec/v1\n")
     write(root / "empty.so", "")
     write(root / "demo.gz", gzip.compress(b""))

@@ -6,6 +6,7 @@ from aug_lsp.project.discovery import packages_under
 from aug_lsp.project.packages import package_of, source_tree
 from aug_lsp.project.snapshot import Snapshot, read
 from support.projects import copy_example, write
+from support.systems import make_link
 
 
 def touch(root, *names):
@@ -63,7 +64,7 @@ def test_a_repository_can_exclude_a_project_for_every_folder_in_it(tmp_path):
 
 def test_links_to_folders_are_not_followed(tmp_path):
     touch(tmp_path, "main.aug")
-    (tmp_path / "again").symlink_to(tmp_path)
+    make_link(tmp_path / "again", tmp_path)
     assert found(tmp_path) == [("application", ".")]
 
 

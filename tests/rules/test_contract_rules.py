@@ -10,6 +10,7 @@ from aug_lsp.rules.manifest.repin import with_repin
 from aug_lsp.rules.registry import PACKAGE_CHECKS
 from support.contracts import ADD, ARTIFACT, LIVE, SUM, TARGET, VALUES, changed, original
 from support.projects import apply_fix, copy_example, edit, findings, repin, underlined, write
+from support.systems import make_link
 from support.tools import git
 
 D, M = "native.abi.json", "aug-package.json"
@@ -117,10 +118,10 @@ def test_look_alikes_are_left_alone(root, name, changes):
 def test_a_descriptor_that_is_missing_or_outside(root):
     outside = (root / D).rename(root.parent / "elsewhere.json")
     assert [item.message for item in found_in(root)] == ["`native.abi.json` is missing from the package's root"]
-    (root / D).symlink_to(outside)
+    make_link(root / D, outside)
     assert ["leads out" in item.message for item in found_in(root)] == [True]
     (root / D).unlink()
-    (root / D).symlink_to(root / D)
+    make_link(root / D, root / D)
     assert ["cannot be read" in item.message for item in found_in(root)] == [True]
 
 

@@ -10,7 +10,8 @@ import threading
 import time
 from collections import Counter
 from pathlib import Path
-from urllib.parse import unquote, urlsplit
+from urllib.parse import urlsplit
+from urllib.request import url2pathname
 
 from support.tools import AUG_LSP, run_cli
 
@@ -69,7 +70,11 @@ class Editor:
                 stdout=subprocess.PIPE,
                 stderr=log,
                 cwd=launch.get("cwd"),
-                env={**os.environ, "XDG_STATE_HOME": str(self.state_folder), **launch.get("env", {})},
+                env={
+                    **os.environ,
+                    **dict.fromkeys(("XDG_STATE_HOME", "LOCALAPPDATA"), str(self.state_folder)),
+                    **launch.get("env", {}),
+                },
             )
         threading.Thread(target=self._read, daemon=True).start()
         if start:
@@ -294,7 +299,7 @@ def uri_of(path):
 
 
 def path_of(uri):
-    return Path(unquote(urlsplit(uri).path))
+    return Path(url2pathname(urlsplit(uri).path))
 
 
 def checked_on_disk(root):

@@ -161,7 +161,7 @@ def _try_fix(root, found, finding, fix):
     before = {path: path.read_bytes() for path in root.rglob("*") if path.is_file()}
     apply_fix(fix)
     after = findings(root)
-    result = "\n".join(path.read_text() for path in sorted({edit.path for edit in fix.edits}))
+    result = "\n".join(path.read_text("utf-8") for path in sorted({edit.path for edit in fix.edits}))
     for path, data in before.items():
         write(path, data)
 

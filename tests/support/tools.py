@@ -2,16 +2,16 @@
 
 import importlib.util
 import os
-import resource
 import shutil
 import subprocess
 import sys
+import sysconfig
 from pathlib import Path
 
 import pytest
 
 REPOSITORY = Path(__file__).resolve().parents[2]
-AUG_LSP = shutil.which("aug-lsp", path=Path(sys.executable).parent)
+AUG_LSP = shutil.which("aug-lsp", path=sysconfig.get_path("scripts"))
 
 
 def unavailable(reason):
@@ -49,10 +49,17 @@ def run_cli(*arguments, cwd, env=None, **options):
     return done
 
 
-def capped():
-    """For `preexec_fn`: 2 GiB and a minute of CPU time."""
-    resource.setrlimit(resource.RLIMIT_AS, (2**31, 2**31))
+def _cap():
+    import resource
+
+    # macOS refuses a limit below what the process has reserved already.
+    if sys.platform == "linux":
+        resource.setrlimit(resource.RLIMIT_AS, (2**31, 2**31))
     resource.setrlimit(resource.RLIMIT_CPU, (60, 60))
+
+
+capped = None if sys.platform == "win32" else _cap
+"""For `preexec_fn`, which Windows lacks: 2 GiB and a minute of CPU time."""
 
 
 def git(*arguments, cwd):
