@@ -1,5 +1,5 @@
 # shellcheck shell=bash
-# What test-arm and test-windows share. Each sets $tools, its folder under .tools, and runs from the repository's root.
+# What test-arm, test-windows and build-for-macos share. Each sets $tools, its folder under .tools, and runs from the repository's root.
 # Needs Debian or Ubuntu on x86-64, micromamba, and `make setup`.
 tools=${tools:?}
 host_python=$PWD/.venv/bin/python
@@ -24,12 +24,14 @@ foreign_python() {
 }
 
 # Cross-compiles this checkout into a wheel in $tools/wheel, from a copy, so that no earlier build gets into it.
-# Usage: build_wheel PYTHON_PLATFORM COMPILER PYTHON_HEADERS [LINKER_ARGUMENT]
+# Usage: build_wheel PYTHON_PLATFORM COMPILER PYTHON_HEADERS LINKER_ARGUMENT...
 build_wheel() {
   rm -rf "$tools/source" "$tools/wheel"
   mkdir -p "$tools/source"
-  git ls-files -z --cached --others --exclude-standard | xargs -0 cp --parents --target-directory "$tools/source"
-  _PYTHON_HOST_PLATFORM=$1 CC=$2 CFLAGS="-g -fwrapv -I'$3'" LDSHARED="$2 -shared" LDFLAGS=${4:+"'$4'"} \
+  git ls-files -z --cached --others --exclude-standard | tar --create --null --files-from - --ignore-failed-read |
+    tar --extract --directory "$tools/source"
+  local linking=("$2" "${@:4}")
+  _PYTHON_HOST_PLATFORM=$1 CC=${2@Q} CFLAGS="-g -fwrapv -I${3@Q}" LDSHARED=${linking[*]@Q} \
     host_pip wheel --no-deps --wheel-dir "$tools/wheel" "$tools/source"
 }
 

@@ -13,19 +13,19 @@ jobs:
     strategy:
       fail-fast: false
       matrix:
-        os: [ubuntu-24.04, ubuntu-24.04-arm, macos-14, windows-2022]
+        os: [ubuntu-24.04, ubuntu-24.04-arm, macos-26, windows-2025]
     runs-on: ${{ matrix.os }}
     timeout-minutes: 30
     steps:
-      - uses: actions/checkout@v4
-      - uses: pypa/cibuildwheel@v3.1.4
+      - uses: actions/checkout@v6
+      - uses: pypa/cibuildwheel@v4.4.0
         env:
           # One abi3 wheel serves every later Python.
           CIBW_BUILD: cp311-*
           CIBW_SKIP: "*-musllinux_*"
           CIBW_ARCHS: auto64
           CIBW_TEST_COMMAND: aug-lsp --check --strict {project}/examples/tensor
-      - uses: actions/upload-artifact@v4
+      - uses: actions/upload-artifact@v7
         with:
           name: wheel-${{ matrix.os }}
           path: wheelhouse/*.whl
@@ -35,13 +35,13 @@ jobs:
     runs-on: ubuntu-24.04
     timeout-minutes: 15
     steps:
-      - uses: actions/checkout@v4
-      - uses: actions/setup-node@v4
+      - uses: actions/checkout@v6
+      - uses: actions/setup-node@v6
         with:
-          node-version: 22
+          node-version: 24
       - run: pipx run build --sdist
       - run: make vsix
-      - uses: actions/upload-artifact@v4
+      - uses: actions/upload-artifact@v7
         with:
           name: sdist-and-extension
           path: |
