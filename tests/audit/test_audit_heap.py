@@ -5,12 +5,12 @@ import subprocess
 
 import pytest
 
-from aug_lsp.audit.instruments.compiled import instruments
 from support.auditing import BOX, Audited, build, direct, failing, fallible, package
 from support.projects import write
+from support.systems import glibc_only
 from support.tools import require
 
-pytestmark = pytest.mark.skipif(not hasattr(instruments(), "aug_lsp_watch_heap"), reason="the watcher needs glibc")
+pytestmark = glibc_only("the watcher needs glibc")
 
 FAULTY = r"""
 int64_t demo_offByOne_v1() { char *text = (char *)malloc(5); text[5] = 0; free(text); return 1; }

@@ -7,9 +7,11 @@ import pytest
 from aug_lsp.audit.instruments import heap
 from support.auditing import BOX, Audited, direct, failing, fallible, package
 from support.projects import write
+from support.systems import IS_WINDOWS
 
 pytestmark = pytest.mark.skipif(
-    not (heap.counts_allocations() and heap.counts_mappings()), reason="this platform gives no figures on memory"
+    IS_WINDOWS or not (heap.counts_allocations() and heap.counts_mappings()),
+    reason="this platform gives no figures on memory",
 )
 
 LEAKY = r"""

@@ -8,7 +8,6 @@ from msgspec import structs
 
 from aug_lsp.audit.auditor import Auditor
 from aug_lsp.audit.coverage import Coverage
-from aug_lsp.audit.instruments.compiled import instruments
 from aug_lsp.audit.probe import Probe
 from aug_lsp.contract.kinds import Kind
 from aug_lsp.interpreter.runtime.outcomes import Outcome
@@ -19,9 +18,10 @@ from aug_lsp.replay import saved
 from aug_lsp.replay.program import Call, Constant, Program
 from aug_lsp.tracing.replaying import Replayer
 from support.auditing import direct, fallible, package
+from support.systems import glibc_only
 from support.tracing import Tracer
 
-pytestmark = pytest.mark.skipif(not hasattr(instruments(), "aug_lsp_watch_heap"), reason="the watcher needs glibc")
+pytestmark = glibc_only("the watcher needs glibc")
 
 CODE = r"""
 int32_t demo_pair_v1(const char *, uint64_t, Error e) {

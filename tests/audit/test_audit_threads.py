@@ -4,7 +4,7 @@ import os
 
 import pytest
 
-from aug_lsp.audit.coverage import platform_limits
+from aug_lsp.audit.instruments.gate import core_count
 from support.auditing import BOX, Audited, direct, failing, fallible, package
 
 OWN_RELEASE = ["OWN_BOX_RELEASE"]
@@ -149,7 +149,7 @@ def test_only_entries_that_promise_it_are_tried(racy):
     assert set(racy.cases.values()) == {"passed"}
 
 
-@pytest.mark.skipif(any("one core" in limit for limit in platform_limits()), reason="short calls cannot overlap")
+@pytest.mark.skipif(core_count() < 2, reason="short calls cannot overlap")
 def test_a_call_of_nanoseconds_is_made_to_overlap(racy):
     assert "gives `30.5` when it runs alone" in racy.about("total")["message"]
 

@@ -5,6 +5,7 @@ import pytest
 from aug_lsp.build.errors import BuildFailed, CannotBuild
 from support.building import COMMAND, SOURCES, built, counter_package
 from support.projects import edit, findings, underlined, write
+from support.systems import linux_only
 from support.tools import require
 
 both_compilers = pytest.mark.parametrize("compiler", ["gcc", "clang"])
@@ -52,6 +53,7 @@ def test_a_missing_header_says_what_to_install(tmp_path, monkeypatch, compiler):
 
 
 @pytest.mark.parametrize(("compiler", "flags"), [("gcc", ""), ("clang", "-fuse-ld=lld")])
+@linux_only("Apple's linker names no line")
 def test_only_the_runtimes_own_symbol_may_stay_undefined(tmp_path, monkeypatch, compiler, flags):
     monkeypatch.setenv("CC", require(compiler))
     monkeypatch.setenv("LDFLAGS", flags)

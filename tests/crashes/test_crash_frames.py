@@ -8,7 +8,10 @@ import pytest
 
 from support.crashing import built, crash_of, native_notes
 from support.projects import write
+from support.systems import glibc_only
 from support.tools import AUG_LSP, require, run_cli
+
+pytestmark = glibc_only("native frames need glibc")
 
 C = r"""
 #include <assert.h>

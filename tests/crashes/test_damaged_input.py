@@ -17,6 +17,7 @@ from aug_lsp.process.supervisor import TAIL_BYTES
 from aug_lsp.project.snapshot import Snapshot
 from aug_lsp.rules.eval.failures import CRASH
 from support.projects import write
+from support.systems import linux_only
 from support.tools import require
 
 ADDRESS = b"""\
@@ -89,6 +90,7 @@ def library_of(folder, compiler, units):
 
 
 @pytest.mark.parametrize("compiler", ["gcc", "clang"])
+@linux_only("builds an ELF library")
 def test_only_the_unit_with_the_address_is_read(tmp_path, compiler, monkeypatch):
     library, address = library_of(tmp_path, compiler, 4)
     opened, unit = [], frames.Unit
@@ -101,6 +103,7 @@ def test_only_the_unit_with_the_address_is_read(tmp_path, compiler, monkeypatch)
 
 
 @pytest.mark.parametrize("compiler", ["gcc", "clang"])
+@linux_only("builds an ELF library")
 def test_damaged_debug_information_still_leaves_a_frame(tmp_path, compiler):
     library, address = library_of(tmp_path, compiler, 1)
     data, chance, damaged = library.read_bytes(), random.Random(2), tmp_path / "damaged.so"

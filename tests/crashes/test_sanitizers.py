@@ -10,7 +10,10 @@ from aug_lsp.project.snapshot import Snapshot
 from support.crashing import built, crash_of, native_notes, package
 from support.projects import write
 from support.running import run_code, said
+from support.systems import glibc_only
 from support.tools import require, run_cli
+
+pytestmark = glibc_only("sanitizers need glibc")
 
 C = r"""
 #include <stdint.h>

@@ -8,6 +8,7 @@ from support.native_side import MACOS, build
 from support.projects import copy_example, write
 from support.running import GADGET_C, gadget_package, run_code, said
 from support.specimen import build_library
+from support.systems import linux_only
 from support.tools import run_cli
 
 
@@ -76,6 +77,7 @@ def test_faulty_settings_are_reported_before_any_case(tmp_path):
     assert (done.returncode, done.stdout, done.stderr.startswith("aug-lsp: in ")) == (2, "", True)
 
 
+@linux_only("uses the options of Linux's linker")
 def test_an_application_can_name_what_an_adapter_depends_on(tmp_path):
     inner = write(tmp_path / "inner.c", "int inner(void) { return 1; }")
     inner = build_library(tmp_path / "libinner.so", inner, "-Wl,-soname,libinner.so")

@@ -3,7 +3,10 @@
 import hashlib
 import io
 import json
+import sys
 import tarfile
+
+import pytest
 
 from support.native_side import tool
 from support.projects import write
@@ -27,6 +30,8 @@ def set_artifact(root, *, link=None, runtime=None, target=None, **keys):
 
 def shared(path, code, *flags, compiler="cc"):
     """A shared library for this machine, whose soname is its file name."""
+    if sys.platform != "linux":
+        pytest.skip("uses the options of Linux's linker")
     path.parent.mkdir(parents=True, exist_ok=True)
     source = ("-xc++" if compiler == "c++" else "-xc", "-", "-xnone")
     tool(compiler, "-shared", "-fPIC", f"-Wl,-soname,{path.name}", *source, *flags, "-o", path, input=code)
