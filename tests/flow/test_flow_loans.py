@@ -146,6 +146,21 @@ def test_data_in_a_record_may_be_returned_from_a_loan(code):
 
 
 @pytest.mark.parametrize(
+    "body",
+    [
+        "held = cell.held; Test t = (int value) => held == held",
+        "T held = cell.held; Test t = (int value) => held == held",
+        "for held in cell.more { Test t = (int value) => held == held }",
+        "Test t = (int value) => cell.held == [[given|ownership/capture]]",
+        "held = given; Test t = (int value) => cell.held == [[held|ownership/capture]]",
+    ],
+)
+def test_generic_data_may_be_captured_if_it_comes_from_a_record(body):
+    cell = "record Cell<T implements Data>(T held, List<T> more)\n"
+    check_marked(SHELF + cell, f"top<T implements Data>(Cell<T> cell, T given) {{ {body} }}")
+
+
+@pytest.mark.parametrize(
     "code",
     [
         "top() { job = [[start|thread/start]] made(); wait for job }",

@@ -11,6 +11,7 @@ from aug_lsp.semantics.flow.loans.objects import union
 from aug_lsp.semantics.flow.loans.state import SCALAR, SELF, UNKNOWN, Branch, Loop, Place, State, Val, Variable
 from aug_lsp.semantics.flow.paths import receiver_of
 from aug_lsp.semantics.names.symbols import Form
+from aug_lsp.semantics.names.variables import BindingKind
 from aug_lsp.semantics.types.members import Lookup
 from aug_lsp.semantics.types.types import COLLECTIONS, Type, all_of, same_head
 from aug_lsp.syntax import nodes
@@ -48,21 +49,28 @@ def _capture(state: State, node: nodes.Name, variable: Variable, place: Place) -
         return
     if place.access is not None and not is_frozen:
         state.fault("captures-owned", node, closure, cause=(variable, closure))
-    elif not is_frozen and _never_changes(state.file.lookup, type_) is False:
+    elif not is_frozen and _never_changes(state.file.lookup, type_, _may_be_a_part(state, place)) is False:
         state.fault("captures-mutable", node, closure, cause=(variable, closure))
     elif is_reference(type_):
         access.escape(state, node, place.refs)
 
 
-def _never_changes(lookup: Lookup, type_: Type) -> bool | None:
+def _may_be_a_part(state: State, place: Place) -> bool:
+    """Whether a variable may hold a part of another value, and not simply a parameter's or a field's own."""
+    origin = state.file.scopes.bindings.get(place.read_only) if isinstance(place.read_only, nodes.Name) else None
+    return place.read_only is not None and (origin is None or origin.kind is BindingKind.LOCAL)
+
+
+def _never_changes(lookup: Lookup, type_: Type, may_be_a_part: bool) -> bool | None:
     is_data = lookup.is_data(type_)
     if not is_data or type_.frozen or type_.form in (Form.RECORD, Form.CHOICE):
         return is_data
-    if type_.bounds is not None:
-        return any(bound.form is Form.CHOICE for bound in type_.bounds)
+    if type_.bounds is not None or type_.builtin == "Data":
+        # Every part of a record is frozen, but the model marks only collections so.
+        return None if may_be_a_part else any(bound.form is Form.CHOICE for bound in type_.bounds or ())
     if type_.builtin == "Tuple":
-        return all_of(_never_changes(lookup, item) for item in type_.arguments)
-    return type_.builtin not in (*COLLECTIONS, "Data")
+        return all_of(_never_changes(lookup, item, may_be_a_part) for item in type_.arguments)
+    return type_.builtin not in COLLECTIONS
 
 
 def _member(state: State, node: nodes.Member) -> Val:
