@@ -127,8 +127,14 @@ def many_written_types(size):
     return "", repeated("record R#<T implements Data>(T a, R#<int, int> b)", size)
 
 
+def many_tasks(size):
+    starts, waits = repeated("t# = start count(items)", size), repeated("wait for t#", size)
+    return "", f"count(List<int> items) {{ pass }}\nrun(List<int> items) {{ scope {{\n{starts}{waits}}} }}"
+
+
 @pytest.mark.parametrize(
-    "project", [one_large_interface, many_mismatches, a_chain_of_bindings, many_annotations, many_written_types]
+    "project",
+    [one_large_interface, many_mismatches, a_chain_of_bindings, many_annotations, many_written_types, many_tasks],
 )
 def test_work_grows_in_proportion(tmp_path, project):
     def work(size):

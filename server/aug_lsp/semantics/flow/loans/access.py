@@ -34,6 +34,8 @@ def check_tasks(state: State, node: nodes.Node, objects: int, is_change: bool) -
 
 def holder(state: State, tasks: int, objects: int, is_change: bool) -> Task | None:
     """One of the tasks whose hold forbids this access."""
+    if not objects & (state.ever_held if is_change else state.ever_held_exclusively):
+        return None
     holding = (state.tasks[number] for number in bits(tasks))
     return next((task for task in holding if task.held & objects and (is_change or task.is_exclusive)), None)
 

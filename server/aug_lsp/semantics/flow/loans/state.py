@@ -88,8 +88,6 @@ class Task(Struct):
     result: Val
     held: int = 0
     is_exclusive: bool = False
-    raised_under: set[tuple[Type, ...]] = set()
-    """The lists of `catch` clauses under which its errors have already been raised."""
 
 
 class Region(Struct, eq=False):
@@ -164,6 +162,10 @@ class State:
         """By the number of their object."""
         self.live_tasks = 0
         """The tasks whose scope has not ended."""
+        self.raised_under: dict[tuple[Type, ...], int] = {}
+        """For each list of `catch` clauses, the tasks whose errors have already been raised under it."""
+        self.ever_held = self.ever_held_exclusively = 0
+        """The objects that any task has held. An access to others need not look at each task."""
         self.abandoned = 0
         """The tasks that a branch started and then left by `throw`."""
         self.skipped_waits: dict[int, tuple[Raise, ...]] = {}

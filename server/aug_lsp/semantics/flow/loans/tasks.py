@@ -37,6 +37,8 @@ def start(state: State, node: nodes.Start, result: Val, inputs: Sequence[Input])
         task.held |= item.value.refs.reach
         task.is_exclusive |= is_exclusive and bool(item.value.refs.reach)
     state.tasks[refs.objects.bit_length() - 1] = task
+    state.ever_held |= task.held
+    state.ever_held_exclusively |= task.held if task.is_exclusive else 0
     state.live_tasks |= refs.objects
     scope.tasks |= refs.objects
     state.facts |= Facts(0, refs.objects, refs.objects if task.held else 0)
@@ -94,11 +96,10 @@ def end_scope(state: State, scope: Region) -> None:
 
 
 def _raise(state: State, tasks: int, arrival: nodes.Node, caught: tuple[Type, ...], is_own: bool = False) -> None:
-    for number in bits(tasks):
-        task = state.tasks[number]
-        if is_own or caught not in task.raised_under:
-            task.raised_under.add(caught)
-            state.arrivals.append(structs.replace(task.failure, caught=caught, arrival=arrival))
+    raised = state.raised_under.get(caught, 0)
+    state.raised_under[caught] = raised | tasks
+    for number in bits(tasks if is_own else tasks & ~raised):
+        state.arrivals.append(structs.replace(state.tasks[number].failure, caught=caught, arrival=arrival))
 
 
 def check_next_turn(state: State, before: Facts, turn: Facts, first_use: int) -> None:
