@@ -46,8 +46,7 @@ class Scheduler:
         self._changes_posted += 1
         self._jobs.put((job, True))
 
-    @property
-    def has_pending_changes(self) -> bool:
+    def _has_pending_changes(self) -> bool:
         return self._changes_posted != self._changes_taken
 
     def _run(self, background: Background) -> None:
@@ -68,9 +67,9 @@ class Scheduler:
 
     def _work_on(self, background: Background) -> None:
         self._slice_end = time.monotonic() + self._slice
-        with cancellable(lambda: self.has_pending_changes, self._is_in_the_way, lambda: not self._jobs.empty()):
+        with cancellable(self._has_pending_changes, self._is_in_the_way, lambda: not self._jobs.empty()):
             finished = self._attempt(background.work)
-        if finished or self.has_pending_changes:
+        if finished or self._has_pending_changes():
             self._slice = _FIRST_SLICE_SECONDS
         elif self._slice < 1:
             # Double the time slice, or a client that asks without pause could keep a check from ever ending.

@@ -45,6 +45,7 @@ def packages_under(snapshot: Snapshot, top: Path) -> tuple[Package, ...]:
     return tuple(sorted(found, key=lambda package: package.only or package.root))
 
 
+@query
 def exclusions(snapshot: Snapshot, root: Path) -> list[Patterns]:
     """The `exclude` patterns for a project's files, without the lines that would exclude the whole project."""
     return _not_covering(root, [*_excludes_above(snapshot, root), _excludes(snapshot, root)])

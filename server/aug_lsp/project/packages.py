@@ -35,7 +35,8 @@ class Package(Struct, frozen=True, cache_hash=True):
     @property
     def installed_in(self) -> Path | None:
         """The root of the project that installed this package."""
-        return next((folder.parent for folder in self.root.parents if folder.name == INSTALLED), None)
+        above = self.root.parents if INSTALLED in self.root.parts else ()
+        return next((folder.parent for folder in above if folder.name == INSTALLED), None)
 
     @property
     def is_editable(self) -> bool:

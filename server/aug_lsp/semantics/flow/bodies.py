@@ -75,7 +75,8 @@ def _forward(file: FileContext, node: nodes.Forward) -> Body:
 
 def _function(walk: Walk, signature: Signature, node: nodes.Function) -> None:
     borrowed = []
-    for written, parameter in zip(node.signature.parameters.items, signature.parameters, strict=True):
+    for position, written in enumerate(node.signature.parameters.items):
+        parameter = signature.parameters[position]
         if written.type.arguments:
             walk.check_type(written.type, parameter.type)
         hold = Hold.OWNED if parameter.ownership == "own" else Hold.UNOWNED
