@@ -9,7 +9,8 @@ from aug_lsp.contract.json.schema import allowed_properties, load, schema_at
 
 # fmt: off
 TEXTS = [
-    "", "a", "b", "B1", "_c", "a/b", "a.b", "b.a", "a/b.C", "a b", "a:b", "é", "\ud800", "\0", "/a", "../a", "./a",
+    "", "a", "b", "B1", "_c", "a/b", "a.b", "b.a", "a/b.C", "a b", "a:b", "é", "\ud800", "\udc00",
+    "\0", "/a", "../a", "./a",
     "a//b", "august", "@a/b", "1", "14.0", "1.2.3", "01.2.3", "1.2.3-rc.1", "^1.2.3", ">=1.0.0 <2.0.0", "0" * 40,
     "f" * 64, "F" * 64, "0" * 65, "https://a.org/b#", "https://a.org/b#c", "http://a.org", "npm:a@1.0.0", "npm:a@1",
 ]

@@ -2,17 +2,20 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
+from pathlib import Path
 from typing import Any
 
 from msgspec import Struct, structs
+from msgspec.json import encode
 
 from aug_lsp.base.text import Source
-from aug_lsp.contract.descriptor_decoder import Function, Resource, Root
+from aug_lsp.contract.descriptor_decoder import Root, decode_function, decode_resource
 from aug_lsp.contract.descriptor_faults import descriptor_faults
 from aug_lsp.contract.entries import Entries, FunctionEntry, Pointer, ResourceEntry, View
 from aug_lsp.contract.json.decoding import decoded
-from aug_lsp.contract.json.document import JsonDocument
+from aug_lsp.contract.json.document import JsonDocument, value_at
 from aug_lsp.contract.json.faults import Fault
+from aug_lsp.contract.json.parser import parse
 from aug_lsp.contract.json.violations import Violation, violations
 from aug_lsp.contract.kinds import Kind, Ownership
 
@@ -23,71 +26,89 @@ _UNREADABLE_VIEW = View(Kind.I64, faulty=frozenset({"name", "kind"}))
 
 
 class _Item(Struct, frozen=True, gc=False):
-    """What an item of `functions` shows on its own. It holds for as long as the item's text stays the same."""
+    """What the text of one entry shows on its own."""
 
-    value: Any
-    violations: list[Violation]
-    entry: FunctionEntry | None = None
-    """None unless the item is valid and does not contradict itself."""
-    resources: frozenset[str | None] = frozenset()
-    """The `resource` of each of its views."""
+    entry: Any = None
+    """Its `ResourceEntry` or `FunctionEntry`, if the decoder read it and it does not contradict itself."""
+    needs: frozenset[str] = _SOUND
+    """The resources that it names."""
+    violations: tuple[Violation, ...] = ()
 
 
 class Descriptor(Struct, frozen=True):
     document: JsonDocument
     entries: Entries
     faults: tuple[Fault, ...]
-    items: Mapping[int, _Item]
-    """For the next reading: the items of `functions`, by the `id` of their values."""
+    items: Mapping[str, Mapping[bytes, _Item]]
+    """For the next reading: the items of `resources` and of `functions`, by their text."""
 
 
 def read_descriptor(source: Source, earlier: Descriptor | None = None) -> Descriptor:
     """Given an `earlier` reading of the file, reads only the entries whose text has changed, to the same result."""
     document = JsonDocument(source, earlier.document if earlier else None)
     known = earlier.items if earlier else {}
-    if not document.has_value:
+    if document.pieces is None and not document.has_value:
         return Descriptor(document, Entries(complete=False), descriptor_faults(document, [], ()), known)
-    broken = [] if decoded(document.value, Root) else violations("descriptor", document.value)
-    resources: set[str | None] = {None}
-    for index, value in _listed(document, "resources"):
-        if resource := decoded(value, Resource):
-            resources.add(f"{resource.module}.{resource.name}")
-        else:
-            broken += (each.inside(("resources", index)) for each in violations("descriptor", value, "resource"))
-    items: dict[int, _Item] = {}
-    sound: dict[int, FunctionEntry] = {}
-    for index, value in _listed(document, "functions"):
-        item = known.get(id(value)) or _read_item(index, value)
-        if item.entry is not None and item.entry.index != index:
-            item = structs.replace(item, entry=structs.replace(item.entry, index=index))
-        items[id(value)] = item
-        if item.entry is not None and item.resources <= resources:
-            sound[index] = item.entry
-        else:
-            broken += (each.inside(("functions", index)) for each in item.violations)
-    faults = descriptor_faults(document, broken, sound)
-    return Descriptor(document, _EntryReader(faults, sound).entries(document.value), faults, items)
+    reader = _ItemReader(document, known)
+    resources = reader.sound_entries("resources", set())
+    functions = reader.sound_entries("functions", {entry.identity for entry in resources.values()})
+    has_valid_root = decoded(reader.root, Root) is not None
+    if document.pieces and has_valid_root and reader.is_all_sound:
+        # The usual case needs neither the document's value nor a position.
+        entries = Entries(tuple(resources.values()), tuple(functions.values()))
+        return Descriptor(document, entries, (), reader.items)
+    broken = reader.violations if has_valid_root else violations("descriptor", document.value) + reader.violations
+    faults = descriptor_faults(document, broken, functions)
+    return Descriptor(document, _EntryReader(faults, functions).entries(document.value), faults, reader.items)
 
 
-def _listed(document: JsonDocument, key: str) -> Iterable[tuple[int, Any]]:
-    items = document.get((key,))
-    return enumerate(items if isinstance(items, list) else ())
+class _ItemReader:
+    def __init__(self, document: JsonDocument, known: Mapping[str, Mapping[bytes, _Item]]) -> None:
+        self.root = document.pieces.skeleton if document.pieces else document.value
+        self.items: dict[str, dict[bytes, _Item]] = {}
+        self.violations: list[Violation] = []
+        self.is_all_sound = True
+        """Whether every entry so far is sound and listed once."""
+        self._has_texts = document.pieces is not None
+        self._known = known
+
+    def sound_entries(self, key: str, resources: set[str]) -> dict[int, Any]:
+        """The entries of one list that have no fault of their own and name only these resources, by index."""
+        listed = value_at(self.root, (key,))
+        texts = [] if not isinstance(listed, list) else listed if self._has_texts else list(map(encode, listed))
+        known, sound = self._known.get(key, {}), {}
+        self.items[key] = items = {}
+        for index, text in enumerate(texts):
+            item = known.get(text) or _read_item(key, index, text)
+            if item.entry is not None and item.entry.index != index:
+                item = _Item(structs.replace(item.entry, index=index), item.needs)
+            items[text] = item
+            if item.entry is not None and item.needs <= resources:
+                sound[index] = item.entry
+            else:
+                self.violations += (violation.inside((key, index)) for violation in item.violations)
+        self.is_all_sound &= len({(entry.module, entry.name) for entry in sound.values()}) == len(texts)
+        return sound
 
 
-def _read_item(index: int, value: Any) -> _Item:
-    function = decoded(value, Function)
-    if function is None:
-        return _Item(value, violations("descriptor", value, "function"))
-    entry = function.entry(index)
-    labels, resources = set(), set()
+def _read_item(key: str, index: int, text: bytes) -> _Item:
+    decode = decode_function if key == "functions" else decode_resource
+    entry = decode(text, index)
+    if entry is None:
+        value = parse(Source(Path(), text)).value
+        is_valid = decode(encode(value), index) is not None
+        return _Item(violations=() if is_valid else tuple(violations("descriptor", value, key.removesuffix("s"))))
+    if isinstance(entry, ResourceEntry):
+        return _Item(entry)
+    labels, needs = set(), set()
     for view in (*entry.params, entry.result):
-        if view.name in labels or (
-            view.minimum is not None and view.maximum is not None and view.minimum > view.maximum
-        ):
-            return _Item(value, [])
+        is_crossed = view.minimum is not None and view.maximum is not None and view.minimum > view.maximum
+        if is_crossed or view.name in labels:
+            return _Item()
         labels.add(view.name)
-        resources.add(view.resource)
-    return _Item(value, [], entry, frozenset(resources))
+        if view.resource:
+            needs.add(view.resource)
+    return _Item(entry, frozenset(needs) or _SOUND)
 
 
 class _EntryReader:

@@ -1,11 +1,13 @@
 """Decodes the parts of a descriptor that are valid. It mirrors `schemas/native.abi.schema.json`."""
 
+from functools import lru_cache
 from typing import Annotated, Any, Literal
 
-from msgspec import Meta
+from msgspec import Meta, Raw
+from msgspec.json import Decoder
 
-from aug_lsp.contract.entries import FunctionEntry, View
-from aug_lsp.contract.json.decoding import ABSENT, MOST_ITEMS, Closed, pattern_at, require
+from aug_lsp.contract.entries import FunctionEntry, ResourceEntry, View
+from aug_lsp.contract.json.decoding import ABSENT, MOST_ITEMS, Closed, decoded_text, pattern_at, require
 from aug_lsp.contract.json.parser import MAX_SAFE_INTEGER
 from aug_lsp.contract.kinds import BUFFER_KINDS, FORMS, Kind, Ownership
 
@@ -63,8 +65,8 @@ class Function(Closed):
     module: Module
     name: Identifier
     symbol: Identifier
-    params: Annotated[list[Parameter], MOST_ITEMS]
-    result: Result
+    params: Annotated[list[Raw], MOST_ITEMS]
+    result: Raw
     status: Literal["i32", "direct"]
     calling_convention: Literal["C"]
     uses: Annotated[tuple[Text, ...], MOST_ITEMS]
@@ -72,29 +74,7 @@ class Function(Closed):
     thread: Literal["caller"]
     retains_inputs: bool
     error: ErrorClass = ABSENT
-    worker_safe: bool = False
-
-    def __post_init__(self) -> None:
-        require(
-            not self.retains_inputs,
-            (self.status == "i32") == (self.error is not None),
-            self.status == "i32" or FORMS[self.result.kind].c_direct is not None,
-        )
-
-    def entry(self, index: int) -> FunctionEntry:
-        return FunctionEntry(
-            index,
-            self.module,
-            self.name,
-            self.symbol,
-            tuple([param.view() for param in self.params]),
-            self.result.view(),
-            self.status,
-            self.error,
-            self.uses,
-            self.changes,
-            self.worker_safe,
-        )
+    worker_safe: bool = ABSENT
 
 
 class Resource(Closed):
@@ -110,3 +90,41 @@ class Root(Closed):
     profile: Literal["aug-native-abi-1"]
     resources: Annotated[list[Any], MOST_ITEMS]
     functions: Annotated[list[Any], MOST_ITEMS]
+
+
+_PARAMETER, _RESULT, _FUNCTION, _RESOURCE = Decoder(Parameter), Decoder(Result), Decoder(Function), Decoder(Resource)
+
+
+def decode_resource(text: bytes, index: int) -> ResourceEntry | None:
+    found = decoded_text(text, _RESOURCE)
+    return ResourceEntry(index, found.module, found.name, found.release) if found else None
+
+
+def decode_function(text: bytes, index: int) -> FunctionEntry | None:
+    found = decoded_text(text, _FUNCTION)
+    if found is None or found.retains_inputs or (found.status == "i32") != (found.error is not None):
+        return None
+    params = tuple([view for param in found.params if (view := _view(bytes(param), _PARAMETER))])
+    result = _view(bytes(found.result), _RESULT)
+    if len(params) < len(found.params) or not result or (found.status == "direct" and not FORMS[result.kind].c_direct):
+        return None
+    return FunctionEntry(
+        index,
+        found.module,
+        found.name,
+        found.symbol,
+        params,
+        result,
+        found.status,
+        found.error,
+        found.uses,
+        found.changes,
+        bool(found.worker_safe),
+    )
+
+
+# Most parameters and results of a large library are written many times over.
+@lru_cache(maxsize=2048)
+def _view(text: bytes, decoder: Decoder[Any]) -> View | None:
+    found = decoded_text(text, decoder)
+    return found.view() if found else None

@@ -1,6 +1,7 @@
 """What the compiler rejects in a descriptor: the schema's faults, and those between one value and another."""
 
-from collections.abc import Container, Iterator
+from collections.abc import Callable, Container, Iterator
+from functools import cache, partial
 from typing import Any
 
 from msgspec import structs
@@ -32,7 +33,7 @@ def descriptor_faults(document: JsonDocument, broken: list[Violation], sound: Co
     faults = list(syntax_faults(document, "descriptor"))
     if document.has_value:
         of_schema = schema_faults(document, "descriptor", broken)
-        errors = _error_classes(document) if of_schema else []
+        errors = cache(partial(_error_classes, document))
         # However many keys a function's status contradicts, that is one mistake.
         by_cause = {fault.cause if _is_about_status(fault) else index: fault for index, fault in enumerate(of_schema)}
         faults += (_refined(document, fault, errors) for fault in by_cause.values())
@@ -41,18 +42,18 @@ def descriptor_faults(document: JsonDocument, broken: list[Violation], sound: Co
     return tuple(faults)
 
 
-def _refined(document: JsonDocument, fault: Fault, errors: list[str]) -> Fault:
+def _refined(document: JsonDocument, fault: Fault, errors: Callable[[], list[str]]) -> Fault:
     """Gives a schema fault about threads, ownership or errors its own code, and fixes drawn from other entries."""
     if fault.cause is not None and _is_about_status(fault):
         function = fault.cause[:-1]
         about = (fault.cause, (*function, "error"))
-        fixes = (*_status_fixes(document, function, errors), *fault.fixes)
+        fixes = (*_status_fixes(document, function, errors()), *fault.fixes)
         return structs.replace(fault, code="error/entry", about=about, fixes=fixes)
     if len(fault.about) != 1 or not fault.about[0]:
         return fault
     pointer = fault.about[0]
     if pointer[-1] == "error" and isinstance(name := document.get(pointer), str):
-        qualified = [error for error in errors if error.endswith(f".{name}")]
+        qualified = [error for error in errors() if error.endswith(f".{name}")]
         fixes = tuple(change_to(document, pointer, error) for error in qualified[:_MOST_SUGGESTED])
         fault = structs.replace(fault, fixes=fixes or fault.fixes)
     return structs.replace(fault, code=_CODE_OF_KEY.get(str(pointer[-1]), fault.code))

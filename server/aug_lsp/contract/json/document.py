@@ -1,12 +1,13 @@
-"""A JSON file's value, and where each part of it is written. Positions are found on demand, one level at a time."""
+"""A JSON file's value, and where each part of it is written. Both are worked out only when asked for."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from functools import cached_property
 from typing import Any
 
 from aug_lsp.base.text import BOM, Location, Source
 from aug_lsp.contract.entries import Pointer
-from aug_lsp.contract.json.pieces import Pieces, parse_in_pieces
+from aug_lsp.contract.json.parser import Parsed, Problem, parse
+from aug_lsp.contract.json.pieces import parse_pieces, split
 from aug_lsp.contract.json.scanner import Place, Scanner
 
 _NAMING_KEYS = ("name", "id", "triple", "kind")
@@ -16,14 +17,10 @@ class JsonDocument:
     """`value` is None, and `has_value` false, when the text does not parse. Some problems leave a value."""
 
     def __init__(self, source: Source, earlier: "JsonDocument | None" = None) -> None:
-        """An entry whose text is also in the `earlier` document shares its value, so nobody may change one."""
-        self._pieces: Pieces = parse_in_pieces(source, earlier._pieces.values if earlier else {})
-        parsed = self._pieces.parsed
+        """A list item whose text is also in the `earlier` document shares its value, so nobody may change one."""
         self.source = source
-        self.value: Any = parsed.value
-        self.has_value = parsed.has_value
-        self.problem = parsed.problem
-        self._repeating = parsed.repeating
+        self.pieces = split(source)
+        self._known: Mapping[bytes, Any] = earlier._known if earlier else {}
         self._by_step: dict[int, dict[str | int, Place]] = {}
 
     def __eq__(self, other: object) -> bool:
@@ -31,6 +28,18 @@ class JsonDocument:
 
     def __hash__(self) -> int:
         return hash(self.source)
+
+    @property
+    def value(self) -> Any:
+        return self._parsed.value
+
+    @property
+    def has_value(self) -> bool:
+        return self._parsed.has_value
+
+    @property
+    def problem(self) -> Problem | None:
+        return self._parsed.problem
 
     def get(self, pointer: Pointer) -> Any:
         """The value at `pointer`; None when there is none."""
@@ -86,7 +95,7 @@ class JsonDocument:
 
     def overridden(self) -> Iterator[tuple[Pointer, Place]]:
         """Each member that a later one with the same key replaces."""
-        wanted = {id(value) for value in self._repeating}
+        wanted = {id(value) for value in self._parsed.repeating}
         pending: list[tuple[Pointer, Any]] = [((), self.value)] if wanted else []
         while pending:
             pointer, value = pending.pop()
@@ -99,8 +108,15 @@ class JsonDocument:
             pending += (((*pointer, step), child) for step, child in steps if isinstance(child, dict | list))
 
     @cached_property
+    def _parsed(self) -> Parsed:
+        if self.pieces is None:
+            return parse(self.source)
+        parsed, self._known = parse_pieces(self.source, self.pieces, self._known)
+        return parsed
+
+    @cached_property
     def _scanner(self) -> Scanner:
-        return Scanner(self.source.data, lists=self._pieces.lists)
+        return Scanner(self.source.data, lists=self.pieces.lists if self.pieces else None)
 
     @cached_property
     def _root(self) -> Place:

@@ -74,6 +74,10 @@ def parse(source: Source) -> Parsed:
     return Parsed(value, _marked(source) if skipped else _stray_bytes(source), True, tuple(repeating))
 
 
+def without_strings(data: bytes) -> bytes:
+    return re.sub(_STRING, b"", data)
+
+
 def parse_string(quoted: bytes) -> str:
     return str(json.loads(_decode(quoted)))
 
@@ -109,7 +113,9 @@ def _is_too_deep(value: Any) -> bool:
             for child in (parent.values() if type(parent) is dict else parent)
             if type(child) in containers
         ]
-    return bool(level)
+        if not level:
+            return False
+    return True
 
 
 def _too_deep(source: Source) -> Problem:

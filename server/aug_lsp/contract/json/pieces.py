@@ -1,90 +1,65 @@
-"""Parses a JSON object piece by piece, so that after an edit only the pieces with new text are parsed again.
-
-A piece is the value of one of the object's keys, or an item if that value is a list: in a descriptor, an entry.
-"""
+"""Splits a JSON object's lists into the texts of their items, so that after an edit only new texts need reading."""
 
 import re
 from collections.abc import Mapping
-from typing import Annotated, Any
+from typing import Any
 
-from msgspec import DecodeError, Meta, Raw, Struct
-from msgspec.json import Decoder, encode
+from msgspec import DecodeError, Raw, Struct
+from msgspec.json import Decoder
 
 from aug_lsp.base.text import Source
-from aug_lsp.contract.json.parser import MAX_DEPTH, MAX_SAFE_INTEGER, Parsed, parse
+from aug_lsp.contract.json.parser import Parsed, parse
 
-# What msgspec reads as JavaScript does: no fractions and no huge numbers. An entry nests no deeper than this.
-_Scalar = str | bool | Annotated[int, Meta(ge=-MAX_SAFE_INTEGER, le=MAX_SAFE_INTEGER)] | None
-_Flat = _Scalar | dict[str, _Scalar]
-_PLAIN = Decoder(_Scalar | dict[str, _Flat | list[_Flat]])
 _MEMBERS, _ITEMS = Decoder(dict[str, Raw]), Decoder(list[Raw])
 _KEY = re.compile(rb'\s*[{,]\s*"([^"]*)"\s*:\s*')
 
 
 class Pieces(Struct, frozen=True):
-    parsed: Parsed
-    values: Mapping[bytes, Any]
-    """The values of pieces by their text, to pass on to the next parse."""
-    lists: Mapping[int, list[bytes]]
-    """The texts of each list's items, by the offset of its bracket."""
+    skeleton: dict[str, Any]
+    """The object, in which each list holds the texts of its items. Those have not been fully checked."""
+    lists: dict[int, list[bytes]]
+    """The same lists, by the offset of the opening bracket."""
 
 
-def parse_in_pieces(source: Source, known: Mapping[bytes, Any]) -> Pieces:
-    """Gives what `parse` gives. A piece whose text is in `known` gets that very value."""
+def split(source: Source) -> Pieces | None:
+    """None unless the text is an object that has no problem or repeated key, outside the items of its lists."""
     try:
-        return _PieceReader(source, known).read()
+        return _split(source)
     except (DecodeError, ValueError, RecursionError):
-        # What is known stays so, since a file is often broken for only a keystroke or two.
-        return Pieces(parse(source), known, {})
-
-
-class _PieceReader:
-    """Raises an error for a file that has a problem, or that only the parser can read rightly."""
-
-    def __init__(self, source: Source, known: Mapping[bytes, Any]) -> None:
-        self._source = source
-        self._known = known
-        self._values: dict[bytes, Any] = {}
-        self._repeating: list[dict[str, Any]] = []
-
-    def read(self) -> Pieces:
-        data, at = self._source.data, 0
-        root: dict[str, Any] = {}
-        lists: dict[int, list[bytes]] = {}
-        for key, text in _MEMBERS.decode(data).items():
-            # msgspec gives no positions, and hides a repeated key. Following its members through the text tells both.
-            found = _KEY.match(data, at)
-            if found is None or found[1] != key.encode() or not data.startswith(memoryview(text), found.end()):
-                raise ValueError("a key is repeated or has an escape")
-            at = found.end() + len(text)
-            if data.startswith(b"[", found.end()):
-                lists[found.end()] = items = list(map(bytes, _ITEMS.decode(text)))
-                root[key] = list(map(self._value, items))
-            else:
-                root[key] = self._value(bytes(text))
-        if data[at:].strip() != b"}":
-            raise ValueError("a key is repeated, or there is none")
-        return Pieces(Parsed(root, None, True, tuple(self._repeating)), self._values, lists)
-
-    def _value(self, text: bytes) -> Any:
-        value = self._known.get(text) or _plain_value(text)
-        if value is None:
-            parsed = parse(Source(self._source.path, text))
-            if parsed.problem or text.count(b"[") + text.count(b"{") > MAX_DEPTH - 2:
-                raise ValueError("the piece has a problem, or may be too deep")
-            value = parsed.value
-            if parsed.repeating:
-                self._repeating += parsed.repeating
-                return value
-        self._values[text] = value
-        return value
-
-
-def _plain_value(text: bytes) -> Any:
-    """Decodes with msgspec, which is twice as fast as the parser. None if the two could disagree."""
-    try:
-        value = _PLAIN.decode(text)
-    except (DecodeError, ValueError):
         return None
-    # A repeated key loses its colon on the way back to text. An escape could add one.
-    return value if b"\\" not in text and text.count(b":") == encode(value).count(b":") else None
+
+
+def _split(source: Source) -> Pieces | None:
+    data, at = source.data, 0
+    pieces = Pieces({}, {})
+    for key, text in _MEMBERS.decode(data).items():
+        # msgspec gives no positions, and hides a repeated key. Following its members through the text tells both.
+        found = _KEY.match(data, at)
+        if found is None or found[1] != key.encode() or not data.startswith(memoryview(text), found.end()):
+            return None
+        at = found.end() + len(text)
+        if data.startswith(b"[", found.end()):
+            pieces.skeleton[key] = pieces.lists[found.end()] = list(map(bytes, _ITEMS.decode(text)))
+            continue
+        # The brackets put the value as deep as it is in the file, where depth has a limit.
+        parsed = parse(Source(source.path, b"[%b]" % bytes(text)))
+        if parsed.problem or parsed.repeating:
+            return None
+        pieces.skeleton[key] = parsed.value[0]
+    return pieces if data[at:].strip() == b"}" else None
+
+
+def parse_pieces(source: Source, pieces: Pieces, known: Mapping[bytes, Any]) -> tuple[Parsed, Mapping[bytes, Any]]:
+    """What `parse` gives, taking the items' values from `known` where it has them, and the next `known`."""
+    values = {text: known.get(text) for texts in pieces.lists.values() for text in texts}
+    new = [text for text, value in values.items() if value is None]
+    parsed = parse(Source(source.path, b"[[%b]]" % b",".join(new)))
+    if parsed.problem:
+        return parse(source), known
+    values.update(zip(new, parsed.value[0], strict=True))
+    root = {
+        key: [values[text] for text in value] if isinstance(value, list) else value
+        for key, value in pieces.skeleton.items()
+    }
+    # A value does not show that its text repeats a key, so such a text must be parsed each time.
+    return Parsed(root, None, True, parsed.repeating), known if parsed.repeating else values

@@ -92,7 +92,8 @@ def pin(snapshot: Snapshot, pinned: Manifest, data: bytes) -> Fix | None:
 
 def pinned_line_ends(pinned: Manifest, data: bytes) -> str | None:
     """Returns "LF" or "CRLF" if converting `data` to those line ends would give the pinned digest."""
-    with_lf = data.replace(b"\r\n", b"\n")
+    # One byte is found many times faster than two.
+    with_lf = data.replace(b"\r\n", b"\n") if b"\r" in data else data
     variants = {"LF": with_lf, "CRLF": with_lf.replace(b"\n", b"\r\n")}
     fitting = (name for name, other in variants.items() if other != data and sha256_of(other) == pinned.digest)
     return next(fitting, None)

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from functools import cache
 
 from aug_lsp.base.diagnostics import Diagnostic, Fix, Note, Severity
 from aug_lsp.contract.entries import Entries, FunctionEntry, Pointer, ResourceEntry
@@ -60,6 +61,7 @@ def check_releases(snapshot: Snapshot, package: Package) -> Iterator[Diagnostic]
     namesakes = {item.release: _namesake(item.release[prefix:], by_words) for item in resources}
     yield from _resources(document, entries, resources, namesakes)
     owners = {resource.release: resource for resource in resources}
+    partner_of = cache(lambda release: _swapped_with(release[prefix:], by_words, prefix))
     first_use: dict[str, FunctionEntry] = {}
     for entry in entries.functions:
         if entry.symbol in owners:
@@ -74,7 +76,7 @@ def check_releases(snapshot: Snapshot, package: Package) -> Iterator[Diagnostic]
         if owner and (namesakes[release] is owner or entry.result.kind is Kind.F64_LIST):
             message = f"this `{entry.result.kind}` buffer is freed by `{release}`, the release of `{owner.name}`"
             yield RELEASE_PAIRING.at(document.locate(pointer), message, related=[_note(document, owner)])
-        elif (partner := _swapped_with(release[prefix:], by_words, prefix)) is not None:
+        elif (partner := partner_of(release)) is not None:
             message = (
                 f"this `{entry.result.kind}` buffer is freed by `{release}`, "
                 f"and `{partner.name}` by `{partner.release}`"
