@@ -63,6 +63,7 @@ setup(
     package_dir={"": "server", "aug_lsp.schemas": "schemas"},
     ext_modules=[
         compiled(Extension, "aug_lsp.syntax._grammar", GRAMMAR, ["grammar/src"]),
+        compiled(Extension, "aug_lsp.syntax._fold", ["native/python/fold.c"], []),
         compiled(Extension, "aug_lsp.ffi._capsules", ["native/python/capsules.c"], NATIVE_HEADERS),
         compiled(PlainLibrary, "aug_lsp.ffi._runtime", ["native/src/runtime.c"], NATIVE_HEADERS),
         compiled(PlainLibrary, "aug_lsp.ffi._tensor", TENSOR, NATIVE_HEADERS),

@@ -71,6 +71,9 @@ module.exports = grammar({
 
   extras: $ => [/[ \t\n\r\v\f\u00a0\u1680\u2000-\u200a\u2028\u2029\u202f\u205f\u3000\ufeff]/, $.comment, $._gap],
 
+  // Each hidden rule costs a step of the parser and a node, so the commonest are written out where they are used.
+  inline: $ => [$._item, $._statement, $._branch, $._type, $._plain_type, $._typed_label, $._argument],
+
   // In the order of `enum Token` in src/state.h, which describes them.
   externals: $ => [
     $._gap, $._end, $._indent, $._dedent, $._anchor, $._try_anchor, $._always_anchor, $._match_anchor,

@@ -59,7 +59,11 @@ static inline bool take(Reader *reader, int32_t c) {
     return true;
 }
 
-static inline bool is_one_of(int32_t c, const char *choices) { return c > 0 && c < 128 && strchr(choices, c); }
+// A loop rather than `strchr`, since the compiler turns it into a few comparisons.
+static inline bool is_one_of(int32_t c, const char *choices) {
+    while (*choices && *choices != c) choices++;
+    return *choices != 0;
+}
 
 static inline bool is_space(int32_t c) {
     if (c < 128) return c == ' ' || (c >= '\t' && c <= '\r');

@@ -1,11 +1,16 @@
+import gc
+import sys
+
 import pytest
 from msgspec.structs import asdict
-from syntax_samples import VALID, parsed, valid
+from syntax_samples import INVALID, VALID, parsed, valid
 from tree_sitter import Parser
 
 from aug_lsp.syntax import nodes as n
+from aug_lsp.syntax.limits import MAX_DEPTH
 from aug_lsp.syntax.trees import LANGUAGE
 from aug_lsp.syntax.walk import children, walk
+from support.work import calls_made
 
 
 def shape(value):
@@ -126,6 +131,49 @@ def test_children_lie_inside_their_parent_and_every_type_is_listed(text):
         assert all(node.start <= child.start < child.end <= node.end for child in children(node))
     types = [node for node in walk(module) if isinstance(node, n.TypeName)]
     assert sorted(map(id, module.type_names)) == sorted(map(id, types))
+
+
+def test_an_argument_covers_its_parentheses():
+    module = valid("f(( (a) ), b)")
+    arguments = module.items[0].value.arguments
+    assert [(module.source.text(each), each.value.text) for each in arguments] == [("( (a) )", "a"), ("b", "b")]
+
+
+def test_a_reserved_word_cannot_name_the_interceptor_of_a_method():
+    (problem,) = parsed("A implements B:\n    [start]\n    f():\n        pass\n").problems
+    assert problem.message == "`start` is a reserved word, so it cannot be a name here"
+
+
+def test_an_item_that_is_too_deep_leaves_only_its_comments():
+    module = parsed(f"int a = 1 // a\nlong x = /* b */ 1 /* c */{' + 1' * MAX_DEPTH} /* d */ + 1\n// e")
+    assert [comment.text for comment in module.comments] == ["// a", "/* b */", "/* c */", "/* d */", "// e"]
+    assert [written.name.text for written in module.type_names] == ["int"]
+    assert [problem.kind for problem in module.problems] == ["too-deep"]
+
+
+def test_a_second_initialize_block_leaves_no_types():
+    module = parsed("A implements B:\n    initialize { One a = 1 }\n    initialize { Two b = 2 }\n")
+    assert [written.name.text for written in module.type_names] == ["B", "One"]
+
+
+def test_lowering_takes_far_fewer_calls_than_there_are_nodes():
+    few, many = (calls_made(lambda text=f"f({'a=b.c[d], ' * count})": valid(text))[0] for count in (1, 101))
+    nodes = 100 * 7
+    assert many - few < nodes / 2
+
+
+def test_lowering_keeps_nothing_even_when_it_is_cut_short():
+    texts = [*VALID, *INVALID, "f(int a) returns int returns int", f"f(a, {'b + ' * MAX_DEPTH}b)"]
+
+    def blocks_after_parsing():
+        for text in texts:
+            parsed(text)
+        gc.collect()
+        return sys.getallocatedblocks()
+
+    blocks_after_parsing()
+    before = blocks_after_parsing()
+    assert blocks_after_parsing() - before < len(texts)
 
 
 def code_tokens(node):

@@ -281,7 +281,7 @@ class Continue(Node, frozen=True):
 
 
 class Return(Node, frozen=True):
-    value: Expression | None
+    value: Expression | None = None
 
 
 class Throw(Node, frozen=True):

@@ -1,25 +1,19 @@
-"""The state of lowering one file, and the lowering of names and types, which every construct needs."""
+"""The state of lowering one file, and what the builders of several tables need."""
 
-from collections.abc import Callable, Mapping
-from operator import attrgetter
+from collections.abc import Mapping
+from typing import TypeVar
 
-from tree_sitter import Node as Tree
-
-from aug_lsp.base.edits import Edit
 from aug_lsp.base.text import Source, Span
 from aug_lsp.syntax import nodes as n
-from aug_lsp.syntax.words import unescape
+
+N = TypeVar("N", bound=n.Node)
+
+TASK_WORDS = frozenset(("start", "wait"))
+"""Reserved in some places only, so the grammar accepts both as plain names."""
 
 
 class NeedsDiagnosis(Exception):
     """The grammar accepted something that the compiler may reject, so the recovery parser must look at it."""
-
-
-_named_children = attrgetter("named_children")
-
-
-def _without_comments(tree: Tree) -> list[Tree]:
-    return [child for child in tree.named_children if not child.is_extra]
 
 
 class Context:
@@ -27,74 +21,44 @@ class Context:
         """`broken` has the node for each `skipped` token by its offset, and is None until the text is diagnosed."""
         self.source = source
         self.broken = broken
-        self.problems: list[n.Problem] = []
-        self.type_names: list[n.TypeName] = []
-        # One character per byte, so that a word is a plain slice.
         self.text = source.data.decode("latin-1")
-        self.parts: Callable[[Tree], list[Tree]] = _without_comments
+        """One character for each byte, so that offsets index it."""
+        self.problems: list[n.Problem] = []
+        self.comments: list[n.Comment] = []
+        self.type_names: dict[int, n.TypeName] = {}
+        """Every type by its start."""
+        self.parentheses: dict[n.Node, tuple[int, int]] = {}
+        """The start and end of the outermost parentheses around an expression."""
+        self.doubtful_markup: set[n.Markup] = set()
+        """Elements that follow a token after which the compiler may not read markup."""
 
-    def expect_comments(self, present: bool) -> None:
-        """Sets whether `parts` filters out comments. Most items have none, and skipping the filter is faster."""
-        self.parts = _without_comments if present else _named_children
+    def report(self, span: Span, message: str) -> None:
+        self.problems.append(n.Problem("invalid", span.start, span.end, message))
 
-    def report(self, span: Span, message: str, fix_title: str | None = None, *edits: Edit) -> None:
-        self.problems.append(n.Problem("invalid", span.start, span.end, message, fix_title, edits))
+    def bound(self, node: N) -> N:
+        """Passes on a name or a pattern in a place where `start` and `wait` are reserved."""
+        if isinstance(node, n.Name) and node.text in TASK_WORDS:
+            self.report(node, f"`{node.text}` is a reserved word, so it cannot be a name here")
+        return node
 
-    def name(self, tree: Tree) -> n.Name:
-        start, end = tree.byte_range
-        return n.Name(start, end, self.text[start:end])
+    def all_bound(self, nodes: tuple[N, ...]) -> tuple[N, ...]:
+        for node in nodes:
+            self.bound(node)
+        return nodes
 
-    def names(self, trees: list[Tree]) -> tuple[n.Name, ...]:
-        return tuple([self.bound_name(tree) for tree in trees])
+    def name_of(self, declared: n.TypeName) -> n.Name:
+        """The name in a `type_identifier` that is no use of a type, such as the name of a class in its header."""
+        del self.type_names[declared.start]
+        return declared.name
 
-    def bound_name(self, tree: Tree) -> n.Name:
-        """Lowers a name where `start` and `wait` are reserved. The grammar accepts both as plain names."""
-        start, end = tree.byte_range
-        name = n.Name(start, end, self.text[start:end])
-        if name.text in ("start", "wait"):
-            self.report(name, f"`{name.text}` is a reserved word, so it cannot be a name here")
-        return name
+    def drop_types_in(self, span: Span) -> None:
+        """Forgets the types of code that was lowered but is left out of the module."""
+        self.type_names = {at: name for at, name in self.type_names.items() if not span.start <= at < span.end}
 
-    def keyword(self, tree: Tree) -> n.Name:
-        """The first token of a construct."""
-        return self.name(tree.children[0])
 
-    def string_value(self, start: int, end: int) -> str:
-        return unescape(self.source.data[start + 1 : end - 1].decode("utf-8", "replace"))
-
-    def word_or_string(self, tree: Tree) -> n.Name:
-        if tree.type != "string":
-            return self.name(tree)
-        start, end = tree.byte_range
-        return n.Name(start, end, self.string_value(start, end))
-
-    def skipped(self, tree: Tree) -> n.Broken:
-        if self.broken is None or tree.start_byte not in self.broken:
-            raise NeedsDiagnosis
-        return self.broken[tree.start_byte]
-
-    def intact(self, body: Tree) -> list[Tree]:
-        """The children of a body whose node cannot hold a `Broken`. Raises `NeedsDiagnosis` if one is broken."""
-        parts = self.parts(body)
-        if any(part.type == "skipped" for part in parts):
-            raise NeedsDiagnosis
-        return parts
-
-    def type(self, tree: Tree) -> n.TypeName:
-        kind = tree.type
-        if kind == "type_identifier":
-            name = self.bound_name(tree)
-            found = n.TypeName(name.start, name.end, name)
-        elif kind == "generic_type":
-            head, arguments = self.parts(tree)
-            found = n.TypeName(*tree.byte_range, self.bound_name(head), self.types(arguments))
-        else:
-            plain = self.type(self.parts(tree)[0])
-            self.type_names.pop()
-            words = [child.type for child in tree.children]
-            found = n.TypeName(*tree.byte_range, plain.name, plain.arguments, "optional" in words, "immutable" in words)
-        self.type_names.append(found)
-        return found
-
-    def types(self, tree: Tree) -> tuple[n.TypeName, ...]:
-        return tuple([self.type(part) for part in self.parts(tree) if part.type != "status_clause"])
+def intact(parts: tuple[N | n.Broken, ...]) -> tuple[N, ...]:
+    """The parts of a body whose node cannot hold a `Broken`. Raises `NeedsDiagnosis` if one is broken."""
+    whole = tuple([part for part in parts if not isinstance(part, n.Broken)])
+    if len(whole) < len(parts):
+        raise NeedsDiagnosis
+    return whole

@@ -1,266 +1,164 @@
-"""Expressions, patterns and parameters."""
+"""Expressions and patterns."""
 
-from collections.abc import Callable
-from typing import Any, TypeGuard
+from typing import Any, Literal, TypeGuard
 
-from tree_sitter import Node as Tree
-
-from aug_lsp.base.edits import replace
-from aug_lsp.base.text import Source
 from aug_lsp.syntax import nodes as n
-from aug_lsp.syntax.lowering.context import Context, NeedsDiagnosis
-from aug_lsp.syntax.words import BEFORE_MARKUP, unescape
+from aug_lsp.syntax.lowering.builders import AS_TUPLE, Builder, Table, Takes, Token
+from aug_lsp.syntax.lowering.context import Context, intact
+from aug_lsp.syntax.lowering.markup import Hole
+from aug_lsp.syntax.words import unescape
 
 # Python refuses to convert much longer integers, and they are far out of range either way.
 _MAX_DIGITS = 400
 
-
-def lower_expression(cx: Context, tree: Tree) -> n.Expression:
-    return _EXPRESSIONS[tree.type](cx, tree)
+# Literals
 
 
-def lower_expressions(cx: Context, trees: list[Tree]) -> tuple[n.Expression, ...]:
-    return tuple([lower_expression(cx, tree) for tree in trees])
+def _number(cx: Context, start: int, end: int) -> n.Constant:
+    text = cx.text[start:end]
+    return n.Constant(start, end, float(text) if "." in text else int(text.lstrip("0")[:_MAX_DIGITS] or 0))
 
 
-def lower_parameters(cx: Context, tree: Tree) -> n.Parameters:
-    return n.Parameters(*tree.byte_range, tuple([_parameter(cx, part) for part in cx.parts(tree)]))
+def _is_number(value: object) -> TypeGuard[int | float]:
+    return type(value) in (int, float)
 
 
-def _parameter(cx: Context, tree: Tree) -> n.Parameter:
-    start, end = tree.byte_range
-    parts = cx.parts(tree)
-    if len(parts) == 2:
-        return n.Parameter(start, end, cx.type(parts[0]), cx.name(parts[1]))
-    modifiers: dict[str, n.Name] = {}
-    while parts[0].type == "modifier":
-        modifier = cx.name(parts.pop(0))
-        modifiers[modifier.text] = modifier
-    storage = default = None
-    for part in parts[2:]:
-        if part.type == "storage":
-            storage = cx.bound_name(cx.parts(part)[0])
-        elif part.type != "wire_source":
-            default = lower_expression(cx, part)
-    ownership = modifiers.get("own") or modifiers.get("borrow")
-    resolve, mutable = modifiers.get("resolve"), modifiers.get("mutable")
-    type_name, name = cx.type(parts[0]), cx.name(parts[1])
-    return n.Parameter(start, end, type_name, name, ownership, resolve, mutable, storage, default)
+def _string(cx: Context, start: int, end: int) -> n.Constant:
+    return n.Constant(start, end, unescape(cx.source.data[start + 1 : end - 1].decode("utf-8", "replace")))
 
 
-def lower_argument(cx: Context, tree: Tree) -> n.Argument:
-    start, end = tree.byte_range
-    if tree.type != "labeled_argument":
-        return n.Argument(start, end, None, lower_expression(cx, tree))
-    label, value = cx.parts(tree)
-    return n.Argument(start, end, cx.name(label), lower_expression(cx, value))
+def _string_text(cx: Context, start: int, end: int) -> str:
+    return unescape(cx.source.data[start:end].decode("utf-8", "replace"), interpolated=True)
 
 
-def lower_pattern(cx: Context, tree: Tree) -> n.Pattern:
-    if tree.type == "identifier":
-        return cx.bound_name(tree)
-    parts = cx.parts(tree)
-    if tree.type == "record_pattern":
-        return n.RecordPattern(*tree.byte_range, tuple([_field_pattern(cx, part) for part in parts]))
-    if len(parts) == 1 and not any(child.type == "," for child in tree.children):
-        return lower_pattern(cx, parts[0])
-    return n.TuplePattern(*tree.byte_range, tuple([lower_pattern(cx, part) for part in parts]))
+def _interpolation(_cx: Context, start: int, end: int, *parts: str | Hole) -> n.Interpolation:
+    return n.Interpolation(start, end, tuple([part if isinstance(part, str) else part.value for part in parts]))
 
 
-def _field_pattern(cx: Context, tree: Tree) -> n.FieldPattern:
-    name, *inner = cx.parts(tree)
-    return n.FieldPattern(*tree.byte_range, cx.bound_name(name), lower_pattern(cx, inner[0]) if inner else None)
+def _collection(shape: Literal["list", "set", "tuple"]) -> Builder:
+    return lambda _cx, start, end, *items: n.Collection(start, end, shape, items)
 
 
-def lower_when(cx: Context, tree: Tree) -> n.When:
-    start, end = tree.byte_range
-    parts = cx.parts(tree)
+def _comprehension(
+    cx: Context,
+    start: int,
+    end: int,
+    item: n.Expression,
+    pattern: n.Pattern,
+    source: n.Expression,
+    condition: n.Expression | None = None,
+) -> n.Comprehension:
+    return n.Comprehension(start, end, item, cx.bound(pattern), source, condition)
+
+
+# Operations
+
+
+def _parenthesized(cx: Context, start: int, end: int, inner: n.Expression) -> n.Expression:
+    cx.parentheses[inner] = start, end
+    return inner
+
+
+def _call(_cx: Context, start: int, end: int, parts: tuple[Any, ...]) -> n.Call:
+    return n.Call(start, end, parts[0], parts[1] if len(parts) == 3 else (), parts[-1])
+
+
+def _arguments(cx: Context, _start: int, _end: int, *parts: n.Argument | n.Expression) -> tuple[n.Argument, ...]:
+    return tuple([part if isinstance(part, n.Argument) else _unlabeled(cx, part) for part in parts])
+
+
+def _unlabeled(cx: Context, value: n.Expression) -> n.Argument:
+    start, end = cx.parentheses.get(value) or (value.start, value.end)
+    return n.Argument(start, end, None, value)
+
+
+def _unary(_cx: Context, start: int, end: int, sign: Token, operand: n.Expression) -> n.Unary | n.Constant:
+    operator: Any = sign.text
+    if operator == "-" and isinstance(operand, n.Constant) and _is_number(operand.value):
+        return n.Constant(start, end, -operand.value)
+    return n.Unary(start, end, operator, operand)
+
+
+def _binary(_cx: Context, start: int, end: int, left: n.Expression, operator: Token, right: n.Expression) -> n.Binary:
+    return n.Binary(start, end, operator.text, left, right)
+
+
+def _start(_cx: Context, start: int, end: int, *parts: Any) -> n.Start:
+    *worker, call = parts
+    return n.Start(start, end, worker[0] if worker else None, call)
+
+
+# Matching and patterns
+
+
+def _match(_cx: Context, start: int, end: int, subject: n.Expression, body: tuple[n.Arm, ...]) -> n.MatchExpression:
+    arms = []
+    for arm in intact(body):
+        # The grammar gives these arms the shape of a `match` statement's, with an expression as the block's only part.
+        value: Any = arm.body.statements[0]
+        arms.append(n.ValueArm(arm.start, arm.end, arm.when, value))
+    return n.MatchExpression(start, end, subject, tuple(arms))
+
+
+def _when(cx: Context, start: int, end: int, *written: Any) -> n.When:
+    parts = [part for part in written if not isinstance(part, Token)]
     if not parts:
         return n.When(start, end)
-    if parts[-1].type == "identifier":
-        type_name = cx.type(parts[0]) if len(parts) == 2 else None
-        return n.When(start, end, None, type_name, cx.bound_name(parts[-1]))
-    constant = lower_expression(cx, parts[0])
-    assert isinstance(constant, n.Constant)
-    signs = [child for child in tree.children if child.type == "-"]
+    if isinstance(parts[-1], n.Name):
+        return n.When(start, end, None, parts[0] if len(parts) == 2 else None, cx.bound(parts[-1]))
+    constant = parts[0]
+    signs = [token for token in written if isinstance(token, Token) and token.text == "-"]
     if signs and _is_number(constant.value):
-        constant = n.Constant(signs[0].start_byte, constant.end, constant.value * (-1) ** len(signs))
+        constant = n.Constant(signs[0].start, constant.end, constant.value * (-1) ** len(signs))
     elif signs:
         cx.report(constant, "only a number can have a minus sign")
     return n.When(start, end, constant)
 
 
-def _number(cx: Context, tree: Tree) -> n.Constant:
-    start, end = tree.byte_range
-    text = cx.text[start:end]
-    return n.Constant(start, end, float(text) if "." in text else int(text.lstrip("0")[:_MAX_DIGITS] or 0))
+def _tuple_pattern(cx: Context, start: int, end: int, *written: n.Pattern | Token) -> n.Pattern:
+    items = tuple([part for part in written if not isinstance(part, Token)])
+    if len(items) == 1 and not any(isinstance(token, Token) and token.text == "," for token in written):
+        return items[0]
+    return n.TuplePattern(start, end, cx.all_bound(items))
 
 
-def _string(cx: Context, tree: Tree) -> n.Constant:
-    start, end = tree.byte_range
-    return n.Constant(start, end, cx.string_value(start, end))
+def _field_pattern(cx: Context, start: int, end: int, name: n.Name, inner: n.Pattern | None = None) -> n.FieldPattern:
+    return n.FieldPattern(start, end, cx.bound(name), inner and cx.bound(inner))
 
 
-def _interpolation(cx: Context, tree: Tree) -> n.Interpolation:
-    parts: list[str | n.Expression] = []
-    for part in cx.parts(tree):
-        if part.type == "hole":
-            parts.append(lower_inner(cx, part))
-        else:
-            written = cx.source.data[part.start_byte : part.end_byte].decode("utf-8", "replace")
-            parts.append(unescape(written, interpolated=True))
-    return n.Interpolation(*tree.byte_range, tuple(parts))
-
-
-def lower_inner(cx: Context, tree: Tree) -> n.Expression:
-    return lower_expression(cx, cx.parts(tree)[0])
-
-
-def _collection(cx: Context, tree: Tree) -> n.Collection:
-    shape: Any = tree.type
-    return n.Collection(*tree.byte_range, shape, lower_expressions(cx, cx.parts(tree)))
-
-
-def _map(cx: Context, tree: Tree) -> n.MapLiteral:
-    entries = [n.MapEntry(*entry.byte_range, *lower_pair(cx, entry)) for entry in cx.parts(tree)]
-    return n.MapLiteral(*tree.byte_range, tuple(entries))
-
-
-def lower_pair(cx: Context, tree: Tree) -> tuple[n.Expression, n.Expression]:
-    first, second = cx.parts(tree)
-    return lower_expression(cx, first), lower_expression(cx, second)
-
-
-def _comprehension(cx: Context, tree: Tree) -> n.Comprehension:
-    item, pattern, source, *rest = cx.parts(tree)
-    condition = lower_expression(cx, rest[0]) if rest else None
-    return n.Comprehension(
-        *tree.byte_range,
-        lower_expression(cx, item),
-        lower_pattern(cx, pattern),
-        lower_expression(cx, source),
-        condition,
-    )
-
-
-def _closure(cx: Context, tree: Tree) -> n.Closure:
-    parameters, body = cx.parts(tree)
-    return n.Closure(*tree.byte_range, lower_parameters(cx, parameters), lower_expression(cx, body))
-
-
-def _match(cx: Context, tree: Tree) -> n.MatchExpression:
-    subject, body = cx.parts(tree)
-    arms = []
-    for arm in cx.intact(body):
-        when, block = cx.parts(arm)
-        arms.append(n.ValueArm(*arm.byte_range, lower_when(cx, when), lower_inner(cx, block)))
-    return n.MatchExpression(*tree.byte_range, lower_expression(cx, subject), tuple(arms))
-
-
-def _markup(cx: Context, tree: Tree) -> n.Markup:
-    start, end = tree.byte_range
-    before = cx.text[max(start - 80, 0) : start].rstrip()
-    if cx.broken is None and (not before.endswith(BEFORE_MARKUP) or before.endswith(("==", "!=", "<=", ">="))):
-        raise NeedsDiagnosis
-    holes: list[n.Expression] = []
-    _collect_holes(cx, tree, holes)
-    return n.Markup(start, end, tuple(holes))
-
-
-def _collect_holes(cx: Context, tree: Tree, holes: list[n.Expression]) -> None:
-    parts = cx.parts(tree)
-    if tree.type == "element" and len(parts) > 1:
-        _check_closing_tag(cx, parts[0], parts[-1])
-    for part in parts:
-        if part.type == "hole":
-            holes.append(lower_inner(cx, part))
-        else:
-            _collect_holes(cx, part, holes)
-
-
-def _check_closing_tag(cx: Context, opening: Tree, closing: Tree) -> None:
-    names = [tag.child_by_field_name("name") for tag in (opening, closing)]
-    opened, closed = [cx.name(name).text if name else "" for name in names]
-    if opened != closed:
-        cx.problems.append(wrong_closing_tag(cx.source, n.Node(*closing.byte_range), opened, closed))
-
-
-def _member(cx: Context, tree: Tree) -> n.Member:
-    start, end = tree.byte_range
-    receiver, name = cx.parts(tree)
-    return n.Member(start, end, lower_expression(cx, receiver), cx.name(name))
-
-
-def _call(cx: Context, tree: Tree) -> n.Call:
-    start, end = tree.byte_range
-    parts = cx.parts(tree)
-    type_arguments = cx.types(parts[1]) if len(parts) == 3 else ()
-    return n.Call(start, end, lower_expression(cx, parts[0]), type_arguments, _arguments(cx, parts[-1]))
-
-
-def _arguments(cx: Context, tree: Tree) -> tuple[n.Argument, ...]:
-    return tuple([lower_argument(cx, part) for part in cx.parts(tree)])
-
-
-def _with(cx: Context, tree: Tree) -> n.With:
-    record, replacements = cx.parts(tree)
-    return n.With(*tree.byte_range, lower_expression(cx, record), _arguments(cx, replacements))
-
-
-def _unary(cx: Context, tree: Tree) -> n.Unary | n.Constant:
-    operator: Any = tree.children[0].type
-    operand = lower_inner(cx, tree)
-    if operator == "-" and isinstance(operand, n.Constant) and _is_number(operand.value):
-        return n.Constant(*tree.byte_range, -operand.value)
-    return n.Unary(*tree.byte_range, operator, operand)
-
-
-def _binary(cx: Context, tree: Tree) -> n.Binary:
-    start, end = tree.byte_range
-    children = tree.children
-    left, operator, right = children if len(children) == 3 else [part for part in children if not part.is_extra]
-    return n.Binary(start, end, operator.type, lower_expression(cx, left), lower_expression(cx, right))
-
-
-def _start(cx: Context, tree: Tree) -> n.Start:
-    *worker, call = cx.parts(tree)
-    return n.Start(*tree.byte_range, cx.name(worker[0]) if worker else None, lower_expression(cx, call))
-
-
-_EXPRESSIONS: dict[str, Callable[[Context, Tree], n.Expression]] = {
-    "identifier": Context.name,
+EXPRESSIONS: Table = {
+    "identifier": (n.Name, Takes.TEXT),
     "number": _number,
     "string": _string,
-    "true": lambda _, tree: n.Constant(*tree.byte_range, True),
-    "false": lambda _, tree: n.Constant(*tree.byte_range, False),
-    "null": lambda _, tree: n.Constant(*tree.byte_range, None),
+    "true": lambda _cx, start, end: n.Constant(start, end, True),
+    "false": lambda _cx, start, end: n.Constant(start, end, False),
+    "null": lambda _cx, start, end: n.Constant(start, end, None),
     "interpolated_string": _interpolation,
-    "parenthesized_expression": lower_inner,
-    "tuple": _collection,
-    "list": _collection,
-    "set": _collection,
-    "map": _map,
+    "string_text": _string_text,
+    "tuple": _collection("tuple"),
+    "list": _collection("list"),
+    "set": _collection("set"),
+    "map": (n.MapLiteral, Takes.TUPLE_OF_PARTS),
+    "map_entry": n.MapEntry,
     "comprehension": _comprehension,
-    "closure": _closure,
-    "match_expression": _match,
-    "form_input": lambda _, tree: n.FormInput(*tree.byte_range),
-    "element": _markup,
-    "member_expression": _member,
-    "call_expression": _call,
-    "index_expression": lambda cx, tree: n.Index(*tree.byte_range, *lower_pair(cx, tree)),
-    "with_expression": _with,
-    "unary_expression": _unary,
+    "closure": n.Closure,
+    "form_input": n.FormInput,
+    "parenthesized_expression": _parenthesized,
+    "member_expression": n.Member,
+    "call_expression": (_call, Takes.TUPLE_OF_PARTS),
+    "arguments": _arguments,
+    "labeled_argument": n.Argument,
+    "index_expression": n.Index,
+    "with_expression": n.With,
+    "unary_expression": (_unary, Takes.PARTS_AND_TOKENS),
+    "binary_expression": (_binary, Takes.PARTS_AND_TOKENS),
     "start_expression": _start,
-    "wait_expression": lambda cx, tree: n.Wait(*tree.byte_range, lower_expressions(cx, cx.parts(tree))),
-    "binary_expression": _binary,
+    "wait_expression": (n.Wait, Takes.TUPLE_OF_PARTS),
+    "match_expression": _match,
+    "match_body": AS_TUPLE,
+    "match_arm": n.Arm,
+    "arm_pattern": (_when, Takes.PARTS_AND_TOKENS),
+    "tuple_pattern": (_tuple_pattern, Takes.PARTS_AND_TOKENS),
+    "record_pattern": (n.RecordPattern, Takes.TUPLE_OF_PARTS),
+    "field_pattern": _field_pattern,
 }
-
-
-def wrong_closing_tag(source: Source, tag: n.Node, opened: str, closed: str) -> n.Problem:
-    wanted = f"</{opened}>"
-    message = f"expected `{wanted}` to close `<{opened}>`, found `</{closed}>`"
-    return n.Problem("invalid", tag.start, tag.end, message, f"Change to `{wanted}`", (replace(source, tag, wanted),))
-
-
-def _is_number(value: object) -> TypeGuard[int | float]:
-    return type(value) in (int, float)

@@ -1,191 +1,111 @@
 """Declarations, tests and the other top-level items."""
 
-from collections.abc import Callable
-from typing import Any
-
-from tree_sitter import Node as Tree
+from typing import Any, Literal
 
 from aug_lsp.syntax import nodes as n
-from aug_lsp.syntax.lowering.context import Context, NeedsDiagnosis
-from aug_lsp.syntax.lowering.expressions import lower_argument, lower_expression, lower_parameters
-from aug_lsp.syntax.lowering.statements import lower_block, lower_body, lower_statement
+from aug_lsp.syntax.lowering.builders import AS_TUPLE, Builder, Table, Takes, of_type
+from aug_lsp.syntax.lowering.context import Context, intact
 
 _URL_SCHEMES = ("https://", "git+https://", "git+file://")
 
 
-def lower_item(cx: Context, tree: Tree) -> n.Item:
-    lower = _ITEMS.get(tree.type)
-    return lower(cx, tree) if lower else lower_statement(cx, tree)
+def _as_name(written: n.Name | n.Constant) -> n.Name:
+    """A word, or a string that stands in place of one."""
+    return written if isinstance(written, n.Name) else n.Name(written.start, written.end, str(written.value))
 
 
 # Modules and bindings
 
 
-def _import(cx: Context, tree: Tree) -> n.Import:
-    *names, source = cx.parts(tree)
-    first, *rest = cx.parts(source)
-    head, quoted = cx.word_or_string(first), first.type == "string"
-    if not quoted:
-        head = cx.bound_name(first)
-    elif not head.text.startswith(_URL_SCHEMES):
+def _import(cx: Context, start: int, end: int, *parts: Any) -> n.Import:
+    names, path = cx.all_bound(parts[:-1]), cx.all_bound(parts[-1])
+    head, quoted = _as_name(path[0]), isinstance(path[0], n.Constant)
+    if quoted and not head.text.startswith(_URL_SCHEMES):
         cx.report(
             head,
             "a quoted import source begins with `https://`, `git+https://` or `git+file://`; "
             "a module is named without quotes",
         )
-    return n.Import(*tree.byte_range, cx.names(names), (head, *cx.names(rest)), quoted)
+    return n.Import(start, end, names, (head, *path[1:]), quoted)
 
 
-def _export(cx: Context, tree: Tree) -> n.Export:
-    name, *sibling = cx.parts(tree)
-    if not sibling:
-        return n.Export(*tree.byte_range, "folder", cx.bound_name(name), None)
-    form: Any = "export" if cx.text.startswith("export", tree.start_byte) else "internal"
-    return n.Export(*tree.byte_range, form, cx.bound_name(name), cx.bound_name(sibling[0]))
+def _export(cx: Context, start: int, end: int, name: n.Name, sibling: n.Name | None = None) -> n.Export:
+    if sibling is None:
+        return n.Export(start, end, "folder", cx.bound(name), None)
+    form: Any = "export" if cx.text.startswith("export", start) else "internal"
+    return n.Export(start, end, form, cx.bound(name), cx.bound(sibling))
 
 
-def _binding(cx: Context, tree: Tree) -> n.Implement:
-    key, implementation, *rest = cx.parts(tree)
-    modifiers = list(cx.names(rest))
-    mutable = modifiers.pop() if modifiers and modifiers[-1].text == "mutable" else None
-    lifetime = modifiers[0] if modifiers else None
-    return n.Implement(*tree.byte_range, cx.type(key), cx.type(implementation), lifetime, mutable)
-
-
-def _include(cx: Context, tree: Tree) -> n.Include:
-    return n.Include(*tree.byte_range, cx.bound_name(cx.parts(tree)[0]))
-
-
-def _composition(cx: Context, tree: Tree) -> n.Composition:
-    name, body = cx.parts(tree)
-    bindings = tuple([_binding(cx, part) for part in cx.intact(body)])
-    return n.Composition(*tree.byte_range, cx.bound_name(name), bindings)
+def _binding(
+    _cx: Context, start: int, end: int, key: n.TypeName, implementation: n.TypeName, *modifiers: n.Name
+) -> n.Implement:
+    mutable = next((word for word in modifiers if word.text == "mutable"), None)
+    lifetime = next((word for word in modifiers if word.text != "mutable"), None)
+    return n.Implement(start, end, key, implementation, lifetime, mutable)
 
 
 # Functions
 
 
-def _function(cx: Context, tree: Tree) -> n.Function:
-    start, end = tree.byte_range
-    parts = cx.parts(tree)
-    body = lower_block(cx, parts.pop()) if parts[-1].type == "block" else None
+def _function(form: Literal["function", "fixture", "endpoint"]) -> Builder:
+    def build(_cx: Context, start: int, end: int, *parts: Any) -> n.Function:
+        header, body = (parts[:-1], parts[-1]) if isinstance(parts[-1], n.Block) else (parts, None)
+        *before, name, signature = header
+        return n.Function(start, end, name, signature, body, of_type(n.Annotation, before) if before else (), form)
+
+    return build
+
+
+def _extern(_cx: Context, start: int, end: int, *parts: Any) -> n.Extern:
     *before, name, signature = parts
-    form: Any = tree.type.removesuffix("_declaration")
-    return n.Function(start, end, cx.name(name), _signature(cx, signature), body, _annotations(cx, before), form)
+    if not before:
+        return n.Extern(start, end, name, signature)
+    return n.Extern(start, end, name, signature, of_type(n.Annotation, before), *of_type(n.Name, before))
 
-
-def _endpoint(cx: Context, tree: Tree) -> n.Function:
-    cx.bound_name(next(part for part in cx.parts(tree) if part.type == "http_method"))
-    return _function(cx, tree)
-
-
-def _top_level_function(cx: Context, tree: Tree) -> n.Function:
-    function = _function(cx, tree)
-    signature = function.signature
-    if function.body is None and signature.end == signature.parameters.end and cx.source.path.name == "main.aug":
-        cx.report(function.name, f"`{function.name.text}` needs a body, in braces or after `:`")
-    return function
-
-
-def _extern(cx: Context, tree: Tree) -> n.Extern:
-    start, end = tree.byte_range
-    *before, name, signature = cx.parts(tree)
-    value, pure, *_ = [*(cx.name(part) for part in before if part.type == "modifier"), None, None]
-    return n.Extern(start, end, cx.name(name), _signature(cx, signature), _annotations(cx, before), value, pure)
-
-
-def _forward(cx: Context, tree: Tree) -> n.Forward:
-    name, target = cx.parts(tree)
-    return n.Forward(*tree.byte_range, cx.name(name), cx.bound_name(target))
-
-
-def _annotations(cx: Context, trees: list[Tree]) -> tuple[n.Annotation, ...]:
-    return tuple([_annotation(cx, tree) for tree in trees if tree.type == "annotation"]) if trees else ()
-
-
-def _annotation(cx: Context, tree: Tree) -> n.Annotation:
-    name, *rest = cx.parts(tree)
-    types = cx.types(rest.pop(0)) if rest and rest[0].type == "type_arguments" else ()
-    return n.Annotation(*tree.byte_range, cx.name(name), types, tuple([lower_argument(cx, part) for part in rest]))
-
-
-def _signature(cx: Context, tree: Tree) -> n.Signature:
-    start, end = tree.byte_range
-    parts = cx.parts(tree)
-    type_parameters = _type_parameters(cx, parts.pop(0)) if cx.text[start] == "<" else ()
-    clauses: dict[str, Any] = {}
-    for part in parts[1:]:
-        slot, lower = _CLAUSES[part.type]
-        if slot in clauses:
-            raise NeedsDiagnosis
-        if slot:
-            clauses[slot] = lower(cx, part)
-    return n.Signature(start, end, type_parameters, lower_parameters(cx, parts[0]), **clauses)
-
-
-def _type_parameters(cx: Context, tree: Tree) -> tuple[n.TypeParameter, ...]:
-    parameters = []
-    for parameter in cx.parts(tree):
-        parts = cx.parts(parameter)
-        variance = cx.name(parts.pop(0)) if parts[0].type == "modifier" else None
-        bounds = tuple([cx.type(bound) for bound in parts[1:]])
-        parameters.append(n.TypeParameter(*parameter.byte_range, cx.bound_name(parts[0]), variance, bounds))
-    return tuple(parameters)
-
-
-def _returns(cx: Context, tree: Tree) -> n.Returns:
-    start, end = tree.byte_range
-    parts = cx.parts(tree)
-    own = cx.name(parts[0]) if len(parts) == 2 else None
-    return n.Returns(start, end, cx.type(parts[-1]), own, cx.text[start] == "s")
-
-
-def _unless(cx: Context, tree: Tree) -> n.Unless:
-    start, end = tree.byte_range
-    return n.Unless(start, end, cx.types(tree))
-
-
-def _effects(cx: Context, tree: Tree) -> n.Effects:
-    paths = [n.EffectPath(*path.byte_range, cx.names(cx.parts(path))) for path in cx.parts(tree)]
-    return n.Effects(*tree.byte_range, tuple(paths))
-
-
-def _uses(cx: Context, tree: Tree) -> n.Effects:
-    effects = _effects(cx, tree)
-    if any(len(path.parts) == 1 for path in effects.paths):
-        raise NeedsDiagnosis
-    return effects
-
-
-_CLAUSES: dict[str, tuple[str, Callable[[Context, Tree], object]]] = {
-    "returns_clause": ("returns", _returns),
-    "streams_clause": ("returns", _returns),
-    "unless_clause": ("unless", _unless),
-    "uses_clause": ("uses", _uses),
-    "changes_clause": ("changes", _effects),
-    "status_clause": ("", lambda _, __: None),
-}
 
 # Classes, records and interfaces
 
 
-def _class(cx: Context, tree: Tree) -> n.Class:
-    form: Any = tree.type.removesuffix("_declaration")
-    parts = cx.parts(tree)
-    by_kind = {part.type: part for part in parts}
-    given: dict[str, Any] = _members(cx, by_kind["class_body"]) if "class_body" in by_kind else {}
-    for kind, slot, lower in (
-        ("type_parameters", "type_parameters", _type_parameters),
-        ("parameters", "header", lower_parameters),
-        ("unless_clause", "unless", _unless),
-        ("implements_clause", "implements", Context.types),
-    ):
-        if kind in by_kind:
-            given[slot] = lower(cx, by_kind[kind])
-    if form == "error":
-        _check_error_fields(cx, given["header"])
-    name = cx.bound_name(by_kind["type_identifier"])
-    return n.Class(*tree.byte_range, form, name, annotations=_annotations(cx, parts), **given)
+class _Supertypes(n.Node, frozen=True):
+    """An `implements` or `extends` clause."""
+
+    types: tuple[n.TypeName, ...]
+
+
+class _Initializer(n.Node, frozen=True):
+    body: n.Block
+
+
+class _Members(n.Node, frozen=True):
+    fields: tuple[n.Field, ...] = ()
+    initialize: n.Block | None = None
+    methods: tuple[n.Function, ...] = ()
+    broken: tuple[n.Broken, ...] = ()
+
+
+def _class(form: Literal["class", "record", "error", "interceptor"]) -> Builder:
+    def build(cx: Context, start: int, end: int, *parts: Any) -> n.Class:
+        by_type = {type(part): part for part in parts}
+        header, members = by_type.get(n.Parameters), by_type.get(_Members) or _Members(end, end)
+        if header and form == "error":
+            _check_error_fields(cx, header)
+        return n.Class(
+            start,
+            end,
+            form,
+            cx.name_of(by_type[n.TypeName]),
+            type_parameters=by_type.get(tuple, ()),
+            header=header,
+            unless=by_type.get(n.Unless),
+            implements=by_type[_Supertypes].types if _Supertypes in by_type else (),
+            fields=members.fields,
+            initialize=members.initialize,
+            methods=members.methods,
+            annotations=of_type(n.Annotation, parts),
+            broken=members.broken,
+        )
+
+    return build
 
 
 def _check_error_fields(cx: Context, header: n.Parameters) -> None:
@@ -194,109 +114,101 @@ def _check_error_fields(cx: Context, header: n.Parameters) -> None:
             cx.report(modifier, f"the fields of an `error` are plain data, so they cannot be `{modifier.text}`")
 
 
-def _members(cx: Context, body: Tree) -> dict[str, Any]:
-    """Lowers a class body to keyword arguments for `Class`."""
-    fields, methods, broken = [], [], []
-    initialize = None
-    for part in cx.parts(body):
-        kind = part.type
-        if kind == "function_declaration":
-            methods.append(_function(cx, part))
-        elif kind == "field_declaration":
-            fields.append(_field(cx, part))
-        elif kind == "skipped":
-            broken.append(cx.skipped(part))
-        elif kind == "initializer":
-            if initialize:
-                cx.report(cx.keyword(part), "there is already an `initialize` block; merge the two")
-            elif methods:
-                cx.report(cx.keyword(part), "`initialize` must come before every method")
-            initialize = initialize or lower_body(cx, part)
-    return {"fields": tuple(fields), "initialize": initialize, "methods": tuple(methods), "broken": tuple(broken)}
+def _members(cx: Context, start: int, end: int, *parts: n.Node) -> _Members:
+    methods, initialize = of_type(n.Function, parts), None
+    for part in of_type(_Initializer, parts):
+        keyword = n.Node(part.start, part.start + len("initialize"))
+        if initialize:
+            cx.report(keyword, "there is already an `initialize` block; merge the two")
+            cx.drop_types_in(part)
+        elif methods and methods[0].start < part.start:
+            cx.report(keyword, "`initialize` must come before every method")
+        initialize = initialize or part.body
+    return _Members(start, end, of_type(n.Field, parts), initialize, methods, of_type(n.Broken, parts))
 
 
-def _field(cx: Context, tree: Tree) -> n.Field:
-    *modifiers, type_name, name, value = cx.parts(tree)
-    mutable = cx.name(modifiers[0]) if modifiers else None
-    return n.Field(*tree.byte_range, mutable, cx.type(type_name), cx.bound_name(name), lower_expression(cx, value))
+def _field(cx: Context, start: int, end: int, *parts: Any) -> n.Field:
+    *mutable, type_name, name, value = parts
+    return n.Field(start, end, mutable[0] if mutable else None, type_name, cx.bound(name), value)
 
 
-def _interface(cx: Context, tree: Tree) -> n.Interface:
-    form: Any = cx.keyword(tree).text
-    name, *rest, body = cx.parts(tree)
-    generics = _type_parameters(cx, rest.pop(0)) if rest and rest[0].type == "type_parameters" else ()
-    extends = cx.types(rest[0]) if rest else ()
-    members = _members(cx, body)
-    return n.Interface(
-        *tree.byte_range, form, cx.bound_name(name), generics, extends, members["methods"], members["broken"]
-    )
-
-
-def _choice(cx: Context, tree: Tree) -> n.Choice:
-    name, *options = cx.parts(tree)
-    return n.Choice(*tree.byte_range, cx.name(name), tuple([cx.type(option) for option in options]))
+def _interface(cx: Context, start: int, end: int, name: n.TypeName, *rest: Any) -> n.Interface:
+    form: Any = "interface" if cx.text.startswith("interface", start) else "capability"
+    by_type = {type(part): part for part in rest}
+    generics, members = by_type.get(tuple, ()), by_type[_Members]
+    extends = by_type[_Supertypes].types if _Supertypes in by_type else ()
+    return n.Interface(start, end, form, cx.name_of(name), generics, extends, members.methods, members.broken)
 
 
 # Tests
 
 
-def _suite(cx: Context, tree: Tree) -> n.TestSuite:
-    parts = cx.parts(tree)
-    endpoint = parts[0].type == "modifier"
-    subject, *variable, body = parts[endpoint:]
-    groups = tuple([_group(cx, group) for group in cx.intact(body)])
-    name = cx.bound_name(variable[0]) if variable else None
-    return n.TestSuite(*tree.byte_range, cx.type(subject), name, endpoint, groups)
+def _suite(cx: Context, start: int, end: int, *parts: Any) -> n.TestSuite:
+    endpoint = isinstance(parts[0], n.Name)
+    subject, *variable, groups = parts[endpoint:]
+    return n.TestSuite(start, end, subject, cx.bound(variable[0]) if variable else None, endpoint, intact(groups))
 
 
-def _group(cx: Context, tree: Tree) -> n.TestGroup:
-    title, body = cx.parts(tree)
+def _group(cx: Context, start: int, end: int, title: n.Name | n.Constant, body: tuple[Any, ...]) -> n.TestGroup:
     bindings: list[n.Implement | n.Include] = []
     setup: list[n.Statement] = []
     cases: list[n.TestCase] = []
-    for part in cx.parts(body):
-        if part.type == "test_case":
-            cases.append(_case(cx, part))
-        elif part.type in ("binding", "include"):
-            bindings.append(_binding(cx, part) if part.type == "binding" else _include(cx, part))
-            if cases or not all(isinstance(statement, n.Broken) for statement in setup[-1:]):
-                cx.report(bindings[-1], "a group's bindings must come before its statements and cases")
+    for part in body:
+        if isinstance(part, n.TestCase):
+            cases.append(part)
+        elif isinstance(part, n.Implement | n.Include):
+            bindings.append(part)
+            if cases or (setup and not isinstance(setup[-1], n.Broken)):
+                cx.report(part, "a group's bindings must come before its statements and cases")
         else:
-            setup.append(lower_statement(cx, part))
-            if cases and part.type != "skipped":
-                cx.report(setup[-1], "a group's statements must come before its `it` cases")
-    return n.TestGroup(*tree.byte_range, cx.word_or_string(title), tuple(bindings), tuple(setup), tuple(cases))
+            setup.append(part)
+            if cases and not isinstance(part, n.Broken):
+                cx.report(part, "a group's statements must come before its `it` cases")
+    return n.TestGroup(start, end, _as_name(title), tuple(bindings), tuple(setup), tuple(cases))
 
 
-def _case(cx: Context, tree: Tree) -> n.TestCase:
-    title, *table, body = cx.parts(tree)
-    names: tuple[n.Name, ...] = ()
-    rows = None
-    if table:
-        *written, source = cx.parts(table[0])
-        names, rows = cx.names(written), lower_expression(cx, source)
-        if not (isinstance(rows, n.Collection) and rows.shape == "list"):
-            cx.report(rows, "the rows of a case must be written here as a list, such as `[(1, 2), (3, 4)]`")
-    return n.TestCase(*tree.byte_range, cx.word_or_string(title), names, rows, lower_block(cx, body))
+def _case(cx: Context, start: int, end: int, title: n.Name | n.Constant, *rest: Any) -> n.TestCase:
+    *table, body = rest
+    if not table:
+        return n.TestCase(start, end, _as_name(title), (), None, body)
+    names, rows = table[0][:-1], table[0][-1]
+    if not (isinstance(rows, n.Collection) and rows.shape == "list"):
+        cx.report(rows, "the rows of a case must be written here as a list, such as `[(1, 2), (3, 4)]`")
+    return n.TestCase(start, end, _as_name(title), cx.all_bound(names), rows, body)
 
 
-_ITEMS: dict[str, Callable[[Context, Tree], n.Item]] = {
+ITEMS: Table = {
     "import_declaration": _import,
+    "import_path": AS_TUPLE,
     "export_declaration": _export,
     "binding": _binding,
-    "include": _include,
-    "composition_declaration": _composition,
-    "function_declaration": _top_level_function,
-    "fixture_declaration": _function,
-    "endpoint_declaration": _endpoint,
-    "forward_declaration": _forward,
-    "resource_declaration": lambda cx, tree: n.Resource(*tree.byte_range, cx.bound_name(cx.parts(tree)[0])),
+    "include": lambda cx, start, end, name: n.Include(start, end, cx.bound(name)),
+    "composition_declaration": lambda cx, start, end, name, body: n.Composition(
+        start, end, cx.name_of(name), intact(body)
+    ),
+    "composition_body": AS_TUPLE,
+    "function_declaration": _function("function"),
+    "fixture_declaration": _function("fixture"),
+    "endpoint_declaration": _function("endpoint"),
+    "http_method": (lambda cx, start, end, text: cx.bound(n.Name(start, end, text)), Takes.TEXT),
+    "forward_declaration": lambda cx, start, end, name, target: n.Forward(start, end, name, cx.bound(target)),
+    "resource_declaration": lambda cx, start, end, name: n.Resource(start, end, cx.name_of(name)),
     "extern_declaration": _extern,
-    "class_declaration": _class,
-    "record_declaration": _class,
-    "error_declaration": _class,
-    "interceptor_declaration": _class,
+    "class_declaration": _class("class"),
+    "record_declaration": _class("record"),
+    "error_declaration": _class("error"),
+    "interceptor_declaration": _class("interceptor"),
+    "implements_clause": (_Supertypes, Takes.TUPLE_OF_PARTS),
+    "extends_clause": (_Supertypes, Takes.TUPLE_OF_PARTS),
+    "class_body": _members,
+    "initializer": _Initializer,
+    "field_declaration": _field,
     "interface_declaration": _interface,
-    "choice_declaration": _choice,
+    "choice_declaration": lambda cx, start, end, name, *options: n.Choice(start, end, cx.name_of(name), options),
     "test_suite": _suite,
+    "suite_body": AS_TUPLE,
+    "test_group": _group,
+    "group_body": AS_TUPLE,
+    "test_case": _case,
+    "test_rows": AS_TUPLE,
 }

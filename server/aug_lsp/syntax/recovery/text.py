@@ -3,7 +3,7 @@
 import re
 
 from aug_lsp.syntax.lexer import EOF, MARKUP, OPEN_STRING, STRING, Token
-from aug_lsp.syntax.lowering.expressions import wrong_closing_tag
+from aug_lsp.syntax.lowering.markup import wrong_closing_tag
 from aug_lsp.syntax.nodes import Node
 from aug_lsp.syntax.recovery.parser import Failure, Parser, Read
 from aug_lsp.syntax.recovery.wording import unclosed_string
