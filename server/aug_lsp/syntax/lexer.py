@@ -39,6 +39,8 @@ _KINDS = {
 _STRINGS = {quote: re.compile(rf"(?s){quote}(?:[^{quote}\\]|\\.)*+{quote}") for quote in "\"'"}
 _TEXT = {quote: re.compile(rf"(?s)(?:[^{quote}{{}}\\]|\\.|\{{\{{|\}}\}})*+") for quote in "\"'"}
 _TEXT[MARKUP] = re.compile(r"[^<{]*")
+_NEXT_DELIMITER = re.compile(r"""[()\[\]{}"'$#/]""")
+"""Finds what may begin a bracket, a string or a comment."""
 _PREFIX = re.compile(r"[ \t]*")
 
 
@@ -139,8 +141,9 @@ class Tokens:
         limit, self.limit = self.limit, len(self.text)
         partners: dict[int, int] = {}
         waiting: dict[str, list[int]] = {")": [], "]": [], "}": []}
-        token = self.skim(0)
-        while token.kind != EOF:
+        offset = 0
+        while delimiter := _NEXT_DELIMITER.search(self.text, offset):
+            token = self.skim(delimiter.start())
             if token.kind in CLOSERS:
                 waiting[CLOSERS[token.kind]].append(token.start)
             elif waiting.get(token.kind):
@@ -149,6 +152,6 @@ class Tokens:
                 for openers in waiting.values():
                     while openers and openers[-1] > opener:
                         openers.pop()
-            token = self.skim(token.end)
+            offset = token.end
         self.limit = limit
         return partners

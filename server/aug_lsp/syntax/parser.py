@@ -40,7 +40,7 @@ def _refused(source: Source, problem: n.Problem) -> n.Module:
 
 def _parse_valid(source: Source, previous: n.Module | None) -> n.Module | None:
     old = None
-    if previous and isinstance(previous.tree, Tree):
+    if previous and isinstance(previous.tree, Tree) and trees.is_small_edit(previous.source.data, source.data):
         old = trees.edited(previous.tree, previous.source.data, source.data)
     tree = trees.sound_tree(source.data, old)
     if tree is None and old is not None:

@@ -32,6 +32,12 @@ def _stop_at_error(_offset: int, has_error: bool) -> bool:
     return has_error
 
 
+def is_small_edit(old: bytes, new: bytes) -> bool:
+    """Whether an incremental parse pays. Over a changed range it is slower than a fresh one."""
+    start, _, end = changed_range(old, new)
+    return 2 * (end - start) <= len(new)
+
+
 def edited(tree: Tree, old: bytes, new: bytes) -> Tree:
     """Copies the tree of `old` and marks the range that differs in `new`, for incremental parsing."""
     start, old_end, new_end = changed_range(old, new)
