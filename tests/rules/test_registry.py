@@ -13,8 +13,8 @@ SOURCES = {
 
 
 def test_every_check_is_registered_once_in_the_list_for_its_subject():
-    for checks, subject in ((MODULE_CHECKS, "Path"), (PACKAGE_CHECKS, "Package")):
-        header = rf"(?m)^def (check_\w+)\(\s*snapshot: Snapshot,\s+\w+: {subject},?\s*\)"
+    for checks, subject in ((MODULE_CHECKS, "context: Context"), (PACKAGE_CHECKS, r"snapshot: Snapshot, \w+: Package")):
+        header = rf"(?m)^def (check_\w+)\(\s*{subject},?\s*\)"
         defined = [f"{module}:{name}" for module, text in SOURCES.items() for name in re.findall(header, text)]
         assert sorted(check.name for check in checks) == sorted(set(defined) - {"check:check_package"})
 

@@ -169,6 +169,13 @@ class Source:
         found = _INDENTATION.match(self.data, self.lines.start(self.lines.line_at(offset)))
         return found[0].decode() if found else ""
 
+    def line_start(self, offset: int) -> int:
+        return self.lines.start(self.lines.line_at(offset))
+
+    def line_end(self, offset: int) -> int:
+        """Where the text of the line that holds `offset` ends, before its line break."""
+        return self.lines.end(self.lines.line_at(offset))
+
     def begins_line(self, offset: int) -> bool:
         """Whether only whitespace lies between the start of its line and `offset`."""
         return not self.data[self.lines.start(self.lines.line_at(offset)) : offset].strip()

@@ -7,6 +7,7 @@ from operator import attrgetter
 
 from msgspec import structs
 
+from aug_lsp.base.diagnostics import Fix
 from aug_lsp.base.edits import Edit, insert, replace_range
 from aug_lsp.base.text import Source
 from aug_lsp.codegen.style import BlockStyle, block_style, configured_style
@@ -47,6 +48,10 @@ def wrap(
     body = "\n".join(step + line if line.strip() else line for line in lines)
     text = f"{indent}{header} {{\n{body}\n{indent}}}" if braces else f"{indent}{header}:\n{body}"
     return [replace_range(source, line_start, end, text + _clauses(clauses, indent, step, braces))]
+
+
+def wrapping_fix(snapshot: Snapshot, module: nodes.Module, inner: nodes.Node, header: str) -> Fix:
+    return Fix(f"Wrap in `{header}`", tuple(wrap(snapshot, module, inner, header)))
 
 
 def add_clauses(module: nodes.Module, statement: nodes.Try, clauses: Sequence[Clause]) -> list[Edit]:

@@ -13,6 +13,7 @@ from aug_lsp.project.snapshot import Snapshot
 from aug_lsp.semantics.names.imports import offered_by, resolve_source, scope
 from aug_lsp.semantics.names.symbols import Symbol, is_private
 from aug_lsp.semantics.native.bindings import resolve_identity
+from aug_lsp.semantics.types.types import Type
 from aug_lsp.syntax import nodes
 from aug_lsp.syntax.words import RESERVED
 
@@ -58,6 +59,24 @@ def imports_for(snapshot: Snapshot, importer: Path, identities: Iterable[str]) -
             return None
         edits.append(edit)
     return edits
+
+
+def imports_to_name(snapshot: Snapshot, importer: Path, types: Iterable[Type]) -> list[Edit] | None:
+    """The imports that a file needs to write `types`. None if one is impossible."""
+    known = scope(snapshot, importer).known
+    needed: dict[str, Symbol] = {}
+    pending = list(types)
+    while pending:
+        type_ = pending.pop()
+        pending += type_.arguments
+        if not type_.is_known:
+            return None
+        if type_.symbol is None or known.get(type_.name) == type_.symbol:
+            continue
+        if type_.name in known or needed.setdefault(type_.name, type_.symbol) != type_.symbol:
+            return None
+    edits = [import_edit(snapshot, importer, symbol) for _, symbol in sorted(needed.items())]
+    return None if None in edits else list(filter(None, edits))
 
 
 @query

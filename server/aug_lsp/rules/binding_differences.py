@@ -1,12 +1,11 @@
 """Turns the differences between an extern and its entry into findings."""
 
 from collections.abc import Iterator
-from pathlib import Path
 from typing import assert_never
 
 from aug_lsp.base.diagnostics import Diagnostic
-from aug_lsp.project.snapshot import Snapshot
 from aug_lsp.rules.binding_sides import Sides
+from aug_lsp.rules.context import Context
 from aug_lsp.rules.effect import clauses
 from aug_lsp.rules.error import unless
 from aug_lsp.rules.ownership import modifiers
@@ -15,10 +14,10 @@ from aug_lsp.semantics.native import differences
 from aug_lsp.semantics.native.bindings import bindings
 
 
-def check_bindings(snapshot: Snapshot, path: Path) -> Iterator[Diagnostic]:
-    for binding in bindings(snapshot, path).values():
+def check_bindings(context: Context) -> Iterator[Diagnostic]:
+    for binding in bindings(context.snapshot, context.path).values():
         if binding.differences:
-            sides = Sides(snapshot, binding)
+            sides = Sides(context, binding)
             yield from (_finding(sides, difference) for difference in binding.differences)
 
 

@@ -9,8 +9,7 @@ from aug_lsp.base.text import Location, Span
 from aug_lsp.codegen.imports import imports_for
 from aug_lsp.contract.entries import Pointer, View
 from aug_lsp.contract.json.edits import set_value
-from aug_lsp.project.packages import module, package_of
-from aug_lsp.project.snapshot import Snapshot
+from aug_lsp.rules.context import Context
 from aug_lsp.rules.json_files import descriptor_document, entry_note
 from aug_lsp.semantics.native.bindings import Binding
 
@@ -21,12 +20,11 @@ if TYPE_CHECKING:
 class Sides:
     """Create this only for a finding: it reads the descriptor's text, so the check then reruns on any edit there."""
 
-    def __init__(self, snapshot: Snapshot, binding: Binding) -> None:
-        self.snapshot = snapshot
-        self.binding = binding
-        self.package = package_of(snapshot, binding.path)
-        self.source = module(snapshot, binding.path).source
-        self.document = descriptor_document(snapshot, self.package)
+    def __init__(self, context: Context, binding: Binding) -> None:
+        self.context = context
+        self.declaration = binding.declaration
+        self.source = context.source
+        self.document = descriptor_document(context.snapshot, context.package)
         self.entry = binding.entry
         self.name = binding.entry.name
         self.signature = binding.declaration.signature
@@ -42,7 +40,7 @@ class Sides:
 
     def fix_declaration(self, title: str, edits: Iterable[Edit], needs: Iterable[str | None] = ()) -> Fix | None:
         """A fix of the declaration that also imports `needs`, given as `module.Name`. None if it cannot."""
-        imports = imports_for(self.snapshot, self.binding.path, filter(None, needs))
+        imports = imports_for(self.context.snapshot, self.context.path, filter(None, needs))
         return None if imports is None else Fix(title, (*imports, *edits))
 
     def fix_entry(self, title: str, edits: Callable[["EntryWriter"], Iterable[Edit]]) -> Fix | None:
@@ -50,7 +48,7 @@ class Sides:
         from aug_lsp.codegen.entries import EntryWriter, NotDescribable
 
         try:
-            return Fix(title, tuple(edits(EntryWriter(self.snapshot, self.binding.path))))
+            return Fix(title, tuple(edits(EntryWriter(self.context.snapshot, self.context.path))))
         except NotDescribable:
             return None
 

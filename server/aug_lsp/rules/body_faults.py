@@ -1,14 +1,12 @@
 """Passes each fault that the walk of a body recorded to the rule that reports it."""
 
 from collections.abc import Iterable, Iterator
-from pathlib import Path
 
 from aug_lsp.base.cancellation import checkpoint
 from aug_lsp.base.diagnostics import Diagnostic
-from aug_lsp.project.snapshot import Snapshot
-from aug_lsp.rules.body_context import Context
 from aug_lsp.rules.call import arguments, externs
 from aug_lsp.rules.conditions import suspect_bodies
+from aug_lsp.rules.context import Context
 from aug_lsp.rules.effect.bodies import lock_finding
 from aug_lsp.rules.error import escapes
 from aug_lsp.rules.ownership import changes, loans, moves, storage
@@ -16,9 +14,8 @@ from aug_lsp.rules.thread import locks, tasks, workers
 from aug_lsp.semantics.flow.results import AccessFault, Body, CallFault, Fault, LockFault, UnlessFault
 
 
-def check_bodies(snapshot: Snapshot, path: Path) -> Iterator[Diagnostic]:
-    context = Context(snapshot, path)
-    for body in suspect_bodies(snapshot, path):
+def check_bodies(context: Context) -> Iterator[Diagnostic]:
+    for body in suspect_bodies(context.snapshot, context.path):
         checkpoint()
         for fault in body.faults:
             checkpoint()

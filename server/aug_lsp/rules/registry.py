@@ -1,7 +1,8 @@
 """Lists every check. To add one, add one line here, in alphabetical order.
 
-A check is a function `(snapshot, path or package) -> findings`, named as `module:function` below `aug_lsp.rules`.
-Each is memoised on its own, and runs again only when something that it read has changed.
+A check is a function from a source file's `Context`, or from a snapshot and a package, to findings. It is named as
+`module:function` below `aug_lsp.rules`. It runs again only when its file, or something else that it read, has
+changed.
 """
 
 from collections.abc import Callable, Iterable
@@ -16,6 +17,7 @@ from aug_lsp.project.dependencies import all_dependencies
 from aug_lsp.project.packages import Package
 from aug_lsp.project.snapshot import Snapshot
 from aug_lsp.rules import conditions, declaration_conditions
+from aug_lsp.rules.context import Context
 from aug_lsp.rules.selection import ignore_comments
 
 
@@ -27,7 +29,8 @@ class Check(Struct, frozen=True):
     def __call__(self, snapshot: Snapshot, subject: Path | Package) -> Iterable[Diagnostic]:
         if self.when is None or self.when(snapshot, subject):
             module, _, function = self.name.partition(":")
-            yield from getattr(import_module(f"aug_lsp.rules.{module}"), function)(snapshot, subject)
+            check = getattr(import_module(f"aug_lsp.rules.{module}"), function)
+            yield from check(Context(snapshot, subject)) if isinstance(subject, Path) else check(snapshot, subject)
 
 
 MODULE_CHECKS = (

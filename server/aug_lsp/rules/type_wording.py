@@ -1,17 +1,15 @@
 """What the rules about types share while they word the faults of one body."""
 
-from collections.abc import Callable
 from functools import cached_property
-from typing import TypeAlias
 
-from aug_lsp.base.diagnostics import Diagnostic, Fix, Note
+from aug_lsp.base.diagnostics import Fix, Note
 from aug_lsp.base.edits import insert
 from aug_lsp.base.text import Location
 from aug_lsp.base.wording import Vocabulary, closest
-from aug_lsp.rules.body_context import Context
+from aug_lsp.rules.context import Context
 from aug_lsp.semantics.names.scopes import file_scopes
 from aug_lsp.semantics.names.variables import Binding
-from aug_lsp.semantics.types.model import Problem, TypedBody, TypingFault
+from aug_lsp.semantics.types.model import TypedBody, TypingFault
 from aug_lsp.semantics.types.signatures import Key
 from aug_lsp.semantics.types.types import NULL, Type
 from aug_lsp.syntax import nodes
@@ -23,30 +21,18 @@ class Site:
     def __init__(self, context: Context, body: TypedBody) -> None:
         self.context = context
         self.body = body
-        self.lookup = context.inference.lookup
         self.scopes = file_scopes(context.snapshot, context.path)
-        self._reported: set[object] = set()
 
     def at(self, node: nodes.Node) -> Location:
         return self.context.at(node)
 
-    def keyword(self, node: nodes.Node, word: str) -> Location:
-        """The place of the keyword that begins a long statement or expression."""
-        return self.context.at(nodes.Node(node.start, node.start + len(word)))
-
     def quote(self, node: nodes.Node) -> str:
         return self.context.quote(node, "this")
 
-    def other_side(self, fault: TypingFault, message: str) -> list[Note]:
+    def other_side(self, fault: TypingFault, message: str = "declared here") -> list[Note]:
         if isinstance(fault.related, Key):
             return self.context.declared(fault.related, message)
         return self.context.note(fault.related, message)
-
-    def is_first(self, cause: object) -> bool:
-        """True if no earlier finding in this body had this cause."""
-        is_new = cause not in self._reported
-        self._reported.add(cause)
-        return is_new
 
     def similar_variable(self, name: nodes.Name) -> str | None:
         """The visible variable or field that `name` is probably a misspelling of."""
@@ -65,12 +51,8 @@ class Site:
             if isinstance(node, nodes.Name) and self.scopes.declares(node):
                 variables.setdefault(node.text, []).append(self.scopes.bindings[node])
         owner = self.body.owner
-        members = ["self", *(field.name for field in self.lookup.fields(owner))] if owner else []
+        members = ["self", *(field.name for field in self.context.lookup.fields(owner))] if owner else []
         return variables, Vocabulary([*variables, *members])
-
-
-Wordings: TypeAlias = dict[Problem, Callable[[Site, TypingFault], Diagnostic | None]]
-"""For each problem, the function that words it. It returns None if another finding covers the cause."""
 
 
 def shown(type_: Type) -> str:

@@ -21,6 +21,7 @@ from aug_lsp.project.discovery import exclusions
 from aug_lsp.project.packages import Package, source_tree
 from aug_lsp.project.settings import settings
 from aug_lsp.project.snapshot import Snapshot
+from aug_lsp.rules.context import Context
 from aug_lsp.rules.selection import selected
 from aug_lsp.rules.syntax.parse_errors import check_syntax
 
@@ -70,7 +71,8 @@ def run(arguments: argparse.Namespace) -> int:
     for package, paths in files.items():
         own = [result for path, result in ran if homes[path] == package]
         # A test that does not parse yields no case, so its syntax error is reported instead.
-        unparsed = list(selected(snapshot, package, (item for path in paths for item in check_syntax(snapshot, path))))
+        problems = (item for path in paths for item in check_syntax(Context(snapshot, path)))
+        unparsed = list(selected(snapshot, package, problems))
         broken = list(selected(snapshot, package, breaches.get(package, ())))
         found += unparsed + _not_caused_by(unparsed, run_support.shown_findings(snapshot, package, own)) + broken
         strict = settings(snapshot, package.root).strict

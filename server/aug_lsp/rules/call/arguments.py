@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from aug_lsp.base.diagnostics import Diagnostic, Severity
-from aug_lsp.rules.body_context import Context
+from aug_lsp.rules.context import Context
 from aug_lsp.rules.rule import Rule
 from aug_lsp.rules.type_wording import advice, conversion, shown, shown_beside
 from aug_lsp.semantics.flow.results import Body

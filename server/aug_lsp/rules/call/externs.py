@@ -2,9 +2,9 @@
 
 from collections.abc import Iterator
 
-from aug_lsp.base.diagnostics import Diagnostic, Fix, Severity
-from aug_lsp.codegen.blocks import wrap
-from aug_lsp.rules.body_context import Context
+from aug_lsp.base.diagnostics import Diagnostic, Severity
+from aug_lsp.codegen.blocks import wrapping_fix
+from aug_lsp.rules.context import Context
 from aug_lsp.rules.rule import Rule
 from aug_lsp.semantics.flow.results import CallFault
 
@@ -67,7 +67,7 @@ def findings(context: Context, fault: CallFault) -> Iterator[Diagnostic]:
             help_ = f"call `{name}` in a wrapper function, and call that here"
             yield UNSAFE.at(place, f"`{name}` is an extern, and a closure is never inside `unsafe`", help=help_)
         case "needs-unsafe":
-            fix = Fix("Wrap in `unsafe`", tuple(wrap(context.snapshot, context.module, fault.name, "unsafe")))
+            fix = wrapping_fix(context.snapshot, context.module, fault.name, "unsafe")
             yield UNSAFE.at(place, f"`{name}` is an extern, so it can only be called inside `unsafe`", fixes=[fix])
         case "as-value" | "forwarded":
             use = "used as a value" if fault.kind == "as-value" else "the target of `forward`"

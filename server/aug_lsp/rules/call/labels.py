@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from aug_lsp.base.diagnostics import Diagnostic, Fix, Severity
 from aug_lsp.base.edits import Edit, insert, replace
 from aug_lsp.base.wording import Vocabulary, closest, code_listing, did_you_mean
-from aug_lsp.rules.body_context import Context
+from aug_lsp.rules.context import Context
 from aug_lsp.rules.rule import Rule
 from aug_lsp.semantics.types.arguments import label_of
 from aug_lsp.semantics.types.model import LabelFault

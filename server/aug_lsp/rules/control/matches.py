@@ -3,11 +3,11 @@
 from aug_lsp.base.diagnostics import Diagnostic, Fix, Severity
 from aug_lsp.base.wording import code_listing
 from aug_lsp.codegen.blocks import add_arms
-from aug_lsp.rules.body_context import imports_to_name
+from aug_lsp.rules.control.paths import OUTSIDE_LOOP, missing_return
 from aug_lsp.rules.rule import Rule
 from aug_lsp.rules.type.values import MISMATCH
-from aug_lsp.rules.type_wording import Site, Wordings, shown, shown_beside
-from aug_lsp.semantics.types.model import TypingFault
+from aug_lsp.rules.type_wording import Site, shown, shown_beside
+from aug_lsp.semantics.types.model import ControlProblem, TypingFault
 from aug_lsp.semantics.types.types import FAULTY
 from aug_lsp.syntax import nodes
 from aug_lsp.syntax.words import RESERVED
@@ -71,19 +71,43 @@ ARM = Rule(
 )
 
 
-def _incomplete(site: Site, fault: TypingFault) -> Diagnostic:
-    needs_else = fault.words == ("else",)
-    lack = "needs an `else`" if needs_else else f"does not cover {code_listing(fault.words)}"
-    fix = _add_arms(site, fault, fault.node) if isinstance(fault.node, nodes.Match) else None
-    message = f"this `match` on {shown(fault.actual)} {lack}"
-    return INCOMPLETE.at(site.keyword(fault.node, "match"), message, fixes=[fix])
+def finding(site: Site, fault: TypingFault, problem: ControlProblem) -> Diagnostic:
+    node, actual, wanted, place = fault.node, fault.actual, fault.wanted, site.at(fault.node)
+    match problem:
+        case "missing-return":
+            return missing_return(site, fault)
+        case "outside-loop":
+            word = "break" if isinstance(node, nodes.Break) else "continue"
+            return OUTSIDE_LOOP.at(place, f"there is no loop here for `{word}` to act on")
+        case "incomplete-match":
+            lack = "needs an `else`" if fault.words == ("else",) else f"does not cover {code_listing(fault.words)}"
+            fix = _add_arms(site, fault, node) if isinstance(node, nodes.Match) else None
+            return INCOMPLETE.at(
+                site.context.keyword(node, "match"), f"this `match` on {shown(actual)} {lack}", fixes=[fix]
+            )
+        case "unreachable-arm":
+            return _unreachable(site, fault)
+        case "never-null-arm":
+            message = f"`when null` and `when some` need an optional subject, but this one is {shown(actual)} here"
+            return ARM.at(place, message)
+        case "literal-arm":
+            return ARM.at(place, f"the subject is {shown(wanted)}, but this is {shown(actual)}")
+        case "type-arm" if wanted is FAULTY:
+            message = f"an arm names a class or a record without type parameters, and {shown(actual)} is not one"
+            return ARM.at(place, message)
+        case "type-arm":
+            return ARM.at(place, f"the subject is {shown(wanted)}, so it is never {shown_beside(actual, wanted)}")
+        case "void-arm":
+            return ARM.at(place, f"each arm of a `match` expression needs a value, but {site.quote(node)} gives none")
+        case "arm-value":
+            message = f"this `match` gives {shown(wanted)}, but this arm is {shown_beside(actual, wanted)}"
+            return MISMATCH.at(place, message, related=site.other_side(fault, "the first arm"))
 
 
 def _add_arms(site: Site, fault: TypingFault, statement: nodes.Match) -> Fix | None:
-    records = [option for option in site.lookup.shape_of(fault.actual).options if option.name in fault.words]
-    imports = imports_to_name(site.context, records)
+    records = [option for option in site.context.lookup.shape_of(fault.actual).options if option.name in fault.words]
     taken = {name.text for name in site.body.types if isinstance(name, nodes.Name)} if records else set()
-    taken |= {field.name for field in site.lookup.fields(site.body.owner)} if site.body.owner else set()
+    taken |= {field.name for field in site.context.lookup.fields(site.body.owner)} if site.body.owner else set()
     titles = []
     for case in fault.words:
         if case in ("true", "false", "null"):
@@ -96,11 +120,7 @@ def _add_arms(site: Site, fault: TypingFault, statement: nodes.Match) -> Fix | N
                 variable += "Value"
             titles.append(f"when {case} {variable}")
     edits = add_arms(site.context.module, statement, [(title, "pass") for title in titles])
-    return (
-        Fix(f"Add the missing arm{'s' * (len(titles) > 1)}", (*imports, *edits))
-        if edits and imports is not None
-        else None
-    )
+    return site.context.fix_naming(records, f"Add the missing arm{'s' * (len(titles) > 1)}", *edits)
 
 
 def _unreachable(site: Site, fault: TypingFault) -> Diagnostic:
@@ -116,41 +136,3 @@ def _unreachable(site: Site, fault: TypingFault) -> Diagnostic:
 
 def _is_some(when: nodes.When) -> bool:
     return when.name is not None and when.type is None
-
-
-def _never_null(site: Site, fault: TypingFault) -> Diagnostic:
-    message = f"`when null` and `when some` need an optional subject, but this one is {shown(fault.actual)} here"
-    return ARM.at(site.at(fault.node), message)
-
-
-def _literal(site: Site, fault: TypingFault) -> Diagnostic:
-    return ARM.at(site.at(fault.node), f"the subject is {shown(fault.wanted)}, but this is {shown(fault.actual)}")
-
-
-def _type(site: Site, fault: TypingFault) -> Diagnostic:
-    if fault.wanted is FAULTY:
-        message = f"an arm names a class or a record without type parameters, and {shown(fault.actual)} is not one"
-    else:
-        message = f"the subject is {shown(fault.wanted)}, so it is never {shown_beside(fault.actual, fault.wanted)}"
-    return ARM.at(site.at(fault.node), message)
-
-
-def _void(site: Site, fault: TypingFault) -> Diagnostic:
-    message = f"each arm of a `match` expression needs a value, but {site.quote(fault.node)} gives none"
-    return ARM.at(site.at(fault.node), message)
-
-
-def _value(site: Site, fault: TypingFault) -> Diagnostic:
-    message = f"this `match` gives {shown(fault.wanted)}, but this arm is {shown_beside(fault.actual, fault.wanted)}"
-    return MISMATCH.at(site.at(fault.node), message, related=site.other_side(fault, "the first arm"))
-
-
-WORDINGS: Wordings = {
-    "incomplete-match": _incomplete,
-    "unreachable-arm": _unreachable,
-    "never-null-arm": _never_null,
-    "literal-arm": _literal,
-    "type-arm": _type,
-    "void-arm": _void,
-    "arm-value": _value,
-}

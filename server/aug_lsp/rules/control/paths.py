@@ -2,7 +2,7 @@
 
 from aug_lsp.base.diagnostics import Diagnostic, Note, Severity
 from aug_lsp.rules.rule import Rule
-from aug_lsp.rules.type_wording import Site, Wordings, shown
+from aug_lsp.rules.type_wording import Site, shown
 from aug_lsp.semantics.types.model import TypingFault
 from aug_lsp.syntax import nodes
 
@@ -60,7 +60,7 @@ OUTSIDE_LOOP = Rule(
 )
 
 
-def _missing_return(site: Site, fault: TypingFault) -> Diagnostic:
+def missing_return(site: Site, fault: TypingFault) -> Diagnostic:
     function = site.body.node
     assert isinstance(function, nodes.Function)
     return MISSING_RETURN.at(
@@ -78,9 +78,11 @@ def _way_out(site: Site, block: nodes.Block) -> list[Note]:
         case None:
             return []
         case nodes.If(otherwise=None):
-            return [Note(site.keyword(last, "if"), "this `if` has no `else`")]
+            return [Note(site.context.keyword(last, "if"), "this `if` has no `else`")]
         case nodes.For() | nodes.While():
-            return [Note(site.keyword(last, "for" if isinstance(last, nodes.For) else "while"), "this loop can end")]
+            return [
+                Note(site.context.keyword(last, "for" if isinstance(last, nodes.For) else "while"), "this loop can end")
+            ]
         case nodes.If(otherwise=nodes.Block() as otherwise):
             inner = [*(branch.body for branch in last.branches), otherwise]
         case nodes.Match():
@@ -91,11 +93,3 @@ def _way_out(site: Site, block: nodes.Block) -> list[Note]:
             inner = [last.body]
     open_end = next(filter(site.body.falls_through, inner), None)
     return _way_out(site, open_end) if open_end else site.context.note(last, "nothing is returned after this")
-
-
-def _outside_loop(site: Site, fault: TypingFault) -> Diagnostic:
-    word = "break" if isinstance(fault.node, nodes.Break) else "continue"
-    return OUTSIDE_LOOP.at(site.at(fault.node), f"there is no loop here for `{word}` to act on")
-
-
-WORDINGS: Wordings = {"missing-return": _missing_return, "outside-loop": _outside_loop}

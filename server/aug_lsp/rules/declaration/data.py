@@ -1,23 +1,18 @@
 """Records and choices, which hold only data."""
 
 from collections.abc import Iterator
-from pathlib import Path
 
 from aug_lsp.base.diagnostics import Diagnostic, Fix, Severity
 from aug_lsp.base.edits import insert
 from aug_lsp.base.wording import with_article
-from aug_lsp.project.snapshot import Snapshot
-from aug_lsp.rules.body_context import Context
+from aug_lsp.rules.context import Context
 from aug_lsp.rules.rule import Rule
-from aug_lsp.semantics.declarations.places import TypeScopes
 from aug_lsp.semantics.declarations.uses import unfrozen_record_inputs
-from aug_lsp.semantics.names.scopes import file_scopes
 from aug_lsp.semantics.names.symbols import Form
 from aug_lsp.semantics.names.variables import BindingKind
 from aug_lsp.semantics.types.definitions import parameters_in
 from aug_lsp.semantics.types.members import Lookup
-from aug_lsp.semantics.types.signatures import Key
-from aug_lsp.semantics.types.types import Type
+from aug_lsp.semantics.types.types import COLLECTIONS, Type
 from aug_lsp.syntax import nodes
 from aug_lsp.syntax.walk import walk
 
@@ -72,21 +67,19 @@ CHOICE = Rule(
 )
 
 
-def check_data(snapshot: Snapshot, path: Path) -> Iterator[Diagnostic]:
-    context, types, lookup = Context(snapshot, path), TypeScopes(snapshot, path), Lookup(snapshot, path)
+def check_data(context: Context) -> Iterator[Diagnostic]:
     for node in context.module.items:
         if isinstance(node, nodes.Choice):
-            yield from _check_choice(context, lookup, node, [types.at(node).resolve(item) for item in node.options])
+            yield from _check_choice(context, node)
         elif isinstance(node, nodes.Class) and node.form == "record":
             for field in parameters_in(node):
-                yield from _check_field(context, lookup, node, field, types.at(field).resolve(field.type))
+                yield from _check_field(context, node, field)
             if node.initialize is not None:
                 yield from _check_initialize(context, node.initialize)
 
 
-def check_stored(snapshot: Snapshot, path: Path) -> Iterator[Diagnostic]:
-    context = Context(snapshot, path)
-    for record, value in unfrozen_record_inputs(snapshot, path):
+def check_stored(context: Context) -> Iterator[Diagnostic]:
+    for record, value in unfrozen_record_inputs(context.snapshot, context.path):
         yield RECORD.at(
             context.at(value),
             f"{context.quote(value, 'this collection')} can still change, so the record `{record}` cannot hold it",
@@ -94,31 +87,31 @@ def check_stored(snapshot: Snapshot, path: Path) -> Iterator[Diagnostic]:
         )
 
 
-def _check_choice(context: Context, lookup: Lookup, node: nodes.Choice, options: list[Type]) -> Iterator[Diagnostic]:
+def _check_choice(context: Context, node: nodes.Choice) -> Iterator[Diagnostic]:
     seen: dict[str, nodes.TypeName] = {}
-    for written, option in zip(node.options, options, strict=True):
-        form, notes = option.symbol.form if option.symbol else None, []
+    for written in node.options:
+        option = context.resolve(written)
+        form, notes = option.form, []
         if not option.is_known or form is Form.INTERCEPTOR:
             continue
         if form is not Form.RECORD:
             message = f"`{option.name}` is {with_article(form or 'built-in type')}, but an alternative is a record"
-        elif written.arguments and lookup.shape_of(option).variables:
+        elif written.arguments and context.lookup.shape_of(option).variables:
             message = f"`{option.name}` is generic, which an alternative cannot be"
         elif written.optional:
             message = f"an alternative cannot be optional; write `optional {node.name.text}` where the choice is used"
         elif (first := seen.setdefault(option.name, written)) is not written:
             message, notes = f"`{option.name}` is listed twice", context.note(first, "first listed here")
-        elif len(options) == 1:
+        elif len(node.options) == 1:
             message = f"`{node.name.text}` needs at least two alternatives"
         else:
             continue
         yield CHOICE.at(context.at(written), message, related=notes)
 
 
-def _check_field(
-    context: Context, lookup: Lookup, record: nodes.Class, field: nodes.Parameter, type_: Type
-) -> Iterator[Diagnostic]:
-    part = _not_data(lookup, type_)
+def _check_field(context: Context, record: nodes.Class, field: nodes.Parameter) -> Iterator[Diagnostic]:
+    type_ = context.resolve(field.type)
+    part = _not_data(context.lookup, type_)
     # A resource is an ownership fault, and `void` or `immutable` a fault of the written type.
     if (
         part is None
@@ -128,7 +121,7 @@ def _check_field(
     ):
         return
     parameter = next((item for item in record.type_parameters if item.name.text == part.name), None)
-    fix, notes = None, context.declared(Key(part.symbol) if part.symbol else None, "declared here")
+    fix, notes = None, context.declared(part.symbol)
     if parameter is not None:
         edit = insert(context.source, parameter.end, " and Data" if parameter.bounds else " implements Data")
         fix, reason = Fix(f"Bound `{part.name}` by `Data`", (edit,)), "may be any type"
@@ -140,20 +133,18 @@ def _check_field(
 
 def _not_data(lookup: Lookup, type_: Type) -> Type | None:
     """The part of a type that is not data. A record or a choice answers for its own fields, where it is declared."""
-    is_composite = type_.symbol is not None and type_.symbol.form in (Form.RECORD, Form.CHOICE)
-    if is_composite:
+    if type_.form in (Form.RECORD, Form.CHOICE):
         return None
-    if type_.builtin in ("List", "Set", "Map", "Tuple"):
+    if type_.builtin in COLLECTIONS:
         return next(filter(None, (_not_data(lookup, argument) for argument in type_.arguments)), None)
     return type_ if lookup.is_data(type_) is False else None
 
 
 def _check_initialize(context: Context, block: nodes.Block) -> Iterator[Diagnostic]:
-    bindings = file_scopes(context.snapshot, context.path).bindings
     for node in walk(block):
         if not isinstance(node, nodes.Assign):
             continue
-        binding = bindings.get(node.target) if isinstance(node.target, nodes.Name) else None
+        binding = context.binding(node.target)
         if isinstance(node.target, nodes.Member) or (binding is not None and binding.kind is BindingKind.FIELD):
             yield RECORD.at(
                 context.at(node.target),

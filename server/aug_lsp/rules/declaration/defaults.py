@@ -1,17 +1,13 @@
 """The default values of parameters."""
 
 from collections.abc import Iterator
-from pathlib import Path
 
 from aug_lsp.base.diagnostics import Diagnostic, Fix, Severity
 from aug_lsp.base.edits import replace_range
-from aug_lsp.project.snapshot import Snapshot
-from aug_lsp.rules.body_context import Context
+from aug_lsp.rules.context import Context
 from aug_lsp.rules.rule import Rule
 from aug_lsp.semantics.declarations.literals import computed_part, misfit
-from aug_lsp.semantics.declarations.places import TypeScopes
 from aug_lsp.semantics.declarations.uses import defaulted_parameters
-from aug_lsp.semantics.types.members import Lookup
 
 DEFAULT = Rule(
     "declaration/default",
@@ -40,15 +36,14 @@ DEFAULT = Rule(
 )
 
 
-def check_defaults(snapshot: Snapshot, path: Path) -> Iterator[Diagnostic]:
-    context, types, lookup = Context(snapshot, path), TypeScopes(snapshot, path), Lookup(snapshot, path)
-    for parameter, default in defaulted_parameters(snapshot, path):
-        name, wanted = parameter.name.text, types.at(parameter).resolve(parameter.type)
+def check_defaults(context: Context) -> Iterator[Diagnostic]:
+    for parameter, default in defaulted_parameters(context.snapshot, context.path):
+        name, wanted = parameter.name.text, context.resolve(parameter.type)
         if word := parameter.resolve or parameter.ownership:
             place, message = context.at(default), f"`{name}` is `{word.text}`, so it cannot have a default"
         elif part := computed_part(default):
             place, message = context.at(part), f"a default must be a literal, and {context.quote(part)} is computed"
-        elif found := misfit(lookup, default, wanted):
+        elif found := misfit(context.lookup, default, wanted):
             place = context.at(found[0])
             message = f"{context.quote(found[0])} does not fit `{found[1]}` in the default of `{wanted} {name}`"
             if found[0] is default:

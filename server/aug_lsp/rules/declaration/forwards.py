@@ -1,19 +1,15 @@
 """What a `forward` line may point to."""
 
 from collections.abc import Iterator
-from pathlib import Path
 
 from aug_lsp.base.diagnostics import Diagnostic, Severity
 from aug_lsp.base.wording import with_article
-from aug_lsp.project.packages import package_of
-from aug_lsp.project.snapshot import Snapshot
-from aug_lsp.rules.body_context import Context
+from aug_lsp.rules.context import Context
 from aug_lsp.rules.imports.undefined import undefined_name
 from aug_lsp.rules.rule import Rule
 from aug_lsp.semantics.declarations.contracts import Contracts
-from aug_lsp.semantics.names.imports import lookup, scope
 from aug_lsp.semantics.names.symbols import Builtin, Form, Symbol
-from aug_lsp.semantics.types.signatures import Key, Signature
+from aug_lsp.semantics.types.signatures import Signature
 from aug_lsp.syntax import nodes
 
 FORWARD = Rule(
@@ -43,23 +39,19 @@ FORWARD = Rule(
 )
 
 
-def check_forwards(snapshot: Snapshot, path: Path) -> Iterator[Diagnostic]:
-    context, contracts, names = Context(snapshot, path), Contracts(snapshot, path), scope(snapshot, path)
-    items = context.module.items
-    imported = {name.text for item in items if isinstance(item, nodes.Import) for name in item.names}
-    for node in items:
-        if not isinstance(node, nodes.Forward):
-            continue
-        name, target = node.target.text, lookup(names, node.target.text)
-        if target is None and package_of(snapshot, path).kind != "loose":
-            yield undefined_name(snapshot, path, node.target)
+def check_forwards(context: Context) -> Iterator[Diagnostic]:
+    imported = {name.text for item in context.items(nodes.Import) for name in item.names}
+    for node in context.items(nodes.Forward):
+        name, target = node.target.text, context.meaning(node.target)
+        if target is None and not context.is_loose:
+            yield undefined_name(context, node.target)
         elif isinstance(target, Builtin):
             yield FORWARD.at(context.at(node.target), f"`{name}` cannot be forwarded, because it is built in")
-        elif isinstance(target, Symbol) and (reason := _obstacle(contracts, target, name in imported)):
+        elif isinstance(target, Symbol) and (reason := _obstacle(context.contracts, target, name in imported)):
             yield FORWARD.at(
                 context.at(node.target),
                 f"`{name}` cannot be forwarded, because it {reason}",
-                related=context.declared(Key(target), "declared here"),
+                related=context.declared(target),
             )
 
 
@@ -74,9 +66,7 @@ def _obstacle(contracts: Contracts, target: Symbol, is_imported: bool) -> str | 
     if not is_imported:
         return "is imported by `everything`, and not by its name"
     signature = contracts.lookup.entry(target).signature
-    if signature is None:
-        return None
-    return next(_features(contracts, signature), None)
+    return next(_features(contracts, signature), None) if signature else None
 
 
 def _features(contracts: Contracts, signature: Signature) -> Iterator[str]:

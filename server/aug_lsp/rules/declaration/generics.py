@@ -1,18 +1,17 @@
 """The bounds and the variance of type parameters."""
 
 from collections.abc import Iterator
-from pathlib import Path
 
 from aug_lsp.base.diagnostics import Diagnostic, Fix, Severity
 from aug_lsp.base.memo import query
 from aug_lsp.base.wording import with_article
 from aug_lsp.codegen.august import remove_word
-from aug_lsp.project.packages import Package, module, package_of, source_tree
+from aug_lsp.project.packages import Package, module, source_tree
 from aug_lsp.project.snapshot import Snapshot
-from aug_lsp.rules.body_context import Context
+from aug_lsp.rules.context import Context
 from aug_lsp.rules.rule import Rule
 from aug_lsp.semantics.declarations.contracts import Contracts
-from aug_lsp.semantics.declarations.places import TypeScopes, type_parameters_of
+from aug_lsp.semantics.declarations.places import type_parameters_of
 from aug_lsp.semantics.names.symbols import Form, Symbol, declared_nodes
 from aug_lsp.semantics.types.headers import Owner
 from aug_lsp.semantics.types.infer.generics import can_be_bound
@@ -72,29 +71,29 @@ VARIANCE = Rule(
 _OPPOSITE = {"in": "out", "out": "in"}
 
 
-def check_generics(snapshot: Snapshot, path: Path) -> Iterator[Diagnostic]:
-    context, contracts, types = Context(snapshot, path), Contracts(snapshot, path), TypeScopes(snapshot, path)
-    for symbol, node in declared_nodes(snapshot, path):
+def check_generics(context: Context) -> Iterator[Diagnostic]:
+    for symbol, node in declared_nodes(context.snapshot, context.path):
         for header in (node, *(node.methods if isinstance(node, Owner) else ())):
             for parameter in type_parameters_of(header):
                 for bound in parameter.bounds:
-                    yield from _check_bound(context, header.name, bound, types.at(bound).resolve(bound))
+                    yield from _check_bound(context, header.name, bound)
                 if parameter.variance and not isinstance(header, nodes.Interface):
                     message = f"only an interface's own type parameters can be `{parameter.variance.text}`"
                     yield VARIANCE.at(
                         context.at(parameter.variance), message, fixes=[_without(context, parameter.variance)]
                     )
         if isinstance(node, nodes.Interface) and any(item.variance for item in node.type_parameters):
-            yield from _check_variance(context, contracts, symbol, node)
+            yield from _check_variance(context, symbol, node)
 
 
-def _check_bound(context: Context, owner: nodes.Name, written: nodes.TypeName, bound: Type) -> Iterator[Diagnostic]:
-    form = bound.symbol.form if bound.symbol else None
+def _check_bound(context: Context, owner: nodes.Name, written: nodes.TypeName) -> Iterator[Diagnostic]:
+    bound = context.resolve(written)
+    form = bound.form
     if form is Form.CHOICE and bound.optional:
         message = "a choice cannot be optional as a bound; write `optional` where the type parameter is used"
         yield BOUND.at(context.at(written), message)
     elif bound.is_known and not can_be_bound(bound) and form is not Form.INTERCEPTOR and bound.bounds is None:
-        is_used = owner.text in _used_names(context.snapshot, package_of(context.snapshot, context.path))
+        is_used = owner.text in _used_names(context.snapshot, context.package)
         yield BOUND.at(
             context.at(written),
             f"`{bound.name}` is {with_article(form or 'built-in type')}, but a bound is an interface or a choice",
@@ -114,12 +113,10 @@ def _used_names(snapshot: Snapshot, package: Package) -> frozenset[str]:
     return frozenset(found)
 
 
-def _check_variance(
-    context: Context, contracts: Contracts, symbol: Symbol, node: nodes.Interface
-) -> Iterator[Diagnostic]:
+def _check_variance(context: Context, symbol: Symbol, node: nodes.Interface) -> Iterator[Diagnostic]:
     declared = {item.name.text: item.variance for item in node.type_parameters if item.variance}
-    for place, what, type_, direction in _uses(contracts, symbol, node):
-        for name, actual, holder in _variables(contracts.lookup, type_, direction):
+    for place, what, type_, direction in _uses(context.contracts, symbol, node):
+        for name, actual, holder in _variables(context.lookup, type_, direction):
             word = declared.get(name)
             if word is not None and word.text != actual:
                 del declared[name]

@@ -1,16 +1,13 @@
 """Repeated names and impossible modifiers in the headers of functions, classes and interfaces."""
 
 from collections.abc import Iterable, Iterator
-from pathlib import Path
 
-from aug_lsp.base.diagnostics import Diagnostic, Fix, Note, Severity
-from aug_lsp.base.text import Source
+from aug_lsp.base.diagnostics import Diagnostic, Fix, Severity
 from aug_lsp.base.wording import with_article
 from aug_lsp.codegen.august import remove_word, set_clause
-from aug_lsp.project.packages import module
-from aug_lsp.project.snapshot import Snapshot
+from aug_lsp.rules.context import Context
 from aug_lsp.rules.rule import Rule
-from aug_lsp.semantics.declarations.places import TypeScopes, type_parameters_of
+from aug_lsp.semantics.declarations.places import type_parameters_of
 from aug_lsp.semantics.types.definitions import parameters_in
 from aug_lsp.semantics.types.headers import Callable, Owner, callables
 from aug_lsp.syntax import nodes
@@ -89,27 +86,25 @@ DROP = Rule(
 )
 
 
-def check_headers(snapshot: Snapshot, path: Path) -> Iterator[Diagnostic]:
-    parsed = module(snapshot, path)
-    text = parsed.source
-    for owner, function in callables(parsed):
+def check_headers(context: Context) -> Iterator[Diagnostic]:
+    for owner, function in callables(context.module):
         if function.name.text == "drop":
-            yield from _check_drop(text, function)
+            yield from _check_drop(context, function)
         # `signature/forbidden` says all this of an extern.
         if type(function) is nodes.Function:
             parameters = function.signature.parameters.items
             if len({item.name.text for item in parameters}) < len(parameters):
-                yield from _duplicates(text, function, (("parameter", item.name) for item in parameters))
+                yield from _duplicates(context, function, (("parameter", item.name) for item in parameters))
             if owner is not None:
-                yield from _check_type_parameters(text, owner, function)
+                yield from _check_type_parameters(context, owner, function)
             for item in parameters:
                 if item.resolve and item.ownership:
-                    yield _misplaced(text, item.ownership, "a `resolve` parameter")
-    for node in parsed.items:
+                    yield _misplaced(context, item.ownership, "a `resolve` parameter")
+    for node in context.module.items:
         if type(node) is nodes.Class or type(node) is nodes.Interface:
-            yield from _duplicates(text, node, _members(node))
+            yield from _duplicates(context, node, _members(node))
         if type(node) is nodes.Class:
-            yield from _check_fields(snapshot, text, node)
+            yield from _check_fields(context, node)
 
 
 def _members(node: Owner) -> Iterator[tuple[str, nodes.Name]]:
@@ -119,26 +114,28 @@ def _members(node: Owner) -> Iterator[tuple[str, nodes.Name]]:
     yield from (("method", item.name) for item in node.methods)
 
 
-def _duplicates(text: Source, node: Owner | Callable, names: Iterable[tuple[str, nodes.Name]]) -> Iterator[Diagnostic]:
+def _duplicates(
+    context: Context, node: Owner | Callable, names: Iterable[tuple[str, nodes.Name]]
+) -> Iterator[Diagnostic]:
     seen: dict[str, tuple[str, nodes.Name]] = {}
     for kind, name in names:
         first_kind, first = seen.setdefault(name.text, (kind, name))
         if first is not name:
             message = f"`{node.name.text}` already has {with_article(first_kind)} called `{name.text}`"
-            yield DUPLICATE.at(text.locate(name), message, related=[Note(text.locate(first), "declared here")])
+            yield DUPLICATE.at(context.at(name), message, related=context.note(first, "declared here"))
 
 
-def _check_type_parameters(text: Source, owner: Owner, function: nodes.Function) -> Iterator[Diagnostic]:
+def _check_type_parameters(context: Context, owner: Owner, function: nodes.Function) -> Iterator[Diagnostic]:
     if function.signature.type_parameters:
         both = {item.name.text: item.name for item in reversed(type_parameters_of(owner))}
         for item in function.signature.type_parameters:
             if first := both.get(item.name.text):
-                yield from _duplicates(text, owner, [("type parameter", first), ("type parameter", item.name)])
+                yield from _duplicates(context, owner, [("type parameter", first), ("type parameter", item.name)])
 
 
-def _check_fields(snapshot: Snapshot, text: Source, node: nodes.Class) -> Iterator[Diagnostic]:
+def _check_fields(context: Context, node: nodes.Class) -> Iterator[Diagnostic]:
     if node.form == "interceptor":
-        yield from _duplicates(text, node, (("type parameter", item.name) for item in node.type_parameters))
+        yield from _duplicates(context, node, (("type parameter", item.name) for item in node.type_parameters))
     for field in parameters_in(node):
         if node.form == "record":
             word, holder = field.resolve or field.mutable or field.ownership, "a record's field"
@@ -150,23 +147,23 @@ def _check_fields(snapshot: Snapshot, text: Source, node: nodes.Class) -> Iterat
         if word is None:
             continue
         # The ownership rules say where a resource may be kept, and know the right modifier.
-        is_resource = TypeScopes(snapshot, text.path).at(field).resolve(field.type).is_resource
+        is_resource = context.resolve(field.type).is_resource
         if not is_resource or (node.form != "record" and word.text == "own"):
-            yield _misplaced(text, word, holder)
+            yield _misplaced(context, word, holder)
 
 
-def _misplaced(text: Source, word: nodes.Name, holder: str) -> Diagnostic:
-    fix = Fix(f"Remove `{word.text}`", (remove_word(text, word),))
-    return MODIFIER.at(text.locate(word), f"{holder} cannot be `{word.text}`", fixes=[fix])
+def _misplaced(context: Context, word: nodes.Name, holder: str) -> Diagnostic:
+    fix = Fix(f"Remove `{word.text}`", (remove_word(context.source, word),))
+    return MODIFIER.at(context.at(word), f"{holder} cannot be `{word.text}`", fixes=[fix])
 
 
-def _check_drop(text: Source, function: Callable) -> Iterator[Diagnostic]:
+def _check_drop(context: Context, function: Callable) -> Iterator[Diagnostic]:
     header = function.signature
     advice = "`drop` runs by itself when its object is released; do other work in a method of another name"
     returns = header.returns if header.returns and header.returns.type.name.text != "void" else None
     if header.parameters.items:
-        yield DROP.at(text.locate(header.parameters), "`drop` cannot have parameters", help=advice)
+        yield DROP.at(context.at(header.parameters), "`drop` cannot have parameters", help=advice)
     for keyword, clause in (("returns", returns), ("unless", header.unless), ("uses", header.uses)):
         if clause is not None:
-            fix = Fix(f"Remove the `{keyword}` clause", (set_clause(text, header, keyword, None),))
-            yield DROP.at(text.locate(clause), f"`drop` cannot have `{keyword}`", fixes=[fix], help=advice)
+            fix = Fix(f"Remove the `{keyword}` clause", (set_clause(context.source, header, keyword, None),))
+            yield DROP.at(context.at(clause), f"`drop` cannot have `{keyword}`", fixes=[fix], help=advice)

@@ -10,12 +10,11 @@ from aug_lsp.codegen.august import append_line
 from aug_lsp.project.layout import EXPORT
 from aug_lsp.project.packages import module, package_of
 from aug_lsp.project.snapshot import Snapshot, is_file
-from aug_lsp.rules.body_context import Context
+from aug_lsp.rules.context import Context
 from aug_lsp.rules.rule import Rule
 from aug_lsp.semantics.declarations.surface import Barrier, Shown, barrier, shown_by
 from aug_lsp.semantics.names.imports import exports
 from aug_lsp.semantics.names.symbols import Symbol, is_private
-from aug_lsp.semantics.types.signatures import Key
 from aug_lsp.syntax import nodes
 
 SURFACE = Rule(
@@ -44,17 +43,13 @@ SURFACE = Rule(
 )
 
 
-def check_surface(snapshot: Snapshot, path: Path) -> Iterator[Diagnostic]:
-    context, offered = Context(snapshot, path), exports(snapshot, path.parent)
-    seen: set[Symbol] = set()
-    for line in context.module.items:
-        if not isinstance(line, nodes.Export) or line.form != "export":
-            continue
-        if isinstance(export := offered.get(line.name.text), Symbol):
-            for shown in shown_by(snapshot, export):
-                if shown.symbol not in seen and (found := barrier(snapshot, shown.symbol)):
+def check_surface(context: Context) -> Iterator[Diagnostic]:
+    offered = exports(context.snapshot, context.path.parent)
+    for line in context.items(nodes.Export):
+        if line.form == "export" and isinstance(export := offered.get(line.name.text), Symbol):
+            for shown in shown_by(context.snapshot, export):
+                if context.is_first(shown.symbol) and (found := barrier(context.snapshot, shown.symbol)):
                     yield _hidden(context, line, shown, found)
-                seen.add(shown.symbol)
 
 
 def _hidden(context: Context, line: nodes.Export, shown: Shown, found: Barrier) -> Diagnostic:
@@ -64,7 +59,7 @@ def _hidden(context: Context, line: nodes.Export, shown: Shown, found: Barrier) 
     return SURFACE.at(
         context.at(line.name),
         f"`{line.name.text}` shows `{hidden.name}` in {shown.role}, but {file} does not export {lacks}",
-        related=[*context.declared(shown.by, "shown here"), *context.declared(Key(hidden), "the hidden type")],
+        related=[*context.declared(shown.by, "shown here"), *context.declared(hidden, "the hidden type")],
         fixes=[_export(context.snapshot, hidden, found)],
     )
 

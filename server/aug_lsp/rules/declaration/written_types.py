@@ -1,19 +1,15 @@
 """Every type that a file writes, against the declaration of that type."""
 
 from collections.abc import Iterator
-from pathlib import Path
 
-from aug_lsp.base.diagnostics import Diagnostic, Fix, Note, Severity
-from aug_lsp.base.edits import replace, replace_range
-from aug_lsp.base.text import Source
+from aug_lsp.base.diagnostics import Diagnostic, Severity
 from aug_lsp.base.wording import counted, did_you_mean, with_article
-from aug_lsp.project.packages import module
-from aug_lsp.project.snapshot import Snapshot
-from aug_lsp.rules.imports.undefined import mismatched_types, respell, similar_name
+from aug_lsp.rules.context import Context
+from aug_lsp.rules.imports.undefined import mismatched_types, similar_name
 from aug_lsp.rules.rule import Rule
 from aug_lsp.semantics.declarations.places import spelt
 from aug_lsp.semantics.declarations.written_types import TypeFault, type_faults
-from aug_lsp.semantics.names.symbols import Form, locate
+from aug_lsp.semantics.names.symbols import Form
 from aug_lsp.semantics.native.differences import spelling
 from aug_lsp.syntax import nodes
 
@@ -90,37 +86,37 @@ IMMUTABLE = Rule(
 )
 
 
-def check_written_types(snapshot: Snapshot, path: Path) -> Iterator[Diagnostic]:
-    text, excused = module(snapshot, path).source, mismatched_types(snapshot, path)
-    return (_finding(snapshot, text, fault) for fault in type_faults(snapshot, path) if fault.node not in excused)
+def check_written_types(context: Context) -> Iterator[Diagnostic]:
+    faults, excused = type_faults(context.snapshot, context.path), mismatched_types(context)
+    return (_finding(context, fault) for fault in faults if fault.node not in excused)
 
 
-def _finding(snapshot: Snapshot, text: Source, fault: TypeFault) -> Diagnostic:
+def _finding(context: Context, fault: TypeFault) -> Diagnostic:
     node, name, symbol = fault.node, fault.node.name.text, fault.symbol
-    declared = [Note(locate(snapshot, symbol), "declared here")] if symbol else []
+    declared = context.declared(symbol)
     if fault.kind == "not-a-type" and symbol:
         is_interceptor = symbol.form is Form.INTERCEPTOR
-        similar = None if is_interceptor else similar_name(snapshot, text.path, name, is_type=True)
+        similar = None if is_interceptor else similar_name(context, name, is_type=True)
         ending = f"; apply it with `[{name}]`" if is_interceptor else did_you_mean(similar)
         message = f"`{name}` is {with_article(symbol.form)}, and not a type{ending}"
         return NOT_A_TYPE.at(
-            text.locate(node.name), message, related=declared, fixes=[respell(text, node.name, similar)]
+            context.at(node.name), message, related=declared, fixes=[context.respell(node.name, similar)]
         )
     if fault.kind == "immutable":
-        fix = Fix(
-            "Remove `immutable`", (replace_range(text, node.start, node.name.start, "optional " * node.optional),)
+        fix = context.replacement(
+            "Remove `immutable`", nodes.Node(node.start, node.name.start), "optional " * node.optional
         )
         message = f"`immutable` goes only with a list, set, map or tuple of data, which `{spelling(node)}` is not"
-        return IMMUTABLE.at(text.locate(node), message, fixes=[fix])
+        return IMMUTABLE.at(context.at(node), message, fixes=[fix])
     if fault.kind == "void":
-        return TYPE_ARGUMENTS.at(text.locate(node.arguments[fault.index]), f"a `{name}` cannot hold `void`")
+        return TYPE_ARGUMENTS.at(context.at(node.arguments[fault.index]), f"a `{name}` cannot hold `void`")
     if fault.kind == "bound":
         argument, variable = node.arguments[fault.index], fault.variables[fault.index]
         message = f"`{variable}` of `{name}` must fit the bound `{fault.bound}`, which `{spelt(argument)}` does not"
-        return TYPE_ARGUMENTS.at(text.locate(argument), message, related=declared)
+        return TYPE_ARGUMENTS.at(context.at(argument), message, related=declared)
     if not fault.variables:
-        fix = Fix("Remove the type arguments", (replace(text, nodes.Node(node.name.end, node.end), ""),))
-        return TYPE_ARGUMENTS.at(text.locate(node), f"`{name}` takes no type arguments", related=declared, fixes=[fix])
+        fix = context.replacement("Remove the type arguments", nodes.Node(node.name.end, node.end), "")
+        return TYPE_ARGUMENTS.at(context.at(node), f"`{name}` takes no type arguments", related=declared, fixes=[fix])
     takes = f"{counted(len(fault.variables), 'type argument')}, as in `{name}<{', '.join(fault.variables)}>`"
     message = f"`{name}` takes {takes}, but has {len(node.arguments) or 'none'} here"
-    return TYPE_ARGUMENTS.at(text.locate(node), message, related=declared)
+    return TYPE_ARGUMENTS.at(context.at(node), message, related=declared)

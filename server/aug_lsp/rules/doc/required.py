@@ -8,6 +8,7 @@ from aug_lsp.base.memo import query
 from aug_lsp.project.packages import module, package_of
 from aug_lsp.project.policies import policies
 from aug_lsp.project.snapshot import Snapshot
+from aug_lsp.rules.context import Context
 from aug_lsp.rules.rule import Rule
 from aug_lsp.semantics.declarations.places import named_parts
 from aug_lsp.semantics.names.symbols import is_private
@@ -44,16 +45,16 @@ MISSING = Rule(
 )
 
 
-def check_required(snapshot: Snapshot, path: Path) -> Iterator[Diagnostic]:
-    setting = policies(snapshot, package_of(snapshot, path).root).required_comments
+def check_required(context: Context) -> Iterator[Diagnostic]:
+    setting = policies(context.snapshot, context.package.root).required_comments
     if setting is None:
         return
-    text, lookup, documented = module(snapshot, path).source, Lookup(snapshot, path), _documented(snapshot, path)
-    for key, node in named_parts(snapshot, path):
+    documented = _documented(context.snapshot, context.path)
+    for key, node in named_parts(context.snapshot, context.path):
         is_public = not is_private(key.symbol.name) and not is_private(node.name.text)
-        if key not in documented and (is_public or setting[0] == "all") and not _may_inherit(lookup, key):
+        if key not in documented and (is_public or setting[0] == "all") and not _may_inherit(context.lookup, key):
             note = Note(setting[1], "required here")
-            yield MISSING.at(text.locate(node.name), f"`{key}` needs a documentation comment", related=[note])
+            yield MISSING.at(context.at(node.name), f"`{key}` needs a documentation comment", related=[note])
 
 
 @query

@@ -1,17 +1,14 @@
 """The tags of a documentation comment against the declaration below it."""
 
 from collections.abc import Iterator
-from pathlib import Path
 
 from aug_lsp.base.diagnostics import Diagnostic, Severity
-from aug_lsp.base.text import Location, Source
+from aug_lsp.base.text import Location
 from aug_lsp.base.wording import Vocabulary, closest, code_listing, did_you_mean, with_article
-from aug_lsp.project.packages import module
-from aug_lsp.project.snapshot import Snapshot
+from aug_lsp.rules.context import Context
 from aug_lsp.rules.rule import Rule
-from aug_lsp.semantics.declarations.contracts import Contracts
 from aug_lsp.semantics.declarations.places import named_parts
-from aug_lsp.semantics.names.symbols import Form
+from aug_lsp.semantics.names.symbols import FUNCTION_FORMS, Form
 from aug_lsp.semantics.types.definitions import labelled_parameters
 from aug_lsp.semantics.types.signatures import Key
 from aug_lsp.semantics.types.types import VOID
@@ -69,25 +66,19 @@ MISMATCH = Rule(
     """,
 )
 
-_FUNCTIONS = (Form.FUNCTION, Form.EXTERN, Form.FORWARD)
+
+def check_tags(context: Context) -> Iterator[Diagnostic]:
+    for key, node in named_parts(context.snapshot, context.path):
+        is_endpoint = isinstance(node, nodes.Function) and node.form == "endpoint"
+        if not is_endpoint and (doc := doc_comment(context.module, node)) and not doc.is_empty:
+            yield from _check_comment(context, key, node, doc)
 
 
-def check_tags(snapshot: Snapshot, path: Path) -> Iterator[Diagnostic]:
-    parsed, contracts = module(snapshot, path), Contracts(snapshot, path)
-    for key, node in named_parts(snapshot, path):
-        if doc := doc_comment(parsed, node):
-            yield from _check_comment(contracts, parsed.source, key, node, doc)
-
-
-def _check_comment(
-    contracts: Contracts, text: Source, key: Key, node: nodes.Declaration, doc: Doc
-) -> Iterator[Diagnostic]:
-    if doc.is_empty or (isinstance(node, nodes.Function) and node.form == "endpoint"):
-        return
-    labels = _labels(contracts, key, node)
+def _check_comment(context: Context, key: Key, node: nodes.Declaration, doc: Doc) -> Iterator[Diagnostic]:
+    labels = _labels(context, key, node)
     for tag in doc.tags:
-        word = Location(text.path, tag.word.start - len("@"), tag.word.end)
-        place = text.locate(tag.argument) if tag.argument else word
+        word = Location(context.path, tag.word.start - len("@"), tag.word.end)
+        place = context.at(tag.argument) if tag.argument else word
         if tag.word.text not in KNOWN_TAGS:
             similar = closest(tag.word.text, KNOWN_TAGS)
             advice = None if similar else f"the tags are {code_listing(f'@{known}' for known in KNOWN_TAGS)}"
@@ -96,39 +87,39 @@ def _check_comment(
         elif tag.name == "param" and tag.subject and labels is not None and tag.subject not in labels:
             suggestion = did_you_mean(labels.closest(tag.subject))
             yield MISMATCH.at(place, f"`{key}` has no parameter with the label `{tag.subject}`{suggestion}")
-        elif tag.name == "returns" and (reason := _lacks_result(contracts, key)):
+        elif tag.name == "returns" and (reason := _lacks_result(context, key)):
             yield MISMATCH.at(place, f"`@{tag.word.text}` describes a result, but `{key}` {reason}")
-        elif tag.name == "throws" and (complaint := _lacks_error(contracts, key, node, tag)):
+        elif tag.name == "throws" and (complaint := _lacks_error(context, key, node, tag)):
             yield MISMATCH.at(place, complaint)
 
 
-def _labels(contracts: Contracts, key: Key, node: nodes.Declaration) -> Vocabulary | None:
+def _labels(context: Context, key: Key, node: nodes.Declaration) -> Vocabulary | None:
     if not isinstance(node, nodes.Forward):
         return Vocabulary(label for label, _ in labelled_parameters(node))
-    target = contracts.lookup.signature(key)
+    target = context.lookup.signature(key)
     return Vocabulary(parameter.label for parameter in target.parameters) if target else None
 
 
-def _lacks_result(contracts: Contracts, key: Key) -> str | None:
-    if key.member is None and key.symbol.form not in _FUNCTIONS:
+def _lacks_result(context: Context, key: Key) -> str | None:
+    if key.member is None and key.symbol.form not in FUNCTION_FORMS:
         return f"is {with_article(key.symbol.form)}"
-    signature = contracts.lookup.signature(key)
-    return "returns nothing" if signature and contracts.result(signature) == VOID else None
+    signature = context.lookup.signature(key)
+    return "returns nothing" if signature and context.contracts.result(signature) == VOID else None
 
 
-def _lacks_error(contracts: Contracts, key: Key, node: nodes.Declaration, tag: DocTag) -> str | None:
-    signature = contracts.lookup.signature(key)
+def _lacks_error(context: Context, key: Key, node: nodes.Declaration, tag: DocTag) -> str | None:
+    signature = context.lookup.signature(key)
     if isinstance(node, nodes.Class) and (node.unless or node.form != "record"):
         if node.annotations:
             return None
         # The compiler compares a constructor's written errors by their names alone.
         errors = [written.name.text for written in (node.unless.types if node.unless else ())]
     elif signature is not None:
-        types = contracts.errors(signature)
+        types = context.contracts.errors(signature)
         if not all(error.is_known for error in types):
             return None
         errors = list(map(str, types))
-    elif key.symbol.form in (*_FUNCTIONS, Form.RECORD):
+    elif key.symbol.form in (*FUNCTION_FORMS, Form.RECORD):
         return None
     else:
         errors = []

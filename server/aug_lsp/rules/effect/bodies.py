@@ -3,7 +3,6 @@
 from bisect import bisect_right
 from collections.abc import Iterator
 from itertools import accumulate
-from pathlib import Path
 
 from aug_lsp.base.cancellation import checkpoint
 from aug_lsp.base.diagnostics import Diagnostic, Fix, Note, Severity
@@ -11,14 +10,12 @@ from aug_lsp.base.edits import insert
 from aug_lsp.base.wording import code_listing
 from aug_lsp.codegen.august import set_clause
 from aug_lsp.project.layout import MAIN
-from aug_lsp.project.packages import package_of
-from aug_lsp.project.snapshot import Snapshot
-from aug_lsp.rules.body_context import Context, imports_to_name
 from aug_lsp.rules.conditions import bodies_with_limited_effects
+from aug_lsp.rules.context import Context
 from aug_lsp.rules.rule import Rule
 from aug_lsp.semantics.flow.effect_clauses import NO_EFFECTS, Effects, Use, written_effects
 from aug_lsp.semantics.flow.effect_sites import CallSite, Sites, sites_in
-from aug_lsp.semantics.flow.effects import effects_of, infers
+from aug_lsp.semantics.flow.effects import infers
 from aug_lsp.semantics.flow.results import AccessFault, Body, LockFault
 from aug_lsp.semantics.names.scopes import file_scopes
 from aug_lsp.semantics.types.signatures import Key, Signature
@@ -126,16 +123,15 @@ class _Closures:
         return index > 0 and node.start < self._ends[index - 1]
 
 
-def check_effects(snapshot: Snapshot, path: Path) -> Iterator[Diagnostic]:
-    context = Context(snapshot, path)
-    for body in bodies_with_limited_effects(snapshot, path):
+def check_effects(context: Context) -> Iterator[Diagnostic]:
+    for body in bodies_with_limited_effects(context.snapshot, context.path):
         checkpoint()
-        closures, sites = _Closures(body), sites_in(body.typed, file_scopes(snapshot, path))
+        closures, sites = _Closures(body), sites_in(body.typed, file_scopes(context.snapshot, context.path))
         yield from _check_builtins(context, body, closures)
         yield from _check_function_values(context, body, [site for site in sites.calls if site.name in closures])
         if body.signature is None or body.signature.key is None:
             continue
-        allowed = written_effects(snapshot, path).get(body.signature.key, NO_EFFECTS)
+        allowed = written_effects(context.snapshot, context.path).get(body.signature.key, NO_EFFECTS)
         if not infers(body.typed, "uses"):
             yield from _check_uses(context, body, allowed, [site for site in sites.calls if site.name not in closures])
         if not infers(body.typed, "changes") and allowed.complete:
@@ -153,9 +149,8 @@ def lock_finding(context: Context, fault: AccessFault) -> Diagnostic:
 
 def _check_builtins(context: Context, body: Body, closures: _Closures) -> Iterator[Diagnostic]:
     locked = {fault.node for fault in body.faults if isinstance(fault, LockFault)}
-    is_main = context.path == package_of(context.snapshot, context.path).root / MAIN
     # A statement or a function in the wrong file has its own finding.
-    if (body.node is None and not is_main) or (body.signature is not None and is_main):
+    if (body.node is None and not context.is_main) or (body.signature is not None and context.is_main):
         return
     for call in body.typed.calls.values():
         name = call.callee.name
@@ -185,16 +180,16 @@ def _check_function_values(context: Context, body: Body, in_closures: list[CallS
             message = f"a closure cannot throw, but {thrower} can throw {code_listing(map(str, errors))}"
             yield IMPURE.at(context.at(site.node), message)
     for call in in_closures:
-        uses = effects_of(context.snapshot, context.path, call.callee).uses
+        uses = context.contracts.effects(call.callee).uses
         if uses and call.name not in told:
             message = f"a closure can have no effect, but `{call.callee.key}` uses {code_listing(map(str, uses))}"
             yield IMPURE.at(context.at(call.name), message, related=_source(context, call.callee, uses))
     for name, function in body.typed.functions.items():
         errors = [error for error in context.inference.errors_of(function) if error.is_known]
-        uses = effects_of(context.snapshot, context.path, function).uses
+        uses = context.contracts.effects(function).uses
         if (errors or uses) and name not in told:
             flaw = f"can throw {code_listing(map(str, errors))}" if errors else f"uses {code_listing(map(str, uses))}"
-            related = context.declared(function, "declared here") + _source(context, function, uses)
+            related = context.declared(function) + _source(context, function, uses)
             yield IMPURE.at(context.at(name), f"`{name.text}` cannot be a value, because it {flaw}", related=related)
 
 
@@ -209,7 +204,7 @@ def _check_uses(context: Context, body: Body, allowed: Effects, calls: list[Call
     if isinstance(body.node, nodes.Function) and function is None and body.node.signature.uses:
         return
     for site in calls:
-        uses = effects_of(context.snapshot, context.path, site.callee).uses
+        uses = context.contracts.effects(site.callee).uses
         given = {use.specialised(site.bindings): source for use, source in uses.items()}
         missing = {use: source for use, source in given.items() if use not in told and allowed.allows_use(use) is False}
         if not missing:
@@ -232,11 +227,10 @@ def _check_uses(context: Context, body: Body, allowed: Effects, calls: list[Call
 
 def _add_uses(context: Context, function: nodes.Function, uses: list[Use]) -> Fix | None:
     named = [use.capability or Type(use.operation, use.extern) for use in uses]
-    imports = None if any(type_.arguments for type_ in named) else imports_to_name(context, named)
-    if imports is None or function.signature.uses is None:
+    if function.signature.uses is None or any(type_.arguments for type_ in named):
         return None
     edit = insert(context.source, function.signature.uses.end, "".join(f" and {use}" for use in uses))
-    return Fix(f"Add {code_listing(map(str, uses))} to `uses`", (*imports, edit))
+    return context.fix_naming(named, f"Add {code_listing(map(str, uses))} to `uses`", edit)
 
 
 def _check_changes(context: Context, body: Body, allowed: Effects, sites: Sites) -> Iterator[Diagnostic]:
@@ -244,7 +238,7 @@ def _check_changes(context: Context, body: Body, allowed: Effects, sites: Sites)
         return
     changes, header = list(sites.changes), body.node.signature
     for site in sites.calls:
-        changed = effects_of(context.snapshot, context.path, site.callee).changed_inputs
+        changed = context.contracts.effects(site.callee).changed_inputs
         changes += (change for label, change in site.inputs.items() if label in changed)
     faulty = {fault.node for fault in body.faults if isinstance(fault, AccessFault)}
     told: set[str] = set()

@@ -6,14 +6,13 @@ from typing import Literal
 
 from aug_lsp.base.diagnostics import Diagnostic, Fix, Note, Severity
 from aug_lsp.base.memo import query
-from aug_lsp.base.text import Source
 from aug_lsp.base.wording import Vocabulary, code_listing, did_you_mean, with_article
 from aug_lsp.codegen.august import can_declare, effects_clause, set_clause
 from aug_lsp.codegen.imports import import_edit
 from aug_lsp.contract.json.edits import set_value
-from aug_lsp.project.packages import module, package_of
 from aug_lsp.project.snapshot import Snapshot
 from aug_lsp.rules.binding_sides import Sides
+from aug_lsp.rules.context import Context
 from aug_lsp.rules.imports.undefined import declared_elsewhere
 from aug_lsp.rules.rule import Rule
 from aug_lsp.semantics.flow.call_graph import implementers
@@ -116,7 +115,7 @@ def wrong_effects(sides: Sides, keyword: Literal["uses", "changes"]) -> Diagnost
         [set_clause(sides.source, sides.signature, keyword, due)],
     )
     return MISMATCH.at(
-        sides.at(surplus[0] if surplus else clause or sides.binding.declaration.name),
+        sides.at(surplus[0] if surplus else clause or sides.declaration.name),
         f"`{sides.name}` {keyword} {here} here, but {there} in the descriptor",
         related=[sides.note("described here", *steps)],
         fixes=[
@@ -126,62 +125,60 @@ def wrong_effects(sides: Sides, keyword: Literal["uses", "changes"]) -> Diagnost
     )
 
 
-def check_effect_paths(snapshot: Snapshot, path: Path) -> Iterator[Diagnostic]:
+def check_effect_paths(context: Context) -> Iterator[Diagnostic]:
     """Checks the names in `uses` and `changes`, unless an extern differs from its entry: that is reported first."""
-    text, reader = module(snapshot, path).source, None
-    if b"uses" not in text.data and b"changes" not in text.data:
-        return
-    for header in function_headers(snapshot, path):
+    reader = None
+    for header in function_headers(context.snapshot, context.path):
         clauses = header.node.signature
         if not (clauses.uses or clauses.changes):
             continue
-        binding = None if header.owner else bindings(snapshot, path).get(header.node.name.text)
+        binding = None if header.owner else bindings(context.snapshot, context.path).get(header.node.name.text)
         differences = binding.differences if binding else ()
         if clauses.changes and not differences:
-            yield from _check_changes(snapshot, text, header, clauses.changes)
-        if clauses.uses and WrongEffects("uses") not in differences and package_of(snapshot, path).kind != "loose":
-            reader = reader or ClauseReader(snapshot, path)
+            yield from _check_changes(context, header, clauses.changes)
+        if clauses.uses and WrongEffects("uses") not in differences and not context.is_loose:
+            reader = reader or ClauseReader(context.snapshot, context.path)
             faults = (reader.resolve(header, item) for item in clauses.uses.paths)
-            yield from (_bad_use(reader, text, header, fault) for fault in faults if isinstance(fault, BadUse))
+            yield from (_bad_use(context, header, fault) for fault in faults if isinstance(fault, BadUse))
 
 
-def _check_changes(snapshot: Snapshot, text: Source, header: Header, clause: nodes.Effects) -> Iterator[Diagnostic]:
+def _check_changes(context: Context, header: Header, clause: nodes.Effects) -> Iterator[Diagnostic]:
     node = header.node
     parameters = {parameter.name.text: parameter for parameter in node.signature.parameters.items}
     labels = Vocabulary(parameters)
     for root in {path.parts[0].text: path.parts[0] for path in reversed(clause.paths)}.values():
-        parameter, described = parameters.get(root.text), _described(snapshot, text, header, "changes")
+        parameter, described = parameters.get(root.text), _described(context, header, "changes")
         if root.text == "self":
             if header.owner is None and isinstance(node, nodes.Function):
-                yield CHANGES.at(
-                    text.locate(root), f"`{node.name.text}` is not a method, so it has no `self` to change"
-                )
+                yield CHANGES.at(context.at(root), f"`{node.name.text}` is not a method, so it has no `self` to change")
         elif parameter is None:
             message = f"`{root.text}` is not a parameter of `{node.name.text}`{did_you_mean(labels.closest(root.text))}"
             advice = "a field is changed through `self`" if root.text in members_in(header.owner) else None
-            yield CHANGES.at(text.locate(root), message, related=described, help=advice)
+            yield CHANGES.at(context.at(root), message, related=described, help=advice)
         elif parameter.ownership is None:
             yield CHANGES.at(
-                text.locate(root),
+                context.at(root),
                 f"`{node.name.text}` changes `{root.text}`, which is neither `borrow` nor `own`",
-                related=[Note(text.locate(parameter), "declared here"), *described],
+                related=context.note(parameter, "declared here") + described,
             )
 
 
-def _bad_use(reader: ClauseReader, text: Source, header: Header, fault: BadUse) -> Diagnostic:
-    snapshot, word = reader.lookup.snapshot, fault.word.text
-    elsewhere = declared_elsewhere(snapshot, text.path, word) if fault.problem == "no-source" else []
-    edits = [import_edit(snapshot, text.path, symbol) for symbol in elsewhere if symbol.form is Form.CAPABILITY]
+def _bad_use(context: Context, header: Header, fault: BadUse) -> Diagnostic:
+    word = fault.word.text
+    elsewhere = declared_elsewhere(context, word) if fault.problem == "no-source" else []
+    edits = [
+        import_edit(context.snapshot, context.path, symbol) for symbol in elsewhere if symbol.form is Form.CAPABILITY
+    ]
     return USES.at(
-        text.locate(fault.word),
-        _message(reader.lookup, fault),
-        related=_described(snapshot, text, header, "uses"),
+        context.at(fault.word),
+        _message(context.snapshot, fault),
+        related=_described(context, header, "uses"),
         fixes=[Fix(f"Import `{word}`", (edit,), safe=len(edits) == 1) for edit in edits if edit],
-        severity=None if _is_read_by_compiler(snapshot, header) else Severity.WARNING,
+        severity=None if _is_read_by_compiler(context, header) else Severity.WARNING,
     )
 
 
-def _message(lookup: Lookup, fault: BadUse) -> str:
+def _message(snapshot: Snapshot, fault: BadUse) -> str:
     word, type_ = fault.word.text, fault.type
     match fault.problem:
         case "no-extern":
@@ -191,7 +188,7 @@ def _message(lookup: Lookup, fault: BadUse) -> str:
         case "no-field":
             return f"`{type_}` has no field `{word}`"
         case "no-operation" if type_.symbol is not None:
-            suggestion = did_you_mean(_operations(lookup.snapshot, type_.symbol).closest(word))
+            suggestion = did_you_mean(_operations(snapshot, type_.symbol).closest(word))
             return f"the capability `{type_.name}` has no operation `{word}`{suggestion}"
     kind = with_article(type_.form) if type_.form and type_.name == word else f"of type `{type_}`"
     return f"`{word}` is {kind}, and not a capability"
@@ -202,14 +199,12 @@ def _operations(snapshot: Snapshot, capability: Symbol) -> Vocabulary:
     return Vocabulary(Lookup(snapshot).method_names(Type(capability.name, capability)))
 
 
-def _is_read_by_compiler(snapshot: Snapshot, header: Header) -> bool:
+def _is_read_by_compiler(context: Context, header: Header) -> bool:
     """The compiler reads the `uses` of a function without a body only where that is called or implemented."""
-    path = header.key.symbol.path
-    if (isinstance(header.node, nodes.Function) and header.node.body) or header.node.name.text in _called(
-        snapshot, path
-    ):
+    has_body = isinstance(header.node, nodes.Function) and header.node.body
+    if has_body or header.node.name.text in _called(context.snapshot, context.path):
         return True
-    return header.owner is not None and header.key.symbol in implementers(snapshot, package_of(snapshot, path))
+    return header.owner is not None and header.key.symbol in implementers(context.snapshot, context.package)
 
 
 @query
@@ -219,6 +214,6 @@ def _called(snapshot: Snapshot, path: Path) -> frozenset[str]:
     )
 
 
-def _described(snapshot: Snapshot, text: Source, header: Header, keyword: str) -> list[Note]:
-    binding = None if header.owner else bindings(snapshot, text.path).get(header.node.name.text)
-    return [Sides(snapshot, binding).note("the descriptor says the same", keyword)] if binding else []
+def _described(context: Context, header: Header, keyword: str) -> list[Note]:
+    is_paired = not header.owner and header.node.name.text in bindings(context.snapshot, context.path)
+    return context.described(header.key.symbol, "the descriptor says the same", keyword) if is_paired else []

@@ -6,17 +6,20 @@ from pathlib import Path
 from aug_lsp.base.diagnostics import Diagnostic, Fix, Note, Severity
 from aug_lsp.base.edits import insert, replace
 from aug_lsp.base.graphs import shortest_path
+from aug_lsp.base.grouping import grouped
 from aug_lsp.base.memo import query
-from aug_lsp.base.text import Source, Span
+from aug_lsp.base.text import Span
 from aug_lsp.base.wording import Vocabulary, did_you_mean, with_article
 from aug_lsp.contract.entries import Pointer
 from aug_lsp.contract.json.edits import set_value
-from aug_lsp.project.packages import Package, module, package_of, source_tree
+from aug_lsp.project.packages import Package
 from aug_lsp.project.snapshot import Snapshot, is_file
+from aug_lsp.rules.context import Context
 from aug_lsp.rules.json_files import descriptor_document
 from aug_lsp.rules.rule import Rule
 from aug_lsp.semantics.names.imports import lookup, scope
 from aug_lsp.semantics.names.symbols import (
+    CLASS_FORMS,
     UNKNOWN,
     Builtin,
     Form,
@@ -24,11 +27,10 @@ from aug_lsp.semantics.names.symbols import (
     Symbol,
     declaration,
     declarations,
-    declared,
     locate,
     stored_name,
 )
-from aug_lsp.semantics.native.bindings import error_mentions, identity_of, resolve_identity
+from aug_lsp.semantics.native.bindings import by_identity, error_mentions, resolve_identity
 from aug_lsp.semantics.native.differences import spelling
 from aug_lsp.syntax import nodes
 
@@ -84,44 +86,36 @@ CLASS_SHAPE = Rule(
 
 _HEADER = "(int code, string message)"
 _FIELDS = (("int", "code"), ("string", "message"))
-_CLASSES = (Form.CLASS, Form.RECORD)
 
 
 def check_identities(snapshot: Snapshot, package: Package) -> Iterator[Diagnostic]:
     for identity, mentions in error_mentions(snapshot, package).items():
         found = resolve_identity(snapshot, package, identity)
-        if found is None or (found is not UNKNOWN and found.form not in _CLASSES):
+        if found is None or (found is not UNKNOWN and found.form not in CLASS_FORMS):
             yield _unknown_class(snapshot, package, identity, mentions, found)
 
 
-def check_shapes(snapshot: Snapshot, path: Path) -> Iterator[Diagnostic]:
-    package = package_of(snapshot, path)
-    for name in _error_names(snapshot, package).get(path, ()):
-        node = declarations(snapshot, path).get(name)
+def check_shapes(context: Context) -> Iterator[Diagnostic]:
+    snapshot, package = context.snapshot, context.package
+    for identity in _errors_by_file(snapshot, package).get(context.path, ()):
+        node = declarations(snapshot, context.path).get(identity.rpartition(".")[2])
         if not isinstance(node, nodes.Class) or node.form == "interceptor":
             continue
-        text = module(snapshot, path).source
-        for place, complaint, fix in _faults(snapshot, text, node):
-            pointer = error_mentions(snapshot, package)[f"{package.module_name(path)}.{name}"][0]
+        for place, complaint, fix in _faults(context, node):
+            pointer = error_mentions(snapshot, package)[identity][0]
             note = Note(descriptor_document(snapshot, package).locate(pointer), "used as a native error here")
-            message = f"`{name}` is a native function's error class, so it {complaint}"
-            yield CLASS_SHAPE.at(text.locate(place), message, related=[note], fixes=[fix])
+            message = f"`{node.name.text}` is a native function's error class, so it {complaint}"
+            yield CLASS_SHAPE.at(context.at(place), message, related=[note], fixes=[fix])
 
 
 @query
-def _error_names(snapshot: Snapshot, package: Package) -> Mapping[Path, list[str]]:
-    found: dict[Path, list[str]] = {}
-    for module_name, _, name in (identity.rpartition(".") for identity in error_mentions(snapshot, package)):
-        found.setdefault(package.module_path(module_name), []).append(name)
-    return found
+def _errors_by_file(snapshot: Snapshot, package: Package) -> Mapping[Path, list[str]]:
+    return grouped(error_mentions(snapshot, package), lambda identity: package.module_path(identity.rpartition(".")[0]))
 
 
 @query
 def _classes(snapshot: Snapshot, package: Package) -> Mapping[str, Symbol]:
-    """The package's classes, keyed by `module.Name`."""
-    modules = source_tree(snapshot, package).modules
-    symbols = (symbol for path in modules for symbol in declared(snapshot, path).symbols())
-    return {identity_of(package, symbol) or "": symbol for symbol in symbols if symbol.form is Form.CLASS}
+    return by_identity(snapshot, package, Form.CLASS)
 
 
 @query
@@ -131,10 +125,7 @@ def _class_identities(snapshot: Snapshot, package: Package) -> Vocabulary:
 
 @query
 def _class_identities_by_name(snapshot: Snapshot, package: Package) -> Mapping[str, list[str]]:
-    found: dict[str, list[str]] = {}
-    for identity, symbol in _classes(snapshot, package).items():
-        found.setdefault(symbol.name, []).append(identity)
-    return found
+    return grouped(_classes(snapshot, package), lambda identity: identity.rpartition(".")[2])
 
 
 def _unknown_class(
@@ -164,14 +155,18 @@ def _unknown_class(
     )
 
 
-def _faults(snapshot: Snapshot, text: Source, node: nodes.Class) -> Iterator[tuple[Span, str, Fix | None]]:
+def _faults(context: Context, node: nodes.Class) -> Iterator[tuple[Span, str, Fix | None]]:
     if node.form == "record":
-        yield node.name, f"cannot be a record: write `error {node.name.text}{_HEADER}`", _from_record(text, node)
-    elif node.form == "class" and not _may_implement_error(snapshot, text.path, node):
-        add = Fix("Implement `Error`", (insert(text, node.implements[-1].end, ", Error"),))
+        yield node.name, f"cannot be a record: write `error {node.name.text}{_HEADER}`", _from_record(context, node)
+    elif node.form == "class" and not _may_implement_error(context.snapshot, context.path, node):
+        add = context.insertion("Implement `Error`", node.implements[-1].end, ", Error")
         yield node.implements[0], "must implement `Error`", add
     if (wrong := _wrong_field(node)) is not None:
-        edit = replace(text, node.header, _HEADER) if node.header else insert(text, node.name.end, _HEADER)
+        edit = (
+            replace(context.source, node.header, _HEADER)
+            if node.header
+            else insert(context.source, node.name.end, _HEADER)
+        )
         yield wrong, f"must have exactly the fields `{_HEADER}`", Fix(f"Declare `{_HEADER}`", (edit,))
     if node.type_parameters:
         yield node.type_parameters[0], "cannot be generic", None
@@ -195,11 +190,11 @@ def _wrong_field(node: nodes.Class) -> Span | None:
     return fields[len(_FIELDS)] if len(fields) > len(_FIELDS) else node.header or node.name
 
 
-def _from_record(text: Source, node: nodes.Class) -> Fix | None:
+def _from_record(context: Context, node: nodes.Class) -> Fix | None:
     """Rewrites a record as `error Name(...)`, if it has the right fields and no body."""
     if node.header is None or node.end != node.header.end or _wrong_field(node):
         return None
-    return Fix("Make it an error class", (replace(text, node, f"error {node.name.text}{_HEADER}"),))
+    return context.replacement("Make it an error class", node, f"error {node.name.text}{_HEADER}")
 
 
 def _may_implement_error(snapshot: Snapshot, path: Path, node: nodes.Class) -> bool:

@@ -7,14 +7,14 @@ from msgspec import Struct
 
 from aug_lsp.base.diagnostics import Diagnostic, Fix, Note, Severity
 from aug_lsp.base.edits import insert
-from aug_lsp.base.text import Location
 from aug_lsp.base.wording import code_listing
 from aug_lsp.codegen.august import set_clause
 from aug_lsp.codegen.blocks import add_clauses, enclosing_scope, enclosing_try, wrap
 from aug_lsp.project.layout import MAIN
 from aug_lsp.project.packages import module, package_of
-from aug_lsp.rules.body_context import Context, after_gap, imports_to_name
+from aug_lsp.rules.context import Context
 from aug_lsp.rules.rule import Rule
+from aug_lsp.semantics.flow.call_chain import after_gap
 from aug_lsp.semantics.flow.results import Body, Raise, UnlessFault
 from aug_lsp.semantics.names.symbols import Symbol
 from aug_lsp.semantics.native.bindings import error_mentions, identity_of
@@ -128,7 +128,7 @@ def check_escapes(context: Context, body: Body) -> Iterator[Diagnostic]:
     if body.damaged or isinstance(body.node, nodes.TestSuite):
         return
     if signature is None:
-        if context.path == package_of(context.snapshot, context.path).root / MAIN:
+        if context.is_main:
             yield from (_unhandled(context, leak, MAIN) for leak in _leaks(context, body, (), once=False))
         return
     ceiling = body.ceiling
@@ -152,7 +152,7 @@ def findings(context: Context, fault: UnlessFault) -> Iterator[Diagnostic]:
     yield NOT_AN_ERROR.at(
         context.at(fault.node),
         f"`{fault.type.name}` does not implement `Error`, so `unless` cannot list it",
-        related=context.declared(Key(symbol) if symbol else None, "declared here"),
+        related=context.declared(symbol),
     )
 
 
@@ -190,10 +190,8 @@ def _unhandled(context: Context, leak: _Leak, place: str) -> Diagnostic:
 def _undeclared(context: Context, leak: _Leak, ceiling: Key, is_own: bool) -> Diagnostic:
     clause = unless_clause(context.snapshot, ceiling)
     holder = f"`{ceiling}`" if is_own else f"the interface's `{ceiling}`"
-    if clause is None:
-        limit = context.declared(ceiling, f"`{ceiling}` has no `unless`")
-    else:
-        limit = [Note(Location(ceiling.symbol.path, clause.start, clause.end), "only these may get out")]
+    limit = context.note(clause, "only these may get out", ceiling.symbol.path)
+    limit = limit or context.declared(ceiling, f"`{ceiling}` has no `unless`")
     return UNDECLARED.at(
         context.at(leak.site.node),
         f"{_throwing(leak)}, which {holder} does not declare with `unless`",
@@ -218,24 +216,19 @@ def _chain(context: Context, leak: _Leak) -> Iterator[Note]:
     elif isinstance(site.arrival, nodes.Return):
         yield from context.note(site.arrival, "the task is still pending here, and its error passes every `catch`")
     elif site.arrival is not None:
-        keyword = nodes.Node(site.arrival.start, site.arrival.start + len("scope"))
-        yield from context.note(keyword, "the error arrives when this scope ends")
+        yield Note(context.keyword(site.arrival, "scope"), "the error arrives when this scope ends")
     notes = []
     for error, original in leak.errors:
         for link, skipped in context.chains.of(site.source, original).with_gaps():
             node = link.node or unless_clause(context.snapshot, link.key)
             said = f"calls `{link.callee}`" if link.how == "calls" else f"{link.how} `{error}`"
-            if node is not None:
-                notes.append(
-                    Note(Location(link.path, node.start, node.end), after_gap(skipped, f"`{link.key}` {said}"))
-                )
+            notes += context.note(node, after_gap(skipped, f"`{link.key}` {said}"), link.path)
     yield from dict.fromkeys(notes)
 
 
 def _declare(context: Context, leak: _Leak, ceiling: Key, clause: nodes.Unless | None) -> Fix | None:
     path, node = ceiling.symbol.path, defining_node(context.snapshot, ceiling)
-    imports = imports_to_name(context, leak.types, path)
-    if imports is None or not package_of(context.snapshot, path).is_editable:
+    if not package_of(context.snapshot, path).is_editable:
         return None
     source, names = module(context.snapshot, path).source, " and ".join(map(str, leak.types))
     if clause is not None:
@@ -246,27 +239,23 @@ def _declare(context: Context, leak: _Leak, ceiling: Key, clause: nodes.Unless |
         edit = insert(source, node.header.end, f" unless {names}")
     else:
         return None
-    return Fix(f"Add {code_listing(map(str, leak.types))} to `unless`", (*imports, edit))
+    return context.fix_naming(leak.types, f"Add {code_listing(map(str, leak.types))} to `unless`", edit)
 
 
 def _catch(context: Context, leak: _Leak, in_main: bool) -> Fix | None:
-    imports = imports_to_name(context, leak.types)
-    if isinstance(leak.site.arrival, nodes.Return):
-        return None
-    if imports is None or any(error.bounds is not None for error in leak.types):
+    if isinstance(leak.site.arrival, nodes.Return) or any(error.bounds is not None for error in leak.types):
         return None
     clauses = [(f"catch {error} error", _report(context, error) if in_main else "pass") for error in leak.types]
     scope = enclosing_scope(context.module, leak.site.node) if leak.is_scattered else None
     place = scope or leak.site.arrival or leak.site.node
     around = enclosing_try(context.module, place)
-    edits = (
-        add_clauses(context.module, around, clauses)
-        if around
-        else wrap(context.snapshot, context.module, place, "try", clauses)
-    )
-    return Fix(f"Catch {code_listing(map(str, leak.types))}", (*imports, *edits)) if edits else None
+    if around:
+        edits = add_clauses(context.module, around, clauses)
+    else:
+        edits = wrap(context.snapshot, context.module, place, "try", clauses)
+    return context.fix_naming(leak.types, f"Catch {code_listing(map(str, leak.types))}", *edits)
 
 
 def _report(context: Context, error: Type) -> str:
-    has_message = context.inference.lookup.field(error, "message") is not None
+    has_message = context.lookup.field(error, "message") is not None
     return "print(value=error.message)" if has_message else f'print(value="{error.name}")'

@@ -12,8 +12,7 @@ from aug_lsp.contract.json.edits import remove, set_member, set_value
 from aug_lsp.contract.kinds import FORMS
 from aug_lsp.rules.binding_sides import Sides
 from aug_lsp.rules.rule import Rule
-from aug_lsp.semantics.names.imports import scope
-from aug_lsp.semantics.names.symbols import Symbol, locate
+from aug_lsp.semantics.names.symbols import Symbol
 
 ERROR_ENTRY = Rule(
     "error/entry",
@@ -97,7 +96,7 @@ def _complaint(sides: Sides) -> tuple[Span, str, list[Note]]:
     wanted = (error or "").rpartition(".")[2]
     if written is None:
         message = f"{name} has no `unless`, but the descriptor says that it can fail with `{wanted}`"
-        return sides.binding.declaration.name, message, []
+        return sides.declaration.name, message, []
     listed = code_listing("optional " * item.optional + item.name.text for item in written.types)
     if error is None:
         return written, f"{name} can fail with {listed} here, but the descriptor says that it cannot fail", []
@@ -106,10 +105,8 @@ def _complaint(sides: Sides) -> tuple[Span, str, list[Note]]:
     if wrong is not None:
         only = " alone" if right else ""
         return wrong, f"{name} can fail with {listed} here, but with `{wanted}`{only} in the descriptor", []
-    namesake = scope(sides.snapshot, sides.binding.path).get(wanted)
-    notes = (
-        [Note(locate(sides.snapshot, namesake), "the name means this class")] if isinstance(namesake, Symbol) else []
-    )
+    namesake = sides.context.meaning(written.types[0].name)
+    notes = sides.context.declared(namesake, "the name means this class") if isinstance(namesake, Symbol) else []
     return written.types[0], f"{name} fails with another `{wanted}` here than the descriptor's `{error}`", notes
 
 

@@ -10,8 +10,7 @@ from aug_lsp.base.text import Location
 from aug_lsp.project.packages import Package, module, source_tree
 from aug_lsp.project.snapshot import Snapshot
 from aug_lsp.rules.rule import Rule
-from aug_lsp.semantics.names.imports import import_source, imported_files, offered_by
-from aug_lsp.semantics.names.symbols import Symbol
+from aug_lsp.semantics.names.imports import imported_files, imported_symbols
 from aug_lsp.syntax import nodes
 
 CYCLE = Rule(
@@ -59,10 +58,7 @@ def _cycle(snapshot: Snapshot, package: Package, imports: dict[Path, list[Path]]
 
 
 def _import_of(snapshot: Snapshot, importer: Path, imported: Path) -> Location:
-    for item in module(snapshot, importer).items:
-        if isinstance(item, nodes.Import):
-            offered = offered_by(snapshot, import_source(snapshot, importer, item))
-            brought = [offered.get(name.text) for name in item.names] or offered.symbols()
-            if any(isinstance(symbol, Symbol) and symbol.path == imported for symbol in brought):
-                return Location(importer, item.path[0].start, item.path[-1].end)
+    for line in (item for item in module(snapshot, importer).items if isinstance(item, nodes.Import)):
+        if any(symbol.path == imported for symbol in imported_symbols(snapshot, importer, line)):
+            return Location(importer, line.path[0].start, line.path[-1].end)
     return Location(importer, 0, 0)

@@ -4,17 +4,17 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from aug_lsp.base.diagnostics import Diagnostic, Fix, Note, Severity
-from aug_lsp.base.edits import replace
 from aug_lsp.base.memo import query
-from aug_lsp.base.text import Location, Source
+from aug_lsp.base.text import Location
 from aug_lsp.base.wording import Vocabulary, code_listing, did_you_mean
 from aug_lsp.codegen.august import append_line
 from aug_lsp.codegen.imports import import_path
 from aug_lsp.project.dependencies import declared_dependencies
 from aug_lsp.project.layout import EXPORT, STANDARD_LIBRARY, is_skipped
-from aug_lsp.project.packages import Package, module, package_of
+from aug_lsp.project.packages import Package, module
 from aug_lsp.project.snapshot import FileKind, Snapshot, is_file, names_in
-from aug_lsp.rules.imports.undefined import declared_elsewhere, respell
+from aug_lsp.rules.context import Context
+from aug_lsp.rules.imports.undefined import declared_elsewhere
 from aug_lsp.rules.rule import Rule
 from aug_lsp.semantics.names.imports import (
     Folder,
@@ -126,37 +126,36 @@ Taken = dict[str, tuple[nodes.Node, str]]
 """Where each name in a file comes from, and whether it is "declared" or "imported" there."""
 
 
-def check_imports(snapshot: Snapshot, path: Path) -> Iterator[Diagnostic]:
-    parsed = module(snapshot, path)
-    imports = [item for item in parsed.items if type(item) is nodes.Import]
-    if not imports or path.name == EXPORT or package_of(snapshot, path).kind == "loose":
+def check_imports(context: Context) -> Iterator[Diagnostic]:
+    imports = context.items(nodes.Import)
+    if not imports or context.path.name == EXPORT or context.is_loose:
         return
-    text = parsed.source
-    taken: Taken = {name: (node.name, "declared") for name, node in declarations(snapshot, path).items()}
+    own = declarations(context.snapshot, context.path)
+    taken: Taken = {name: (node.name, "declared") for name, node in own.items()}
     for item in imports:
-        source = import_source(snapshot, path, item)
+        source = import_source(context.snapshot, context.path, item)
         if isinstance(source, Unresolved):
-            yield _unresolved(snapshot, text, item, source)
+            yield _unresolved(context, item, source)
             continue
-        offered = offered_by(snapshot, source)
+        offered = offered_by(context.snapshot, source)
         brought: list[tuple[str, nodes.Node]] = []
         for name in item.names:
             if is_private(name.text):
-                yield private_name(text, name, "imported")
+                yield private_name(context, name, "imported")
             elif offered.get(name.text) is not None:
                 brought.append((name.text, name))
-            elif not (isinstance(source, SiblingFile) and is_described(snapshot, source.path, name.text)):
-                yield _absent(snapshot, text, item, name, source)
+            elif not (isinstance(source, SiblingFile) and is_described(context.snapshot, source.path, name.text)):
+                yield _absent(context, item, name, source)
         if not item.names:
-            brought = [(symbol.name, item) for symbol in offered.symbols() if not is_private(symbol.name)]
-        yield from _clashes(text, brought, taken)
+            brought = [(symbol.name, item) for symbol in offered.public()]
+        yield from _clashes(context, brought, taken)
 
 
-def private_name(text: Source, name: nodes.Name, verb: str) -> Diagnostic:
-    return PRIVATE.at(text.locate(name), f"`{name.text}` starts with `_`, so it is private and cannot be {verb}")
+def private_name(context: Context, name: nodes.Name, verb: str) -> Diagnostic:
+    return PRIVATE.at(context.at(name), f"`{name.text}` starts with `_`, so it is private and cannot be {verb}")
 
 
-def _clashes(text: Source, brought: list[tuple[str, nodes.Node]], taken: Taken) -> Iterator[Diagnostic]:
+def _clashes(context: Context, brought: list[tuple[str, nodes.Node]], taken: Taken) -> Iterator[Diagnostic]:
     """Records the new names in `taken`. An `import everything` is reported once, however many of its names clash."""
     reported = None
     for word, place in brought:
@@ -165,13 +164,13 @@ def _clashes(text: Source, brought: list[tuple[str, nodes.Node]], taken: Taken) 
         elif place is not reported:
             reported, (first, how) = place, taken[word]
             message = f"`{word}` is imported here, but this file has also {how} it"
-            yield CLASH.at(text.locate(place), message, related=[Note(text.locate(first), f"{how} here")])
+            yield CLASH.at(context.at(place), message, related=context.note(first, f"{how} here"))
 
 
-def _unresolved(snapshot: Snapshot, text: Source, item: nodes.Import, fault: Unresolved) -> Diagnostic:
-    segment, package = item.path[fault.segment], package_of(snapshot, text.path)
+def _unresolved(context: Context, item: nodes.Import, fault: Unresolved) -> Diagnostic:
+    segment, snapshot, package = item.path[fault.segment], context.snapshot, context.package
     if fault.why == "private":
-        return private_name(text, segment, "imported from")
+        return private_name(context, segment, "imported from")
     suggestion = advice = None
     if fault.folder == STANDARD_LIBRARY:
         message = f"there is no standard module `august.{segment.text}`"
@@ -192,42 +191,40 @@ def _unresolved(snapshot: Snapshot, text: Source, item: nodes.Import, fault: Unr
         advice = f"move {segment.text}.aug into a folder with an {EXPORT}, and import from that folder"
     else:
         message = f"there is no dependency, sibling file or folder called `{segment.text}`"
-        suggestion = _first_segments(snapshot, package, text.path.parent).closest(segment.text, but=text.path.stem)
-    fixes = [respell(text, segment, suggestion) or _import_from_elsewhere(snapshot, text, item)]
-    return UNKNOWN_MODULE.at(text.locate(segment), message + did_you_mean(suggestion), fixes=fixes, help=advice)
+        suggestion = _first_segments(snapshot, package, fault.folder).closest(segment.text, but=context.path.stem)
+    fixes = [context.respell(segment, suggestion) or _import_from_elsewhere(context, item)]
+    return UNKNOWN_MODULE.at(context.at(segment), message + did_you_mean(suggestion), fixes=fixes, help=advice)
 
 
-def _absent(snapshot: Snapshot, text: Source, item: nodes.Import, name: nodes.Name, source: ImportSource) -> Diagnostic:
+def _absent(context: Context, item: nodes.Import, name: nodes.Name, source: ImportSource) -> Diagnostic:
     written = ".".join(segment.text for segment in item.path)
     verb = "declare" if isinstance(source, SiblingFile) else "export"
     message = f"`{written}` does not {verb} `{name.text}`"
-    if isinstance(source, Folder) and EXPORT not in names_in(snapshot, source.path):
+    if isinstance(source, Folder) and EXPORT not in names_in(context.snapshot, source.path):
         message = f"the folder `{written}` has no {EXPORT}, so it does not offer `{name.text}`"
-    elsewhere = declared_elsewhere(snapshot, text.path, name.text)
-    suggestion = None if elsewhere else _public_names(snapshot, source).closest(name.text)
+    elsewhere = declared_elsewhere(context, name.text)
+    suggestion = None if elsewhere else _public_names(context.snapshot, source).closest(name.text)
     return UNKNOWN_NAME.at(
-        text.locate(name),
+        context.at(name),
         message + did_you_mean(suggestion),
-        related=[Note(locate(snapshot, symbol), "it is declared here") for symbol in elsewhere],
+        related=[Note(locate(context.snapshot, symbol), "it is declared here") for symbol in elsewhere],
         fixes=[
-            respell(text, name, suggestion),
-            _import_from_elsewhere(snapshot, text, item),
-            *(_export_it(snapshot, symbol) for symbol in elsewhere if source == Folder(symbol.path.parent)),
+            context.respell(name, suggestion),
+            _import_from_elsewhere(context, item),
+            *(_export_it(context.snapshot, symbol) for symbol in elsewhere if source == Folder(symbol.path.parent)),
         ],
     )
 
 
-def _import_from_elsewhere(snapshot: Snapshot, text: Source, item: nodes.Import) -> Fix | None:
+def _import_from_elsewhere(context: Context, item: nodes.Import) -> Fix | None:
     """Changes the line's path, if exactly one other place offers all of its names."""
-    places = [
-        {import_path(snapshot, text.path, symbol) for symbol in declared_elsewhere(snapshot, text.path, name.text)}
-        for name in item.names
-    ]
+    namesakes = (declared_elsewhere(context, name.text) for name in item.names)
+    places = [{import_path(context.snapshot, context.path, symbol) for symbol in each} for each in namesakes]
     shared = [place for place in set.intersection(*places) if place] if places else []
     if len(shared) != 1:
         return None
-    whole_path = Location(text.path, item.path[0].start, item.path[-1].end)
-    return Fix(f"Import from `{shared[0]}`", (replace(text, whole_path, shared[0]),))
+    whole_path = Location(context.path, item.path[0].start, item.path[-1].end)
+    return context.replacement(f"Import from `{shared[0]}`", whole_path, shared[0])
 
 
 def _export_it(snapshot: Snapshot, symbol: Symbol) -> Fix | None:
@@ -240,7 +237,7 @@ def _export_it(snapshot: Snapshot, symbol: Symbol) -> Fix | None:
 
 @query
 def _public_names(snapshot: Snapshot, source: ImportSource) -> Vocabulary:
-    return Vocabulary(symbol.name for symbol in offered_by(snapshot, source).symbols() if not is_private(symbol.name))
+    return Vocabulary(symbol.name for symbol in offered_by(snapshot, source).public())
 
 
 @query

@@ -10,9 +10,10 @@ from aug_lsp.project.layout import EXPORT
 from aug_lsp.project.packages import module, package_of
 from aug_lsp.project.policies import matches, policies
 from aug_lsp.project.snapshot import Snapshot
+from aug_lsp.rules.context import Context
 from aug_lsp.rules.rule import Rule
-from aug_lsp.semantics.names.imports import import_source, offered_by
-from aug_lsp.semantics.names.symbols import Symbol, is_private
+from aug_lsp.semantics.names.imports import imported_symbols
+from aug_lsp.semantics.names.symbols import is_private
 from aug_lsp.syntax import nodes
 
 POLICY = Rule(
@@ -42,16 +43,12 @@ POLICY = Rule(
 )
 
 
-def check_policies(snapshot: Snapshot, path: Path) -> Iterator[Diagnostic]:
-    package, parsed = package_of(snapshot, path), module(snapshot, path)
+def check_policies(context: Context) -> Iterator[Diagnostic]:
+    snapshot, path, package = context.snapshot, context.path, context.package
     limits, here = policies(snapshot, package.root), path.parent.relative_to(package.source_root).as_posix()
     rule = next((rule for rule in limits.dependency_rules if matches(rule.owner, here)), None)
-    for line in parsed.items:
-        if not isinstance(line, nodes.Import):
-            continue
-        offered = offered_by(snapshot, import_source(snapshot, path, line))
-        meanings = [offered.get(name.text) for name in line.names] if line.names else offered.symbols()
-        symbols = [symbol for symbol in meanings if isinstance(symbol, Symbol) and not is_private(symbol.name)]
+    for line in context.items(nodes.Import):
+        symbols = [symbol for symbol in imported_symbols(snapshot, path, line) if not is_private(symbol.name)]
         home = package_of(snapshot, symbols[0].path) if symbols else None
         if home is None or home.kind == "standard":
             continue
@@ -61,13 +58,13 @@ def check_policies(snapshot: Snapshot, path: Path) -> Iterator[Diagnostic]:
         if rule and there != here and not any(matches(pattern, there) for pattern in rule.allowed):
             allowed = f"only from {code_listing(rule.allowed)}" if rule.allowed else "from no other folder"
             message = f"the folder `{here}` may import {allowed}, but this comes from `{there}`"
-            yield POLICY.at(parsed.source.locate(line), message, related=[Note(rule.location, "limited here")])
+            yield POLICY.at(context.at(line), message, related=[Note(rule.location, "limited here")])
         elif limits.strict_modules and symbols[0].path.parent == path.parent:
             listed = _listed(snapshot, path.with_name(EXPORT))
             if listed is not None and (lacking := [s.name for s in symbols if (s.name, s.path.stem) not in listed]):
                 message = f"modules are strict, so this folder's {EXPORT} must list {code_listing(lacking[:5])}"
                 note = Note(limits.strict_modules, "switched on here")
-                yield POLICY.at(parsed.source.locate(line), message, related=[note])
+                yield POLICY.at(context.at(line), message, related=[note])
 
 
 @query

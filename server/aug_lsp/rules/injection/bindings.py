@@ -3,18 +3,13 @@
 from collections.abc import Iterator, Sequence
 
 from aug_lsp.base.diagnostics import Diagnostic, Fix, Note, Severity
-from aug_lsp.base.edits import insert
 from aug_lsp.base.text import Location
 from aug_lsp.base.wording import code_listing, with_article
-from aug_lsp.project.packages import package_of
-from aug_lsp.rules.body_context import Context
+from aug_lsp.rules.context import Context
 from aug_lsp.rules.imports.undefined import undefined_name
 from aug_lsp.rules.rule import Rule
-from aug_lsp.semantics.declarations.contracts import Contracts
 from aug_lsp.semantics.declarations.providers import Provider, Providers, is_class, key_of
-from aug_lsp.semantics.names.imports import lookup, scope
 from aug_lsp.semantics.names.symbols import Builtin, Form, Symbol, declaration
-from aug_lsp.semantics.types.signatures import Key
 from aug_lsp.syntax import nodes
 
 BINDING = Rule(
@@ -78,7 +73,7 @@ LIFETIME = Rule(
 
 
 def binding_findings(
-    context: Context, contracts: Contracts, lines: Sequence[nodes.Implement | nodes.Include], bound: Providers
+    context: Context, lines: Sequence[nodes.Implement | nodes.Include], bound: Providers
 ) -> Iterator[Diagnostic]:
     for line in lines:
         if isinstance(line, nodes.Include):
@@ -93,24 +88,22 @@ def binding_findings(
         notes = [Note(_line(context, other), f"`{other.line.key}` is bound here") for other in others[:3]]
         yield _finding(context, BINDING, first, f"`{first.line.key}` depends on itself{through}", notes)
     for provider in bound.by_key.values():
-        if fault := next(_faults(context, contracts, provider, bound), None):
+        if fault := next(_faults(context, provider, bound), None):
             yield _finding(context, BINDING, provider, *fault)
         else:
             yield from _check_lifetime(context, provider)
 
 
 def _check_include(context: Context, name: nodes.Name) -> Iterator[Diagnostic]:
-    meaning = lookup(scope(context.snapshot, context.path), name.text)
-    if meaning is None and package_of(context.snapshot, context.path).kind != "loose":
-        yield undefined_name(context.snapshot, context.path, name, is_type=True)
+    meaning = context.meaning(name)
+    if meaning is None and not context.is_loose:
+        yield undefined_name(context, name, is_type=True)
     elif isinstance(meaning, Builtin) or (isinstance(meaning, Symbol) and meaning.form is not Form.COMPOSITION):
         kind = with_article(meaning.form) if isinstance(meaning, Symbol) else "built in"
         yield BINDING.at(context.at(name), f"`{name.text}` is {kind}, but `include` takes a composition")
 
 
-def _faults(
-    context: Context, contracts: Contracts, provider: Provider, bound: Providers
-) -> Iterator[tuple[str, list[Note]]]:
+def _faults(context: Context, provider: Provider, bound: Providers) -> Iterator[tuple[str, list[Note]]]:
     """Why a binding's object cannot be made, the most basic reason first."""
     line, target = provider.line, provider.line.target
     if line.key_type is not None and is_class(line.key_type):
@@ -120,28 +113,26 @@ def _faults(
     if not target.is_known or (target.symbol and target.symbol.form is Form.INTERCEPTOR):
         return
 
-    def declared() -> list[Note]:
-        return context.declared(Key(target.symbol) if target.symbol else None, "declared here")
-
     if target.symbol is None or not is_class(target):
         kind = with_article(target.symbol.form) if target.symbol else "built in"
-        yield f"`{target.name}` is {kind}, but only a class can be bound", declared()
+        yield f"`{target.name}` is {kind}, but only a class can be bound", context.declared(target.symbol)
         return
-    if line.key_type is not None and contracts.lookup.fits(target, line.offered) is False:
-        yield f"`{target}` does not implement `{line.key}`", declared()
+    if line.key_type is not None and context.lookup.fits(target, line.offered) is False:
+        yield f"`{target}` does not implement `{line.key}`", context.declared(target.symbol)
     for item in provider.inputs:
         key, problem = key_of(item.type), None
         if not item.injected:
             problem = f"`{target.name}` cannot be bound, because its parameter `{item.label}` is not `resolve`"
-        elif key in bound.by_key and contracts.lookup.fits(bound.by_key[key].line.offered, item.type) is False:
+        elif key in bound.by_key and context.lookup.fits(bound.by_key[key].line.offered, item.type) is False:
             problem = f"`{target.name}` needs `{key}`, but what is bound under that name is of another type"
         elif key is not None and key not in bound.by_key and bound.complete:
             problem = f"`{target.name}` needs `{key}`, which has no binding here"
         if problem:
-            yield problem, context.declared(Key(target.symbol), "the parameter", item.label)
-    constructor = contracts.lookup.function(target.symbol)
-    if errors := [str(error) for error in contracts.errors(constructor) if error.is_known] if constructor else []:
-        yield f"`{target.name}` cannot be bound, because making it can throw {code_listing(errors)}", declared()
+            yield problem, context.declared(target.symbol, "the parameter", item.label)
+    constructor = context.lookup.function(target.symbol)
+    if constructor and (errors := [str(error) for error in context.contracts.errors(constructor) if error.is_known]):
+        problem = f"`{target.name}` cannot be bound, because making it can throw {code_listing(errors)}"
+        yield problem, context.declared(target.symbol)
 
 
 def _check_lifetime(context: Context, provider: Provider) -> Iterator[Diagnostic]:
@@ -149,14 +140,14 @@ def _check_lifetime(context: Context, provider: Provider) -> Iterator[Diagnostic
     is_here = isinstance(node, nodes.Implement)
     if provider.state and provider.lifetime != "fresh" and not line.mutable:
         message = f"`{line.target.name}` {provider.state}, so sharing it takes `{provider.lifetime} mutable`"
-        fix = Fix("Add `mutable`", (insert(context.source, node.end, " mutable"),)) if is_here else None
+        fix = context.insertion("Add `mutable`", node.end, " mutable") if is_here else None
         yield _finding(context, LIFETIME, provider, message, [], fix)
     elif provider.lifetime == "shared" and provider.scoped is not None:
         scoped = provider.scoped
         message = f"`{line.key}` is shared, so it cannot depend on `{scoped.line.key}`, which is `scoped`"
         fix = None
         if isinstance(node, nodes.Implement) and node.lifetime is None:
-            fix = Fix("Make it `scoped`", (insert(context.source, node.implementation.end, " scoped"),))
+            fix = context.insertion("Make it `scoped`", node.implementation.end, " scoped")
         yield _finding(context, LIFETIME, provider, message, [Note(_line(context, scoped), "bound here")], fix)
 
 
@@ -171,7 +162,7 @@ def _finding(
 
 def _line(context: Context, provider: Provider) -> Location:
     if isinstance(provider.node, nodes.Include):
-        symbol = scope(context.snapshot, context.path).get(provider.node.name.text)
+        symbol = context.meaning(provider.node.name)
         if isinstance(symbol, Symbol) and isinstance(node := declaration(context.snapshot, symbol), nodes.Composition):
             line = node.bindings[provider.position]
             return Location(symbol.path, line.start, line.end)

@@ -1,7 +1,6 @@
 """The calls and `resolve` statements that need a dependency, against what can provide it there."""
 
 from collections.abc import Iterable, Iterator
-from pathlib import Path
 
 from msgspec import Struct, structs
 
@@ -10,13 +9,10 @@ from aug_lsp.base.diagnostics import Diagnostic, Fix, Note, Severity
 from aug_lsp.base.wording import code_listing, did_you_mean
 from aug_lsp.codegen.august import insert_parameters
 from aug_lsp.project.layout import MAIN
-from aug_lsp.project.packages import package_of
-from aug_lsp.project.snapshot import Snapshot
-from aug_lsp.rules.body_context import Context, imports_to_name
+from aug_lsp.rules.context import Context
 from aug_lsp.rules.injection.bindings import BINDING, binding_findings
 from aug_lsp.rules.rule import Rule
-from aug_lsp.semantics.declarations.contracts import Contracts
-from aug_lsp.semantics.declarations.places import TypeScopes, spelt
+from aug_lsp.semantics.declarations.places import spelt
 from aug_lsp.semantics.declarations.providers import Providers, key_of, providers
 from aug_lsp.semantics.declarations.uses import injecting_calls
 from aug_lsp.semantics.types.definitions import parameters_in
@@ -72,10 +68,9 @@ class _Site(Struct, frozen=True):
     in_closure: bool = False
 
 
-def check_injection(snapshot: Snapshot, path: Path) -> Iterator[Diagnostic]:
-    checker = _Checker(snapshot, path)
-    items, package = checker.context.module.items, package_of(snapshot, path)
-    if path == package.root / MAIN:
+def check_injection(context: Context) -> Iterator[Diagnostic]:
+    checker, items = _Checker(context), context.module.items
+    if context.is_main:
         yield from checker.program([item for item in items if not isinstance(item, nodes.Import | nodes.Declaration)])
     for item in items:
         checkpoint()
@@ -84,17 +79,15 @@ def check_injection(snapshot: Snapshot, path: Path) -> Iterator[Diagnostic]:
         elif isinstance(item, Owner):
             for part in children(item):
                 yield from checker.code([part], _Site(holders=(item, part)))
-        elif isinstance(item, nodes.TestSuite) and package.is_editable:
+        elif isinstance(item, nodes.TestSuite) and context.package.is_editable:
             for group in item.groups:
                 yield from checker.program([*group.bindings, *group.setup], group.cases)
 
 
 class _Checker:
-    def __init__(self, snapshot: Snapshot, path: Path) -> None:
-        self.context, self.contracts = Context(snapshot, path), Contracts(snapshot, path)
-        self.types = TypeScopes(snapshot, path)
-        self.calls = injecting_calls(snapshot, path)
-        self._reported: set[tuple[object, str]] = set()
+    def __init__(self, context: Context) -> None:
+        self.context = context
+        self.calls = injecting_calls(context.snapshot, context.path)
 
     def program(self, items: list[nodes.Node], cases: Iterable[nodes.TestCase] = ()) -> Iterator[Diagnostic]:
         """Checks main.aug or a test group, each of which has bindings of its own."""
@@ -103,8 +96,8 @@ class _Checker:
         if late := next((line for line in lines if statements and line.start > statements[0].start), None):
             note = self.context.note(statements[0], "the first statement")
             yield BINDING.at(self.context.at(late), "bindings must come before every statement", related=note)
-        bound = providers(self.contracts, lines)
-        yield from binding_findings(self.context, self.contracts, lines, bound)
+        bound = providers(self.context.contracts, lines)
+        yield from binding_findings(self.context, lines, bound)
         yield from self.code(statements, _Site(bound, may_resolve=True))
         yield from self.code(cases, _Site(bound))
 
@@ -131,7 +124,7 @@ class _Checker:
             message = f"a `resolve` statement can stand only in {MAIN} and in a test group's setup"
             yield UNRESOLVED.at(self.context.at(node), message, help=advice)
             return
-        wanted = self.types.at(node).resolve(node.key)
+        wanted = self.context.resolve(node.key)
         wanted = wanted if wanted.symbol and is_abstract(wanted.symbol) else UNTYPED
         yield from self._from_bindings(node.key, f"this asks for `{key}`", key, wanted, site, site.bound)
 
@@ -155,14 +148,14 @@ class _Checker:
     ) -> Iterator[Diagnostic]:
         provider, at = bound.by_key.get(key), self.context.at(place)
         if provider is None:
-            if bound.complete and self._is_first(bound, key):
+            if bound.complete and self.context.is_first(bound, key):
                 similar = did_you_mean(bound.keys.closest(key))
                 advice = f"write `implement {key} with …` before the first statement"
                 yield UNRESOLVED.at(at, f"{need}, which has no binding here{similar}", help=advice)
         elif provider.scoped and not site.in_scope:
             note = self.context.note(provider.scoped.node, f"`{provider.scoped.line.key}` is `scoped`")
             yield UNRESOLVED.at(at, f"{need}, which is available only inside a `scope` block", related=note)
-        elif self.contracts.lookup.fits(provider.line.offered, wanted) is False and self._is_first(bound, key):
+        elif self.context.lookup.fits(provider.line.offered, wanted) is False and self.context.is_first(bound, key):
             message = f"{need}, but what is bound under that name is of another type"
             yield UNRESOLVED.at(at, message, related=self.context.note(provider.node, "bound here"))
 
@@ -171,9 +164,7 @@ class _Checker:
             yield UNRESOLVED.at(self.context.at(place), f"{need}, but a closure cannot pass on a dependency")
             return
         offered = [item for holder in site.holders for item in parameters_in(holder) if item.resolve]
-        fits = {
-            item: self.contracts.lookup.fits(self.types.at(item).resolve(item.type), wanted.type) for item in offered
-        }
+        fits = {item: self.context.lookup.fits(self.context.resolve(item.type), wanted.type) for item in offered}
         fitting = [item for item in offered if fits[item]]
         if len(fitting) > 1:
             names = code_listing(item.name.text for item in fitting)
@@ -183,23 +174,16 @@ class _Checker:
                 related=[Note(self.context.at(item), "this fits") for item in fitting],
                 help="keep one of them, or pass the dependency as an ordinary argument",
             )
-        elif all(fit is False for fit in fits.values()) and self._is_first(site.holders[-1], str(wanted.type)):
+        elif all(fit is False for fit in fits.values()) and self.context.is_first(site.holders[-1], str(wanted.type)):
             caller = next(part for part in reversed(site.holders) if isinstance(part, nodes.Function | Owner))
             message = f"{need}, but `{caller.name.text}` has no `resolve` parameter of that type to pass on"
             yield UNRESOLVED.at(self.context.at(place), message, fixes=[self._add_parameter(caller, wanted)])
 
-    def _is_first(self, where: object, key: str) -> bool:
-        """One missing dependency is reported once in each function or program."""
-        is_first = (where, key) not in self._reported
-        self._reported.add((where, key))
-        return is_first
-
     def _add_parameter(self, caller: nodes.Function | Owner, wanted: Parameter) -> Fix | None:
-        imports = imports_to_name(self.context, [wanted.type])
-        if imports is None or not isinstance(caller, nodes.Function):
+        if not isinstance(caller, nodes.Function):
             return None
         if any(isinstance(node, nodes.Name) and node.text == wanted.label for node in walk(caller)):
             return None
         listed = caller.signature.parameters
         edit = insert_parameters(self.context.source, listed, listed.items[-1] if listed.items else None, [str(wanted)])
-        return Fix(f"Add `{wanted}` to `{caller.name.text}`", (*imports, edit))
+        return self.context.fix_naming([wanted.type], f"Add `{wanted}` to `{caller.name.text}`", edit)

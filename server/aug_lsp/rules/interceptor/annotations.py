@@ -1,22 +1,16 @@
 """An annotation against its interceptor and the function or constructor that it wraps."""
 
 from collections.abc import Iterator
-from pathlib import Path
 
 from aug_lsp.base.cancellation import checkpoint
-from aug_lsp.base.diagnostics import Diagnostic, Fix, Note, Severity
-from aug_lsp.base.text import Location
+from aug_lsp.base.diagnostics import Diagnostic, Fix, Severity
 from aug_lsp.base.wording import closest, code_listing, counted, did_you_mean, with_article
-from aug_lsp.project.packages import package_of
-from aug_lsp.project.snapshot import Snapshot
-from aug_lsp.rules.body_context import Context
+from aug_lsp.rules.context import Context
 from aug_lsp.rules.declaration.headers import DROP
-from aug_lsp.rules.imports.undefined import respell, undefined_name
+from aug_lsp.rules.imports.undefined import undefined_name
 from aug_lsp.rules.rule import Rule
-from aug_lsp.semantics.declarations.contracts import Contracts
 from aug_lsp.semantics.declarations.layers import HTTP_POLICIES, applied_around, first_fault
-from aug_lsp.semantics.declarations.places import TypeScopes, named_parts
-from aug_lsp.semantics.names.imports import lookup, scope
+from aug_lsp.semantics.declarations.places import named_parts
 from aug_lsp.semantics.names.symbols import Builtin, Form, Symbol, stored_name
 from aug_lsp.semantics.native.bindings import bindings
 from aug_lsp.semantics.types.definitions import parameters_in
@@ -89,38 +83,34 @@ MISMATCH = Rule(
 )
 
 
-def check_annotations(snapshot: Snapshot, path: Path) -> Iterator[Diagnostic]:
-    context, contracts, types = Context(snapshot, path), Contracts(snapshot, path), TypeScopes(snapshot, path)
-    undefined: set[str] = set()
-    for key, node in _targets(snapshot, path):
-        target = contracts.lookup.signature(key)
+def check_annotations(context: Context) -> Iterator[Diagnostic]:
+    for key, node in _targets(context):
+        target = context.lookup.signature(key)
         for annotation in node.annotations:
             checkpoint()
             name = annotation.name
-            meaning = lookup(scope(snapshot, path), name.text)
+            meaning = context.meaning(name)
             if name.text in HTTP_POLICIES:
                 if not (isinstance(node, nodes.Function) and node.form == "endpoint"):
                     yield ANNOTATION.at(context.at(name), f"`{name.text}` is built in, and applies only to an endpoint")
-            elif meaning is None and name.text not in undefined and package_of(snapshot, path).kind != "loose":
-                undefined.add(name.text)
-                yield undefined_name(snapshot, path, name, is_type=True)
+            elif meaning is None and not context.is_loose and context.is_first(name.text):
+                yield undefined_name(context, name, is_type=True)
             elif isinstance(meaning, Builtin) or (isinstance(meaning, Symbol) and meaning.form is not Form.INTERCEPTOR):
                 kind = with_article(meaning.form) if isinstance(meaning, Symbol) else "built in"
                 yield ANNOTATION.at(
                     context.at(name), f"`{name.text}` is {kind}, but an annotation names an interceptor"
                 )
             elif isinstance(meaning, Symbol) and target is not None and target.checked:
-                around = contracts.lookup.signature(Key(meaning, "around"))
+                around = context.lookup.signature(Key(meaning, "around"))
                 if around is not None and around.checked and around.has_body and not around.variables:
-                    written = [types.at(annotation).resolve(item) for item in annotation.type_arguments]
-                    yield from _Layer(context, contracts, annotation, meaning, around, node, target).findings(written)
+                    yield from _Layer(context, annotation, meaning, around, node, target).findings()
 
 
-def _targets(snapshot: Snapshot, path: Path) -> Iterator[tuple[Key, Callable | nodes.Class]]:
+def _targets(context: Context) -> Iterator[tuple[Key, Callable | nodes.Class]]:
     """What can be annotated. Other rules report an annotation on `around`, or on an extern with an entry."""
-    for key, node in named_parts(snapshot, path):
+    for key, node in named_parts(context.snapshot, context.path):
         is_around = key.symbol.form is Form.INTERCEPTOR and key.member == "around"
-        is_excused = is_around or key.symbol.name in bindings(snapshot, path)
+        is_excused = is_around or key.symbol.name in bindings(context.snapshot, context.path)
         if isinstance(node, Callable | nodes.Class) and node.annotations and not is_excused:
             yield key, node
 
@@ -131,23 +121,22 @@ class _Layer:
     def __init__(
         self,
         context: Context,
-        contracts: Contracts,
         annotation: nodes.Annotation,
         interceptor: Symbol,
         around: Signature,
         node: Callable | nodes.Class,
         target: Signature,
     ) -> None:
-        self.context, self.contracts, self.lookup = context, contracts, contracts.lookup
+        self.context, self.contracts, self.lookup = context, context.contracts, context.lookup
         self.annotation, self.interceptor, self.around = annotation, interceptor, around
-        self.node, self.target, self.result = node, target, contracts.result(target)
+        self.node, self.target, self.result = node, target, self.contracts.result(target)
         self.inputs = dict(zip(map(stored_name, parameters_in(node)), target.parameters, strict=False))
         self.sources: dict[str, Parameter] = {}
         """The target's parameter for each parameter of `around`."""
         self.bindings: dict[str, Type] = {}
 
-    def findings(self, type_arguments: list[Type]) -> Iterator[Diagnostic]:
-        steps = (self._map(), self._solve(type_arguments), self._parameters(), self._result(), self._body())
+    def findings(self) -> Iterator[Diagnostic]:
+        steps = (self._map(), self._solve(), self._parameters(), self._result(), self._body())
         for step in (*steps, self._dependencies(), self._effects()):
             if finding := next(step, None):
                 yield finding
@@ -162,7 +151,7 @@ class _Layer:
     def _unknown(self, name: nodes.Name, owner: Key | None, choices: list[str]) -> Diagnostic:
         similar = closest(name.text, choices)
         message = f"`{owner}` has no parameter `{name.text}`{did_you_mean(similar)}"
-        return self._fault(ANNOTATION, message, at=name, fix=respell(self.context.source, name, similar))
+        return self._fault(ANNOTATION, message, at=name, fix=self.context.respell(name, similar))
 
     def _map(self) -> Iterator[Diagnostic]:
         if isinstance(self.node, nodes.Function) and self.node.body is None:
@@ -195,7 +184,8 @@ class _Layer:
                 yield self._fault(ANNOTATION, f"{message}; name its source, as in `{example}`", label)
             self.sources[label] = self.inputs[label]
 
-    def _solve(self, written: list[Type]) -> Iterator[Diagnostic]:
+    def _solve(self) -> Iterator[Diagnostic]:
+        written = list(map(self.context.resolve, self.annotation.type_arguments))
         shape, name = self.lookup.shape(self.interceptor), self.interceptor.name
         if written and len(written) != len(shape.variables):
             takes = counted(len(shape.variables), "type argument")
@@ -244,8 +234,7 @@ class _Layer:
         use = (self.context.snapshot, self.interceptor, self.result, tuple(self.bindings.items()))
         applied = applied_around(*use)
         if not applied.is_sound:
-            node, path = first_fault(*use), self.interceptor.path
-            notes = [Note(Location(path, node.start, node.end), "this does not fit then")] if node else []
+            notes = self.context.note(first_fault(*use), "this does not fit then", self.interceptor.path)
             message = f"the body of `{self.around.key}` fails where `next()` gives {_returning(self.result, False)}"
             yield MISMATCH.at(self.context.at(self.annotation), message, related=notes)
         declared = {item.label: item.type for item in self.around.specialised(self.bindings).parameters}

@@ -1,22 +1,16 @@
 """Every use of the name `next`."""
 
 from collections.abc import Iterator
-from pathlib import Path
 
-from aug_lsp.base.diagnostics import Diagnostic, Fix, Note, Severity
-from aug_lsp.base.edits import insert
-from aug_lsp.base.text import Source
+from aug_lsp.base.diagnostics import Diagnostic, Severity
 from aug_lsp.base.wording import closest, did_you_mean
-from aug_lsp.project.packages import module
-from aug_lsp.project.snapshot import Snapshot
-from aug_lsp.rules.imports.undefined import respell
+from aug_lsp.rules.context import Context
 from aug_lsp.rules.rule import Rule
 from aug_lsp.semantics.declarations.next_calls import next_calls, repeated_next
 from aug_lsp.semantics.declarations.places import surroundings
 from aug_lsp.semantics.names.scopes import file_scopes
 from aug_lsp.semantics.names.symbols import Form, Symbol
 from aug_lsp.semantics.types.infer.files import typed
-from aug_lsp.semantics.types.members import Lookup
 from aug_lsp.semantics.types.model import TypedBody
 from aug_lsp.semantics.types.signatures import Key, Signature
 from aug_lsp.syntax import nodes
@@ -98,68 +92,64 @@ RESERVED = Rule(
 )
 
 
-def check_next(snapshot: Snapshot, path: Path) -> Iterator[Diagnostic]:
-    parsed, scopes = module(snapshot, path), file_scopes(snapshot, path)
-    text, lookup = parsed.source, Lookup(snapshot, path)
+def check_next(context: Context) -> Iterator[Diagnostic]:
+    scopes = file_scopes(context.snapshot, context.path)
     in_around: set[nodes.Node] = set()
-    for key, body in typed(snapshot, path).bodies.items():
+    for key, body in typed(context.snapshot, context.path).bodies.items():
         is_around = key.symbol.form is Form.INTERCEPTOR and key.member == "around"
         if is_around and body.signature and isinstance(body.node, nodes.Function) and body.node.body:
-            yield from _check_count(text, body.node.body)
+            yield from _check_count(context, body.node.body)
             for call in next_calls(body.node.body):
                 in_around.add(call.callee)
-                yield from _check_call(text, lookup, body, body.signature, call)
+                yield from _check_call(context, body, body.signature, call)
     if reserved := [name for name in scopes.writes if name.text == "next" and scopes.declares(name)]:
-        allowed = {name for node in walk(parsed) for name in _unchecked_names(node)}
+        allowed = {name for node in walk(context.module) for name in _unchecked_names(node)}
         message = "`next` is reserved for interceptors, so nothing else can have that name"
-        yield from (RESERVED.at(text.locate(name), message) for name in reserved if name not in allowed)
-    callees = (node.callee for node in walk(parsed) if isinstance(node, nodes.Call))
+        yield from (RESERVED.at(context.at(name), message) for name in reserved if name not in allowed)
+    callees = (node.callee for node in walk(context.module) if isinstance(node, nodes.Call))
     for name in (*scopes.free, *(callee for callee in callees if isinstance(callee, nodes.Name))):
-        if name.text == "next" and name not in in_around and not _is_in_unsound_interceptor(snapshot, parsed, name):
+        if name.text == "next" and name not in in_around and not _is_in_unsound_interceptor(context, name):
             message = "`next` can only be called, and only directly in an interceptor's `around`"
-            yield NEXT.at(text.locate(name), message)
+            yield NEXT.at(context.at(name), message)
 
 
-def _is_in_unsound_interceptor(snapshot: Snapshot, parsed: nodes.Module, name: nodes.Name) -> bool:
+def _is_in_unsound_interceptor(context: Context, name: nodes.Name) -> bool:
     """Whether `around` is misspelt or repeated there, which is the fault to report."""
-    item, _ = surroundings(parsed, name)
+    item, _ = surroundings(context.module, name)
     if not (isinstance(item, nodes.Class) and item.form == "interceptor"):
         return False
-    key = Key(Symbol(parsed.source.path, item.name.text, Form.INTERCEPTOR), "around")
-    return key not in typed(snapshot, parsed.source.path).bodies
+    key = Key(Symbol(context.path, item.name.text, Form.INTERCEPTOR), "around")
+    return key not in typed(context.snapshot, context.path).bodies
 
 
-def _check_count(text: Source, body: nodes.Block) -> Iterator[Diagnostic]:
+def _check_count(context: Context, body: nodes.Block) -> Iterator[Diagnostic]:
     repeat = repeated_next(body)
     if repeat and repeat.first is repeat.second:
-        yield REPEATED.at(text.locate(repeat.first), "the loop can call `next` again, but it may run only once")
+        yield REPEATED.at(context.at(repeat.first), "the loop can call `next` again, but it may run only once")
     elif repeat:
-        note = Note(text.locate(repeat.first), "the earlier call")
         message = "`next` may already have been called, but it may run only once"
-        yield REPEATED.at(text.locate(repeat.second), message, related=[note])
+        yield REPEATED.at(context.at(repeat.second), message, related=context.note(repeat.first, "the earlier call"))
 
 
-def _check_call(
-    text: Source, lookup: Lookup, body: TypedBody, around: Signature, call: nodes.Call
-) -> Iterator[Diagnostic]:
+def _check_call(context: Context, body: TypedBody, around: Signature, call: nodes.Call) -> Iterator[Diagnostic]:
     if call.type_arguments:
-        yield NEXT.at(text.locate(call.type_arguments[0]), "`next` takes no type arguments; it has the target's")
+        yield NEXT.at(context.at(call.type_arguments[0]), "`next` takes no type arguments; it has the target's")
     parameters, seen = {item.label: item for item in around.parameters if not item.injected}, set()
     for argument in call.arguments:
         label, value = argument.label, argument.value
         if label is None:
             name = value.text if isinstance(value, nodes.Name) and value.text in parameters else None
-            fix = Fix("Add the label", (insert(text, argument.start, f"{name}="),), safe=True) if name else None
-            yield NEXT.at(text.locate(argument), "an argument of `next` always needs its label", fixes=[fix])
+            fix = context.insertion("Add the label", argument.start, f"{name}=", safe=True) if name else None
+            yield NEXT.at(context.at(argument), "an argument of `next` always needs its label", fixes=[fix])
         elif label.text not in parameters:
             similar = closest(label.text, parameters)
             message = f"`around` has no parameter `{label.text}` that `next` can replace{did_you_mean(similar)}"
-            yield NEXT.at(text.locate(label), message, fixes=[respell(text, label, similar)])
+            yield NEXT.at(context.at(label), message, fixes=[context.respell(label, similar)])
         elif label.text in seen:
-            yield NEXT.at(text.locate(label), f"`{label.text}` is given twice")
-        elif lookup.fits(body.type_of(value), parameters[label.text].type) is False:
+            yield NEXT.at(context.at(label), f"`{label.text}` is given twice")
+        elif context.lookup.fits(body.type_of(value), parameters[label.text].type) is False:
             message = f"`around` takes `{parameters[label.text]}`, but this is `{body.type_of(value)}`"
-            yield NEXT.at(text.locate(value), message)
+            yield NEXT.at(context.at(value), message)
         seen.add(label and label.text)
 
 

@@ -1,15 +1,10 @@
 """What an interceptor's declaration must hold."""
 
 from collections.abc import Iterator
-from pathlib import Path
 
-from aug_lsp.base.diagnostics import Diagnostic, Fix, Severity
-from aug_lsp.base.edits import insert
-from aug_lsp.base.text import Source
+from aug_lsp.base.diagnostics import Diagnostic, Severity
 from aug_lsp.base.wording import closest, did_you_mean
-from aug_lsp.project.packages import module
-from aug_lsp.project.snapshot import Snapshot
-from aug_lsp.rules.imports.undefined import respell
+from aug_lsp.rules.context import Context
 from aug_lsp.rules.rule import Rule
 from aug_lsp.semantics.types.definitions import parameters_in
 from aug_lsp.syntax import nodes
@@ -42,20 +37,19 @@ SHAPE = Rule(
 )
 
 
-def check_shapes(snapshot: Snapshot, path: Path) -> Iterator[Diagnostic]:
-    parsed = module(snapshot, path)
-    for node in parsed.items:
-        if isinstance(node, nodes.Class) and node.form == "interceptor":
-            yield from _check_shape(parsed.source, node)
+def check_shapes(context: Context) -> Iterator[Diagnostic]:
+    for node in context.items(nodes.Class):
+        if node.form == "interceptor":
+            yield from _check_shape(context, node)
 
 
-def _check_shape(text: Source, node: nodes.Class) -> Iterator[Diagnostic]:
+def _check_shape(context: Context, node: nodes.Class) -> Iterator[Diagnostic]:
     for field in parameters_in(node):
         if not field.resolve:
             yield SHAPE.at(
-                text.locate(field),
+                context.at(field),
                 f"`{field.name.text}` must be a `resolve` field, because an annotation cannot pass it",
-                fixes=[Fix("Add `resolve`", (insert(text, field.start, "resolve "),))],
+                fixes=[context.insertion("Add `resolve`", field.start, "resolve ")],
             )
     methods = {method.name.text: method for method in reversed(node.methods)}
     around = methods.get("around")
@@ -63,15 +57,15 @@ def _check_shape(text: Source, node: nodes.Class) -> Iterator[Diagnostic]:
         if similar := closest("around", methods):
             name = methods[similar].name
             message = f"`{node.name.text}` has no `around` method{did_you_mean('around')}"
-            yield SHAPE.at(text.locate(name), message, fixes=[respell(text, name, "around")])
+            yield SHAPE.at(context.at(name), message, fixes=[context.respell(name, "around")])
         else:
-            yield SHAPE.at(text.locate(node.name), f"`{node.name.text}` needs an `around` method")
+            yield SHAPE.at(context.at(node.name), f"`{node.name.text}` needs an `around` method")
         return
     if around.body is None:
-        yield SHAPE.at(text.locate(around.name), "`around` needs a body")
+        yield SHAPE.at(context.at(around.name), "`around` needs a body")
     if around.signature.type_parameters:
         message = f"`around` cannot have type parameters; declare them on `{node.name.text}`"
-        yield SHAPE.at(text.locate(around.signature.type_parameters[0]), message)
+        yield SHAPE.at(context.at(around.signature.type_parameters[0]), message)
     if around.annotations:
         message = "`around` cannot be intercepted; put this annotation on the function that it wraps"
-        yield SHAPE.at(text.locate(around.annotations[0]), message)
+        yield SHAPE.at(context.at(around.annotations[0]), message)

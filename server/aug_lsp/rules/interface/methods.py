@@ -1,18 +1,14 @@
 """A class or an interface against the interfaces that it implements or extends."""
 
 from collections.abc import Iterator
-from pathlib import Path
 
 from aug_lsp.base.cancellation import checkpoint
 from aug_lsp.base.diagnostics import Diagnostic, Fix, Severity
 from aug_lsp.base.edits import replace
 from aug_lsp.base.wording import Vocabulary, code_listing, did_you_mean, with_article
 from aug_lsp.codegen.august import set_clause
-from aug_lsp.project.snapshot import Snapshot
-from aug_lsp.rules.body_context import Context, imports_to_name
-from aug_lsp.rules.imports.undefined import respell
+from aug_lsp.rules.context import Context
 from aug_lsp.rules.rule import Rule
-from aug_lsp.semantics.declarations.contracts import Contracts
 from aug_lsp.semantics.declarations.requirements import (
     Difference,
     Method,
@@ -24,7 +20,6 @@ from aug_lsp.semantics.declarations.requirements import (
 )
 from aug_lsp.semantics.names.symbols import Form, Symbol, declared_nodes, locate
 from aug_lsp.semantics.types.headers import Owner
-from aug_lsp.semantics.types.signatures import Key
 from aug_lsp.semantics.types.types import Type, applied, variable
 from aug_lsp.syntax import nodes
 
@@ -109,22 +104,21 @@ MISMATCH = Rule(
 _CEILINGS = ("unless", "uses", "changes")
 
 
-def check_interfaces(snapshot: Snapshot, path: Path) -> Iterator[Diagnostic]:
-    context, contracts = Context(snapshot, path), Contracts(snapshot, path)
-    cycles = inheritance_cycles(snapshot, path)
+def check_interfaces(context: Context) -> Iterator[Diagnostic]:
+    cycles = inheritance_cycles(context.snapshot, context.path)
     yield from (_cycle(context, cycle) for cycle in cycles)
     circular = {symbol for cycle in cycles for symbol in cycle}
-    for symbol, node in declared_nodes(snapshot, path):
+    for symbol, node in declared_nodes(context.snapshot, context.path):
         checkpoint()
-        if not isinstance(node, Owner) or symbol in circular or contracts.lookup.entry(symbol).shape is None:
+        if not isinstance(node, Owner) or symbol in circular or context.lookup.entry(symbol).shape is None:
             continue
         written = node.implements if isinstance(node, nodes.Class) else node.extends
-        shape = contracts.lookup.shape(symbol)
+        shape = context.lookup.shape(symbol)
         for name, parent in zip(written, shape.parents, strict=False):
             yield from _check_parent(context, node, name, parent)
         if written and (node.methods or isinstance(node, nodes.Class)):
             itself = applied(symbol.name, map(variable, shape.variables, shape.constraints), symbol)
-            yield from _check_methods(context, contracts, itself, node)
+            yield from _check_methods(context, itself, node)
 
 
 def _cycle(context: Context, cycle: tuple[Symbol, ...]) -> Diagnostic:
@@ -142,12 +136,12 @@ def _check_parent(context: Context, node: Owner, written: nodes.TypeName, parent
     yield PARENT.at(
         context.at(written),
         f"`{parent.name}` is {with_article(kind)}, but `{node.name.text}` can {verb} only interfaces",
-        related=context.declared(Key(parent.symbol) if parent.symbol else None, "declared here"),
+        related=context.declared(parent.symbol),
     )
 
 
-def _check_methods(context: Context, contracts: Contracts, itself: Type, node: Owner) -> Iterator[Diagnostic]:
-    lookup = contracts.lookup
+def _check_methods(context: Context, itself: Type, node: Owner) -> Iterator[Diagnostic]:
+    lookup = context.lookup
     own = {method.signature.name: method for method in declared_methods(lookup, itself)}
     written = {method.name.text: method for method in node.methods}
     required = required_methods(lookup, lookup.shape_of(itself).parents)
@@ -158,11 +152,11 @@ def _check_methods(context: Context, contracts: Contracts, itself: Type, node: O
     for name, methods in required.items():
         defaults = list({method.key: method for method in methods if method.signature.has_body}.values())
         if name in own:
-            yield from _check_own(context, contracts, itself, written[name], own[name], methods)
+            yield from _check_own(context, itself, written[name], own[name], methods)
         elif isinstance(node, nodes.Interface) or not all(method.signature.checked for method in methods):
             continue
         elif defaults:
-            yield from _check_defaults(context, contracts, node, defaults, methods)
+            yield from _check_defaults(context, node, defaults, methods)
         else:
             missing.append(methods[0])
     if missing:
@@ -170,11 +164,11 @@ def _check_methods(context: Context, contracts: Contracts, itself: Type, node: O
 
 
 def _check_own(
-    context: Context, contracts: Contracts, itself: Type, node: nodes.Function, method: Method, required: list[Method]
+    context: Context, itself: Type, node: nodes.Function, method: Method, required: list[Method]
 ) -> Iterator[Diagnostic]:
     for other in required:
-        found = difference(contracts, method, other)
-        if found is not None and not _is_excused(contracts, itself, node, found, required, other):
+        found = difference(context.contracts, method, other)
+        if found is not None and not _is_excused(context, itself, node, found, required, other):
             yield MISMATCH.at(
                 context.at(_place(node, found)),
                 f"`{method.key}` {found.here}, but `{other.key}` {found.there}{_namesakes(found)}",
@@ -189,9 +183,9 @@ def _check_own(
 
 
 def _is_excused(
-    contracts: Contracts, itself: Type, node: nodes.Function, found: Difference, required: list[Method], other: Method
+    context: Context, itself: Type, node: nodes.Function, found: Difference, required: list[Method], other: Method
 ) -> bool:
-    promised = contracts.lookup.promised(itself, node.name.text) if itself.form is Form.CLASS else None
+    promised = context.lookup.promised(itself, node.name.text) if itself.form is Form.CLASS else None
     if promised is None:
         return False
     nearest = promised[0]
@@ -204,7 +198,7 @@ def _is_excused(
 
 
 def _check_defaults(
-    context: Context, contracts: Contracts, node: Owner, defaults: list[Method], required: list[Method]
+    context: Context, node: Owner, defaults: list[Method], required: list[Method]
 ) -> Iterator[Diagnostic]:
     default, name = defaults[0], node.name.text
     notes = [note for each in defaults for note in context.declared(each.key, "a default body")]
@@ -214,7 +208,7 @@ def _check_defaults(
         yield MISSING.at(context.at(node.name), message, related=notes)
         return
     for other in required:
-        if other != default and (found := difference(contracts, default, other)):
+        if other != default and (found := difference(context.contracts, default, other)):
             yield MISMATCH.at(
                 context.at(node.name),
                 f"`{name}` inherits `{default.key}`, which {found.here}, but `{other.key}` {found.there}",
@@ -232,7 +226,7 @@ def _missing(context: Context, node: Owner, missing: list[Method], unclaimed: di
         context.at(unclaimed[similar].name if similar else node.name),
         f"`{node.name.text}` does not define {names}{did_you_mean(first.signature.name if similar else None)}",
         related=[note for method in missing[:5] for note in context.declared(method.key, "required here")],
-        fixes=[respell(context.source, unclaimed[similar].name, first.signature.name) if similar else None],
+        fixes=[context.respell(unclaimed[similar].name, first.signature.name) if similar else None],
         help=None if similar else f"add `{shown}`",
     )
 
@@ -252,8 +246,7 @@ def _namesakes(found: Difference) -> str:
 
 def _adopt(context: Context, node: nodes.Function, found: Difference, required: Method) -> Fix | None:
     """A fix that copies the interface's parameter or result."""
-    imports = imports_to_name(context, [found.wanted]) if found.wanted else None
-    if imports is None or found.part not in ("parameter", "returns") or found.spelling is None:
+    if found.wanted is None or found.spelling is None:
         return None
     if found.part == "parameter":
         edit = replace(context.source, _place(node, found), found.spelling)
@@ -261,4 +254,4 @@ def _adopt(context: Context, node: nodes.Function, found: Difference, required: 
         edit = set_clause(context.source, node.signature, "returns", found.spelling)
     else:
         return None
-    return Fix(f"Declare `{found.spelling}`, as `{required.key}` does", (*imports, edit))
+    return context.fix_naming([found.wanted], f"Declare `{found.spelling}`, as `{required.key}` does", edit)

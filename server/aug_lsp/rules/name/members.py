@@ -1,14 +1,12 @@
 """Fields and methods that a type does not have, or does not show."""
 
-from aug_lsp.base.diagnostics import Diagnostic, Fix, Severity
-from aug_lsp.base.edits import insert
+from aug_lsp.base.diagnostics import Diagnostic, Severity
 from aug_lsp.base.wording import closest, code_listing, did_you_mean
-from aug_lsp.rules.imports.undefined import respell
 from aug_lsp.rules.rule import Rule
-from aug_lsp.rules.type_wording import Site, Wordings, shown
+from aug_lsp.rules.type_wording import Site, shown
 from aug_lsp.semantics.names.symbols import Form, is_private
 from aug_lsp.semantics.types.model import TypingFault
-from aug_lsp.semantics.types.signatures import Field, Key, Signature
+from aug_lsp.semantics.types.signatures import Field, Signature
 from aug_lsp.semantics.types.types import Type
 
 NO_MEMBER = Rule(
@@ -75,15 +73,15 @@ _FOREIGN_METHODS = {
 _MOST_LISTED = 8
 
 
-def _no_member(site: Site, fault: TypingFault) -> Diagnostic | None:
+def no_member(site: Site, fault: TypingFault) -> Diagnostic:
     name, receiver, is_call = fault.name, fault.actual, fault.problem == "no-method"
-    members, source = site.lookup.members(receiver), site.context.source
+    members = site.context.lookup.members(receiver)
     found = members.get(name.text)
     if isinstance(found, Field):
         message = f"`{name.text}` is a field of {shown(receiver)}, so it cannot be called"
-        return NO_MEMBER.at(site.at(name), message, related=site.context.declared(found.key, "declared here"))
+        return NO_MEMBER.at(site.at(name), message, related=site.context.declared(found.key))
     if found is not None and found.key is None:
-        fix = None if found.parameters else Fix(f"Call `{name.text}()`", (insert(source, name.end, "()"),))
+        fix = None if found.parameters else site.context.insertion(f"Call `{name.text}()`", name.end, "()")
         message = f"`{name.text}` is a method of {shown(receiver)}, so it must be called"
         return NO_MEMBER.at(site.at(name), message, fixes=[fix])
     is_inside = site.body.owner is not None and site.body.owner.symbol == receiver.symbol
@@ -94,8 +92,8 @@ def _no_member(site: Site, fault: TypingFault) -> Diagnostic | None:
     return NO_MEMBER.at(
         site.at(name),
         f"{shown(receiver)} has no {'method' if is_call else 'field'} `{name.text}`{did_you_mean(suggestion)}",
-        related=site.context.declared(Key(receiver.symbol) if receiver.symbol else None, "declared here"),
-        fixes=[respell(source, name, suggestion)],
+        related=site.context.declared(receiver.symbol),
+        fixes=[site.context.respell(name, suggestion)],
         help=None if suggestion else _what_it_has(receiver, usable),
     )
 
@@ -112,9 +110,6 @@ def _what_it_has(receiver: Type, members: list[str]) -> str | None:
     return f"it has {code_listing(members)}" if 0 < len(members) <= _MOST_LISTED else None
 
 
-def _private(site: Site, fault: TypingFault) -> Diagnostic:
+def private_member(site: Site, fault: TypingFault) -> Diagnostic:
     message = f"`{getattr(fault.related, 'member', None)}` is private to `{fault.actual.name}`"
-    return PRIVATE.at(site.at(fault.node), message, related=site.other_side(fault, "declared here"))
-
-
-WORDINGS: Wordings = {"no-member": _no_member, "no-method": _no_member, "private": _private}
+    return PRIVATE.at(site.at(fault.node), message, related=site.other_side(fault))

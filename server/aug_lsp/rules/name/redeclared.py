@@ -1,11 +1,9 @@
 """A declaration that reuses the name of a visible variable."""
 
 from collections.abc import Iterator
-from pathlib import Path
 
-from aug_lsp.base.diagnostics import Diagnostic, Note, Severity
-from aug_lsp.project.packages import module
-from aug_lsp.project.snapshot import Snapshot
+from aug_lsp.base.diagnostics import Diagnostic, Severity
+from aug_lsp.rules.context import Context
 from aug_lsp.rules.rule import Rule
 from aug_lsp.semantics.names.scopes import file_scopes
 from aug_lsp.semantics.names.variables import BindingKind
@@ -43,15 +41,14 @@ _KINDS = {
 }
 
 
-def check_redeclarations(snapshot: Snapshot, path: Path) -> Iterator[Diagnostic]:
-    parsed = module(snapshot, path)
+def check_redeclarations(context: Context) -> Iterator[Diagnostic]:
     # After a syntax error, two blocks may only seem to be one.
-    if parsed.problems:
+    if context.module.problems:
         return
-    for name, earlier in file_scopes(snapshot, path).redeclarations:
+    for name, earlier in file_scopes(context.snapshot, context.path).redeclarations:
         yield REDECLARED.at(
-            parsed.source.locate(name),
+            context.at(name),
             f"`{name.text}` is already {_KINDS[earlier.kind]}, so it cannot be declared again here",
-            related=[Note(parsed.source.locate(earlier.name), "first declared here")],
+            related=context.note(earlier.name, "first declared here"),
             help=f"choose another name; to change the existing variable, write `{name.text} = …`",
         )

@@ -1,17 +1,21 @@
 """Names in a body that mean nothing, or nothing that can be used in that way."""
 
-from aug_lsp.base.diagnostics import Diagnostic, Fix, Severity
-from aug_lsp.base.edits import insert
+from pathlib import Path
+
+from aug_lsp.base.diagnostics import Diagnostic, Severity
+from aug_lsp.base.memo import query
 from aug_lsp.base.wording import did_you_mean, with_article
-from aug_lsp.project.packages import package_of
-from aug_lsp.rules.body_context import Context
-from aug_lsp.rules.imports.undefined import UNDEFINED, declared_elsewhere, respell, undefined_name
+from aug_lsp.project.packages import module
+from aug_lsp.project.snapshot import Snapshot
+from aug_lsp.rules.context import Context
+from aug_lsp.rules.imports.undefined import UNDEFINED, declared_elsewhere, undefined_name
+from aug_lsp.rules.name.members import no_member, private_member
 from aug_lsp.rules.rule import Rule
-from aug_lsp.rules.type_wording import Site, Wordings
+from aug_lsp.rules.type_wording import Site
 from aug_lsp.semantics.names.symbols import BUILTIN_TYPES, Form
 from aug_lsp.semantics.native.bindings import module_entries
-from aug_lsp.semantics.types.model import TypingFault
-from aug_lsp.semantics.types.signatures import Key
+from aug_lsp.semantics.types.model import NameProblem, TypingFault
+from aug_lsp.syntax import nodes
 
 WRONG_KIND = Rule(
     "name/wrong-kind",
@@ -50,49 +54,90 @@ _INSTEAD_OF_CALLING = {
 }
 
 
+def finding(site: Site, fault: TypingFault, problem: NameProblem) -> Diagnostic | None:
+    context, symbol, place = site.context, fault.actual.symbol, site.at(fault.node)
+    match problem:
+        case "undefined":
+            return _undefined(site, fault)
+        case "undefined-callee":
+            return _undefined_declaration(site, fault)
+        case "no-member" | "no-method":
+            return no_member(site, fault)
+        case "private":
+            return private_member(site, fault)
+        case "not-callable":
+            return _not_callable(site, fault)
+        case "no-body" if not context.is_first(site.body, fault.related):
+            return None
+        case "no-body":
+            message = f"`{fault.name.text}` has no body, so it cannot be called"
+            help_ = "give it a body, or write `extern C` before it if a library provides it"
+            return WRONG_KIND.at(place, message, related=site.other_side(fault), help=help_)
+        case "not-a-value":
+            message = (
+                f"`{fault.name.text}` is {with_article(symbol.form) if symbol else 'built in'}, and is not a value"
+            )
+            return WRONG_KIND.at(place, message, related=context.declared(symbol))
+        case "not-a-variable":
+            return WRONG_KIND.at(place, f"`borrow` needs a variable, and `{fault.name.text}` is not one")
+        case "not-assignable":
+            help_ = "change a map with `set(key=…, value=…)`; a list or a tuple cannot have an item replaced"
+            return WRONG_KIND.at(place, "only a variable or a field can be assigned", help=help_)
+        case "self-in-closure":
+            help_ = "name a field without `self.`, or copy what is needed into a local first"
+            return WRONG_KIND.at(place, "a closure cannot use `self`", help=help_)
+
+
 def _undefined(site: Site, fault: TypingFault) -> Diagnostic | None:
     context, name = site.context, fault.name
-    if ended := site.scopes.free.get(name):
-        message = f"`{name.text}` ended with the block that declared it"
-        related, help_ = (
-            context.note(ended.name, "declared here"),
-            "declare it before that block, or move this use into the block",
-        )
-        return UNDEFINED.at(site.at(name), message, related=related, help=help_) if site.is_first(ended) else None
-    if not site.is_first(name.text):
+    ended = site.scopes.free.get(name)
+    if not context.is_first(site.body, ended or name.text):
         return None
+    if ended:
+        message = f"`{name.text}` ended with the block that declared it"
+        help_ = "declare it before that block, or move this use into the block"
+        return UNDEFINED.at(site.at(name), message, related=context.note(ended.name, "declared here"), help=help_)
     suggestion = _FOREIGN_VALUES.get(name.text) or site.similar_variable(name)
     if suggestion == "self" and site.body.owner is None:
         suggestion = None
-    if suggestion is None and declared_elsewhere(context.snapshot, context.path, name.text):
+    if suggestion is None and declared_elsewhere(context, name.text):
         return _undefined_declaration(site, fault)
-    if context.has_broken_import or package_of(context.snapshot, context.path).kind == "loose":
+    if _has_broken_import(context.snapshot, context.path) or context.is_loose:
         return None
     if name.text == "self":
         return UNDEFINED.at(site.at(name), "`self` exists only in a class or an interface")
     return UNDEFINED.at(
         site.at(name),
         f"there is no variable `{name.text}` here{did_you_mean(suggestion)}",
-        fixes=[respell(context.source, name, suggestion)],
+        fixes=[context.respell(name, suggestion)],
     )
 
 
 def _undefined_declaration(site: Site, fault: TypingFault) -> Diagnostic | None:
     context, name, owner = site.context, fault.name, site.body.owner
-    if owner is not None and site.lookup.method(owner, name.text):
-        fix = Fix(f"Write `self.{name.text}`", (insert(context.source, name.start, "self."),))
+    if owner is not None and site.context.lookup.method(owner, name.text):
+        fix = context.insertion(f"Write `self.{name.text}`", name.start, "self.")
         return UNDEFINED.at(site.at(name), f"`{name.text}` is a method, so it needs `self.` before it", fixes=[fix])
-    return undefined_name(context.snapshot, context.path, name) if _is_news(context, name.text) else None
+    return undefined_name(context, name) if _is_news(context, name.text) else None
 
 
 def _is_news(context: Context, name: str) -> bool:
     """True the first time in a file, unless a finding on a type, an entry or an import already covers the name."""
-    if name in context.undefined or package_of(context.snapshot, context.path).kind == "loose":
+    if context.is_loose or not context.is_first(name):
         return False
-    context.undefined.add(name)
-    if context.has_broken_import or name in context.type_words:
+    if _has_broken_import(context.snapshot, context.path) or name in _type_words(context.snapshot, context.path):
         return False
     return name not in module_entries(context.snapshot, context.path).functions
+
+
+@query
+def _has_broken_import(snapshot: Snapshot, path: Path) -> bool:
+    return any(type(item) is nodes.Broken and item.words & {"import", "from"} for item in module(snapshot, path).items)
+
+
+@query
+def _type_words(snapshot: Snapshot, path: Path) -> frozenset[str]:
+    return frozenset(written.name.text for written in module(snapshot, path).type_names)
 
 
 def _not_callable(site: Site, fault: TypingFault) -> Diagnostic:
@@ -103,7 +148,7 @@ def _not_callable(site: Site, fault: TypingFault) -> Diagnostic:
         return WRONG_KIND.at(
             site.at(fault.node),
             f"`{name}` is {with_article(symbol.form)}, so it cannot be called",
-            related=site.context.declared(Key(symbol), "declared here"),
+            related=site.context.declared(symbol),
             help=_INSTEAD_OF_CALLING[symbol.form],
         )
     if name in BUILTIN_TYPES:
@@ -111,49 +156,3 @@ def _not_callable(site: Site, fault: TypingFault) -> Diagnostic:
         return WRONG_KIND.at(site.at(fault.node), f"`{name}` is a type that has no constructor", help=help_)
     help_ = f"if it holds a function value, call its interface's method, as in `{name}.apply(…)`"
     return WRONG_KIND.at(site.at(fault.node), f"`{name}` is a variable, so it cannot be called", help=help_)
-
-
-def _no_body(site: Site, fault: TypingFault) -> Diagnostic | None:
-    if not site.is_first(fault.related):
-        return None
-    return WRONG_KIND.at(
-        site.at(fault.node),
-        f"`{fault.name.text}` has no body, so it cannot be called",
-        related=site.other_side(fault, "declared here"),
-        help="give it a body, or write `extern C` before it if a library provides it",
-    )
-
-
-def _not_a_value(site: Site, fault: TypingFault) -> Diagnostic:
-    symbol = fault.actual.symbol
-    return WRONG_KIND.at(
-        site.at(fault.node),
-        f"`{fault.name.text}` is {with_article(symbol.form) if symbol else 'built in'}, and is not a value",
-        related=site.context.declared(Key(symbol) if symbol else None, "declared here"),
-    )
-
-
-def _not_a_variable(site: Site, fault: TypingFault) -> Diagnostic:
-    return WRONG_KIND.at(site.at(fault.node), f"`borrow` needs a variable, and `{fault.name.text}` is not one")
-
-
-def _not_assignable(site: Site, fault: TypingFault) -> Diagnostic:
-    help_ = "change a map with `set(key=…, value=…)`; a list or a tuple cannot have an item replaced"
-    return WRONG_KIND.at(site.at(fault.node), "only a variable or a field can be assigned", help=help_)
-
-
-def _self_in_closure(site: Site, fault: TypingFault) -> Diagnostic:
-    help_ = "name a field without `self.`, or copy what is needed into a local first"
-    return WRONG_KIND.at(site.at(fault.node), "a closure cannot use `self`", help=help_)
-
-
-WORDINGS: Wordings = {
-    "undefined": _undefined,
-    "undefined-callee": _undefined_declaration,
-    "not-callable": _not_callable,
-    "no-body": _no_body,
-    "not-a-value": _not_a_value,
-    "not-a-variable": _not_a_variable,
-    "not-assignable": _not_assignable,
-    "self-in-closure": _self_in_closure,
-}

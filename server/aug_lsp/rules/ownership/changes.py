@@ -1,13 +1,14 @@
 """Who may change a value, and what may be frozen or captured."""
 
+from pathlib import Path
+
 from aug_lsp.base.diagnostics import Diagnostic, Fix, Note, Severity
 from aug_lsp.base.edits import insert
-from aug_lsp.codegen.blocks import wrap
+from aug_lsp.codegen.blocks import wrapping_fix
 from aug_lsp.project.packages import module, package_of
-from aug_lsp.rules.body_context import Context
+from aug_lsp.rules.context import Context
 from aug_lsp.rules.rule import Rule
 from aug_lsp.semantics.flow.results import AccessFault, Body
-from aug_lsp.semantics.names.scopes import file_scopes
 from aug_lsp.semantics.names.symbols import Form
 from aug_lsp.semantics.types.definitions import defining_node, parameters_in
 from aug_lsp.semantics.types.signatures import Field
@@ -190,10 +191,7 @@ def finding(context: Context, body: Body, fault: AccessFault) -> Diagnostic | No
             return READ_ONLY.at(place, f"{name} was frozen on an earlier turn of the loop, so it is read-only")
         case "needs-borrow":
             variable = context.source.text(fault.node)
-            fix = Fix(
-                f"Wrap in `borrow {variable}`",
-                tuple(wrap(context.snapshot, context.module, fault.node, f"borrow {variable}")),
-            )
+            fix = wrapping_fix(context.snapshot, context.module, fault.node, f"borrow {variable}")
             message = f"{callee or 'this assignment'} may change {name}, which needs a `borrow {variable}` block"
             return NEEDS_BORROW.at(place, message, fixes=[fix])
         case "unnamed":
@@ -209,7 +207,7 @@ def finding(context: Context, body: Body, fault: AccessFault) -> Diagnostic | No
             return CAPTURE.at(place, message, help="read what the closure needs into a plain local")
         case "captures-mutable":
             message = f"a closure cannot capture {name}, because its `{fault.type}` could change"
-            is_data = context.inference.lookup.is_data(fault.type)
+            is_data = context.lookup.is_data(fault.type)
             return CAPTURE.at(place, message, help="freeze it first" if is_data else None)
         case problem if problem in _FREEZING:
             template, advice = _FREEZING[problem]
@@ -232,7 +230,7 @@ def _why_read_only(context: Context, body: Body, fault: AccessFault) -> tuple[li
         return related, _make_mutable(context, field), "declare the field `mutable`"
     if not isinstance(reason, nodes.Name):
         return context.note(reason, _KINDS_OF_READ_ONLY.get(type(reason), "this is read-only")), None, None
-    binding = file_scopes(context.snapshot, context.path).bindings.get(reason)
+    binding = context.binding(reason)
     declaring = binding.name if binding else reason
     parameter = next((item for item in parameters_in(body.node) if item.name is declaring), None)
     if parameter is None or parameter.ownership:
@@ -244,23 +242,20 @@ def _why_read_only(context: Context, body: Body, fault: AccessFault) -> tuple[li
         return related, None, None
     if is_stored:
         return related, None, "store a copy, or take the parameter as `own` and make the field `mutable own`"
-    return (
-        related,
-        Fix(f"Declare `{reason.text}` as `borrow`", (insert(context.source, parameter.start, "borrow "),)),
-        None,
-    )
+    return related, context.insertion(f"Declare `{reason.text}` as `borrow`", parameter.start, "borrow "), None
 
 
 def _make_mutable(context: Context, field: Field | None) -> Fix | None:
     key = field.key if field else None
-    if (
-        key is None
-        or key.symbol.form is not Form.CLASS
-        or not package_of(context.snapshot, key.symbol.path).is_editable
-    ):
+    if key is None or key.symbol.form is not Form.CLASS:
         return None
     node = defining_node(context.snapshot, key)
     if not isinstance(node, nodes.Parameter | nodes.Field) or (isinstance(node, nodes.Parameter) and node.resolve):
         return None
-    edit = insert(module(context.snapshot, key.symbol.path).source, node.start, "mutable ")
-    return Fix(f"Declare `{key.member}` as `mutable`", (edit,))
+    return declaring_as(context, key.symbol.path, node, key.member, "mutable")
+
+
+def declaring_as(context: Context, path: Path, node: nodes.Node, name: str | None, modifier: str) -> Fix | None:
+    """Puts a modifier before a parameter or a field of any file, unless that file is never edited."""
+    edit = insert(module(context.snapshot, path).source, node.start, f"{modifier} ")
+    return Fix(f"Declare `{name}` as `{modifier}`", (edit,)) if package_of(context.snapshot, path).is_editable else None

@@ -1,7 +1,7 @@
 """What may not happen to a value while it is lent."""
 
 from aug_lsp.base.diagnostics import Diagnostic, Severity
-from aug_lsp.rules.body_context import Context
+from aug_lsp.rules.context import Context
 from aug_lsp.rules.rule import Rule
 from aug_lsp.semantics.flow.results import AccessFault, Body
 from aug_lsp.syntax import nodes

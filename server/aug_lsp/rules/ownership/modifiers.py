@@ -141,5 +141,5 @@ def wrong_result(sides: Sides) -> Diagnostic:
         sides.at(returns.type),
         f"`{sides.name}` returns a resource, which its caller must own: write `returns own {august_type(view)}`",
         related=[note],
-        fixes=[Fix("Add `own`", (insert(sides.source, returns.type.start, "own "),), safe=True)],
+        fixes=[sides.context.insertion("Add `own`", returns.type.start, "own ", safe=True)],
     )

@@ -4,8 +4,8 @@ from collections.abc import Iterator
 
 from aug_lsp.base.diagnostics import Diagnostic, Fix, Note, Severity
 from aug_lsp.base.edits import insert, replace
-from aug_lsp.project.packages import module, package_of
-from aug_lsp.rules.body_context import Context
+from aug_lsp.rules.context import Context
+from aug_lsp.rules.ownership.changes import declaring_as
 from aug_lsp.rules.rule import Rule
 from aug_lsp.semantics.flow.freshness import is_reference
 from aug_lsp.semantics.flow.results import HoldFault, Local
@@ -203,9 +203,8 @@ def _passed_plain(context: Context, fault: HoldFault, name: str) -> Diagnostic:
     fix, parameter = None, dict(labelled_parameters(node)).get(label)
     # A field is never `borrow`, and a method must stay as its interface has it.
     is_free = isinstance(node, nodes.Function) and key.member is None
-    if is_free and parameter and not parameter.default and package_of(context.snapshot, key.symbol.path).is_editable:
-        edit = insert(module(context.snapshot, key.symbol.path).source, parameter.start, "borrow ")
-        fix = Fix(f"Declare `{label}` as `borrow`", (edit,))
+    if is_free and parameter and not parameter.default:
+        fix = declaring_as(context, key.symbol.path, parameter, label, "borrow")
     return PLAIN_PARAMETER.at(
         context.at(fault.node),
         f"{name} is owned, but `{label}` of `{key}` is neither `borrow` nor `own`",

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from aug_lsp.base.diagnostics import Diagnostic, Fix, Severity
 from aug_lsp.base.edits import insert, replace
 from aug_lsp.codegen.august import set_clause
-from aug_lsp.rules.body_context import Context, imports_to_name
+from aug_lsp.rules.context import Context
 from aug_lsp.rules.rule import Rule
 from aug_lsp.semantics.flow.results import AccessFault, Hold, HoldFault
 from aug_lsp.syntax import nodes
@@ -88,22 +88,20 @@ _HELP = {
 
 
 def findings(context: Context, fault: HoldFault) -> Iterator[Diagnostic]:
-    value, place, source = fault.value, context.at(fault.node), context.source
+    value, place = fault.value, context.at(fault.node)
     type_ = value.type.resource_inside() or value.type
     name = f"`{value.local.name}`" if value.local else context.quote(fault.node)
     match fault.problem:
         case "result-needs-own":
             message = f"a function that yields the resource `{type_}` must say `returns own {type_}`"
-            fix = Fix("Add `own`", (insert(source, fault.node.start, "own "),))
-            yield MISSING_OWN.at(place, message, fixes=[fix])
+            yield MISSING_OWN.at(place, message, fixes=[context.insertion("Add `own`", fault.node.start, "own ")])
         case "field-needs-own":
             message = f"a field that holds the resource `{type_}` must be `own`"
             yield MISSING_OWN.at(place, message, fixes=[_own_field(context, fault)])
         case "return-needs-own":
             message = f"{name} is owned, so the function must say `returns own`"
-            message = (
-                message if value.hold is not Hold.UNOWNED else f"returning the resource {name} needs `returns own`"
-            )
+            if value.hold is Hold.UNOWNED:
+                message = f"returning the resource {name} needs `returns own`"
             yield MISSING_OWN.at(place, message, fixes=[_own_result(context, fault)])
         case "copied":
             message = f"{name} is owned, so it can only move to an `own` local or field"
@@ -133,18 +131,15 @@ def _own_result(context: Context, fault: HoldFault) -> Fix | None:
         return None
     signature, type_ = fault.related.signature, fault.value.type
     if signature.returns is not None:
-        return Fix("Add `own`", (insert(context.source, signature.returns.type.start, "own "),))
-    imports, clause = imports_to_name(context, [type_]), f"returns own {type_}"
-    if imports is None:
-        return None
-    return Fix(f"Add `{clause}`", (*imports, set_clause(context.source, signature, "returns", clause)))
+        return context.insertion("Add `own`", signature.returns.type.start, "own ")
+    clause = f"returns own {type_}"
+    return context.fix_naming([type_], f"Add `{clause}`", set_clause(context.source, signature, "returns", clause))
 
 
 def _own_local(context: Context, fault: HoldFault) -> Fix | None:
     statement, type_ = fault.related, fault.value.type
     if isinstance(statement, nodes.Declare):
-        return Fix("Add `own`", (insert(context.source, statement.start, "own "),))
-    imports = imports_to_name(context, [type_])
-    if statement is None or imports is None:
+        return context.insertion("Add `own`", statement.start, "own ")
+    if statement is None:
         return None
-    return Fix(f"Add `own {type_}`", (*imports, insert(context.source, statement.start, f"own {type_} ")))
+    return context.fix_naming([type_], f"Add `own {type_}`", insert(context.source, statement.start, f"own {type_} "))

@@ -1,17 +1,14 @@
 """What an extern may look like, whatever its entry says."""
 
 from collections.abc import Iterator
-from pathlib import Path
 
 from aug_lsp.base.diagnostics import Diagnostic, Fix, Severity
-from aug_lsp.base.edits import replace, replace_range
-from aug_lsp.base.text import Source, Span
 from aug_lsp.codegen.august import remove_word
 from aug_lsp.project.layout import DESCRIPTOR
 from aug_lsp.project.native import is_native
-from aug_lsp.project.packages import module, package_of
-from aug_lsp.project.snapshot import Snapshot, exists
+from aug_lsp.project.snapshot import exists
 from aug_lsp.rules.binding_sides import Sides
+from aug_lsp.rules.context import Context
 from aug_lsp.rules.rule import Rule
 from aug_lsp.semantics.names.symbols import declarations
 from aug_lsp.semantics.native.bindings import Binding, bindings
@@ -93,19 +90,19 @@ OPTIONAL_ITEMS = Rule(
 )
 
 
-def check_externs(snapshot: Snapshot, path: Path) -> Iterator[Diagnostic]:
-    text, package, described = module(snapshot, path).source, package_of(snapshot, path), bindings(snapshot, path)
-    for name, node in declarations(snapshot, path).items():
+def check_externs(context: Context) -> Iterator[Diagnostic]:
+    described = bindings(context.snapshot, context.path)
+    for name, node in declarations(context.snapshot, context.path).items():
         if type(node) is not nodes.Extern:
             continue
-        yield from _check_parameters(text, node, is_described=name in described)
+        yield from _check_parameters(context, node, is_described=name in described)
         if node.value_abi:
             for place, what in beyond_value_abi(node):
-                yield FORBIDDEN.at(text.locate(place), f"`{name}` uses the value ABI, so it cannot have {what}")
+                yield FORBIDDEN.at(context.at(place), f"`{name}` uses the value ABI, so it cannot have {what}")
         elif name in described:
-            yield from _check_items(text, described[name])
-        elif package.kind != "loose" and not is_native(snapshot, package.root):
-            yield from _check_plain(text, node, has_descriptor=exists(snapshot, package.root / DESCRIPTOR))
+            yield from _check_items(context, described[name])
+        elif not context.is_loose and not is_native(context.snapshot, context.package.root):
+            yield from _check_plain(context, node)
 
 
 def forbidden_part(sides: Sides, part: nodes.Node) -> Diagnostic:
@@ -119,45 +116,45 @@ def forbidden_part(sides: Sides, part: nodes.Node) -> Diagnostic:
     )
 
 
-def _check_parameters(text: Source, node: nodes.Extern, is_described: bool) -> Iterator[Diagnostic]:
+def _check_parameters(context: Context, node: nodes.Extern, is_described: bool) -> Iterator[Diagnostic]:
     seen: set[str] = set()
     for parameter in node.signature.parameters.items:
         label = parameter.name
         if parameter.default:
             yield FORBIDDEN.at(
-                text.locate(parameter.default),
+                context.at(parameter.default),
                 f"`{label.text}` cannot have a default value, because `{node.name.text}` is an extern",
-                fixes=[Fix("Remove the default", (replace_range(text, label.end, parameter.end, ""),))],
+                fixes=[context.replacement("Remove the default", nodes.Node(label.end, parameter.end), "")],
                 help="put it on a wrapper instead",
             )
         if label.text == "next":
-            yield FORBIDDEN.at(text.locate(label), "a parameter cannot be called `next`, which interceptors reserve")
+            yield FORBIDDEN.at(context.at(label), "a parameter cannot be called `next`, which interceptors reserve")
         # If the extern has an entry, the comparison with it already reports a repeated label.
         elif label.text in seen and not is_described:
-            yield FORBIDDEN.at(text.locate(label), f"`{node.name.text}` has two parameters called `{label.text}`")
+            yield FORBIDDEN.at(context.at(label), f"`{node.name.text}` has two parameters called `{label.text}`")
         seen.add(label.text)
 
 
-def _check_items(text: Source, binding: Binding) -> Iterator[Diagnostic]:
+def _check_items(context: Context, binding: Binding) -> Iterator[Diagnostic]:
     for parameter in binding.declaration.signature.parameters.items:
         for item in parameter.type.arguments:
             if item.optional and not any(
                 isinstance(found, WrongParameterType) and found.parameter is parameter for found in binding.differences
             ):
                 yield OPTIONAL_ITEMS.at(
-                    text.locate(item),
+                    context.at(item),
                     f"`{parameter.name.text}` may hold null, and a call then raises `NativeContractError`",
-                    fixes=[Fix("Remove `optional`", (replace(text, item, spelling(item)),))],
+                    fixes=[context.replacement("Remove `optional`", item, spelling(item))],
                 )
 
 
-def _check_plain(text: Source, node: nodes.Extern, has_descriptor: bool) -> Iterator[Diagnostic]:
+def _check_plain(context: Context, node: nodes.Extern) -> Iterator[Diagnostic]:
+    has_descriptor = exists(context.snapshot, context.package.root / DESCRIPTOR)
     reason = f"only a native package's {DESCRIPTOR} is read" if has_descriptor else "this project has no descriptor"
     subject = f"`{node.name.text}` is a plain C call, as {reason}"
-    fault: tuple[Span, str] | None = next(beyond_plain_c(node), None)
-    if fault:
+    if fault := next(beyond_plain_c(node), None):
         advice = 'a native package has `"format": 2` and a `native` section in its aug-package.json'
-        yield PLAIN_C.at(text.locate(fault[0]), f"{subject}, so it cannot have {fault[1]}", help=advice)
+        yield PLAIN_C.at(context.at(fault[0]), f"{subject}, so it cannot have {fault[1]}", help=advice)
     elif node.signature.returns and spelling(node.signature.returns.type) == "string":
         message = f"{subject}, and an LLVM build refuses its `string` result"
-        yield PLAIN_C.at(text.locate(node.signature.returns.type), message, severity=Severity.WARNING)
+        yield PLAIN_C.at(context.at(node.signature.returns.type), message, severity=Severity.WARNING)

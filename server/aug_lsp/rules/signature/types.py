@@ -10,7 +10,7 @@ from aug_lsp.rules.binding_sides import Sides
 from aug_lsp.rules.rule import Rule
 from aug_lsp.rules.signature.idioms import obstacle
 from aug_lsp.semantics.names.imports import scope
-from aug_lsp.semantics.names.symbols import Symbol, locate
+from aug_lsp.semantics.names.symbols import Symbol
 from aug_lsp.semantics.native.differences import WrongParameterType, august_type, modifier, spelling
 from aug_lsp.syntax import nodes
 
@@ -97,7 +97,7 @@ def wrong_result(sides: Sides) -> Diagnostic:
     else:
         message = f"`{sides.name}` has no `returns` clause, but the descriptor needs `{clause}`"
     return RESULT_TYPE.at(
-        sides.at(returns.type if returns else sides.binding.declaration.name),
+        sides.at(returns.type if returns else sides.declaration.name),
         message,
         related=_notes(sides, returns.type if returns else None, view, "result"),
         help=_idiom(sides, returns.type, is_result=True) if returns else None,
@@ -123,7 +123,7 @@ def _describe_result(sides: Sides, writer: EntryWriter) -> tuple[Edit, ...]:
 
 
 def _idiom(sides: Sides, written: nodes.TypeName, is_result: bool) -> str | None:
-    found = obstacle(sides.snapshot, sides.binding.path, written, is_result)
+    found = obstacle(sides.context.snapshot, sides.context.path, written, is_result)
     return f"{found.reason}: {found.idiom}" if found else None
 
 
@@ -135,17 +135,14 @@ def _contrast(sides: Sides, written: nodes.TypeName, view: View) -> str:
 
 
 def _notes(sides: Sides, written: nodes.TypeName | None, view: View, *steps: str | int) -> list[Note]:
-    notes = [
-        sides.note(f"described as `{view.resource or view.kind}`", *steps, "resource" if view.resource else "kind")
-    ]
-    if written and (namesake := _namesake(sides, written, view)):
-        notes.append(Note(locate(sides.snapshot, namesake), "the name means this declaration"))
-    return notes
+    note = sides.note(f"described as `{view.resource or view.kind}`", *steps, "resource" if view.resource else "kind")
+    namesake = _namesake(sides, written, view) if written else None
+    return [note, *sides.context.declared(namesake, "the name means this declaration")]
 
 
 def _namesake(sides: Sides, written: nodes.TypeName, view: View) -> Symbol | None:
     """The declaration that a type refers to, if it has the right name but is not the entry's resource."""
     if written.optional or spelling(written) != august_type(view):
         return None
-    symbol = scope(sides.snapshot, sides.binding.path).get(written.name.text)
+    symbol = scope(sides.context.snapshot, sides.context.path).get(written.name.text)
     return symbol if isinstance(symbol, Symbol) else None

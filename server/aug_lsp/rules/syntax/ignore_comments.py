@@ -1,11 +1,10 @@
 """Ignore comments that name no rule."""
 
 from collections.abc import Iterator
-from pathlib import Path
 
 from aug_lsp.base.diagnostics import Diagnostic, Severity
-from aug_lsp.project.snapshot import Snapshot
 from aug_lsp.rules.catalogue import selector_fault
+from aug_lsp.rules.context import Context
 from aug_lsp.rules.rule import Rule
 from aug_lsp.rules.selection import ignore_comments
 
@@ -33,7 +32,7 @@ IGNORE_COMMENT = Rule(
 )
 
 
-def check_ignore_comments(snapshot: Snapshot, path: Path) -> Iterator[Diagnostic]:
-    for comment in ignore_comments(snapshot, path):
+def check_ignore_comments(context: Context) -> Iterator[Diagnostic]:
+    for comment in ignore_comments(context.snapshot, context.path):
         for complaint in filter(None, map(selector_fault, comment.selectors)):
             yield IGNORE_COMMENT.at(comment.location, complaint)

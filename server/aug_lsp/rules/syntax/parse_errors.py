@@ -1,13 +1,11 @@
 """Text that does not parse, and items in the wrong kind of file."""
 
 from collections.abc import Iterator
-from pathlib import Path
 
 from aug_lsp.base.diagnostics import Diagnostic, Fix, Severity
 from aug_lsp.base.text import Location
 from aug_lsp.project.layout import EXPORT, MAIN
-from aug_lsp.project.packages import module, package_of
-from aug_lsp.project.snapshot import Snapshot
+from aug_lsp.rules.context import Context
 from aug_lsp.rules.rule import Rule
 from aug_lsp.semantics.names.symbols import is_declaration
 from aug_lsp.syntax import nodes
@@ -150,25 +148,24 @@ MISPLACED = Rule(
 _RULES = {rule.code: rule for rule in (INVALID, INDENTATION, FOREIGN_SPELLING, ENCODING, TOO_DEEP)}
 
 
-def check_syntax(snapshot: Snapshot, path: Path) -> Iterator[Diagnostic]:
-    for problem in module(snapshot, path).problems:
+def check_syntax(context: Context) -> Iterator[Diagnostic]:
+    for problem in context.module.problems:
         rule = _RULES[f"syntax/{problem.kind}"]
         fix = Fix(problem.fix_title or "", problem.edits, safe=rule is FOREIGN_SPELLING)
-        yield rule.at(Location(path, problem.start, problem.end), problem.message, fixes=[fix])
+        yield rule.at(context.at(problem), problem.message, fixes=[fix])
 
 
-def check_placement(snapshot: Snapshot, path: Path) -> Iterator[Diagnostic]:
+def check_placement(context: Context) -> Iterator[Diagnostic]:
     """Reports each run of misplaced items once. Skipped after a syntax error, which can make items look top-level."""
-    package, parsed = package_of(snapshot, path), module(snapshot, path)
-    if package.kind == "loose" or parsed.problems:
+    if context.is_loose or context.module.problems:
         return
-    role = EXPORT if path.name == EXPORT else MAIN if path == package.root / MAIN else None
+    role = EXPORT if context.path.name == EXPORT else MAIN if context.is_main else None
     previous = None
-    for item in parsed.items:
+    for item in context.module.items:
         complaint = _misplacement(item, role)
         if complaint and complaint != previous:
-            line_end = parsed.source.lines.end(parsed.source.lines.line_at(item.start))
-            yield MISPLACED.at(Location(path, item.start, min(item.end, line_end)), complaint)
+            end = min(item.end, context.source.line_end(item.start))
+            yield MISPLACED.at(Location(context.path, item.start, end), complaint)
         previous = complaint
 
 

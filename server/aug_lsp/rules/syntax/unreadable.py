@@ -5,8 +5,9 @@ from pathlib import Path
 
 from aug_lsp.base.diagnostics import Diagnostic, Severity
 from aug_lsp.base.text import Location
-from aug_lsp.project.packages import Package, package_of, source_tree
+from aug_lsp.project.packages import Package, source_tree
 from aug_lsp.project.snapshot import Snapshot, Unreadable, read
+from aug_lsp.rules.context import Context
 from aug_lsp.rules.rule import Rule
 
 UNREADABLE = Rule(
@@ -31,10 +32,10 @@ UNREADABLE = Rule(
 )
 
 
-def check_readable(snapshot: Snapshot, path: Path) -> Iterator[Diagnostic]:
-    source = read(snapshot, path)
+def check_readable(context: Context) -> Iterator[Diagnostic]:
+    source = read(context.snapshot, context.path)
     if isinstance(source, Unreadable):
-        yield _finding(package_of(snapshot, path), path, f"cannot be read: {source.reason}")
+        yield _finding(context.package, context.path, f"cannot be read: {source.reason}")
 
 
 def check_tree(snapshot: Snapshot, package: Package) -> Iterator[Diagnostic]:

@@ -1,14 +1,11 @@
 """Where `assert` and `assertEqual` may stand, and what `assertEqual` can compare."""
 
 from collections.abc import Iterator
-from pathlib import Path
 
 from aug_lsp.base.diagnostics import Diagnostic, Severity
-from aug_lsp.project.packages import module
-from aug_lsp.project.snapshot import Snapshot
+from aug_lsp.rules.context import Context
 from aug_lsp.rules.rule import Rule
 from aug_lsp.semantics.declarations.uses import assertions
-from aug_lsp.semantics.types.members import Lookup
 from aug_lsp.semantics.types.types import NUMBERS, UNTYPED
 from aug_lsp.syntax import nodes
 
@@ -36,18 +33,16 @@ ASSERTION = Rule(
 )
 
 
-def check_assertions(snapshot: Snapshot, path: Path) -> Iterator[Diagnostic]:
-    text, lookup = module(snapshot, path).source, Lookup(snapshot, path)
-    for body, call in assertions(snapshot, path):
+def check_assertions(context: Context) -> Iterator[Diagnostic]:
+    lookup = context.lookup
+    for body, call in assertions(context.snapshot, context.path):
         if not isinstance(body.node, nodes.TestSuite):
             advice = "throw an error here, or return a `bool` for a test to assert"
-            yield ASSERTION.at(
-                text.locate(call.name), f"`{call.callee.name}` can be called only in a test", help=advice
-            )
+            yield ASSERTION.at(context.at(call.name), f"`{call.callee.name}` can be called only in a test", help=advice)
             continue
         sides = {parameter.label: body.type_of(argument.value) for argument, parameter in call.passed}
         actual, expected = sides.get("actual", UNTYPED), sides.get("expected", UNTYPED)
         are_numbers = actual.builtin in NUMBERS and expected.builtin in NUMBERS
         if not are_numbers and lookup.fits(actual, expected) is False and lookup.fits(expected, actual) is False:
             message = f"`actual` is `{actual}` and `expected` is `{expected}`, which cannot be compared"
-            yield ASSERTION.at(text.locate(call.name), message)
+            yield ASSERTION.at(context.at(call.name), message)

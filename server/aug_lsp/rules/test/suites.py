@@ -1,18 +1,13 @@
 """The layout of a test suite: its subject, groups, cases and rows."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from pathlib import Path
 
-from aug_lsp.base.diagnostics import Diagnostic, Fix, Note, Severity
-from aug_lsp.base.edits import replace
-from aug_lsp.base.text import Source
+from aug_lsp.base.diagnostics import Diagnostic, Note, Severity
 from aug_lsp.base.wording import counted, with_article
-from aug_lsp.project.packages import module
-from aug_lsp.project.snapshot import Snapshot
+from aug_lsp.rules.context import Context
 from aug_lsp.rules.rule import Rule
 from aug_lsp.semantics.declarations.places import spelt
-from aug_lsp.semantics.names.imports import lookup, scope
-from aug_lsp.semantics.names.symbols import Builtin, Form, Symbol, locate
+from aug_lsp.semantics.names.symbols import CLASS_FORMS, FUNCTION_FORMS, Builtin, Symbol
 from aug_lsp.syntax import nodes
 from aug_lsp.syntax.walk import children
 
@@ -70,58 +65,53 @@ SUBJECT = Rule(
     """,
 )
 
-_FUNCTIONS = (Form.FUNCTION, Form.EXTERN, Form.FORWARD)
-_CLASSES = (Form.CLASS, Form.RECORD)
 _BLOCKS = (
     nodes.Block | nodes.If | nodes.Branch | nodes.While | nodes.For | nodes.Match | nodes.Arm | nodes.Try | nodes.Catch
     | nodes.Scope | nodes.Unsafe | nodes.Borrow | nodes.Lock
 )  # fmt: skip
 
 
-def check_suites(snapshot: Snapshot, path: Path) -> Iterator[Diagnostic]:
-    parsed = module(snapshot, path)
-    text = parsed.source
-    suites = [item for item in parsed.items if isinstance(item, nodes.TestSuite)]
+def check_suites(context: Context) -> Iterator[Diagnostic]:
+    suites = context.items(nodes.TestSuite)
     subjects = (nodes.Name(suite.subject.start, suite.subject.end, spelt(suite.subject)) for suite in suites)
-    yield from _check_titles(text, subjects, "this file already has a suite for")
+    yield from _check_titles(context, subjects, "this file already has a suite for")
     for suite in suites:
         if not suite.endpoint:
-            yield from _check_subject(snapshot, text, suite)
+            yield from _check_subject(context, suite)
         if not suite.groups:
-            yield SUITE.at(text.locate(suite.subject), "this suite needs at least one `when` group")
-        yield from _check_titles(text, (group.title for group in suite.groups), "this suite already has the group")
+            yield SUITE.at(context.at(suite.subject), "this suite needs at least one `when` group")
+        yield from _check_titles(context, (group.title for group in suite.groups), "this suite already has the group")
         for group in suite.groups:
-            yield from _check_group(text, group)
+            yield from _check_group(context, group)
 
 
-def _check_titles(text: Source, titles: Iterable[nodes.Name], repeated: str) -> Iterator[Diagnostic]:
+def _check_titles(context: Context, titles: Iterable[nodes.Name], repeated: str) -> Iterator[Diagnostic]:
     seen: dict[str, nodes.Name] = {}
     for title in titles:
         if not title.text.strip():
-            yield SUITE.at(text.locate(title), "this name is empty")
+            yield SUITE.at(context.at(title), "this name is empty")
         elif (first := seen.setdefault(title.text, title)) is not title:
             shown = f"`{title.text}`" if title.text.isprintable() and "`" not in title.text else "of this name"
-            note = Note(text.locate(first), "the first one")
-            yield SUITE.at(text.locate(title), f"{repeated} {shown}", related=[note])
+            yield SUITE.at(context.at(title), f"{repeated} {shown}", related=context.note(first, "the first one"))
 
 
-def _check_group(text: Source, group: nodes.TestGroup) -> Iterator[Diagnostic]:
+def _check_group(context: Context, group: nodes.TestGroup) -> Iterator[Diagnostic]:
     if not group.cases:
-        yield SUITE.at(text.locate(group.title), "this group needs at least one `it` case")
+        yield SUITE.at(context.at(group.title), "this group needs at least one `it` case")
     for statement in _statements(group.setup):
         if isinstance(statement, nodes.Return):
-            yield SUITE.at(text.locate(statement), "a group's setup cannot `return`, because its cases run after it")
-    yield from _check_titles(text, (case.title for case in group.cases), "this group already has the case")
+            yield SUITE.at(context.at(statement), "a group's setup cannot `return`, because its cases run after it")
+    yield from _check_titles(context, (case.title for case in group.cases), "this group already has the case")
     for case in group.cases:
         if isinstance(case.rows, nodes.Collection):
-            yield from _check_rows(text, case, case.rows)
+            yield from _check_rows(context, case, case.rows)
 
 
-def _check_rows(text: Source, case: nodes.TestCase, rows: nodes.Collection) -> Iterator[Diagnostic]:
+def _check_rows(context: Context, case: nodes.TestCase, rows: nodes.Collection) -> Iterator[Diagnostic]:
     if not rows.items:
-        yield SUITE.at(text.locate(rows), "this case needs at least one row")
+        yield SUITE.at(context.at(rows), "this case needs at least one row")
     wanted = len(case.row_names)
-    note = Note(text.locate(nodes.Node(case.row_names[0].start, case.row_names[-1].end)), "the names")
+    note = Note(context.at(nodes.Node(case.row_names[0].start, case.row_names[-1].end)), "the names")
     for row in rows.items:
         if not isinstance(row, nodes.Collection) or row.shape != "tuple":
             example = "(1,)" if wanted == 1 else "(1, 2)"
@@ -130,56 +120,56 @@ def _check_rows(text: Source, case: nodes.TestCase, rows: nodes.Collection) -> I
             message = f"this row has {counted(len(row.items), 'item')}, but the case has {counted(wanted, 'name')}"
         else:
             continue
-        yield SUITE.at(text.locate(row), message, related=[note])
+        yield SUITE.at(context.at(row), message, related=[note])
         return
 
 
-def _check_subject(snapshot: Snapshot, text: Source, suite: nodes.TestSuite) -> Iterator[Diagnostic]:
+def _check_subject(context: Context, suite: nodes.TestSuite) -> Iterator[Diagnostic]:
     name = suite.subject.name
-    subject, place = lookup(scope(snapshot, text.path), name.text), text.locate(name)
+    subject, place = context.meaning(name), context.at(name)
     if isinstance(subject, Builtin):
         yield SUBJECT.at(place, f"`{name.text}` is built in, but a suite tests a function or class of its own file")
     if not isinstance(subject, Symbol):
         return
-    if subject.form not in (*_FUNCTIONS, *_CLASSES):
+    if subject.form not in (*FUNCTION_FORMS, *CLASS_FORMS):
         yield SUBJECT.at(place, f"`{name.text}` is {with_article(subject.form)}, but a suite tests a function or class")
-    elif subject.path != text.path:
+    elif subject.path != context.path:
         message = f"`{name.text}` is imported, but its suite belongs in {subject.path.name}, which declares it"
-        yield SUBJECT.at(place, message, related=[Note(locate(snapshot, subject), "declared here")])
-    elif subject.form in _CLASSES and suite.variable is None:
-        header = f"{text.text(suite.subject)} {_name_for_object(suite)}"
-        fix = Fix("Name the object", (replace(text, suite.subject, header),))
+        yield SUBJECT.at(place, message, related=context.declared(subject))
+    elif subject.form in CLASS_FORMS and suite.variable is None:
+        header = f"{context.source.text(suite.subject)} {_name_for_object(suite)}"
+        fix = context.replacement("Name the object", suite.subject, header)
         message = f"`{name.text}` is {with_article(subject.form)}, so its suite names the object: `test {header}`"
         yield SUBJECT.at(place, message, fixes=[fix])
-    elif subject.form in _FUNCTIONS and suite.variable is not None:
-        fix = Fix("Remove the name", (replace(text, nodes.Node(suite.subject.end, suite.variable.end), ""),))
+    elif subject.form in FUNCTION_FORMS and suite.variable is not None:
+        fix = context.replacement("Remove the name", nodes.Node(suite.subject.end, suite.variable.end), "")
         yield SUBJECT.at(place, f"`{name.text}` is a function, so its suite names no object", fixes=[fix])
     elif suite.variable is not None:
-        yield from _check_object(text, suite, suite.variable)
+        yield from _check_object(context, suite, suite.variable)
     else:
         for group in suite.groups:
             blocks = [group.setup, *(case.body.statements for case in group.cases)]
             for local, _ in filter(None, (_first_assignment(block, name.text) for block in blocks)):
                 message = f"the compiler takes a local called `{name.text}` for this suite's subject, and rejects it"
-                yield SUBJECT.at(text.locate(local), message, help="rename the local", severity=Severity.WARNING)
+                yield SUBJECT.at(context.at(local), message, help="rename the local", severity=Severity.WARNING)
 
 
-def _check_object(text: Source, suite: nodes.TestSuite, variable: nodes.Name) -> Iterator[Diagnostic]:
-    header = [Note(text.locate(variable), "the suite names it here")]
+def _check_object(context: Context, suite: nodes.TestSuite, variable: nodes.Name) -> Iterator[Diagnostic]:
+    header = context.note(variable, "the suite names it here")
     for group in suite.groups:
         in_setup = _first_assignment(group.setup, variable.text)
         by_case = {} if in_setup else {c: _first_assignment(c.body.statements, variable.text) for c in group.cases}
         if lacking := [case for case, assignment in by_case.items() if assignment is None]:
             yield SUBJECT.at(
-                text.locate(lacking[0].title),
+                context.at(lacking[0].title),
                 f"neither this case nor its group's setup assigns `{variable.text}`",
-                related=[*header, *(Note(text.locate(case.title), "nor does this case") for case in lacking[1:])],
+                related=[*header, *(Note(context.at(case.title), "nor does this case") for case in lacking[1:])],
                 help=f"write `{variable.text} = {suite.subject.name.text}(…)` before the cases",
             )
         for _, written in filter(None, (in_setup, *by_case.values())):
             if written is not None and spelt(written) != spelt(suite.subject):
                 message = f"`{variable.text}` is `{spelt(written)}` here, but `{spelt(suite.subject)}` in the header"
-                yield SUBJECT.at(text.locate(written), message, related=header)
+                yield SUBJECT.at(context.at(written), message, related=header)
 
 
 def _name_for_object(suite: nodes.TestSuite) -> str:

@@ -3,9 +3,8 @@
 from collections.abc import Iterator
 
 from aug_lsp.base.diagnostics import Diagnostic, Severity
-from aug_lsp.rules.body_context import Context
+from aug_lsp.rules.context import Context
 from aug_lsp.rules.rule import Rule
-from aug_lsp.semantics.flow.effects import effects_of
 from aug_lsp.semantics.flow.results import LockFault
 
 UNDER_LOCK = Rule(
@@ -49,7 +48,7 @@ def findings(context: Context, fault: LockFault) -> Iterator[Diagnostic]:
         message = f"code cannot {_ACTIONS[action]} while a lock is held"
     else:
         message = f"`{action.key or action.name}` has an outside effect, so it cannot be called while a lock is held"
-        source = next(iter(effects_of(context.snapshot, context.path, action).uses.values()), None)
+        source = next(iter(context.contracts.effects(action).uses.values()), None)
         if source is None and not action.has_effect:
             return
         if source != action.key:

@@ -1,11 +1,10 @@
 """Where a task may start and be kept, and what `always` may do."""
 
-from aug_lsp.base.diagnostics import Diagnostic, Fix, Severity
-from aug_lsp.codegen.blocks import wrap
-from aug_lsp.rules.body_context import Context
+from aug_lsp.base.diagnostics import Diagnostic, Severity
+from aug_lsp.codegen.blocks import wrapping_fix
+from aug_lsp.rules.context import Context
 from aug_lsp.rules.rule import Rule
 from aug_lsp.semantics.flow.results import AccessFault
-from aug_lsp.syntax import nodes
 
 START = Rule(
     "thread/start",
@@ -91,7 +90,7 @@ def finding(context: Context, fault: AccessFault) -> Diagnostic | None:
     place = context.at(fault.node)
     match fault.problem:
         case "start-without-scope":
-            fix = Fix("Wrap in `scope`", tuple(wrap(context.snapshot, context.module, fault.node, "scope")))
+            fix = wrapping_fix(context.snapshot, context.module, fault.node, "scope")
             return START.at(place, "a task can start only inside a `scope` block of the same function", fixes=[fix])
         case "start-without-call":
             return START.at(place, f"`start` needs a call, and {context.quote(fault.node)} is not one")
@@ -100,7 +99,7 @@ def finding(context: Context, fault: AccessFault) -> Diagnostic | None:
         case "return-in-always":
             return ALWAYS.at(place, "an `always` block cannot return")
         case "task-escapes":
-            keyword = nodes.Node(fault.related.start, fault.related.start + len("scope")) if fault.related else None
+            keyword = fault.related and context.keyword(fault.related, "scope")
             return TASK_ESCAPES.at(
                 place,
                 f"{context.quote(fault.node)} would keep a task after its `scope` has ended",

@@ -4,10 +4,10 @@ from collections.abc import Iterator
 
 from aug_lsp.base.diagnostics import Diagnostic, Note, Severity
 from aug_lsp.base.graphs import shortest_path
-from aug_lsp.base.text import Location
 from aug_lsp.project.packages import package_of
-from aug_lsp.rules.body_context import Context, after_gap
+from aug_lsp.rules.context import Context
 from aug_lsp.rules.rule import Rule
+from aug_lsp.semantics.flow.call_chain import after_gap
 from aug_lsp.semantics.flow.call_graph import CallGraph, Hazard, edges
 from aug_lsp.semantics.flow.inference import walked
 from aug_lsp.semantics.flow.results import WorkerStart
@@ -123,9 +123,7 @@ def _check_mapping(context: Context, start: WorkerStart, entry: Key) -> Iterator
     if chain is not None:
         culprit = chain[-1]
         node = walked(snapshot, culprit.symbol.path).bodies[culprit].schedules
-        related = (
-            [Note(Location(culprit.symbol.path, node.start, node.end), f"`{culprit}` does so here")] if node else []
-        )
+        related = context.note(node, f"`{culprit}` does so here", culprit.symbol.path)
         message = f"`mapWorkers` cannot run `{entry}`, because it may start tasks or workers of its own"
         yield MAP_WORKERS.at(context.at(start), message, related=related)
 
@@ -138,7 +136,7 @@ def check_start(context: Context, start: WorkerStart) -> Iterator[Diagnostic]:
     yield from _check_boundary(context, start)
     if start.is_mapping:
         yield from _check_mapping(context, start, entry.key)
-    routes = worker_hazards(context.snapshot, package_of(context.snapshot, context.path))
+    routes = worker_hazards(context.snapshot, context.package)
     for hazard, trail in routes.get(entry.key, ()):
         chain = [note for hop, skipped in trail.with_gaps() for note in _hop_note(context, hop, skipped)]
         yield UNSAFE_ON_WORKER.at(
@@ -168,7 +166,7 @@ def _check_boundary(context: Context, start: WorkerStart) -> Iterator[Diagnostic
 
 
 def _why_not_copied(context: Context, type_: Type) -> str | None:
-    found = uncopyable(context.inference.lookup, type_)
+    found = uncopyable(context.lookup, type_)
     if found is None:
         return None
     part, kind = found
@@ -181,7 +179,7 @@ def _hop_note(context: Context, hop: Hop, skipped: int) -> list[Note]:
     node = body.callees.get(callee) or body.receivers.get(callee) if body else None
     if body is not None and node is not None:
         said = f"`{caller}` {'calls' if callee in body.callees else 'calls a method of'} `{callee}`"
-        return [Note(Location(caller.symbol.path, node.start, node.end), after_gap(skipped, said))]
+        return context.note(node, after_gap(skipped, said), caller.symbol.path)
     if callee.member is not None:
         said = f"whoever reaches `{caller}` reaches its method `{callee.member}`"
     else:
@@ -192,4 +190,4 @@ def _hop_note(context: Context, hop: Hop, skipped: int) -> list[Note]:
 def _hazard_note(context: Context, hazard: Hazard) -> list[Note]:
     if hazard.kind == "not-worker-safe":
         return context.described(hazard.symbol, 'its entry does not say `"workerSafe": true`', "workerSafe")
-    return context.declared(Key(hazard.symbol), f"`{hazard.symbol.name}` is declared here")
+    return context.declared(hazard.symbol, f"`{hazard.symbol.name}` is declared here")

@@ -3,8 +3,8 @@
 from aug_lsp.base.diagnostics import Diagnostic, Severity
 from aug_lsp.base.wording import counted
 from aug_lsp.rules.rule import Rule
-from aug_lsp.rules.type_wording import Site, Wordings, advice, shown, shown_beside
-from aug_lsp.semantics.types.model import TypingFault
+from aug_lsp.rules.type_wording import Site, advice, shown, shown_beside
+from aug_lsp.semantics.types.model import CollectionProblem, TypingFault
 from aug_lsp.syntax import nodes
 
 ITEMS = Rule(
@@ -91,96 +91,49 @@ _LOOP_ADVICE = {
 }
 
 
-def _item(site: Site, fault: TypingFault) -> Diagnostic:
-    return ITEMS.at(
-        site.at(fault.node),
-        f"the items are {shown(fault.wanted)}, but this is {shown_beside(fault.actual, fault.wanted)}",
-        related=site.other_side(fault, "this item sets their type"),
-        help="to mix classes, declare the collection with their interface"
-        if fault.related and fault.actual.symbol
-        else advice(fault.actual, fault.wanted),
-    )
-
-
-def _untyped_literal(site: Site, fault: TypingFault) -> Diagnostic:
-    node = fault.node
-    is_list = isinstance(node, nodes.Collection) and node.shape == "list"
-    example = "`List<int>()`" if is_list else "`Map<string, int>()` or `Set<int>()`"
-    return ITEMS.at(
-        site.at(node),
-        f"nothing here says what {site.quote(node)} holds",
-        help=f"declare a variable with its type, or write the type as in {example}",
-    )
-
-
-def _void_item(site: Site, fault: TypingFault) -> Diagnostic:
-    return ITEMS.at(site.at(fault.node), f"{site.quote(fault.node)} gives no value, so it cannot be an item")
-
-
-def _not_frozen(site: Site, fault: TypingFault) -> Diagnostic:
-    message = f"this is to be {shown(fault.wanted)}, but it holds a collection that can still change"
-    return ITEMS.at(site.at(fault.node), message, help="freeze that one first, with `freeze items as frozen`")
-
-
-def _not_iterable(site: Site, fault: TypingFault) -> Diagnostic:
-    message = f"`for` takes a list, a set, a map or a tuple, but this is {shown(fault.actual)}"
-    return COLLECTION.at(site.at(fault.node), message, help=_LOOP_ADVICE.get(fault.actual.builtin or ""))
-
-
-def _mixed_tuple(site: Site, fault: TypingFault) -> Diagnostic:
-    message = f"`for` takes a tuple only if its items have one type, but this is {shown(fault.actual)}"
-    return COLLECTION.at(site.at(fault.node), message, help="take it apart with a pattern, as in `(a, b) = pair`")
-
-
-def _not_indexable(site: Site, fault: TypingFault) -> Diagnostic:
-    message = f"only a list, a map or a tuple can be indexed, but this is {shown(fault.actual)}"
-    return COLLECTION.at(site.at(fault.node), message)
-
-
-def _index(site: Site, fault: TypingFault) -> Diagnostic:
-    assert isinstance(fault.related, nodes.Node)
-    receiver = shown(site.body.type_of(fault.related))
-    message = f"{receiver} is indexed by {shown(fault.wanted)}, but this is {shown_beside(fault.actual, fault.wanted)}"
-    return COLLECTION.at(site.at(fault.node), message, help=advice(fault.actual, fault.wanted))
-
-
-def _tuple_index(site: Site, fault: TypingFault) -> Diagnostic:
-    message = f"the index of {shown(fault.actual)} must be a literal from 0 to {len(fault.actual.arguments) - 1}"
-    return COLLECTION.at(site.at(fault.node), message)
-
-
-def _join(site: Site, fault: TypingFault) -> Diagnostic:
-    message = f"`join` needs a `List<string>`, but this is {shown(fault.actual)}"
-    return COLLECTION.at(site.at(fault.node), message, help='make strings first: `[$"{item}" for item in items]`')
-
-
-def _tuple_pattern(site: Site, fault: TypingFault) -> Diagnostic:
-    assert isinstance(fault.node, nodes.TuplePattern)
-    size = counted(len(fault.node.items), "item")
-    return PATTERN.at(site.at(fault.node), f"this needs a tuple of {size}, but the value is {shown(fault.actual)}")
-
-
-def _record_pattern(site: Site, fault: TypingFault) -> Diagnostic:
-    return PATTERN.at(site.at(fault.node), f"this needs a record, but the value is {shown(fault.actual)}")
-
-
-def _repeated_field(site: Site, fault: TypingFault) -> Diagnostic:
-    message = f"the field `{fault.name.text}` is named twice"
-    return PATTERN.at(site.at(fault.node), message, related=site.other_side(fault, "first named here"))
-
-
-WORDINGS: Wordings = {
-    "item": _item,
-    "untyped-literal": _untyped_literal,
-    "void-item": _void_item,
-    "not-frozen": _not_frozen,
-    "not-iterable": _not_iterable,
-    "mixed-tuple": _mixed_tuple,
-    "not-indexable": _not_indexable,
-    "index": _index,
-    "tuple-index": _tuple_index,
-    "join": _join,
-    "tuple-pattern": _tuple_pattern,
-    "record-pattern": _record_pattern,
-    "repeated-field": _repeated_field,
-}
+def finding(site: Site, fault: TypingFault, problem: CollectionProblem) -> Diagnostic:
+    node, actual, wanted, place = fault.node, fault.actual, fault.wanted, site.at(fault.node)
+    match problem:
+        case "item":
+            message = f"the items are {shown(wanted)}, but this is {shown_beside(actual, wanted)}"
+            mixing = "to mix classes, declare the collection with their interface"
+            help_ = mixing if fault.related and actual.symbol else advice(actual, wanted)
+            return ITEMS.at(place, message, related=site.other_side(fault, "this item sets their type"), help=help_)
+        case "untyped-literal":
+            is_list = isinstance(node, nodes.Collection) and node.shape == "list"
+            example = "`List<int>()`" if is_list else "`Map<string, int>()` or `Set<int>()`"
+            help_ = f"declare a variable with its type, or write the type as in {example}"
+            return ITEMS.at(place, f"nothing here says what {site.quote(node)} holds", help=help_)
+        case "void-item":
+            return ITEMS.at(place, f"{site.quote(node)} gives no value, so it cannot be an item")
+        case "not-frozen":
+            message = f"this is to be {shown(wanted)}, but it holds a collection that can still change"
+            return ITEMS.at(place, message, help="freeze that one first, with `freeze items as frozen`")
+        case "not-iterable":
+            message = f"`for` takes a list, a set, a map or a tuple, but this is {shown(actual)}"
+            return COLLECTION.at(place, message, help=_LOOP_ADVICE.get(actual.builtin or ""))
+        case "mixed-tuple":
+            message = f"`for` takes a tuple only if its items have one type, but this is {shown(actual)}"
+            return COLLECTION.at(place, message, help="take it apart with a pattern, as in `(a, b) = pair`")
+        case "not-indexable":
+            return COLLECTION.at(place, f"only a list, a map or a tuple can be indexed, but this is {shown(actual)}")
+        case "index":
+            assert isinstance(fault.related, nodes.Node)
+            receiver = shown(site.body.type_of(fault.related))
+            message = f"{receiver} is indexed by {shown(wanted)}, but this is {shown_beside(actual, wanted)}"
+            return COLLECTION.at(place, message, help=advice(actual, wanted))
+        case "tuple-index":
+            last = len(actual.arguments) - 1
+            return COLLECTION.at(place, f"the index of {shown(actual)} must be a literal from 0 to {last}")
+        case "join":
+            message = f"`join` needs a `List<string>`, but this is {shown(actual)}"
+            return COLLECTION.at(place, message, help='make strings first: `[$"{item}" for item in items]`')
+        case "tuple-pattern":
+            assert isinstance(node, nodes.TuplePattern)
+            size = counted(len(node.items), "item")
+            return PATTERN.at(place, f"this needs a tuple of {size}, but the value is {shown(actual)}")
+        case "record-pattern":
+            return PATTERN.at(place, f"this needs a record, but the value is {shown(actual)}")
+        case "repeated-field":
+            related = site.other_side(fault, "first named here")
+            return PATTERN.at(place, f"the field `{fault.name.text}` is named twice", related=related)

@@ -1,10 +1,11 @@
 """Closures, and functions that are named as values."""
 
-from aug_lsp.base.diagnostics import Diagnostic, Fix, Severity
-from aug_lsp.base.edits import insert
+from typing import assert_never
+
+from aug_lsp.base.diagnostics import Diagnostic, Severity
 from aug_lsp.rules.rule import Rule
-from aug_lsp.rules.type_wording import Site, Wordings, advice, shown, shown_beside
-from aug_lsp.semantics.types.model import TypingFault
+from aug_lsp.rules.type_wording import Site, advice, shown, shown_beside
+from aug_lsp.semantics.types.model import FunctionProblem, TypingFault
 from aug_lsp.syntax import nodes
 
 FUNCTION_VALUE = Rule(
@@ -35,8 +36,27 @@ FUNCTION_VALUE = Rule(
 )
 
 
-def _subject(node: nodes.Node) -> str:
-    return f"`{node.text}`" if isinstance(node, nodes.Name) else "this closure"
+def finding(site: Site, fault: TypingFault, problem: FunctionProblem) -> Diagnostic:
+    actual, wanted, help_ = fault.actual, fault.wanted, None
+    subject = f"`{fault.node.text}`" if isinstance(fault.node, nodes.Name) else "this closure"
+    match problem:
+        case "no-interface":
+            return _no_interface(site, fault)
+        case "unfit-interface":
+            message = f"a function value cannot be `{wanted.name}`, because {fault.words[0]}"
+        case "unfit-function":
+            message = f"{subject} {fault.words[0]}, so it cannot be a function value"
+        case "function-parameters":
+            message = f"{subject} must take `({', '.join(fault.words)})`, as `{fault.related}` does"
+        case "function-result":
+            message = f"`{fault.related}` returns {shown(wanted)}, but this gives {shown_beside(actual, wanted)}"
+            help_ = advice(actual, wanted)
+        case "function-data":
+            reason = "is not a concrete type" if actual.variables() else "is not data"
+            message = f"a function value takes and gives only concrete data, and {shown(actual)} {reason}"
+        case _:
+            assert_never(problem)
+    return FUNCTION_VALUE.at(site.at(fault.node), message, related=site.other_side(fault), help=help_)
 
 
 def _no_interface(site: Site, fault: TypingFault) -> Diagnostic:
@@ -46,46 +66,6 @@ def _no_interface(site: Site, fault: TypingFault) -> Diagnostic:
     if isinstance(node, nodes.Name):
         help_ = f"to call it, write `{node.text}(…)`"
         if not any(parameter.required for parameter in site.body.functions[node].parameters):
-            fix = Fix(f"Call `{node.text}()`", (insert(site.context.source, node.end, "()"),))
+            fix = site.context.insertion(f"Call `{node.text}()`", node.end, "()")
     subject = f"`{node.text}` is a function" if isinstance(node, nodes.Name) else "this is a closure"
     return FUNCTION_VALUE.at(site.at(node), f"{subject}, but {expectation}", fixes=[fix], help=help_)
-
-
-def _unfit_interface(site: Site, fault: TypingFault) -> Diagnostic:
-    message = f"a function value cannot be `{fault.wanted.name}`, because {fault.words[0]}"
-    return FUNCTION_VALUE.at(site.at(fault.node), message, related=site.other_side(fault, "declared here"))
-
-
-def _unfit_function(site: Site, fault: TypingFault) -> Diagnostic:
-    message = f"{_subject(fault.node)} {fault.words[0]}, so it cannot be a function value"
-    return FUNCTION_VALUE.at(site.at(fault.node), message, related=site.other_side(fault, "declared here"))
-
-
-def _parameters(site: Site, fault: TypingFault) -> Diagnostic:
-    message = f"{_subject(fault.node)} must take `({', '.join(fault.words)})`, as `{fault.related}` does"
-    return FUNCTION_VALUE.at(site.at(fault.node), message, related=site.other_side(fault, "declared here"))
-
-
-def _result(site: Site, fault: TypingFault) -> Diagnostic:
-    return FUNCTION_VALUE.at(
-        site.at(fault.node),
-        f"`{fault.related}` returns {shown(fault.wanted)}, but this gives {shown_beside(fault.actual, fault.wanted)}",
-        related=site.other_side(fault, "declared here"),
-        help=advice(fault.actual, fault.wanted),
-    )
-
-
-def _not_data(site: Site, fault: TypingFault) -> Diagnostic:
-    reason = "is not a concrete type" if fault.actual.variables() else "is not data"
-    message = f"a function value takes and gives only concrete data, and {shown(fault.actual)} {reason}"
-    return FUNCTION_VALUE.at(site.at(fault.node), message, related=site.other_side(fault, "declared here"))
-
-
-WORDINGS: Wordings = {
-    "no-interface": _no_interface,
-    "unfit-interface": _unfit_interface,
-    "unfit-function": _unfit_function,
-    "function-parameters": _parameters,
-    "function-result": _result,
-    "function-data": _not_data,
-}

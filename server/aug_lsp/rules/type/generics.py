@@ -3,8 +3,8 @@
 from aug_lsp.base.diagnostics import Diagnostic, Severity
 from aug_lsp.base.wording import code_listing, counted
 from aug_lsp.rules.rule import Rule
-from aug_lsp.rules.type_wording import Site, Wordings, shown, shown_beside
-from aug_lsp.semantics.types.model import TypingFault
+from aug_lsp.rules.type_wording import Site, shown, shown_beside
+from aug_lsp.semantics.types.model import GenericProblem, TypingFault
 
 TYPE_ARGUMENTS = Rule(
     "type/generic-call",
@@ -98,62 +98,30 @@ RECURSIVE_RESULT = Rule(
 )
 
 
-def _argument_count(site: Site, fault: TypingFault) -> Diagnostic:
-    wanted, given = map(int, fault.words)
-    takes = counted(wanted, "type argument") if wanted else "no type arguments"
-    return TYPE_ARGUMENTS.at(
-        site.at(fault.node),
-        f"`{fault.name.text}` takes {takes}{' here' * (fault.name.text == 'Tuple')}, but is given {given or 'none'}",
-        related=site.other_side(fault, "declared here"),
-    )
-
-
-def _not_inferred(site: Site, fault: TypingFault) -> Diagnostic:
-    return TYPE_ARGUMENTS.at(
-        site.at(fault.node),
-        f"no argument shows what {code_listing(fault.words)} {'are' if fault.words[1:] else 'is'} in this call",
-        related=site.other_side(fault, "declared here"),
-        help=f"write the type arguments, as in `{fault.name.text}<…>(…)`",
-    )
-
-
-def _conflict(site: Site, fault: TypingFault) -> Diagnostic:
-    return TYPE_ARGUMENTS.at(
-        site.at(fault.node),
-        f"`{fault.words[0]}` is {shown(fault.wanted)} elsewhere in this call, "
-        f"but {shown_beside(fault.actual, fault.wanted)} here",
-        related=site.other_side(fault, "declared here"),
-        help="pass values of one type, or write the type arguments",
-    )
-
-
-def _bound(site: Site, fault: TypingFault) -> Diagnostic:
-    return TYPE_ARGUMENTS.at(
-        site.at(fault.node),
-        f"`{fault.name.text}` needs `{fault.words[0]}` to fit {shown(fault.wanted)}, but it is {shown(fault.actual)}",
-        related=site.other_side(fault, "the bound is declared here"),
-    )
-
-
-def _not_catchable(site: Site, fault: TypingFault) -> Diagnostic:
-    part = "it" if fault.wanted == fault.actual else shown(fault.wanted)
-    return CATCH.at(
-        site.at(fault.node),
-        f"{shown(fault.actual)} cannot be caught, because {part} {_OBSTACLES[fault.words[0]]}",
-        help="drop `optional`" if fault.actual.optional else "catch `Error`, or throw an error that is not generic",
-    )
-
-
-def _recursive_result(site: Site, fault: TypingFault) -> Diagnostic:
-    message = f"the result of `{fault.name.text}` depends only on itself, so it cannot be inferred"
-    return RECURSIVE_RESULT.at(site.at(fault.node), message, help="write the result with `returns`")
-
-
-WORDINGS: Wordings = {
-    "argument-count": _argument_count,
-    "not-inferred": _not_inferred,
-    "conflict": _conflict,
-    "bound": _bound,
-    "not-catchable": _not_catchable,
-    "recursive-result": _recursive_result,
-}
+def finding(site: Site, fault: TypingFault, problem: GenericProblem) -> Diagnostic:
+    actual, wanted, words, place = fault.actual, fault.wanted, fault.words, site.at(fault.node)
+    match problem:
+        case "argument-count":
+            name, (due, given) = fault.name.text, map(int, words)
+            takes = counted(due, "type argument") if due else "no type arguments"
+            message = f"`{name}` takes {takes}{' here' * (name == 'Tuple')}, but is given {given or 'none'}"
+            return TYPE_ARGUMENTS.at(place, message, related=site.other_side(fault))
+        case "not-inferred":
+            message = f"no argument shows what {code_listing(words)} {'are' if words[1:] else 'is'} in this call"
+            help_ = f"write the type arguments, as in `{fault.name.text}<…>(…)`"
+            return TYPE_ARGUMENTS.at(place, message, related=site.other_side(fault), help=help_)
+        case "conflict":
+            message = f"`{words[0]}` is {shown(wanted)} elsewhere in this call, but {shown_beside(actual, wanted)} here"
+            help_ = "pass values of one type, or write the type arguments"
+            return TYPE_ARGUMENTS.at(place, message, related=site.other_side(fault), help=help_)
+        case "bound":
+            message = f"`{fault.name.text}` needs `{words[0]}` to fit {shown(wanted)}, but it is {shown(actual)}"
+            return TYPE_ARGUMENTS.at(place, message, related=site.other_side(fault, "the bound is declared here"))
+        case "not-catchable":
+            part = "it" if wanted == actual else shown(wanted)
+            message = f"{shown(actual)} cannot be caught, because {part} {_OBSTACLES[words[0]]}"
+            help_ = "drop `optional`" if actual.optional else "catch `Error`, or throw an error that is not generic"
+            return CATCH.at(place, message, help=help_)
+        case "recursive-result":
+            message = f"the result of `{fault.name.text}` depends only on itself, so it cannot be inferred"
+            return RECURSIVE_RESULT.at(place, message, help="write the result with `returns`")

@@ -1,11 +1,10 @@
 """Operators, conditions and other constructs that are given a value of the wrong type."""
 
-from aug_lsp.base.diagnostics import Diagnostic, Fix, Severity
-from aug_lsp.base.edits import insert
+from aug_lsp.base.diagnostics import Diagnostic, Severity
 from aug_lsp.rules.rule import Rule
-from aug_lsp.rules.type_wording import Site, Wordings, shown, shown_beside
-from aug_lsp.semantics.types.model import TypingFault
-from aug_lsp.semantics.types.types import NULL, NUMBERS, SCALARS, Type
+from aug_lsp.rules.type_wording import Site, shown, shown_beside
+from aug_lsp.semantics.types.model import OperandProblem, TypingFault
+from aug_lsp.semantics.types.types import NULL, NUMBERS, SCALARS
 from aug_lsp.syntax import nodes
 
 CONDITION = Rule(
@@ -61,16 +60,39 @@ OPERAND = Rule(
 )
 
 
-def _condition(site: Site, fault: TypingFault) -> Diagnostic:
-    return _not_bool(site, fault, "a condition is")
+_TAKES = {
+    "interpolation": "only a number, a `bool` or a string can be interpolated",
+    "not-a-task": "`wait for` takes tasks, or one list of tasks",
+    "not-shared": "`lock` takes a `Shared`",
+    "not-a-record": "`with` copies a record",
+}
 
 
-def _operand(site: Site, fault: TypingFault) -> Diagnostic:
-    operation = fault.related
-    assert isinstance(operation, nodes.Unary | nodes.Binary)
-    if operation.operator == "-":
-        return OPERAND.at(site.at(fault.node), f"`-` takes a number, but this is {shown(fault.actual)}")
-    return _not_bool(site, fault, f"`{operation.operator}` takes")
+def finding(site: Site, fault: TypingFault, problem: OperandProblem) -> Diagnostic:
+    node, actual, wanted, place = fault.node, fault.actual, fault.wanted, site.at(fault.node)
+    match problem:
+        case "condition":
+            return _not_bool(site, fault, "a condition is")
+        case "operand":
+            assert isinstance(fault.related, nodes.Unary | nodes.Binary)
+            if fault.related.operator == "-":
+                return OPERAND.at(place, f"`-` takes a number, but this is {shown(actual)}")
+            return _not_bool(site, fault, f"`{fault.related.operator}` takes")
+        case "operands":
+            return _operands(site, fault)
+        case "comparison":
+            return _comparison(site, fault)
+        case "fallback":
+            assert isinstance(node, nodes.Binary)
+            present = actual.with_optional(False)
+            message = f"`otherwise` needs a value that can stand for {shown(present)}, but this is {shown(wanted)}"
+            return OPERAND.at(site.at(node.right), message)
+        case "not-json":
+            holder = "" if wanted == actual else f", which {shown(actual)} holds,"
+            help_ = "JSON holds scalars, lists, sets, tuples, maps with string keys, and records without private fields"
+            return OPERAND.at(place, f"{shown(wanted)}{holder} cannot be JSON", help=help_)
+        case "interpolation" | "not-a-task" | "not-shared" | "not-a-record":
+            return OPERAND.at(place, f"{_TAKES[problem]}, but this is {shown(actual)}")
 
 
 def _not_bool(site: Site, fault: TypingFault, expectation: str) -> Diagnostic:
@@ -83,7 +105,7 @@ def _not_bool(site: Site, fault: TypingFault, expectation: str) -> Diagnostic:
     # Elsewhere the added operator could bind in another way than is meant.
     is_simple = isinstance(node, nodes.Name | nodes.Member | nodes.Call | nodes.Index)
     can_append = test is not None and is_simple and not isinstance(fault.related, nodes.Unary)
-    fix = Fix(f"Add `{test.strip()}`", (insert(site.context.source, node.end, test),)) if test and can_append else None
+    fix = site.context.insertion(f"Add `{test.strip()}`", node.end, test) if test and can_append else None
     return CONDITION.at(site.at(node), f"{expectation} a `bool`, but this is {shown(actual)}", fixes=[fix])
 
 
@@ -111,45 +133,5 @@ def _comparison(site: Site, fault: TypingFault) -> Diagnostic:
 
 
 def _is_narrowed(site: Site, node: nodes.Node) -> bool:
-    binding = site.scopes.bindings.get(node) if isinstance(node, nodes.Name) else None
+    binding = site.context.binding(node)
     return binding is not None and site.body.type_of(binding.name).optional
-
-
-def _fallback(site: Site, fault: TypingFault) -> Diagnostic:
-    node, present = fault.node, fault.actual.with_optional(False)
-    assert isinstance(node, nodes.Binary)
-    message = f"`otherwise` needs a value that can stand for {shown(present)}, but this is {shown(fault.wanted)}"
-    return OPERAND.at(site.at(node.right), message)
-
-
-def _not_json(site: Site, fault: TypingFault) -> Diagnostic:
-    part: Type = fault.wanted
-    holder = "" if part == fault.actual else f", which {shown(fault.actual)} holds,"
-    help_ = "JSON holds scalars, lists, sets, tuples, maps with string keys, and records without private fields"
-    return OPERAND.at(site.at(fault.node), f"{shown(part)}{holder} cannot be JSON", help=help_)
-
-
-_TAKES = {
-    "interpolation": "only a number, a `bool` or a string can be interpolated",
-    "not-a-task": "`wait for` takes tasks, or one list of tasks",
-    "not-shared": "`lock` takes a `Shared`",
-    "not-a-record": "`with` copies a record",
-}
-
-
-def _wrong_subject(site: Site, fault: TypingFault) -> Diagnostic:
-    return OPERAND.at(site.at(fault.node), f"{_TAKES[fault.problem]}, but this is {shown(fault.actual)}")
-
-
-WORDINGS: Wordings = {
-    "condition": _condition,
-    "operand": _operand,
-    "operands": _operands,
-    "comparison": _comparison,
-    "fallback": _fallback,
-    "not-json": _not_json,
-    "interpolation": _wrong_subject,
-    "not-a-task": _wrong_subject,
-    "not-shared": _wrong_subject,
-    "not-a-record": _wrong_subject,
-}

@@ -2,13 +2,11 @@
 
 from aug_lsp.base.diagnostics import Diagnostic, Fix, Note, Severity
 from aug_lsp.base.edits import replace
-from aug_lsp.rules.body_context import imports_to_name
 from aug_lsp.rules.error.escapes import NOT_AN_ERROR, is_described_error
 from aug_lsp.rules.rule import Rule
-from aug_lsp.rules.type_wording import Site, Wordings, advice, conversion, shown, shown_beside
+from aug_lsp.rules.type_wording import Site, advice, conversion, shown, shown_beside
 from aug_lsp.semantics.names.variables import BindingKind
-from aug_lsp.semantics.types.model import TypingFault
-from aug_lsp.semantics.types.signatures import Key
+from aug_lsp.semantics.types.model import TypingFault, ValueProblem
 from aug_lsp.semantics.types.types import NULL, Type
 from aug_lsp.syntax import nodes
 
@@ -90,11 +88,33 @@ LITERAL = Rule(
 )
 
 
+def finding(site: Site, fault: TypingFault, problem: ValueProblem) -> Diagnostic | None:
+    place = site.at(fault.node)
+    match problem:
+        case "variable":
+            return _variable(site, fault)
+        case "field":
+            expectation = f"the field `{fault.related}` is {shown(fault.wanted)}"
+            return _mismatch(site, fault, expectation, site.other_side(fault))
+        case "return":
+            return _return(site, fault)
+        case "optional":
+            return _optional(site, fault)
+        case "not-an-error":
+            return _not_an_error(site, fault)
+        case "big-integer":
+            return LITERAL.at(place, f"this does not fit an `int`, which goes from {-(2**63)} to {2**63 - 1}")
+        case "big-float":
+            return LITERAL.at(place, "this is too large for a `float`")
+        case "bad-text":
+            return LITERAL.at(place, f"a string cannot hold {fault.words[0]}", help="use `Bytes` for binary data")
+
+
 def _variable(site: Site, fault: TypingFault) -> Diagnostic:
     actual, wanted, declaration = fault.actual, fault.wanted, fault.related
     help_ = advice(actual, wanted)
     if isinstance(declaration, nodes.Name):
-        binding = site.scopes.bindings.get(declaration)
+        binding = site.context.binding(declaration)
         subject, written = f"`{declaration.text}`", binding and binding.written_type
         if wanted is NULL or (actual.is_nullable and not written):
             present = actual if wanted is NULL else wanted
@@ -105,11 +125,6 @@ def _variable(site: Site, fault: TypingFault) -> Diagnostic:
         subject, related = "the variable", []
         fix = _retype(site, declaration, actual) if isinstance(declaration, nodes.TypeName) else None
     return _mismatch(site, fault, f"{subject} is {shown(wanted)}", related, fix, help_)
-
-
-def _field(site: Site, fault: TypingFault) -> Diagnostic:
-    expectation = f"the field `{fault.related}` is {shown(fault.wanted)}"
-    return _mismatch(site, fault, expectation, site.other_side(fault, "declared here"))
 
 
 def _return(site: Site, fault: TypingFault) -> Diagnostic:
@@ -152,23 +167,17 @@ def _retype(site: Site, written: nodes.TypeName, actual: Type, wanted: Type | No
     """Changes a written type so that the value fits."""
     wanted = wanted or site.body.type_of(written)
     type_ = wanted.with_optional(True) if actual is NULL else actual
-    if (
-        type_.builtin == "void"
-        or type_.contains(NULL)
-        or not type_.is_complete
-        or type_.variables() - wanted.variables()
-    ):
+    can_be_written = type_.is_complete and type_.builtin != "void" and not type_.contains(NULL)
+    if not can_be_written or type_.variables() - wanted.variables() or not site.context.lookup.fits(actual, type_):
         return None
-    imports = imports_to_name(site.context, [type_])
-    if imports is None or not site.lookup.fits(actual, type_):
-        return None
-    return Fix(f"Change the type to `{type_}`", (*imports, replace(site.context.source, written, str(type_))))
+    edit = replace(site.context.source, written, str(type_))
+    return site.context.fix_naming([type_], f"Change the type to `{type_}`", edit)
 
 
 def _optional(site: Site, fault: TypingFault) -> Diagnostic | None:
     node = fault.node
-    binding = site.scopes.bindings.get(node) if isinstance(node, nodes.Name) else None
-    if binding is not None and not site.is_first((binding, "optional")):
+    binding = site.context.binding(node)
+    if binding is not None and not site.context.is_first(site.body, binding, "optional"):
         return None
     if binding is not None and binding.kind is not BindingKind.FIELD:
         help_ = f"test `{binding.name.text} != null` first; that holds to the end of the block"
@@ -193,29 +202,5 @@ def _not_an_error(site: Site, fault: TypingFault) -> Diagnostic | None:
     return NOT_AN_ERROR.at(
         site.at(fault.node),
         f"{shown(fault.actual)} does not implement `Error`, so it cannot be {fault.words[0]}",
-        related=site.context.declared(Key(symbol) if symbol else None, "declared here"),
+        related=site.context.declared(symbol),
     )
-
-
-def _big_integer(site: Site, fault: TypingFault) -> Diagnostic:
-    return LITERAL.at(site.at(fault.node), f"this does not fit an `int`, which goes from {-(2**63)} to {2**63 - 1}")
-
-
-def _big_float(site: Site, fault: TypingFault) -> Diagnostic:
-    return LITERAL.at(site.at(fault.node), "this is too large for a `float`")
-
-
-def _bad_text(site: Site, fault: TypingFault) -> Diagnostic:
-    return LITERAL.at(site.at(fault.node), f"a string cannot hold {fault.words[0]}", help="use `Bytes` for binary data")
-
-
-WORDINGS: Wordings = {
-    "variable": _variable,
-    "field": _field,
-    "return": _return,
-    "optional": _optional,
-    "not-an-error": _not_an_error,
-    "big-integer": _big_integer,
-    "big-float": _big_float,
-    "bad-text": _bad_text,
-}

@@ -1,8 +1,5 @@
 """A function's whole contract, whether it is written or inferred."""
 
-from pathlib import Path
-
-from aug_lsp.project.snapshot import Snapshot
 from aug_lsp.semantics.flow.effect_clauses import Effects
 from aug_lsp.semantics.flow.effects import effects_of
 from aug_lsp.semantics.flow.inference import Inference, error_order
@@ -14,11 +11,11 @@ from aug_lsp.semantics.types.types import Type
 class Contracts:
     """The contracts as one file sees them. It must not outlive the query that made it."""
 
-    def __init__(self, snapshot: Snapshot, path: Path) -> None:
-        self.snapshot = snapshot
-        self.path = path
-        self._inference = Inference(snapshot, path)
-        self.lookup = self._inference.lookup
+    def __init__(self, inference: Inference) -> None:
+        self.snapshot = inference.snapshot
+        self.path = inference.path
+        self.lookup = inference.lookup
+        self._inference = inference
 
     def result(self, signature: Signature) -> Type:
         return result_of(self.snapshot, self.path, signature)

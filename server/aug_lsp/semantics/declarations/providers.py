@@ -12,13 +12,11 @@ from aug_lsp.project.snapshot import Snapshot
 from aug_lsp.semantics.declarations.contracts import Contracts
 from aug_lsp.semantics.declarations.places import spelt
 from aug_lsp.semantics.names.imports import scope
-from aug_lsp.semantics.names.symbols import UNKNOWN, Form, Symbol, declarations
+from aug_lsp.semantics.names.symbols import CLASS_FORMS, UNKNOWN, Form, Symbol, declarations
 from aug_lsp.semantics.types.members import is_abstract
 from aug_lsp.semantics.types.signatures import Parameter
 from aug_lsp.semantics.types.types import UNTYPED, Type, TypeScope
 from aug_lsp.syntax import nodes
-
-_CLASSES = (Form.CLASS, Form.RECORD)
 
 
 class Implementation(Struct, frozen=True):
@@ -81,7 +79,7 @@ def key_of(type_: Type) -> str | None:
 
 
 def is_class(type_: Type) -> bool:
-    return type_.symbol is not None and type_.symbol.form in _CLASSES
+    return type_.symbol is not None and type_.symbol.form in CLASS_FORMS
 
 
 def providers(contracts: Contracts, lines: Iterable[nodes.Implement | nodes.Include]) -> Providers:
@@ -127,7 +125,7 @@ def _composition(snapshot: Snapshot, symbol: Symbol) -> tuple[Implementation, ..
 
 def _implementation(types: TypeScope, node: nodes.Implement) -> Implementation:
     meaning = types.names.get(node.key.name.text)
-    is_type = meaning is UNKNOWN or (meaning is not None and (is_abstract(meaning) or meaning.form in _CLASSES))
+    is_type = meaning is UNKNOWN or (meaning is not None and (is_abstract(meaning) or meaning.form in CLASS_FORMS))
     return Implementation(
         spelt(node.key),
         types.resolve(node.key) if is_type else None,

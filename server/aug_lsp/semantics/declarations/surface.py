@@ -11,6 +11,7 @@ from aug_lsp.project.packages import module, package_of
 from aug_lsp.project.snapshot import Snapshot
 from aug_lsp.semantics.declarations.contracts import Contracts
 from aug_lsp.semantics.declarations.requirements import declared_methods, required_methods
+from aug_lsp.semantics.flow.inference import Inference
 from aug_lsp.semantics.names.imports import exported_folders, exports
 from aug_lsp.semantics.names.symbols import UNKNOWN, Symbol, declarations, is_private
 from aug_lsp.semantics.types.members import is_abstract
@@ -35,7 +36,7 @@ class Barrier(Struct, frozen=True):
 @query
 def shown_by(snapshot: Snapshot, symbol: Symbol) -> tuple[Shown, ...]:
     found: dict[Symbol, Shown] = {}
-    for key, role, types in _parts(Contracts(snapshot, symbol.path), symbol):
+    for key, role, types in _parts(Contracts(Inference(snapshot, symbol.path)), symbol):
         pending = list(types)
         while pending:
             type_ = pending.pop()

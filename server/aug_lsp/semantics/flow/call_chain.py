@@ -5,6 +5,8 @@ from typing import Generic, TypeVar
 
 from msgspec import Struct
 
+from aug_lsp.base.wording import counted
+
 Step = TypeVar("Step")
 _EACH_END = 4
 
@@ -25,3 +27,8 @@ class CallChain(Struct, Generic[Step], frozen=True):
     def with_gaps(self) -> Iterator[tuple[Step, int]]:
         """Each step, and how many were left out just before it."""
         return ((step, self.skipped if index == _EACH_END else 0) for index, step in enumerate(self.steps))
+
+
+def after_gap(skipped: int, message: str) -> str:
+    """Prefixes a note in a call chain with the number of calls that were left out before it."""
+    return f"{counted(skipped, 'call')} further on, {message}" if skipped else message

@@ -80,6 +80,13 @@ def import_source(snapshot: Snapshot, importer: Path, node: nodes.Import) -> Imp
     return resolve_source(snapshot, importer, [segment.text for segment in node.path], node.quoted)
 
 
+def imported_symbols(snapshot: Snapshot, importer: Path, node: nodes.Import) -> list[Symbol]:
+    """The declarations that an import line names. For `import everything`, all of its source's, even private ones."""
+    offered = offered_by(snapshot, import_source(snapshot, importer, node))
+    meanings = [offered.get(name.text) for name in node.names] or offered.symbols()
+    return [symbol for symbol in meanings if isinstance(symbol, Symbol)]
+
+
 def resolve_source(snapshot: Snapshot, importer: Path, segments: list[str], quoted: bool = False) -> ImportSource:
     """Resolve the path in `from a.b.c`, trying the possibilities in the compiler's order."""
     package = package_of(snapshot, importer)

@@ -1,15 +1,16 @@
 """What each file declares."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from enum import Enum, StrEnum
 from pathlib import Path
 from typing import Final, Literal, TypeAlias, TypeGuard
 
 from msgspec import Struct
 
+from aug_lsp.base.grouping import grouped
 from aug_lsp.base.memo import query
 from aug_lsp.base.text import Location
-from aug_lsp.project.packages import module
+from aug_lsp.project.packages import Package, module, source_tree
 from aug_lsp.project.snapshot import Snapshot, Unreadable, read
 from aug_lsp.syntax import nodes
 
@@ -42,6 +43,10 @@ class Form(StrEnum):
     CAPABILITY = "capability"
     CHOICE = "choice"
     COMPOSITION = "composition"
+
+
+FUNCTION_FORMS = (Form.FUNCTION, Form.EXTERN, Form.FORWARD)
+CLASS_FORMS = (Form.CLASS, Form.RECORD)
 
 
 class Symbol(Struct, frozen=True, cache_hash=True):
@@ -79,6 +84,9 @@ class Names(Struct, frozen=True):
     def symbols(self) -> list[Symbol]:
         return [symbol for symbol in self.known.values() if symbol is not UNKNOWN]
 
+    def public(self) -> list[Symbol]:
+        return [symbol for symbol in self.symbols() if not is_private(symbol.name)]
+
 
 _FORMS = {
     nodes.Function: Form.FUNCTION,
@@ -110,6 +118,15 @@ def declared(snapshot: Snapshot, path: Path) -> Names:
     known |= {name: Symbol(path, name, form_of(node)) for name, node in declarations(snapshot, path).items()}
     refused = any(problem.kind in ("too-deep", "encoding") for problem in parsed.problems)
     return Names(known, complete=not refused and not isinstance(read(snapshot, path), Unreadable))
+
+
+def package_symbols(snapshot: Snapshot, package: Package) -> Iterator[Symbol]:
+    return (symbol for path in source_tree(snapshot, package).modules for symbol in declared(snapshot, path).symbols())
+
+
+@query
+def symbols_by_name(snapshot: Snapshot, package: Package) -> Mapping[str, list[Symbol]]:
+    return grouped(package_symbols(snapshot, package), lambda symbol: symbol.name)
 
 
 def declared_nodes(snapshot: Snapshot, path: Path) -> list[tuple[Symbol, nodes.Declaration]]:

@@ -13,7 +13,7 @@ from aug_lsp.project.native import entries
 from aug_lsp.project.packages import Package, may_be_module, package_of
 from aug_lsp.project.snapshot import Snapshot
 from aug_lsp.semantics.names.imports import scope
-from aug_lsp.semantics.names.symbols import Form, Symbol, Unknown, declarations, declared
+from aug_lsp.semantics.names.symbols import Form, Symbol, Unknown, declarations, declared, package_symbols
 from aug_lsp.semantics.native.differences import Difference, compare
 from aug_lsp.syntax import nodes
 
@@ -110,3 +110,9 @@ def identity_of(package: Package, symbol: Symbol) -> str | None:
         return None
     module_name = package.module_name(symbol.path)
     return None if module_name.startswith(".") else f"{module_name}.{symbol.name}"
+
+
+def by_identity(snapshot: Snapshot, package: Package, *forms: Form) -> dict[str, Symbol]:
+    """The package's declarations of these forms, each under the name that a descriptor would give it."""
+    symbols = (symbol for symbol in package_symbols(snapshot, package) if symbol.form in forms)
+    return {f"{package.module_name(symbol.path)}.{symbol.name}": symbol for symbol in symbols}

@@ -46,23 +46,29 @@ NameProblem: TypeAlias = Literal[
     "not-a-variable", "not-assignable", "self-in-closure",
 ]  # fmt: skip
 ValueProblem: TypeAlias = Literal[
-    "variable", "field", "return", "condition", "operand", "operands", "comparison", "fallback", "optional",
-    "interpolation", "not-a-task", "not-shared", "not-a-record", "not-an-error", "not-json", "big-integer", "big-float",
-    "bad-text",
+    "variable", "field", "return", "optional", "not-an-error", "big-integer", "big-float", "bad-text",
+]  # fmt: skip
+OperandProblem: TypeAlias = Literal[
+    "condition", "operand", "operands", "comparison", "fallback", "interpolation", "not-a-task", "not-shared",
+    "not-a-record", "not-json",
 ]  # fmt: skip
 CollectionProblem: TypeAlias = Literal[
     "item", "untyped-literal", "void-item", "not-frozen", "not-iterable", "mixed-tuple", "not-indexable", "index",
     "tuple-index", "join", "tuple-pattern", "record-pattern", "repeated-field",
 ]  # fmt: skip
 GenericProblem: TypeAlias = Literal[
-    "argument-count", "not-inferred", "conflict", "bound", "recursive-result", "no-interface",
-    "unfit-interface", "unfit-function", "function-parameters", "function-result", "function-data", "not-catchable",
+    "argument-count", "not-inferred", "conflict", "bound", "recursive-result", "not-catchable",
+]  # fmt: skip
+FunctionProblem: TypeAlias = Literal[
+    "no-interface", "unfit-interface", "unfit-function", "function-parameters", "function-result", "function-data",
 ]  # fmt: skip
 ControlProblem: TypeAlias = Literal[
     "missing-return", "outside-loop", "incomplete-match", "unreachable-arm", "never-null-arm", "literal-arm",
     "type-arm", "void-arm", "arm-value",
 ]  # fmt: skip
-Problem: TypeAlias = NameProblem | ValueProblem | CollectionProblem | GenericProblem | ControlProblem
+Problem: TypeAlias = (
+    NameProblem | ValueProblem | OperandProblem | CollectionProblem | GenericProblem | FunctionProblem | ControlProblem
+)
 
 
 class TypingFault(Struct, frozen=True):
