@@ -8,7 +8,9 @@ from msgspec import structs
 
 from aug_lsp.audit.auditor import Auditor
 from aug_lsp.audit.coverage import Coverage
-from aug_lsp.audit.probe import Probe
+from aug_lsp.audit.fuzz.probe import Probe
+from aug_lsp.audit.fuzz.timer import CallTimer
+from aug_lsp.audit.instruments.guards import Guards
 from aug_lsp.contract.kinds import Kind
 from aug_lsp.interpreter.runtime.outcomes import Outcome
 from aug_lsp.project.native import entries
@@ -55,25 +57,27 @@ def calling(tracer, name, text="abc", failing=0):
     return Program(entries(Snapshot(), tracer.path.parents[1]), (Constant(Kind.UTF8, text, out=1), call))
 
 
-def probe_each(programs, homes, child):
+def probe_each(programs, project, child):
     described = programs[0].entries
-    wanted = tuple(entry for entry in described.functions if entry.identity in homes)
-    probe = Probe(child, Program(structs.replace(described, functions=wanted), ()), homes)
-    results = [probe.run(program) for program in programs]
-    child.attach(
-        json.dumps([([item.kind for item in done.suspicions], done.allocations[1]) for done in results]).encode()
+    called = {call.function for program in programs for call in program.calls}
+    wanted = structs.replace(
+        described, functions=tuple(entry for entry in described.functions if entry.identity in called)
     )
+    probe = Probe(project, wanted, Guards(), CallTimer(600), None, child)
+    results = [probe.run(program) for program in programs]
+    told = [([item.kind for item in done.symptoms], done.answers[0].allocations) for done in results]
+    child.attach(json.dumps(told).encode())
     return Outcome()
 
 
 def probed(tracer, *programs):
     replayer = Replayer(Snapshot(), tracer.session, tracer.path)
     homes = replayer.homes(programs[0])
-    job = structs.replace(replayer.job(programs[0], homes), work=partial(probe_each, programs, homes))
+    job = structs.replace(replayer.job(programs[0], homes), work=partial(probe_each, programs, homes["api.pair"]))
     return json.loads(tracer.session.run(job).extra)
 
 
-def test_each_program_gets_its_own_suspicions(tracer):
+def test_each_program_gets_its_own_symptoms(tracer):
     calls = [("copy", "abcde"), ("copy", "abcd"), ("length",), ("opens",), ("blank",), ("pair",)]
     kinds = [kinds for kinds, _ in probed(tracer, *(calling(tracer, *call) for call in calls))]
     assert kinds == [["wrote_outside"], [], ["read_outside"], ["files"], ["unwritten"], []]

@@ -4,5 +4,5 @@
 `finish` gives the findings. Each runs in a child under `inspector.Inspector`, which guards inputs, watches the heap,
 checks outputs and records a sample of the calls as a `Program`. `repeating` then replays that program to look for leaks
 and races. For example, a `strlen` on a text input touches a guard page, and `findings` words that as an input overrun.
-`probe.Probe` makes the same checks on many programs in one process.
+`fuzz.probe.Probe` makes the same checks on many programs in one process.
 """

@@ -8,7 +8,7 @@ from pathlib import Path
 from msgspec import structs
 
 from aug_lsp.audit.coverage import Coverage
-from aug_lsp.audit.findings import Breach, Wording, one_for_each_cause
+from aug_lsp.audit.findings import Breach, one_for_each_cause
 from aug_lsp.audit.heap_findings import HeapWording
 from aug_lsp.audit.inspector import Inspector
 from aug_lsp.audit.instruments.guards import Guards
@@ -64,8 +64,7 @@ class Auditor:
         # The leaks found so far: the entry, and whether it leaks when it fails.
         self._leaking: set[tuple[Subject, bool]] = set()
         self._recordings: list[Program] = []
-        self._wording = Wording(snapshot, self._called)
-        self._heap_wording = HeapWording(self._wording)
+        self._wording = HeapWording(snapshot, self._called)
         self._writes_output: set[str] = set()
         self._repeater = Repeater(snapshot, session, self._called)
 
@@ -109,7 +108,6 @@ class Auditor:
         journal = Journal(result)
         self._site_count += len(journal.sites)
         self._called |= called_at(self._snapshot, self._project, journal.sites)
-        was_stopped = any(finding.code in (CRASH.code, LIMIT.code) for finding in result.findings)
         findings = self._examine(journal, guards, heap, result.findings)
         for gap in journal.gaps:
             self._coverage.cut_short(self._called[gap.site].subject.entry.identity, gap.reason)
@@ -119,7 +117,7 @@ class Auditor:
         if was_slowed and streams is None and self._may_rerun(journal):
             self._coverage.cut_short(job.id, "it reached a limit under the audit, so it was run again without it")
             return self._session.run(job)
-        if was_stopped and journal.program.calls:
+        if result.death and journal.program.calls:
             self._coverage.cut_short(job.id, "it did not reach its end, so its calls were not repeated")
         elif (program := self._repeatable(journal.program)).calls:
             self._recordings.append(program)
@@ -162,11 +160,10 @@ class Auditor:
         """Complete the coverage, and return one finding for each cause."""
         called = dict.fromkeys(site.subject for site in self._called.values())
         own = (Subject(self._project, entry) for entry in entries(self._snapshot, self._project.root).functions)
-        self._coverage.note_entries(
-            called=len(called),
-            uncalled=[subject.entry.identity for subject in own if subject not in called],
-            exempt=[subject.entry.identity for subject in called if is_exempt(self._snapshot, self._project, subject)],
-        )
+        exempt = (subject for subject in called if is_exempt(self._snapshot, self._project, subject))
+        self._coverage.called += len(called)
+        self._coverage.uncalled += (subject.entry.identity for subject in own if subject not in called)
+        self._coverage.exempt += (subject.entry.identity for subject in exempt)
         if self._setting_faults:
             self._coverage.cut_short(self._project.root.name, "no call was repeated, since an exemption is unknown")
         return [*self._setting_faults, *one_for_each_cause(self._snapshot, self.breaches())]
@@ -188,7 +185,7 @@ class Auditor:
         for touch, breach in self._wording.of_touches(journal, guards.touches()):
             self._breaches.append(breach)
             is_explained |= crashed_in is not None and touch.running == crashed_in.number
-        for site, breach in self._heap_wording.of_notes(journal, heap.notes()):
+        for site, breach in self._wording.of_notes(journal, heap.notes()):
             self._breaches.append(breach)
             is_explained |= site is crashed_in
         if journal.tally is not None:
@@ -230,9 +227,9 @@ class Auditor:
                     self._coverage.cut_short(subject.entry.identity, doubt)
                 else:
                     self._leaking.add(self._outcome_of(verdict.call))
-                    self._breaches.append(self._heap_wording.of_leak(verdict, repetition.code_map))
+                    self._breaches.append(self._wording.of_leak(verdict, repetition.code_map))
             elif isinstance(verdict, Unwritten):
-                self._breaches.append(self._heap_wording.of_unwritten(verdict))
+                self._breaches.append(self._wording.of_unwritten(verdict))
             elif isinstance(verdict, Undecided):
                 self._coverage.ran_out_of_time(job.id, verdict)
         if repetition.stop is not None:

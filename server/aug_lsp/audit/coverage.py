@@ -1,10 +1,11 @@
 """Lists what an audit did not check, so that a clean report claims no more than was tried."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 
 from aug_lsp.audit.instruments import gate, heap
 from aug_lsp.audit.instruments.leaks import Undecided
-from aug_lsp.base.wording import code_listing, counted, listing
+from aug_lsp.base.diagnostics import Diagnostic, Severity
+from aug_lsp.base.wording import counted, first_few, listing
 
 _MOST_NAMED = 30
 
@@ -12,15 +13,10 @@ _MOST_NAMED = 30
 class Coverage:
     def __init__(self) -> None:
         self.called = 0
-        self._uncalled: list[str] = []
-        self._exempt: list[str] = []
+        self.uncalled: list[str] = []
+        self.exempt: list[str] = []
         self._unavailable: dict[str, None] = {}
         self._incomplete: dict[tuple[str, str], None] = {}
-
-    def note_entries(self, called: int, uncalled: Iterable[str], exempt: Iterable[str]) -> None:
-        self.called += called
-        self._uncalled += uncalled
-        self._exempt += exempt
 
     def ran_out_of_time(self, case_id: str, undecided: Undecided) -> None:
         count = counted(undecided.repetitions, "repetition")
@@ -37,10 +33,10 @@ class Coverage:
 
     def remarks(self) -> Iterator[str]:
         """Sentences for the summary."""
-        if self._uncalled:
-            yield f"No case called {_names(self._uncalled)}."
-        if self._exempt:
-            yield f"Exempt from repetition: {_names(self._exempt)}."
+        if self.uncalled:
+            yield f"No case called {first_few(self.uncalled, _MOST_NAMED)}."
+        if self.exempt:
+            yield f"Exempt from repetition: {first_few(self.exempt, _MOST_NAMED)}."
         yield from self.shortfalls()
         if unavailable := platform_limits():
             yield f"This platform cannot check for {listing(unavailable, 'or')}."
@@ -54,11 +50,17 @@ class Coverage:
     def record(self) -> dict[str, object]:
         """The key `audit` of the JSON report."""
         return {
-            "uncalled": self._uncalled,
-            "exempt": self._exempt,
+            "uncalled": self.uncalled,
+            "exempt": self.exempt,
             "incomplete": [{"name": name, "reason": reason} for name, reason in self._incomplete],
             "unavailable": [*platform_limits(), *self._unavailable],
         }
+
+
+def verdict(findings: Iterable[Diagnostic]) -> str:
+    """Such as "found 2 broken promises". A note does not count."""
+    count = sum(finding.family == "promise" and finding.severity is not Severity.INFO for finding in findings)
+    return f"found {counted(count, 'broken promise') if count else 'no broken promise'}"
 
 
 def platform_limits() -> list[str]:
@@ -68,9 +70,3 @@ def platform_limits() -> list[str]:
         "races between short calls (one core is available)": gate.core_count() > 1,
     }
     return [check for check, is_possible in checks.items() if not is_possible]
-
-
-def _names(names: Sequence[str]) -> str:
-    if len(names) <= _MOST_NAMED:
-        return code_listing(names)
-    return listing([*(f"`{name}`" for name in names[:_MOST_NAMED]), f"{len(names) - _MOST_NAMED:,} more"])

@@ -115,27 +115,24 @@ class Wording:
     def knows(self, site: Site) -> bool:
         return (site.made_by or site.number) in self._called
 
-    def subject_at(self, site: int) -> Subject:
-        return self._called[site].subject
-
     def of_fault(self, fault: Fault, site: Site) -> Breach:
         rule, pointer, meaning, advice = _FAULTS[fault.kind]
         if fault.kind == "loading":
-            found = self.breach(
+            found = self._breach(
                 rule, fault.site, f"is in a library whose loading left {fault.text}", (), meaning, advice
             )
             return Breach((rule.code, found.subject.package, fault.text), found.subject, found.finding)
         found = (
-            self.at_site(rule, site, fault.text, advice)
+            self._at_site(rule, site, fault.text, advice)
             if site.made_by
-            else self.breach(rule, fault.site, fault.text, pointer, meaning, advice)
+            else self._breach(rule, fault.site, fault.text, pointer, meaning, advice)
         )
         return structs.replace(found, cause=(found.cause, fault.text)) if fault.kind == "host" else found
 
     def of_fatal_release(self, release: Site, outcome: str) -> Breach:
         rule, pointer, meaning, advice = _FAULTS["freed"]
         text = f"failed and left its output set, and `{release.symbol}` {outcome}"
-        return self.breach(rule, release.made_by, text, pointer, meaning, advice)
+        return self._breach(rule, release.made_by, text, pointer, meaning, advice)
 
     def of_threads(self, verdict: Race | ThreadBound | SharedResult) -> Breach:
         site = verdict.target.site
@@ -144,7 +141,7 @@ class Wording:
         if isinstance(verdict, SharedResult):
             text = "returned a buffer that a second call rewrote before the first result was released"
             advice = "two workers can hold a result each; allocate one for each call, or remove `workerSafe`"
-            return self.breach(heap.SHARED_RESULT, site, text, ("workerSafe",), _SAYS_SAFE, advice)
+            return self._breach(heap.SHARED_RESULT, site, text, ("workerSafe",), _SAYS_SAFE, advice)
         at_home, elsewhere = map(_quoted, (verdict.at_home, verdict.elsewhere))
         return self._bound(site, f"gives {at_home} on the thread that loaded it, and {elsewhere} on any other")
 
@@ -167,19 +164,19 @@ class Wording:
             found = self._bound(site, f"works on the thread that loaded it, but on another {crash.stop}")
         return found.with_stack(crash.code_map, crash.crash_stack, "it crashed")
 
-    def at_site(self, rule: Rule, site: Site, text: str, advice: str | None, *notes: Note) -> Breach:
+    def _at_site(self, rule: Rule, site: Site, text: str, advice: str | None, *notes: Note) -> Breach:
         """Make a finding about an entry or a release function. `text` follows its symbol."""
         if not site.made_by:
-            return self.breach(rule, site.number, text, (), "its entry", advice, *notes)
-        subject = self.subject_at(site.made_by)
-        related = [*notes, self.note_on_release(subject)]
+            return self._breach(rule, site.number, text, (), "its entry", advice, *notes)
+        subject = self._called[site.made_by].subject
+        related = [*notes, self._note_on_release(subject)]
         finding = rule.at(site.place, f"`{site.symbol}` {text}", related=related, help=advice)
         return Breach((rule.code, site.symbol), subject, finding)
 
-    def note_on_release(self, subject: Subject) -> Note:
-        return subject.note(self._snapshot, self.release_for(subject)[1], "the release function")
+    def _note_on_release(self, subject: Subject) -> Note:
+        return subject.note(self._snapshot, self._release_for(subject)[1], "the release function")
 
-    def release_for(self, subject: Subject) -> tuple[str | None, Pointer]:
+    def _release_for(self, subject: Subject) -> tuple[str | None, Pointer]:
         """The function that should free what a call leaves allocated: its result's, else a changed resource's."""
         entry = subject.entry
         if entry.result.release is not None:
@@ -190,11 +187,11 @@ class Wording:
 
     def _unsafe(self, site: int, text: str, *notes: Note) -> Breach:
         advice = "each thread had handles of its own; guard the state that calls share, or remove `workerSafe`"
-        return self.breach(rules.WORKER_SAFE, site, text, ("workerSafe",), _SAYS_SAFE, advice, *notes)
+        return self._breach(rules.WORKER_SAFE, site, text, ("workerSafe",), _SAYS_SAFE, advice, *notes)
 
     def _bound(self, site: int, text: str) -> Breach:
         advice = "a worker is another thread; make the function work there, or remove `workerSafe`"
-        return self.breach(rules.WORKER_SAFE, site, text, ("workerSafe",), _SAYS_SAFE, advice)
+        return self._breach(rules.WORKER_SAFE, site, text, ("workerSafe",), _SAYS_SAFE, advice)
 
     def _of_touch(self, touch: Touch, loan: Loan, toucher: Site | None) -> Breach:
         subject = self._called[loan.site].subject
@@ -206,18 +203,18 @@ class Wording:
             notes = [Note(toucher.place, f"{user} used it here")] if toucher else []
             advice = "August may free or move an input once the call returns; keep a copy instead"
             meaning = "lent for one call, since `retainsInputs` is false"
-            found = self.breach(rules.KEPT_INPUT, loan.site, text, pointer, meaning, advice, *notes)
+            found = self._breach(rules.KEPT_INPUT, loan.site, text, pointer, meaning, advice, *notes)
         elif touch.access is Access.WRITTEN and offset >= 0:
             text, advice = f"wrote to {what}, at byte {offset:,}", "the memory is the caller's own value; change a copy"
-            found = self.breach(rules.WRITTEN_INPUT, loan.site, text, pointer, "lent read-only", advice)
+            found = self._breach(rules.WRITTEN_INPUT, loan.site, text, pointer, "lent read-only", advice)
         else:
             verb = "read" if touch.access is Access.READ_OUTSIDE else "wrote"
             text = f"{verb} {'before the start' if offset < 0 else 'past the end'} of {what}, which has {size}"
             advice = "an input is exactly as long as its length says, and text has no terminating NUL"
-            found = self.breach(rules.OVERRUN, loan.site, text, pointer, "lent with its length", advice)
+            found = self._breach(rules.OVERRUN, loan.site, text, pointer, "lent with its length", advice)
         return Breach((found.cause, loan.param), subject, found.finding)
 
-    def breach(
+    def _breach(
         self, rule: Rule, site: int, text: str, pointer: Pointer, meaning: str, advice: str | None, *notes: Note
     ) -> Breach:
         """Make a finding. `text` follows the function's symbol, and `pointer` leads from its entry to the promise."""

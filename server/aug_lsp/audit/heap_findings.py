@@ -37,17 +37,14 @@ _MISUSES: dict[Misuse, tuple[Rule, str, str]] = {
 }
 
 
-class HeapWording:
-    def __init__(self, wording: Wording) -> None:
-        self._wording = wording
-
+class HeapWording(Wording):
     def of_notes(self, journal: Journal, notes: Sequence[HeapNote]) -> Iterator[tuple[Site, Breach]]:
         """A breach for each note, with the site that was running. If none was, the last to handle the block is."""
         for note in notes:
             # A thread of the library's own may do all of it between calls. Then the first call stands for the library.
             numbers = (note.now.running, note.freed.running, note.made.running, *journal.sites)
             site = next(filter(None, map(journal.sites.get, numbers)), None)
-            if site is not None and self._wording.knows(site):
+            if site is not None and self.knows(site):
                 stacks = [(note.now, _MISUSES[note.misuse][2]), (note.freed, "it was freed")]
                 breach = self._of_note(note, site, journal)
                 for event, words in (*stacks, (note.made, "the block was allocated")):
@@ -61,10 +58,10 @@ class HeapWording:
         )
         advice = "they hold whatever the memory held before; write every byte, or allocate with `calloc`"
         site, meaning = unwritten.call.site, "the result is described here"
-        return self._wording.breach(rules.UNWRITTEN_RESULT, site, text, ("result",), meaning, advice)
+        return self._breach(rules.UNWRITTEN_RESULT, site, text, ("result",), meaning, advice)
 
     def of_leak(self, leak: Leak, code_map: CodeMap) -> Breach:
-        subject = self._wording.subject_at(leak.call.site)
+        subject = self._called[leak.call.site].subject
         entry, repeated = subject.entry, counted(leak.repetitions, "repetition")
         rule, lost, frees = LEAK, f"about {counted(leak.size, 'byte')}", "frees"
         advice = {
@@ -74,11 +71,11 @@ class HeapWording:
         }[leak.kind] + f"; if the library keeps it on purpose, list `{entry.identity}` under `audit-exempt`"
         if leak.kind == "files":
             rule, lost, frees = FILE_LEAK, counted(leak.size, "file descriptor"), "closes"
-        release = self._wording.release_for(subject)[0]
+        release = self._release_for(subject)[0]
         consumed = next((at for at, param in enumerate(entry.params) if param.ownership is Ownership.CONSUME), None)
 
         def breach(text: str, cause: Hashable, *notes: Note) -> Breach:
-            found = self._wording.breach(rule, leak.call.site, text, (), "its entry", advice, *notes)
+            found = self._breach(rule, leak.call.site, text, (), "its entry", advice, *notes)
             # An error path often cleans up its output by calling the release function.
             likely = (rule.code, release) if leak.call.error and entry.result.kind in _RELEASED else None
             found = structs.replace(found, cause=(rule.code, cause), likely_cause=likely)
@@ -88,7 +85,7 @@ class HeapWording:
             text = f"failed without freeing `{entry.params[consumed].name}`, which it had taken over"
             advice = "August never releases a consumed handle, so every path must free it"
             meaning = "the function owns it even when it fails"
-            found = self._wording.breach(UNFREED_HANDLE, leak.call.site, text, ("params", consumed), meaning, advice)
+            found = self._breach(UNFREED_HANDLE, leak.call.site, text, ("params", consumed), meaning, advice)
             return found.with_stack(code_map, leak.stack, "the block was allocated")
         if leak.call.error:
             return breach(f"loses {lost} each time it fails", (entry.symbol, "failure"))
@@ -96,14 +93,14 @@ class HeapWording:
             return breach(f"takes over `{entry.params[consumed].name}`, and loses {lost} on each call", entry.symbol)
         if release is not None:
             text = f"{'opens' if leak.kind == 'files' else 'allocates'} {lost} that neither it nor `{release}` {frees}"
-            return breach(text, release, self._wording.note_on_release(subject))
+            return breach(text, release, self._note_on_release(subject))
         return breach(f"loses {lost} on each call", entry.symbol)
 
     def _of_note(self, note: HeapNote, site: Site, journal: Journal) -> Breach:
         rule, template, _ = _MISUSES[note.misuse]
         freer = journal.sites.get(note.freed.running)
         if site.is_after_failure and freer is not None and freer.number == site.made_by:
-            return self._wording.of_fatal_release(site, "met memory that was already freed")
+            return self.of_fatal_release(site, "met memory that was already freed")
         text = template.format(
             side="before the start of" if note.offset < 0 else "past the end of",
             block=f"a block of {counted(note.size, 'byte')}",
@@ -118,14 +115,14 @@ class HeapWording:
         if rule is rules.OVERFLOW and note.made.stack:
             # Every function that uses a block that is too small has that one cause.
             origin = tuple(journal.code_map.locate(address) for address in note.made.stack)
-            return structs.replace(self._wording.at_site(rule, site, text, advice), cause=(rule.code, origin))
+            return structs.replace(self._at_site(rule, site, text, advice), cause=(rule.code, origin))
         if freer is None or freer.symbol == site.symbol:
-            found = self._wording.at_site(rule, site, text, advice)
+            found = self._at_site(rule, site, text, advice)
             if site.made_by:
                 return found
             # An error path often cleans up by calling the release function, and so meets its fault.
-            return structs.replace(found, likely_cause=(rule.code, self._wording.release_for(found.subject)[0]))
+            return structs.replace(found, likely_cause=(rule.code, self._release_for(found.subject)[0]))
         notes = [Note(freer.place, f"`{freer.symbol}` freed it here")] if freer.place != site.place else []
-        found = self._wording.at_site(rule, site, text, _KEEP_ALIVE if freer.made_by else None, *notes)
+        found = self._at_site(rule, site, text, _KEEP_ALIVE if freer.made_by else None, *notes)
         # Every later use of a block that was freed too early has that one cause.
         return structs.replace(found, cause=("freed by", freer.symbol))

@@ -6,21 +6,20 @@ A further message, or the end of its input, stops it early. It then still report
 import os
 import pickle
 import random
-from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 
 from msgspec import structs
 
 from aug_lsp.audit.auditor import Auditor
-from aug_lsp.audit.coverage import Coverage
+from aug_lsp.audit.coverage import Coverage, verdict
 from aug_lsp.audit.fuzz import feedback, summary
 from aug_lsp.audit.fuzz.engine import fuzz, is_compiled
 from aug_lsp.audit.fuzz.results import Plan, Status
 from aug_lsp.audit.fuzz.sandbox import Sandbox
 from aug_lsp.audit.instruments.compiled import instruments
 from aug_lsp.audit.orders import Broken, Order, Reply, Verdict
-from aug_lsp.base.diagnostics import Diagnostic, Severity
+from aug_lsp.base.diagnostics import Diagnostic
 from aug_lsp.base.wording import counted
 from aug_lsp.evaluation.building import Builder
 from aug_lsp.evaluation.library_choice import own_library
@@ -83,14 +82,13 @@ def _audit(snapshot: Snapshot, project: Package, policy: Policy, order: Order) -
         for finding, names in about
         if order.entry in (None, *names) or not names
     ]
-    uncalled = coverage.record()["uncalled"]
-    if order.entry and isinstance(uncalled, list) and order.entry in uncalled:
+    if order.entry in coverage.uncalled:
         text = f"No case called `{order.entry}`, so it was not audited. Fuzzing needs no case."
     elif not coverage.called:
         text = "No case called an entry, so nothing was audited."
     else:
         what = f"`{order.entry}`" if order.entry else counted(coverage.called, "entry", "entries")
-        text = f"Audited {what}: {_tally(broken)}."
+        text = f"Audited {what}: {verdict(each.finding for each in broken)}."
     if stopped := [result for _, result in ran if result.status != "passed"]:
         text += f" {counted(len(stopped), 'case')} did not pass: {stopped[0].stop_reason}."
     return Verdict(text, tuple(broken), tuple(coverage.remarks()), tuple(ran), is_complete)
@@ -118,11 +116,9 @@ def _fuzz(snapshot: Snapshot, project: Package, policy: Policy, order: Order) ->
         for finding in selected(snapshot, project, [found.finding])
     ]
     remarks = tuple(summary.remarks(fuzzed, lambda path: os.path.relpath(path, project.root)))
-    calls = [tally.calls for tally in fuzzed.tallies.values() if tally.calls]
     text = " ".join(["Nothing was fuzzed.", *remarks[:1]])
-    if calls or broken:
-        called = f"{counted(len(calls), 'entry', 'entries')} with {counted(sum(calls), 'call')}"
-        text = f"Fuzzed {called} (seed {plan.seed}): {_tally(broken)}."
+    if broken or any(tally.calls for tally in fuzzed.tallies.values()):
+        text = f"Fuzzed {summary.extent([fuzzed])} (seed {plan.seed}): {verdict(each.finding for each in broken)}."
     return Verdict(text, tuple(broken), remarks, is_complete=not fuzzed.was_interrupted)
 
 
@@ -147,11 +143,6 @@ def _entries_of(snapshot: Snapshot, project: Package, finding: Diagnostic) -> li
     }
     places = [finding.location, *(note.location for note in finding.related)]
     return [identity for place in places for identity, span in spans.items() if span.touches(place)]
-
-
-def _tally(broken: Sequence[Broken]) -> str:
-    count = sum(each.finding.family == "promise" and each.finding.severity is not Severity.INFO for each in broken)
-    return f"found {counted(count, 'broken promise') if count else 'no broken promise'}"
 
 
 def _say(step: str) -> None:

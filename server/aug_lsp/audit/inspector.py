@@ -15,7 +15,6 @@ from aug_lsp.evaluation.child import Child
 from aug_lsp.ffi.handles import Handle
 from aug_lsp.ffi.watching import Call, Release, Watcher
 from aug_lsp.interpreter.runtime.positions import OUTERMOST
-from aug_lsp.process import messages
 from aug_lsp.replay.observations import Entered, Event, Holds
 from aug_lsp.replay.program import Program, failing_allocation, has_null_inputs
 from aug_lsp.replay.record.calls import CallRecorder, Describe
@@ -188,10 +187,8 @@ class Inspector(Watcher):
             self._write(line)
 
     def _write(self, *lines: Line) -> int:
-        data = messages.frame(lines)
         with self._writing:
-            self._child.attach(data)
-        return len(data)
+            return self._child.send(lines)
 
 
 def _may_be_key(result: object) -> bool:

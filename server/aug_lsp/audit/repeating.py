@@ -26,7 +26,7 @@ from aug_lsp.replay.rewriting import keeping_calls
 from aug_lsp.replay.run import replay
 from aug_lsp.rules.eval.failures import CRASH
 from aug_lsp.tracing.replaying import Homes, bind_program, library_of
-from aug_lsp.tracing.results import messages_in, send_to
+from aug_lsp.tracing.results import messages_in
 
 # The rest is for starting the process and for the call that is under way when time runs out.
 _SEARCH_SHARE = 0.85
@@ -91,7 +91,7 @@ def _search_in_child(search: Search, seconds: float, child: Child) -> Outcome:
     signal.signal(signal.SIGALRM, signal.SIG_DFL)
     signal.setitimer(signal.ITIMER_REAL, seconds * _ALARM_SHARE)
     for item in search(child, seconds * _SEARCH_SHARE):
-        send_to(child)([item])
+        child.send([item])
     return Outcome()
 
 
@@ -124,7 +124,7 @@ def _seek_races(
     fault = off_the_first_thread(
         bound_lanes[0],
         lambda: replay(workers_prelude, set_up, keeps_going=True),
-        lambda away: send_to(child)([away]),
+        lambda away: child.send([away]),
         leaves=trial != "on one thread",
     )
     if trial == "on one thread":

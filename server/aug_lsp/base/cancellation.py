@@ -44,11 +44,6 @@ def give_way() -> None:
         raise Interrupted
 
 
-def can_be_cancelled() -> bool:
-    """Whether this thread is inside `cancellable`, and so must not block."""
-    return _conditions.is_cancelled is not _never
-
-
 def keep_waiting(seconds: float) -> bool:
     """Whether to go on waiting for a child process that has worked for `seconds`. Call it repeatedly.
 

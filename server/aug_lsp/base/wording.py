@@ -1,7 +1,8 @@
 """Small pieces of English that messages share."""
 
 from bisect import bisect_left
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
+from typing import Any
 
 _NEIGHBOURS = 50
 _MOST_LISTED = 6
@@ -61,12 +62,15 @@ def code_listing(items: Iterable[str], conjunction: str = "and") -> str:
     return listing((f"`{item}`" for item in items), conjunction)
 
 
+def first_few(items: Sequence[Any], most: int, show: Callable[[Any], str] = "`{}`".format) -> str:
+    """Like `code_listing`, but a count stands for the items after the first `most`."""
+    rest = [f"{len(items) - most:,} more"] if len(items) > most else []
+    return listing([*map(show, items[:most]), *rest])
+
+
 def some_of(names: Sequence[str]) -> str:
-    """Like `code_listing`, but a long list ends with a count of the rest."""
-    if len(names) <= _MOST_LISTED:
-        return code_listing(names)
-    shown = names[: _MOST_LISTED - 1]
-    return ", ".join(f"`{name}`" for name in shown) + f" and {len(names) - len(shown):,} more"
+    """A short list. It never ends with "1 more", where the name would take no more room."""
+    return first_few(names, _MOST_LISTED - 1 if len(names) > _MOST_LISTED else _MOST_LISTED)
 
 
 def counted(count: int, noun: str, plural: str | None = None) -> str:

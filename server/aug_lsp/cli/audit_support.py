@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from aug_lsp.audit.auditor import Auditor
-from aug_lsp.audit.coverage import Coverage
+from aug_lsp.audit.coverage import Coverage, verdict
 from aug_lsp.audit.instruments.compiled import instruments
 from aug_lsp.base.diagnostics import Diagnostic
 from aug_lsp.base.wording import counted
@@ -54,10 +54,8 @@ class Audit:
         return auditor.finish()
 
     def summary(self, shown: Sequence[Diagnostic]) -> str:
-        broken = sum(finding.family == "promise" for finding in shown)
-        verdict = counted(broken, "broken promise") if broken else "no broken promise"
         audited = counted(self.coverage.called, "entry", "entries")
-        return "\n".join([f"Audited {audited}, repeating calls: found {verdict}.", *self.coverage.remarks()])
+        return "\n".join([f"Audited {audited}, repeating calls: {verdict(shown)}.", *self.coverage.remarks()])
 
 
 def audit_program(snapshot: Snapshot, session: Session, job: Job, streams: Streams) -> tuple[CaseResult, Report]:

@@ -10,7 +10,8 @@ from aug_lsp.cli.exit_status import CLEAN, FAILED, CannotRun
 from aug_lsp.cli.report import Report, print_report
 from aug_lsp.cli.terminal import printable
 from aug_lsp.evaluation import events
-from aug_lsp.evaluation.session import Session, Standalone, case_job
+from aug_lsp.evaluation.session import Launch, Session, case_job
+from aug_lsp.interpreter.runtime.outcomes import Outcome
 from aug_lsp.interpreter.testing.cases import Case
 from aug_lsp.process.commands import NotStarted
 from aug_lsp.process.debugger import run_under
@@ -39,11 +40,11 @@ def debug(snapshot: Snapshot, session: Session, cases: Sequence[Case], command: 
         raise CannotRun(f"the debugger `{debugger[0]}` {reason}") from None
 
 
-def _run_and_tell(case_id: str, standalone: Standalone) -> int:
+def _run_and_tell(case_id: str, standalone: Launch) -> int:
     """Runs under the debugger."""
     told: list[events.Event] = []
     standalone.run(told.append)
-    failures = [item for event in told if isinstance(event, events.Finished) for item in event.outcome.failures]
+    failures = [item for event in told if isinstance(event, Outcome) for item in event.failures]
     verdict = f"did not pass: {failures[0].message}" if failures else "passed"
     print(printable(f"{case_id} {verdict}"), file=sys.stderr, flush=True)
     return FAILED if failures else CLEAN

@@ -5,7 +5,7 @@ import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING, TextIO
+from typing import TextIO
 
 from aug_lsp.base.diagnostics import Diagnostic
 from aug_lsp.base.text import Source
@@ -24,9 +24,6 @@ from aug_lsp.project.snapshot import Snapshot
 from aug_lsp.rules.eval.failures import CRASH, LIMIT, OTHER_DEPENDENCY, REFUSED_CALL, UNLOADABLE
 from aug_lsp.rules.selection import selected
 
-if TYPE_CHECKING:
-    from aug_lsp.build.recipe import Variant
-
 EXIT_STATUS = {"passed": CLEAN, "failed": FAILED, "unsupported": COULD_NOT_RUN}
 _LOADING_CODES = (UNLOADABLE.code, REFUSED_CALL.code, CRASH.code, LIMIT.code)
 
@@ -44,28 +41,21 @@ def add_audit_option(parser: argparse._ActionsContainer) -> None:
 
 
 @contextmanager
-def open_session(snapshot: Snapshot, variant: "Variant | None" = None) -> Iterator[Session]:
-    """A session that may run anything: typing the command is consent to build and run the project's code."""
-    try:
-        yield Session(snapshot, Policy(trusted=True), builder=Builder(snapshot, variant, show_step))
-    except CannotEvaluate as reason:
-        raise CannotRun(str(reason)) from None
-
-
-@contextmanager
 def session_for(snapshot: Snapshot, arguments: argparse.Namespace, modules: Sequence[Path]) -> Iterator[Session]:
-    """`open_session` for a command that has the build options and is about to run these modules."""
+    """A session that may run anything in these modules: typing the command is consent to build and run their code."""
     for root in {package_of(snapshot, path).root for path in modules}:
         expect_headers(snapshot, root)
-    if not (arguments.sanitize and modules):
-        with open_session(snapshot) as session:
-            yield session
-        return
-    from aug_lsp.cli.sanitizing import require_sanitized, sanitized_build
+    try:
+        if arguments.sanitize and modules:
+            from aug_lsp.cli.sanitizing import require_sanitized, sanitized_build
 
-    with open_session(snapshot, sanitized_build()) as session:
-        require_sanitized(session, modules)
+            session = Session(snapshot, Policy(trusted=True), builder=Builder(snapshot, sanitized_build(), show_step))
+            require_sanitized(session, modules)
+        else:
+            session = Session(snapshot, Policy(trusted=True), builder=Builder(snapshot, say=show_step))
         yield session
+    except CannotEvaluate as reason:
+        raise CannotRun(str(reason)) from None
 
 
 def show_step(text: str) -> None:

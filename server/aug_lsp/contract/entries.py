@@ -4,7 +4,7 @@ from typing import Literal, TypeAlias
 
 from msgspec import Struct
 
-from aug_lsp.contract.kinds import Kind, Ownership
+from aug_lsp.contract.kinds import INTEGER_RANGES, Kind, Ownership
 
 Pointer: TypeAlias = tuple[str | int, ...]
 """The keys and indices that lead to a JSON value."""
@@ -24,6 +24,13 @@ class View(Struct, frozen=True, gc=False):
     maximum: int | None = None
     faulty: frozenset[str] = frozenset()
     """JSON keys that are missing or wrong here. Their fields hold placeholders, from which nothing may be concluded."""
+
+    @property
+    def bounds(self) -> tuple[int, int]:
+        """The least and the greatest value of an integer. If the first is larger, there is none."""
+        least, most = INTEGER_RANGES[self.kind]
+        low = least if self.minimum is None else max(self.minimum, least)
+        return low, most if self.maximum is None else min(self.maximum, most)
 
 
 class ResourceEntry(Struct, frozen=True):

@@ -62,6 +62,8 @@ KIND_OF_AUGUST_TYPE = {forms.august: kind for kind, forms in FORMS.items() if fo
 BUFFER_KINDS = frozenset({Kind.UTF8, Kind.BYTES, Kind.F64_LIST})
 """The results that C allocates, and August copies and releases."""
 
+INTEGER_RANGES = {Kind.I64: (-(2**63), 2**63 - 1), Kind.I32: (-(2**31), 2**31 - 1)}
+
 MODIFIER_OF_OWNERSHIP: dict[Ownership, str | None] = {
     Ownership.READ: None,
     Ownership.BORROW: "borrow",

@@ -112,7 +112,7 @@ class Child(Environment):
             outcome = Outcome((Failure("fatal", f"the interpreter could not go on; {cause}", (place,)),))
         self._flush()
         self._crash.map_code()
-        self._tell(events.Finished(outcome))
+        self._tell(outcome)
 
     def confine(self, scratch: Path) -> None:
         """Call it before any library is loaded. Raises `CannotConfine`; see `process.confinement`."""
@@ -132,7 +132,7 @@ class Child(Environment):
         return next(case for case in cases if (case.id, case.location) == (self.job.id, self.job.place))
 
     def show(self, value: Value) -> None:
-        self._tell(events.Saw(value))
+        self._tell(value)
 
     def report(self, finding: Diagnostic) -> None:
         """Adds a finding to the result. An error fails the case."""
@@ -141,6 +141,11 @@ class Child(Environment):
     def attach(self, data: bytes) -> None:
         """Adds to the result's `extra`. What was attached before a crash still arrives."""
         self._tell(events.Attached(data))
+
+    def send(self, lines: Sequence[Struct]) -> int:
+        """Attaches messages that the parent reads with `messages_in`. Returns their size."""
+        self.attach(data := messages.frame(lines))
+        return len(data)
 
     def compile_errors(self, origin: Origin) -> Sequence[Diagnostic]:
         if origin.is_snippet:
@@ -186,7 +191,7 @@ class Child(Environment):
         used = UsedLibrary(
             library.name if library.is_bundled else listing(map(self._shown, library.origins)), library.is_bundled
         )
-        self._tell(events.Used(used))
+        self._tell(used)
         return used
 
     def explain_absence(self, package: Package, reason: str) -> str:

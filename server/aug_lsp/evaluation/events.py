@@ -16,10 +16,6 @@ class Entered(Struct, frozen=True, tag=True):
     path: Path
 
 
-class Saw(Struct, frozen=True, tag=True):
-    value: Value
-
-
 class Loading(Struct, frozen=True, tag=True):
     """A library is being loaded, which runs its constructors. The name is None once they have returned."""
 
@@ -32,10 +28,6 @@ class LoadFailed(Struct, frozen=True, tag=True):
 
 class Remarked(Struct, frozen=True, tag=True):
     sentence: str
-
-
-class Used(Struct, frozen=True, tag=True):
-    library: UsedLibrary
 
 
 class HeldBack(Struct, frozen=True, tag=True):
@@ -57,10 +49,7 @@ class Viewed(Struct, frozen=True, tag=True):
     text: str | None = None
 
 
-class Finished(Struct, frozen=True, tag=True):
-    outcome: Outcome
-
-
 Event: TypeAlias = (
-    Entered | Saw | Loading | LoadFailed | Remarked | Used | HeldBack | Found | Attached | Viewed | Finished
+    Entered | Loading | LoadFailed | Remarked | HeldBack | Found | Attached | Viewed | Value | UsedLibrary | Outcome
 )
+"""The `Outcome` comes last."""

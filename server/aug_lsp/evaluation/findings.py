@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from msgspec import Struct, structs
+from msgspec import structs
 
 from aug_lsp.base.diagnostics import Diagnostic, Fix, Note
 from aug_lsp.base.text import Location
@@ -11,7 +11,7 @@ from aug_lsp.evaluation.deaths import Death
 from aug_lsp.evaluation.frames import with_help
 from aug_lsp.evaluation.results import Policy
 from aug_lsp.ffi.crashes import CrashRecord
-from aug_lsp.interpreter.runtime.outcomes import Failure, FailureKind
+from aug_lsp.interpreter.runtime.outcomes import Failure, FailureKind, UsedLibrary
 from aug_lsp.interpreter.runtime.positions import LOOP, NATIVE, OUTERMOST, RELEASING, decode
 from aug_lsp.process.supervisor import Ending, Run
 from aug_lsp.project.layout import STANDARD_LIBRARY
@@ -88,36 +88,34 @@ def _own_finding(failure: Failure, policy: Policy) -> Diagnostic:
     return rule.at(outermost, failure.message, related=related, fixes=[fix], help=advice)
 
 
-class Remains(Struct, frozen=True):
-    """What a child left in shared memory."""
-
-    places: Sequence[int]
-    crash: CrashRecord
-    is_sanitized: bool
-
-
 def of_ending(
-    snapshot: Snapshot, ending: Ending, run: Run[events.Event], remains: Remains, fallback: Location
+    snapshot: Snapshot,
+    ending: Ending,
+    run: Run[events.Event],
+    places: Sequence[int],
+    crash: CrashRecord,
+    fallback: Location,
+    is_sanitized: bool,
 ) -> Diagnostic:
-    """For a child that gave no outcome."""
+    """For a child that gave no outcome. It left `places` and `crash` in shared memory."""
     if ending.cause in ("garbled", "finished"):
         finding = rules.CRASH.at(fallback, "C closed or wrote to a file descriptor that it did not open")
         return with_output(finding, run.output)
     files = [event.path for event in run.messages if isinstance(event, events.Entered)]
-    outermost = decode(remains.places[OUTERMOST], files) or fallback
-    native, releasing, loop = (decode(remains.places[cell], files) for cell in (NATIVE, RELEASING, LOOP))
-    where, related = _activity(snapshot, native, releasing, remains.crash.release)
+    outermost = decode(places[OUTERMOST], files) or fallback
+    native, releasing, loop = (decode(places[cell], files) for cell in (NATIVE, RELEASING, LOOP))
+    where, related = _activity(snapshot, native, releasing, crash.release)
     advice = None
     if (library := library_being_loaded(run)) is not None:
         where, related = f" while {library} was being loaded", []
         advice = "a library's constructors run before its first call"
-    elif not where and ending.cause == "died" and any(isinstance(event, events.Used) for event in run.messages):
+    elif not where and ending.cause == "died" and any(isinstance(event, UsedLibrary) for event in run.messages):
         advice = "no native call was running: suspect a thread of the library, or memory that an earlier call damaged"
     views = [event for event in run.messages if isinstance(event, events.Viewed)]
     if views and views[-1].text is None:
         advice = "a viewer from aug-lsp.toml was running, which gets one second and must not crash"
     if ending.cause == "died":
-        death = Death(ending.status, bytes(run.tail), remains.crash, is_sanitized=remains.is_sanitized)
+        death = Death(ending.status, bytes(run.tail), crash, is_sanitized=is_sanitized)
         finding = rules.CRASH.at(outermost, death.cause + where, related=related, help=advice)
         finding = death.with_places(finding, snapshot)
         return finding if death.is_explained else with_output(finding, run.output)

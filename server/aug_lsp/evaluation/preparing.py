@@ -47,7 +47,7 @@ def open_choice(snapshot: Snapshot, choice: Choice, *, owns_process: bool = Fals
             message = message.replace(f"`{path}`", f"`{origin}`")
         raise BrokenLibrary(message) from None
     library.code.origins = choice.origins
-    library.code.link_inputs = ready.link_inputs or library.paths
+    library.code.link_inputs = ready.link_inputs or library.code.paths
     return library
 
 

@@ -13,6 +13,7 @@ from aug_lsp.interpreter.runtime.outcomes import UsedLibrary as UsedLibrary
 from aug_lsp.interpreter.runtime.outcomes import Value as Value
 from aug_lsp.process.lifecycle import START_VARIABLE
 from aug_lsp.process.supervisor import Cancelled as Cancelled
+from aug_lsp.rules.eval.failures import CRASH, LIMIT
 
 Status: TypeAlias = Literal["passed", "failed", "unsupported"]
 
@@ -68,6 +69,11 @@ class CaseResult(Struct, frozen=True):
     crash_stack: tuple[int, ...] = ()
     death_status: int | None = None
     """If its process died: the exit status, negated for a signal."""
+
+    @property
+    def death(self) -> Diagnostic | None:
+        """The crash or the limit that ended it."""
+        return next((item for item in self.findings if item.code in (CRASH.code, LIMIT.code)), None)
 
     @property
     def stop_reason(self) -> str | None:

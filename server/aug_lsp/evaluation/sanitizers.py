@@ -3,7 +3,7 @@
 import os
 import platform
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
 
@@ -53,10 +53,6 @@ def runtimes_for(snapshot: Snapshot, library: Path) -> tuple[str, ...]:
         runtimes.append(file or _from_compiler(library, kind, name))
     # AddressSanitizer finds `__cxa_throw` only if it is there when the process starts.
     return (*runtimes, *(file for name, file in needed.items() if runtimes and file and _CPP_RUNTIME.match(name)))
-
-
-def has_address_sanitizer(runtimes: Iterable[str]) -> bool:
-    return any(_kind(runtime) == "asan" for runtime in runtimes)
 
 
 def environment_with(runtimes: Sequence[str], environment: Mapping[str, str]) -> Mapping[str, str]:

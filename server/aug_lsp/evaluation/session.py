@@ -17,7 +17,7 @@ from aug_lsp.evaluation.library_choice import own_library, settings_fault
 from aug_lsp.evaluation.preparing import prepared
 from aug_lsp.evaluation.results import CODE_NAME, CannotEvaluate, CaseResult, Policy, Status, require_child_processes
 from aug_lsp.ffi.crashes import CrashRecord
-from aug_lsp.interpreter.runtime.outcomes import Outcome
+from aug_lsp.interpreter.runtime.outcomes import Outcome, UsedLibrary, Value
 from aug_lsp.interpreter.runtime.positions import CELL_COUNT
 from aug_lsp.interpreter.runtime.refusals import refusal
 from aug_lsp.interpreter.testing import runner
@@ -64,7 +64,7 @@ def _run_code(code: Source, child: Child) -> Outcome:
 
 
 def _run_main(child: Child) -> Outcome:
-    return runner.run_main(child.machine, child.job.path)
+    return runner.run_script(child.machine, child.machine.origin(child.job.path))
 
 
 class Session:
@@ -104,11 +104,11 @@ class Session:
         environment = self._environment(job)
         forks, places = lifecycle.may_fork() and not environment, SharedMemory(CELL_COUNT)
         crash = CrashRecord()
-        work = partial(_run_in_child, self._snapshot if forks else self._carried(), job, self._policy, places, crash)
+        launch = Launch(self._snapshot if forks else self._carried(), job, self._policy, environment)
         limits = self._limits(job, is_streamed=streams is not None)
         run: Run[events.Event] = Run(events.Event, limits, streams, self._interruption)
         try:
-            ending = run.execute(work, forks=forks, environment=environment)
+            ending = run.execute(partial(launch.run, places=places, crash=crash), forks=forks, environment=environment)
         except OSError as error:
             if run.has_started:
                 raise
@@ -117,10 +117,10 @@ class Session:
         views = {event.number: event.text for event in run.messages if isinstance(event, events.Viewed)}
         return self._result(job, run, ending, places, crash), list(views.values())
 
-    def standalone(self, job: Job) -> "Standalone":
+    def standalone(self, job: Job) -> "Launch":
         """The job for a process that this session does not start or watch, such as a debugger's. `prepare` first."""
         self._warm_up(job.path)
-        return Standalone(self._carried(), job, self._policy, self._environment(job))
+        return Launch(self._carried(), job, self._policy, self._environment(job))
 
     def sanitizer_runtimes(self, path: Path) -> dict[Path, tuple[str, ...]]:
         """Each library that a module's jobs may load, with what must be preloaded for it. `prepare` first."""
@@ -183,7 +183,7 @@ class Session:
     def _result(
         self, job: Job, run: Run[events.Event], ending: Ending, places: SharedMemory, crash: CrashRecord
     ) -> CaseResult:
-        outcomes = [event.outcome for event in run.messages if isinstance(event, events.Finished)]
+        outcomes = [event for event in run.messages if isinstance(event, Outcome)]
         if ending.cause == "finished" and outcomes:
             outcome = outcomes[0]
             found = [
@@ -192,12 +192,10 @@ class Session:
             if found and found[-1].severity is Severity.ERROR and not findings.is_from_checker(found[-1]):
                 found[-1] = findings.with_output(found[-1], run.output)
         else:
-            remains = findings.Remains(
-                places.cells, crash, is_sanitized=any(self.sanitizer_runtimes(job.path).values())
-            )
-            outcome, found = Outcome(), [findings.of_ending(self._snapshot, ending, run, remains, job.place)]
+            outcome, is_sanitized = Outcome(), any(self.sanitizer_runtimes(job.path).values())
+            found = [findings.of_ending(self._snapshot, ending, run, places.cells, crash, job.place, is_sanitized)]
         found += (event.finding for event in run.messages if isinstance(event, events.Found))
-        values = {event.value.location: event.value for event in run.messages if isinstance(event, events.Saw)}
+        values = {event.location: event for event in run.messages if isinstance(event, Value)}
         return CaseResult(
             job.id,
             _status(found),
@@ -205,7 +203,7 @@ class Session:
             tuple(values[place] for place in sorted(values)),
             outcome.result,
             run.output.decode("utf-8", "replace"),
-            tuple(dict.fromkeys(event.library for event in run.messages if isinstance(event, events.Used))),
+            tuple(dict.fromkeys(event for event in run.messages if isinstance(event, UsedLibrary))),
             tuple(dict.fromkeys(event.consent for event in run.messages if isinstance(event, events.HeldBack))),
             outcome.exit_status,
             b"".join(event.data for event in run.messages if isinstance(event, events.Attached)),
@@ -238,26 +236,21 @@ class _Carried(Struct, frozen=True):
         return snapshot
 
 
-class Standalone(Struct, frozen=True):
-    files: _Carried
+class Launch(Struct, frozen=True):
+    """All that a process needs in order to run a job."""
+
+    files: Snapshot | _Carried
     job: Job
     policy: Policy
     environment: Mapping[str, str]
     """Variables that the process must have been started with."""
 
-    def run(self, tell: Callable[[events.Event], None]) -> None:
-        _run_in_child(self.files, self.job, self.policy, SharedMemory(CELL_COUNT), CrashRecord(), tell)
-
-
-def _run_in_child(
-    files: Snapshot | _Carried,
-    job: Job,
-    policy: Policy,
-    places: SharedMemory,
-    crash: CrashRecord,
-    tell: Callable[[events.Event], None],
-) -> None:
-    Child(files if isinstance(files, Snapshot) else files.snapshot(), job, policy, places, crash, tell).run()
+    def run(
+        self, tell: Callable[[events.Event], None], places: SharedMemory | None = None, crash: CrashRecord | None = None
+    ) -> None:
+        """A parent that made `places` and `crash` can read from them where the process died."""
+        snapshot = self.files if isinstance(self.files, Snapshot) else self.files.snapshot()
+        Child(snapshot, self.job, self.policy, places or SharedMemory(CELL_COUNT), crash or CrashRecord(), tell).run()
 
 
 def _status(found: Sequence[Diagnostic]) -> Status:

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from aug_lsp.contract.entries import Entries, FunctionEntry, ResourceEntry, View
 from aug_lsp.contract.kinds import Kind, Ownership
-from aug_lsp.ffi.calls import NativeFunction, resource_of
+from aug_lsp.ffi.calls import NativeFunction, c_shape
 from aug_lsp.ffi.errors import Unavailable
 from aug_lsp.ffi.library import Library
 from aug_lsp.ffi.loading import LoadedCode
@@ -62,14 +62,6 @@ def bundled_path() -> Path:
 
 
 def serves(entry: FunctionEntry, entries: Entries) -> bool:
-    """True if the bundled library has this entry's symbol and C signature. Labels, bounds and effects may differ."""
+    """True if the bundled library has this entry's symbol and C signature."""
     own = _BY_SYMBOL.get(entry.symbol)
-    return own is not None and entry.is_sound and _shape(entry, entries) == _shape(own, BUNDLED_ENTRIES)
-
-
-def _shape(entry: FunctionEntry, entries: Entries) -> list[object]:
-    shape: list[object] = [entry.status]
-    for view in (*entry.params, entry.result):
-        resource = resource_of(view, entries)
-        shape.append((view.kind, view.ownership, resource.release if resource else view.release, view.release_length))
-    return shape
+    return own is not None and entry.is_sound and c_shape(entry, entries) == c_shape(own, BUNDLED_ENTRIES)

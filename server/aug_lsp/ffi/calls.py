@@ -84,6 +84,15 @@ def resource_of(view: View, entries: Entries) -> ResourceEntry | None:
     return next((resource for resource in entries.resources if resource.identity == view.resource), None)
 
 
+def c_shape(entry: FunctionEntry, entries: Entries) -> list[object]:
+    """A key that is equal for two entries that call C in the same way. Labels, bounds and effects may differ."""
+    shape: list[object] = [entry.symbol, entry.status]
+    for view in (*entry.params, entry.result):
+        resource = resource_of(view, entries)
+        shape.append((view.kind, view.ownership, resource.release if resource else view.release, view.release_length))
+    return shape
+
+
 def _direct_call(entry: FunctionEntry, prepare: _Prepare, function: NativeFunction) -> NativeFunction:
     if entry.result.kind is Kind.BOOL:
         return lambda *arguments: results.as_bool(entry, function(*prepare(arguments)))

@@ -5,11 +5,12 @@ Each argument is made as a ctypes object or as bytes. That is faster than `argty
 
 from array import array
 from collections.abc import Callable, Sequence
-from ctypes import c_char_p, c_double, c_int32, c_int64, c_uint8, c_uint64, c_void_p, cast
+from ctypes import c_char_p, c_double, c_uint8, c_uint64, c_void_p, cast
 from typing import Any, NamedTuple, TypeAlias
 
 from aug_lsp.contract.entries import ResourceEntry, View
-from aug_lsp.contract.kinds import FORMS, Kind
+from aug_lsp.contract.kinds import FORMS, INTEGER_RANGES, Kind
+from aug_lsp.ffi.cells import SCALAR_TYPES
 from aug_lsp.ffi.errors import NativeContractError
 from aug_lsp.ffi.handles import Handle
 
@@ -20,7 +21,6 @@ Lend: TypeAlias = Callable[[View, bytes], bytes | c_void_p]
 WRONG_VALUE = (TypeError, ValueError, OverflowError)
 """What a `Lower` raises for a value that is not of its kind."""
 
-_INTEGERS = {Kind.I64: (c_int64, -(2**63), 2**63 - 1), Kind.I32: (c_int32, -(2**31), 2**31 - 1)}
 _BOOLS = {False: (c_uint8(0),), True: (c_uint8(1),)}
 
 
@@ -52,9 +52,8 @@ def _lower_bool(value: bool) -> tuple[object, ...]:
 
 
 def _lower_integer(param: View) -> Lower:
-    c_type, least, most = _INTEGERS[param.kind]
-    low = least if param.minimum is None else max(least, param.minimum)
-    high = most if param.maximum is None else min(most, param.maximum)
+    c_type, (least, most) = SCALAR_TYPES[param.kind], INTEGER_RANGES[param.kind]
+    low, high = param.bounds
 
     def lower(value: int) -> tuple[object, ...]:
         if low <= value <= high:

@@ -44,10 +44,6 @@ class Library:
         self._watch = Watch(self._watchers) if watchers else None
 
     @property
-    def paths(self) -> tuple[Path, ...]:
-        return self.code.paths
-
-    @property
     def origins(self) -> tuple[Path, ...]:
         """What to show for `paths`, which may have been unpacked or linked into the cache."""
         return self.code.origins

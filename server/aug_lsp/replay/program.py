@@ -128,6 +128,16 @@ class Program(Struct, frozen=True):
     def constants(self) -> dict[int, Any]:
         return {step.out: step.value for step in self.steps if isinstance(step, Constant)}
 
+    @property
+    def starved_call(self) -> Call | None:
+        """The first call in which an allocation is made to fail."""
+        return next((call for call in self.calls if call.failing_allocation), None)
+
+    def call_at(self, position: int) -> Call:
+        call = self.steps[position]
+        assert isinstance(call, Call)
+        return call
+
     def position_of(self, step: Step) -> int:
         """Compares by identity, since two calls without arguments or result are equal."""
         return next(position for position, other in enumerate(self.steps) if other is step)

@@ -6,7 +6,7 @@ from typing import Any
 from msgspec import structs
 
 from aug_lsp.base.wording import closest, code_listing, counted, did_you_mean
-from aug_lsp.contract.entries import Entries, FunctionEntry, View
+from aug_lsp.contract.entries import Entries
 from aug_lsp.contract.kinds import Kind, Ownership
 from aug_lsp.replay.program import (
     Arithmetic,
@@ -61,15 +61,18 @@ def needed_steps(steps: Sequence[Step], is_wanted: Callable[[Step], bool]) -> li
     return kept[::-1]
 
 
-def keeping_calls(program: Program, is_wanted: Callable[[Call], bool]) -> Program:
-    """The program without its unwanted calls, and without the steps that need a value from one."""
-    kept, gone = [], set[int]()
-    for step in program.steps:
-        if gone.isdisjoint(step.args) and (not isinstance(step, Call) or is_wanted(step)):
+def pruned(program: Program, steps: Iterable[Step]) -> Program:
+    """Like `rebuilt`, and also without the steps that need a value which none of them defines."""
+    kept, defined = [], set[int]()
+    for step in steps:
+        if defined.issuperset(step.args):
             kept.append(step)
-        else:
-            gone.add(step.out)
+            defined.add(step.out)
     return rebuilt(program, kept)
+
+
+def keeping_calls(program: Program, is_wanted: Callable[[Call], bool]) -> Program:
+    return pruned(program, (step for step in program.steps if not isinstance(step, Call) or is_wanted(step)))
 
 
 def linked_to(program: Program, target: Call) -> Program:
@@ -104,16 +107,6 @@ def merged_entries(all_entries: Iterable[Entries]) -> Entries:
     resources = {entry.identity: entry for entries in listed for entry in entries.resources}
     functions = {entry.identity: entry for entries in listed for entry in entries.functions}
     return Entries(tuple(resources.values()), tuple(functions.values()))
-
-
-def c_shape(entry: FunctionEntry, entries: Entries) -> list[object]:
-    """A key that is equal for two entries if a program can call either in place of the other."""
-    releases = {resource.identity: resource.release for resource in entries.resources}
-
-    def shape(view: View) -> View:
-        return structs.replace(view, name="", resource=releases.get(view.resource or ""))
-
-    return [entry.symbol, entry.status, *map(shape, entry.params), shape(entry.result)]
 
 
 def _with_releases(program: Program, steps: list[Step], early: Collection[int]) -> list[Step]:

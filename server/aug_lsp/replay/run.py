@@ -4,7 +4,7 @@ import operator
 from collections.abc import Callable, Mapping
 from typing import Any, TypeAlias
 
-from aug_lsp.base.wording import counted, listing
+from aug_lsp.base.wording import counted, first_few
 from aug_lsp.ffi.calls import NativeFunction
 from aug_lsp.ffi.errors import NativeContractError, NativeError
 from aug_lsp.ffi.handles import Handle
@@ -34,7 +34,7 @@ OPERATIONS: dict[str, Callable[..., Any]] = {
 }  # fmt: skip
 Functions: TypeAlias = Mapping[str, NativeFunction]
 """A program's entries, bound to a library, by identity."""
-Observer: TypeAlias = Callable[[Event], None]
+Observer: TypeAlias = Callable[[Event], object]
 
 A_HANDLE = "a handle"
 """The answer of any call that gave a handle."""
@@ -62,10 +62,7 @@ def error_message(symbol: str, error: CallError) -> str:
 
 
 def wrong_message(values: list[Any]) -> str:
-    texts = list(map(brief, values[:_VALUES_NAMED]))
-    if len(values) > _VALUES_NAMED:
-        texts.append(f"{len(values) - _VALUES_NAMED:,} more")
-    return f"an assertion failed on {listing(texts)}"
+    return f"an assertion failed on {first_few(values, _VALUES_NAMED, brief)}"
 
 
 class Replay:

@@ -7,7 +7,7 @@ from msgspec import Struct
 
 from aug_lsp.base.wording import counted
 from aug_lsp.contract.entries import View
-from aug_lsp.contract.kinds import FORMS, Kind, Ownership
+from aug_lsp.contract.kinds import FORMS, INTEGER_RANGES, Kind, Ownership
 from aug_lsp.replay.program import (
     FLOAT_KINDS,
     UNFOLLOWED_KINDS,
@@ -181,9 +181,7 @@ class _Verifier:
             return
         _require(value in self._constants, f"needs a constant as `{param.name}`")
         constant = self._constants[value]
-        is_low = param.minimum is not None and constant < param.minimum
-        is_high = param.maximum is not None and constant > param.maximum
-        if is_low or is_high:
+        if param.kind in INTEGER_RANGES and not param.bounds[0] <= constant <= param.bounds[1]:
             raise Refusal(f"passes {constant} as `{param.name}`, which is outside its bounds")
 
 

@@ -24,7 +24,7 @@ from aug_lsp.replay.record.journal import Uncaught
 from aug_lsp.replay.record.recorder import Recorder
 from aug_lsp.syntax.examples import ExampleLine
 from aug_lsp.syntax.parser import parse
-from aug_lsp.tracing.results import Loaded, send_to
+from aug_lsp.tracing.results import Loaded
 
 
 class Locals(Struct, frozen=True):
@@ -68,13 +68,13 @@ def _record(
     chosen: Locals,
     lines: Sequence[ExampleLine] = (),
 ) -> Outcome:
-    machine, send = child.machine, send_to(child)
+    machine = child.machine
 
     def describe(entry: FunctionEntry) -> Entries:
-        send([Loaded(child.library(machine.natives.packages[id(entry)]).code.link_inputs)])
+        child.send([Loaded(child.library(machine.natives.packages[id(entry)]).code.link_inputs)])
         return describe_entry(child, entry)
 
-    recorder = Recorder(send, describe)
+    recorder = Recorder(child.send, describe)
     child.watchers = [recorder]
     instrumentation = Instrumentation(machine, recorder, last_statement, chosen.wanted, chosen.given)
     outcome = run()

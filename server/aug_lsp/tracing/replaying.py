@@ -14,6 +14,7 @@ from aug_lsp.evaluation.child import Child, Job
 from aug_lsp.evaluation.library_choice import own_library
 from aug_lsp.evaluation.session import Session
 from aug_lsp.ffi.bundled import BUNDLED_ENTRIES, bundled_library, serves
+from aug_lsp.ffi.calls import c_shape
 from aug_lsp.ffi.errors import Unavailable
 from aug_lsp.ffi.library import Library
 from aug_lsp.ffi.watching import Watcher
@@ -26,12 +27,11 @@ from aug_lsp.project.packages import Package, package_of
 from aug_lsp.project.snapshot import Snapshot
 from aug_lsp.replay.observations import Entered, Event, Left, run_of
 from aug_lsp.replay.program import Program, Refusal
-from aug_lsp.replay.rewriting import c_shape
 from aug_lsp.replay.run import Functions, replay
 from aug_lsp.replay.to_c.reproducer import reproducer
 from aug_lsp.replay.verify import verify
 from aug_lsp.rules.eval.failures import OTHER_DEPENDENCY
-from aug_lsp.tracing.results import Loaded, Trace, death_in, libraries_in, messages_in, send_to
+from aug_lsp.tracing.results import Loaded, Trace, libraries_in, messages_in
 
 CANNOT_BIND = (Unavailable, Refused, Unloadable)
 REPLAY = "<replay>"
@@ -63,14 +63,19 @@ class Replayer:
         messages = messages_in(result)
         if not messages:
             finding = result.findings[0]
-            if death_in(result):
+            if result.death:
                 raise UnreadableLibrary(f"the library could not be loaded: {finding.message}")
             raise (UnreadableLibrary if result.load_failed else Refusal)(finding.message)
         # A replay's findings are not shown, and its remarks are.
         warnings = (f"{item.message}." for item in result.findings if item.code == OTHER_DEPENDENCY.code)
         result = structs.replace(result, remarks=(*result.remarks, *warnings))
         events = [message for message in messages if isinstance(message, Event)]
-        return Trace(program, run_of(program, events, death_in(result)), result, libraries_in(messages))
+        return Trace(
+            program,
+            run_of(program, events, result.death.message if result.death else None),
+            result,
+            libraries_in(messages),
+        )
 
     def homes(self, program: Program) -> Homes:
         """Verify the program, and find a library for each of its functions. Raises `Refusal`."""
@@ -90,10 +95,10 @@ class Replayer:
         return reproducer(rows, package_name(self._snapshot, self._project.root), self._described.get(self._project))
 
     def _home_of(self, entry: FunctionEntry, carried: Entries) -> Package | None:
-        shape = c_shape(entry, carried)
+        shape = _shape_and_bounds(entry, carried)
         for package, described in self._described.items():
             same_symbol = (item for item in described.functions if item.symbol == entry.symbol and item.is_sound)
-            if any(c_shape(item, described) == shape for item in same_symbol):
+            if any(_shape_and_bounds(item, described) == shape for item in same_symbol):
                 return package
         if not self._described:
             return self._project
@@ -106,6 +111,10 @@ class Replayer:
             if any(resource.release == BUNDLED_ENTRIES.resources[0].release for resource in described.resources):
                 return package
         return self._project if own_library(self._snapshot, self._project).is_named else None
+
+
+def _shape_and_bounds(entry: FunctionEntry, described: Entries) -> object:
+    return c_shape(entry, described), [(view.minimum, view.maximum) for view in (*entry.params, entry.result)]
 
 
 def bind_program(child: Child, program: Program, homes: Homes, *watchers: Watcher) -> Functions:
@@ -128,8 +137,8 @@ def _replay_in_child(program: Program, homes: Homes, child: Child) -> Outcome:
         functions = bind_program(child, program, homes)
     except CANNOT_BIND as reason:
         return Outcome((Failure("unsupported", str(reason), (child.job.place,)),))
-    send, libraries = send_to(child), [library_of(child, home) for home in dict.fromkeys(homes.values())]
-    send([Loaded(tuple(path for library in libraries for path in library.code.link_inputs))])
+    libraries = [library_of(child, home) for home in dict.fromkeys(homes.values())]
+    child.send([Loaded(tuple(path for library in libraries for path in library.code.link_inputs))])
     for library in libraries:
         child.note_use(library)
     unsent: list[Event] = []
@@ -137,9 +146,9 @@ def _replay_in_child(program: Program, homes: Homes, child: Child) -> Outcome:
     def tell(event: Event) -> None:
         unsent.append(event)
         if isinstance(event, Entered | Left):
-            send(unsent)
+            child.send(unsent)
             unsent.clear()
 
     replay(program, functions, tell)
-    send(unsent)
+    child.send(unsent)
     return Outcome()

@@ -1,20 +1,19 @@
-"""Carries a child's messages to the parent, and turns them into a trace."""
+"""Reads a child's messages, and turns them into a trace."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from functools import cache
 from pathlib import Path
 from typing import Any, TypeAlias
 
 from msgspec import Struct, msgpack
 
-from aug_lsp.evaluation.child import Child
 from aug_lsp.evaluation.results import CaseResult
 from aug_lsp.process import messages as wire
 from aug_lsp.replay.observations import Run
 from aug_lsp.replay.program import Program
 from aug_lsp.replay.record.journal import JournalLine, assemble
 from aug_lsp.replay.verify import verify
-from aug_lsp.rules.eval.failures import ASSERTION, CRASH, EXAMPLE, LIMIT
+from aug_lsp.rules.eval.failures import ASSERTION, EXAMPLE
 
 
 class Loaded(Struct, frozen=True, tag=True):
@@ -40,11 +39,6 @@ class Trace(Struct, frozen=True):
 Message: TypeAlias = JournalLine | Loaded
 
 
-def send_to(child: Child) -> Callable[[Sequence[Struct]], None]:
-    """A function that sends messages to the parent, which reads them with `messages_in`."""
-    return lambda messages: child.attach(wire.frame(messages))
-
-
 def messages_in(result: CaseResult, union: Any = Message) -> list[Any]:
     """What the child sent before it ended. `union` is the type of those messages."""
     return [message for frame in wire.Inbox(_decoder(union)).feed(result.extra) for message in frame]
@@ -59,13 +53,9 @@ def libraries_in(messages: Sequence[Message]) -> tuple[Path, ...]:
     return tuple(dict.fromkeys(path for message in messages if isinstance(message, Loaded) for path in message.paths))
 
 
-def death_in(result: CaseResult) -> str | None:
-    return next((finding.message for finding in result.findings if finding.code in (CRASH.code, LIMIT.code)), None)
-
-
 def recorded_trace(result: CaseResult) -> Trace:
-    messages, death = messages_in(result), death_in(result)
+    messages = messages_in(result)
     journal = (message for message in messages if not isinstance(message, Loaded))
-    program, run = assemble(journal, death, result.stop_reason)
+    program, run = assemble(journal, result.death.message if result.death else None, result.stop_reason)
     verify(program)
     return Trace(program, run, result, libraries_in(messages))

@@ -6,7 +6,7 @@ from random import Random
 
 from aug_lsp.audit.fuzz import values
 from aug_lsp.audit.fuzz.mutations import Mutator
-from aug_lsp.replay.program import Call, Program
+from aug_lsp.replay.program import Program
 
 _MOST_PER_INPUT = 24
 _MOST_WAITING = 300
@@ -25,8 +25,7 @@ class Comparisons:
     def plan(self, program: Program, compared: Sequence[tuple[bytes, bytes]]) -> None:
         """Where an input holds what the library saw in a comparison, try what it wanted instead."""
         for position, index, param, value in self._mutator.inputs(program) if compared else ():
-            call = program.steps[position]
-            assert isinstance(call, Call)
+            call = program.call_at(position)
             by_novelty: dict[bool, list[object]] = defaultdict(list)
             for wanted, seen in compared:
                 key = (call.function, index, wanted.rstrip(b"\0"))

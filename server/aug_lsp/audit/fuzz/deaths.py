@@ -5,13 +5,14 @@ import signal
 from msgspec import Struct
 
 from aug_lsp.audit.fuzz import timer
-from aug_lsp.audit.fuzz.explorer import has_huge_argument
-from aug_lsp.audit.fuzz.outcomes import CRASH, SLOW, Symptom
+from aug_lsp.audit.fuzz.outcomes import CRASH, SLOW, Symptom, symptom_at
 from aug_lsp.base.diagnostics import Diagnostic
 from aug_lsp.evaluation.results import CaseResult
-from aug_lsp.replay.observations import symbol_of
-from aug_lsp.replay.program import Call, Program
+from aug_lsp.replay.program import Call, Program, failing_allocation
 from aug_lsp.rules.eval import failures
+
+HUGE = 2**24
+"""An integer of this size or more may be a size that a library cannot be expected to serve."""
 
 _FAULTS = ("SIGSEGV", "SIGBUS", "SIGFPE")
 _OUT_OF_MEMORY = ("std::bad_alloc", "std::bad_array_new_length", "std::length_error")
@@ -42,8 +43,7 @@ class Death(Struct, frozen=True):
     @property
     def is_starved(self) -> bool:
         """It died in the call whose allocation was made to fail."""
-        step = self.program.steps[self.position]
-        return isinstance(step, Call) and step.failing_allocation > 0
+        return failing_allocation(self.program.steps[self.position]) > 0
 
     @property
     def is_huge(self) -> bool:
@@ -67,14 +67,11 @@ class Death(Struct, frozen=True):
     @property
     def symptom(self) -> Symptom | None:
         """None for a stop that is a decision and no fault: on a failed allocation, or on a huge size."""
-        symbol = symbol_of(self.program, self.program.steps[self.position])
         if self.is_slow:
-            return Symptom(SLOW, symbol, self.position)
+            return symptom_at(self.program, SLOW, self.position)
         if self.is_deliberate and (self.is_starved or self.is_huge):
             return None
-        return Symptom(
-            CRASH, symbol, self.position, self.cause, any(call.failing_allocation for call in self.program.calls)
-        )
+        return symptom_at(self.program, CRASH, self.position, self.cause)
 
     @property
     def cause(self) -> str:
@@ -83,7 +80,6 @@ class Death(Struct, frozen=True):
         return f"{place.path}:{place.start}" if place else self.finding.message.partition(" (")[0]
 
 
-def death_of(program: Program, position: int, result: CaseResult) -> Death | None:
-    codes = (failures.CRASH.code, failures.LIMIT.code)
-    finding = next((item for item in result.findings if item.code in codes), None)
-    return None if finding is None else Death(program, position, result, finding)
+def has_huge_argument(program: Program, call: Call) -> bool:
+    constants = program.constants
+    return any(type(value := constants.get(number)) is int and abs(value) >= HUGE for number in call.args)

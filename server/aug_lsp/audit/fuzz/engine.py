@@ -7,7 +7,6 @@ import time
 from collections.abc import Callable
 from pathlib import Path
 from random import Random
-from typing import Literal
 
 from msgspec import structs
 
@@ -16,7 +15,7 @@ from aug_lsp.audit.fuzz.explorer import Explorer
 from aug_lsp.audit.fuzz.failures import Failure, Failures, as_it_ran
 from aug_lsp.audit.fuzz.feedback import Feedback
 from aug_lsp.audit.fuzz.kept import Kept
-from aug_lsp.audit.fuzz.results import Found, Fuzzed, Plan, Status
+from aug_lsp.audit.fuzz.results import Found, Fuzzed, Plan, Stage, Status
 from aug_lsp.audit.fuzz.sandbox import Sandbox
 from aug_lsp.audit.fuzz.scope import Scope, obstacles, scope_of
 from aug_lsp.audit.fuzz.search import Runner
@@ -125,13 +124,11 @@ class _Run:
         return time.monotonic() - self._began
 
     def _note_unreached(self, feedback: Feedback) -> None:
-        own = {
-            path: [number for number, has_run in lines.items() if not has_run]
-            for path, lines in feedback.lines(self._snapshot).items()
-            if path.is_relative_to(self._project.root) and path.name != SUPPORT_HEADER
-        }
-        if own:
-            self.result.unreached = {path: lines for path, lines in own.items() if lines}
+        unreached = feedback.unreached(self._snapshot)
+        if own := [
+            path for path in unreached if path.is_relative_to(self._project.root) and path.name != SUPPORT_HEADER
+        ]:
+            self.result.unreached = {path: unreached[path] for path in own if unreached[path]}
         else:
             self.result.remarks.append("Could not tell which lines of the sources ran.")
 
@@ -204,7 +201,7 @@ class _Run:
             self.result.remarks.append(remark)
         return list(filter(None, (seeds.fitted(program, scope) for program in recorded)))
 
-    def _report(self, stage: Literal["starting", "searching", "trying threads", "shrinking"]) -> None:
+    def _report(self, stage: Stage) -> None:
         calls = sum(tally.calls for tally in self._explorer.tallies.values()) if self._explorer else 0
         self._tell(Status(stage, self._elapsed, calls, len(self._failures.found)))
 

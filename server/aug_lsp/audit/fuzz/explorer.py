@@ -12,6 +12,7 @@ from msgspec import Struct
 
 from aug_lsp.audit.fuzz import values
 from aug_lsp.audit.fuzz.comparisons import Comparisons
+from aug_lsp.audit.fuzz.deaths import Death, has_huge_argument
 from aug_lsp.audit.fuzz.mutations import Mutator
 from aug_lsp.audit.fuzz.outcomes import Answer, Outcome
 from aug_lsp.audit.fuzz.scope import Scope
@@ -19,9 +20,6 @@ from aug_lsp.audit.fuzz.starving import Starver
 from aug_lsp.contract.entries import FunctionEntry
 from aug_lsp.contract.kinds import BUFFER_KINDS
 from aug_lsp.replay.program import Call, Program
-
-HUGE = 2**24
-"""An integer of this size or more may be a size that a library cannot be expected to serve."""
 
 _MOST_KEPT = 3000
 _MOST_WAITING = 2000
@@ -100,8 +98,7 @@ class Explorer:
         is_instructive = is_plain(program) and outcome.is_clean
         is_new, previous, weight = outcome.reached_new_code, "", _weight(program)
         for answer in outcome.answers:
-            call = program.steps[answer.position]
-            assert isinstance(call, Call)
+            call = program.call_at(answer.position)
             self._count(call, answer)
             if is_instructive:
                 is_new |= self._learn_from_call(program, call, answer, previous, is_light=weight < _HEAVY)
@@ -111,27 +108,30 @@ class Explorer:
         if is_new and (outcome.reached_new_code or weight < _HEAVY or len(self._corpus) < len(self._functions)):
             self._keep(weight, program)
         for position, nulled in self._mutator.with_null_inputs(program):
-            call = nulled.steps[position]
-            if isinstance(call, Call) and (self._is_first("null", call.function, position) or is_new):
+            if self._is_first("null", program.call_at(position).function, position) or is_new:
                 self._follow_ups.appendleft(nulled)
         self._comparisons.plan(program, outcome.compared)
 
-    def learn_of_death(self, call: Call | None, *, is_slow: bool, is_deliberate: bool, is_huge: bool) -> None:
+    def learn_of_death(self, death: Death) -> None:
         """Note that the process ended in a call, or after it in a release. Such calls are made less often."""
-        if call is None:
+        # C++ throws by itself, so an exception that nothing catches shows no care on the library's part.
+        if death.is_starved and death.is_deliberate and not death.is_out_of_memory_exception:
+            self.handles_allocation_failure = True
+        if (call := death.program.starved_call or death.call) is None:
             return
         identity, tally = call.function, self.tallies[call.function]
         if call.failing_allocation:
             tally.starved += 1
             self._starver.note_death()
             return
-        tally.slow += is_slow
-        tally.refused += is_deliberate and is_huge
-        tally.crashed += not is_slow and not (is_deliberate and is_huge)
-        if is_huge and (is_slow or is_deliberate):
+        is_refusal = death.is_deliberate and death.is_huge
+        tally.slow += death.is_slow
+        tally.refused += is_refusal
+        tally.crashed += not (death.is_slow or is_refusal)
+        if is_refusal or (death.is_huge and death.is_slow):
             self._huge_refusals[identity] += 1
         else:
-            self._cost[identity] += _SLOW_COST if is_slow else 1
+            self._cost[identity] += _SLOW_COST if death.is_slow else 1
 
     def example_of(self, identity: str) -> Program | None:
         """A program in which the entry succeeded."""
@@ -224,11 +224,6 @@ class Explorer:
 def is_plain(program: Program) -> bool:
     """Whether no allocation is made to fail, and no input is null."""
     return not any(call.failing_allocation or call.null_inputs for call in program.calls)
-
-
-def has_huge_argument(program: Program, call: Call) -> bool:
-    constants = program.constants
-    return any(type(value := constants.get(number)) is int and abs(value) >= HUGE for number in call.args)
 
 
 def _edge_order(targets: Sequence[FunctionEntry]) -> list[tuple[FunctionEntry, int | None, int]]:

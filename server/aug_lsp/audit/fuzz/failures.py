@@ -17,8 +17,8 @@ from aug_lsp.evaluation.session import Session
 from aug_lsp.project.packages import Package
 from aug_lsp.project.snapshot import Snapshot
 from aug_lsp.replay import observations
-from aug_lsp.replay.program import Call, Program, Release, Step
-from aug_lsp.replay.rewriting import rebuilt
+from aug_lsp.replay.program import Program, Release
+from aug_lsp.replay.rewriting import pruned, rebuilt
 from aug_lsp.replay.shrink import shrink
 from aug_lsp.rules.promise.calls import ERROR_RECORD
 from aug_lsp.rules.promise.protocol import EMPTY_ERROR, UNTOUCHED_OUTPUT
@@ -167,9 +167,7 @@ class _Shrinker:
     def run(self, program: Program, trial: Trial) -> tuple[Program, Trial]:
         self._trials[repr(program.steps)] = trial
         smaller = self._with_plain_releases(shrink(self._with_plain_releases(program), None, self._judged))
-        if repr(smaller.steps) not in self._trials:
-            self._trials[repr(smaller.steps)] = self._runner.trial(smaller)
-        return smaller, self._trials[repr(smaller.steps)]
+        return smaller, self._trials.get(repr(smaller.steps)) or self._runner.trial(smaller)
 
     def _with_plain_releases(self, program: Program) -> Program:
         """The program with all releases at its end, unless their order matters."""
@@ -188,17 +186,10 @@ class _Shrinker:
 
 def as_it_ran(failure: Failure) -> Program:
     """The program with the errors that its calls gave, and without the steps that were skipped because of them."""
-    program, errors = failure.program, failure.trial.run.errors if failure.trial else {}
-    steps, gone = list[Step](), set[int]()
-    for position, step in enumerate(program.steps):
-        if not gone.isdisjoint(step.args):
-            gone.add(step.out)
-        elif isinstance(step, Call) and position in errors:
-            gone.add(step.out)
-            steps.append(structs.replace(step, out=0, error=errors[position], caught=bool(errors[position].code)))
-        else:
-            steps.append(step)
-    return rebuilt(program, steps)
+    steps = list(failure.program.steps)
+    for position, error in failure.trial.run.errors.items() if failure.trial else ():
+        steps[position] = structs.replace(steps[position], out=0, error=error, caught=bool(error.code))
+    return pruned(failure.program, steps)
 
 
 def _with_shared_cause(breach: Breach) -> Breach:

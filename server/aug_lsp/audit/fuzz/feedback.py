@@ -118,9 +118,8 @@ class Feedback:
         return found
 
     def unreached(self, snapshot: Snapshot) -> dict[Path, list[int]]:
-        """The lines that never ran, for each file that has some."""
-        missed = {path: [n for n, ran in lines.items() if not ran] for path, lines in self.lines(snapshot).items()}
-        return {path: lines for path, lines in missed.items() if lines}
+        """For each file with code in the library, the lines that never ran."""
+        return {path: [n for n, ran in lines.items() if not ran] for path, lines in self.lines(snapshot).items()}
 
 
 def _narrowed(first: bytes, second: bytes) -> Iterator[tuple[bytes, bytes]]:

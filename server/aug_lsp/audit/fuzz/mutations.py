@@ -113,8 +113,7 @@ class Mutator:
                         yield position, index, param, constants[step.args[index]]
 
     def with_argument(self, program: Program, position: int, index: int, value: Any) -> Program:
-        call = program.steps[position]
-        assert isinstance(call, Call)
+        call = program.call_at(position)
         # A draft numbers each value by the place of its step.
         at = call.args[index] - 1
         kind = self._functions[call.function].params[index].kind

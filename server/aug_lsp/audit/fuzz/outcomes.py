@@ -4,8 +4,11 @@ from typing import Any, TypeAlias
 
 from msgspec import Struct
 
+from aug_lsp.replay.observations import symbol_of
+from aug_lsp.replay.program import Program
+
 CRASH, SLOW, INVALID = "crash", "slow", "invalid"
-"""The kinds of symptom that are not the probe's: a death, a limit, and a result that August refuses."""
+"""Three kinds of symptom: a death, a limit, and a result that August refuses."""
 UNTOUCHED = "untouched"
 """The kind of symptom that means something only if the function never touches its output."""
 
@@ -29,6 +32,7 @@ class Symptom(Struct, frozen=True, array_like=True):
     """A sign of a broken promise, which is yet to be confirmed."""
 
     kind: str
+    """A `FaultKind`, the lower-case name of a `Misuse` or an `Access`, "leak", "files", "unwritten", or one above."""
     symbol: str
     """The C function that was running."""
     position: int
@@ -41,6 +45,12 @@ class Symptom(Struct, frozen=True, array_like=True):
     def key(self) -> Key:
         """It is equal for one fault in different programs."""
         return self.kind, self.symbol, self.detail, self.is_starved
+
+
+def symptom_at(program: Program, kind: str, position: int, detail: str = "") -> Symptom:
+    return Symptom(
+        kind, symbol_of(program, program.steps[position]), position, detail, program.starved_call is not None
+    )
 
 
 class Outcome(Struct, frozen=True, array_like=True):

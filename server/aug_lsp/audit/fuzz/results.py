@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Sequence
 from pathlib import Path
-from typing import Literal
+from typing import Literal, TypeAlias
 
 from msgspec import Struct
 
@@ -10,6 +10,8 @@ from aug_lsp.audit.fuzz.explorer import Tally
 from aug_lsp.base.diagnostics import Diagnostic
 from aug_lsp.evaluation.results import CaseResult
 from aug_lsp.replay.program import Program
+
+Stage: TypeAlias = Literal["starting", "searching", "trying threads", "shrinking"]
 
 
 class Plan(Struct, frozen=True):
@@ -25,7 +27,7 @@ class Plan(Struct, frozen=True):
 
 
 class Status(Struct, frozen=True):
-    stage: Literal["starting", "searching", "trying threads", "shrinking"]
+    stage: Stage
     seconds: float
     calls: int
     failures: int

@@ -8,34 +8,22 @@ from pathlib import Path
 
 from msgspec import structs
 
-from aug_lsp.evaluation.building import Builder
 from aug_lsp.evaluation.child import Child, Job
-from aug_lsp.evaluation.results import CaseResult, Policy
+from aug_lsp.evaluation.results import CaseResult
 from aug_lsp.evaluation.session import Session
 from aug_lsp.interpreter.runtime.outcomes import Outcome
 from aug_lsp.process.supervisor import Limits, Streams
-from aug_lsp.project.snapshot import Snapshot
 
 
 class Sandbox(Session):
-    def __init__(
-        self,
-        snapshot: Snapshot,
-        policy: Policy,
-        interruption: int | None = None,
-        builder: Builder | None = None,
-        *,
-        is_confined: bool = True,
-    ) -> None:
-        """As for `Session`. Jobs get their empty folder even when they are not confined."""
-        super().__init__(snapshot, policy, interruption, builder)
-        self._is_confined = is_confined
-        self.memory_bytes: int | None = None
-        """A limit for each job, if it is lower than the session's own."""
+    is_confined = True
+    """Jobs get their empty folder even when they are not confined."""
+    memory_bytes: int | None = None
+    """A limit for each job, if it is lower than the session's own."""
 
     def run(self, job: Job, streams: Streams | None = None) -> CaseResult:
         with tempfile.TemporaryDirectory(prefix="aug-lsp-fuzz-", ignore_cleanup_errors=True) as name:
-            work = partial(_prepared, job.work, Path(name) if self._is_confined else None)
+            work = partial(_prepared, job.work, Path(name) if self.is_confined else None)
             return super().run(structs.replace(job, work=work, folder=Path(name)), streams)
 
     def _limits(self, job: Job, *, is_streamed: bool) -> Limits:

@@ -3,7 +3,7 @@
 from collections.abc import Collection, Mapping
 from pathlib import Path
 
-from msgspec import Struct, structs
+from msgspec import Struct
 
 from aug_lsp.audit.fuzz import values
 from aug_lsp.audit.targets import Subject, is_exempt, subjects_by_symbol
@@ -13,8 +13,6 @@ from aug_lsp.interpreter.runtime.refusals import refusal
 from aug_lsp.project.native import entries
 from aug_lsp.project.packages import Package
 from aug_lsp.project.snapshot import Snapshot
-from aug_lsp.replay.program import Program
-from aug_lsp.replay.rewriting import c_shape
 from aug_lsp.semantics.native.bindings import bindings
 
 EXEMPT = "it is exempt"
@@ -49,15 +47,6 @@ class Scope(Struct, frozen=True):
         """Each entry that makes a handle from another, with each that takes what it made."""
         makers = (entry for entry in self.entries.functions if entry.result.resource and _needed(entry))
         return [(maker, use) for maker in makers for use in self.users[maker.result.resource or ""]]
-
-    def fitting(self, program: Program) -> list[str]:
-        """The identities under which a program calls what is still described in the same way here."""
-        functions = self.functions
-        return [
-            identity
-            for identity, entry in program.functions.items()
-            if identity in functions and _shape(entry, program.entries) == _shape(functions[identity], self.entries)
-        ]
 
 
 def exempt_symbols(snapshot: Snapshot, project: Package) -> frozenset[str]:
@@ -117,10 +106,3 @@ def _fault(snapshot: Snapshot, module: Path, entry: FunctionEntry) -> str | None
         if param.kind in (Kind.I32, Kind.I64) and not values.edges(param):
             return f"the bounds of `{param.name}` admit no value"
     return refusal(snapshot, module, entry.name) if entry.name in bindings(snapshot, module) else None
-
-
-def _shape(entry: FunctionEntry, described: Entries) -> list[object]:
-    """The entry's C shape without bounds, since each value is checked against today's bounds anyway."""
-    params = tuple(structs.replace(param, minimum=None, maximum=None) for param in entry.params)
-    result = structs.replace(entry.result, minimum=None, maximum=None)
-    return c_shape(structs.replace(entry, params=params, result=result), described)

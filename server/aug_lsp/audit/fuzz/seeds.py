@@ -13,6 +13,7 @@ from aug_lsp.audit.fuzz.timer import CallTimer
 from aug_lsp.evaluation.child import Child
 from aug_lsp.evaluation.session import Session, case_job
 from aug_lsp.ffi import watching
+from aug_lsp.ffi.calls import c_shape
 from aug_lsp.interpreter.runtime.exceptions import Unsupported
 from aug_lsp.interpreter.runtime.outcomes import Outcome
 from aug_lsp.interpreter.testing.cases import cases_in
@@ -22,7 +23,7 @@ from aug_lsp.project.snapshot import Snapshot
 from aug_lsp.replay.program import Call, Program, Unrecorded
 from aug_lsp.replay.record.calls import CallRecorder
 from aug_lsp.tracing.recording import describe_entry
-from aug_lsp.tracing.results import recorded_trace, send_to
+from aug_lsp.tracing.results import recorded_trace
 
 _MOST_CALLS_PER_CASE = 60
 _NEXT_CASE = Unrecorded("the next case")
@@ -52,12 +53,13 @@ def recorded(snapshot: Snapshot, session: Session, project: Package, timer: Call
 
 def fitted(program: Program, scope: Scope) -> Program | None:
     """The program without the calls that may not be made now. None if no call is left."""
-    functions, constants, fitting = scope.functions, program.constants, scope.fitting(program)
+    functions, constants, carried = scope.functions, program.constants, program.functions
 
     def is_allowed(call: Call) -> bool:
-        if call.function not in fitting:
+        entry = functions.get(call.function)
+        if entry is None or c_shape(entry, scope.entries) != c_shape(carried[call.function], program.entries):
             return False
-        given = zip(functions[call.function].params, call.args, strict=True)
+        given = zip(entry.params, call.args, strict=True)
         return all(values.admits(param, constants[value]) for param, value in given if value in constants)
 
     draft = Draft(scope.entries, functions)
@@ -78,7 +80,7 @@ class _Gatekeeper(watching.Watcher):
 
 
 def _record(first: int, exempt: frozenset[str], timer: CallTimer, seconds: float, child: Child) -> Outcome:
-    gatekeeper, recorder = _Gatekeeper(exempt), CallRecorder(send_to(child), partial(describe_entry, child))
+    gatekeeper, recorder = _Gatekeeper(exempt), CallRecorder(child.send, partial(describe_entry, child))
     child.watchers, end = [gatekeeper, recorder], time.monotonic() + seconds
     for case in cases_in(child.snapshot, child.job.path)[first:]:
         recorder.take(_NEXT_CASE)

@@ -21,6 +21,12 @@ def table(fuzzed: Fuzzed) -> Iterator[str]:
         yield "  ".join([name.ljust(widths[0]), *map(str.rjust, counts, widths[1:])])
 
 
+def extent(results: Sequence[Fuzzed]) -> str:
+    """Such as "3 entries with 900 calls"."""
+    calls = [tally.calls for fuzzed in results for tally in fuzzed.tallies.values() if tally.calls]
+    return f"{counted(len(calls), 'entry', 'entries')} with {counted(sum(calls), 'call')}"
+
+
 def remarks(fuzzed: Fuzzed, shown: Callable[[Path], str]) -> Iterator[str]:
     """Sentences about what was not reached. `shown` gives a path as the user should see it."""
     tallies = fuzzed.tallies.items()

@@ -14,12 +14,8 @@ class CallTimer(Struct, frozen=True):
     timeout: float
     """The project's time limit for a case. One call gets a share of it."""
 
-    @property
-    def seconds(self) -> float:
-        return self.timeout * _PROCESSOR_SHARE
-
     def start(self, calls: int = 1) -> None:
-        signal.setitimer(signal.ITIMER_PROF, calls * self.seconds)
+        signal.setitimer(signal.ITIMER_PROF, calls * self.timeout * _PROCESSOR_SHARE)
         signal.setitimer(signal.ITIMER_REAL, calls * self.timeout * _CLOCK_SHARE)
 
     def stop(self) -> None:

@@ -60,18 +60,11 @@ _EDGES: dict[Kind, list[Any]] = {
 _LETTERS = "abcxyzABC0123456789 .,-_:=é€\0"
 
 
-def bounds(param: View) -> tuple[int, int]:
-    """The least and the greatest integer that August passes on. If the first is larger, it passes none."""
-    half = 2 ** (_WIDTHS[param.kind] - 1)
-    low = -half if param.minimum is None else max(param.minimum, -half)
-    return low, half - 1 if param.maximum is None else min(param.maximum, half - 1)
-
-
 def admits(param: View, value: Any) -> bool:
     """Whether a value of the parameter's kind can be passed for it."""
     if param.kind not in _WIDTHS:
         return True
-    low, high = bounds(param)
+    low, high = param.bounds
     return bool(low <= value <= high)
 
 
@@ -80,7 +73,7 @@ def edges(param: View) -> list[Any]:
     """The values at which mistakes are likeliest, the most telling first."""
     if param.kind not in _WIDTHS:
         return _EDGES[param.kind]
-    low, high = bounds(param)
+    low, high = param.bounds
     return [number for number in dict.fromkeys([low, high, *_INTEGERS, low + 1, high - 1]) if low <= number <= high]
 
 
@@ -107,7 +100,7 @@ def ordinary(param: View, random: Random) -> Any:
             return [_ordinary_text(random.randint(1, 4), random) for _ in range(size // 2)]
         case Kind.BYTES:
             return random.randbytes(size) if random.random() < 0.5 else _ordinary_text(size, random).encode()
-    low, high = bounds(param)
+    low, high = param.bounds
     number = random.randrange(random.choice((4, 4, 16, 128, 5000)))
     return number if low <= number <= high else min(low + number, high) if low > 0 else max(high - number, low)
 
@@ -129,7 +122,7 @@ def changed(param: View, value: Any, tokens: list[bytes], random: Random) -> Any
         case Kind.BYTES:
             return _changed_bytes(value, tokens, random)
     step, bit = random.randint(-8, 8), 1 << random.randrange(_WIDTHS[param.kind] - 1)
-    low, high = bounds(param)
+    low, high = param.bounds
     return min(max(random.choice((value + step, value + step, value * 2, value // 2, -value, value ^ bit)), low), high)
 
 

@@ -15,7 +15,7 @@ from aug_lsp.evaluation.frames import with_help
 from aug_lsp.project.packages import Package
 from aug_lsp.project.snapshot import Snapshot
 from aug_lsp.replay.observations import symbol_of
-from aug_lsp.replay.program import Call, Program
+from aug_lsp.replay.program import Program
 from aug_lsp.rules.promise import generated as rules
 
 # What the evaluation says of any death outside the interpreter's own calls.
@@ -26,17 +26,15 @@ _CHECKS_NONE = "the library was seen to check no allocation at all, so this is o
 
 def breaches_of(snapshot: Snapshot, project: Package, program: Program, trial: Trial) -> Iterator[Breach]:
     """What only a trial shows: a crash, and results that August refuses."""
-    starved = next((call for call in program.calls if call.failing_allocation), None)
     for position, error in trial.run.errors.items():
-        call = program.steps[position]
-        if not error.code and isinstance(call, Call):
-            subject = Subject(project, program.functions[call.function])
-            rule = rules.UNCHECKED_ALLOCATION if starved else rules.INVALID_RESULT
+        if not error.code:
+            subject = Subject(project, program.functions[program.call_at(position).function])
+            rule = rules.UNCHECKED_ALLOCATION if program.starved_call else rules.INVALID_RESULT
             note = subject.note(snapshot, (*subject.entry.pointer, "result"), "the result is described here")
             finding = rule.at(_place(snapshot, subject), error.message, related=[note])
             yield Breach((rule.code, subject.entry.symbol), subject, finding)
     if trial.death is not None and any(symptom.kind == CRASH for symptom in trial.symptoms):
-        yield _of_death(snapshot, project, trial.death, starved)
+        yield _of_death(snapshot, project, trial.death)
 
 
 def finding_for(
@@ -63,14 +61,14 @@ def finding_for(
     return finding
 
 
-def _of_death(snapshot: Snapshot, project: Package, death: Death, starved: Call | None) -> Breach:
-    program, call = death.program, starved or death.call or death.program.calls[-1]
+def _of_death(snapshot: Snapshot, project: Package, death: Death) -> Breach:
+    program, call = death.program, death.program.starved_call or death.call or death.program.calls[-1]
     subject = Subject(project, program.functions[call.function])
     message, symbol = death.finding.message, symbol_of(program, program.steps[death.position])
     if " in the release function " not in message:
         message += f" in `{symbol}`"
     lines = (line for line in (death.finding.help or "").split("\n") if not line.startswith(_NO_CALL_WAS_RUNNING))
-    rule = rules.UNCHECKED_ALLOCATION if starved else rules.CRASH
+    rule = rules.UNCHECKED_ALLOCATION if program.starved_call else rules.CRASH
     finding = rule.at(_place(snapshot, subject), message, related=death.finding.related, help="\n".join(lines) or None)
     # Without debug information, nothing shows that the crashes of two functions have one cause.
     return Breach((rule.code, death.cause, None if death.finding.related else symbol), subject, finding)

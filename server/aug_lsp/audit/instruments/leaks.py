@@ -116,8 +116,7 @@ class _Search:
     def culprits(self, gauge: _Gauge) -> Iterator[Leak]:
         repetitions = self.repetitions
         for position, size in _never_freed(self._changes(gauge), gauge.least):
-            call = self._program.steps[position]
-            assert isinstance(call, Call)
+            call = self._program.call_at(position)
             answers = {repr(self._replay(self._program.before(position + 1)).answer(position)) for _ in range(2)}
             yield Leak(call, round(size), repetitions, len(answers) > 1)
 

@@ -53,12 +53,34 @@ class Lane(Struct, frozen=True):
     only_reads: bool
     """The target makes and changes no handle, so it can be called again on the same ones."""
 
+    @property
+    def call(self) -> Call:
+        return self.program.call_at(self.target)
+
 
 class BoundLane(Struct, frozen=True):
     lane: Lane
     functions: Functions
     gated: Functions
     """The same functions, each of which waits for a second thread before it starts."""
+
+
+class LaneRun(Replay):
+    """One run of a lane, in three parts that may be on different threads."""
+
+    def __init__(self, bound: BoundLane) -> None:
+        super().__init__(bound.lane.program, keeps_going=True)
+        self._target, self._functions = bound.lane.target, bound.functions
+
+    def prepare(self) -> None:
+        self.run(self._functions, 0, self._target)
+
+    def call_target(self, functions: Functions) -> None:
+        self.run(functions, self._target, self._target + 1)
+
+    def finish(self) -> None:
+        self.run(self._functions, self._target + 1, len(self._program.steps))
+        self.release_rest()
 
 
 class Race(Struct, frozen=True, tag=True):
@@ -226,10 +248,7 @@ class RaceSearch:
 
     def _race(self, position: _Position, overlapping: str) -> Race:
         lane = self._lanes[position[0]].lane
-        target, witness = lane.program.steps[lane.target], lane.program.steps[position[1]]
-        assert isinstance(target, Call)
-        assert isinstance(witness, Call)
-        return Race(target, witness, min(self._alone[position]), overlapping)
+        return Race(lane.call, lane.program.call_at(position[1]), min(self._alone[position]), overlapping)
 
     def _share_used(self) -> float:
         return (time.monotonic() - self._started) / self._seconds
@@ -245,7 +264,7 @@ class _Work:
         if not self.lane.only_reads:
             copies = min(copies, max(_MOST_CALLS_PER_TURN // len(self.lane.program.calls), 2))
         self._calls_per_copy = copies if self.lane.only_reads else 1
-        self.copies = [Replay(self.lane.program, keeps_going=True) for _ in range(copies // self._calls_per_copy)]
+        self.copies = [LaneRun(self._bound) for _ in range(copies // self._calls_per_copy)]
         self._targets_answers: list[object] = []
 
     def answers(self, position: int) -> list[object]:
@@ -253,7 +272,8 @@ class _Work:
         return self._targets_answers if is_target else [copy.answer(position) for copy in self.copies]
 
     def prepare(self) -> None:
-        self._run(self._bound.functions, 0, self.lane.target)
+        for copy in self.copies:
+            copy.prepare()
 
     def call_target(self) -> float:
         """Returns the seconds that a call took on average."""
@@ -270,19 +290,13 @@ class _Work:
             gate.leave()
 
     def finish(self) -> None:
-        self._run(self._bound.functions, self.lane.target + 1, len(self.lane.program.steps))
         for copy in self.copies:
-            copy.release_rest()
+            copy.finish()
 
     def _call_target(self, functions: Functions) -> None:
-        target = self.lane.target
         for copy in self.copies * self._calls_per_copy:
-            copy.run(functions, target, target + 1)
-            self._targets_answers.append(copy.answer(target))
-
-    def _run(self, functions: Functions, start: int, stop: int) -> None:
-        for copy in self.copies:
-            copy.run(functions, start, stop)
+            copy.call_target(functions)
+            self._targets_answers.append(copy.answer(self.lane.target))
 
 
 def _settle(number: int) -> None:

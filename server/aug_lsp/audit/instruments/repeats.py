@@ -89,7 +89,7 @@ class Repeats:
                 yield from [] if lost else [Undecided(self._count, was_growing=self._count > 1)]
                 return
             with self._watcher.paused():
-                observer = self._observe if any(call.failing_allocation for call in self._program.calls) else None
+                observer = self._observe if self._program.starved_call else None
                 verdicts = find_leaks(self._program, self._functions, seconds, [*known, *found], observer)
                 yield from (item for item in verdicts if not (isinstance(item, Leak) and item.call in found))
 
@@ -150,8 +150,7 @@ class Repeats:
         return any(self._position_of(note) == maker for note in self._watcher.survivors(self._mark(0)))
 
     def _leak(self, position: int, size: int, kind: Literal["lost", "files"]) -> Leak:
-        call, prefix = self._program.steps[position], self._program.before(position + 1)
-        assert isinstance(call, Call)
+        call, prefix = self._program.call_at(position), self._program.before(position + 1)
         # A result that varies may be a key to what the library keeps.
         answers = {repr(self._replay(prefix).answer(position)) for _ in range(2) if self._has_time()}
         return Leak(call, size, self._count, len(answers) > 1, kind)
@@ -160,8 +159,7 @@ class Repeats:
         while not self._count or (self._unwritten and self._count < _CONVINCING_FILLS and self._has_time()):
             self._repeat()
         for position, (size, bits) in self._unwritten.items() if self._count >= _CONVINCING_FILLS else ():
-            call = self._program.steps[position]
-            assert isinstance(call, Call)
+            call = self._program.call_at(position)
             yield Unwritten(call, ((bits & -bits).bit_length() - 1) // 8, bits.bit_count(), size)
 
     def _leaked_files(self, origin: int) -> Iterator[Leak | Undecided]:

@@ -12,11 +12,11 @@ from typing import Any
 from msgspec import Struct
 
 from aug_lsp.audit.instruments import outputs
-from aug_lsp.audit.instruments.races import BoundLane, shown
+from aug_lsp.audit.instruments.races import BoundLane, LaneRun, shown
 from aug_lsp.contract.kinds import BUFFER_KINDS
 from aug_lsp.ffi import watching
 from aug_lsp.replay.program import Call, CallError
-from aug_lsp.replay.run import Functions, Replay
+from aug_lsp.replay.run import Functions
 
 # Which thread makes each call, 0 being the first. The order is uneven, so that no rhythm of the library's can match it.
 _TURNS = (0, 1, 1, 0, 0, 2, 3, 2, 0, 3, 0)
@@ -41,7 +41,7 @@ class SharedResult(Struct, frozen=True, tag=True):
 
 
 def off_the_first_thread(
-    bound: BoundLane, set_up: Callable[[], object], tell: Callable[[Away], None], *, leaves: bool = True
+    bound: BoundLane, set_up: Callable[[], object], tell: Callable[[Away], object], *, leaves: bool = True
 ) -> ThreadBound | None:
     """Run the whole lane on this thread and on three others, each of which first calls `set_up`.
 
@@ -55,13 +55,12 @@ def off_the_first_thread(
         """Whether the target was called, and what it gave. A failure of an earlier call is that entry's own."""
         if turn and is_first:
             set_up()
-        done = Replay(lane.program, keeps_going=True)
-        done.run(bound.functions, 0, lane.target)
+        done = LaneRun(bound)
+        done.prepare()
         tell(Away(bool(turn)))
-        done.run(bound.functions, lane.target, lane.target + 1)
+        done.call_target(bound.functions)
         tell(Away(False))
-        done.run(bound.functions, lane.target + 1, len(lane.program.steps))
-        done.release_rest()
+        done.finish()
         return done.has_called(lane.target), done.answer(lane.target)
 
     with ExitStack() as stack:
@@ -78,7 +77,7 @@ def off_the_first_thread(
                 return None
             if turn:
                 elsewhere = shown(given)
-    return ThreadBound(_target(bound), min(answers[0]), elsewhere) if leaves else None
+    return ThreadBound(lane.call, min(answers[0]), elsewhere) if leaves else None
 
 
 class _OnResult(watching.Watcher):
@@ -98,18 +97,25 @@ def shared_result(
     Results that only point to the same constant are legal. To tell them from a buffer that is rewritten with the same
     bytes, one byte of the first result is changed for the time.
     """
-    first, second = lanes[0], lanes[-1] if not _target(lanes[-1]).error else lanes[0]
-    entry = first.lane.program.functions[_target(first).function]
+    first, second = lanes[0], lanes[-1] if not lanes[-1].lane.call.error else lanes[0]
+    entry = first.lane.program.functions[first.lane.call.function]
     if entry.result.kind not in BUFFER_KINDS or not entry.params:
         return None
     rewritten: list[bool] = []
-    runs: list[_LaneRun] = []
+    runs: list[LaneRun] = []
+    # The steps around the second target run on its thread if they may, and otherwise on this one.
+    is_away = second.lane.prepares_on_thread
 
     def shares(live: range) -> bool:
         """Make the second result, and say whether it lies on the first."""
         made: list[range] = []
-        runs.append(run := _LaneRun(second, thread))
-        if not wait([thread.submit(run.call_target, bind(second, _OnResult(made.append)))], _LOCKED_SECONDS).done:
+        watched = bind(second, _OnResult(made.append))
+        runs.append(run := LaneRun(second))
+        if is_away:
+            thread.submit(run.prepare)
+        else:
+            run.prepare()
+        if not wait([thread.submit(run.call_target, watched)], _LOCKED_SECONDS).done:
             return False
         return any(other.start < live.stop and live.start < other.stop for other in made)
 
@@ -124,39 +130,18 @@ def shared_result(
             _write_byte(live.start, before[0])
 
     with ThreadPoolExecutor(1) as thread:
-        runs.append(own := _LaneRun(first, None))
+        own = LaneRun(first)
+        own.prepare()
         own.call_target(bind(first, _OnResult(while_live)))
         # A second call that waited for a lock can end now.
         thread.submit(lambda: None).result()
+        own.finish()
         for run in runs:
-            run.finish()
-    return SharedResult(_target(first)) if any(rewritten) else None
-
-
-class _LaneRun:
-    """One run of a lane. The steps around its target run on `thread` if they may, and otherwise on this one."""
-
-    def __init__(self, bound: BoundLane, thread: ThreadPoolExecutor | None) -> None:
-        self._lane, self._functions = bound.lane, bound.functions
-        self._thread = thread if bound.lane.prepares_on_thread else None
-        self._replay = Replay(bound.lane.program, keeps_going=True)
-        if self._thread is None:
-            self._replay.run(self._functions, 0, self._lane.target)
-
-    def call_target(self, watched: Functions) -> None:
-        if self._thread is not None:
-            self._replay.run(self._functions, 0, self._lane.target)
-        self._replay.run(watched, self._lane.target, self._lane.target + 1)
-
-    def finish(self) -> None:
-        if self._thread is None:
-            self._run_rest()
-        else:
-            self._thread.submit(self._run_rest).result()
-
-    def _run_rest(self) -> None:
-        self._replay.run(self._functions, self._lane.target + 1, len(self._lane.program.steps))
-        self._replay.release_rest()
+            if is_away:
+                thread.submit(run.finish).result()
+            else:
+                run.finish()
+    return SharedResult(first.lane.call) if any(rewritten) else None
 
 
 def _write_byte(address: int, byte: int) -> bool:
@@ -170,9 +155,3 @@ def _write_byte(address: int, byte: int) -> bool:
     finally:
         os.close(reading)
         os.close(writing)
-
-
-def _target(bound: BoundLane) -> Call:
-    call = bound.lane.program.steps[bound.lane.target]
-    assert isinstance(call, Call)
-    return call

@@ -6,12 +6,13 @@ import random
 import sys
 from collections.abc import Sequence
 
+from aug_lsp.audit.coverage import verdict
 from aug_lsp.audit.fuzz import feedback, summary
 from aug_lsp.audit.fuzz.engine import fuzz, is_compiled
 from aug_lsp.audit.fuzz.results import Fuzzed, Plan, Status
 from aug_lsp.audit.fuzz.sandbox import Sandbox
 from aug_lsp.audit.instruments.compiled import instruments
-from aug_lsp.base.diagnostics import Diagnostic, Severity
+from aug_lsp.base.diagnostics import Diagnostic
 from aug_lsp.base.wording import closest, counted, did_you_mean
 from aug_lsp.build.recipe import PLAIN, Variant
 from aug_lsp.cli import inputs, options, run_support
@@ -115,7 +116,8 @@ def _sandbox(
         )
     instruments()
     builder = Builder(snapshot, variant, run_support.show_step)
-    sandbox = Sandbox(snapshot, Policy(trusted=True), builder=builder, is_confined=not arguments.unconfined)
+    sandbox = Sandbox(snapshot, Policy(trusted=True), builder=builder)
+    sandbox.is_confined = not arguments.unconfined
     if arguments.sanitize:
         require_sanitized(sandbox, [package.root / DESCRIPTOR for package in packages])
     return sandbox
@@ -134,7 +136,7 @@ def _conclude(snapshot: Snapshot, results: dict[Package, Fuzzed], seed: int | No
         lines += summary.remarks(fuzzed, shown_path)
         lines += run_support.library_remarks([fuzzed.loading] if fuzzed.loading else [])
     was_interrupted = any(fuzzed.was_interrupted for fuzzed in results.values())
-    lines.append(_verdict(list(results.values()), shown, seed, was_interrupted))
+    lines.append(("Interrupted. " if was_interrupted else "") + _verdict(list(results.values()), shown, seed))
     records = [{"path": shown_path(at.root), **summary.record(fuzzed, shown_path)} for at, fuzzed in results.items()]
     extra = {
         "libraries": run_support.library_records(filter(None, (fuzzed.loading for fuzzed in results.values()))),
@@ -146,18 +148,13 @@ def _conclude(snapshot: Snapshot, results: dict[Package, Fuzzed], seed: int | No
     return CLEAN if any(fuzzed.program_count for fuzzed in results.values()) else COULD_NOT_RUN
 
 
-def _verdict(results: Sequence[Fuzzed], shown: Sequence[Diagnostic], seed: int | None, was_interrupted: bool) -> str:
-    broken = sum(item.family == "promise" and item.severity is not Severity.INFO for item in shown)
-    found = f"found {counted(broken, 'broken promise') if broken else 'no broken promise'}"
-    start = "Interrupted. " * was_interrupted
-    if not broken and not any(fuzzed.program_count for fuzzed in results):
-        return f"{start}Nothing was fuzzed."
+def _verdict(results: Sequence[Fuzzed], shown: Sequence[Diagnostic], seed: int | None) -> str:
+    if not any(item.family == "promise" for item in shown) and not any(fuzzed.program_count for fuzzed in results):
+        return "Nothing was fuzzed."
     if seed is None:
-        return f"{start}Audited the trace: {found}."
-    tallies = [tally for fuzzed in results for tally in fuzzed.tallies.values() if tally.calls]
-    calls, seconds = sum(tally.calls for tally in tallies), sum(fuzzed.seconds for fuzzed in results)
-    called = f"{counted(len(tallies), 'entry', 'entries')} with {counted(calls, 'call')}"
-    return f"{start}Fuzzed {called} in {seconds:.1f} s, with --seed {seed}: {found}."
+        return f"Audited the trace: {verdict(shown)}."
+    seconds = sum(fuzzed.seconds for fuzzed in results)
+    return f"Fuzzed {summary.extent(results)} in {seconds:.1f} s, with --seed {seed}: {verdict(shown)}."
 
 
 class _Progress:

@@ -78,18 +78,7 @@ class Body:
         return tracked
 
     def sequence(self, statements: Sequence[nodes.Statement]) -> Step:
-        steps = tuple(self.statement(node) for node in statements)
-        if len(steps) == 1:
-            return steps[0]
-
-        def run(frame: Frame) -> Jump | None:
-            for step in steps:
-                jump = step(frame)
-                if jump is not None:
-                    return jump
-            return None
-
-        return run
+        return in_order([self.statement(node) for node in statements])
 
     def block(self, node: nodes.Block) -> Step:
         """Compiles a block that releases its values at its end. After a jump or an error, the target does that."""
@@ -161,6 +150,19 @@ class Body:
             if not stop.trace:
                 stop.trace.append(self.locate(node))
             return failing(stop)
+
+
+def in_order(steps: Sequence[Step]) -> Step:
+    """One step that runs them all, or up to the first that jumps."""
+
+    def run(frame: Frame) -> Jump | None:
+        for step in steps:
+            jump = step(frame)
+            if jump is not None:
+                return jump
+        return None
+
+    return steps[0] if len(steps) == 1 else run
 
 
 def failing(stop: Stop) -> Callable[[Frame], NoReturn]:

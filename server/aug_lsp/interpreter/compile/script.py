@@ -1,6 +1,6 @@
 """Runs statements outside any function (main, a case, an example or a snippet), and collects their failures."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable
 
 from aug_lsp.base.text import Location
 from aug_lsp.interpreter.compile.body import Body, Step
@@ -59,14 +59,6 @@ class Script:
         self.machine.require_legal(self.origin, nodes.Node(0, len(self.origin.source.data)))
         self.machine.injector.bind(self.origin, bindings)
         return [(node, self.body.statement(node)) for node in statements]
-
-    def run_steps(self, steps: Sequence[Step], end: int) -> None:
-        def run(frame: Frame) -> None:
-            for step in steps:
-                if step(frame) is not None:
-                    break
-
-        self.in_frame(run, end)
 
     def in_frame(self, run: Callable[[Frame], object], end: int) -> None:
         """Run what has been compiled, then release what it still owns."""

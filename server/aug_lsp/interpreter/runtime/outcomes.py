@@ -24,13 +24,13 @@ FailureKind: TypeAlias = Literal[
 Fate: TypeAlias = Literal["released", "moved"]
 
 
-class UsedLibrary(Struct, frozen=True):
+class UsedLibrary(Struct, frozen=True, tag=True):
     name: str
     """Its files, or "the bundled library"."""
     is_bundled: bool
 
 
-class Value(Struct, frozen=True):
+class Value(Struct, frozen=True, tag=True):
     """What a local of a case held, or what a line of an example gave."""
 
     location: Location
@@ -59,7 +59,7 @@ class Failure(Struct, frozen=True):
     """The checker's errors in the code that was reached. They are reported instead of `message`."""
 
 
-class Outcome(Struct, frozen=True):
+class Outcome(Struct, frozen=True, tag=True):
     failures: tuple[Failure, ...] = ()
     result: Value | None = None
     exit_status: int = 0

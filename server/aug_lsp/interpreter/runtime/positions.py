@@ -21,18 +21,15 @@ _LENGTH_BITS = 20
 
 
 class Places:
-    def __init__(
-        self, cells: MutableSequence[int] | None = None, on_new_file: Callable[[Path], None] | None = None
-    ) -> None:
-        self.cells = [0] * CELL_COUNT if cells is None else cells
+    def __init__(self, cells: MutableSequence[int], on_new_file: Callable[[Path], None]) -> None:
+        self.cells = cells
         self._on_new_file = on_new_file
         self._files: dict[Path, int] = {}
 
     def encode(self, place: Location) -> int:
         if place.path not in self._files:
             self._files[place.path] = len(self._files) + 1
-            if self._on_new_file is not None:
-                self._on_new_file(place.path)
+            self._on_new_file(place.path)
         length = min(place.end - place.start, (1 << _LENGTH_BITS) - 1)
         return (self._files[place.path] << _OFFSET_BITS | place.start) << _LENGTH_BITS | length
 

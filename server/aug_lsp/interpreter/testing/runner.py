@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import TypeAlias
 
 from aug_lsp.base.text import Location, Source
-from aug_lsp.interpreter.compile.body import Step
+from aug_lsp.interpreter.compile.body import Step, in_order
 from aug_lsp.interpreter.compile.script import Script
 from aug_lsp.interpreter.runtime.exceptions import FailedAssertion, Invalid, Thrown, Unsupported
 from aug_lsp.interpreter.runtime.live_values import LiveValues
@@ -45,10 +45,6 @@ def run_code(machine: Machine, path: Path, code: Source) -> Outcome:
     return run_script(machine, Origin(machine.snapshot, path, parsed), live_values, expected)
 
 
-def run_main(machine: Machine, path: Path) -> Outcome:
-    return run_script(machine, machine.origin(path))
-
-
 def run_script(
     machine: Machine, origin: Origin, live_values: LiveValues | None = None, expected_errors: Mapping[int, str] = {}
 ) -> Outcome:
@@ -58,7 +54,7 @@ def run_script(
 
     def run() -> None:
         steps = script.compile_items(items)
-        script.run_steps([_past_error(step, expected_errors.get(node.start)) for node, step in steps], end)
+        script.in_frame(in_order([_past_error(step, expected_errors.get(node.start)) for node, step in steps]), end)
 
     script.attempt(run)
     result = None if script.failures or live_values is None else live_values.last_value()
@@ -95,7 +91,7 @@ def _run_test(machine: Machine, case: TestCase, on_value: OnValue | None) -> Scr
         machine.injector.bind(origin, case.group.bindings)
         body = script.body
         steps = [body.sequence(case.group.setup), end_setup, *_row_steps(script, case)]
-        script.run_steps([*steps, body.sequence(case.node.body.statements)], case.node.end)
+        script.in_frame(in_order([*steps, body.sequence(case.node.body.statements)]), case.node.end)
 
     script.attempt(run)
     if not (script.failures or machine.assertion_count or script.exit_status is not None):

@@ -27,7 +27,7 @@ MOST_STEPS = 500_000
 class CallRecorder(watching.Watcher):
     """Every argument but a handle is recorded as a constant."""
 
-    def __init__(self, send: Callable[[list[JournalLine]], None], describe: Describe) -> None:
+    def __init__(self, send: Callable[[list[JournalLine]], object], describe: Describe) -> None:
         self._send = send
         self._describe = describe
         # While one task is in C, the others go on.

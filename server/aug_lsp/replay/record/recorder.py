@@ -30,7 +30,7 @@ class Seen(Struct, frozen=True):
 
 
 class Recorder(CallRecorder):
-    def __init__(self, send: Callable[[list[JournalLine]], None], describe: Describe) -> None:
+    def __init__(self, send: Callable[[list[JournalLine]], object], describe: Describe) -> None:
         super().__init__(send, describe)
         self._lengths: dict[int, int] = {}
         self._unnamed: set[Handle] = set()
