@@ -10,7 +10,7 @@ from support.projects import write
 
 MOST_OWN_MODULES = 200
 SLOW_TO_IMPORT = {
-    *("dataclasses", "hashlib", "inspect", "logging", "pickle", "shutil", "subprocess", "tempfile", "tomllib"),
+    *("argparse", "dataclasses", "hashlib", "inspect", "logging", "shutil", "subprocess", "tempfile", "tomllib"),
     *("clang", "ctypes", "elftools", "jsonschema", "lsprotocol", "macholib", "pefile", "pygls", "rapidfuzz"),
 }
 FOR_FINDINGS = ("aug_lsp.codegen.c.", "aug_lsp.codegen.entries", "aug_lsp.rules.header", "aug_lsp.rules.library")

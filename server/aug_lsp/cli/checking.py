@@ -1,6 +1,5 @@
 """The work of `aug-lsp --check`: checks or fixes the projects, and sums up what was compared."""
 
-import argparse
 import sys
 from collections.abc import Sequence
 
@@ -22,21 +21,32 @@ from aug_lsp.rules.coverage import Compared, count_checked, unshippable
 _MODULES_FOR_TWO_CORES = 24
 
 
-def check(snapshot: Snapshot, arguments: argparse.Namespace) -> int:
+def check(
+    snapshot: Snapshot,
+    paths: Sequence[str],
+    *,
+    exclude: Sequence[str] = (),
+    format_name: str = "full",
+    fix: bool = False,
+    unsafe_fixes: bool = False,
+    diff: bool = False,
+) -> int:
     """Prints the report or the patch, and returns the exit status."""
-    packages = inputs.select_packages(snapshot, arguments.paths, arguments.exclude)
-    if arguments.diff:
-        return _show_diff(snapshot, packages, arguments)
+    packages = inputs.select_packages(snapshot, paths, exclude)
+    if diff:
+        if format_name != "full":
+            raise CannotRun("--diff prints a patch, so it cannot be combined with --format")
+        return _show_diff(snapshot, packages, unsafe_fixes)
     preface = ""
-    if arguments.fix or arguments.unsafe_fixes:
-        preface = _fix(snapshot, packages, arguments.unsafe_fixes)
+    if fix or unsafe_fixes:
+        preface = _fix(snapshot, packages, unsafe_fixes)
     elif sum(len(source_tree(snapshot, package).modules) for package in packages) >= _MODULES_FOR_TWO_CORES:
         _check_on_two_cores(snapshot, packages)
     # Two projects can share a file, such as a header named on the command line.
     found = list(dict.fromkeys(item for package in packages for item in check_package(snapshot, package)))
     preface += _not_ready_to_ship(snapshot, packages)
     summary = f"{preface}{_fixable(found)}{_what_was_checked(snapshot, packages, found)}"
-    print_report(Report(snapshot, found, summary), arguments.format)
+    print_report(Report(snapshot, found, summary), format_name)
     return _status(snapshot, packages)
 
 
@@ -74,14 +84,12 @@ def _fix(snapshot: Snapshot, packages: Sequence[Package], unsafe: bool) -> str:
     return f"Applied {fixed.summary}.\n" if fixed.after else ""
 
 
-def _show_diff(snapshot: Snapshot, packages: Sequence[Package], arguments: argparse.Namespace) -> int:
+def _show_diff(snapshot: Snapshot, packages: Sequence[Package], unsafe: bool) -> int:
     from aug_lsp.cli.fixing import fix_in_buffers
     from aug_lsp.cli.patches import patch_folder, patch_lines
 
-    if arguments.format != "full":
-        raise CannotRun("--diff prints a patch, so it cannot be combined with --format")
     status = _status(snapshot, packages)
-    fixed = fix_in_buffers(snapshot, packages, unsafe=arguments.unsafe_fixes)
+    fixed = fix_in_buffers(snapshot, packages, unsafe=unsafe)
     folder = patch_folder(fixed)
     patch = "".join(patch_lines(fixed, folder))
     if sys.stdout.isatty():

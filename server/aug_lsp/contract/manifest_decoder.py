@@ -1,5 +1,6 @@
 """Decodes a manifest that is valid. It mirrors `schemas/aug-package.schema.json`."""
 
+import re
 from typing import Annotated, Any, Literal
 
 from msgspec import UNSET, Meta, Struct, field
@@ -114,16 +115,25 @@ class Root(Struct):
     format: Literal[1, 2]
     name: Annotated[str, pattern_at("manifest", "properties", "name")]
     version: Annotated[str, pattern_at("manifest", "properties", "version")]
-    compiler: Annotated[str, pattern_at("manifest", "properties", "compiler")]
+    compiler: str
     source: Annotated[str, pattern_at("manifest", "properties", "source")]
     dependencies: dict[str, str] | None = None
     native: Native = ABSENT
 
     def __post_init__(self) -> None:
         require((self.format == 2) == (self.native is not None))
+        # The pattern that also allows ranges and pre-releases is slow to compile.
+        if not _is_release(self.compiler):
+            any_compiler: Any = Annotated[str, pattern_at("manifest", "properties", "compiler")]
+            require(decoded(self.compiler, any_compiler) is not None)
         if self.dependencies:
             # Few packages have any, and these patterns are slow to compile.
             alias = pattern_at("manifest", "properties", "dependencies", "propertyNames")
             specifier = pattern_at("manifest", "properties", "dependencies", "additionalProperties")
             valid = decoded(self.dependencies, dict[Annotated[str, alias], Annotated[str, specifier]])
             require(valid is not None, "august" not in self.dependencies)
+
+
+def _is_release(version: str) -> bool:
+    """Whether it is three numbers, such as `0.23.0`."""
+    return re.fullmatch(r"(?:(?:0|[1-9][0-9]*)\.){3}", f"{version}.") is not None

@@ -14,7 +14,6 @@ from aug_lsp.project.dependencies import doubtful_folders, installed_packages
 from aug_lsp.project.layout import EXPORT, INSTALLED, MAIN, MANIFEST
 from aug_lsp.project.packages import Package, source_tree
 from aug_lsp.project.snapshot import Snapshot, is_file, under_settings
-from aug_lsp.rules.fixing import with_comments_kept
 from aug_lsp.rules.registry import MODULE_CHECKS, PACKAGE_CHECKS, Check
 from aug_lsp.rules.selection import selected
 
@@ -86,12 +85,20 @@ def package_findings(snapshot: Snapshot, package: Package) -> list[Diagnostic]:
 @query
 def module_findings(snapshot: Snapshot, path: Path) -> tuple[Diagnostic, ...]:
     """One query for all checks: nearly each reads the module's text, so a query for each would spare no work."""
-    return tuple(with_comments_kept(snapshot, item) for check in MODULE_CHECKS for item in check(snapshot, path))
+    return _with_comments_kept(snapshot, [item for check in MODULE_CHECKS for item in check(snapshot, path)])
 
 
 @query
 def _run(snapshot: Snapshot, check: Check, subject: Path | Package) -> tuple[Diagnostic, ...]:
-    return tuple(with_comments_kept(snapshot, finding) for finding in check(snapshot, subject))
+    return _with_comments_kept(snapshot, list(check(snapshot, subject)))
+
+
+def _with_comments_kept(snapshot: Snapshot, findings: list[Diagnostic]) -> tuple[Diagnostic, ...]:
+    if not findings:
+        return ()
+    from aug_lsp.rules.fixing import with_comments_kept
+
+    return tuple(with_comments_kept(snapshot, finding) for finding in findings)
 
 
 def _in_a_real_file(snapshot: Snapshot, package: Package, finding: Diagnostic) -> Diagnostic:

@@ -18,7 +18,7 @@ from aug_lsp.project.snapshot import Snapshot
 from aug_lsp.syntax import nodes
 from aug_lsp.syntax.walk import walk
 
-_IGNORE = re.compile(r"(?://|#)\s*aug-lsp:\s*ignore\[([^\]]*)\]")
+_IGNORE = r"(?://|#)\s*aug-lsp:\s*ignore\[([^\]]*)\]"
 
 
 class IgnoreComment(Struct, frozen=True):
@@ -53,7 +53,8 @@ def matches(finding: Diagnostic, selectors: tuple[str, ...]) -> bool:
 def ignore_comments(snapshot: Snapshot, path: Path) -> tuple[IgnoreComment, ...]:
     """A comment after code silences its line; one on a line of its own, the declaration or statement under it."""
     parsed = module(snapshot, path)
-    marked = [(comment, found) for comment in parsed.comments if (found := _IGNORE.search(comment.text))]
+    likely = (comment for comment in parsed.comments if "aug-lsp:" in comment.text)
+    marked = [(comment, found) for comment in likely if (found := re.search(_IGNORE, comment.text))]
     if not marked:
         return ()
     source, lines = parsed.source, parsed.source.lines

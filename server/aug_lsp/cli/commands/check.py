@@ -1,12 +1,19 @@
 """`aug-lsp --check`."""
 
-import argparse
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any
 
-from aug_lsp.cli import inputs, options
+from aug_lsp.cli.inputs import existing_path
 from aug_lsp.project.headers import expect_headers
+from aug_lsp.project.snapshot import Snapshot
+
+if TYPE_CHECKING:
+    from argparse import ArgumentParser, Namespace
 
 
-def add_arguments(parser: argparse.ArgumentParser) -> None:
+def add_arguments(parser: "ArgumentParser") -> None:
+    from aug_lsp.cli import options
+
     options.add_report_options(parser)
     options.add_search_options(parser)
     options.add_native_options(parser)
@@ -15,11 +22,28 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--diff", action="store_true", help="only show what fixing would change")
 
 
-def run(arguments: argparse.Namespace) -> int:
-    snapshot = options.open_snapshot(arguments)
-    for name in arguments.paths:
-        expect_headers(snapshot, inputs.existing_path(name))
+def run(arguments: "Namespace") -> int:
+    from aug_lsp.cli.options import open_snapshot
+
+    return _check(
+        open_snapshot(arguments),
+        arguments.paths,
+        exclude=arguments.exclude,
+        format_name=arguments.format,
+        fix=arguments.fix,
+        unsafe_fixes=arguments.unsafe_fixes,
+        diff=arguments.diff,
+    )
+
+
+def run_without_options(paths: Sequence[str]) -> int:
+    return _check(Snapshot(), paths or ["."])
+
+
+def _check(snapshot: Snapshot, paths: Sequence[str], **options: Any) -> int:
+    for name in paths:
+        expect_headers(snapshot, existing_path(name))
     # Only now, so that libclang loads in its own process while this one imports the rules.
     from aug_lsp.cli.checking import check
 
-    return check(snapshot, arguments)
+    return check(snapshot, paths, **options)

@@ -18,9 +18,8 @@ from aug_lsp.contract.json.parser import parse_string
 # An escaped quote begins no search for a closing one, which would take quadratic time.
 _SCALAR = r'(?>(?<!\\)"(?:[^"\\\r\n]++|\\.)*+"|"[\w./-]*|[\w.+-]+)'
 # A scalar that has a colon of its own is the next key, not this key's value.
-_CHILD = re.compile(
-    rf"(?P<first>{_SCALAR}|[\[\]{{}}])(?:(?P<colon>(?:\s*+:)+)(?:\s*+(?P<value>{_SCALAR}(?![ \t]*:)|[\[{{]))?)?",
-    re.ASCII,
+_CHILD = (
+    rf"(?a)(?P<first>{_SCALAR}|[\[\]{{}}])(?:(?P<colon>(?:\s*+:)+)(?:\s*+(?P<value>{_SCALAR}(?![ \t]*:)|[\[{{]))?)?"
 )
 _DECODER = json.JSONDecoder()
 # Valid JSON may hold an integer that is too long for `int`.
@@ -95,7 +94,8 @@ class Scanner:
         children: list[Place] = []
         values: dict[str | int, Any] = {}
         at = opening + 1
-        while (found := _CHILD.search(self.text, at)) and (token := found["first"]) not in "}]":
+        search = re.compile(_CHILD).search
+        while (found := search(self.text, at)) and (token := found["first"]) not in "}]":
             key_start = key_end = start = found.start()
             step: str | int = len(children)
             if is_object and token not in "{[":
