@@ -209,10 +209,8 @@ def _compile(traces: Sequence[Trace], source: str, arguments: argparse.Namespace
         yield from (f"needs        {symbol}" for symbol in needed)
     yield f"system       {', '.join(built.system) or 'nothing'}"
     for number, trace in enumerate(traces, 1):
-        for port in ports(trace.program, trace.run):
-            shape = f"{port.element}[{', '.join('?' if size is None else str(size) for size in port.dimensions)}]"
-            size = "size unknown" if port.byte_size is None else counted(port.byte_size, "byte")
-            yield f"{port.direction:13}{f'row {number}: ' * (len(traces) > 1)}{port.name}: {shape}, {size}"
+        for direction, label, described in ports(trace.program, trace.run):
+            yield f"{direction:13}{f'row {number}: ' * (len(traces) > 1)}{label}: {described}"
 
 
 def _replaceable(output: Path, source_path: Path, source: str) -> dict[Path, bytes]:

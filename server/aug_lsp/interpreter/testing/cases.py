@@ -11,6 +11,7 @@ from aug_lsp.base.memo import query
 from aug_lsp.base.text import Location, Source
 from aug_lsp.project.packages import module, package_of
 from aug_lsp.project.snapshot import Snapshot
+from aug_lsp.semantics.declarations.places import spelt
 from aug_lsp.syntax import nodes
 from aug_lsp.syntax.examples import ExampleLine, ExampleLines, examples_in
 
@@ -72,7 +73,8 @@ def _tests(parsed: nodes.Module, file: str) -> Iterator[TestCase]:
             continue
         for group in suite.groups:
             for node in group.cases:
-                names = (_type_text(suite.subject), group.title.text, node.title.text)
+                # The compiler writes type arguments without spaces. They tell a generic class's suites apart.
+                names = (spelt(suite.subject).replace(", ", ","), group.title.text, node.title.text)
                 name = ":".join([file, *(quote(text, safe="!*'()", errors="replace") for text in names)])
                 place = parsed.source.locate(node.title)
                 if not isinstance(node.rows, nodes.Collection):
@@ -80,9 +82,3 @@ def _tests(parsed: nodes.Module, file: str) -> Iterator[TestCase]:
                     continue
                 for number, row in enumerate(node.rows.items, 1):
                     yield TestCase(f"{name}:{number}", place, suite, group, node, row)
-
-
-def _type_text(written: nodes.TypeName) -> str:
-    """A type as the compiler spells it in a test id. Type arguments tell a generic class's suites apart."""
-    arguments = f"<{','.join(map(_type_text, written.arguments))}>" if written.arguments else ""
-    return "optional " * written.optional + "immutable " * written.immutable + written.name.text + arguments
