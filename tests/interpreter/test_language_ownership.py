@@ -113,6 +113,11 @@ Ticking() implements Ticker:
     now():
         _time = _time + 1
         return _time
+// aug-lsp: ignore[effect/outside-main]
+Guarded() implements Clock:
+    Shared<List<int>> _times = Shared(value=[1])
+    initialize { print(value="built") }
+    now() { return 0 }
 Reporter(resolve Clock clock) implements Report:
     read() { return tell() }
 Numbers() implements Store<int> { get() { return 1 } }
@@ -134,6 +139,7 @@ composition Wiring:
         ("implement Clock with Fixed\nprint(value='first'); tell(); tell()", "built|first"),
         ("implement Clock with Fixed fresh\ntell(); tell()", "built|built"),
         ("implement Clock with Ticking\nprint(value=tell() + tell())", "2"),
+        ("implement Clock with Guarded\ntell(); tell()", "built|built"),
         ("implement Clock with Ticking shared mutable\nprint(value=tell() + tell())", "3"),
         (
             "implement Clock with Ticking scoped mutable\n"

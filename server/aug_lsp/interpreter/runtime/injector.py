@@ -10,12 +10,10 @@ from aug_lsp.interpreter.runtime.definitions import Definitions
 from aug_lsp.interpreter.runtime.exceptions import Invalid, Stop, Unsupported
 from aug_lsp.interpreter.runtime.module_scope import Origin
 from aug_lsp.interpreter.runtime.scheduler import Scheduler
-from aug_lsp.interpreter.runtime.values import Class, Input, is_own
+from aug_lsp.interpreter.runtime.values import Class, Input
 from aug_lsp.semantics.names.symbols import UNKNOWN, Form, Symbol, declaration
-from aug_lsp.semantics.types.definitions import parameters_in
 from aug_lsp.semantics.types.types import Type
 from aug_lsp.syntax import nodes
-from aug_lsp.syntax.walk import walk
 
 
 class Key(Struct, frozen=True):
@@ -94,11 +92,14 @@ class Injector:
         return kept[binding]
 
     def _class(self, binding: _Binding) -> Class:
+        return self._definitions.class_of(self._symbol(binding))
+
+    def _symbol(self, binding: _Binding) -> Symbol:
         name = binding.node.implementation.name
         symbol = binding.origin.require(name)
         if not isinstance(symbol, Symbol) or symbol.form is not Form.CLASS:
             raise Invalid(f"`{name.text}` is not a class", binding.origin.locate(name))
-        return self._definitions.class_of(symbol)
+        return symbol
 
     def _dependencies(self, binding: _Binding) -> list[_Binding]:
         cls, place = self._class(binding), binding.origin.locate(binding.node)
@@ -119,9 +120,17 @@ class Injector:
         self._visiting.add(binding)
         inherits_state = [self._is_stateful(item) for item in self._dependencies(binding)]
         self._visiting.remove(binding)
-        node = self._class(binding).node
-        self._stateful[binding] = any(inherits_state) or (node is not None and _has_state(node))
+        self._stateful[binding] = any(inherits_state) or self._has_state(self._symbol(binding))
         return self._stateful[binding]
+
+    def _has_state(self, symbol: Symbol) -> bool:
+        # Imported here, since most programs bind nothing.
+        from aug_lsp.semantics.declarations.contracts import Contracts
+        from aug_lsp.semantics.declarations.providers import state_of
+        from aug_lsp.semantics.flow.inference import Inference
+
+        contracts = Contracts(Inference(self._definitions.snapshot, symbol.path))
+        return state_of(contracts, Type(symbol.name, symbol)) is not None
 
 
 def compatible(definitions: Definitions, wanted: Input, offered: Sequence[Input]) -> list[Input]:
@@ -159,15 +168,3 @@ def _substitutions(origin: Origin, node: nodes.Class | None, arguments: Sequence
     return {
         item.name.text: key_of_type(origin, argument) for item, argument in zip(parameters, arguments, strict=False)
     }
-
-
-def _has_state(node: nodes.Class) -> bool:
-    if any(field.mutable or is_own(field) for field in parameters_in(node)):
-        return True
-    fields = {field.name.text for field in node.fields}
-    for part in (part for method in node.methods for part in walk(method)):
-        # `changes self` may be inferred, from a borrow of the object's own storage.
-        if isinstance(part, nodes.Borrow) and part.name.text in ("self", *fields):
-            return True
-    changed = [path for method in node.methods if method.signature.changes for path in method.signature.changes.paths]
-    return any(field.mutable for field in node.fields) or any(path.parts[0].text == "self" for path in changed)

@@ -131,10 +131,6 @@ def set_of(items: list[Any]) -> Table:
     return Table("Set", [(item, None) for item in items])
 
 
-def is_own(parameter: nodes.Parameter) -> bool:
-    return parameter.ownership is not None and parameter.ownership.text == "own"
-
-
 def is_number(value: Any) -> bool:
     return type(value) is int or isinstance(value, float)
 

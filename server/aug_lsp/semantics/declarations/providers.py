@@ -140,12 +140,17 @@ def _describe(contracts: Contracts, provider: Provider) -> None:
     shape, constructor = contracts.lookup.shape_of(target), contracts.lookup.function(target.symbol)
     if constructor is not None:
         provider.inputs = constructor.specialised(shape.bindings(target)).parameters
+    provider.state = state_of(contracts, target)
+
+
+def state_of(contracts: Contracts, target: Type) -> str | None:
+    """What makes a class mutable, apart from its dependencies, worded to follow its name."""
+    shape = contracts.lookup.shape_of(target)
     for field in shape.fields:
         word = "mutable" if field.mutable else "own" if field.owned else field.type.builtin
         if word in ("mutable", "own", "Shared"):
-            provider.state = f"has the `{word}` field `{field.name}`"
-            return
+            return f"has the `{word}` field `{field.name}`"
     for name, method in shape.methods.items():
         if "self" in contracts.effects(method).changed_inputs:
-            provider.state = f"changes itself in `{name}`"
-            return
+            return f"changes itself in `{name}`"
+    return None
