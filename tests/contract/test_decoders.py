@@ -44,10 +44,9 @@ def judged(family):
     # In JSON Schema, `$` does not match before a last newline. In Python it does.
     schema = re.sub(r'\$(?=["|])', r"$(?!\\\\n)", json.dumps(load(family)))
     validator = Draft202012Validator(json.loads(schema))
-    chance, documents = Random(1), []
-    while len(documents) < 2_000:
-        roots = [valid(family, chance) for _ in range(12)]
-        documents += (written(value, chance) for value in (*roots, *near_misses(family, roots[0], chance)))
+    chance = Random(1)
+    roots = [valid(family, chance) for _ in range(200)]
+    documents = [written(value, chance) for value in (*roots, *near_misses(family, roots, chance))]
     return [(data, validator.is_valid(json.loads(data))) for data in documents]
 
 
@@ -63,7 +62,7 @@ def test_decoder_and_schema_accept_the_same_documents(family):
 @each_family
 @pytest.mark.parametrize("verdict", [False, True], ids=["refuses-everything", "accepts-everything"])
 def test_the_comparison_catches_a_reader_that_does_not_look(family, verdict):
-    assert len(disagreements(family, lambda *_: verdict)) > 400
+    assert len(disagreements(family, lambda *_: verdict)) > 300
 
 
 @each_family

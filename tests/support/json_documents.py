@@ -2,6 +2,7 @@
 
 import json
 import re
+from collections import defaultdict
 from functools import cache
 
 from aug_lsp.contract.json.document import value_at
@@ -16,6 +17,7 @@ TEXTS = [
 ]
 NUMBERS = [0, 1, 2, -1, 1.0, 2.0, 1.5, 1e3, 2**53 - 1, 2**53, 1 - 2**53, -(2**53), 2**64, 10**400, 1e300, float("inf")]
 # fmt: on
+_GONE = object()
 ANYTHING = [None, True, False, 0, 1, "a", [], {}, [None], ["a"], {"a": None}]
 
 
@@ -68,36 +70,60 @@ def _fitting(schema):
     return [True, False] if schema.get("type") == "boolean" else ANYTHING
 
 
-def near_misses(family, root, chance):
-    """For each key that the document has or could have, a copy with that one place changed. A few stay valid."""
-    places = set(pointers(root))
-    for owner in [(), *places]:
-        if isinstance(value_at(root, owner), dict) and (schema := schema_at(family, owner, None)):
-            places.update((*owner, key) for key in (*schema.get("properties", ()), chance.choice(TEXTS)))
-    for pointer in sorted(places, key=repr):
-        copy = json.loads(json.dumps(root))
-        parent, step, old = value_at(copy, pointer[:-1]), pointer[-1], value_at(copy, pointer)
-        schema = schema_at(family, pointer, None) or {}
-        if isinstance(old, dict | list) or chance.random() < 0.2:
-            others = ANYTHING
-        elif old is None or "enum" in schema:
-            others = _fitting(schema) + _words(family) * (chance.random() < 0.3)
-        elif isinstance(old, str):
-            others = chance.choice([TEXTS, [old + "\n", "\n" + old, old.swapcase()]])
-        else:
-            others = [not old, int(old)] if isinstance(old, bool) else [*NUMBERS, True]
-        if old is not None and chance.random() < 0.25:
-            del parent[step]
-        else:
-            parent[step] = chance.choice(others)
-        yield copy
+def near_misses(family, roots, chance):
+    """Copies of valid documents with one place changed, for each kind of place in them. Some stay valid."""
+    alike = defaultdict(list)
+    for root in sorted(roots, key=lambda root: len(repr(root))):
+        for pointer in [(), *pointers(root)]:
+            alike[tuple(step if isinstance(step, str) else 0 for step in pointer)].append((root, pointer))
+    for shape, places in alike.items():
+        # What `kind` may be depends on the keys beside it, so it is tried in several places.
+        for root, pointer in places[: 8 if shape[-1:] == ("kind",) else 1]:
+            yield from (_with(root, pointer, value) for value in _edges(family, pointer, value_at(root, pointer)))
+        if isinstance(value_at(root, pointer), dict):
+            schema = schema_at(family, pointer, None) or {}
+            for _ in range(200 if "allOf" in schema else 5 if schema.get("type") else 0):
+                yield from _mixed(family, *chance.choice(places), value_at(*chance.choice(places)), chance)
+
+
+def _edges(family, pointer, old):
+    """Values that are nearly `old`, or that lie at the edge of what may stand there."""
+    schema = schema_at(family, pointer, None) or {}
+    yield from (None, [old], *([_GONE] if pointer else []))
+    if isinstance(old, dict):
+        yield from ({**old, key: "./a"} for key in ("extra", "august", "a\n"))
+    elif isinstance(old, list):
+        yield from ([], {})
+    elif isinstance(old, str):
+        yield from ("", "\0", "\ud800", old + "\n", old.swapcase(), *(_words(family) if "enum" in schema else ()))
+    else:
+        yield from (True, False, 0, 1, 1.0, *(NUMBERS if "minimum" in schema else ()))
+
+
+def _mixed(family, root, pointer, other, chance):
+    """Gives an object one key of another like it, and one with any value that the key could have elsewhere."""
+    properties = schema_at(family, pointer, None).get("properties", {"a": None})
+    key = chance.choice(list(properties))
+    yield _with(root, (*pointer, key), other.get(key, _GONE))
+    yield _with(root, (*pointer, key), chance.choice(_fitting(schema_at(family, (*pointer, key), None)) + TEXTS[:1]))
+
+
+def _with(root, pointer, value):
+    if not pointer:
+        return value
+    copy = json.loads(json.dumps(root))
+    parent = value_at(copy, pointer[:-1])
+    parent[pointer[-1]] = value
+    if value is _GONE:
+        del parent[pointer[-1]]
+    return copy
 
 
 @cache
 def _words(family):
     """The values of all of the schema's enums."""
     schema = load(family)
-    return [value_at(schema, pointer) for pointer in pointers(schema) if pointer[-2:-1] == ("enum",)]
+    return sorted({str(value_at(schema, pointer)) for pointer in pointers(schema) if pointer[-2:-1] == ("enum",)})
 
 
 def written(value, chance):

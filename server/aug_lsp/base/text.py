@@ -4,6 +4,8 @@ import re
 from bisect import bisect_right
 from enum import StrEnum
 from functools import cached_property
+from io import BytesIO
+from itertools import accumulate
 from pathlib import Path
 from typing import Protocol
 
@@ -53,10 +55,12 @@ class Unit(StrEnum):
 class Lines:
     """A line index. A byte order mark takes no column, and no position lies inside a line break."""
 
-    def __init__(self, data: bytes, line_break: bytes) -> None:
+    def __init__(self, data: bytes, *, breaks_at_cr: bool = False) -> None:
         self._data = data
-        self._starts = [len(BOM) if data.startswith(BOM) else 0]
-        self._starts += [found.end() for found in re.finditer(line_break, data)]
+        lines = data.splitlines(keepends=True) if breaks_at_cr else BytesIO(data)
+        self._starts = [len(BOM) if data.startswith(BOM) else 0, *accumulate(map(len, lines))]
+        if data and not data.endswith((b"\n", b"\r") if breaks_at_cr else b"\n"):
+            self._starts.pop()
         self._milestones: dict[tuple[int, Unit, str], tuple[list[int], list[int]]] = {}
 
     def __len__(self) -> int:
@@ -145,18 +149,18 @@ class Source:
     @cached_property
     def lines(self) -> Lines:
         """Lines as the August compiler, git and the command line count them: only LF starts one."""
-        return Lines(self.data, b"\n")
+        return Lines(self.data)
 
     @cached_property
     def editor_lines(self) -> Lines:
         """Lines as LSP counts them: a lone CR starts one too."""
-        has_lone_cr = self.data.count(b"\r") != self.data.count(b"\r\n")
-        return Lines(self.data, b"\r\n?|\n") if has_lone_cr else self.lines
+        has_lone_cr = self.data.count(b"\r") != count_crlf(self.data)
+        return Lines(self.data, breaks_at_cr=True) if has_lone_cr else self.lines
 
     @cached_property
     def newline(self) -> str:
         """The line end that inserted text should use."""
-        return "\r\n" if 2 * self.data.count(b"\r\n") > self.data.count(b"\n") else "\n"
+        return "\r\n" if 2 * count_crlf(self.data) > self.data.count(b"\n") else "\n"
 
     def text(self, span: Span) -> str:
         return self.data[span.start : span.end].decode("utf-8", "replace")
@@ -179,6 +183,11 @@ class Source:
     def begins_line(self, offset: int) -> bool:
         """Whether only whitespace lies between the start of its line and `offset`."""
         return not self.data[self.lines.start(self.lines.line_at(offset)) : offset].strip()
+
+
+def count_crlf(data: bytes) -> int:
+    """Quick for a file without any, since one byte is found many times faster than two."""
+    return data.count(b"\r\n") if b"\r" in data else 0
 
 
 def is_utf16(data: bytes) -> bool:

@@ -6,7 +6,7 @@ from pathlib import Path
 from msgspec import Struct
 
 from aug_lsp.base.memo import query
-from aug_lsp.base.text import Source
+from aug_lsp.base.text import Source, count_crlf
 from aug_lsp.project.discovery import folders_above
 from aug_lsp.project.patterns import Patterns
 from aug_lsp.project.snapshot import Snapshot, read, stamp
@@ -59,7 +59,7 @@ def git_converts(snapshot: Snapshot, path: Path, data: bytes) -> bool:
 
     LF under `core.autocrlf` does not count: it is what git stores, and what other machines get.
     """
-    if b"\r\n" in data:
+    if count_crlf(data):
         return _normalises(snapshot, path)
     # Nearly every file ends here, without starting git.
     is_in_question = any(b"eol=crlf" in source.data for source in _attribute_files(snapshot, path))

@@ -134,5 +134,6 @@ def _indentation_step(document: JsonDocument) -> str:
 
 
 def _starts_line(document: JsonDocument, offset: int) -> bool:
-    start = document.source.data.rfind(b"\n", 0, offset) + 1
-    return start > 0 and start + len(document.source.indentation(offset)) == offset
+    lines = document.source.lines
+    line = lines.line_at(offset)
+    return line > 0 and lines.start(line) + len(document.source.indentation(offset)) == offset

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from aug_lsp.base.diagnostics import Diagnostic, Fix, Note, Severity
 from aug_lsp.base.digests import sha256_of
+from aug_lsp.base.text import count_crlf
 from aug_lsp.contract.descriptor import Descriptor
 from aug_lsp.contract.json.edits import set_member
 from aug_lsp.contract.manifest import DIGEST, Manifest
@@ -92,8 +93,7 @@ def pin(snapshot: Snapshot, pinned: Manifest, data: bytes) -> Fix | None:
 
 def pinned_line_ends(pinned: Manifest, data: bytes) -> str | None:
     """Returns "LF" or "CRLF" if converting `data` to those line ends would give the pinned digest."""
-    # One byte is found many times faster than two.
-    with_lf = data.replace(b"\r\n", b"\n") if b"\r" in data else data
+    with_lf = data.replace(b"\r\n", b"\n") if count_crlf(data) else data
     variants = {"LF": with_lf, "CRLF": with_lf.replace(b"\n", b"\r\n")}
     fitting = (name for name, other in variants.items() if other != data and sha256_of(other) == pinned.digest)
     return next(fitting, None)
