@@ -8,7 +8,7 @@ import pytest
 from support.native_side import COUNT, NAME, counters
 from support.projects import write
 
-MOST_OWN_MODULES = 200
+MOST_OWN_MODULES = 190
 SLOW_TO_IMPORT = {
     *("argparse", "dataclasses", "hashlib", "inspect", "logging", "shutil", "subprocess", "tempfile", "tomllib"),
     *("clang", "ctypes", "elftools", "jsonschema", "lsprotocol", "macholib", "pefile", "pygls", "rapidfuzz"),

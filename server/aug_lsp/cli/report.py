@@ -10,6 +10,7 @@ from msgspec import Struct
 from aug_lsp.base.diagnostics import Diagnostic, Severity
 from aug_lsp.base.text import Location, Position
 from aug_lsp.base.wording import counted, listing
+from aug_lsp.cli.terminal import printable
 from aug_lsp.project.snapshot import Snapshot, read_or_empty
 
 
@@ -30,6 +31,10 @@ class Report(Struct, frozen=True):
 
 def print_report(report: Report, format_name: str) -> None:
     """Prints a report with the `render(report)` of the format's module, which yields lines."""
+    if not report.diagnostics and format_name == "full":
+        # The usual outcome needs no format's module.
+        sys.stdout.write(printable(report.summary, keep_lines=True) + "\n")
+        return
     for line in import_module(f"aug_lsp.cli.formats.{format_name}").render(report):
         sys.stdout.write(line + "\n")
 

@@ -1,20 +1,18 @@
 """Builds notes and fixes on either side of a binding: the extern's declaration or its descriptor entry."""
 
 from collections.abc import Callable, Iterable
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from aug_lsp.base.diagnostics import Fix, Note
 from aug_lsp.base.edits import Edit
 from aug_lsp.base.text import Location, Span
+from aug_lsp.codegen.entries import EntryWriter, NotDescribable
 from aug_lsp.codegen.imports import imports_for
 from aug_lsp.contract.entries import Pointer, View
 from aug_lsp.contract.json.edits import set_value
 from aug_lsp.rules.context import Context
 from aug_lsp.rules.json_files import descriptor_document, entry_note
 from aug_lsp.semantics.native.bindings import Binding
-
-if TYPE_CHECKING:
-    from aug_lsp.codegen.entries import EntryWriter
 
 
 class Sides:
@@ -43,10 +41,8 @@ class Sides:
         imports = imports_for(self.context.snapshot, self.context.path, filter(None, needs))
         return None if imports is None else Fix(title, (*imports, *edits))
 
-    def fix_entry(self, title: str, edits: Callable[["EntryWriter"], Iterable[Edit]]) -> Fix | None:
+    def fix_entry(self, title: str, edits: Callable[[EntryWriter], Iterable[Edit]]) -> Fix | None:
         """A fix of the entry, or None if no entry can describe the declaration."""
-        from aug_lsp.codegen.entries import EntryWriter, NotDescribable
-
         try:
             return Fix(title, tuple(edits(EntryWriter(self.context.snapshot, self.context.path))))
         except NotDescribable:

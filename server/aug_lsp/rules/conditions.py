@@ -2,16 +2,19 @@
 
 from pathlib import Path
 
+from aug_lsp.base.graphs import components
 from aug_lsp.project.dependencies import all_dependencies
 from aug_lsp.project.headers import NATIVE_FOLDER, header_files
 from aug_lsp.project.libraries import libraries, unbuilt_libraries
-from aug_lsp.project.packages import Package, module, package_of
+from aug_lsp.project.packages import Package, module, package_of, source_tree
 from aug_lsp.project.settings import settings
-from aug_lsp.project.snapshot import Snapshot, names_in
+from aug_lsp.project.snapshot import Snapshot, Unreadable, names_in, read
 from aug_lsp.rules.json_files import descriptor_of
 from aug_lsp.semantics.flow.effects import infers
 from aug_lsp.semantics.flow.inference import walked
 from aug_lsp.semantics.flow.results import Body
+from aug_lsp.semantics.names.imports import imported_files
+from aug_lsp.semantics.names.scopes import file_scopes
 from aug_lsp.semantics.native.bindings import bindings
 from aug_lsp.semantics.native.unpaired import Unpaired, unpaired
 from aug_lsp.semantics.types.headers import callables
@@ -57,6 +60,11 @@ def has_header_faults(snapshot: Snapshot, package: Package) -> bool:
     return header_report(snapshot, package).has_faults
 
 
+def has_import_cycles(snapshot: Snapshot, package: Package) -> bool:
+    imports = {path: imported_files(snapshot, path) for path in source_tree(snapshot, package).modules}
+    return any(len(group) > 1 for group in components(imports, lambda path: imports.get(path, ())))
+
+
 def has_libraries(snapshot: Snapshot, package: Package) -> bool:
     """A library that the settings do not name gives only warnings, and those are not shown for installed packages."""
     found = libraries(snapshot, package)
@@ -71,12 +79,42 @@ def has_libraries_to_ship(snapshot: Snapshot, package: Package) -> bool:
     return others > 1 or bool(libraries(snapshot, package))
 
 
+def has_redeclarations(snapshot: Snapshot, path: Path) -> bool:
+    return bool(file_scopes(snapshot, path).redeclarations)
+
+
+def has_result_bounds(snapshot: Snapshot, package: Package) -> bool:
+    found = descriptor_of(snapshot, package)
+    results = (entry.result for entry in found.entries.functions) if found else ()
+    return any(result.minimum is not None or result.maximum is not None for result in results)
+
+
+def has_shared_symbols(snapshot: Snapshot, package: Package) -> bool:
+    """Whether a symbol has two uses. A release counts once for all that it frees in the same way."""
+    if (found := descriptor_of(snapshot, package)) is None:
+        return False
+    functions = found.entries.functions
+    buffers = {(each.result.release, each.result.kind, each.result.release_length) for each in functions}
+    symbols = [each.symbol for each in functions] + [release for release, _, _ in buffers if release]
+    symbols += {each.release for each in found.entries.resources}
+    return len(set(symbols)) < len(symbols)
+
+
 def has_unbuilt_libraries(snapshot: Snapshot, package: Package) -> bool:
     return not package.installed_in and bool(unbuilt_libraries(snapshot, package.root))
 
 
 def has_unpaired(snapshot: Snapshot, package: Package) -> bool:
     return package.kind != "loose" and unpaired(snapshot, package) != Unpaired()
+
+
+def has_unread_parts(snapshot: Snapshot, package: Package) -> bool:
+    tree = source_tree(snapshot, package)
+    return bool(tree.links or tree.unreadable)
+
+
+def is_unreadable(snapshot: Snapshot, path: Path) -> bool:
+    return isinstance(read(snapshot, path), Unreadable)
 
 
 def outdated_library(snapshot: Snapshot, package: Package) -> tuple[Path, Path] | None:

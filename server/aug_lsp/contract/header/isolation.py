@@ -11,6 +11,7 @@ from contextlib import suppress
 
 from aug_lsp.base.cancellation import keep_waiting, spend_patience
 from aug_lsp.contract.header.model import OUT_OF_TIME, STILL_READING, Reply, Request
+from aug_lsp.contract.header.standard import PRELUDE
 from aug_lsp.process import messages
 from aug_lsp.process.worker import Worker, WorkerEnded, requests
 
@@ -19,7 +20,9 @@ _POLL_SECONDS = 0.005
 _GRACE_SECONDS = 0.1
 """A read that nobody wants any more may run this long, which is cheaper than starting another child."""
 _OUT_OF_TIME_STATUS = 124
-_WARM_UP = Request((b"void f(int *p) {}",), (), frozenset(), "x86_64-unknown-linux-gnu", (), "c", frozenset("f"))
+_WARM_UP = Request(
+    (b"void f(int *p) {}",), (), frozenset({PRELUDE}), "x86_64-unknown-linux-gnu", language="c", wanted=frozenset({"f"})
+)
 """Loads libclang, pages in its parser and imports both readers, before the first request arrives."""
 
 _Progress = tuple[float, Reply | None]

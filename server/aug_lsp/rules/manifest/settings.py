@@ -10,7 +10,6 @@ from aug_lsp.project.main_yaml import configuration
 from aug_lsp.project.packages import Package
 from aug_lsp.project.settings import locate_word, settings_file
 from aug_lsp.project.snapshot import Snapshot, read
-from aug_lsp.rules.catalogue import selector_fault
 from aug_lsp.rules.rule import Rule
 
 SETTING = Rule(
@@ -69,6 +68,8 @@ def check_configuration(snapshot: Snapshot, package: Package) -> Iterator[Diagno
         found = settings_file(snapshot, folder)
         yield from (SETTING.at(*fault) for fault in found.faults)
         for selector in (*found.settings.select, *found.settings.ignore):
+            from aug_lsp.rules.catalogue import selector_fault
+
             complaint = selector_fault(selector)
             if complaint and isinstance(source := read(snapshot, folder / SETTINGS), Source):
                 yield SETTING.at(locate_word(source, selector), complaint)

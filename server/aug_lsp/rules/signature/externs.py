@@ -1,13 +1,13 @@
 """What an extern may look like, whatever its entry says."""
 
 from collections.abc import Iterator
+from typing import TYPE_CHECKING
 
 from aug_lsp.base.diagnostics import Diagnostic, Fix, Severity
 from aug_lsp.codegen.august import remove_word
 from aug_lsp.project.layout import DESCRIPTOR
 from aug_lsp.project.native import is_native
 from aug_lsp.project.snapshot import exists
-from aug_lsp.rules.binding_sides import Sides
 from aug_lsp.rules.context import Context
 from aug_lsp.rules.rule import Rule
 from aug_lsp.semantics.names.symbols import declarations
@@ -15,6 +15,9 @@ from aug_lsp.semantics.native.bindings import Binding, bindings
 from aug_lsp.semantics.native.differences import WrongParameterType, spelling
 from aug_lsp.semantics.native.plain_externs import beyond_plain_c, beyond_value_abi
 from aug_lsp.syntax import nodes
+
+if TYPE_CHECKING:
+    from aug_lsp.rules.binding_sides import Sides
 
 FORBIDDEN = Rule(
     "signature/forbidden",
@@ -105,7 +108,7 @@ def check_externs(context: Context) -> Iterator[Diagnostic]:
             yield from _check_plain(context, node)
 
 
-def forbidden_part(sides: Sides, part: nodes.Node) -> Diagnostic:
+def forbidden_part(sides: "Sides", part: nodes.Node) -> Diagnostic:
     what = {nodes.TypeParameter: "type parameters", nodes.Annotation: "an interceptor"}.get(type(part))
     return FORBIDDEN.at(
         sides.at(part),
