@@ -44,22 +44,20 @@ def _parameter(cx: Context, start: int, end: int, parts: tuple[Any, ...]) -> n.P
     if len(parts) == 2:
         return n.Parameter(start, end, parts[0], parts[1])
     ownership = resolve = mutable = storage = default = None
-    for count, part in enumerate(parts):
-        if isinstance(part, n.TypeName):
-            type_name, name, *rest = parts[count:]
-            break
-        if part.text == "resolve":
-            resolve = part
-        elif part.text == "mutable":
-            mutable = part
+    while isinstance(modifier := parts[0], n.Name):
+        parts = parts[1:]
+        if modifier.text == "resolve":
+            resolve = modifier
+        elif modifier.text == "mutable":
+            mutable = modifier
         else:
-            ownership = part
-    for part in rest:
+            ownership = modifier
+    for part in parts[2:]:
         if isinstance(part, _Storage):
             storage = cx.bound(part.name)
         else:
             default = part
-    return n.Parameter(start, end, type_name, name, ownership, resolve, mutable, storage, default)
+    return n.Parameter(start, end, parts[0], parts[1], ownership, resolve, mutable, storage, default)
 
 
 # Signatures
