@@ -1,3 +1,5 @@
+import weakref
+
 import pytest
 
 from aug_lsp.base.cancellation import Interrupted, cancellable, checkpoint
@@ -113,3 +115,12 @@ def test_forgetting_keeps_what_the_round_rests_on_and_keeps_it_current():
     assert cells.computed == ["choice", "cell"]
     cells.set("a", 2)
     assert choice(cells) == "even"
+
+
+def test_a_replaced_result_can_be_freed_afterwards():
+    cells = Cells(a={1})
+    old = weakref.ref(cell(cells, "a"))
+    with cells.freeing_afterwards():
+        cells.set("a", {2})
+        assert (cell(cells, "a"), old()) == ({2}, {1})
+    assert old() is None

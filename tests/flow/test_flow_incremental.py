@@ -1,5 +1,6 @@
 """An edit re-checks what it must, gives what a fresh check gives, and big graphs cost what their size says."""
 
+import gc
 import sys
 
 import pytest
@@ -7,6 +8,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from aug_lsp.project.snapshot import Snapshot
+from aug_lsp.semantics.types.model import TypedBody
 from support.flow import lay_out_boxes
 from support.projects import findings, lay_out
 
@@ -141,6 +143,22 @@ def recomputed(root, name, old, new):
 
 def test_an_edit_inside_a_body_checks_only_its_file(root):
     assert recomputed(root, "src/bottom.aug", "pass", "\n\n    count = 1 + 2") == ({"bottom"}, {"bottom"}, [])
+
+
+def test_an_edit_frees_the_old_analysis_without_the_collector(root):
+    def bodies():
+        return sum(type(each) is TypedBody for each in gc.get_objects())
+
+    snapshot, path = Snapshot(), root / "src/bottom.aug"
+    findings(root, snapshot)
+    gc.disable()
+    try:
+        before = bodies()
+        snapshot.set_buffer(path, b"\n" + path.read_bytes())
+        findings(root, snapshot)
+        assert bodies() == before
+    finally:
+        gc.enable()
 
 
 def test_a_new_error_reaches_the_callers_without_walking_them(root):

@@ -14,8 +14,8 @@ class Interrupted(BaseException):
     """Unwinds work that must stop. It is no `Exception`, so that nothing takes it for a failure."""
 
 
-def _never() -> bool:
-    return False
+_never: Callable[[], bool] = bool
+"""Returns False, and much faster than a function written in Python, which matters at every checkpoint."""
 
 
 class _Conditions(threading.local):

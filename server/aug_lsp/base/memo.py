@@ -4,7 +4,8 @@ A changed input marks its readers stale, and their readers doubtful. A doubtful 
 comes out equal. So a query whose value leaves out positions and bodies shields its readers from edits to those.
 """
 
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Hashable, Iterator
+from contextlib import contextmanager
 from enum import Enum
 from functools import wraps
 from typing import Any, Concatenate, ParamSpec, TypeVar, cast
@@ -57,6 +58,7 @@ class Database:
         self._asked: set[_Memo] = set()
         """The calls made from outside any query since `begin_round`. `forget_unused` keeps what they read."""
         self._provisional: list[_Memo] = []
+        self._replaced: list[object] | None = None
         self.before_computing: Callable[[str, tuple[Hashable, ...]], None] | None = None
         """A hook that is called with the name and arguments of each query that has to run."""
 
@@ -93,6 +95,15 @@ class Database:
                 if reader.state is _FRESH:
                     reader.state = _DOUBTFUL
                     pending.append(reader)
+
+    @contextmanager
+    def freeing_afterwards(self) -> Iterator[None]:
+        """Keeps replaced results until the block ends, so that freeing them does not delay what it has to say."""
+        self._replaced = []
+        try:
+            yield
+        finally:
+            self._replaced = None
 
     def begin_round(self) -> None:
         """Starts recording which results are in use, for the next `forget_unused`."""
@@ -149,6 +160,8 @@ class Database:
             self._running = caller
             memo.state = _STALE
         if memo.value is _UNSET or memo.value != value:
+            if self._replaced is not None:
+                self._replaced.append(memo.value)
             memo.value = value
             for reader in memo.readers:
                 if reader.state is _DOUBTFUL:

@@ -14,7 +14,7 @@ from aug_lsp.semantics.names.imports import lookup
 from aug_lsp.semantics.names.symbols import Form, Symbol
 from aug_lsp.semantics.types.infer.generics import can_be_bound
 from aug_lsp.semantics.types.members import Lookup, is_abstract
-from aug_lsp.semantics.types.types import COLLECTIONS, NOT_TYPES, Type, TypeScope, substitute
+from aug_lsp.semantics.types.types import COLLECTIONS, NOT_TYPES, SCALARS, Type, TypeScope, substitute
 from aug_lsp.syntax import nodes
 from aug_lsp.syntax.walk import walk
 
@@ -37,7 +37,7 @@ def type_faults(snapshot: Snapshot, path: Path) -> tuple[TypeFault, ...]:
     generic = [header for header in headers(snapshot, path) if type_parameters_of(header)]
     variables = {item.name.text for header in generic for item in type_parameters_of(header)}
     # A spelling without a type variable means the same everywhere in the file, so it is looked at once.
-    sound: set[str] = set()
+    sound = {*SCALARS, "Bytes"}
     for node in parsed.type_names:
         spelling = spelt(node) if node.arguments or node.immutable else node.name.text
         if spelling in sound:

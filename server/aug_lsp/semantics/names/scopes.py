@@ -47,6 +47,7 @@ def names_in(pattern: nodes.Pattern) -> list[nodes.Name]:
     return [name for field in pattern.fields for name in names_in(field.pattern or field.name)]
 
 
+_DECLARES = Write.DECLARES  # A global is several times faster to read than a member of an enum.
 _STATEMENTS = frozenset(get_args(nodes.Statement))
 # The top level has no node, and its variables stay visible to the end of any file.
 _WHOLE_FILE = nodes.Node(0, 2**62)
@@ -79,11 +80,13 @@ class _Frame:
         if signature.type_parameters:
             self._generics(signature.type_parameters)
         self._parameters(signature.parameters)
-        self._types((signature.returns and signature.returns.type, signature.unless))
+        if self.type_parameters:
+            self.visit_all((signature.returns and signature.returns.type, signature.unless))
         for effects in (signature.uses, signature.changes):
             if effects is not None:
                 self.visit_all(path.parts[0] for path in effects.paths if path.parts[0].text != "C")
-        self.visit_all(node.annotations)
+        for annotation in node.annotations:
+            self.visit(annotation)
         if type(node) is nodes.Function and node.body is not None:
             self._block(node.body)
 
@@ -165,7 +168,7 @@ class _Frame:
     def visit_all(self, found: Iterable[nodes.Node | None]) -> None:
         for node in found:
             if node is not None:
-                self.visit(node)
+                _VISITORS.get(type(node), _Frame._children)(self, node)
 
     def _types(self, written: Iterable[nodes.Node | None]) -> None:
         """Only a type parameter can be found in a type, so most code skips them."""
@@ -178,7 +181,7 @@ class _Frame:
         self._types(node.arguments)
 
     def _read(self, name: nodes.Name) -> None:
-        if binding := self._find(name.text):
+        if binding := self.visible.get(name.text) or self.fields.get(name.text):
             self.scopes.bindings[name] = binding
         else:
             self.scopes.free[name] = self.ended.get(name.text)
@@ -189,7 +192,8 @@ class _Frame:
             self.visit(node.callee)
         elif node.callee.text in self.visible:
             self.scopes.called_variables.add(node.callee)
-        self._types(node.type_arguments)
+        if node.type_arguments:
+            self._types(node.type_arguments)
         for argument in node.arguments:
             self.visit(argument.value)
 
@@ -199,6 +203,13 @@ class _Frame:
             checkpoint()
             self.visit(statement)
         self._leave(outer)
+
+    def _if(self, node: nodes.If) -> None:
+        for branch in node.branches:
+            self.visit(branch.condition)
+            self._block(branch.body)
+        if node.otherwise is not None:
+            self._block(node.otherwise)
 
     def _assignment(self, node: nodes.Assign) -> None:
         self.visit(node.value)
@@ -317,7 +328,7 @@ class _Frame:
         self.hidden.append((name.text, self.visible.get(name.text)))
         self.visible[name.text] = binding
         self.scopes.declared_in.setdefault(self.scope, []).append(binding)
-        self._write(name, binding, Write.DECLARES)
+        self.scopes.bindings[name], self.scopes.writes[name] = binding, _DECLARES
 
     def _write(self, name: nodes.Name, binding: Binding, how: Write) -> None:
         self.scopes.bindings[name] = binding
@@ -379,6 +390,5 @@ _VISITORS: dict[type[nodes.Node], Callable[[_Frame, Any], None]] = {
     nodes.Throw: lambda frame, node: frame.visit(node.value),
     nodes.Evaluate: lambda frame, node: frame.visit(node.value),
     nodes.Unsafe: lambda frame, node: frame._block(node.body),
-    nodes.If: lambda frame, node: frame.visit_all((*node.branches, node.otherwise)),
-    nodes.Branch: lambda frame, node: frame.visit_all((node.condition, node.body)),
+    nodes.If: _Frame._if,
 }

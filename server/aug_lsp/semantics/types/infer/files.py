@@ -33,9 +33,10 @@ class TypedFile(Struct, frozen=True, eq=False):
 
 @query
 def typed(snapshot: Snapshot, path: Path) -> TypedFile:
-    inference, parsed = _FileInference(snapshot, path), module(snapshot, path)
-    inference.infer_all()
-    return TypedFile(inference.bodies, infer_loose_items(inference.file, parsed.items))
+    inference = _FileInference(snapshot, path)
+    file = FileContext(snapshot, path, file_scopes(snapshot, path), inference.result_so_far)
+    inference.infer_all(file)
+    return TypedFile(inference.bodies, infer_loose_items(file, module(snapshot, path).items))
 
 
 def result_of(snapshot: Snapshot, path: Path, callee: Signature) -> Type:
@@ -58,23 +59,25 @@ def _result(snapshot: Snapshot, key: Key) -> Type:
 
 
 class _FileInference:
+    """The `FileContext` refers to this, so this does not keep it: the cycle would hold each old version of the file."""
+
     def __init__(self, snapshot: Snapshot, path: Path) -> None:
         self._snapshot = snapshot
         self._path = path
         self._problems = module(snapshot, path).problems
-        self.file = FileContext(snapshot, path, file_scopes(snapshot, path), self._result_so_far)
-        self._units: dict[Key, Unit] = {
-            unit.signature.key: unit
-            for symbol, node in declared_nodes(snapshot, path)
-            for unit in units(self.file, symbol, node)
-            if unit.signature.key is not None
-        }
+        self._units: dict[Key, Unit] = {}
         self.bodies: dict[Key, TypedBody] = {}
         self._consulted: dict[Key, None] = {}
         """The functions of this file whose inferred results the current body has used."""
 
-    def infer_all(self) -> None:
+    def infer_all(self, file: FileContext) -> None:
         """A body that needs the result of a later one is inferred again after it. A recursive call is `PENDING`."""
+        self._units = {
+            unit.signature.key: unit
+            for symbol, node in declared_nodes(self._snapshot, self._path)
+            for unit in units(file, symbol, node)
+            if unit.signature.key is not None
+        }
         pending, begun = list(reversed(self._units)), set()
         callers: dict[Key, list[Key]] = defaultdict(list)
         recursive: dict[Key, None] = {}
@@ -83,7 +86,7 @@ class _FileInference:
             if key in self.bodies:
                 continue
             begun.add(key)
-            body = self._infer(key)
+            body = self._infer(file, key)
             if self._consulted and (first := [other for other in self._consulted if other not in begun]):
                 pending += (key, *first)
                 continue
@@ -92,9 +95,9 @@ class _FileInference:
                 if other not in self.bodies:
                     recursive[other] = None
             self.bodies[key] = body
-        self._settle(list(recursive), callers)
+        self._settle(file, list(recursive), callers)
 
-    def _settle(self, recursive: list[Key], callers: dict[Key, list[Key]]) -> None:
+    def _settle(self, file: FileContext, recursive: list[Key], callers: dict[Key, list[Key]]) -> None:
         """Infers the callers of recursive functions again with their results, until no result changes."""
         queue = deque(dict.fromkeys(caller for key in recursive for caller in callers[key]))
         queued, rounds = set(queue), Counter[Key]()
@@ -102,7 +105,7 @@ class _FileInference:
             key = queue.popleft()
             queued.remove(key)
             rounds[key] += 1
-            earlier, body = self.bodies[key].result, self._infer(key)
+            earlier, body = self.bodies[key].result, self._infer(file, key)
             if rounds[key] > _MOST_ROUNDS and body.result != earlier:
                 body.result = PENDING if earlier.contains(PENDING) else UNTYPED
             self.bodies[key] = body
@@ -115,17 +118,17 @@ class _FileInference:
             if body.result.contains(PENDING) and not body.faults:
                 body.faults.append(TypingFault("recursive-result", self._units[key].node.name))
 
-    def _infer(self, key: Key) -> TypedBody:
+    def _infer(self, file: FileContext, key: Key) -> TypedBody:
         self._consulted = {}
         unit = self._units[key]
-        body = infer_body(self.file, unit)
+        body = infer_body(file, unit)
         if self._problems and any(unit.node.start <= problem.start <= unit.node.end for problem in self._problems):
             body.damaged = True
             body.result = unit.signature.result or UNTYPED
         return body
 
-    def _result_so_far(self, key: Key) -> Type:
-        if not self.file.lookup.is_home(key.symbol):
+    def result_so_far(self, key: Key) -> Type:
+        if key.symbol.path != self._path:
             return inferred_result(self._snapshot, self._path, key)
         if key not in self._units:
             return UNTYPED
