@@ -9,6 +9,7 @@ from aug_lsp.base.edits import apply_edits
 from aug_lsp.base.text import Source
 from aug_lsp.contract.json import edits
 from aug_lsp.contract.json.document import JsonDocument
+from support.json_documents import pointers
 
 VALUES = st.recursive(
     st.none() | st.booleans() | st.integers(-99, 99) | st.text('aé😀"\\,:]', max_size=3),
@@ -19,13 +20,6 @@ VALUES = st.recursive(
 
 def document(text):
     return JsonDocument(Source(Path("/a.json"), text.encode() if isinstance(text, str) else text))
-
-
-def pointers(value, pointer=()):
-    yield pointer
-    steps = value.items() if isinstance(value, dict) else enumerate(value) if isinstance(value, list) else ()
-    for step, child in steps:
-        yield from pointers(child, (*pointer, step))
 
 
 @pytest.mark.parametrize(
@@ -58,6 +52,7 @@ def pointers(value, pointer=()):
         (b'["caf\xe9"]', "\ufffd", "0xE9", None),
         pytest.param("[" * 101 + "]" * 101, "[", "nested", None, id="deep"),
         pytest.param("[" * 100_000, "[", "nested", None, id="endless"),
+        pytest.param('{"a": ' + "[" * 100_000, "[", "nested", None, id="endless in an object"),
     ],
 )
 def test_a_syntax_problem_is_located_and_explained(text, under, says, fixed):
@@ -95,7 +90,7 @@ def test_every_value_is_found_and_can_be_edited(value, indent, escaped):
     def after(changes, pointer):
         return document(apply_edits(found.source.data, changes)).get(pointer)
 
-    for pointer in pointers(value):
+    for pointer in [(), *pointers(value)]:
         location, old = found.locate(pointer), found.get(pointer)
         assert json.loads(found.source.text(location)) == old
         assert found.pointer_at(location.start) == (pointer, False)

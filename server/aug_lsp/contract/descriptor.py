@@ -9,14 +9,14 @@ from msgspec import Struct, structs
 from msgspec.json import encode
 
 from aug_lsp.base.text import Source
-from aug_lsp.contract.descriptor_decoder import Root, decode_function, decode_resource
+from aug_lsp.contract.descriptor_decoder import Parameter, Root, decode_function, decode_resource
 from aug_lsp.contract.descriptor_faults import descriptor_faults
 from aug_lsp.contract.entries import Entries, FunctionEntry, Pointer, ResourceEntry, View
 from aug_lsp.contract.json.decoding import decoded
 from aug_lsp.contract.json.document import JsonDocument, value_at
 from aug_lsp.contract.json.faults import Fault
 from aug_lsp.contract.json.parser import parse
-from aug_lsp.contract.json.violations import Violation, violations
+from aug_lsp.contract.json.violations import Violation, item_violations, violations
 from aug_lsp.contract.kinds import Kind, Ownership
 
 _KINDS = {kind.value: kind for kind in Kind}
@@ -96,8 +96,10 @@ def _read_item(key: str, index: int, text: bytes) -> _Item:
     entry = decode(text, index)
     if entry is None:
         value = parse(Source(Path(), text)).value
-        is_valid = decode(encode(value), index) is not None
-        return _Item(violations=() if is_valid else tuple(violations("descriptor", value, key.removesuffix("s"))))
+        if decode(encode(value), index) is not None:
+            return _Item()
+        of_params = item_violations("descriptor", value, ("params",), Parameter) if key == "functions" else ()
+        return _Item(violations=(*violations("descriptor", value, key.removesuffix("s")), *of_params))
     if isinstance(entry, ResourceEntry):
         return _Item(entry)
     labels, needs = set(), set()

@@ -11,19 +11,24 @@ from aug_lsp.contract.json.decoding import decoded
 from aug_lsp.contract.json.document import JsonDocument
 from aug_lsp.contract.json.faults import Fault, change_to, objects_in, shown, syntax_faults, text_at
 from aug_lsp.contract.json.schema_faults import schema_faults
-from aug_lsp.contract.json.violations import violations
-from aug_lsp.contract.manifest_decoder import Root
+from aug_lsp.contract.json.violations import Violation, item_violations, violations
+from aug_lsp.contract.manifest_decoder import Artifact, Root
 
 
 def manifest_faults(document: JsonDocument) -> tuple[Fault, ...]:
     faults = list(syntax_faults(document, "manifest"))
     if document.has_value:
-        broken = [] if decoded(document.value, Root) else violations("manifest", document.value)
+        broken = () if decoded(document.value, Root) else _violations(document)
         faults += (_refined(document, fault) for fault in schema_faults(document, "manifest", broken))
         faulty = {pointer for fault in faults for pointer in fault.about}
         faults += _repeated_artifacts(document, faulty)
         faults += _empty_compiler_range(document) if ("compiler",) not in faulty else ()
     return tuple(faults)
+
+
+def _violations(document: JsonDocument) -> Iterator[Violation]:
+    yield from violations("manifest", document.value)
+    yield from item_violations("manifest", document.value, ("native", "artifacts"), Artifact)
 
 
 def _refined(document: JsonDocument, fault: Fault) -> Fault:

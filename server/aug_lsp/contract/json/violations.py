@@ -7,10 +7,14 @@ from typing import Any
 
 from msgspec import Struct, structs
 
+from aug_lsp.base.cancellation import checkpoint
 from aug_lsp.contract.entries import Pointer
+from aug_lsp.contract.json.decoding import decoded
+from aug_lsp.contract.json.document import value_at
 from aug_lsp.contract.json.schema import Family, Schema, followed, load, python_pattern
 
-_ENTRIES = ("#/$defs/resource", "#/$defs/function")
+# Callers validate these one at a time, and only if the decoder refuses them.
+_ITEMS = {f"#/$defs/{name}" for name in ("resource", "function", "parameter", "artifact")}
 
 
 class Violation(Struct, frozen=True):
@@ -26,7 +30,8 @@ class Violation(Struct, frozen=True):
 
 
 def violations(family: Family, value: Any, definition: str | None = None) -> list[Violation]:
-    """Validates against one of the schema's `$defs`, or else against its root, without a descriptor's entries."""
+    """Validates against one of the schema's `$defs`, or else against its root, without the list items in `_ITEMS`."""
+    checkpoint()
     validator = _validator(family)
     if definition:
         validator = validator.evolve(schema=load(family)["$defs"][definition])
@@ -41,6 +46,14 @@ def violations(family: Family, value: Any, definition: str | None = None) -> lis
             pointer += (error.instance,) if keyword == "propertyNames" else ()
             found.append(Violation(keyword, pointer, error.schema, cause))
     return found
+
+
+def item_violations(family: Family, owner: Any, pointer: Pointer, wanted: type[Struct]) -> Iterator[Violation]:
+    """For the items of one list that do not decode as `wanted`, which is named after their definition."""
+    items = value_at(owner, pointer)
+    for index, item in enumerate(items if isinstance(items, list) else ()):
+        if decoded(item, wanted) is None:
+            yield from (each.inside((*pointer, index)) for each in violations(family, item, wanted.__name__.lower()))
 
 
 def _cause(family: Family, schema: Schema, error: Any) -> Pointer | None:
@@ -70,7 +83,7 @@ def _validator(family: Family) -> Any:
             yield from (ValidationError("missing", path=[key]) for key in keys if key not in value)
 
     def items(validator: Any, wanted: Schema, value: Any, schema: Schema) -> Iterator[Any]:
-        if wanted.get("$ref") not in _ENTRIES:
+        if wanted.get("$ref") not in _ITEMS:
             yield from Draft202012Validator.VALIDATORS["items"](validator, wanted, value, schema)
 
     keywords = {"pattern": pattern, "required": required, "items": items}
