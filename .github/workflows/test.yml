@@ -23,19 +23,30 @@ jobs:
       - run: git config --global --add safe.directory "$GITHUB_WORKSPACE"
       - run: .ci/run
 
-  checking:
+  # A test that needs a tool which the runner lacks skips, and says so.
+  systems:
     strategy:
       fail-fast: false
       matrix:
-        os: [ubuntu-24.04, macos-26, windows-2025]
+        include:
+          - { os: ubuntu-24.04, tests: tests }
+          - { os: ubuntu-24.04-arm, tests: tests }
+          - { os: macos-26, tests: tests }
+          - { os: windows-2025, tests: "@.ci/windows-tests" }
     runs-on: ${{ matrix.os }}
-    timeout-minutes: 15
+    timeout-minutes: 45
+    defaults:
+      run:
+        shell: bash
     steps:
       - uses: actions/checkout@v6
       - uses: actions/setup-python@v6
         with:
           python-version: "3.13"
-      - run: python -m pip install .
+      - if: runner.os == 'Linux'
+        run: sudo apt-get update && sudo apt-get install --yes clang lld llvm libclang-rt-dev libzstd-dev zlib1g-dev
+      - if: runner.os == 'macOS'
+        run: brew install lld pkgconf zstd
+      - run: python -m pip install '.[test]'
       - run: aug-lsp --check --strict --format github examples
-      - if: runner.os != 'Windows'
-        run: aug-lsp test examples/tensor
+      - run: python -m pytest --numprocesses auto --dist loadfile --ignore tests/install --ignore tests/editors ${{ matrix.tests }}

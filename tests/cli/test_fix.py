@@ -1,6 +1,5 @@
 import os
 import signal
-import stat
 import subprocess
 import sys
 
@@ -9,7 +8,7 @@ import pytest
 from aug_lsp.cli.exit_status import CannotRun
 from aug_lsp.cli.files import write_files
 from support.projects import TENSOR, copy_example, edit, findings, repin, write
-from support.systems import make_link
+from support.systems import make_link, odd_file_names, posix_only
 from support.tools import AUG_LSP, git, run_cli
 
 
@@ -28,7 +27,7 @@ def test_unsafe_fixes_turn_the_drifted_example_into_the_clean_one(tmp_path):
         assert (root / name).read_bytes() == (TENSOR / name).read_bytes()
 
 
-@pytest.mark.parametrize("name", ["my päckage", 'a\t"b"\n\\'])
+@pytest.mark.parametrize("name", ["my päckage", pytest.param('a\t"b"\n\\', marks=odd_file_names)])
 def test_a_diff_writes_nothing_and_git_can_apply_it(tmp_path, name):
     root = copy_example(tmp_path / name, "drifted")
     before = contents(root)
@@ -55,10 +54,11 @@ def test_a_fix_keeps_line_ends_mark_and_mode_and_then_has_nothing_to_do(tmp_path
     api = root / "src/api.aug"
     whole = b"\xef\xbb\xbf" + api.read_bytes().replace(b"\n", b"\r\n")
     write(api, whole).chmod(0o640)
+    mode = api.stat().st_mode
     edit(api, "extern C _liveBuffers() returns int\r\n", "")
     edit(api, "import TensorError from contracts\r\n", "")
     assert run_cli("--check", "--fix", cwd=root).returncode == 0
-    assert (api.read_bytes(), stat.S_IMODE(api.stat().st_mode)) == (whole, 0o640)
+    assert (api.read_bytes(), api.stat().st_mode) == (whole, mode)
     written = api.stat()
     assert "Applied" not in run_cli("--check", "--fix", cwd=root).stdout
     assert api.stat().st_ino == written.st_ino
@@ -96,6 +96,7 @@ def test_a_full_disk_leaves_every_file_as_it_was(tmp_path):
 
 
 @pytest.mark.parametrize("replacements", [0, 1, 2])
+@posix_only("Windows has no such signals")
 def test_a_kill_at_any_point_leaves_each_file_old_or_new(tmp_path, replacements):
     killer = f"""
 import os, sys
@@ -121,6 +122,7 @@ main()
 
 @pytest.mark.parametrize("name", ["SIGTERM", "SIGHUP", "SIGINT"])
 @pytest.mark.parametrize("moment", ["open", "os.rename"])
+@posix_only("Windows has no such signals")
 def test_a_signal_waits_until_every_file_is_written(tmp_path, name, moment):
     script = f"""
 import pathlib, signal, sys

@@ -13,6 +13,7 @@ from aug_lsp.project.snapshot import Snapshot
 from aug_lsp.rules.check import check_package
 from support.installing import build_tensor_library, install
 from support.projects import copy_example, edit, write
+from support.systems import runs_code
 from support.tools import git, run_cli
 
 URL = "https://example.org/Acme/zip"
@@ -57,6 +58,7 @@ def test_a_folder_without_a_library_is_named(tmp_path, specifier):
     assert (finding.code, f"`{specifier}` holds no" in finding.message) == ("import/not-installed", True)
 
 
+@runs_code
 def test_folders_that_need_each_other_run(tmp_path):
     library(tmp_path / "b", "b", {"a": "../a"})
     api = "import double from inner\ntwice(int n) returns int:\n    return double(n)\n"
@@ -119,6 +121,7 @@ def test_another_pin_hides_only_what_it_could_explain_and_edits_are_followed(tmp
     assert codes(main, snapshot) == ["import/in-place", CALL]
 
 
+@runs_code
 def test_running_says_that_the_repository_stands_in(tmp_path):
     program(library(tmp_path) / "smoke", f'"{URL}#v1.0.0"')
     done = run_cli("run", "smoke", cwd=tmp_path)
@@ -180,6 +183,7 @@ def test_imports_from_outside_follow_a_moved_file(tmp_path):
     assert codes(main) == codes(new) == []
 
 
+@runs_code
 def test_a_program_runs_against_the_library_of_its_folder(tmp_path):
     root = copy_example(tmp_path / "tensor")
     write(root / "aug-lsp.toml", f'library = "{build_tensor_library(root).relative_to(root)}"\n')
@@ -194,6 +198,7 @@ def test_a_program_runs_against_the_library_of_its_folder(tmp_path):
     assert (done.stdout, "libtensor.so" in done.stderr) == ("3.5\n", True)
 
 
+@runs_code
 def test_testing_says_that_the_repository_stands_in(tmp_path):
     main = program(library(tmp_path) / "smoke", f'"{URL}"')
     write(main.with_name("use.aug"), f'import twice from "{URL}"\n// >>> twice(n=1)\n// 2\n')

@@ -39,4 +39,6 @@ def check_age(snapshot: Snapshot, package: Package) -> Iterator[Diagnostic]:
 
 
 def older_than(library: Path, source: Path, package: Package) -> str:
-    return f"{library.name} is older than {os.path.relpath(source, package.root)}"
+    # On Windows no relative path leads to another drive.
+    shown = Path(os.path.relpath(source, package.root)) if source.drive == package.root.drive else source
+    return f"{library.name} is older than {shown.as_posix()}"

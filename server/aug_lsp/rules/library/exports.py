@@ -256,7 +256,7 @@ def _one_warning(package: Package, library: Library, faults: list[Diagnostic]) -
         first.location,
         f"the {library.origin} library may be out of date: {first.message}{more}",
         related=[Note(other.location, other.message) for other in others[:_MOST_NOTES]],
-        help=f"{remedy}; it was found at {path}",
+        help=f"{remedy}; it was found at {path.as_posix()}",
     )
 
 
