@@ -4,7 +4,6 @@ import json
 import os
 import signal
 import subprocess
-import sys
 import time
 from pathlib import Path
 
@@ -19,9 +18,12 @@ from aug_lsp.project.packages import enclosing_package
 from aug_lsp.project.snapshot import Snapshot
 from support.auditing import BOX, direct, fallible, package
 from support.projects import edit, write
+from support.systems import glibc_only
 from support.tools import AUG_LSP, REPOSITORY, run_cli
 
-pytestmark = pytest.mark.skipif(sys.platform != "linux" or bool(obstacle()), reason="needs glibc and confinement")
+pytestmark = glibc_only("needs the heap watcher")
+CAN_CONFINE = obstacle() is None
+CONFINEMENT = [] if CAN_CONFINE else ["--unconfined"]
 
 # An honest library that checks an allocation, so that a missing check elsewhere is no policy.
 CAREFUL = """
@@ -29,7 +31,15 @@ int32_t demo_careful_v1(Error error) {
     void *p = malloc(8); if (!p) return fail(error, "no memory"); free(p); return 0;
 }
 """
-DIVIDE = "int64_t demo_divide_v1(int64_t by) { return by < 0 ? 0 : 100 / by; }\n"
+DIVIDE = """
+#include <signal.h>
+int64_t demo_divide_v1(int64_t by) {
+#ifdef __aarch64__
+    if (!by) raise(SIGFPE); // Arm divides by zero without a fault.
+#endif
+    return by < 0 ? 0 : 100 / by;
+}
+"""
 
 
 def library(root, code, *functions, cases=None):
@@ -47,6 +57,7 @@ def fuzz_until(root, is_done, *entries):
 
     try:
         sandbox = Sandbox(snapshot, Policy(trusted=True), ours)
+        sandbox.is_confined = CAN_CONFINE
         plan = Plan(1, 100, [f"api.{name}" for name in entries])
         result = fuzz(snapshot, sandbox, enclosing_package(snapshot, root), plan, tell)
     finally:
@@ -58,7 +69,8 @@ def fuzz_until(root, is_done, *entries):
 
 def report(root, *arguments, seconds=0.01, status=1):
     """With next to no time to search, this shrinks and reports the failures that `fuzz_until` has kept."""
-    done = run_cli("fuzz", "--library", "libdemo.so", "--seconds", seconds, "--format", "json", *arguments, cwd=root)
+    options = ["--library", "libdemo.so", "--seconds", seconds, "--format", "json", *CONFINEMENT]
+    done = run_cli("fuzz", *options, *arguments, cwd=root)
     assert done.returncode == status, done.stdout + done.stderr
     return json.loads(done.stdout)
 
@@ -246,6 +258,7 @@ def test_cases_are_seeds_and_an_exempt_entry_is_never_called(tmp_path):
     assert "Nothing was fuzzed." in report(root)["summary"]
 
 
+@pytest.mark.skipif(not CAN_CONFINE, reason="this system cannot confine a process")
 def test_generated_calls_write_nothing_outside_their_folder(tmp_path):
     code = f"""
     int32_t demo_save_v1(Error error) {{
@@ -265,6 +278,7 @@ def test_ctrl_c_reports_what_was_found(faulty, tmp_path):
     command = [
         AUG_LSP,
         "fuzz",
+        *CONFINEMENT,
         "--library",
         "libdemo.so",
         "--entry",
@@ -294,7 +308,7 @@ def test_ctrl_c_reports_what_was_found(faulty, tmp_path):
 
 
 def test_the_bundled_library_is_named_as_a_stand_in():
-    done = run_cli("fuzz", "--seconds", 1, "--seed", 3, cwd=REPOSITORY / "examples/least-squares")
+    done = run_cli("fuzz", *CONFINEMENT, "--seconds", 1, "--seed", 3, cwd=REPOSITORY / "examples/least-squares")
     assert done.returncode == 0, done.stdout
     assert "It is a stand-in" in done.stdout
     assert done.stdout.endswith("with --seed 3: found no broken promise.\n")
@@ -302,7 +316,7 @@ def test_the_bundled_library_is_named_as_a_stand_in():
 
 def test_the_environment_gives_the_default_seed():
     root, environment = REPOSITORY / "examples/least-squares", {"AUG_LSP_FUZZ_SEED": "41"}
-    assert "with --seed 41:" in run_cli("fuzz", "--seconds", 0.2, cwd=root, env=environment).stdout
+    assert "with --seed 41:" in run_cli("fuzz", *CONFINEMENT, "--seconds", 0.2, cwd=root, env=environment).stdout
 
 
 @pytest.mark.parametrize(
@@ -314,13 +328,13 @@ def test_the_environment_gives_the_default_seed():
     ],
 )
 def test_wrong_usage_is_explained(faulty, arguments, said):
-    done = run_cli("fuzz", *arguments, cwd=faulty)
+    done = run_cli("fuzz", *CONFINEMENT, *arguments, cwd=faulty)
     assert done.returncode == 2
     assert said in done.stderr
 
 
 def test_a_run_that_can_call_nothing_is_not_clean(faulty):
-    done = run_cli("fuzz", cwd=faulty)
+    done = run_cli("fuzz", *CONFINEMENT, cwd=faulty)
     assert done.returncode == 2
     assert "Did not call" in done.stdout
     assert done.stdout.endswith("Nothing was fuzzed.\n")

@@ -11,6 +11,8 @@ if TYPE_CHECKING:
     from subprocess import Popen
 if sys.platform == "darwin":
     from aug_lsp.process import macos as system
+elif sys.platform == "win32":
+    from aug_lsp.process import windows as system
 else:
     from aug_lsp.process import linux as system
 
@@ -68,13 +70,17 @@ def start_python(
     # With -P and no empty search path, a file in the working directory cannot shadow a module.
     search = [os.path.abspath(folder) for folder in os.environ.get("PYTHONPATH", "").split(os.pathsep) if folder]
     streams = {number: DEVNULL if target is None else target for number, target in redirections.items()}
+    python, variables = sys.executable, {**os.environ, "PYTHONPATH": os.pathsep.join(search), **(environment or {})}
+    if sys.platform == "win32" and sys.prefix != sys.base_prefix:
+        # A virtual environment's python.exe only launches the real one, whose memory is what has to be measured.
+        python, variables["__PYVENV_LAUNCHER__"] = sys._base_executable, sys.executable
     return Popen(
-        [sys.executable, "-P", "-c", f"import {module}; {module}.{expression}"],
+        [python, "-P", "-c", f"import {module}; {module}.{expression}"],
         stdin=streams.get(0),
         stdout=streams.get(1),
         stderr=streams.get(2),
         pass_fds=inherited,
-        env={**os.environ, "PYTHONPATH": os.pathsep.join(search), **(environment or {})},
+        env=variables,
         start_new_session=True,
     )
 
@@ -85,6 +91,21 @@ def resident_bytes(process: Process) -> int:
     A limit on address space would stop LibTorch and the sanitizers, which reserve far more than they use.
     """
     return max(map(system.resident_bytes, _family(process.pid)))
+
+
+def is_running(pid: int) -> bool:
+    """Whether a process exists. It may be anyone's."""
+    if not 0 < pid < 2**31:
+        return False
+    if sys.platform == "win32":
+        return system.is_running(pid)
+    try:
+        os.kill(pid, 0)
+    except ProcessLookupError:
+        return False
+    except PermissionError:
+        pass
+    return True
 
 
 def end(process: Process) -> None:
