@@ -3,7 +3,7 @@ BIN := .venv/bin
 PIP := $(BIN)/python -m pip --disable-pip-version-check --quiet
 BUILT_FROM := pyproject.toml setup.py $(wildcard grammar/src/*.[ch] grammar/bindings/python/*.c native/*/*.[ch] native/src/*/*.[ch] native/src/*/*/*.[ch])
 
-.PHONY: demo setup test test-fresh test-install lint docs bench grammar vsix screenshot clean
+.PHONY: demo setup test test-fresh test-install test-arm test-windows lint docs bench grammar vsix screenshot clean
 
 demo: setup
 	@echo '# Declarations that have drifted from their descriptor:'
@@ -43,6 +43,10 @@ test-fresh: .venv/.extra-test setup
 # Builds and installs the package several times, so it takes minutes and needs the package index.
 test-install: .venv/.extra-test
 	$(BIN)/python -m pytest --numprocesses auto tests/install
+
+# Under qemu and Wine, on x86-64 Debian. Each installs what it needs; see docs/platforms.md.
+test-arm test-windows: setup
+	.ci/$@
 
 lint: .venv/.extra-test .venv/.extra-lint
 	$(BIN)/ruff check .

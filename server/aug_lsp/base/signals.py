@@ -3,9 +3,12 @@
 import signal
 import threading
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 
 _ENDING = [signal.Signals[name] for name in ("SIGINT", "SIGTERM", "SIGHUP", "SIGQUIT") if hasattr(signal, name)]
+
+UNINTERRUPTED = threading.RLock()
+"""Held during a block that must run to its end. A main thread that acts on a signal for another thread waits for it."""
 
 
 @contextmanager
@@ -28,7 +31,8 @@ def deferred_signals(*, interrupt: bool = False) -> Iterator[None]:
     try:
         for number in previous:
             signal.signal(number, note)
-        yield
+        with nullcontext() if interrupt else UNINTERRUPTED:
+            yield
     finally:
         for number, handler in previous.items():
             signal.signal(number, handler)

@@ -64,6 +64,17 @@ def _dispatch(words: list[str]) -> int:
         from aug_lsp.cli.arguments import answer_without_command
 
         return answer_without_command(words)
+    if sys.platform == "win32":
+        from aug_lsp.cli.large_stack import enlarge_new_stacks, run_on_new_thread
+
+        enlarge_new_stacks()
+        # The server's main thread only waits.
+        if name != "serve":
+            return run_on_new_thread(lambda: _run(name, rest))
+    return _run(name, rest)
+
+
+def _run(name: str, rest: list[str]) -> int:
     # A command that ends soon gains little from collecting its many small, long-lived values, and a check nothing.
     if name != "serve":
         gc.set_threshold(0 if name == "check" else 200_000, 50, 100)
