@@ -69,7 +69,7 @@ def test_unsaved_text_counts_and_only_a_headers_change_parses_it_again(tmp_path)
     computed.clear()
     snapshot.set_buffer(root / "src/api.aug", b"// typed\n")
     assert codes(root, snapshot) == []
-    assert not [name for name in computed if "header" in name]
+    assert not [name for name in computed if "header" in name and name != "headers"]  # That one is about August.
     snapshot.set_buffer(root / "native.abi.json", (root / "native.abi.json").read_bytes().replace(b"i64", b"f64"))
     assert (codes(root, snapshot), computed.count("header_unit")) == (["header/prototype"], 0)
     snapshot.set_buffer(types, b"typedef double wide;\n")
