@@ -25,7 +25,7 @@ def main() -> int:
 def _amount(value: float, unit: str) -> str:
     if unit != "s":
         return f"{value:,.0f} {unit}"
-    return f"{value * 1e6:.1f} µs" if value < 1e-3 else f"{value * 1e3:,.1f} ms"
+    return f"{value * 1e6:.1f} µs" if abs(value) < 1e-3 else f"{value * 1e3:,.1f} ms"
 
 
 if __name__ == "__main__":

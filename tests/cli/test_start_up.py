@@ -1,11 +1,12 @@
-"""A small check is nearly all start-up, so these tests hold down what it imports."""
+"""A small check is nearly all start-up, so these tests hold down what it imports and starts."""
 
 import subprocess
 import sys
 
 import pytest
 
-from support.native_side import COUNT, NAME, counters
+from aug_lsp.contract.header import isolation
+from support.native_side import COUNT, NAME, WRONG_COUNT, codes, counters
 from support.projects import write
 
 MOST_OWN_MODULES = 190
@@ -57,3 +58,14 @@ def test_native_code_that_agrees_imports_none_of_its_rules(tmp_path, file, text,
     assert compared in summary
     assert starting_with(FOR_FINDINGS, imported) == []
     assert "clang" not in imported
+
+
+def test_libclang_starts_again_after_it_was_let_go(tmp_path):
+    root = counters(tmp_path, "count")
+    write(root / NAME, COUNT)
+    assert codes(root) == []
+    first = isolation._child.worker.process
+    isolation.stop_early()
+    write(root / NAME, WRONG_COUNT)
+    assert codes(root) == ["header/prototype"]
+    assert first.returncode is not None

@@ -10,12 +10,14 @@ from aug_lsp.cli.exit_status import CLEAN, FAILED, CannotRun
 from aug_lsp.cli.report import Report, fails, print_report, tally
 from aug_lsp.cli.terminal import printable, shown_path
 from aug_lsp.project.dependencies import doubtful_folders
+from aug_lsp.project.headers import header_files
 from aug_lsp.project.layout import DESCRIPTOR
 from aug_lsp.project.native import entries, is_native
 from aug_lsp.project.packages import Package, source_tree
 from aug_lsp.project.settings import settings
 from aug_lsp.project.snapshot import Snapshot
 from aug_lsp.rules.check import check_package, module_findings, package_findings
+from aug_lsp.rules.conditions import has_adapter_sources
 from aug_lsp.rules.coverage import Compared, count_checked, unshippable
 
 _MODULES_FOR_TWO_CORES = 24
@@ -42,12 +44,26 @@ def check(
         preface = _fix(snapshot, packages, unsafe_fixes)
     elif sum(len(source_tree(snapshot, package).modules) for package in packages) >= _MODULES_FOR_TWO_CORES:
         _check_on_two_cores(snapshot, packages)
+    else:
+        _finish_with_libclang(snapshot, packages)
     # Two projects can share a file, such as a header named on the command line.
     found = list(dict.fromkeys(item for package in packages for item in check_package(snapshot, package)))
     preface += _not_ready_to_ship(snapshot, packages)
     summary = f"{preface}{_fixable(found)}{_what_was_checked(snapshot, packages, found)}"
     print_report(Report(snapshot, found, summary), format_name)
     return _status(snapshot, packages)
+
+
+def _finish_with_libclang(snapshot: Snapshot, packages: Sequence[Package]) -> None:
+    """Runs the checks that need libclang first, so that its process can end while the modules are checked."""
+    with_c = [each for each in packages if header_files(snapshot, each) or has_adapter_sources(snapshot, each)]
+    # A package with doubtful dependencies is checked later, in a snapshot of its own.
+    if with_c and not any(doubtful_folders(snapshot, each) for each in with_c):
+        from aug_lsp.contract.header.isolation import stop_early
+
+        for package in with_c:
+            package_findings(snapshot, package)
+        stop_early()
 
 
 def _check_on_two_cores(snapshot: Snapshot, packages: Sequence[Package]) -> None:

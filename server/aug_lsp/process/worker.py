@@ -71,8 +71,12 @@ class Worker(Generic[Message]):
     def has_ended(self) -> bool:
         return self._requests.closed
 
+    def dismiss(self) -> None:
+        """Lets the child exit while we go on. `end` must still be called, and then has less to wait for."""
+        self._requests.close()
+
     def end(self) -> None:
-        if not self.has_ended:
+        if not self._replies.closed:
             self._requests.close()
             self._replies.close()
             lifecycle.end(self.process)

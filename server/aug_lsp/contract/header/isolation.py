@@ -35,6 +35,13 @@ def start_early() -> None:
         _running_child()
 
 
+def stop_early() -> None:
+    """Lets the child exit while we do other work, since unloading libclang is slow. A later read starts another."""
+    with _lock:
+        if _child is not None:
+            _child.worker.dismiss()
+
+
 def read_header(request: Request, seconds: float) -> tuple[Reply, float]:
     """The reply, and how many of the seconds it took.
 
@@ -120,6 +127,7 @@ def _running_child() -> _Child:
     global _child
     # A forked copy of this process must not share its parent's child.
     if _child is None or _child.parent != os.getpid() or _child.worker.has_ended:
+        _stop()
         _child = _Child()
     return _child
 
