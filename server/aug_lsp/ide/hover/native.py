@@ -14,7 +14,9 @@ from aug_lsp.project.layout import DESCRIPTOR
 from aug_lsp.project.native import entries
 from aug_lsp.project.packages import package_of
 from aug_lsp.project.snapshot import Snapshot
-from aug_lsp.semantics.native.prototypes import handle_types
+from aug_lsp.semantics.native.prototypes import (
+    handle_types,
+)
 
 _LONGEST_LINE = 90
 

@@ -7,7 +7,16 @@ from functools import cached_property
 from aug_lsp.ide.names.expression_types import ExpressionTypes
 from aug_lsp.ide.names.in_imports import names_in_export, names_in_import
 from aug_lsp.ide.names.in_markup import component_tags
-from aug_lsp.ide.names.targets import Input, Local, Member, Occurrence, Role, Target, field_target, labels_of
+from aug_lsp.ide.names.targets import (
+    Input,
+    Local,
+    Member,
+    Occurrence,
+    Role,
+    Target,
+    field_target,
+    labels_of,
+)
 from aug_lsp.project.snapshot import Snapshot
 from aug_lsp.semantics.names.imports import lookup, scope
 from aug_lsp.semantics.names.scopes import resolve_names

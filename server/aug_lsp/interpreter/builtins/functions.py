@@ -7,7 +7,13 @@ from functools import partial
 from typing import Any
 
 from aug_lsp.interpreter.builtins.methods import builtin
-from aug_lsp.interpreter.runtime.exceptions import Exit, Invalid, Unsupported, builtin_error, builtin_error_class
+from aug_lsp.interpreter.runtime.exceptions import (
+    Exit,
+    Invalid,
+    Unsupported,
+    builtin_error,
+    builtin_error_class,
+)
 from aug_lsp.interpreter.runtime.machine import Machine
 from aug_lsp.interpreter.runtime.print_format import printed
 from aug_lsp.interpreter.runtime.values import VOID, Routine, Shared, Table, encode, set_of

@@ -5,7 +5,13 @@ from typing import Any
 from aug_lsp.interpreter.compile.body import Body
 from aug_lsp.interpreter.compile.expressions import typed
 from aug_lsp.interpreter.compile.interceptors import intercepted
-from aug_lsp.interpreter.compile.routines import compile_function, framed, inputs_of, lazy_routine, method_body
+from aug_lsp.interpreter.compile.routines import (
+    compile_function,
+    framed,
+    inputs_of,
+    lazy_routine,
+    method_body,
+)
 from aug_lsp.interpreter.runtime.exceptions import Invalid, Unwinding
 from aug_lsp.interpreter.runtime.machine import Machine
 from aug_lsp.interpreter.runtime.module_scope import Origin

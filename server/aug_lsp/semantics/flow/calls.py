@@ -7,7 +7,15 @@ from msgspec import Struct
 from aug_lsp.project.layout import STANDARD_LIBRARY
 from aug_lsp.semantics.flow import ownership
 from aug_lsp.semantics.flow.freshness import gives_fresh, is_constructor, is_reference
-from aug_lsp.semantics.flow.results import CallFault, Forwarding, Hold, LiteralArgument, Local, Value, WorkerStart
+from aug_lsp.semantics.flow.results import (
+    CallFault,
+    Forwarding,
+    Hold,
+    LiteralArgument,
+    Local,
+    Value,
+    WorkerStart,
+)
 from aug_lsp.semantics.flow.walk import Walk
 from aug_lsp.semantics.types.model import Call
 from aug_lsp.semantics.types.signatures import Parameter, Signature

@@ -8,7 +8,10 @@ from aug_lsp.semantics.flow.results import UNKNOWN_VALUE, CallFault, Hold, Local
 from aug_lsp.semantics.flow.walk import Walk, joined
 from aug_lsp.semantics.names.symbols import Form, Symbol
 from aug_lsp.semantics.types.signatures import Key
-from aug_lsp.semantics.types.types import BUILTIN, UNTYPED
+from aug_lsp.semantics.types.types import (
+    BUILTIN,
+    UNTYPED,
+)
 from aug_lsp.syntax import nodes
 
 

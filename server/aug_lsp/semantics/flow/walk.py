@@ -5,7 +5,17 @@ from typing import Literal
 
 from msgspec import Struct, structs
 
-from aug_lsp.semantics.flow.results import Body, History, Hold, HoldFault, HoldProblem, Local, LockFault, Raise, Value
+from aug_lsp.semantics.flow.results import (
+    Body,
+    History,
+    Hold,
+    HoldFault,
+    HoldProblem,
+    Local,
+    LockFault,
+    Raise,
+    Value,
+)
 from aug_lsp.semantics.names.variables import Binding, BindingKind
 from aug_lsp.semantics.types.infer.state import FileContext
 from aug_lsp.semantics.types.signatures import Signature

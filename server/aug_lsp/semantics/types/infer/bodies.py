@@ -13,7 +13,17 @@ from aug_lsp.semantics.types.infer.expressions import RULES
 from aug_lsp.semantics.types.infer.state import FileContext, Typing, widest
 from aug_lsp.semantics.types.model import TypedBody
 from aug_lsp.semantics.types.signatures import Key, Signature
-from aug_lsp.semantics.types.types import FAULTY, UNTYPED, VOID, Bindings, Type, TypeScope, applied, same_type, variable
+from aug_lsp.semantics.types.types import (
+    FAULTY,
+    UNTYPED,
+    VOID,
+    Bindings,
+    Type,
+    TypeScope,
+    applied,
+    same_type,
+    variable,
+)
 from aug_lsp.syntax import nodes
 
 Runnable = nodes.Function | nodes.Extern | nodes.Class
