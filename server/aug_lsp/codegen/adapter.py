@@ -201,7 +201,7 @@ class AdapterWriter:
         present = {include.name for include in includes_in(code)}
         own = self._end_of_header_include(code) or 0
         if added := "".join(f"\n#include {name}" for name in needs if name[1:-1] not in present):
-            edits.append(insert(source, source.lines.end(source.lines.line_at(own)), added))
+            edits.append(insert(source, source.line_end(own), added))
         return [*edits, append_line(source, f"\n{definitions}")]
 
     def _header_include(self) -> str:

@@ -8,11 +8,12 @@ from types import UnionType
 
 from aug_lsp.base.edits import Edit, insert, replace, replace_range
 from aug_lsp.base.text import Source, Span
-from aug_lsp.contract.entries import FunctionEntry, ResourceEntry, View
+from aug_lsp.contract.entries import Entry, FunctionEntry, View
 from aug_lsp.contract.kinds import Kind
 from aug_lsp.semantics.native.differences import august_type, modifier
 from aug_lsp.syntax import nodes
 from aug_lsp.syntax.parser import parse
+from aug_lsp.syntax.words import is_name
 
 _CLAUSES = ("returns", "unless", "uses", "changes")
 
@@ -28,8 +29,8 @@ def extern_declaration(entry: FunctionEntry) -> str:
     return " ".join(filter(None, (header, *clauses)))
 
 
-def resource_declaration(entry: ResourceEntry) -> str:
-    return f"extern C resource {entry.name}"
+def declaration_text(entry: Entry) -> str:
+    return extern_declaration(entry) if isinstance(entry, FunctionEntry) else f"extern C resource {entry.name}"
 
 
 def parameter_text(view: View) -> str:
@@ -50,8 +51,10 @@ def effects_clause(keyword: str, paths: Sequence[str]) -> str | None:
     return f"{keyword} {' and '.join(paths)}" if paths else None
 
 
-def can_declare(entry: FunctionEntry) -> bool:
+def can_declare(entry: Entry) -> bool:
     """Whether its declaration would parse. A descriptor allows any text as an effect, and reserved names."""
+    if not isinstance(entry, FunctionEntry):
+        return is_name(entry.name)
     words = (word for path in entry.uses + entry.changes for word in path.split("."))
     if not entry.is_sound or not all(word.isidentifier() for word in words):
         return False
@@ -59,8 +62,10 @@ def can_declare(entry: FunctionEntry) -> bool:
     return not parsed.problems and [type(item) for item in parsed.items] == [nodes.Extern]
 
 
-def identities_used(entry: FunctionEntry) -> list[str]:
+def identities_used(entry: Entry) -> list[str]:
     """The resources and the error class that a declaration of this entry names."""
+    if not isinstance(entry, FunctionEntry):
+        return []
     resources = [view.resource for view in (*entry.params, entry.result)]
     return list(dict.fromkeys(filter(None, [*resources, entry.error])))
 
@@ -73,9 +78,8 @@ def set_clause(source: Source, signature: nodes.Signature, keyword: str, text: s
         return replace(source, current, text)
     if current is not None:
         before = max(node.end for node in (signature.parameters, *clauses.values()) if node.end <= current.start)
-        return replace_range(
-            source, before if _is_blank(source, before, current.start) else current.start, current.end, ""
-        )
+        has_comment = source.data[before : current.start].strip()
+        return replace_range(source, current.start if has_comment else before, current.end, "")
     earlier = [clauses[name] for name in _CLAUSES[: _CLAUSES.index(keyword)] if name in clauses]
     offset = max(node.end for node in (signature.parameters, *earlier))
     return insert(source, offset, f"{_gap_before(source, next(iter(clauses.values()), None))}{text}" if text else "")
@@ -151,10 +155,6 @@ def _around(ordered: Sequence[nodes.Node], offset: int) -> nodes.Node | None:
 
 def _gap_before(source: Source, model: Span | None) -> str:
     """The whitespace to put before a new item: a line break if `model` starts its own line, else a space."""
-    if model is not None and _is_blank(source, source.lines.start(source.lines.line_at(model.start)), model.start):
+    if model is not None and source.begins_line(model.start):
         return f"\n{source.indentation(model.start)}"
     return " "
-
-
-def _is_blank(source: Source, start: int, end: int) -> bool:
-    return not source.data[start:end].strip()

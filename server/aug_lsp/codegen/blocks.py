@@ -5,8 +5,6 @@ from bisect import bisect_right
 from collections.abc import Sequence
 from operator import attrgetter
 
-from msgspec import structs
-
 from aug_lsp.base.diagnostics import Fix
 from aug_lsp.base.edits import Edit, insert, replace_range
 from aug_lsp.base.text import Source
@@ -32,18 +30,17 @@ def wrap(
     if not statements:
         return []
     start, end = statements[0].start, statements[-1].end
-    after = source.data[end : source.lines.end(source.lines.line_at(end))]
+    after = source.data[end : source.line_end(end)]
     if after.lstrip().startswith(b";"):
         end += after.index(b";") + 1
         after = after[after.index(b";") + 1 :]
-    line_start = source.lines.start(source.lines.line_at(start))
-    is_alone = not source.data[line_start:start].strip() and _is_only_comment(after)
+    is_alone = source.begins_line(start) and _is_only_comment(after)
     if not is_alone or _has_long_text(source, statements):
         tail = "".join(f" {title} {{ {statement} }}" for title, statement in clauses)
         return [insert(source, start, f"{header} {{ "), insert(source, end, f" }}{tail}")]
     indent, style = source.indentation(start), _style_at(snapshot, source, start, block)
     step, braces = style.step, style.braces
-    end += len(after)
+    line_start, end = source.line_start(start), end + len(after)
     lines = source.data[line_start:end].decode("utf-8", "surrogateescape").replace("\r\n", "\n").split("\n")
     body = "\n".join(step + line if line.strip() else line for line in lines)
     text = f"{indent}{header} {{\n{body}\n{indent}}}" if braces else f"{indent}{header}:\n{body}"
@@ -71,18 +68,18 @@ def _add_after(source: Source, header: nodes.Node, last: nodes.Block, clauses: S
     if last.braces:
         return [insert(source, last.end, _clauses(clauses, indent, step, braces=True))]
     step = source.indentation(last.statements[0].start).removeprefix(indent) if last.statements else step
-    end = source.lines.end(source.lines.line_at(last.end))
+    end = source.line_end(last.end)
     is_last_on_line = _is_only_comment(source.data[last.end : end].lstrip(b"; \t"))
     return [insert(source, end, _clauses(clauses, indent, step, braces=False))] if is_last_on_line else []
 
 
 def enclosing_try(module: nodes.Module, inner: nodes.Node) -> nodes.Try | None:
-    around = (node for node in reversed(_around(module, inner)) if isinstance(node, nodes.Try))
+    around = (node for node in reversed(nodes_at(module, inner.start)) if isinstance(node, nodes.Try))
     return next((node for node in around if node.body.start <= inner.start < node.body.end), None)
 
 
 def enclosing_scope(module: nodes.Module, inner: nodes.Node) -> nodes.Scope | None:
-    return next((node for node in reversed(_around(module, inner)) if isinstance(node, nodes.Scope)), None)
+    return next((node for node in reversed(nodes_at(module, inner.start)) if isinstance(node, nodes.Scope)), None)
 
 
 def _style_at(snapshot: Snapshot, source: Source, offset: int, block: nodes.Block | None) -> BlockStyle:
@@ -99,15 +96,9 @@ def _clauses(clauses: Sequence[Clause], indent: str, step: str, braces: bool) ->
     return "".join(f"\n{indent}{title}:\n{indent}{step}{statement}" for title, statement in clauses)
 
 
-def _around(module: nodes.Module, inner: nodes.Node) -> list[nodes.Node]:
-    """The nodes around `inner`, outermost first. It bisects, since a file may have thousands of findings."""
-    index = bisect_right(module.items, inner.start, key=_START)
-    return nodes_at(structs.replace(module, items=module.items[index - 1 : index]), inner.start)
-
-
 def _statement(module: nodes.Module, inner: nodes.Node) -> tuple[Sequence[nodes.Node], nodes.Block | None] | None:
     """The innermost statement with those that follow it, and their block if they are in one."""
-    path = _around(module, inner)
+    path = nodes_at(module, inner.start)
     for parent, node in reversed(list(zip([None, *path], path, strict=False))):
         if not isinstance(node, nodes.Statement):
             continue

@@ -8,11 +8,10 @@ from msgspec import Struct
 
 from aug_lsp.base.edits import Edit
 from aug_lsp.base.text import Source, Span
+from aug_lsp.syntax.words import COMMENT_PATTERN, STRING_PATTERN
 
 _BLOCK = rb"/\*(?s:.*?)\*/"
-_AUGUST_COMMENT = rb"(?:\#|//)[^\n]*?(?=\r?\n|\Z)|" + _BLOCK
 _C_COMMENT = rb"//(?:\\\r?\n|[^\n])*?(?<!\\)(?<!\\\r)(?=\r?\n|\Z)|" + _BLOCK
-_STRING = rb""""(?:[^"\\]|\\(?s:.))*+"|'(?:[^'\\]|\\(?s:.))*+'"""
 _LINE_END = rb"[ \t]*(?:\r?\n|\Z)"
 
 
@@ -80,8 +79,7 @@ def _with_comments(source: Source, edit: Edit, comments: Sequence[re.Match[bytes
     text, is_line_closed = new.rstrip(b" \t"), False
     for found in comments:
         start = edit.start + found.start()
-        line_start = source.lines.start(source.lines.line_at(start))
-        if is_line_closed or (line_start > edit.start and not source.data[line_start:start].strip()):
+        if is_line_closed or (source.line_start(start) > edit.start and source.begins_line(start)):
             text += _new_line(source, start)
         elif text or not source.data[edit.start - 1 : edit.start].isspace():
             text += b" "
@@ -96,12 +94,12 @@ def _with_comments(source: Source, edit: Edit, comments: Sequence[re.Match[bytes
 
 
 def _comments(source: Source, code: bytes) -> list[re.Match[bytes]]:
-    found = re.finditer(rb"%b|(%b)" % (_STRING, _comment_pattern(source)), code)
+    found = re.finditer(rb"%b|(%b)" % (STRING_PATTERN.encode(), _comment_pattern(source)), code)
     return [match for match in found if match[1]]
 
 
 def _comment_pattern(source: Source) -> bytes:
-    return _AUGUST_COMMENT if source.path.suffix == ".aug" else _C_COMMENT
+    return COMMENT_PATTERN.encode() if source.path.suffix == ".aug" else _C_COMMENT
 
 
 def _words(comment: re.Match[bytes]) -> tuple[bytes, ...]:

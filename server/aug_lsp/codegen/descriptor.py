@@ -7,9 +7,10 @@ from aug_lsp.codegen.entries import EntryWriter, Json, NotDescribable
 from aug_lsp.codegen.symbols import choose_symbols
 from aug_lsp.contract.descriptor import Descriptor
 from aug_lsp.contract.json.edits import append_item
-from aug_lsp.project.packages import Package, source_tree
+from aug_lsp.project.packages import Package
 from aug_lsp.project.snapshot import Snapshot
-from aug_lsp.semantics.names.symbols import Symbol, declarations, form_of
+from aug_lsp.semantics.names.symbols import Form, Symbol, declaration
+from aug_lsp.semantics.native.bindings import by_identity
 from aug_lsp.syntax import nodes
 
 EMPTY_DESCRIPTOR = b'{\n  "format": 1,\n  "profile": "aug-native-abi-1",\n  "resources": [],\n  "functions": []\n}\n'
@@ -27,19 +28,17 @@ class DescriptorWriter:
         self.remarks: list[str] = []
         """The values that had to be made up, for the author to review."""
         self.failures: list[str] = []
-        for path in source_tree(snapshot, package).modules:
-            writer = EntryWriter(snapshot, path, symbols)
-            for name, node in declarations(snapshot, path).items():
-                identity = f"{package.module_name(path)}.{name}"
-                if identity not in symbols.by_identity or Symbol(path, name, form_of(node)) in skipped:
-                    continue
-                try:
-                    if isinstance(node, nodes.Resource):
-                        self._add_resource(identity, writer.resource(node))
-                    elif isinstance(node, nodes.Extern) and not node.value_abi:
-                        self._add_function(identity, writer.function(node))
-                except NotDescribable as reason:
-                    self.failures.append(f"`{identity}`: {reason}")
+        for identity, symbol in by_identity(snapshot, package, Form.EXTERN, Form.RESOURCE).items():
+            if identity not in symbols.by_identity or symbol in skipped:
+                continue
+            writer, node = EntryWriter(snapshot, symbol.path, symbols), declaration(snapshot, symbol)
+            try:
+                if isinstance(node, nodes.Resource):
+                    self._add_resource(identity, writer.entry(node))
+                elif isinstance(node, nodes.Extern) and not node.value_abi:
+                    self._add_function(identity, writer.entry(node))
+            except NotDescribable as reason:
+                self.failures.append(f"`{identity}`: {reason}")
 
     def edits(self) -> list[Edit]:
         return [edit for key, added in self._added.items() for edit in append_item(self._document, (key,), *added)]

@@ -35,7 +35,9 @@ class EntryWriter:
         self._package = package_of(snapshot, path)
         self._symbols = symbols
 
-    def function(self, node: nodes.Extern) -> Json:
+    def entry(self, node: nodes.Extern | nodes.Resource) -> Json:
+        if isinstance(node, nodes.Resource):
+            return {"module": self._module(), "name": node.name.text, "release": self._symbol_of(node.name)}
         signature, name = node.signature, node.name.text
         if node.value_abi or node.annotations or signature.type_parameters:
             raise NotDescribable("it is generic, has an interceptor or uses the value ABI")
@@ -46,23 +48,8 @@ class EntryWriter:
         params = [self.parameter(parameter) for parameter in signature.parameters.items]
         if len({param["name"] for param in params}) < len(params):
             raise NotDescribable("two of its parameters have one label")
-        return {
-            "module": self._module(),
-            "name": name,
-            "symbol": self._symbol_of(node.name),
-            "params": params,
-            "result": result,
-            **({"error": error} if error else {}),
-            "callingConvention": "C",
-            "status": "i32" if error else "direct",
-            "uses": effect_texts(signature.uses),
-            "changes": effect_texts(signature.changes),
-            "thread": "caller",
-            "retainsInputs": False,
-        }
-
-    def resource(self, node: nodes.Resource) -> Json:
-        return {"module": self._module(), "name": node.name.text, "release": self._symbol_of(node.name)}
+        effects = {"uses": effect_texts(signature.uses), "changes": effect_texts(signature.changes)}
+        return function_json(self._module(), name, self._symbol_of(node.name), params, result, error) | effects
 
     def parameter(self, parameter: nodes.Parameter) -> Json:
         view = self._view(parameter.type)
@@ -120,6 +107,24 @@ class EntryWriter:
 
     def _new_symbols(self) -> NewSymbols:
         return self._symbols or new_symbols(self._snapshot, self._package)
+
+
+def function_json(module: str, name: str, symbol: str, params: list[Json], result: Json, error: str | None) -> Json:
+    """A function's entry without effects, its keys in the customary order."""
+    return {
+        "module": module,
+        "name": name,
+        "symbol": symbol,
+        "params": params,
+        "result": result,
+        **({"error": error} if error else {}),
+        "callingConvention": "C",
+        "status": "i32" if error else "direct",
+        "uses": [],
+        "changes": [],
+        "thread": "caller",
+        "retainsInputs": False,
+    }
 
 
 def is_module_name(text: str) -> bool:

@@ -84,7 +84,7 @@ class ExternWriter:
     def add_everything(self, described: Entries) -> None:
         """Adds the declarations, wrappers and exports that the entries call for."""
         for resource in described.resources:
-            self._add_type(resource.identity, august.resource_declaration(resource), is_extern=True)
+            self._add_type(resource.identity, august.declaration_text(resource), is_extern=True)
         for error in dict.fromkeys(filter(None, (entry.error for entry in described.functions))):
             module_name, _, name = error.rpartition(".")
             style = self._style_of(self._package.module_path(module_name))

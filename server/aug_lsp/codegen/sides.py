@@ -42,6 +42,6 @@ def update_sides(snapshot: Snapshot, package: Package, existing: Descriptor) -> 
         [*entry_edits, *externs.edits(), *adapter.edits()],
         [*descriptor.remarks, *externs.remarks, *adapter.remarks],
         [*(f"`{symbol.name}`: {advice}" for symbol in misnamed), *descriptor.failures, *adapter.failures],
-        frozenset(entry.identity for entries in (described.resources, described.functions) for entry in entries),
+        frozenset(entry.identity for entry in described.all),
         adapter,
     )

@@ -13,7 +13,7 @@ from aug_lsp.codegen.august import extern_declaration
 from aug_lsp.codegen.c.header import header_stem, header_text, shared_prototype
 from aug_lsp.codegen.c.stubs import SUPPORT_HEADER, support_header_text
 from aug_lsp.codegen.descriptor import EMPTY_DESCRIPTOR
-from aug_lsp.codegen.entries import Json
+from aug_lsp.codegen.entries import Json, function_json
 from aug_lsp.codegen.externs import error_class
 from aug_lsp.codegen.style import BlockStyle
 from aug_lsp.contract.c_signatures import lower_entries
@@ -86,20 +86,8 @@ def _adapter(described: Entries, stem: str) -> str:
 
 
 def _descriptor(stem: str, error: str) -> Json:
-    version = {
-        "module": "api",
-        "name": "_version",
-        "symbol": f"{stem}_version_v1",
-        "params": [],
-        "result": {"kind": "utf8", "release": f"{stem}_text_release_v1"},
-        "error": f"contracts.{error}",
-        "callingConvention": "C",
-        "status": "i32",
-        "uses": [],
-        "changes": [],
-        "thread": "caller",
-        "retainsInputs": False,
-    }
+    result = {"kind": "utf8", "release": f"{stem}_text_release_v1"}
+    version = function_json("api", "_version", f"{stem}_version_v1", [], result, f"contracts.{error}")
     return {**json.loads(EMPTY_DESCRIPTOR), "functions": [version]}
 
 

@@ -11,9 +11,10 @@ from aug_lsp.codegen.c.header import snake_case
 from aug_lsp.contract.entries import Entries, View
 from aug_lsp.contract.kinds import Kind
 from aug_lsp.project.native import entries, package_name
-from aug_lsp.project.packages import Package, source_tree
+from aug_lsp.project.packages import Package
 from aug_lsp.project.snapshot import Snapshot
-from aug_lsp.semantics.names.symbols import Form, declared
+from aug_lsp.semantics.names.symbols import Form
+from aug_lsp.semantics.native.bindings import by_identity
 from aug_lsp.semantics.native.near_misses import unversioned
 from aug_lsp.semantics.native.prototypes import header_functions
 
@@ -37,13 +38,11 @@ def choose_symbols(snapshot: Snapshot, package: Package, described: Entries) -> 
     results = [entry.result for entry in described.functions if entry.result.release and not entry.result.faulty]
     in_use = {entry.symbol for entry in described.functions} | {entry.release for entry in described.resources}
     in_use = set(filter(None, (*in_use, *(view.release for view in results))))
-    known = {entry.identity for entry in described.functions} | {entry.identity for entry in described.resources}
+    known = {entry.identity for entry in described.all}
     stems = {
         identity: snake_case(symbol.name) + "_release" * (symbol.form is Form.RESOURCE)
-        for path in source_tree(snapshot, package).modules
-        for symbol in declared(snapshot, path).symbols()
-        if symbol.form in (Form.EXTERN, Form.RESOURCE)
-        and (identity := f"{package.module_name(path)}.{symbol.name}") not in known
+        for identity, symbol in by_identity(snapshot, package, Form.EXTERN, Form.RESOURCE).items()
+        if identity not in known
     }
     prefix = _prefix(package_name(snapshot, package.root), in_use)
     spare = _by_ending(symbol for symbol in header_functions(snapshot, package.root) if symbol not in in_use)
@@ -59,10 +58,10 @@ def choose_symbols(snapshot: Snapshot, package: Package, described: Entries) -> 
         return symbol
 
     # Longer names go first, so that `_open` does not take the function that was declared for `_fileOpen`.
-    by_identity = {identity: claim(stems[identity]) for identity in sorted(stems, key=lambda key: -len(stems[key]))}
+    chosen = {identity: claim(stems[identity]) for identity in sorted(stems, key=lambda key: -len(stems[key]))}
     used = {view.kind: view for view in reversed(results)}
     return NewSymbols(
-        by_identity,
+        chosen,
         {kind: used.get(kind) or View(kind, release=claim(f"{word}_release")) for kind, word in _BUFFER_WORDS.items()},
     )
 

@@ -93,6 +93,9 @@ class FunctionEntry(Struct, frozen=True):
         )
 
 
+Entry: TypeAlias = FunctionEntry | ResourceEntry
+
+
 class Entries(Struct, frozen=True):
     """The entries whose module and name could be read. Of two with one identity, only the first is here."""
 
@@ -100,6 +103,14 @@ class Entries(Struct, frozen=True):
     functions: tuple[FunctionEntry, ...] = ()
     complete: bool = True
     """False when some entry could not be identified, so that a declaration without one proves nothing."""
+
+    @property
+    def all(self) -> tuple[Entry, ...]:
+        return *self.resources, *self.functions
+
+    def at(self, pointer: Pointer) -> Entry | None:
+        """The entry that a pointer leads to or into."""
+        return next((entry for entry in self.all if entry.pointer == pointer[:2]), None)
 
     @property
     def is_sound(self) -> bool:

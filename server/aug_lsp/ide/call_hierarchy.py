@@ -7,7 +7,6 @@ from pathlib import Path
 from msgspec import Struct
 
 from aug_lsp.base.text import Location
-from aug_lsp.ide.cursor import item_index
 from aug_lsp.ide.hover.inferred_facts import symbols_behind
 from aug_lsp.ide.names.in_source import item_resolver
 from aug_lsp.ide.names.occurrences import found_everywhere
@@ -19,6 +18,7 @@ from aug_lsp.project.packages import Package, module, package_of
 from aug_lsp.project.snapshot import Snapshot
 from aug_lsp.semantics.names.symbols import Form, Symbol, form_of
 from aug_lsp.syntax import nodes
+from aug_lsp.syntax.walk import item_index
 
 _ARGUMENTS_AHEAD = re.compile(rb"\s*[(<]")
 

@@ -1,6 +1,5 @@
 """Code actions: the fixes of the findings in a range, and ways to silence them."""
 
-from collections.abc import Iterable
 from pathlib import Path
 
 from aug_lsp.base.diagnostics import Diagnostic
@@ -25,14 +24,11 @@ _IGNORABLE = nodes.Statement | nodes.Declaration | nodes.Import | nodes.Export |
 def code_actions(snapshot: Snapshot, path: Path, start: int, end: int) -> list[Action]:
     """The actions for a range. A finding with only a note there counts too: a mismatch can be fixed on either side."""
 
-    def is_in_range(places: Iterable[Location]) -> bool:
-        return any(at.path == path and at.start <= end and start <= at.end for at in places)
-
-    findings = _findings_around(snapshot, path)
-    here = [item for item in findings if is_in_range([item.location])]
-    elsewhere = [item for item in findings if is_in_range(note.location for note in item.related)]
+    selection, findings = Location(path, start, end), _findings_around(snapshot, path)
+    here = [item for item in findings if selection.touches(item.location)]
+    elsewhere = [item for item in findings if any(selection.touches(note.location) for note in item.related)]
     actions: dict[tuple[str, tuple[Edit, ...]], Action] = {}
-    update = update_action(snapshot, Location(path, start, end), here)
+    update = update_action(snapshot, selection, here)
     for finding in dict.fromkeys([*here, *elsewhere]):
         for fix in finding.fixes:
             is_here = finding in here
@@ -86,6 +82,4 @@ def _ignoring(snapshot: Snapshot, finding: Diagnostic) -> Edit | None:
             return insert(source, closing, f", {finding.code}" if any(comment.selectors) else finding.code)
     if not source.begins_line(top):
         return None
-    return insert(
-        source, lines.start(lines.line_at(top)), f"{source.indentation(top)}// aug-lsp: ignore[{finding.code}]\n"
-    )
+    return insert(source, source.line_start(top), f"{source.indentation(top)}// aug-lsp: ignore[{finding.code}]\n")

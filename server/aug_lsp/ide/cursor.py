@@ -1,14 +1,13 @@
 """The tokens before a cursor in August source. A line that is being typed has no syntax tree worth reading."""
 
 import re
-from bisect import bisect_right
 
 from msgspec import Struct
 
 from aug_lsp.project.layout import MAIN
 from aug_lsp.syntax import nodes
 from aug_lsp.syntax.lexer import CLOSERS, EOF, INTERPOLATION, OPEN_COMMENT, OPEN_STRING, STRING, Tokens
-from aug_lsp.syntax.walk import walk
+from aug_lsp.syntax.walk import item_index, walk
 
 _WORD_REST = re.compile(rb"\w*")
 
@@ -70,7 +69,7 @@ def is_in_header(parsed: nodes.Module, cursor: Cursor) -> bool:
     if cursor.statement and cursor.statement[0].text == "extern":
         return True
     depth = cursor.statement[0].depth if cursor.statement else len(cursor.open_brackets)
-    if depth == 0 and not source.data[source.lines.start(source.lines.line_at(start)) : start]:
+    if depth == 0 and not source.data[source.line_start(start) : start]:
         return True
     holder = parsed.items[index] if (index := item_index(parsed, start)) >= 0 else None
     if not isinstance(holder, nodes.Class | nodes.Interface):
@@ -79,11 +78,6 @@ def is_in_header(parsed: nodes.Module, cursor: Cursor) -> bool:
     indentation = source.indentation(start)
     is_level = [source.indentation(member.start) == indentation for member in members if member.start > holder.start]
     return depth <= 1 and any(is_level) and indentation != source.indentation(holder.start)
-
-
-def item_index(parsed: nodes.Module, offset: int) -> int:
-    """The index of the last item that begins at or before the offset; -1 if none does."""
-    return bisect_right(parsed.items, offset, key=lambda item: item.start) - 1
 
 
 def _where_to_lex(parsed: nodes.Module, offset: int) -> tuple[int | None, dict[int, int]]:

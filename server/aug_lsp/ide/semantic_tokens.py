@@ -9,25 +9,15 @@ from aug_lsp.base.text import Location
 from aug_lsp.ide.names.in_source import resolvers_mentioning
 from aug_lsp.ide.names.resolver import Resolver
 from aug_lsp.ide.names.targets import Input, Member, ModulePath, Occurrence, Role, Target, node_of
+from aug_lsp.ide.outline import KIND_OF_FORM
 from aug_lsp.project.snapshot import Snapshot
 from aug_lsp.semantics.names.imports import scope
 from aug_lsp.semantics.names.symbols import Form, Symbol
 from aug_lsp.semantics.names.variables import Binding, BindingKind
 from aug_lsp.syntax import nodes
 
-_TYPE_OF_FORM = {
-    Form.FUNCTION: "function",
-    Form.EXTERN: "function",
-    Form.FORWARD: "function",
-    Form.RESOURCE: "struct",
-    Form.CLASS: "class",
-    Form.RECORD: "struct",
-    Form.INTERCEPTOR: "decorator",
-    Form.INTERFACE: "interface",
-    Form.CAPABILITY: "interface",
-    Form.CHOICE: "enum",
-    Form.COMPOSITION: "namespace",
-}
+_TYPE_OF_FORM = {form: kind.value for form, kind in KIND_OF_FORM.items()}
+_TYPE_OF_FORM |= {Form.INTERCEPTOR: "decorator", Form.COMPOSITION: "namespace"}
 _TYPE_OF_BINDING = {
     BindingKind.LOCAL: "variable",
     BindingKind.PARAMETER: "parameter",
@@ -66,7 +56,7 @@ def _tokens_in(snapshot: Snapshot, path: Path, resolver: Resolver) -> Iterator[S
         type_ = _TYPE_OF_BINDING.get(binding.kind) if binding else _type_of(snapshot, item)
         if binding and (held := _held_as(snapshot, path, resolver, binding)):
             modifiers.append(held)
-            if held == "owned" and resolver.types.is_moved_at(item.start, item.end):
+            if held == "owned" and (item.start, item.end) in resolver.types.moves:
                 modifiers.append("moved")
         elif isinstance(item.target, Symbol) and item.target.form is Form.EXTERN:
             modifiers.append("native")
@@ -94,4 +84,4 @@ def _held_as(snapshot: Snapshot, path: Path, resolver: Resolver, binding: Bindin
         # A resource that is passed without `own` stays the caller's.
         declared = scope(snapshot, path).get(binding.written_type.name.text)
         return "borrowed" if isinstance(declared, Symbol) and declared.form is Form.RESOURCE else None
-    return "owned" if resolver.types.is_owned(binding.name) else None
+    return "owned" if binding.name in resolver.types.owned else None

@@ -6,7 +6,7 @@ from functools import cached_property
 from msgspec import Struct
 
 from aug_lsp.base.text import Source
-from aug_lsp.syntax.words import RESERVED
+from aug_lsp.syntax.words import COMMENT_PATTERN, RESERVED, STRING_PATTERN
 
 NAME, NUMBER, STRING, INTERPOLATION = "<name>", "<number>", "<string>", "<interpolation>"
 OPEN_STRING, OPEN_COMMENT, STRAY, EOF = "<open string>", "<open comment>", "<stray>", "<eof>"
@@ -18,9 +18,8 @@ FUNCTION_NAMES = (NAME, "start", "wait")
 
 # The text has one character per byte, so wider characters appear in their UTF-8 form.
 _SPACE = r"[ \t-\r]|\xc2\xa0|\xe1\x9a\x80|\xe2\x80[\x80-\x8a\xa8\xa9\xaf]|\xe2\x81\x9f|\xe3\x80\x80|\xef\xbb\xbf"
-_COMMENT = r"(?:\#|//)[^\n]*+|/\*.*?\*/"
 _TOKEN = re.compile(
-    rf"""(?:{_SPACE}|{_COMMENT})*+
+    rf"""(?:{_SPACE}|{COMMENT_PATTERN})*+
     (?: (?P<word>[A-Za-z_][A-Za-z0-9_]*)
       | (?P<number>[0-9]+(?:\.[0-9]+)?)
       | (?P<quote>["'])
@@ -36,12 +35,11 @@ _KINDS = {
     "number": NUMBER, "open_comment": OPEN_COMMENT,
     "interpolation": INTERPOLATION, "stray": STRAY, "eof": EOF,
 }  # fmt: skip
-_STRINGS = {quote: re.compile(rf"(?s){quote}(?:[^{quote}\\]|\\.)*+{quote}") for quote in "\"'"}
+_STRING = re.compile(STRING_PATTERN)
 _TEXT = {quote: re.compile(rf"(?s)(?:[^{quote}{{}}\\]|\\.|\{{\{{|\}}\}})*+") for quote in "\"'"}
 _TEXT[MARKUP] = re.compile(r"[^<{]*")
 _NEXT_DELIMITER = re.compile(r"""[()\[\]{}"'$#/]""")
 """Finds what may begin a bracket, a string or a comment."""
-_PREFIX = re.compile(r"[ \t]*")
 
 
 class Token(Struct, frozen=True, gc=False):
@@ -63,7 +61,7 @@ class Tokens:
         self.text = source.data.decode("latin-1")
         self.limit = len(self.text) if limit is None else limit
         """The lexer acts as if the text ended here."""
-        self._unclosed_from = dict.fromkeys(_STRINGS, len(self.text))
+        self._unclosed_from = dict.fromkeys("\"'", len(self.text))
         """For each quote, the offset after which no string closes. It avoids repeated searches to the end."""
 
     def at(self, offset: int) -> Token:
@@ -82,7 +80,7 @@ class Tokens:
 
     def _string(self, quote: str, start: int) -> tuple[str, int]:
         if start < self._unclosed_from[quote]:
-            if found := _STRINGS[quote].match(self.text, start, self.limit):
+            if found := _STRING.match(self.text, start, self.limit):
                 return STRING, found.end()
             if self.limit == len(self.text):
                 self._unclosed_from[quote] = start
@@ -106,17 +104,13 @@ class Tokens:
         return end, self.text[end] if end < self.limit else ""
 
     def prefix(self, offset: int) -> str:
-        """The spaces and tabs that begin the line of `offset`."""
-        lines = self.source.lines
-        found = _PREFIX.match(self.text, lines.start(lines.line_at(offset)))
-        assert found
-        return found[0]
+        return self.source.indentation(offset)
 
     def line_number(self, offset: int) -> int:
         return self.source.lines.line_at(offset) + 1
 
     def line_end(self, offset: int) -> int:
-        return max(offset, self.source.lines.end(self.source.lines.line_at(offset)))
+        return max(offset, self.source.line_end(offset))
 
     def is_runaway(self, string: Token) -> bool:
         """Whether a string that spans lines has probably lost its closing quote, and taken the next string's first."""

@@ -1,6 +1,7 @@
 """Walking over nodes."""
 
-from collections.abc import Iterator
+from bisect import bisect_right
+from collections.abc import Iterator, Sequence
 
 from msgspec.structs import astuple
 
@@ -31,9 +32,16 @@ def walk(node: Node | Module) -> Iterator[Node]:
         pending += children(current)[::-1]
 
 
+def item_index(module: Module, offset: int) -> int:
+    """The index of the last item that begins at or before the offset; -1 if none does."""
+    return bisect_right(module.items, offset, key=lambda item: item.start) - 1
+
+
 def nodes_at(module: Module, offset: int) -> list[Node]:
     """The nodes around a cursor, outermost first. The end of a node is in it, unless another begins there."""
-    path: list[Node] = []
-    while touching := [node for node in children(path[-1] if path else module) if node.start <= offset <= node.end]:
+    index, path = item_index(module, offset), list[Node]()
+    candidates: Sequence[Node] = module.items[index : index + 1]
+    while touching := [node for node in candidates if node.start <= offset <= node.end]:
         path.append(touching[-1])
+        candidates = children(touching[-1])
     return path

@@ -13,6 +13,10 @@ RESERVED = frozenset(
 BEFORE_MARKUP = ("return", "yield", "=", "to", "(", "[", "{", ",", ":")
 """The only tokens after which `<` opens an element."""
 
+COMMENT_PATTERN = r"(?:\#|//)(?:[^\r\n]++|\r(?!\n))*+|/\*(?s:.*?)\*/"
+STRING_PATTERN = r""""(?:[^"\\]|\\(?s:.))*+"|'(?:[^'\\]|\\(?s:.))*+'"""
+"""Whatever searches August text steps over these two. A line comment stops before its LF or CRLF."""
+
 _CONTROLS = {"n": "\n", "r": "\r", "t": "\t", "0": "\0"}
 
 

@@ -75,7 +75,7 @@ def run(arguments: argparse.Namespace) -> int:
 
 def _externs(snapshot: Snapshot, package: Package, arguments: argparse.Namespace) -> _Generated:
     described = _sound_entries(snapshot, package)
-    modules = {entry.module for entry in described.functions} | {entry.module for entry in described.resources}
+    modules = {entry.module for entry in described.all}
     modules |= {entry.error.rpartition(".")[0] for entry in described.functions if entry.error}
     paths = [package.module_path(name) for name in sorted(modules)]
     folders = {folder for path in paths for folder in path.parents if folder.is_relative_to(package.source_root)}

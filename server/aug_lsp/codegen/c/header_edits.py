@@ -34,7 +34,7 @@ def places_below_prototypes(report: HeaderReport) -> Iterator[tuple[Place, Proto
         source, layout, returns = model.source, model.layout, model.return_type
         if layout is None or returns is None:
             continue
-        before = source.data[source.lines.start(source.lines.line_at(returns.start)) : returns.start]
+        before = source.data[source.line_start(returns.start) : returns.start]
         after = _REST_OF_THE_LINE.match(source.data, layout.inside.end)
         if after and re.fullmatch(rb"[\w \t]*", before):
             yield Place(source, after.end(), before.decode(), after[1].decode()), model

@@ -127,10 +127,15 @@ def code_ranges(entry: Any) -> Iterator[range]:
         if low:
             yield range(low, high.value + (0 if high.form.startswith(_ADDRESS_FORMS) else low))
     elif "DW_AT_ranges" in attributes:
-        unit_start = entry.cu.get_top_DIE().attributes.get("DW_AT_low_pc")
-        base = unit_start.value if unit_start else 0
+        base = value_of(entry.cu.get_top_DIE(), "low_pc", 0)
         for item in entry.dwarfinfo.range_lists().get_range_list_at_offset(attributes["DW_AT_ranges"].value, entry.cu):
             if hasattr(item, "base_address"):
                 base = item.base_address
             elif low := item.begin_offset + (0 if item.is_absolute else base):
                 yield range(low, low + item.end_offset - item.begin_offset)
+
+
+def value_of(entry: Any, attribute: str, default: Any = None) -> Any:
+    """`attribute` is given without its `DW_AT_`."""
+    found = entry.attributes.get(f"DW_AT_{attribute}")
+    return default if found is None else found.value

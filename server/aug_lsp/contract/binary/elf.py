@@ -62,8 +62,8 @@ def read_elf_program(window: Window) -> Image:
         raise Damaged("is not a program for a target that August supports")
     sections = {section["sh_type"]: section for section in elf.iter_sections()}
     symbols = {name: symbol for _, name, symbol, _ in _defined(window, sections.get("SHT_SYMTAB"))}
-    dynamic = sections["SHT_DYNSYM"].iter_symbols() if "SHT_DYNSYM" in sections else ()
-    needs = frozenset(item.name for item in dynamic if item.name and item["st_shndx"] == "SHN_UNDEF")
+    dynamic = _external(window, sections.get("SHT_DYNSYM"))
+    needs = frozenset(name for _, name, _, is_defined in dynamic if not is_defined)
     gap = None if symbols else "it has been stripped"
     return Image("linux", _architecture(elf), Linkage.PROGRAM, symbols, gap=gap, needs=needs)
 

@@ -8,7 +8,7 @@ from macholib import mach_o
 from macholib.MachO import MachO
 from macholib.ptypes import sizeof
 
-from aug_lsp.contract.binary.model import Damaged, Image, Linkage, Loading, Symbol, define, name_at
+from aug_lsp.contract.binary.model import Damaged, Image, Linkage, Loading, Symbol, define, leb128, name_at
 from aug_lsp.contract.binary.window import Window
 
 _ARCHITECTURES = {0x01000007: "x64", 0x0100000C: "arm64", 7: "x86", 12: "arm"}
@@ -125,11 +125,8 @@ def read_macho_program(window: Window) -> Image:
     sections = [section for load, _, data in file.commands if load.cmd == mach_o.LC_SEGMENT_64 for section in data]
     table = next(command for load, command, _ in file.commands if load.cmd == mach_o.LC_SYMTAB)
     symbols = _symbols(window, table, [bool(section.flags & _HOLDS_CODE) for section in sections], Linkage.PROGRAM)
-    strings = window.bytes_at(table.stroff, table.strsize)
-    listed = struct.iter_unpack("<IB11x", window.bytes_at(table.symoff, table.nsyms * 16))
-    needs = (name_at(strings, offset) for offset, flags in listed if flags == mach_o.N_UNDF | mach_o.N_EXT)
-    in_c = frozenset(name[1:] for name in needs if name.startswith("_"))
-    return Image("macos", _architecture(file), Linkage.PROGRAM, symbols, needs=in_c)
+    needs = frozenset(name for name, is_defined, _ in _external(window, table) if not is_defined)
+    return Image("macos", _architecture(file), Linkage.PROGRAM, symbols, needs=needs)
 
 
 def _architecture(file: Any) -> str:
@@ -144,25 +141,15 @@ def _exports(trie: bytes) -> Iterator[tuple[str, int | None]]:
         if node in seen:
             raise Damaged("is damaged: its table of exports leads in a circle")
         seen.add(node)
-        size, at = _number(trie, node)
+        size, at = leb128(trie, node, "exports")
         if size:
-            flags, after_flags = _number(trie, at)
-            yield name, None if flags & _REEXPORTED else _number(trie, after_flags)[0]
+            flags, after_flags = leb128(trie, at, "exports")
+            yield name, None if flags & _REEXPORTED else leb128(trie, after_flags, "exports")[0]
         children, at = trie[at + size], at + size + 1
         for _ in range(children):
             ending = name_at(trie, at)
-            child, at = _number(trie, trie.index(0, at) + 1)
+            child, at = leb128(trie, trie.index(0, at) + 1, "exports")
             pending.append((child, name + ending))
-
-
-def _number(data: bytes, at: int) -> tuple[int, int]:
-    """An unsigned LEB128 number, and where it ends."""
-    value = 0
-    for length, byte in enumerate(data[at : at + 10], 1):
-        value |= (byte & 0x7F) << 7 * (length - 1)
-        if byte < 0x80:
-            return value, at + length
-    raise Damaged("is damaged: its table of exports cannot be read")
 
 
 def _symbols(window: Window, table: Any, holds_code: list[bool], linkage: Linkage) -> dict[str, Symbol]:

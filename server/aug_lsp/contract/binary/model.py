@@ -117,3 +117,13 @@ def name_at(strings: bytes, offset: int) -> str:
     if end < 0:
         raise Damaged("is damaged: a symbol's name lies outside its table")
     return strings[offset:end].decode("utf-8", "replace")
+
+
+def leb128(data: bytes, at: int, table: str = "entries") -> tuple[int, int]:
+    """An unsigned number of varying length, and where it ends. `table` says in an error what was being read."""
+    value = shift = 0
+    for byte in data[at : at + 20]:
+        value, shift, at = value | (byte & 0x7F) << shift, shift + 7, at + 1
+        if byte < 0x80:
+            return value, at
+    raise Damaged(f"is damaged: its table of {table} cannot be read")

@@ -68,14 +68,11 @@ def _first_bytes(path: Path) -> bytes:
 
 def digest_of(path: Path) -> str | None:
     """The file's SHA-256, or None if it cannot be read."""
-    from hashlib import sha256
+    from hashlib import file_digest
 
     try:
         with open_binary(path) as window:
-            digest = sha256()
-            while block := window.read(2**20):
-                digest.update(block)
-            return digest.hexdigest()
+            return file_digest(window.as_stream(), "sha256").hexdigest()
     except (OSError, Damaged, Unsupported):
         return None
 

@@ -7,7 +7,7 @@ from elftools.dwarf.die import DIE
 
 from aug_lsp.base.cancellation import checkpoint
 from aug_lsp.contract.binary.dwarf import code_ranges
-from aug_lsp.contract.binary.model import Damaged, Unsupported
+from aug_lsp.contract.binary.model import Damaged, Unsupported, leb128
 
 MOST_ENTRIES = 5_000_000
 _BLOCK_BYTES = 2**20
@@ -68,7 +68,7 @@ class Scanner:
                 if self._left < 0:
                     raise Unsupported(f"the units that hold the functions exceed the limit of {MOST_ENTRIES:,} entries")
                 entry, code = at, data[at]
-                code, at = (code, at + 1) if code < 0x80 else _number(data, at)
+                code, at = (code, at + 1) if code < 0x80 else leb128(data, at)
                 steps, tail, is_code, depth_change = layouts.get(code) or layouts.setdefault(code, _layout(unit, code))
                 start, sibling = None, 0
                 for skipped, form in steps:
@@ -78,7 +78,7 @@ class Scanner:
                     elif form == "start":
                         start, at = int.from_bytes(data[at : at + 8], "little"), at + 8
                     elif form == "indexed start":
-                        index, at = _number(data, at)
+                        index, at = leb128(data, at)
                         start = unit.dwarfinfo.get_addr(unit, index)
                     else:
                         at = _after(form, data, at)
@@ -117,20 +117,9 @@ def _after(form: str, data: bytes, at: int) -> int:
     if form == "string":
         return data.index(0, at) + 1
     if form in _NUMBERS:
-        return _number(data, at)[1]
+        return leb128(data, at)[1]
     if form in ("exprloc", "block"):
-        return sum(_number(data, at))
+        return sum(leb128(data, at))
     if form in _BLOCKS:
         return at + _BLOCKS[form] + int.from_bytes(data[at : at + _BLOCKS[form]], "little")
     raise Unsupported(f"it uses DW_FORM_{form}")
-
-
-def _number(data: bytes, at: int) -> tuple[int, int]:
-    """An unsigned LEB128, and the offset after it."""
-    value = 0
-    for shift in range(0, 140, 7):
-        value |= (data[at] & 0x7F) << shift
-        at += 1
-        if data[at - 1] < 0x80:
-            return value, at
-    raise Damaged("has an endless number")

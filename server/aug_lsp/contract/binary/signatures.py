@@ -10,7 +10,7 @@ from elftools.dwarf.die import DIE
 from msgspec import Struct
 
 from aug_lsp.contract.binary.addresses import UnitFinder
-from aug_lsp.contract.binary.dwarf import DebugFile
+from aug_lsp.contract.binary.dwarf import DebugFile, value_of
 from aug_lsp.contract.binary.model import Damaged, Unsupported, name_at
 from aug_lsp.contract.binary.scanning import Scanner
 from aug_lsp.contract.header.model import UNKNOWN_SIZE, UNKNOWN_TYPE, CType, Declaration
@@ -60,7 +60,7 @@ def _declarations(library: DebugFile, symbols: Collection[str]) -> Iterator[Decl
         unit = file.dwarf.get_CU_at(offset)
         if not 2 <= unit["version"] <= 5 or unit.get_top_DIE().tag is None:
             raise Damaged("has a unit that is none")
-        if _value(unit.get_top_DIE(), "language") not in _C_LIKE:
+        if value_of(unit.get_top_DIE(), "language") not in _C_LIKE:
             continue
         for address, entry in scanner.functions_at(unit, names):
             lineage = _lineage(entry)
@@ -119,7 +119,7 @@ def _children(entry: Any) -> Iterator[Any]:
         if child.has_children and not _has(child, "sibling"):
             return
         yield child
-        offset = max(offset + child.size, entry.cu.cu_offset + (_value(child, "sibling") or 0))
+        offset = max(offset + child.size, entry.cu.cu_offset + (value_of(child, "sibling") or 0))
 
 
 class _Types:
@@ -140,7 +140,7 @@ class _Types:
         return self._known[entry.offset]
 
     def _describe(self, entry: Any, depth: int) -> CType:
-        name, size = _text(entry, "name"), _value(entry, "byte_size")
+        name, size = _text(entry, "name"), value_of(entry, "byte_size")
         if entry.tag in _TRANSPARENT:
             return self.of(entry, depth)
         if entry.tag == "DW_TAG_typedef":
@@ -153,7 +153,7 @@ class _Types:
             return CType(name, "void", 0)
         if entry.tag in _RECORDS:
             return CType(name, f"struct {name}", UNKNOWN_SIZE if _has(entry, "signature") else size or 0)
-        encoding = _value(entry, "encoding")
+        encoding = value_of(entry, "encoding")
         if entry.tag == "DW_TAG_base_type" and encoding == _FLOAT:
             return CType(name, {4: "float", 8: "double"}.get(size, "long double"), size)
         if size and (entry.tag == "DW_TAG_enumeration_type" or encoding in (*_SIGNED, *_UNSIGNED)):
@@ -171,10 +171,6 @@ def _has(entry: Any, attribute: str) -> bool:
     return f"DW_AT_{attribute}" in entry.attributes
 
 
-def _value(entry: Any, attribute: str) -> Any:
-    return entry.attributes[f"DW_AT_{attribute}"].value if _has(entry, attribute) else None
-
-
 def _text(entry: Any, attribute: str) -> str:
-    value = _value(entry, attribute)
+    value = value_of(entry, attribute)
     return value[:200].decode(errors="replace") if isinstance(value, bytes) else ""

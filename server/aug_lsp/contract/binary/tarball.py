@@ -4,7 +4,7 @@ import tarfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import lru_cache
-from hashlib import sha256
+from hashlib import file_digest, sha256
 from pathlib import Path
 from typing import Any
 
@@ -76,10 +76,7 @@ def _index(path: Path, _version: tuple[int, ...]) -> tuple[Tarball, BlockStarts]
                 is_pointer = file.head(64).startswith(b"version https://git-lfs")
                 raise Damaged("is a Git LFS pointer, not the archive itself" if is_pointer else "is not a gzip file")
             files, refused = _read_entries(GzipFile(file.as_stream(), starts))
-            digest = sha256()
-            file.seek(0)
-            while chunk := file.read(_CHUNK_BYTES):
-                digest.update(chunk)
+            digest = file_digest(file.as_stream(), "sha256")
             return Tarball(digest.hexdigest(), file.size, files, tuple(refused)), starts
     except (Damaged, Unsupported) as reason:
         return reason

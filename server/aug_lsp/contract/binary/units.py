@@ -10,7 +10,7 @@ from typing import Any
 from elftools.dwarf.die import DIE
 from msgspec import Struct, structs
 
-from aug_lsp.contract.binary.dwarf import code_ranges
+from aug_lsp.contract.binary.dwarf import code_ranges, value_of
 
 # pyelftools takes a few seconds for either. A larger unit gives no lines, or no inlined calls.
 _MOST_LINE_TABLE_BYTES = 2**20
@@ -62,7 +62,7 @@ class Unit:
         frames, place = [], innermost
         for call in reversed([entry for entry in inside if entry.tag == _INLINED_CALL and holds_it(entry)]):
             frames.append(structs.replace(place, function=_name(call)))
-            place = self._place(*(_value(call, f"DW_AT_call_{part}", 0) for part in ("file", "line", "column")))
+            place = self._place(*(value_of(call, f"call_{part}", 0) for part in ("file", "line", "column")))
         return [*frames, structs.replace(place, function=_name(function) or innermost.function)]
 
     @cached_property
@@ -91,7 +91,7 @@ class Unit:
             return Frame()
         file = table["file_entry"][file_number - first]
         folder = table["include_directory"][file.dir_index - first] if file.dir_index >= first else b""
-        path = os.path.join(_value(self._unit.get_top_DIE(), "DW_AT_comp_dir", b""), folder, file.name)
+        path = os.path.join(value_of(self._unit.get_top_DIE(), "comp_dir", b""), folder, file.name)
         return Frame(None, Path(os.path.normpath(os.fsdecode(path))), line, int(column))
 
     def _function_at(self, address: int) -> Any:
@@ -114,7 +114,7 @@ def _descendants(parent: Any, is_wanted: Callable[[Any], bool]) -> Iterator[Any]
         if depth <= 0 or offset >= unit.cu_offset + unit.size:
             return
         yield (entry := DIE(unit, parent.stream, offset))
-        sibling = unit.cu_offset + _value(entry, "DW_AT_sibling", 0)
+        sibling = unit.cu_offset + value_of(entry, "sibling", 0)
         if sibling > offset and not is_wanted(entry):
             offset = sibling
         else:
@@ -124,14 +124,10 @@ def _descendants(parent: Any, is_wanted: Callable[[Any], bool]) -> Iterator[Any]
 
 def _name(entry: Any) -> str | None:
     for _ in range(_MOST_REFERENCES):
-        if isinstance(name := _value(entry, "DW_AT_name", None), bytes):
+        if isinstance(name := value_of(entry, "name"), bytes):
             return name.decode(errors="replace")
         link = next((key for key in ("DW_AT_abstract_origin", "DW_AT_specification") if key in entry.attributes), None)
         if link is None:
             break
         entry = entry.get_DIE_from_attribute(link)
     return None
-
-
-def _value(entry: Any, attribute: str, default: Any) -> Any:
-    return entry.attributes[attribute].value if attribute in entry.attributes else default

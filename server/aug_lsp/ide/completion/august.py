@@ -6,17 +6,16 @@ from pathlib import Path
 
 from msgspec import structs
 
-from aug_lsp.base.edits import Edit
-from aug_lsp.codegen.august import can_declare, extern_declaration, identities_used, resource_declaration
+from aug_lsp.codegen.august import can_declare, declaration_text, identities_used
 from aug_lsp.codegen.imports import imports_for
 from aug_lsp.codegen.style import BlockStyle, block_style
-from aug_lsp.contract.entries import FunctionEntry, ResourceEntry
+from aug_lsp.contract.entries import Entry, FunctionEntry
 from aug_lsp.ide.completion.modules import offer_in_export, offer_in_import
 from aug_lsp.ide.completion.offers import Offers
 from aug_lsp.ide.completion.open_calls import open_call
 from aug_lsp.ide.completion.repair import CursorContext, cursor_context
 from aug_lsp.ide.completion.snippets import call_snippet, declaration_snippets, snippet_item, statement_snippets
-from aug_lsp.ide.cursor import Cursor, is_in_header, item_index, read_cursor
+from aug_lsp.ide.cursor import Cursor, is_in_header, read_cursor
 from aug_lsp.ide.hover.declarations import header
 from aug_lsp.ide.names.in_source import code_at
 from aug_lsp.ide.names.targets import node_of
@@ -30,6 +29,7 @@ from aug_lsp.semantics.names.symbols import (
     BUILTIN_ERRORS,
     BUILTIN_FUNCTIONS,
     BUILTIN_TYPES,
+    CLASS_FORMS,
     Form,
     Symbol,
     declarations,
@@ -42,6 +42,7 @@ from aug_lsp.semantics.types.members import Lookup
 from aug_lsp.semantics.types.signatures import Field, Signature
 from aug_lsp.semantics.types.types import ERROR, NOT_TYPES, Type
 from aug_lsp.syntax import nodes
+from aug_lsp.syntax.walk import item_index
 from aug_lsp.syntax.words import is_name, is_word
 
 _DECLARING = ("import", "extern", "test", "record", "error", "interface", "capability", "choice", "interceptor",
@@ -120,7 +121,7 @@ class _Completer:
             return
         elif words == ["when"]:
             self._keywords("null", "some")
-            self._symbols(lambda symbol: symbol.form in (Form.CLASS, Form.RECORD))
+            self._symbols(lambda symbol: symbol.form in CLASS_FORMS)
         elif words[:1] == ["for"] and "in" not in words:
             self._keywords("in")
         elif last == ".":
@@ -232,9 +233,12 @@ class _Completer:
 
     def _templates(self, snippets: Callable[[BlockStyle], dict[str, str]]) -> None:
         """Offers whole statements or declarations, where nothing follows on the line."""
-        source, end = self.parsed.source, self.cursor.word_end
-        if self.templates and not source.data[end : source.lines.end(source.lines.line_at(end))].strip():
+        if self.templates and self._ends_line():
             self.offers.add(snippets(block_style(self.snapshot, self.path)).items(), snippet_item)
+
+    def _ends_line(self) -> bool:
+        source, end = self.parsed.source, self.cursor.word_end
+        return not source.data[end : source.line_end(end)].strip()
 
     def _called(self, item: Completion, signature: Signature | None) -> Completion:
         """The item with placeholders for its arguments, unless arguments are written already."""
@@ -254,25 +258,20 @@ class _Completer:
     def _missing_declarations(self, *, only_resources: bool) -> None:
         """Offers a whole declaration for each descriptor entry of this module that has none."""
         source, cursor = self.parsed.source, self.cursor
-        line = source.lines.line_at(cursor.offset)
-        if source.data[cursor.word_end : source.lines.end(line)].strip() or cursor.start < source.lines.start(line):
+        if not self._ends_line() or cursor.start < source.line_start(cursor.offset):
             return
         described = module_entries(self.snapshot, self.path)
         written = {name for name, node in declarations(self.snapshot, self.path).items() if node.start != cursor.start}
-        entries: list[ResourceEntry | FunctionEntry] = [*described.resources.values()]
+        entries: list[Entry] = [*described.resources.values()]
         entries += [] if only_resources else described.functions.values()
         lead = "extern C " if not cursor.statement and "extern".startswith(cursor.prefix) else ""
         self.offers.add(((lead + item.name, item) for item in entries if item.name not in written), self._declaration)
 
-    def _declaration(self, name: str, entry: ResourceEntry | FunctionEntry) -> Completion | None:
-        imports: list[Edit] = []
-        if isinstance(entry, ResourceEntry):
-            text, detail = resource_declaration(entry), entry.release
-        elif can_declare(entry):
-            text, detail = extern_declaration(entry), entry.symbol
-            imports = imports_for(self.snapshot, self.path, identities_used(entry)) or []
-        else:
+    def _declaration(self, name: str, entry: Entry) -> Completion | None:
+        if isinstance(entry, FunctionEntry) and not can_declare(entry):
             return None
+        text, detail = declaration_text(entry), entry.symbol if isinstance(entry, FunctionEntry) else entry.release
+        imports = imports_for(self.snapshot, self.path, identities_used(entry)) or []
         start = self.cursor.start
         # LSP forbids extra edits that touch the replaced text, so such an import joins the replacement.
         before = "".join(edit.text for edit in imports if edit.start == start).replace("\r\n", "\n")

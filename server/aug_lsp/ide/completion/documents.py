@@ -24,7 +24,8 @@ from aug_lsp.ide.results import Completion, Completions, ItemKind
 from aug_lsp.project.layout import DESCRIPTOR, EXPORT
 from aug_lsp.project.packages import Package, package_of, source_tree
 from aug_lsp.project.snapshot import Snapshot, read_or_empty
-from aug_lsp.semantics.names.symbols import Form, Symbol, declaration, declared
+from aug_lsp.semantics.names.symbols import Form, Symbol, declaration
+from aug_lsp.semantics.native.bindings import by_identity
 from aug_lsp.semantics.native.differences import effect_texts
 from aug_lsp.semantics.native.prototypes import header_functions
 from aug_lsp.semantics.types.definitions import parameters_in
@@ -98,8 +99,7 @@ def _offer_entries(offers: Offers, snapshot: Snapshot, path: Path, spot: Spot, c
     def whole_entry(identity: str, symbol: Symbol) -> Completion | None:
         writer, node = EntryWriter(snapshot, symbol.path, symbols), declaration(snapshot, symbol)
         try:
-            entry = writer.function(node) if isinstance(node, nodes.Extern) else None
-            entry = writer.resource(node) if isinstance(node, nodes.Resource) else entry
+            entry = writer.entry(node) if isinstance(node, nodes.Extern | nodes.Resource) else None
         except NotDescribable:
             return None
         step = "\t" if "\t" in indentation else indentation[: len(indentation) // 2] or "  "
@@ -115,24 +115,22 @@ def _from_package(snapshot: Snapshot, path: Path, pointer: Pointer) -> Iterator[
     entry = value_at(root, pointer[:2])
     if not isinstance(entry, dict):
         return None
-    declared_here = _native_names(snapshot, package)
     match pointer[2:]:
         case ("module",):
             wanted = {identity.rpartition(".")[0] for identity in _undescribed(snapshot, path, pointer[0])}
-            return (
-                (name, "module") for name in sorted(_modules(snapshot, package), key=lambda name: name not in wanted)
-            )
+            names = sorted(_module_names(snapshot, package), key=lambda name: name not in wanted)
+            return ((name, "module") for name in names)
         case ("name",):
             parts = (identity.rpartition(".") for identity in _undescribed(snapshot, path, pointer[0]))
             return ((name, f"in {module}.aug") for module, _, name in parts if entry.get("module", module) == module)
         case ("symbol",) | ("release",) | ("result", "release"):
             return iter(_c_functions(snapshot, path, pointer[-1] == "release"))
         case ("error",):
-            return ((identity, "error class") for identity in declared_here[Form.CLASS])
+            return ((identity, "error class") for identity in _native_names(snapshot, package, Form.CLASS))
         case ("result", "resource") | ("params", int(), "resource"):
-            listed = dict.fromkeys([*_listed(root, "resources"), *declared_here[Form.RESOURCE]])
+            listed = dict.fromkeys([*_listed(root, "resources"), *_native_names(snapshot, package, Form.RESOURCE)])
             return ((identity, "resource") for identity in listed)
-    symbol = declared_here[Form.EXTERN].get(f"{entry.get('module')}.{entry.get('name')}")
+    symbol = _native_names(snapshot, package, Form.EXTERN).get(f"{entry.get('module')}.{entry.get('name')}")
     return _from_declaration(declaration(snapshot, symbol), pointer[2:]) if symbol else None
 
 
@@ -170,7 +168,7 @@ def _c_functions(snapshot: Snapshot, path: Path, is_release: bool) -> list[Sugge
 def _undescribed(snapshot: Snapshot, path: Path, list_key: str | int) -> dict[str, Symbol]:
     form = _FORM_OF_LIST.get(str(list_key))
     listed = set(_listed(_scanned(snapshot, path).value, str(list_key)))
-    declared_here = _native_names(snapshot, package_of(snapshot, path))[form] if form else {}
+    declared_here = _native_names(snapshot, package_of(snapshot, path), form) if form else {}
     return {identity: symbol for identity, symbol in declared_here.items() if identity not in listed}
 
 
@@ -181,22 +179,19 @@ def _listed(root: Any, list_key: str) -> list[str]:
 
 
 @query
-def _native_names(snapshot: Snapshot, package: Package) -> dict[Form, dict[str, Symbol]]:
-    """By identity: the package's externs, its resources, and the classes that are errors."""
-    found: dict[Form, dict[str, Symbol]] = {Form.EXTERN: {}, Form.RESOURCE: {}, Form.CLASS: {}}
+def _native_names(snapshot: Snapshot, package: Package, form: Form) -> dict[str, Symbol]:
+    """The package's declarations of one form, by identity. Of the classes, only the errors."""
     lookup = Lookup(snapshot)
-    for name, path in _modules(snapshot, package).items():
-        for symbol in declared(snapshot, path).symbols():
-            if symbol.form in found and (
-                symbol.form is not Form.CLASS or ERROR in lookup.lineage(Type(symbol.name, symbol))
-            ):
-                found[symbol.form][f"{name}.{symbol.name}"] = symbol
-    return found
+    return {
+        identity: symbol
+        for identity, symbol in by_identity(snapshot, package, form).items()
+        if symbol.path.name != EXPORT and (form is not Form.CLASS or ERROR in lookup.lineage(Type(symbol.name, symbol)))
+    }
 
 
 @query
-def _modules(snapshot: Snapshot, package: Package) -> dict[str, Path]:
-    return {package.module_name(path): path for path in source_tree(snapshot, package).modules if path.name != EXPORT}
+def _module_names(snapshot: Snapshot, package: Package) -> list[str]:
+    return [package.module_name(path) for path in source_tree(snapshot, package).modules if path.name != EXPORT]
 
 
 def _label(value: Any) -> str:

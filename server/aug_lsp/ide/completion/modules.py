@@ -22,7 +22,7 @@ from aug_lsp.semantics.names.imports import (
     resolve_source,
     scope,
 )
-from aug_lsp.semantics.names.symbols import UNKNOWN, Names, Symbol, declared, is_private
+from aug_lsp.semantics.names.symbols import UNKNOWN, Symbol, declared, is_private
 from aug_lsp.syntax import nodes
 from aug_lsp.syntax.words import is_name
 
@@ -75,7 +75,7 @@ def _offer_names(offers: Offers, snapshot: Snapshot, parsed: nodes.Module, curso
     path, seen = parsed.source.path, scope(snapshot, parsed.source.path).known
     earlier = [token.text for token in cursor.statement if is_name(token.text)]
     if ahead := _SOURCE_AHEAD.match(parsed.source.data, cursor.word_end):
-        symbols = _public(_offered(snapshot, path, ahead[1].decode("utf-8", "replace")))
+        symbols = offered_by(snapshot, _resolve(snapshot, path, ahead[1].decode("utf-8", "replace"))).public()
         unseen = (item for item in symbols if seen.get(item.name) != item or item.name == cursor.prefix)
         offers.add(((item.name, item) for item in unseen), lambda _, symbol: _importable(symbol, None))
     else:
@@ -92,7 +92,7 @@ def _sources(snapshot: Snapshot, path: Path) -> list[tuple[str, dict[str, Symbol
     found, pending = [], _first_segments(snapshot, path)
     for source in pending:
         resolved = _resolve(snapshot, path, source)
-        found.append((source, {symbol.name: symbol for symbol in _public(offered_by(snapshot, resolved))}))
+        found.append((source, {symbol.name: symbol for symbol in offered_by(snapshot, resolved).public()}))
         if isinstance(resolved, Folder) and source.count(".") < _DEEPEST_FOLDER:
             pending += (f"{source}.{child}" for child in sorted(exported_folders(snapshot, resolved.path)))
     return found
@@ -102,7 +102,7 @@ def _sources(snapshot: Snapshot, path: Path) -> list[tuple[str, dict[str, Symbol
 def _unexported(snapshot: Snapshot, folder: Path) -> list[Symbol]:
     listed = exports(snapshot, folder).known
     siblings = (declared(snapshot, folder / f"{name}.aug") for name in _sibling_files(snapshot, folder))
-    return [symbol for names in siblings for symbol in _public(names) if listed.get(symbol.name) != symbol]
+    return [symbol for names in siblings for symbol in names.public() if listed.get(symbol.name) != symbol]
 
 
 def _first_segments(snapshot: Snapshot, path: Path) -> list[str]:
@@ -131,14 +131,6 @@ def _resolve(snapshot: Snapshot, path: Path, written: str) -> ImportSource:
     if not segments:
         return UNKNOWN
     return resolve_source(snapshot, path, [segment.strip('"') for segment in segments], segments[0].startswith('"'))
-
-
-def _offered(snapshot: Snapshot, path: Path, written: str) -> Names:
-    return offered_by(snapshot, _resolve(snapshot, path, written))
-
-
-def _public(names: Names) -> list[Symbol]:
-    return [symbol for symbol in names.symbols() if not is_private(symbol.name)]
 
 
 def _importable(symbol: Symbol, source: str | None) -> Completion:

@@ -5,18 +5,17 @@ from collections.abc import Iterator
 from msgspec import Struct
 
 from aug_lsp.base.text import Source
-from aug_lsp.ide.cursor import Cursor, Token, item_index
+from aug_lsp.ide.cursor import Cursor, Token
 from aug_lsp.ide.names.in_source import item_resolver
 from aug_lsp.ide.names.resolver import Resolver
 from aug_lsp.project.layout import MAIN
 from aug_lsp.project.snapshot import Snapshot
 from aug_lsp.semantics.types.types import UNTYPED, Type
 from aug_lsp.syntax import nodes
+from aug_lsp.syntax.lexer import CLOSERS
 from aug_lsp.syntax.parser import parse
-from aug_lsp.syntax.walk import nodes_at
+from aug_lsp.syntax.walk import item_index, nodes_at
 from aug_lsp.syntax.words import is_name, is_word
-
-_CLOSER_OF = {"(": b")", "[": b"]", "{": b"}"}
 
 
 class CursorContext(Struct, frozen=True):
@@ -65,12 +64,14 @@ def _versions(parsed: nodes.Module, cursor: Cursor, dot: Token) -> Iterator[node
     last = next(later, len(data))
     if cursor.tokens[-1] is dot:
         yield parse(Source(source.path, before + data[cursor.word_end : last]))
-    opened = [
-        token for index in cursor.open_brackets if cursor.start <= (token := cursor.tokens[index]).start < dot.start
-    ]
-    closers = b"".join(_CLOSER_OF[token.text] for token in reversed(opened))
-    line_end = source.lines.end(source.lines.line_at(cursor.offset))
-    yield parse(Source(source.path, before + closers + data[line_end:last]))
+    closers = b"".join(_closers(cursor, cursor.start, dot.start))
+    yield parse(Source(source.path, before + closers + data[source.line_end(cursor.offset) : last]))
+
+
+def _closers(cursor: Cursor, start: int, end: int) -> list[bytes]:
+    """What closes the brackets that were opened between two offsets and are still open, innermost first."""
+    opened = (cursor.tokens[index] for index in reversed(cursor.open_brackets))
+    return [CLOSERS[token.text].encode() for token in opened if start <= token.start < end]
 
 
 def _blank(length: int) -> bytes:
@@ -79,10 +80,8 @@ def _blank(length: int) -> bytes:
 
 
 def _is_damaged(parsed: nodes.Module, cursor: Cursor) -> bool:
-    start = cursor.start
-    lines = parsed.source.lines
-    end = lines.end(lines.line_at(cursor.offset))
-    return any(start <= problem.end and problem.start <= end for problem in parsed.problems)
+    end = parsed.source.line_end(cursor.offset)
+    return any(cursor.start <= problem.end and problem.start <= end for problem in parsed.problems)
 
 
 def _with_stand_in(snapshot: Snapshot, parsed: nodes.Module, cursor: Cursor, stand_in: bytes) -> CursorContext:
@@ -90,8 +89,7 @@ def _with_stand_in(snapshot: Snapshot, parsed: nodes.Module, cursor: Cursor, sta
     data = parsed.source.data
     start = cursor.start
     first = _start_of_scope(parsed, start)
-    still_open = [token for index in cursor.open_brackets if (token := cursor.tokens[index]).start < start]
-    closers = b"".join(b"\n" + _CLOSER_OF[token.text] for token in reversed(still_open))
+    closers = b"".join(b"\n" + closer for closer in _closers(cursor, 0, start))
     repaired = parse(Source(parsed.source.path, _blank(first) + data[first:start] + stand_in + closers))
     resolver = item_resolver(snapshot, repaired, max(item_index(repaired, start), 0))
     statements = [node for node in nodes_at(repaired, start + 1) if isinstance(node, nodes.Evaluate)]
@@ -104,7 +102,7 @@ def _start_of_scope(parsed: nodes.Module, offset: int) -> int:
     holder = next((item for item in reversed(earlier) if not parsed.source.indentation(item.start)), None)
     if holder is None or parsed.source.path.name == MAIN:
         return 0
-    return parsed.source.lines.start(parsed.source.lines.line_at(holder.start))
+    return parsed.source.line_start(holder.start)
 
 
 def before_type_arguments(tokens: list[Token], last: int) -> int:

@@ -8,7 +8,7 @@ from aug_lsp.base.text import Source
 from aug_lsp.base.wording import some_of
 from aug_lsp.ide.hover import entry_facts
 from aug_lsp.ide.hover.inferred_facts import facts_of, inferred_bounds, inferred_facts
-from aug_lsp.ide.hover.native import add_function_contract, add_resource_contract
+from aug_lsp.ide.hover.native import add_contract
 from aug_lsp.ide.hover.page import Page, shown_path
 from aug_lsp.ide.names.targets import Input, Member, callable_of, home_of, key_of, labels_of, node_of
 from aug_lsp.project.layout import EXPORT
@@ -16,13 +16,14 @@ from aug_lsp.project.native import entries
 from aug_lsp.project.packages import module, package_of
 from aug_lsp.project.snapshot import Snapshot
 from aug_lsp.semantics.names.imports import exports
-from aug_lsp.semantics.names.symbols import Symbol, declared, is_private
+from aug_lsp.semantics.names.symbols import Symbol, declared
 from aug_lsp.semantics.native.bindings import bindings, function_entry, identity_of, module_entries, resource_entry
 from aug_lsp.semantics.types.definitions import parameters_in
 from aug_lsp.semantics.types.members import Lookup
 from aug_lsp.semantics.types.types import VOID
 from aug_lsp.syntax import nodes
 from aug_lsp.syntax.documentation import Doc, doc_comment
+from aug_lsp.syntax.words import COMMENT_PATTERN, STRING_PATTERN
 
 LANGUAGE = "augscript"
 _LONGEST_HEADER = 600
@@ -50,7 +51,7 @@ def declaration_page(snapshot: Snapshot, target: Symbol | Member) -> Page:
     elif isinstance(node, nodes.Function):
         page.facts(function_facts(snapshot, target, node))
     elif resource := resource_entry(snapshot, owner):
-        add_resource_contract(page, snapshot, package.root, resource)
+        add_contract(page, snapshot, package.root, resource)
     elif isinstance(node, nodes.Class) and (identity := identity_of(package, owner)):
         page.facts(entry_facts.error_class_facts(identity, entries(snapshot, package.root)))
     return page
@@ -90,7 +91,7 @@ def add_parameter_notes(page: Page, snapshot: Snapshot, callee: Symbol | Member,
 def module_page(snapshot: Snapshot, path: Path) -> Page:
     is_file = path.suffix == ".aug"
     names = declared(snapshot, path) if is_file else exports(snapshot, path)
-    offered = [symbol.name for symbol in names.symbols() if not is_private(symbol.name)]
+    offered = [symbol.name for symbol in names.public()]
     file = path if is_file else path / EXPORT
     package = package_of(snapshot, file)
     whose = " of the installed package" if package.installed_in else ""
@@ -124,13 +125,9 @@ def header(source: Source, node: nodes.Node) -> str:
         end = max(closing, *(part.end for part in (node.name, *node.extends)))
     text = source.text(nodes.Node(node.start, end))
     if "\n" in text or "/*" in text:
-        text = re.sub(r"""(?s)(["'])(?:\\.|(?!\1).)*\1|/\*.*?\*/|(?://|#)[^\n]*""", _kept_if_string, text)
+        text = re.sub(f"({STRING_PATTERN})|{COMMENT_PATTERN}", lambda found: found[1] or " ", text)
         text = re.sub(r"(?<=\() |,? (?=\))", "", " ".join(text.split()))
     return text if len(text) <= _LONGEST_HEADER else f"{text[:_LONGEST_HEADER]}…"
-
-
-def _kept_if_string(found: re.Match[str]) -> str:
-    return found[0] if found[1] else " "
 
 
 def _add_extern(page: Page, snapshot: Snapshot, symbol: Symbol, node: nodes.Extern) -> None:
@@ -138,7 +135,7 @@ def _add_extern(page: Page, snapshot: Snapshot, symbol: Symbol, node: nodes.Exte
     if binding is not None:
         if binding.differences:
             page.prose("This declaration differs from its descriptor entry. The entry says:")
-        add_function_contract(page, snapshot, package_of(snapshot, symbol.path).root, binding.entry)
+        add_contract(page, snapshot, package_of(snapshot, symbol.path).root, binding.entry)
     elif node.value_abi:
         page.prose("An entry of the compiler's own runtime. Call it inside `unsafe`, and never on a worker.")
     elif module_entries(snapshot, symbol.path).complete:

@@ -48,7 +48,7 @@ def with_type_here(text: Text, found: Found) -> Text:
 def _declared_type(resolver: Resolver, found: Found) -> Type:
     target = found.occurrence.target
     if isinstance(target, Member):
-        fields = resolver.types.lookup.shape(target.owner).fields
+        fields = resolver.lookup.shape(target.owner).fields
         return next((field.type for field in fields if field.name == target.name), UNTYPED)
-    variable = next((item for item, meant in resolver.variables.items() if meant == target), None)
+    variable = resolver.binding_of(target)
     return resolver.types.of(variable.name) if variable else UNTYPED

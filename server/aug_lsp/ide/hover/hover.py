@@ -4,14 +4,14 @@ from pathlib import Path
 
 from aug_lsp.base.memo import query
 from aug_lsp.base.text import Location
-from aug_lsp.codegen.august import extern_declaration, resource_declaration
-from aug_lsp.contract.entries import FunctionEntry, Pointer, ResourceEntry
+from aug_lsp.codegen.august import declaration_text
+from aug_lsp.contract.entries import Entry, Pointer, ResourceEntry
 from aug_lsp.contract.json.document import JsonDocument
 from aug_lsp.contract.json.schema import Family, help_at
 from aug_lsp.ide.cursor import read_cursor
 from aug_lsp.ide.hover import declarations
 from aug_lsp.ide.hover.expressions import expression_hover, with_type_here
-from aug_lsp.ide.hover.native import add_function_contract, add_resource_contract, release_page
+from aug_lsp.ide.hover.native import add_contract, release_page
 from aug_lsp.ide.hover.page import Page
 from aug_lsp.ide.names.occurrences import Found, found_at
 from aug_lsp.ide.names.resolver import Resolver
@@ -21,9 +21,10 @@ from aug_lsp.project.layout import DESCRIPTOR, MANIFEST
 from aug_lsp.project.native import descriptor_file, manifest
 from aug_lsp.project.packages import module, package_of
 from aug_lsp.project.snapshot import Snapshot
-from aug_lsp.semantics.names.symbols import Builtin, Form, Symbol
+from aug_lsp.semantics.names.symbols import Builtin, Symbol
 from aug_lsp.semantics.names.variables import BindingKind
 from aug_lsp.semantics.native.bindings import resolve_identity
+from aug_lsp.semantics.native.unpaired import form_of_entry
 from aug_lsp.semantics.types.builtins import FUNCTIONS
 from aug_lsp.syntax import nodes
 from aug_lsp.syntax.walk import nodes_at
@@ -85,19 +86,19 @@ def _builtin_page(found: Found) -> Page:
     if name.role is Role.MEMBER and resolver is not None:
         for node in nodes_at(resolver.parsed, name.start):
             if isinstance(node, nodes.Member) and node.end == name.end:
-                signature = resolver.types.lookup.members(resolver.types.of(node.receiver)).get(name.text)
+                signature = resolver.lookup.members(resolver.types.of(node.receiver)).get(name.text)
     return Page().code(declarations.LANGUAGE, str(signature)) if signature else Page()
 
 
 def _local_page(local: Local, resolver: Resolver) -> Page:
-    variable = next((item for item, target in resolver.variables.items() if target == local), None)
+    variable = resolver.binding_of(local)
     if variable is None or variable.kind is BindingKind.TYPE_PARAMETER:
         return Page().prose(f"The type parameter `{local.name}`.")
     known = resolver.types.of(variable.name)
     written = variable.written_type and resolver.parsed.source.text(variable.written_type)
     if not written and not known.is_known:
         return Page()
-    is_owned = resolver.types.is_owned(variable.name)
+    is_owned = variable.name in resolver.types.owned
     page = Page().code(declarations.LANGUAGE, f"{'own ' * is_owned}{written or known} {local.name}")
     return page.prose("Released when its block ends, unless it is moved first." if is_owned else None)
 
@@ -110,22 +111,16 @@ def _symbol_page(snapshot: Snapshot, symbol: CSymbol) -> Page:
     return _entry_page(snapshot, symbol.root, entry) if entry else release_page(snapshot, symbol)
 
 
-def _entry_page(snapshot: Snapshot, root: Path, entry: FunctionEntry | ResourceEntry) -> Page:
+def _entry_page(snapshot: Snapshot, root: Path, entry: Entry) -> Page:
     """The page of an entry's declaration. If it has none, shows the declaration that the entry needs."""
     package = package_of(snapshot, root / DESCRIPTOR)
     symbol = resolve_identity(snapshot, package, entry.identity) if package.kind != "loose" else None
-    if isinstance(symbol, Symbol) and symbol.form is (
-        Form.RESOURCE if isinstance(entry, ResourceEntry) else Form.EXTERN
-    ):
+    if isinstance(symbol, Symbol) and symbol.form is form_of_entry(entry):
         return declarations.declaration_page(snapshot, symbol)
     page = Page()
-    if isinstance(entry, FunctionEntry):
-        if entry.is_sound:
-            page.code(declarations.LANGUAGE, extern_declaration(entry))
-        add_function_contract(page, snapshot, root, entry)
-    else:
-        add_resource_contract(page.code(declarations.LANGUAGE, resource_declaration(entry)), snapshot, root, entry)
-    return page
+    if isinstance(entry, ResourceEntry) or entry.is_sound:
+        page.code(declarations.LANGUAGE, declaration_text(entry))
+    return add_contract(page, snapshot, root, entry)
 
 
 def _in_descriptor(snapshot: Snapshot, document: JsonDocument, offset: int) -> Hover | None:
@@ -134,10 +129,8 @@ def _in_descriptor(snapshot: Snapshot, document: JsonDocument, offset: int) -> H
     described = descriptor_file(snapshot, path)
     is_brace = document.source.data[offset : offset + 1] in (b"{", b"}")
     if described and not is_key and (pointer[2:] == ("name",) or (len(pointer) == 2 and is_brace)):
-        listed: tuple[ResourceEntry | FunctionEntry, ...] = (*described.entries.resources, *described.entries.functions)
-        entry = next((entry for entry in listed if entry.index == pointer[1] and entry.pointer == pointer[:2]), None)
-        text = _entry_page(snapshot, path.parent, entry).text_if_any() if entry else None
-        if text:
+        entry = described.entries.at(pointer)
+        if entry and (text := _entry_page(snapshot, path.parent, entry).text_if_any()):
             return Hover(document.locate(pointer) if pointer[2:] else Location(path, offset, offset + 1), text)
     return _from_schema("descriptor", document, offset)
 

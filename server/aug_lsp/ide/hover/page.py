@@ -21,9 +21,6 @@ class Page:
         self._markdown: list[str] = []
         self._plain: list[str] = []
 
-    def __bool__(self) -> bool:
-        return bool(self._plain)
-
     def code(self, language: str, text: str) -> "Page":
         text = _printable(text)
         fence = "`" * max(3, 1 + max(map(len, re.findall("`+", text)), default=0))
@@ -45,7 +42,7 @@ class Page:
         return Text("\n\n".join(self._markdown), "\n\n".join(self._plain))
 
     def text_if_any(self) -> Text | None:
-        return self.text() if self else None
+        return self.text() if self._plain else None
 
     def _add(self, markdown: str, plain: str) -> "Page":
         self._markdown.append(markdown)

@@ -7,16 +7,15 @@ from aug_lsp.base.text import Location
 from aug_lsp.contract.c_signatures import Signature
 from aug_lsp.ide.hover.page import shown_path
 from aug_lsp.ide.names.in_c import definitions_of
-from aug_lsp.ide.names.targets import CSymbol, key_of
+from aug_lsp.ide.names.targets import CSymbol
 from aug_lsp.project.libraries import binary, libraries, library_digest
 from aug_lsp.project.native import descriptor, entries
 from aug_lsp.project.packages import Package
 from aug_lsp.project.snapshot import Snapshot, read_or_empty
-from aug_lsp.semantics.names.symbols import Symbol
+from aug_lsp.semantics.names.symbols import Symbol, locate
 from aug_lsp.semantics.native.bindings import bindings, resolve_identity
 from aug_lsp.semantics.native.headers.sources import source_report
 from aug_lsp.semantics.native.prototypes import has_unchecked_header, header_prototypes, is_still_reading, verification
-from aug_lsp.semantics.types.definitions import defining_name
 
 
 def side_facts(snapshot: Snapshot, package: Package, signature: Signature) -> list[str]:
@@ -36,14 +35,11 @@ class _Sides:
         self._symbol, self._pointer = signature.symbol, signature.pointer
 
     def declaration(self) -> str:
-        described = entries(self._snapshot, self._package.root)
-        kind = described.resources if self._pointer[0] == "resources" else described.functions
-        identity = next(entry.identity for entry in kind if entry.pointer == self._pointer[:2])
-        extern = resolve_identity(self._snapshot, self._package, identity)
-        name = defining_name(self._snapshot, key_of(extern), None) if isinstance(extern, Symbol) else None
-        if name is None or not isinstance(extern, Symbol):
+        entry = entries(self._snapshot, self._package.root).at(self._pointer)
+        extern = entry and resolve_identity(self._snapshot, self._package, entry.identity)
+        if not isinstance(extern, Symbol):
             return "Not found."
-        place = self._shown(Location(extern.path, name.start, name.end))
+        place = self._shown(locate(self._snapshot, extern))
         found = bindings(self._snapshot, extern.path).get(extern.name)
         return f"Differs in {place}." if found and found.differences else f"Verified against {place}."
 

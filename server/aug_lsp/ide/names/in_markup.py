@@ -5,8 +5,9 @@ from collections.abc import Iterator
 
 from aug_lsp.base.text import Source
 from aug_lsp.syntax import nodes
+from aug_lsp.syntax.words import COMMENT_PATTERN, STRING_PATTERN
 
-_ATTRIBUTE = re.compile(rb"""(?s)"(?:\\.|[^"\\])*"|'(?:\\.|[^'\\])*'|/\*.*?\*/|(?://|#)[^\n]*|([\w:-]+)|(>)""")
+_ATTRIBUTE = re.compile(rf"{STRING_PATTERN}|{COMMENT_PATTERN}|([\w:-]+)|(>)".encode())
 _TAG = re.compile(rb"</?\s*([\w:-]+)")
 
 

@@ -6,7 +6,6 @@ from pathlib import Path
 
 from aug_lsp.base.memo import query
 from aug_lsp.base.text import Location
-from aug_lsp.ide.cursor import item_index
 from aug_lsp.ide.names.resolver import Resolver
 from aug_lsp.ide.names.targets import Occurrence, Role
 from aug_lsp.project.packages import module
@@ -16,6 +15,7 @@ from aug_lsp.semantics.names.symbols import Form, Symbol
 from aug_lsp.syntax import nodes
 from aug_lsp.syntax.examples import ExampleLine, ExampleLines, example_source, examples_in
 from aug_lsp.syntax.parser import parse
+from aug_lsp.syntax.walk import item_index
 
 _SHOWN_WORD = re.compile(rb'"(?:[^"\\]|\\.)*"|(\w+)')
 
@@ -35,13 +35,11 @@ def resolver_at(snapshot: Snapshot, path: Path, offset: int) -> Resolver:
 def code_at(snapshot: Snapshot, path: Path, offset: int) -> nodes.Module:
     """The file; or, on a line of an example, that example's code down to this line."""
     parsed = module(snapshot, path)
-    lines = parsed.source.lines
-    end = lines.end(lines.line_at(offset))
     for example in _examples(snapshot, path):
         for index, line in enumerate(example):
-            if line.code.start <= offset <= lines.end(lines.line_at(line.code.start)):
+            if line.code.start <= offset <= parsed.source.line_end(line.code.start):
                 # With its trailing spaces, among which the cursor may stand.
-                typed = ExampleLine(Location(path, line.code.start, end))
+                typed = ExampleLine(Location(path, line.code.start, parsed.source.line_end(offset)))
                 return parse(example_source(parsed.source, (*example[:index], typed)))
     return parsed
 

@@ -4,7 +4,6 @@ import re
 from collections.abc import Iterable, Sequence
 from functools import cached_property
 
-from aug_lsp.ide.names.expression_types import ExpressionTypes
 from aug_lsp.ide.names.in_imports import names_in_export, names_in_import
 from aug_lsp.ide.names.in_markup import component_tags
 from aug_lsp.ide.names.targets import (
@@ -15,14 +14,18 @@ from aug_lsp.ide.names.targets import (
     Role,
     Target,
     field_target,
+    key_of,
     labels_of,
 )
 from aug_lsp.project.snapshot import Snapshot
+from aug_lsp.semantics.flow.type_index import FileIndex, index_of
 from aug_lsp.semantics.names.imports import lookup, scope
 from aug_lsp.semantics.names.scopes import resolve_names
 from aug_lsp.semantics.names.symbols import UNKNOWN, Builtin, Symbol, form_of
 from aug_lsp.semantics.names.variables import Binding, BindingKind
 from aug_lsp.semantics.types.arguments import match_arguments
+from aug_lsp.semantics.types.members import Lookup
+from aug_lsp.semantics.types.types import UNTYPED, Type
 from aug_lsp.syntax import nodes
 from aug_lsp.syntax.documentation import doc_comment
 from aug_lsp.syntax.walk import children
@@ -47,6 +50,7 @@ class Resolver:
         self.owner: Symbol | None = None
         self.parsed = parsed
         self.items = items
+        self.lookup = Lookup(snapshot)
         self._snapshot = snapshot
         self._path = parsed.source.path
         self._names = scope(snapshot, self._path)
@@ -56,8 +60,12 @@ class Resolver:
         self._visit_all(items)
 
     @cached_property
-    def types(self) -> ExpressionTypes:
-        return ExpressionTypes(self._snapshot, self._path, self.items)
+    def types(self) -> FileIndex:
+        """The typed model of the items, which is built when first asked for."""
+        return index_of(self._snapshot, self._path, self.items)
+
+    def binding_of(self, target: Target | None) -> Binding | None:
+        return next((binding for binding, meant in self.variables.items() if meant == target), None)
 
     def variables_at(self, offset: int) -> dict[str, Binding]:
         return {item.name.text: item for item in self._scopes.visible_at(offset) if item.kind is not BindingKind.SELF}
@@ -80,13 +88,13 @@ class Resolver:
                 self._call(node)
             case nodes.With():
                 self._visit(node.record)
-                record = self.types.owner(node.record)
+                record = self.types.of(node.record).symbol
                 self.unmatched_copies += [] if record else [node]
                 self._arguments(node.replacements, record)
             case nodes.Markup():
                 self._markup(node)
             case nodes.RecordPattern():
-                self._record_pattern(node, self.types.owner(node))
+                self._record_pattern(node, self.types.of(node).symbol)
             case nodes.Import():
                 self.occurrences += names_in_import(self._snapshot, self._path, node)
             case nodes.Export():
@@ -134,14 +142,15 @@ class Resolver:
         elif variable is not None and variable.written_type is not None:
             holder = self._global(variable.written_type.name)
         for part in parts[1:]:
-            self._note(part, Role.MEMBER, self.types.member_of(holder, part.text))
-            holder = self.types.owner_of_field(holder, part.text)
+            self._note(part, Role.MEMBER, self._member_in(_instance(holder), part.text))
+            field = self.lookup.field(_instance(holder), part.text)
+            holder = field.type.symbol if field else None
 
     def _annotation(self, node: nodes.Annotation) -> None:
         interceptor = self._global(node.name)
         self._note(node.name, Role.TYPE, interceptor)
         self._visit_all(node.type_arguments)
-        self._arguments(node.arguments, self.types.member_of(interceptor, "around"))
+        self._arguments(node.arguments, self._member_in(_instance(interceptor), "around"))
 
     def _documentation(self, node: nodes.Node, callee: Symbol | Member) -> None:
         doc = doc_comment(self.parsed, node)
@@ -166,18 +175,26 @@ class Resolver:
 
     def _member(self, node: nodes.Member) -> Member | Builtin | None:
         self._visit(node.receiver)
-        target = self.types.member(node.receiver, node.name.text)
+        target = self._member_in(self.types.of(node.receiver), node.name.text)
         self._note(node.name, Role.MEMBER, target)
         return target
+
+    def _member_in(self, type_: Type, name: str) -> Member | Builtin | None:
+        """A member of a built-in type is a `Builtin` such as `List.get`."""
+        method = self.lookup.method(type_, name)
+        found = self.lookup.field(type_, name) or (method and method[0])
+        if found is None:
+            return None
+        return Member(found.key.symbol, name) if found.key else Builtin(f"{type_.name}.{name}")
 
     def _call(self, node: nodes.Call) -> None:
         callee: Target | None = None
         if isinstance(node.callee, nodes.Name):
             callee = self._global(node.callee)
             self._note(node.callee, Role.CALLEE, callee)
-            callee = self.types.lookup.follow_forwards(callee) if isinstance(callee, Symbol) else callee
+            callee = self.lookup.follow_forwards(callee) if isinstance(callee, Symbol) else callee
             if node.callee.text == "next" and self.owner:
-                callee = self.types.member_of(self.owner, "around")
+                callee = self._member_in(_instance(self.owner), "around")
         elif isinstance(node.callee, nodes.Member):
             callee = self._member(node.callee)
             self.unmatched_calls += [] if callee else [node]
@@ -190,13 +207,17 @@ class Resolver:
         for tag, attributes in component_tags(self.parsed.source, node):
             component = self._global(tag)
             self._note(tag, Role.TAG, component)
-            labels = self._labels(self.types.lookup.follow_forwards(component)) if isinstance(component, Symbol) else {}
+            labels = self._labels(self.lookup.follow_forwards(component)) if isinstance(component, Symbol) else {}
             for attribute in attributes:
                 self._note(attribute, Role.LABEL, labels.get(attribute.text))
         self._visit_all(node.holes)
 
     def _arguments(self, arguments: Sequence[nodes.Argument], callee: Target | None) -> None:
-        labels, parameters = self._labels(callee), self.types.parameters(callee)
+        if isinstance(callee, Member):
+            signature = self.lookup.signature(key_of(callee))
+        else:
+            signature = self.lookup.function(callee) if isinstance(callee, Symbol | Builtin) else None
+        labels, parameters = self._labels(callee), signature.parameters if signature else ()
         for argument in match_arguments(arguments, parameters).arguments:
             label, value = argument.label, argument.node.value
             if label is value and (argument.parameter or not parameters):
@@ -221,7 +242,7 @@ class Resolver:
                 self._value(field.name, ":")
             else:
                 self._visit(field.pattern)
-            member = self.types.member_of(record, field.name.text)
+            member = self._member_in(_instance(record), field.name.text)
             self._note(field.name, Role.MEMBER, member, None if field.pattern else ":")
 
     def _target(self, name: nodes.Name) -> Target | None:
@@ -242,3 +263,7 @@ class Resolver:
 
     def _note(self, name: nodes.Name, role: Role, target: Target | None, shorthand: str | None = None) -> None:
         self.occurrences.append(Occurrence(name.start, name.end, name.text, role, target, shorthand))
+
+
+def _instance(declaration: Target | None) -> Type:
+    return Type(declaration.name, declaration) if isinstance(declaration, Symbol) else UNTYPED

@@ -3,7 +3,10 @@
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
+from msgspec import structs
+
 from aug_lsp.base.edits import Edit, replace, replace_range
+from aug_lsp.base.grouping import grouped
 from aug_lsp.codegen.august import append_line
 from aug_lsp.codegen.comments import keep_comments
 from aug_lsp.codegen.entries import is_module_name
@@ -51,6 +54,7 @@ class _Mover:
         self._package = package
         self._moves = moves
         self._source_root = self._after(package.source_root)
+        self._moved = structs.replace(package, source_root=self._source_root)
         modules = source_tree(snapshot, package).modules
         # A file that moves out of the sources counts as deleted, so it gets no edits.
         self._new_path = {
@@ -100,9 +104,7 @@ class _Mover:
             return
         routes = {symbol.name: self._route(importer, symbol, node, source) for symbol in symbols}
         written = ".".join(map(parsed.source.text, node.path))
-        groups: dict[str, list[str]] = {}
-        for name in names:
-            groups.setdefault(routes.get(name) or next(iter(routes.values()), written), []).append(name)
+        groups = grouped(names, lambda name: routes.get(name) or next(iter(routes.values()), written))
         if len(groups) > 1:
             lines = (f"import {' and '.join(group)} from {route}" for route, group in groups.items())
             edit = replace(parsed.source, node, f"\n{parsed.source.indentation(node.start)}".join(lines))
@@ -155,12 +157,10 @@ class _Mover:
             self._require_export(new.parent, line)
         if is_public:
             self._require_way_to(new.parent, self._source_root)
-        lines = parsed.source.lines
-        line_start, next_start = lines.start(lines.line_at(node.start)), lines.start(lines.line_at(node.end) + 1)
-        is_alone = (
-            parsed.source.data[line_start:next_start].strip(b" \t\r\n;") == parsed.source.data[node.start : node.end]
-        )
-        end = node.end + parsed.source.data.startswith(b";", node.end)
+        data, lines = parsed.source.data, parsed.source.lines
+        line_start, next_start = parsed.source.line_start(node.start), lines.start(lines.line_at(node.end) + 1)
+        is_alone = data[line_start:next_start].strip(b" \t\r\n;") == data[node.start : node.end]
+        end = node.end + data.startswith(b";", node.end)
         (removal,) = keep_comments(parsed.source, [Edit(path, node.start, end, "")])
         yield Edit(path, line_start, next_start, "") if is_alone and not removal.text else removal
 
@@ -184,12 +184,8 @@ class _Mover:
     def _in_descriptor(self) -> Iterator[Edit]:
         root = self._package.root
         described = descriptor(self._snapshot, root)
-        renamed = {
-            self._package.module_name(path): name
-            for path, new in self._new_path.items()
-            if (name := new.relative_to(self._source_root).with_suffix("").as_posix())
-            != self._package.module_name(path)
-        }
+        names = {self._package.module_name(old): self._moved.module_name(new) for old, new in self._new_path.items()}
+        renamed = {old: new for old, new in names.items() if old != new}
         if described is not None and renamed:
             if not described.document.has_value:
                 raise _Refused(f"{DESCRIPTOR} cannot be read, so its modules cannot follow; mend it first.")

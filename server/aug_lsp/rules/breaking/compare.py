@@ -88,7 +88,7 @@ def breaks(old: Descriptor, new: Descriptor, *, old_is_file: bool) -> list[Diagn
     comparison = _Comparison(old, new, old_is_file)
     found = [item for entry in old.entries.resources if not entry.faulty for item in comparison.resource(entry)]
     found += (item for entry in old.entries.functions if entry.is_sound for item in comparison.function(entry))
-    if not old.entries.complete or not _is_sound(old.entries):
+    if not old.entries.is_sound:
         extent = "only its sound entries were" if old.document.has_value else "it was not"
         message = f"the earlier descriptor has faults, so {extent} compared"
         found.append(NOT_COMPARED.at(new.document.anchor(()), message))
@@ -177,7 +177,3 @@ class _Comparison:
 def _symbols(entries: Entries) -> set[str]:
     of_functions = (symbol for entry in entries.functions for symbol in (entry.symbol, entry.result.release))
     return set(filter(None, (*of_functions, *(entry.release for entry in entries.resources))))
-
-
-def _is_sound(entries: Entries) -> bool:
-    return all(entry.is_sound for entry in entries.functions) and not any(entry.faulty for entry in entries.resources)

@@ -7,7 +7,7 @@ from msgspec import structs
 
 from aug_lsp.base.wording import counted, with_article
 from aug_lsp.rules.breaking.offer import Offer
-from aug_lsp.semantics.names.symbols import Form, Symbol, is_private
+from aug_lsp.semantics.names.symbols import FUNCTION_FORMS, Form, Symbol, is_private
 from aug_lsp.semantics.types.members import is_abstract
 from aug_lsp.semantics.types.signatures import Field, Key, Parameter, Signature
 from aug_lsp.semantics.types.types import UNTYPED, VOID, Type, applied, variable
@@ -199,7 +199,7 @@ class Comparison:
 
 def _equivalent_forms(form: Form) -> tuple[Form, ...]:
     """The other forms that a declaration may take without its users noticing."""
-    return (Form.FUNCTION, Form.FORWARD) if form in (Form.FUNCTION, Form.FORWARD, Form.EXTERN) else ()
+    return (Form.FUNCTION, Form.FORWARD) if form in FUNCTION_FORMS else ()
 
 
 def _must_be_defined(member: Field | Signature | None) -> bool:

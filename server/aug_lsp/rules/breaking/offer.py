@@ -10,7 +10,7 @@ from aug_lsp.project.packages import Package, module, source_tree
 from aug_lsp.project.snapshot import Snapshot, is_file
 from aug_lsp.semantics.flow.facts import file_facts
 from aug_lsp.semantics.names.imports import exported_folders, exports
-from aug_lsp.semantics.names.symbols import Symbol, declared
+from aug_lsp.semantics.names.symbols import Symbol, declared, symbols_by_name
 from aug_lsp.semantics.types.members import Lookup
 from aug_lsp.semantics.types.signatures import Signature
 from aug_lsp.semantics.types.types import UNTYPED
@@ -33,10 +33,6 @@ class Offer:
         self._read(package.source_root, "")
         self._exported = {export.symbol for export in self.exports.values()}
         self._modules = frozenset(source_tree(snapshot, package).modules)
-        symbols = (symbol for path in sorted(self._modules) for symbol in declared(snapshot, path).symbols())
-        self._by_name: dict[str, list[Symbol]] = {}
-        for symbol in symbols:
-            self._by_name.setdefault(symbol.name, []).append(symbol)
 
     def owns(self, symbol: Symbol) -> bool:
         return symbol.path in self._modules
@@ -47,7 +43,7 @@ class Offer:
 
     def find(self, module_name: str, name: str) -> Symbol | None:
         """The declaration of this name in this module, or else the only one of that name, which may have moved."""
-        namesakes = self._by_name.get(name, [])
+        namesakes = symbols_by_name(self.snapshot, self.package).get(name, [])
         unmoved = (symbol for symbol in namesakes if symbol.path == self.package.module_path(module_name))
         return next(unmoved, namesakes[0] if len(namesakes) == 1 else None)
 

@@ -4,13 +4,14 @@ import posixpath
 import re
 from collections.abc import Iterator
 
-from aug_lsp.base.diagnostics import Diagnostic, Fix, Severity
+from msgspec import structs
+
+from aug_lsp.base.diagnostics import Diagnostic, Severity
 from aug_lsp.base.wording import listing
 from aug_lsp.contract.binary.platforms import newest_libstdcxx, version_numbers
 from aug_lsp.contract.json.document import JsonDocument
-from aug_lsp.contract.json.edits import set_value
 from aug_lsp.rules.library.loading import Closure, Loaded
-from aug_lsp.rules.library.targets import GLIBC
+from aug_lsp.rules.library.targets import GLIBC, low_floor
 from aug_lsp.rules.rule import Rule
 
 CXX_RUNTIME = Rule(
@@ -90,11 +91,9 @@ def check_runtime_glibc(closure: Closure, manifest: JsonDocument) -> Iterator[Di
     floor = version_numbers(closure.build.minimum_libc or "")
     newest = max(closure.loaded[len(closure.linked) :], key=lambda each: each.image.glibc, default=None)
     if floor and newest and newest.image.glibc > floor:
-        needed, pointer = ".".join(map(str, newest.image.glibc)), closure.build.pointer("target", "minimumLibc")
-        promise = f"the manifest promises that {closure.build.minimum_libc} will do"
-        message = f"the runtime file {newest.path.name} needs glibc {needed}, but {promise}"
-        fix = Fix(f"Raise `minimumLibc` to {needed}", set_value(manifest, pointer, needed))
-        yield GLIBC.at(manifest.locate(pointer), message, fixes=[fix], severity=Severity.WARNING)
+        need = f"the runtime file {newest.path.name} needs glibc"
+        pointer = closure.build.pointer("target", "minimumLibc")
+        yield structs.replace(low_floor(GLIBC, manifest, pointer, need, newest.image.glibc), severity=Severity.WARNING)
 
 
 def check_macos(closure: Closure, manifest: JsonDocument) -> Iterator[Diagnostic]:
@@ -109,10 +108,7 @@ def check_macos(closure: Closure, manifest: JsonDocument) -> Iterator[Diagnostic
     floor = version_numbers(build.minimum_os or "")
     if floor and releases and max(releases)[0] > floor:
         (release, name), pointer = max(releases), build.pointer("target", "minimumOS")
-        needed = ".".join(map(str, release if release[2] else release[:2]))
-        message = f"{name} needs macOS {needed}, but the manifest promises that {build.minimum_os} will do"
-        fix = Fix(f"Raise `minimumOS` to {needed}", set_value(manifest, pointer, needed))
-        yield MACOS.at(manifest.locate(pointer), message, fixes=[fix])
+        yield low_floor(MACOS, manifest, pointer, f"{name} needs macOS", release if release[2] else release[:2])
 
 
 def _cxx_runtimes(closure: Closure) -> Iterator[tuple[Loaded, str, str]]:

@@ -1,8 +1,12 @@
 """A library's format, architecture and C library against the manifest's artifacts."""
 
+from collections.abc import Iterable
+
 from aug_lsp.base.diagnostics import Diagnostic, Fix, Note, Severity
 from aug_lsp.base.wording import listing
 from aug_lsp.contract.binary.model import Image, Linkage
+from aug_lsp.contract.binary.platforms import version_numbers
+from aug_lsp.contract.entries import Pointer
 from aug_lsp.contract.json.document import JsonDocument
 from aug_lsp.contract.json.edits import set_value
 from aug_lsp.project.libraries import Build, Library
@@ -102,10 +106,8 @@ def _promise(library: Library, image: Image, fitting: list[Build], manifest: Jso
     """Reports a wrong glibc version or linkage, but only if it is wrong for every artifact in `fitting`."""
     name, newest = library.path.name, max(fitting, key=_minimum_glibc)
     if (*image.glibc, 0, 0)[:3] > _minimum_glibc(newest):
-        needed, pointer = ".".join(map(str, image.glibc)), newest.pointer("target", "minimumLibc")
-        message = f"{name} needs glibc {needed}, but the manifest promises that {newest.minimum_libc} will do"
-        fix = Fix(f"Raise `minimumLibc` to {needed}", set_value(manifest, pointer, needed))
-        return GLIBC.at(manifest.locate(pointer), message, fixes=[fix])
+        pointer = newest.pointer("target", "minimumLibc")
+        return low_floor(GLIBC, manifest, pointer, f"{name} needs glibc", image.glibc)
     opposite = "static" if image.linkage is Linkage.SHARED else "dynamic"
     is_listed = any(file.rpartition("/")[2] == name for build in fitting for file in build.files)
     if image.linkage is Linkage.IMPORT or (image.linkage is Linkage.SHARED and not is_listed):
@@ -118,6 +120,12 @@ def _promise(library: Library, image: Image, fitting: list[Build], manifest: Jso
 
 def _minimum_glibc(build: Build) -> tuple[float, ...]:
     """`minimumLibc` as three numbers; infinite if it is absent or malformed, so that no library exceeds it."""
-    if not build.minimum_libc:
-        return (float("inf"),)
-    return (*map(float, build.minimum_libc.split(".")), 0)[:3]
+    return version_numbers(build.minimum_libc or "") or (float("inf"),)
+
+
+def low_floor(rule: Rule, manifest: JsonDocument, pointer: Pointer, need: str, version: Iterable[int]) -> Diagnostic:
+    """A finding on a minimum version in the manifest. `need` reads as in "libz.so needs glibc"."""
+    needed = ".".join(map(str, version))
+    message = f"{need} {needed}, but the manifest promises that {manifest.get(pointer)} will do"
+    fix = Fix(f"Raise `{pointer[-1]}` to {needed}", set_value(manifest, pointer, needed))
+    return rule.at(manifest.locate(pointer), message, fixes=[fix])

@@ -6,11 +6,12 @@ from pathlib import Path
 
 from aug_lsp.base.diagnostics import Diagnostic, Fix, Note, Severity
 from aug_lsp.base.edits import Edit, replace
+from aug_lsp.base.grouping import grouped
 from aug_lsp.base.wording import code_listing, with_article
 from aug_lsp.codegen import august
 from aug_lsp.codegen.entries import EntryWriter, NotDescribable, is_module_name
 from aug_lsp.codegen.imports import imports_for
-from aug_lsp.contract.entries import FunctionEntry, Pointer
+from aug_lsp.contract.entries import Entry, FunctionEntry, Pointer
 from aug_lsp.contract.json.document import JsonDocument
 from aug_lsp.contract.json.edits import append_item, remove, set_value
 from aug_lsp.project.layout import DESCRIPTOR, EXPORT, MAIN
@@ -23,7 +24,7 @@ from aug_lsp.rules.signature.idioms import uncrossable_types
 from aug_lsp.semantics.names.symbols import BUILTIN_NAMES, Symbol, declaration, locate
 from aug_lsp.semantics.native.bindings import resolve_identity
 from aug_lsp.semantics.native.plain_externs import beyond_plain_c
-from aug_lsp.semantics.native.unpaired import Entry, form_of_entry, may_be_a_plain_call, unpaired
+from aug_lsp.semantics.native.unpaired import form_of_entry, may_be_a_plain_call, unpaired
 from aug_lsp.syntax import nodes
 from aug_lsp.syntax.words import is_name
 
@@ -129,16 +130,12 @@ def check_unpaired(snapshot: Snapshot, package: Package) -> Iterator[Diagnostic]
     if package.kind == "loose":
         return
     found = unpaired(snapshot, package)
-    without_file: dict[str, list[Entry]] = {}
-    for entry in found.undeclared:
-        if is_file(snapshot, package.module_path(entry.module)):
-            yield _missing_declaration(snapshot, package, entry)
+    for module_name, strays in grouped(found.undeclared, lambda entry: entry.module).items():
+        if is_file(snapshot, package.module_path(module_name)):
+            yield from (_missing_declaration(snapshot, package, entry) for entry in strays)
         else:
-            without_file.setdefault(entry.module, []).append(entry)
-    yield from (_missing_module(snapshot, package, strays) for strays in without_file.values())
-    moves: dict[tuple[str, Path], list[tuple[Entry, Symbol]]] = {}
-    for entry, symbol in found.moved:
-        moves.setdefault((entry.module, symbol.path), []).append((entry, symbol))
+            yield _missing_module(snapshot, package, strays)
+    moves = grouped(found.moved, lambda pair: (pair[0].module, pair[1].path))
     yield from (_moved(snapshot, package, pairs) for pairs in moves.values())
     yield from (_renamed(snapshot, package, entry, symbol) for entry, symbol in found.renamed)
     for symbol in found.undescribed:
@@ -163,12 +160,8 @@ def _missing_declaration(snapshot: Snapshot, package: Package, entry: Entry) -> 
 
 
 def _add_declaration(snapshot: Snapshot, path: Path, entry: Entry) -> Fix | None:
-    parsed = module(snapshot, path)
-    if isinstance(entry, FunctionEntry):
-        imports = imports_for(snapshot, path, august.identities_used(entry)) if august.can_declare(entry) else None
-        text = august.extern_declaration(entry)
-    else:
-        imports, text = [] if is_name(entry.name) else None, august.resource_declaration(entry)
+    parsed, text = module(snapshot, path), august.declaration_text(entry)
+    imports = imports_for(snapshot, path, august.identities_used(entry)) if august.can_declare(entry) else None
     if imports is None:
         return None
     return Fix(f"Add `{text}`", (*imports, august.add_declaration(parsed, text)), safe=not parsed.problems)
@@ -263,9 +256,9 @@ def _missing_entry(snapshot: Snapshot, package: Package, symbol: Symbol) -> Diag
     assert isinstance(node, nodes.Extern | nodes.Resource)
     document = descriptor_document(snapshot, package)
     key = "functions" if isinstance(node, nodes.Extern) else "resources"
-    writer, fix, obstacle = EntryWriter(snapshot, symbol.path), None, None
+    fix = obstacle = None
     try:
-        value = writer.function(node) if isinstance(node, nodes.Extern) else writer.resource(node)
+        value = EntryWriter(snapshot, symbol.path).entry(node)
         fix = Fix(f"Add an entry for `{symbol.name}` to the descriptor", append_item(document, (key,), value))
     except NotDescribable as reason:
         obstacle = f"as it stands no entry can describe it: {reason}"

@@ -14,7 +14,7 @@ from aug_lsp.semantics.types.infer.bodies import infer_body, infer_loose_items, 
 from aug_lsp.semantics.types.infer.files import inferred_result
 from aug_lsp.semantics.types.infer.state import FileContext
 from aug_lsp.semantics.types.outline import OutlineReader
-from aug_lsp.semantics.types.types import Type
+from aug_lsp.semantics.types.types import UNTYPED, Type
 from aug_lsp.syntax import nodes
 
 
@@ -25,6 +25,9 @@ class FileIndex(Struct, frozen=True):
     """The names that declare owned variables."""
     moves: set[tuple[int, int]]
     """The start and end of each expression that moves an owned variable."""
+
+    def of(self, node: nodes.Node) -> Type:
+        return self.types.get(node, UNTYPED)
 
 
 def index_of(snapshot: Snapshot, path: Path, items: Sequence[nodes.Item]) -> FileIndex:

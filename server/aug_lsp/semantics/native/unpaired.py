@@ -2,13 +2,12 @@
 
 import re
 from pathlib import Path
-from typing import TypeAlias
 
 from msgspec import Struct
 
 from aug_lsp.base.memo import query
 from aug_lsp.base.wording import closest
-from aug_lsp.contract.entries import FunctionEntry, ResourceEntry
+from aug_lsp.contract.entries import Entry, FunctionEntry
 from aug_lsp.project.native import entries, is_native
 from aug_lsp.project.packages import Package, may_be_module, package_of, source_tree
 from aug_lsp.project.snapshot import Snapshot
@@ -27,8 +26,6 @@ from aug_lsp.semantics.native.bindings import entries_by_module, error_mentions,
 from aug_lsp.semantics.native.differences import compare
 from aug_lsp.semantics.native.plain_externs import beyond_plain_c
 from aug_lsp.syntax import nodes
-
-Entry: TypeAlias = FunctionEntry | ResourceEntry
 
 _MAX_GUESSED = 50
 """A file with more unpaired names than this is not searched for misspellings."""
