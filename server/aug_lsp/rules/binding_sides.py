@@ -6,6 +6,7 @@ from typing import Any
 from aug_lsp.base.diagnostics import Fix, Note
 from aug_lsp.base.edits import Edit
 from aug_lsp.base.text import Location, Span
+from aug_lsp.codegen.august import set_clause
 from aug_lsp.codegen.entries import EntryWriter, NotDescribable
 from aug_lsp.codegen.imports import imports_for
 from aug_lsp.contract.entries import Pointer, View
@@ -40,6 +41,11 @@ class Sides:
         """A fix of the declaration that also imports `needs`, given as `module.Name`. None if it cannot."""
         imports = imports_for(self.context.snapshot, self.context.path, filter(None, needs))
         return None if imports is None else Fix(title, (*imports, *edits))
+
+    def fix_clause(self, keyword: str, clause: str | None, needs: str | None = None) -> Fix | None:
+        """A fix that gives the declaration this clause, or takes it away."""
+        title = f"Declare `{clause}`" if clause else f"Remove the `{keyword}` clause"
+        return self.fix_declaration(title, [set_clause(self.source, self.signature, keyword, clause)], [needs])
 
     def fix_entry(self, title: str, edits: Callable[[EntryWriter], Iterable[Edit]]) -> Fix | None:
         """A fix of the entry, or None if no entry can describe the declaration."""

@@ -4,6 +4,7 @@ from functools import cached_property
 
 from aug_lsp.base.diagnostics import Fix, Note
 from aug_lsp.base.edits import insert
+from aug_lsp.base.grouping import grouped
 from aug_lsp.base.text import Location
 from aug_lsp.base.wording import Vocabulary, closest
 from aug_lsp.rules.context import Context
@@ -46,10 +47,8 @@ class Site:
 
     @cached_property
     def _variables(self) -> tuple[dict[str, list[Binding]], Vocabulary]:
-        variables: dict[str, list[Binding]] = {}
-        for node in self.body.types:
-            if isinstance(node, nodes.Name) and self.scopes.declares(node):
-                variables.setdefault(node.text, []).append(self.scopes.bindings[node])
+        declaring = (node for node in self.body.types if isinstance(node, nodes.Name) and self.scopes.declares(node))
+        variables = grouped((self.scopes.bindings[name] for name in declaring), lambda binding: binding.name.text)
         owner = self.body.owner
         members = ["self", *(field.name for field in self.context.lookup.fields(owner))] if owner else []
         return variables, Vocabulary([*variables, *members])

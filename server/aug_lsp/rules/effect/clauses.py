@@ -7,7 +7,7 @@ from typing import Literal
 from aug_lsp.base.diagnostics import Diagnostic, Fix, Note, Severity
 from aug_lsp.base.memo import query
 from aug_lsp.base.wording import Vocabulary, code_listing, did_you_mean, with_article
-from aug_lsp.codegen.august import can_declare, effects_clause, set_clause
+from aug_lsp.codegen.august import can_declare, effects_clause
 from aug_lsp.codegen.imports import import_edit
 from aug_lsp.contract.json.edits import set_value
 from aug_lsp.project.snapshot import Snapshot
@@ -110,16 +110,12 @@ def wrong_effects(sides: Sides, keyword: Literal["uses", "changes"]) -> Diagnost
     written, due = effect_texts(clause), effects_clause(keyword, described)
     here, there = (code_listing(paths) or "nothing" for paths in (written, described))
     steps = (keyword, described.index(unmatched[0])) if unmatched else (keyword,)
-    declare = sides.fix_declaration(
-        f"Declare `{due}`" if due else f"Remove the `{keyword}` clause",
-        [set_clause(sides.source, sides.signature, keyword, due)],
-    )
     return MISMATCH.at(
         sides.at(surplus[0] if surplus else clause or sides.declaration.name),
         f"`{sides.name}` {keyword} {here} here, but {there} in the descriptor",
         related=[sides.note("described here", *steps)],
         fixes=[
-            declare if not due or can_declare(sides.entry) else None,
+            sides.fix_clause(keyword, due) if not due or can_declare(sides.entry) else None,
             Fix(f"Change `{keyword}` in the descriptor", set_value(sides.document, sides.pointer(keyword), written)),
         ],
     )

@@ -6,7 +6,7 @@ from aug_lsp.base.diagnostics import Diagnostic, Note, Severity
 from aug_lsp.base.edits import Edit
 from aug_lsp.base.text import Span
 from aug_lsp.base.wording import code_listing
-from aug_lsp.codegen.august import set_clause, unless_clause
+from aug_lsp.codegen.august import unless_clause
 from aug_lsp.codegen.entries import EntryWriter
 from aug_lsp.contract.json.edits import remove, set_member, set_value
 from aug_lsp.contract.kinds import FORMS
@@ -76,19 +76,9 @@ def wrong_unless(sides: Sides) -> Diagnostic:
     else:
         entry_title = f"Name `{written.types[0].name.text}` in the descriptor"
         entry_title += "" if error else ", which changes the C prototype"
-    return UNLESS.at(
-        sides.at(place),
-        message,
-        related=[note, *notes],
-        fixes=[
-            sides.fix_declaration(
-                f"Declare `{clause}`" if clause else "Remove the `unless` clause",
-                [set_clause(sides.source, sides.signature, "unless", clause)],
-                [error],
-            ),
-            sides.fix_entry(entry_title, lambda writer: _describe_error(sides, writer)),
-        ],
-    )
+    in_entry = sides.fix_entry(entry_title, lambda writer: _describe_error(sides, writer))
+    fixes = [sides.fix_clause("unless", clause, error), in_entry]
+    return UNLESS.at(sides.at(place), message, related=[note, *notes], fixes=fixes)
 
 
 def _complaint(sides: Sides) -> tuple[Span, str, list[Note]]:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from aug_lsp.base.diagnostics import Diagnostic, Severity
+from aug_lsp.base.diagnostics import Diagnostic, Fix, Severity
 from aug_lsp.base.edits import Edit, replace
 from aug_lsp.base.text import Location
 from aug_lsp.base.wording import code_listing, counted
@@ -139,7 +139,7 @@ def wrong_label(sides: Sides, difference: WrongLabel) -> Diagnostic:
         related=[sides.note(f"described as `{described}`", "params", difference.index, "name")],
         fixes=[
             sides.fix_declaration(f"Change the label to `{described}`", relabel),
-            None if is_repeated else sides.fix_entry(f"Change the descriptor to `{label.text}`", lambda _: in_entry),
+            None if is_repeated else Fix(f"Change the descriptor to `{label.text}`", tuple(in_entry)),
         ],
     )
 
@@ -166,7 +166,7 @@ def wrong_order(sides: Sides, difference: WrongOrder) -> Diagnostic:
         related=[sides.note(f"`{wanted.parameter.name.text}` comes here", "params", wanted.index)],
         fixes=[
             sides.fix_declaration("Put the parameters in the descriptor's order", in_declaration),
-            sides.fix_entry("Reorder the descriptor, which changes the C prototype", lambda _: in_entry),
+            Fix("Reorder the descriptor, which changes the C prototype", tuple(in_entry)),
         ],
     )
 

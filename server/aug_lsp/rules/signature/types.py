@@ -2,7 +2,7 @@
 
 from aug_lsp.base.diagnostics import Diagnostic, Note, Severity
 from aug_lsp.base.edits import Edit, replace_range
-from aug_lsp.codegen.august import returns_clause, set_clause
+from aug_lsp.codegen.august import returns_clause
 from aug_lsp.codegen.entries import EntryWriter, NotDescribable
 from aug_lsp.contract.entries import View
 from aug_lsp.contract.kinds import FORMS, Kind
@@ -102,11 +102,7 @@ def wrong_result(sides: Sides) -> Diagnostic:
         related=_notes(sides, returns.type if returns else None, view, "result"),
         help=_idiom(sides, returns.type, is_result=True) if returns else None,
         fixes=[
-            sides.fix_declaration(
-                f"Declare `{clause}`" if clause else "Remove the `returns` clause",
-                [set_clause(sides.source, sides.signature, "returns", clause)],
-                [view.resource],
-            ),
+            sides.fix_clause("returns", clause, view.resource),
             sides.fix_entry(
                 f"Describe the result as `{spelling(returns.type) if returns else 'void'}` in the descriptor",
                 lambda writer: _describe_result(sides, writer),
