@@ -320,3 +320,11 @@ def test_a_descriptor_that_format_1_leaves_unread_is_not_called_absent(tmp_path)
     messages = [item.message for item in findings(root) if item.code == "signature/plain-c"]
     assert messages
     assert all("only a native package's native.abi.json is read" in message for message in messages)
+
+
+def test_two_missing_parameters_of_one_resource_import_it_once(tmp_path):
+    text = "--- src/bindings.aug\nextern C resource Book\n--- src/api.aug\nextern C same() returns bool\n"
+    entry = described("api.same", "bool", left="bindings.Book", right="bindings.Book")
+    root = lay_out(tmp_path, text, functions=[entry], resources=["bindings.Book"])
+    (finding,) = findings(root)
+    assert [edit.text for edit in finding.fixes[0].edits] == ["import Book from bindings\n", "Book left, Book right"]

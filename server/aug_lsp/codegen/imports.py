@@ -47,35 +47,27 @@ def import_edit(snapshot: Snapshot, importer: Path, symbol: Symbol) -> Edit | No
 
 def imports_for(snapshot: Snapshot, importer: Path, identities: Iterable[str]) -> list[Edit] | None:
     """The imports that a file needs to name these declarations of its package. None if one is unreachable."""
-    package, names = package_of(snapshot, importer), scope(snapshot, importer)
-    edits = []
-    for identity in identities:
-        symbol = resolve_identity(snapshot, package, identity)
-        # A name that is not declared yet has a finding of its own.
-        if not isinstance(symbol, Symbol) or names.known.get(symbol.name) == symbol:
-            continue
-        edit = None if symbol.name in names.known else import_edit(snapshot, importer, symbol)
-        if edit is None:
-            return None
-        edits.append(edit)
-    return edits
+    meanings = (resolve_identity(snapshot, package_of(snapshot, importer), identity) for identity in identities)
+    # A name that is not declared yet has a finding of its own.
+    return _imports_of(snapshot, importer, (symbol for symbol in meanings if isinstance(symbol, Symbol)))
 
 
 def imports_to_name(snapshot: Snapshot, importer: Path, types: Iterable[Type]) -> list[Edit] | None:
     """The imports that a file needs to write `types`. None if one is impossible."""
+    parts = list(types)
+    for part in parts:
+        parts += part.arguments
+    symbols = sorted((part.symbol for part in parts if part.symbol), key=lambda symbol: symbol.name)
+    return _imports_of(snapshot, importer, symbols) if all(part.is_known for part in parts) else None
+
+
+def _imports_of(snapshot: Snapshot, importer: Path, symbols: Iterable[Symbol]) -> list[Edit] | None:
+    """An import for each symbol that the file does not see yet. None if one is unreachable, or its name is taken."""
     known = scope(snapshot, importer).known
-    needed: dict[str, Symbol] = {}
-    pending = list(types)
-    while pending:
-        type_ = pending.pop()
-        pending += type_.arguments
-        if not type_.is_known:
-            return None
-        if type_.symbol is None or known.get(type_.name) == type_.symbol:
-            continue
-        if type_.name in known or needed.setdefault(type_.name, type_.symbol) != type_.symbol:
-            return None
-    edits = [import_edit(snapshot, importer, symbol) for _, symbol in sorted(needed.items())]
+    needed = [symbol for symbol in dict.fromkeys(symbols) if known.get(symbol.name) != symbol]
+    if len({symbol.name for symbol in needed if symbol.name not in known}) < len(needed):
+        return None
+    edits = [import_edit(snapshot, importer, symbol) for symbol in needed]
     return None if None in edits else list(filter(None, edits))
 
 
