@@ -328,3 +328,16 @@ def test_two_missing_parameters_of_one_resource_import_it_once(tmp_path):
     root = lay_out(tmp_path, text, functions=[entry], resources=["bindings.Book"])
     (finding,) = findings(root)
     assert [edit.text for edit in finding.fixes[0].edits] == ["import Book from bindings\n", "Book left, Book right"]
+
+
+def test_an_error_class_that_names_a_class_as_its_parent_is_one_finding():
+    check(
+        """
+        --- src/api.aug
+        error Base(int code, string message)
+        Failure(int code, string message) implements Base {}
+        #                                            ^^^^ interface/parent
+        extern C ping() unless Failure
+        """,
+        functions=[described("api.ping", error="api.Failure")],
+    )

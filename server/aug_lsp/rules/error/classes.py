@@ -5,7 +5,6 @@ from pathlib import Path
 
 from aug_lsp.base.diagnostics import Diagnostic, Fix, Note, Severity
 from aug_lsp.base.edits import insert, replace
-from aug_lsp.base.graphs import shortest_path
 from aug_lsp.base.grouping import grouped
 from aug_lsp.base.memo import query
 from aug_lsp.base.text import Span
@@ -17,15 +16,11 @@ from aug_lsp.project.snapshot import Snapshot, is_file
 from aug_lsp.rules.context import Context
 from aug_lsp.rules.json_files import descriptor_document
 from aug_lsp.rules.rule import Rule
-from aug_lsp.semantics.names.imports import lookup, scope
 from aug_lsp.semantics.names.symbols import (
     CLASS_FORMS,
     UNKNOWN,
-    Builtin,
     Form,
-    Meaning,
     Symbol,
-    declaration,
     declarations,
     locate,
     stored_name,
@@ -158,7 +153,7 @@ def _unknown_class(
 def _faults(context: Context, node: nodes.Class) -> Iterator[tuple[Span, str, Fix | None]]:
     if node.form == "record":
         yield node.name, f"cannot be a record: write `error {node.name.text}{_HEADER}`", _from_record(context, node)
-    elif node.form == "class" and not _may_implement_error(context.snapshot, context.path, node):
+    elif node.form == "class" and not any(_may_be_an_error(context, parent) for parent in node.implements):
         add = context.insertion("Implement `Error`", node.implements[-1].end, ", Error")
         yield node.implements[0], "must implement `Error`", add
     if (wrong := _wrong_field(node)) is not None:
@@ -197,15 +192,5 @@ def _from_record(context: Context, node: nodes.Class) -> Fix | None:
     return context.replacement("Make it an error class", node, f"error {node.name.text}{_HEADER}")
 
 
-def _may_implement_error(snapshot: Snapshot, path: Path, node: nodes.Class) -> bool:
-    def meanings(file: Path, written: tuple[nodes.TypeName, ...]) -> list[Meaning]:
-        return [lookup(scope(snapshot, file), item.name.text) or UNKNOWN for item in written]
-
-    def parents(child: Meaning | None) -> list[Meaning]:
-        if child is None:
-            return meanings(path, node.implements)
-        if isinstance(child, Symbol) and isinstance(interface := declaration(snapshot, child), nodes.Interface):
-            return meanings(child.path, interface.extends)
-        return []
-
-    return shortest_path(None, parents, lambda found: found in (UNKNOWN, Builtin("Error"))) is not None
+def _may_be_an_error(context: Context, parent: nodes.TypeName) -> bool:
+    return context.lookup.is_error(context.resolve(parent)) is not False
