@@ -287,3 +287,23 @@ def test_nothing_is_imported_from_a_folder_that_the_compiler_skips():
         built() { pass }
         """
     )
+
+
+@pytest.mark.parametrize("stem", ["test", "größe"])
+def test_no_fix_names_a_file_that_no_line_can_name(tmp_path, stem):
+    root = lay_out(
+        tmp_path,
+        """
+        --- main.aug
+        import Square from shapes
+        --- shapes/export.aug
+        export Arc from round
+        export Line from gone
+        --- shapes/round.aug
+        record Circle(float radius)
+        """,
+    )
+    write(root / f"shapes/{stem}.aug", "record Square(float side)\nrecord Arc(float angle)\nrecord Line(float size)\n")
+    found = findings(root)
+    assert [item.code for item in found] == ["import/unknown-name", "import/unknown-name", "import/unknown-module"]
+    assert [fix.title for item in found for fix in item.fixes] == []

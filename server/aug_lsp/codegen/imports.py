@@ -15,7 +15,7 @@ from aug_lsp.semantics.names.symbols import Symbol, is_private
 from aug_lsp.semantics.native.bindings import resolve_identity
 from aug_lsp.semantics.types.types import Type
 from aug_lsp.syntax import nodes
-from aug_lsp.syntax.words import RESERVED
+from aug_lsp.syntax.words import is_name
 
 
 def import_path(snapshot: Snapshot, importer: Path, symbol: Symbol) -> str | None:
@@ -24,7 +24,7 @@ def import_path(snapshot: Snapshot, importer: Path, symbol: Symbol) -> str | Non
         return None
     for segments, quoted in _routes(snapshot, importer, symbol):
         words = segments[quoted:]
-        if not all(word.isidentifier() and word.isascii() and word not in RESERVED for word in words):
+        if not all(map(is_name, words)):
             continue
         if offered_by(snapshot, resolve_source(snapshot, importer, segments, quoted)).get(symbol.name) == symbol:
             return ".".join([f'"{segments[0]}"', *words] if quoted else words)

@@ -22,7 +22,7 @@ from aug_lsp.semantics.names.imports import (
     resolve_source,
     scope,
 )
-from aug_lsp.semantics.names.symbols import UNKNOWN, Symbol, declared, is_private
+from aug_lsp.semantics.names.symbols import UNKNOWN, Symbol, declared, is_importable
 from aug_lsp.syntax import nodes
 from aug_lsp.syntax.words import is_name
 
@@ -115,13 +115,13 @@ def _first_segments(snapshot: Snapshot, path: Path) -> list[str]:
 def _sibling_files(snapshot: Snapshot, folder: Path) -> Iterator[str]:
     for name in names_in(snapshot, folder):
         stem = name.removesuffix(".aug")
-        if stem != name and name not in (EXPORT, MAIN) and is_name(stem) and not is_private(stem):
+        if stem != name and name != MAIN and is_importable(stem):
             yield stem
 
 
 def _folders(snapshot: Snapshot, folder: Path) -> Iterator[str]:
     for name, kind in names_in(snapshot, folder).items():
-        is_usable = kind is FileKind.FOLDER and is_name(name) and not is_private(name) and not is_skipped(name)
+        is_usable = kind is FileKind.FOLDER and is_importable(name) and not is_skipped(name)
         if is_usable and EXPORT in names_in(snapshot, folder / name):
             yield name
 

@@ -21,9 +21,8 @@ from aug_lsp.project.packages import Package, enclosing_package, module, source_
 from aug_lsp.project.snapshot import Snapshot
 from aug_lsp.rules.manifest.repin import with_repin
 from aug_lsp.semantics.names.imports import Folder, SiblingFile, import_source, offered_by
-from aug_lsp.semantics.names.symbols import Symbol, is_private
+from aug_lsp.semantics.names.symbols import Symbol, is_importable, is_private
 from aug_lsp.syntax import nodes
-from aug_lsp.syntax.words import is_name
 
 
 class _Refused(Exception):
@@ -177,7 +176,7 @@ class _Mover:
     def _segments(self, names: Sequence[str]) -> str:
         taken = ("august", EXPORT.removesuffix(".aug"), *declared_dependencies(self._snapshot, self._package.root))
         for name in names:
-            if not is_name(name) or is_private(name) or (name in taken and name == names[0]):
+            if not is_importable(name) or (name in taken and name == names[0]):
                 raise _Refused(f"No import or export can name `{name}`: it is reserved, private or not a plain word.")
         return ".".join(names)
 

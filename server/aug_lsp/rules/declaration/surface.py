@@ -14,7 +14,7 @@ from aug_lsp.rules.context import Context
 from aug_lsp.rules.rule import Rule
 from aug_lsp.semantics.declarations.surface import Barrier, Shown, barrier, shown_by
 from aug_lsp.semantics.names.imports import exports
-from aug_lsp.semantics.names.symbols import Symbol, is_private
+from aug_lsp.semantics.names.symbols import Symbol, is_importable
 from aug_lsp.syntax import nodes
 
 SURFACE = Rule(
@@ -67,7 +67,7 @@ def _hidden(context: Context, line: nodes.Export, shown: Shown, found: Barrier) 
 def _export(snapshot: Snapshot, hidden: Symbol, found: Barrier) -> Fix | None:
     path = found.folder / EXPORT
     names = [found.child] if found.child else [hidden.name, hidden.path.stem]
-    if not is_file(snapshot, path) or not all(name.isidentifier() and not is_private(name) for name in names):
+    if not is_file(snapshot, path) or not all(map(is_importable, names)):
         return None
     parsed = module(snapshot, path)
     if found.child:

@@ -12,7 +12,7 @@ from aug_lsp.project.snapshot import FileKind, Snapshot, names_in
 from aug_lsp.rules.context import Context
 from aug_lsp.rules.imports.import_lines import CLASH, UNKNOWN_MODULE, UNKNOWN_NAME, private_name
 from aug_lsp.rules.imports.undefined import declared_elsewhere
-from aug_lsp.semantics.names.symbols import declared, is_private, locate
+from aug_lsp.semantics.names.symbols import declared, is_importable, is_private, locate
 from aug_lsp.semantics.native.unpaired import is_described
 from aug_lsp.syntax import nodes
 
@@ -65,10 +65,9 @@ def _no_sibling(context: Context, lines: list[tuple[nodes.Name, nodes.Name]]) ->
     mentions = [sibling for _, sibling in lines]
     first, *others = mentions
     places = [{symbol.path for symbol in declared_elsewhere(context, name.text)} for name, _ in lines]
-    homes = [
-        home.stem for home in set.intersection(*places) if home.parent == context.path.parent and _can_export(home.stem)
-    ]
-    suggestion = homes[0] if len(homes) == 1 else _file_names(context.snapshot, context.path.parent).closest(first.text)
+    here = context.path.parent
+    homes = [home.stem for home in set.intersection(*places) if home.parent == here and is_importable(home.stem)]
+    suggestion = homes[0] if len(homes) == 1 else _file_names(context.snapshot, here).closest(first.text)
     edits = tuple(replace(context.source, mention, suggestion) for mention in mentions) if suggestion else ()
     return UNKNOWN_MODULE.at(
         context.at(first),
@@ -82,7 +81,7 @@ def _undeclared(context: Context, name: nodes.Name, sibling: nodes.Name, unliste
     elsewhere = declared_elsewhere(context, name.text)
     moved = [symbol for symbol in elsewhere if symbol.path.parent == context.path.parent]
     suggestion = None if moved else unlisted.closest(name.text)
-    stems = [symbol.path.stem for symbol in moved if symbol.path.stem.isidentifier()]
+    stems = [symbol.path.stem for symbol in moved if is_importable(symbol.path.stem)]
     return UNKNOWN_NAME.at(
         context.at(name),
         f"{sibling.text}.aug does not declare `{name.text}`{did_you_mean(suggestion)}",
@@ -97,14 +96,10 @@ def _undeclared(context: Context, name: nodes.Name, sibling: nodes.Name, unliste
 @query
 def _folder_names(snapshot: Snapshot, folder: Path) -> Vocabulary:
     listing = names_in(snapshot, folder)
-    return Vocabulary(name for name, kind in listing.items() if kind in _FOLDERS and name.isidentifier())
+    return Vocabulary(name for name, kind in listing.items() if kind in _FOLDERS and is_importable(name))
 
 
 @query
 def _file_names(snapshot: Snapshot, folder: Path) -> Vocabulary:
     stems = (name.removesuffix(".aug") for name in names_in(snapshot, folder) if name.endswith(".aug"))
-    return Vocabulary(filter(_can_export, stems))
-
-
-def _can_export(stem: str) -> bool:
-    return stem.isidentifier() and not is_private(stem) and stem != "export"
+    return Vocabulary(filter(is_importable, stems))

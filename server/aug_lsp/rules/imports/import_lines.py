@@ -25,7 +25,7 @@ from aug_lsp.semantics.names.imports import (
     import_source,
     offered_by,
 )
-from aug_lsp.semantics.names.symbols import Symbol, declarations, is_private, locate
+from aug_lsp.semantics.names.symbols import Symbol, declarations, is_importable, is_private, locate
 from aug_lsp.semantics.native.unpaired import is_described
 from aug_lsp.syntax import nodes
 
@@ -211,7 +211,7 @@ def _absent(context: Context, item: nodes.Import, name: nodes.Name, source: Impo
         fixes=[
             context.respell(name, suggestion),
             _import_from_elsewhere(context, item),
-            *(_export_it(context.snapshot, symbol) for symbol in elsewhere if source == Folder(symbol.path.parent)),
+            *(export_fix(context.snapshot, symbol) for symbol in elsewhere if source == Folder(symbol.path.parent)),
         ],
     )
 
@@ -227,9 +227,9 @@ def _import_from_elsewhere(context: Context, item: nodes.Import) -> Fix | None:
     return context.replacement(f"Import from `{shared[0]}`", whole_path, shared[0])
 
 
-def _export_it(snapshot: Snapshot, symbol: Symbol) -> Fix | None:
+def export_fix(snapshot: Snapshot, symbol: Symbol) -> Fix | None:
     listing = symbol.path.with_name(EXPORT)
-    if not is_file(snapshot, listing) or not symbol.path.stem.isidentifier() or is_private(symbol.path.stem):
+    if not is_file(snapshot, listing) or not is_importable(symbol.path.stem) or is_private(symbol.name):
         return None
     line = f"export {symbol.name} from {symbol.path.stem}"
     return Fix(f"Add `{line}` to {EXPORT}", (append_line(module(snapshot, listing).source, line),))
@@ -249,7 +249,7 @@ def _exported_folder_names(snapshot: Snapshot, folder: Path) -> Vocabulary:
 def _first_segments(snapshot: Snapshot, package: Package, folder: Path) -> Vocabulary:
     siblings = names_in(snapshot, folder)
     nearby = (*siblings.items(), *names_in(snapshot, package.source_root).items())
-    words = {name.removesuffix(".aug") for name in siblings if name.endswith(".aug")} - {"export"}
+    words = {name.removesuffix(".aug") for name in siblings if name.endswith(".aug")}
     words |= {name for name, kind in nearby if kind is FileKind.FOLDER}
     words |= {*declared_dependencies(snapshot, package.root), "august"}
-    return Vocabulary(word for word in words if word.isidentifier() and not is_private(word))
+    return Vocabulary(filter(is_importable, words))

@@ -3,13 +3,13 @@
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 
-from aug_lsp.base.diagnostics import Diagnostic, Fix, Note, Severity
+from aug_lsp.base.diagnostics import Diagnostic, Note, Severity
 from aug_lsp.base.memo import query
 from aug_lsp.base.wording import counted
-from aug_lsp.codegen.august import append_line
 from aug_lsp.project.layout import EXPORT
 from aug_lsp.project.packages import Package, module
 from aug_lsp.project.snapshot import FileKind, Snapshot, names_in
+from aug_lsp.rules.imports.import_lines import export_fix
 from aug_lsp.rules.rule import Rule
 from aug_lsp.semantics.names.imports import exported_folders, exports, scope
 from aug_lsp.semantics.names.symbols import UNKNOWN, Form, Symbol, declarations, is_private, locate
@@ -128,14 +128,10 @@ def _unexported(snapshot: Snapshot, used: Symbol, functions: list[Symbol], can_e
     listing = module(snapshot, used.path.with_name(EXPORT))
     is_listed = any(isinstance(item, nodes.Export) and item.name.text == used.name for item in listing.items)
     namesake = exports(snapshot, used.path.parent).known.get(used.name)
-    line = f"export {used.name} from {used.path.stem}"
-    can_export &= (
-        not (is_listed or is_private(used.name) or is_private(used.path.stem)) and used.path.stem.isidentifier()
-    )
     return UNEXPORTED_TYPE.at(
         module(snapshot, first.path).source.locate(written or node.name),
         f"{subject} exported but `{used.name}` is not, so the package's users cannot {lost}",
         related=[Note(locate(snapshot, used), "declared here")],
-        fixes=[Fix(f"Add `{line}` to {EXPORT}", (append_line(listing.source, line),)) if can_export else None],
+        fixes=[export_fix(snapshot, used) if can_export and not is_listed else None],
         help=f"{EXPORT} lists another `{used.name}`; rename one of them" if namesake not in (None, used) else None,
     )

@@ -13,6 +13,7 @@ from aug_lsp.base.text import Location
 from aug_lsp.project.packages import Package, module, source_tree
 from aug_lsp.project.snapshot import Snapshot, Unreadable, read
 from aug_lsp.syntax import nodes
+from aug_lsp.syntax.words import is_name
 
 BUILTIN_ERRORS = frozenset({
     "ArithmeticError", "ConcurrencyError", "ConversionError", "CryptoError", "FileError", "HttpError", "IndexError",
@@ -156,6 +157,11 @@ def form_of(node: nodes.Declaration) -> Form:
 
 def is_private(name: str) -> bool:
     return name.startswith("_")
+
+
+def is_importable(name: str) -> bool:
+    """Whether an `import` or `export` line can name a declaration, a file or a folder of this name."""
+    return is_name(name) and not is_private(name)
 
 
 def stored_name(field: nodes.Parameter) -> str:
