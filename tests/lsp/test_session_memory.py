@@ -17,7 +17,7 @@ class Deaf:
     """An editor that keeps nothing of what it is told."""
 
     def __getattr__(self, name):
-        return lambda *_: None
+        return lambda *_: self
 
 
 @pytest.fixture

@@ -5,7 +5,8 @@ import pickle
 import threading
 import time
 from collections.abc import Callable, Iterator
-from concurrent.futures import Future
+from concurrent.futures import Future, InvalidStateError
+from contextlib import suppress
 from functools import partial
 
 from msgspec import Struct
@@ -105,14 +106,12 @@ class Audits:
         task.end()
         del self._runs[run.project]
         self._editor.refresh_lenses()
-        if isinstance(result, Verdict):
-            self._keep(run, result)
-        if run.outcome.cancelled():
-            return
-        if isinstance(result, Verdict):
-            run.outcome.set_result(result)
-        else:
-            run.outcome.set_exception(result)
+        with suppress(InvalidStateError):  # The request was cancelled.
+            if isinstance(result, Verdict):
+                self._keep(run, result)
+                run.outcome.set_result(result)
+            else:
+                run.outcome.set_exception(result)
 
     def _keep(self, run: _Run, verdict: Verdict) -> None:
         """A run replaces earlier findings only for the entries that it tried in full, or has findings for."""

@@ -27,11 +27,8 @@ class Editor(Protocol):
 
     def show(self, severity: Severity, message: str) -> None: ...
 
-    def show_progress(self, text: str | None) -> None:
-        """Shows what is being checked. None ends the progress report."""
-
-    def begin_task(self, title: str, cancel: Callable[[], None]) -> Task:
-        """Shows that work is under way. `cancel` is called if the user stops it."""
+    def begin_task(self, title: str, cancel: Callable[[], None] | None = None) -> Task:
+        """Shows that work is under way. With `cancel` the user can stop it, which calls that."""
 
     def refresh_hints(self) -> None:
         """Asks the editor to fetch inlay hints again, as they can change without an edit."""

@@ -50,20 +50,17 @@ def value_hover(workspace: Workspace, values: Sequence[Value], offset: int) -> H
 
 
 def evaluation_actions(workspace: Workspace, live: Live, place: Location) -> Iterator[Action]:
-    """The fixes of evaluation's findings on these lines, and the results that could be written under examples."""
-    source = workspace.source(place.path)
-    start = source.lines.start(source.lines.line_at(place.start))
-    end = source.lines.end(source.lines.line_at(place.end))
+    """The fixes of evaluation's findings at a place, and the results that could be written under examples."""
     for finding in dict.fromkeys(live.findings()):
-        if finding.location.touches(Location(place.path, start, end)):
+        if finding.location.touches(place):
             for rank, fix in enumerate(finding.fixes):
                 yield Action(fix.title, "fix", fix.edits, (finding,), preferred=rank == 0)
     values = [value for value in live.values(place.path) if value.name is None]
     for line in (line for case in live.cases(place.path) if isinstance(case, Example) for line in case.lines):
-        if line.expected is None and line.code.start <= end and start <= line.code.end:
+        if line.expected is None and line.code.touches(place):
             for value in values:
                 if line.code.start < value.statement.end <= line.code.end:
-                    edit = write_expected(source, line, value.full_text)
+                    edit = write_expected(workspace.source(place.path), line, value.full_text)
                     yield Action("Write the result under the example", "fix", (edit,))
 
 

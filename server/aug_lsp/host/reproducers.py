@@ -13,11 +13,9 @@ from aug_lsp.project.packages import module
 
 
 def reproducer_actions(workspace: Workspace, audits: Audits, place: Location) -> Iterator[Action]:
-    """Offered on the lines of the finding, in the descriptor and in C."""
-    lines = workspace.source(place.path).lines
-    here = Location(place.path, lines.start(lines.line_at(place.start)), lines.end(lines.line_at(place.end)))
+    """Offered at the finding, in the descriptor and in C."""
     for finding, broken in audits.broken():
-        shown = tuple(each for each in (finding, *echoes(workspace, finding)) if each.location.touches(here))
+        shown = tuple(each for each in (finding, *echoes(workspace, finding)) if each.location.touches(place))
         if not shown or broken.module is None or broken.group is None:
             continue
         parsed = module(workspace.snapshot, broken.module)

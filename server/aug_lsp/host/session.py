@@ -12,7 +12,7 @@ from aug_lsp.host.audits import Audits
 from aug_lsp.host.builds import Builds
 from aug_lsp.host.compiler_duplicates import without_compiler_findings
 from aug_lsp.host.echoes import with_echoes
-from aug_lsp.host.editor import Editor
+from aug_lsp.host.editor import Editor, Task
 from aug_lsp.host.live_evaluation import Live
 from aug_lsp.host.published_findings import Feedback
 from aug_lsp.host.runner import Runner
@@ -42,6 +42,7 @@ class Session:
         self._handled: tuple[int, int] | None = None
         self._has_loaded = False
         self._next_progress: float | None = None
+        self._progress: Task | None = None
         self._checking: Package | None = None
         self._in_memory: set[Package] = set()
         workspace.snapshot.before_computing = self._before_computing
@@ -140,11 +141,13 @@ class Session:
     def _before_computing(self, _: str, arguments: tuple[Hashable, ...]) -> None:
         if self._next_progress is not None and (now := time.monotonic()) > self._next_progress:
             self._next_progress = now + _PROGRESS_EVERY_SECONDS
-            self._editor.show_progress(self._activity(arguments))
+            self._progress = self._progress or self._editor.begin_task("Checking")
+            self._progress.report(self._activity(arguments))
 
     def _end_progress(self) -> None:
-        self._next_progress = self._checking = None
-        self._editor.show_progress(None)
+        if self._progress is not None:
+            self._progress.end()
+        self._next_progress = self._progress = self._checking = None
 
     def _activity(self, arguments: tuple[Hashable, ...]) -> str:
         if self._checking is None:

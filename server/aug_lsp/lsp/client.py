@@ -33,7 +33,6 @@ class Client:
         self._workspace = workspace
         self._published: dict[Path, str] = {}
         self._cases: dict[Path, list[Json]] = {}
-        self._progress = _Progress(connection)
 
     def publish(self, path: Path, findings: Sequence[Diagnostic]) -> None:
         uri, document = self.places.uri(path), self._workspace.documents.get(path)
@@ -78,11 +77,7 @@ class Client:
         params = types.ShowMessageRequestParams(types.MessageType.Warning, without_links(question), items)
         return self._connection.ask(types.WINDOW_SHOW_MESSAGE_REQUEST, params)
 
-    def show_progress(self, text: str | None) -> None:
-        if self.capabilities.has("window.workDoneProgress"):
-            self._progress.show(text)
-
-    def begin_task(self, title: str, cancel: Callable[[], None]) -> Report:
+    def begin_task(self, title: str, cancel: Callable[[], None] | None = None) -> Report:
         return self.tasks.begin(title, cancel, is_shown=self.capabilities.has("window.workDoneProgress"))
 
     @property
@@ -116,36 +111,3 @@ class Client:
         if self.capabilities.has("experimental.augLsp"):
             listed = extensions.case_results(self.places, self._workspace, path, results)
             self._connection.tell("augLsp/resultsChanged", {"uri": self.places.uri(path), "results": listed})
-
-
-class _Progress:
-    """Shows one progress report at a time. LSP allows using its token only once the client has accepted it."""
-
-    def __init__(self, connection: Connection) -> None:
-        self._connection = connection
-        self._count = 0
-        self._creation: Future[Any] | None = None
-        self._shown: str | None = None
-
-    def show(self, text: str | None) -> None:
-        if text is None:
-            if self._shown is not None:
-                self._send(types.WorkDoneProgressEnd())
-            self._creation = self._shown = None
-        elif self._creation is None:
-            self._count += 1
-            params = types.WorkDoneProgressCreateParams(self._token)
-            self._creation = self._connection.ask(types.WINDOW_WORK_DONE_PROGRESS_CREATE, params)
-        elif text != self._shown and self._creation.done() and self._creation.exception() is None:
-            if self._shown is None:
-                self._send(types.WorkDoneProgressBegin("Checking", message=text))
-            else:
-                self._send(types.WorkDoneProgressReport(message=text))
-            self._shown = text
-
-    @property
-    def _token(self) -> str:
-        return f"aug-lsp/check/{self._count}"
-
-    def _send(self, value: object) -> None:
-        self._connection.tell(types.PROGRESS, {"token": self._token, "value": value})

@@ -6,6 +6,7 @@ from hashlib import sha256
 from pathlib import Path
 from urllib.parse import unquote
 
+from aug_lsp.base.diagnostics import Diagnostic
 from aug_lsp.base.memo import query
 from aug_lsp.evaluation.results import CaseResult
 from aug_lsp.host.libraries import Library, Status
@@ -44,14 +45,15 @@ def case_results(places: Places, workspace: Workspace, path: Path, results: Iter
             "key": _keys(workspace.snapshot, path).get(result.id, result.id),
             "uri": places.uri(path),
             "status": result.status,
-            "failures": [
-                {"message": finding.message, "location": places.location(finding.location)}
-                for finding in result.findings
-            ],
+            "failures": failures(places, result.findings),
             "output": result.output,
         }
         for result in results
     ]
+
+
+def failures(places: Places, findings: Iterable[Diagnostic]) -> list[Json]:
+    return [{"message": finding.message, "location": places.location(finding.location)} for finding in findings]
 
 
 @query

@@ -9,7 +9,6 @@ from typing import Any
 
 from lsprotocol import types
 
-from aug_lsp.host.libraries import Status, status_of
 from aug_lsp.host.session import Session
 from aug_lsp.host.workspace import Workspace
 from aug_lsp.lsp.client import Client
@@ -63,12 +62,6 @@ class Server:
     ) -> tuple[Path, int]:
         path = self.path(params.text_document)
         return path, self.places.offset(path, params.position)
-
-    def status(self, uri: str) -> Status | None:
-        """The evaluation status of the project that holds a file or folder."""
-        path = self.places.path(uri)
-        project = self.workspace.project_of(path) if path else None
-        return status_of(self.workspace, project) if project else None
 
 
 def _is_running(process: int) -> bool:

@@ -1,26 +1,30 @@
-"""Progress reports for work that the user can cancel, such as a build or an audit."""
+"""Progress reports. The user can cancel those of a build, an audit or the fuzzer."""
 
 import threading
 from collections.abc import Callable
 from concurrent.futures import Future
-from typing import Any
+from typing import Any, TypeAlias
 
 from lsprotocol import types
 
 from aug_lsp.lsp.connection import Connection
+
+_Cancellers: TypeAlias = dict[object, Callable[[], None]]
+"""For each report that can be cancelled, by its token."""
 
 
 class Tasks:
     def __init__(self, connection: Connection) -> None:
         self._connection = connection
         self._count = 0
-        self._cancellers: dict[object, Callable[[], None]] = {}
+        self._cancellers: _Cancellers = {}
 
-    def begin(self, title: str, cancel: Callable[[], None], *, is_shown: bool) -> "Report":
+    def begin(self, title: str, cancel: Callable[[], None] | None, *, is_shown: bool) -> "Report":
         self._count += 1
         token = f"aug-lsp/task/{self._count}"
-        self._cancellers[token] = cancel
-        report = Report(self._connection, token, title, lambda: self._cancellers.pop(token, None))
+        if cancel is not None:
+            self._cancellers[token] = cancel
+        report = Report(self._connection, token, title, self._cancellers)
         if is_shown:
             params = types.WorkDoneProgressCreateParams(token)
             self._connection.ask(types.WINDOW_WORK_DONE_PROGRESS_CREATE, params).add_done_callback(report.accepted)
@@ -40,11 +44,11 @@ class Tasks:
 class Report:
     """LSP allows using a token only once the client has accepted it. That answer comes on another thread."""
 
-    def __init__(self, connection: Connection, token: str, title: str, on_end: Callable[[], object]) -> None:
+    def __init__(self, connection: Connection, token: str, title: str, cancellers: _Cancellers) -> None:
         self._connection = connection
         self._token = token
         self._title = without_links(title)
-        self._on_end = on_end
+        self._cancellers = cancellers
         self._lock = threading.Lock()
         self._text: str | None = None
         self._is_shown = self._has_ended = False
@@ -54,7 +58,8 @@ class Report:
             return
         with self._lock:
             self._is_shown = True
-            self._send(types.WorkDoneProgressBegin(self._title, cancellable=True, message=self._text))
+            can_cancel = self._token in self._cancellers
+            self._send(types.WorkDoneProgressBegin(self._title, cancellable=can_cancel, message=self._text))
             if self._has_ended:
                 self._send(types.WorkDoneProgressEnd())
 
@@ -65,7 +70,7 @@ class Report:
                 self._send(types.WorkDoneProgressReport(message=self._text))
 
     def end(self) -> None:
-        self._on_end()
+        self._cancellers.pop(self._token, None)
         with self._lock:
             self._has_ended = True
             if self._is_shown:

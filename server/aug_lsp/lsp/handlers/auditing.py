@@ -1,6 +1,7 @@
 """The commands that audit and fuzz, their lenses, and the action that inserts a reproducer."""
 
 from collections.abc import Iterator
+from functools import partial
 from pathlib import Path
 
 from lsprotocol import types
@@ -38,16 +39,6 @@ class Wanted(Struct):
     quiet: bool = False
 
 
-@commands.on(AUDIT, Wanted)
-def audit(server: Server, argument: Wanted) -> Waiting[Json]:
-    return (yield from _examine(server, "audit", argument))
-
-
-@commands.on(FUZZ, Wanted)
-def fuzz(server: Server, argument: Wanted) -> Waiting[Json]:
-    return (yield from _examine(server, "fuzz", argument))
-
-
 def extern_lenses(server: Server, path: Path) -> Iterator[tuple[Location, str, str, dict[str, object]]]:
     project = package_of(server.snapshot, path)
     if path.suffix != ".aug" or not project.is_editable:
@@ -62,8 +53,8 @@ def extern_lenses(server: Server, path: Path) -> Iterator[tuple[Location, str, s
             yield place, "Fuzz", FUZZ, {"entry": identity}
 
 
-def _examine(server: Server, kind: Kind, argument: Wanted) -> Waiting[Json]:
-    project, workspace = building.project_at(server, argument.uri), server.workspace
+def _examine(kind: Kind, server: Server, argument: Wanted) -> Waiting[Json]:
+    project, workspace = trust.project_at(server, argument.uri), server.workspace
     if not is_native(server.snapshot, project.root):
         raise Refused(f"{project.root.name} has no {DESCRIPTOR}, so it makes no promises to {kind}.")
     if not 0 < argument.seconds <= _MOST_SECONDS:
@@ -88,6 +79,10 @@ def _examine(server: Server, kind: Kind, argument: Wanted) -> Waiting[Json]:
     except CannotEvaluate as error:
         raise Refused(f"Nothing was {kind}ed: {error}.") from error
     return _report(server, verdict, is_quiet=argument.quiet, is_stand_in=not given.library)
+
+
+commands.on(AUDIT, Wanted)(partial(_examine, "audit"))
+commands.on(FUZZ, Wanted)(partial(_examine, "fuzz"))
 
 
 def _identity(server: Server, project: Package, name: str) -> str:
@@ -126,10 +121,6 @@ def _report(server: Server, verdict: Verdict, *, is_quiet: bool, is_stand_in: bo
         "summary": summary,
         "remarks": verdict.remarks,
         "complete": verdict.is_complete,
-        "failures": [
-            {"message": finding.message, "location": places.location(finding.location)}
-            for finding in findings
-            if finding.severity is not Severity.INFO
-        ],
+        "failures": extensions.failures(places, (each for each in findings if each.severity is not Severity.INFO)),
         "cases": [result for listed in results for result in listed],
     }

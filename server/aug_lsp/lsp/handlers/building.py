@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 from concurrent.futures import Future
-from pathlib import Path
 
 from lsprotocol import types
 
@@ -17,7 +16,7 @@ from aug_lsp.lsp.handlers import trust
 from aug_lsp.lsp.routing import Refused, Waiting, commands, routes
 from aug_lsp.lsp.server import Server
 from aug_lsp.project.layout import SETTINGS
-from aug_lsp.project.packages import Package, package_of
+from aug_lsp.project.packages import Package
 
 BUILD = "augLsp.build"
 STOP = "augLsp.stop"
@@ -27,7 +26,7 @@ _MENDED_BY_A_BUILD = {"library/outdated", "library/missing", "library/not-built"
 
 @commands.on(BUILD, trust.InProject)
 def build(server: Server, argument: trust.InProject) -> Waiting[Json]:
-    project = project_at(server, argument.uri)
+    project = trust.project_at(server, argument.uri)
     if (offer := build_offer(server.snapshot, project)) is None:
         raise Refused(f"{project.root.name} does not say how to build it. Set `sources` or `build` in {SETTINGS}.")
     had_consent = offer.is_covered_by(server.workspace.consent(project.root))
@@ -50,13 +49,6 @@ def stop(server: Server, _: object) -> None:
 @routes.on(types.WINDOW_WORK_DONE_PROGRESS_CANCEL, types.WorkDoneProgressCancelParams)
 def progress_cancelled(server: Server, params: types.WorkDoneProgressCancelParams) -> None:
     server.client.tasks.cancel(params.token)
-
-
-def project_at(server: Server, uri: str) -> Package:
-    path = server.places.path(uri)
-    if path is None or (project := server.workspace.project_of(path)) is None:
-        raise Refused(f"{path or uri} is not in an August project.")
-    return project
 
 
 def ask_to_build(server: Server, project: Package, offer: BuildOffer) -> Waiting[bool]:
@@ -87,16 +79,11 @@ def built(server: Server, project: Package) -> Waiting[None]:
         raise Refused(f"{current.failure[0].upper()}{current.failure[1:]}.")
 
 
-def built_for(server: Server, path: Path) -> Waiting[None]:
-    yield from built(server, package_of(server.snapshot, path))
-
-
 def library_actions(server: Server, place: Location) -> Iterator[types.CodeAction]:
     """Where a library is missing, old or lacks a symbol: build it, or choose another."""
-    live, lines = server.session.live, server.workspace.source(place.path).lines
-    here = Location(place.path, lines.start(lines.line_at(place.start)), lines.end(lines.line_at(place.end)))
+    live = server.session.live
     found = (*live.checked, *(finding for result in live.results(place.path) for finding in result.findings))
-    findings = [each for each in dict.fromkeys(found) if each.location.touches(here) and _asks_for_library(each)]
+    findings = [each for each in dict.fromkeys(found) if each.location.touches(place) and _asks_for_library(each)]
     project = server.workspace.project_of(place.path)
     if not findings or project is None or server.workspace.is_restricted:
         return

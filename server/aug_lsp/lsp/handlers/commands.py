@@ -3,6 +3,7 @@
 import msgspec
 from lsprotocol import types
 
+from aug_lsp.host.libraries import status_of
 from aug_lsp.lsp import extensions
 from aug_lsp.lsp.connection import Json
 from aug_lsp.lsp.routing import Refused, commands, routes
@@ -33,5 +34,6 @@ def belongs(server: Server, document: types.TextDocumentIdentifier) -> Json:
 
 @routes.on("augLsp/status", types.TextDocumentIdentifier)
 def status(server: Server, document: types.TextDocumentIdentifier) -> Json | None:
-    found = server.status(document.uri)
-    return extensions.status(server.places, found) if found else None
+    path = server.places.path(document.uri)
+    project = server.workspace.project_of(path) if path else None
+    return extensions.status(server.places, status_of(server.workspace, project)) if project else None

@@ -58,7 +58,7 @@ def offer_actions(server: Server, params: types.CodeActionParams) -> list[types.
         offered.append(converted)
     if CodeActionKind.QuickFix.value in kinds:
         offered += map(consent_action, server.session.live.held_back(Location(path, start, end)))
-        offered += library_actions(server, Location(path, start, end))
+        offered += library_actions(server, _whole_lines(server, Location(path, start, end)))
     return offered
 
 
@@ -110,12 +110,18 @@ def follow_moves(server: Server, params: types.RenameFilesParams) -> types.Works
 def _actions(server: Server, place: Location, kinds: list[str]) -> list[Action]:
     if kinds == [_FIX_ALL]:
         return [action] if (action := fix_all(server.snapshot, place.path)) else []
+    lines = _whole_lines(server, place)
     found = [
-        *evaluation_actions(server.workspace, server.session.live, place),
-        *reproducer_actions(server.workspace, server.session.audits, place),
+        *evaluation_actions(server.workspace, server.session.live, lines),
+        *reproducer_actions(server.workspace, server.session.audits, lines),
         *code_actions(server.snapshot, place.path, place.start, place.end),
     ]
     return [action for action in found if _kind(action) in kinds]
+
+
+def _whole_lines(server: Server, place: Location) -> Location:
+    source = server.workspace.source(place.path)
+    return Location(place.path, source.line_start(place.start), source.line_end(place.end))
 
 
 def _kind(action: Action) -> str:

@@ -16,11 +16,11 @@ from aug_lsp.host.runner import Outcome
 from aug_lsp.interpreter.testing.cases import Case, Example, written_name
 from aug_lsp.lsp import extensions
 from aug_lsp.lsp.connection import Json
-from aug_lsp.lsp.handlers.building import built_for
+from aug_lsp.lsp.handlers.building import built
 from aug_lsp.lsp.routing import Refused, Waiting, commands
 from aug_lsp.lsp.server import Server
 from aug_lsp.project.discovery import packages_under
-from aug_lsp.project.packages import source_tree
+from aug_lsp.project.packages import package_of, source_tree
 from aug_lsp.project.snapshot import is_file
 from aug_lsp.syntax.examples import after_earlier_lines, without_prompts
 
@@ -62,7 +62,7 @@ def run_cases(server: Server, argument: Run) -> Waiting[Json]:
         ids = {case.id: case for case in own}
         chosen: Sequence[str | None] = [None] if wanted.issuperset(ids) else [each for each in ids if each in wanted]
         for case_id in chosen:
-            yield from built_for(server, path)
+            yield from built(server, package_of(server.snapshot, path))
             ran = yield from finished(server.session.live.run(path, case_id))
             outcomes += ((ids[result.id], result) for result in ran if result.id in ids)
             reported += extensions.case_results(server.places, server.workspace, path, ran)
@@ -80,7 +80,7 @@ def evaluate(server: Server, argument: Code) -> Waiting[Json]:
     if path is None or path.suffix != ".aug" or not is_file(server.snapshot, path):
         raise Refused(f"Code runs in the scope of an August file, and {path or argument.uri} is none.")
     code = _in_its_example(server, path, argument).decode("utf-8", "replace")
-    yield from built_for(server, path)
+    yield from built(server, package_of(server.snapshot, path))
     (result,) = yield from finished(server.session.live.run(path, code=code))
     is_ok = result.status == "passed"
     value = result.result.full_text if result.result else ""

@@ -17,10 +17,11 @@ from aug_lsp.host.evaluation_inputs import request_for
 from aug_lsp.host.runner import Runner
 from aug_lsp.interpreter.testing.cases import Case
 from aug_lsp.lsp.connection import Json
-from aug_lsp.lsp.handlers.building import built_for
+from aug_lsp.lsp.handlers.building import built
 from aug_lsp.lsp.handlers.evaluation import finished, unknown_cases, verdict
 from aug_lsp.lsp.routing import Refused, Waiting, commands
 from aug_lsp.lsp.server import Server
+from aug_lsp.project.packages import package_of
 from aug_lsp.project.snapshot import describe_os_error
 
 TRACE_CASES = "augLsp.traceCases"
@@ -41,7 +42,7 @@ def trace_cases(server: Server, argument: Chosen) -> Waiting[Json]:
         raise unknown_cases(unknown)
     if path is None or not argument.ids:
         raise Refused("There is no case to trace.")
-    yield from built_for(server, path)
+    yield from built(server, package_of(server.snapshot, path))
     results: list[CaseResult] = []
     # A runner of its own neither waits for live evaluation nor adds to its results.
     runner = Runner(server.session.scheduler)

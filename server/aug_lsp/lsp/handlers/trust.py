@@ -10,12 +10,13 @@ from aug_lsp.base.diagnostics import Severity
 from aug_lsp.base.wording import listing
 from aug_lsp.evaluation.results import Consent
 from aug_lsp.host import consent
-from aug_lsp.host.libraries import BUNDLED, Library, Status
+from aug_lsp.host.libraries import BUNDLED, Library, Status, status_of
 from aug_lsp.ide.hover.page import shown_path
 from aug_lsp.lsp import extensions
 from aug_lsp.lsp.connection import Json
 from aug_lsp.lsp.routing import Refused, Waiting, commands
 from aug_lsp.lsp.server import Server
+from aug_lsp.project.packages import Package
 
 TRUST_LIBRARY = "augLsp.trustLibrary"
 _YES, _NO = "Trust", "Cancel"
@@ -47,7 +48,7 @@ def trust_library(server: Server, argument: Choice) -> Waiting[Json]:
 
 @commands.on("augLsp.distrustLibrary", InProject)
 def distrust_library(server: Server, argument: InProject) -> Json:
-    project = _status(server, argument).project
+    project = project_at(server, argument.uri).root
     store(server, project, None)
     server.client.show(Severity.INFO, f"{project.name} now runs against the bundled library alone.")
     return extensions.status(server.places, _status(server, argument))
@@ -81,10 +82,15 @@ def confirm(server: Server, question: str) -> Waiting[bool]:
     return (yield from _ask(server, question, [_YES, _NO])) == _YES
 
 
+def project_at(server: Server, uri: str) -> Package:
+    path = server.places.path(uri)
+    if path is None or (project := server.workspace.project_of(path)) is None:
+        raise Refused(f"{path or uri} is not in an August project.")
+    return project
+
+
 def _status(server: Server, argument: InProject) -> Status:
-    if (status := server.status(argument.uri)) is None:
-        raise Refused(f"{server.places.path(argument.uri) or argument.uri} is not in an August project.")
-    return status
+    return status_of(server.workspace, project_at(server, argument.uri))
 
 
 def _named(status: Status, name: str) -> Library:
