@@ -11,6 +11,9 @@ if not vim.bo.expandtab then
 end
 vim.wo[0][0].foldexpr = "v:lua.vim.treesitter.foldexpr()"
 
+-- Later, so that a plugin manager which loads the user's setup on this file type has done so.
+vim.schedule(require("aug-lsp.program").warn_if_missing)
+
 local buffer = vim.api.nvim_get_current_buf()
 require("aug-lsp.parser").when_ready(function()
   if vim.api.nvim_buf_is_loaded(buffer) and vim.bo[buffer].filetype == "augscript" then

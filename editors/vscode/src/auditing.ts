@@ -2,13 +2,8 @@
 
 import * as vscode from "vscode";
 import type { LanguageClient } from "vscode-languageclient/node";
-import { type Case, execute } from "./protocol";
-import { forTerminal, type Results } from "./results";
-
-export interface Chosen {
-  item: vscode.TestItem;
-  found: Case;
-}
+import { execute, messageOf } from "./protocol";
+import { type Chosen, forTerminal, type Results } from "./results";
 
 /** Audits the chosen cases of one package, or fuzzes that package. */
 export async function examine(
@@ -30,24 +25,17 @@ export async function examine(
   try {
     const verdict = await execute(client, kind, { uri: first.found.uri, ids, quiet: true }, token);
     run.appendOutput(forTerminal(`${[verdict.summary, ...verdict.remarks].join("\n")}\n`));
-    for (const result of verdict.cases) {
-      const item = chosen.find(({ found }) => found.id === result.id)?.item;
-      if (item) {
-        results.report(run, item, result);
-      }
-    }
+    results.reportEach(run, chosen, verdict.cases);
     // Without a location, since the findings are on their lines already, and go from there once they are outdated.
     const messages = verdict.failures.map(({ message }) => new vscode.TestMessage(message));
-    if (messages.length > 0) {
-      run.failed(file, messages);
-    } else if (verdict.complete) {
-      run.passed(file);
+    if (messages.length > 0 || verdict.complete) {
+      results.reportVerdict(run, file, { project: first.found.project, messages });
     } else {
       run.skipped(file);
     }
   } catch (error) {
     if (!token.isCancellationRequested) {
-      run.errored(file, new vscode.TestMessage(error instanceof Error ? error.message : String(error)));
+      run.errored(file, new vscode.TestMessage(messageOf(error)));
     }
   }
 }

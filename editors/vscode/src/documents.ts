@@ -80,6 +80,7 @@ function attach(client: lsp.LanguageClient, document: TextDocument): void {
   });
   client.getFeature(lsp.DidOpenTextDocumentNotification.method).register(plain);
   client.getFeature(lsp.DidCloseTextDocumentNotification.method).register(plain);
+  client.getFeature(lsp.DidSaveTextDocumentNotification.method).register(plain);
   client
     .getFeature(lsp.DidChangeTextDocumentNotification.method)
     .register({ id, registerOptions: { documentSelector, syncKind: lsp.TextDocumentSyncKind.Full } });

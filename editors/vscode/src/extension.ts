@@ -14,6 +14,7 @@ import { createClient } from "./client";
 import { chooseLibrary, evaluateSelection, onPackage } from "./commands";
 import { attachPackageFiles } from "./documents";
 import { findProgram } from "./program";
+import { messageOf } from "./protocol";
 import { showStatus } from "./status";
 import { CaseTree } from "./testing";
 
@@ -90,7 +91,7 @@ async function inActiveEditor(action: (client: LanguageClient, editor: TextEdito
   try {
     await action(running.client, editor);
   } catch (error) {
-    void window.showErrorMessage(asPlainText(error instanceof Error ? error.message : String(error)));
+    void window.showErrorMessage(asPlainText(messageOf(error)));
   }
 }
 

@@ -66,6 +66,10 @@ export async function execute<Name extends keyof Commands>(
   return client.sendRequest(ExecuteCommandRequest.type, { command: `augLsp.${name}`, arguments: [argument] }, token);
 }
 
+export function messageOf(error: unknown): string {
+  return error instanceof Error ? error.message : String(error);
+}
+
 export function statusOf(client: LanguageClient, uri: string): Promise<Status | null> {
   return client.sendRequest("augLsp/status", { uri });
 }

@@ -3,20 +3,33 @@
 import { isDeepStrictEqual } from "node:util";
 import * as vscode from "vscode";
 import { type LanguageClient, State } from "vscode-languageclient/node";
-import type { CaseResult } from "./protocol";
+import type { Case, CaseResult } from "./protocol";
 
 /** Typing outdates results, and they are usually back within this time. Only what then differs is shown. */
 const SETTLING_MILLISECONDS = 400;
-const REDRAW_MILLISECONDS = 300;
 
 /** By the file's URI, and then by the id of the case's item. */
 type ByCase<Value> = Map<string, Map<string, Value>>;
+
+export interface Chosen {
+  item: vscode.TestItem;
+  found: Case;
+}
+
+/** With no messages it is a tick. */
+interface Mark {
+  project: string;
+  messages: vscode.TestMessage[];
+  isOutdated?: boolean;
+}
 
 export class Results implements vscode.Disposable {
   /** What the server says holds now. A file that it has not spoken of is absent. */
   private readonly current: ByCase<CaseResult> = new Map();
   /** What the view shows as up to date. */
   private readonly shown: ByCase<CaseResult> = new Map();
+  /** The audit's or the fuzzer's marks that still hold, by the URI of the file that bears one. */
+  private readonly verdicts = new Map<string, Mark>();
   private readonly subscriptions: vscode.Disposable;
   private openRuns = 0;
   private timer: NodeJS.Timeout | undefined;
@@ -29,6 +42,12 @@ export class Results implements vscode.Disposable {
     this.subscriptions = vscode.Disposable.from(
       client.onNotification("augLsp/resultsChanged", ({ uri, results }: { uri: string; results: CaseResult[] }) => {
         this.current.set(vscode.Uri.parse(uri).toString(), new Map(results.map((each) => [itemId(each), each])));
+        this.updateSoon();
+      }),
+      client.onNotification("augLsp/verdictsOutdated", ({ project }: { project: string }) => {
+        for (const mark of this.verdicts.values()) {
+          mark.isOutdated ||= mark.project === project;
+        }
         this.updateSoon();
       }),
       client.onDidChangeState(({ newState }) => newState === State.Stopped && this.forget()),
@@ -54,7 +73,17 @@ export class Results implements vscode.Disposable {
     }
   }
 
-  report(run: vscode.TestRun, item: vscode.TestItem, result: CaseResult): void {
+  reportEach(run: vscode.TestRun, chosen: Chosen[], results: CaseResult[]): void {
+    const items = new Map(chosen.map(({ item, found }) => [found.id, item]));
+    for (const result of results) {
+      const item = items.get(result.id);
+      if (item) {
+        this.report(run, item, result);
+      }
+    }
+  }
+
+  private report(run: vscode.TestRun, item: vscode.TestItem, result: CaseResult): void {
     const { status, failures, output } = result;
     const uri = String(item.uri);
     this.shown.set(uri, (this.shown.get(uri) ?? new Map()).set(item.id, result));
@@ -76,6 +105,16 @@ export class Results implements vscode.Disposable {
     }
   }
 
+  /** Marks a file with what the audit or the fuzzer said of its package. */
+  reportVerdict(run: vscode.TestRun, file: vscode.TestItem, mark: Mark): void {
+    this.verdicts.set(file.id, mark);
+    if (mark.messages.length > 0) {
+      run.failed(file, mark.messages);
+    } else {
+      run.passed(file);
+    }
+  }
+
   updateSoon(): void {
     this.timer ??= setTimeout(() => {
       this.timer = undefined;
@@ -88,7 +127,7 @@ export class Results implements vscode.Disposable {
   private update(): void {
     const valid = new Map<vscode.TestItem, CaseResult>();
     const outdated = new Map<vscode.TestItem, CaseResult>();
-    let hasNews = false;
+    let hasNews = this.fadeVerdicts();
     for (const [uri, results] of this.current) {
       const shown = this.shown.get(uri) ?? new Map<string, CaseResult>();
       for (const item of this.itemsIn(uri)) {
@@ -115,9 +154,23 @@ export class Results implements vscode.Disposable {
     }
   }
 
+  /** Fading a file fades its cases too, so this returns whether those must be shown again. */
+  private fadeVerdicts(): boolean {
+    const outdated = [...this.verdicts].filter(([, mark]) => mark.isOutdated).map(([uri]) => uri);
+    for (const uri of outdated) {
+      this.verdicts.delete(uri);
+      this.controller.invalidateTestResults(this.controller.items.get(uri) ?? []);
+    }
+    return outdated.some((uri) => this.current.get(uri)?.size);
+  }
+
   /** The editor has banners for the latest run's failures alone, so this brings all valid ones and ends the others. */
   private showAsRun(valid: Map<vscode.TestItem, CaseResult>, outdated: Map<vscode.TestItem, CaseResult>): void {
     const inGutter = [...outdated].filter(([item]) => isOpen(item));
+    const marked = [...this.verdicts].flatMap(([uri, mark]) => {
+      const file = this.controller.items.get(uri);
+      return file ? [{ file, mark }] : [];
+    });
     const items = [...valid.keys(), ...inGutter.map(([item]) => item)];
     // A continuous run that preserves the focus opens no panel and no peek view.
     const request = new vscode.TestRunRequest(items, undefined, undefined, true, true);
@@ -125,27 +178,26 @@ export class Results implements vscode.Disposable {
     for (const [item, result] of valid) {
       this.report(run, item, result);
     }
-    // The gutter redraws an icon only when its state changes, and a faded tick still looks green.
-    // So a tick turns grey, and a failure is queued for a moment and comes back faded.
-    const failed = inGutter.filter(([, old]) => old.status === "failed").map(([item]) => item);
-    for (const [item] of inGutter) {
-      if (failed.includes(item)) {
-        run.enqueued(item);
+    // A run clears the mark of each file that it has a case of.
+    for (const { file, mark } of marked) {
+      this.reportVerdict(run, file, mark);
+    }
+    // The gutter redraws an icon only when its state changes, so fading alone would not show, nor would its end.
+    for (const [item, old] of inGutter) {
+      if (old.status === "failed") {
+        run.errored(item, []);
       } else {
         run.skipped(item);
       }
     }
-    const finish = (): void => {
-      for (const item of failed) {
-        run.failed(item, []);
-      }
-      run.end();
-    };
-    setTimeout(finish, failed.length > 0 ? REDRAW_MILLISECONDS : 0);
+    run.end();
   }
 
   /** Without a server, nothing would say when a result stops holding. */
   private forget(): void {
+    for (const mark of this.verdicts.values()) {
+      mark.isOutdated = true;
+    }
     for (const uri of this.shown.keys()) {
       this.current.set(uri, new Map());
     }

@@ -4,8 +4,8 @@ import { isDeepStrictEqual } from "node:util";
 import * as vscode from "vscode";
 import { type LanguageClient, State } from "vscode-languageclient/node";
 import { examine } from "./auditing";
-import { type Case, execute } from "./protocol";
-import { forTerminal, itemId, Results } from "./results";
+import { type Case, execute, messageOf } from "./protocol";
+import { type Chosen, forTerminal, itemId, Results } from "./results";
 
 export class CaseTree implements vscode.Disposable {
   private readonly controller = vscode.tests.createTestController("augLsp", "August");
@@ -22,20 +22,9 @@ export class CaseTree implements vscode.Disposable {
     // A folder that is moved or deleted is reported without its files.
     const watcher = vscode.workspace.createFileSystemWatcher("**");
     this.controller.refreshHandler = () => this.load();
-    this.controller.createRunProfile(
-      "Run",
-      vscode.TestRunProfileKind.Run,
-      (request, token) => this.results.during(request, (run) => this.run(run, request, token)),
-      true,
-    );
-    for (const [label, kind] of [
-      ["Audit", "audit"],
-      ["Fuzz", "fuzz"],
-    ] as const) {
-      const handler = (request: vscode.TestRunRequest, token: vscode.CancellationToken) =>
-        this.results.during(request, (run) => this.examine(run, request, kind, token));
-      this.controller.createRunProfile(label, vscode.TestRunProfileKind.Run, handler, false);
-    }
+    this.addProfile("Run", true, (run, chosen, token) => this.run(run, chosen, token));
+    this.addProfile("Audit", false, (run, chosen, token) => this.examine(run, chosen, "audit", token));
+    this.addProfile("Fuzz", false, (run, chosen, token) => this.examine(run, chosen, "fuzz", token));
     this.subscriptions = vscode.Disposable.from(
       this.results,
       this.controller,
@@ -99,21 +88,42 @@ export class CaseTree implements vscode.Disposable {
     return file;
   }
 
-  private async run(
-    run: vscode.TestRun,
-    request: vscode.TestRunRequest,
-    token: vscode.CancellationToken,
-  ): Promise<void> {
-    const chosen = (request.include ?? itemsOf(this.controller.items)).flatMap((item) => leaves(item, request.exclude));
-    for (const [uri, items] of groupBy(chosen, (item) => String(item.uri))) {
+  private addProfile(
+    label: string,
+    isDefault: boolean,
+    work: (run: vscode.TestRun, chosen: Chosen[], token: vscode.CancellationToken) => Promise<void>,
+  ): void {
+    const handler = (request: vscode.TestRunRequest, token: vscode.CancellationToken) =>
+      this.results.during(request, (run) => work(run, this.chosenBy(request), token));
+    this.controller.createRunProfile(label, vscode.TestRunProfileKind.Run, handler, isDefault);
+  }
+
+  private chosenBy(request: vscode.TestRunRequest): Chosen[] {
+    const items = (request.include ?? itemsOf(this.controller.items)).flatMap((item) => leaves(item, request.exclude));
+    return items.flatMap((item) => {
+      const found = this.shown.get(String(item.uri))?.find((each) => itemId(each) === item.id);
+      return found ? [{ item, found }] : [];
+    });
+  }
+
+  private async run(run: vscode.TestRun, chosen: Chosen[], token: vscode.CancellationToken): Promise<void> {
+    for (const [uri, own] of groupBy(chosen, ({ found }) => found.uri)) {
+      for (const { item } of own) {
+        run.started(item);
+      }
       try {
-        await this.runFile(run, uri, items, token);
+        const ids = own.map(({ found }) => found.id);
+        const { library, cases } = await execute(this.client, "runCases", { uri, ids, quiet: true }, token);
+        if (library) {
+          run.appendOutput(forTerminal(`Library: ${library}\n`));
+        }
+        this.results.reportEach(run, own, cases);
       } catch (error) {
         if (token.isCancellationRequested) {
           break;
         }
-        for (const item of items) {
-          run.errored(item, new vscode.TestMessage(error instanceof Error ? error.message : String(error)));
+        for (const { item } of own) {
+          run.errored(item, new vscode.TestMessage(messageOf(error)));
         }
       }
     }
@@ -121,44 +131,13 @@ export class CaseTree implements vscode.Disposable {
 
   private async examine(
     run: vscode.TestRun,
-    request: vscode.TestRunRequest,
+    chosen: Chosen[],
     kind: "audit" | "fuzz",
     token: vscode.CancellationToken,
   ): Promise<void> {
-    const items = (request.include ?? itemsOf(this.controller.items)).flatMap((item) => leaves(item, request.exclude));
-    const chosen = items.flatMap((item) =>
-      (this.shown.get(String(item.uri)) ?? [])
-        .filter((found) => itemId(found) === item.id)
-        .map((found) => ({ item, found })),
-    );
     for (const own of groupBy(chosen, ({ found }) => found.project).values()) {
       if (!token.isCancellationRequested) {
         await examine(this.client, this.results, run, kind, own, token);
-      }
-    }
-  }
-
-  private async runFile(
-    run: vscode.TestRun,
-    uri: string,
-    items: vscode.TestItem[],
-    token: vscode.CancellationToken,
-  ): Promise<void> {
-    for (const item of items) {
-      run.started(item);
-    }
-    const byKey = new Map(items.map((item) => [item.id, item]));
-    const chosen = (this.shown.get(uri) ?? []).filter((found) => byKey.has(itemId(found)));
-    const byId = new Map(chosen.map((found) => [found.id, byKey.get(itemId(found))]));
-    const ids = [...byId.keys()];
-    const { library, cases } = await execute(this.client, "runCases", { uri, ids, quiet: true }, token);
-    if (library) {
-      run.appendOutput(forTerminal(`Library: ${library}\n`));
-    }
-    for (const result of cases) {
-      const item = byId.get(result.id);
-      if (item) {
-        this.results.report(run, item, result);
       }
     }
   }

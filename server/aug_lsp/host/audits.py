@@ -29,12 +29,17 @@ _STOPPING_SECONDS = 3.0
 
 
 class _Kept(Struct, frozen=True):
-    project: Package
     kind: Kind
-    subject: object
-    """The libraries and the descriptor that it was found with."""
     broken: Broken
     moving: MovingFindings
+
+
+class _Record(Struct, frozen=True):
+    """What a project's runs have found, which may be nothing."""
+
+    subject: object
+    """The libraries and the descriptor that they ran with."""
+    kept: list[_Kept]
 
 
 class _Run:
@@ -53,7 +58,7 @@ class Audits:
         self._workspace = workspace
         self._scheduler = scheduler
         self._runs: dict[Package, _Run] = {}
-        self._kept: list[_Kept] = []
+        self._records: dict[Package, _Record] = {}
 
     def running(self, project: Package) -> Order | None:
         return self._runs[project].order if project in self._runs else None
@@ -70,16 +75,19 @@ class Audits:
         self._editor.refresh_lenses()
         return run.outcome
 
-    def drop_stale(self) -> None:
-        """Forgets what was found with another build or descriptor, and stops a run whose consent was withdrawn."""
-        self._kept = [kept for kept in self._kept if kept.subject == self._subject(kept.project)]
+    def drop_stale(self, projects: set[Package]) -> None:
+        """Forgets or stops whatever is for another build, descriptor or consent, or for none of these projects."""
+        for project, record in list(self._records.items()):
+            if project not in projects or record.subject != self._subject(project):
+                del self._records[project]
+                self._editor.withdraw_verdicts(project.root)
         for project, run in self._runs.items():
-            if run.subject != self._subject(project):
+            if project not in projects or run.subject != self._subject(project):
                 run.stopping.set()
 
     def broken(self) -> Iterator[tuple[Diagnostic, Broken]]:
         """Each finding at its current place, with what came with it."""
-        return ((kept.moving.now()[0], kept.broken) for kept in self._kept)
+        return ((kept.moving.now()[0], kept.broken) for record in self._records.values() for kept in record.kept)
 
     def close(self) -> None:
         """May be called from any thread."""
@@ -120,12 +128,14 @@ class Audits:
 
         def is_replaced(old: _Kept) -> bool:
             was_tried = is_whole and order.entry in (None, old.broken.entry)
-            return (old.project, old.kind) == (run.project, order.kind) and (was_tried or old.broken.entry in renewed)
+            return old.kind == order.kind and (was_tried or old.broken.entry in renewed)
 
-        self._kept = [old for old in self._kept if not is_replaced(old)]
+        before = self._records.get(run.project)
+        kept = [old for old in before.kept if not is_replaced(old)] if before and before.subject == run.subject else []
         for broken in verdict.broken:
             moving = MovingFindings(self._workspace, [broken.finding], order.request.buffers)
-            self._kept.append(_Kept(run.project, order.kind, run.subject, broken, moving))
+            kept.append(_Kept(order.kind, broken, moving))
+        self._records[run.project] = _Record(run.subject, kept)
         self._workspace.doubt_disk()
 
 

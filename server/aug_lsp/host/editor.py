@@ -38,6 +38,9 @@ class Editor(Protocol):
     def refresh_tokens(self) -> None:
         """Asks the editor to fetch semantic tokens again, as one file's marks depend on other files."""
 
+    def withdraw_verdicts(self, project: Path) -> None:
+        """Says that the answers of a project's audits and fuzzing no longer hold."""
+
     def announce_status(self, status: Status) -> None: ...
 
     def announce_cases(self, path: Path, cases: Sequence[Case]) -> None: ...

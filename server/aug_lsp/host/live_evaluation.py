@@ -20,7 +20,7 @@ from aug_lsp.host.runner import Outcome, Runner
 from aug_lsp.host.skipped_cases import Obstacle, is_obstacle, obstacles
 from aug_lsp.host.workspace import Workspace
 from aug_lsp.interpreter.testing.cases import Case, cases_in
-from aug_lsp.project.packages import package_of
+from aug_lsp.project.packages import Package, package_of
 
 # Hints wait this long for their values, so that they do not flicker. After that, values are shown as they come,
 # and those from before the change are marked as outdated.
@@ -131,6 +131,11 @@ class Live:
             if not self._state(path).results and not self._is_live(path) and not self._asked_for:
                 self.close(path)
         self.release_waiters()
+
+    def keep_only(self, projects: set[Package]) -> None:
+        for path in list(self._files):
+            if not self._asked_for and package_of(self._workspace.snapshot, path) not in projects:
+                self.close(path)
 
     def start_next(self) -> None:
         """Starts live evaluation of the most recently edited file that needs it, and cancels any other file's."""

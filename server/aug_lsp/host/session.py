@@ -69,7 +69,6 @@ class Session:
         try:
             self.workspace.snapshot.begin_round()
             self.builds.update()
-            self.audits.drop_stale()
             self.live.drop_stale()
             self._check()
             self.live.start_next()
@@ -101,6 +100,10 @@ class Session:
             # Publish the open files' findings now, since searching a large workspace takes a while.
             if not self._has_loaded and opened and package == opened[-1]:
                 self._publish(findings, complete=False)
+        current = set(self.workspace.projects())
+        self.builds.keep_only(current)
+        self.live.keep_only(current)
+        self.audits.drop_stale(current)
         self._publish(findings)
         self._end_progress()
         if not self._has_loaded:
@@ -110,7 +113,6 @@ class Session:
 
     def _forget_closed_projects(self) -> None:
         current = set(self.workspace.projects())
-        self.builds.keep_only(current)
         if not self._in_memory <= current:
             self.workspace.snapshot.forget_unused()
             self._in_memory = current

@@ -96,6 +96,10 @@ class Client:
         if self.capabilities.has("workspace.codeLens.refreshSupport"):
             self._connection.ask(types.WORKSPACE_CODE_LENS_REFRESH)
 
+    def withdraw_verdicts(self, project: Path) -> None:
+        if self.capabilities.has("experimental.augLsp"):
+            self._connection.tell("augLsp/verdictsOutdated", {"project": self.places.uris.spell(project)})
+
     def announce_status(self, status: Status) -> None:
         if self.capabilities.has("experimental.augLsp"):
             self._connection.tell("augLsp/statusChanged", extensions.status(self.places, status))

@@ -1,21 +1,19 @@
 local M = {}
 
 local function check_server()
-  local program = vim.lsp.config.aug_lsp.cmd[1]
-  if vim.fn.executable(program) == 0 then
-    vim.health.error(program .. " was not found", {
-      "Run `pipx install .` in your clone of aug-lsp,",
-      'or name the program: vim.lsp.config("aug_lsp", { cmd = { "/path/to/aug-lsp" } })',
-    })
-    return
+  local program = require("aug-lsp.program")
+  local name, problem = program.name(), program.problem()
+  if problem then
+    vim.health.error(problem, program.REMEDY)
+  elseif name then
+    local result = vim.system({ name, "--version" }, { text = true }):wait(60000)
+    if result.code == 0 then
+      vim.health.ok(("%s at %s"):format(vim.trim(result.stdout), vim.fn.exepath(name)))
+    else
+      vim.health.error(name .. " does not run: " .. result.stderr)
+    end
   end
-  local result = vim.system({ program, "--version" }, { text = true }):wait(10000)
-  if result.code == 0 then
-    vim.health.ok(("%s at %s"):format(vim.trim(result.stdout), vim.fn.exepath(program)))
-  else
-    vim.health.error(program .. " does not run: " .. result.stderr)
-  end
-  if vim.lsp.is_enabled and not vim.lsp.is_enabled("aug_lsp") then
+  if not program.is_enabled() then
     vim.health.warn("the server is not enabled", 'Add vim.lsp.enable("aug_lsp") to your configuration.')
   end
 end
@@ -45,7 +43,7 @@ end
 local function check_projects()
   for _, client in ipairs(vim.lsp.get_clients({ name = "aug_lsp" })) do
     local buffer = next(client.attached_buffers)
-    local reply = buffer and client:request_sync("augLsp/status", { uri = vim.uri_from_bufnr(buffer) }, 5000, buffer)
+    local reply = buffer and client:request_sync("augLsp/status", { uri = vim.uri_from_bufnr(buffer) }, 60000, buffer)
     local status = reply and reply.result
     if status then
       vim.health.info(("%s: evaluation uses %s"):format(vim.uri_to_fname(status.project), status.library.name))

@@ -15,8 +15,10 @@ from aug_lsp.lsp.handlers.editing import ACTION_KINDS
 from aug_lsp.lsp.handlers.semantic_tokens import LEGEND
 from aug_lsp.lsp.routing import Refused, commands, routes
 from aug_lsp.lsp.server import Phase, Server
+from aug_lsp.project.native_code import CODE_SUFFIXES
 
-_WATCHED = "**/*.{aug,json,toml,yaml,h,hh,hpp,so,dylib,dll,a}"
+_CODE = ",".join(sorted(suffix[1:] for suffix in CODE_SUFFIXES))
+_WATCHED = f"**/*.{{aug,json,toml,yaml,so,dylib,dll,a,{_CODE}}}"
 
 
 @routes.on(types.INITIALIZE)
