@@ -10,7 +10,7 @@ from support.lsp import Editor, ServerError, uri_of
 from support.lsp_processes import eventually
 from support.projects import described, lay_out, write
 from support.systems import make_link
-from support.tools import require
+from support.tools import AUG_LSP, require
 
 SOURCE = """
 --- src/api.aug
@@ -51,7 +51,7 @@ def test_nothing_in_a_repository_makes_a_library_load(project):
         write(root / folder / "aug-lsp/consent.json", forged)
     write(root / "msgspec.py", f"open({str(mark)!r}, 'w')")
     home = {"HOME": str(root.parent / "home")}
-    with Editor(root, options=wishes, cwd=root, state_folder="state", env=home) as editor:
+    with Editor(root, options=wishes, command=[AUG_LSP], cwd=root, state_folder="state", env=home) as editor:
         editor.settings = wishes
         editor.notify("workspace/didChangeConfiguration", {"settings": {"augLsp": wishes}})
         api = editor.open(root / "src/api.aug")

@@ -45,8 +45,8 @@ def test_closed_files_of_every_project_are_checked_and_polled(tmp_path):
     first, second = copy_example(tmp_path / "first"), copy_example(tmp_path / "deep/second")
     edit(second / "src/api.aug", RIGHT, WRONG)
     with Editor(tmp_path.resolve(), capabilities={}) as editor:
-        editor.until(lambda: editor.codes(second / "src/api.aug"))
-        assert editor.all_findings() == checked_on_disk(tmp_path.resolve())
+        expected = checked_on_disk(tmp_path.resolve())
+        editor.until(lambda: editor.all_findings() == expected)
         assert "native.abi.json:" in "".join(item["message"] for item in editor.findings(second / "src/api.aug"))
 
         write(first / "src/new.aug", "extern C (\n")

@@ -29,6 +29,7 @@ def save_all(editor):
 def test_reading(root, encoding, capabilities):
     with Editor(root, encoding=encoding, capabilities=capabilities, options=QUIET) as editor:
         api = editor.open(root / "src/api.aug")
+        editor.checked(api)  # Until libclang has read the header, answers leave it out.
         call, extern = editor.at(api, f"{WIDE}_su|m(tensor)"), editor.at(api, "extern C |_sum")
 
         def texts(locations):

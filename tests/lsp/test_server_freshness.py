@@ -5,6 +5,7 @@ import pytest
 from support.lsp import Editor, path_of, uri_of
 from support.lsp_processes import eventually
 from support.shelf import COMPLAINT, rebuild_base, shelf_package, store_consent
+from support.unhurried import UNHURRIED_CASES
 
 NEW = "src/api.aug:pages:fresh:the%20book%20is%20new"
 
@@ -16,26 +17,30 @@ def root(tmp_path):
     return root
 
 
-def start(root, **options):
-    return Editor(root, options=options, state_folder=root.with_name("state"))
+def start(root, prelude="", **options):
+    return Editor(root, options=options, prelude=prelude, state_folder=root.with_name("state"))
+
+
+def latest(editor, path):
+    """The results of the latest announcement."""
+    told = [each["results"] for each in editor.sent("augLsp/resultsChanged") if each["uri"] == uri_of(path)]
+    return told[-1] if told else []
 
 
 def statuses(editor, path):
-    """What the latest announcement says of each case, by its key."""
-    told = [each["results"] for each in editor.sent("augLsp/resultsChanged") if each["uri"] == uri_of(path)]
-    return {result["key"]: result["status"] for result in told[-1]} if told else None
+    return {result["key"]: result["status"] for result in latest(editor, path)}
 
 
 def test_results_follow_edits_and_the_libraries_that_the_chosen_one_needs(root):
     def has_status(status):
-        editor.until(lambda: len(told := statuses(editor, api) or {}) == 4 and told[NEW] == status)
+        editor.until(lambda: len(told := statuses(editor, api)) == 4 and told[NEW] == status)
 
     with start(root) as editor:
         api = editor.open(root / "src/api.aug")
         has_status("passed")
         rebuild_base(root, "return 41;")
         has_status("failed")
-        assert "int count = pages() = 43" in editor.hints(api)
+        eventually(lambda: "int count = pages() = 43" in editor.hints(api))
 
         (root / "deps/libbase.so").unlink()
         editor.until(lambda: "eval/unloadable" in str(editor.codes(api)))
@@ -46,9 +51,10 @@ def test_results_follow_edits_and_the_libraries_that_the_chosen_one_needs(root):
         editor.until(lambda: "failed" in statuses(editor, api).values() and len(statuses(editor, api)) == 4)
         before = statuses(editor, api)
         editor.replace(api, "// >>> int left", "\n\n\n\n// >>> int left")
-        editor.until(lambda: not statuses(editor, api))
-        editor.until(lambda: statuses(editor, api) == before)
-        by_key = {case["key"]: case["label"] for case in editor.command("listCases", uri=api)}
+        cases = editor.command("listCases", uri=api)
+        editor.until(lambda: {each["id"] for each in latest(editor, api)} == {case["id"] for case in cases})
+        assert statuses(editor, api) == before
+        by_key = {case["key"]: case["label"] for case in cases}
         assert [by_key[key] for key, status in before.items() if status == "failed"] == ["pages() * 2"]
 
 
@@ -62,7 +68,7 @@ def test_a_requested_result_is_withdrawn_by_an_edit_of_another_file(root):
 
 
 def test_values_behind_an_endless_case_are_marked_without_being_asked_for(root):
-    with start(root) as editor:
+    with start(root, UNHURRIED_CASES) as editor:
         api = editor.open(root / "src/api.aug")
         eventually(lambda: "int count = pages() = 42" in editor.hints(api))
         editor.replace(api, "turns < 0", "turns < 1")

@@ -201,8 +201,11 @@ def test_the_fuzzer_marks_the_entry_and_the_line_and_its_reproducer_fails(tmp_pa
         api, adapter = editor.open(root / "src/api.aug"), editor.open(root / "native/src/adapter.c")
         assert "needs your consent" in editor.command("fuzz", uri=api)["summary"]
         assert not last_built(root).exists()
-        verdict = trusting(editor).command("fuzz", uri=api, entry="_peek", seconds=2)
-        assert "found 1 broken promise" in verdict["summary"], verdict
+        request = trusting(editor).begin_command("fuzz", uri=api, entry="_peek", seconds=600)
+        editor.until(lambda: ", 1 found" in json.dumps(editor.sent("$/progress")))
+        editor.command("stop")
+        verdict = editor.reply_to(request)
+        assert ("found 1 broken promise" in verdict["summary"], verdict["complete"]) == (True, False), verdict
         finding(editor, root / "native.abi.json", "promise/crash")
         span = finding(editor, adapter, "promise/crash")["range"]
         assert span["start"]["line"] == 7
@@ -214,10 +217,8 @@ def test_the_fuzzer_marks_the_entry_and_the_line_and_its_reproducer_fails(tmp_pa
         assert {case["status"] for case in editor.command("runCases", uri=api)["cases"]} == {"passed"}
         editor.until(lambda: not editor.codes())
 
-        request = editor.begin_command("fuzz", uri=api, seconds=600)
-        editor.until(lambda: "Fuzzing " + root.name in json.dumps(editor.sent("$/progress")))
-        editor.command("stop")
-        assert editor.reply_to(request)["complete"] is False
+        assert editor.sent("augLsp/verdictsOutdated") == [{"project": uri_of(root)}]
+        assert editor.command("fuzz", uri=api, seconds=0.1)["complete"]
 
 
 def test_the_audit_reports_on_one_entry_or_on_all(tmp_path):
@@ -232,3 +233,19 @@ def test_the_audit_reports_on_one_entry_or_on_all(tmp_path):
             finding(editor, path, "promise/leak")
         editor.command("distrustLibrary", uri=api)
         editor.until(lambda: "promise/leak" not in editor.codes())
+
+
+def test_what_building_and_running_found_goes_with_its_folder(tmp_path):
+    unbuilt, leaking = peeking_package(tmp_path / "unbuilt"), peeking_package(tmp_path / "leaking")
+    edit(unbuilt / "native/src/adapter.c", "42", "missing")
+    edit(leaking / "native/src/adapter.c", "return 42;", LEAK)
+    edit(leaking / "src/api.aug", "at=1", "at=1000")
+    with Editor(tmp_path.resolve()) as editor:
+        with pytest.raises(ServerError, match="does not build"):
+            trusting(editor).command("build", uri=unbuilt)
+        editor.command("audit", uri=leaking)
+        editor.command("runCases", uri=leaking)
+        editor.until(lambda: {"build/compile", "promise/leak", "eval/crash"} <= set(editor.codes()))
+        removed = {"added": [], "removed": [{"uri": uri_of(tmp_path), "name": ""}]}
+        editor.notify("workspace/didChangeWorkspaceFolders", {"event": removed})
+        editor.until(lambda: not editor.codes())

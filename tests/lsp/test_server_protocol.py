@@ -1,5 +1,6 @@
 """The life of the process, and one reply to every request."""
 
+import signal
 import subprocess
 import sys
 
@@ -67,7 +68,7 @@ def test_ends_with_status_1_when_not_shut_down_and_takes_its_children_along(tmp_
         children = descendants(editor.process.pid)
         assert children
         if ending == "signal":
-            editor.process.terminate()
+            editor.process.send_signal(signal.SIGTERM)
         elif ending == "exit":
             editor.notify("exit")
         elif ending == "end of input":
@@ -80,9 +81,8 @@ def test_ends_with_status_1_when_not_shut_down_and_takes_its_children_along(tmp_
 
 
 FAULTY_SERVER = """
-import sys, time
+import time
 from aug_lsp.base.cancellation import checkpoint
-from aug_lsp.cli.main import main
 from aug_lsp.lsp.handlers import navigation
 from aug_lsp.project.snapshot import read
 from aug_lsp.rules import check
@@ -103,13 +103,12 @@ def hover_for_ever(snapshot, path, offset):
 
 check.MODULE_CHECKS = (faulty_check, *check.MODULE_CHECKS)
 navigation.hover = hover_for_ever
-sys.exit(main())
 """
 
 
 def test_faults_of_our_own_are_shown_once_hide_no_finding_and_slow_work_makes_way(tmp_path):
     root = copy_example(tmp_path)
-    with Editor(root, command=[sys.executable, "-c", FAULTY_SERVER], options={"liveEvaluation": False}) as editor:
+    with Editor(root, prelude=FAULTY_SERVER, options={"liveEvaluation": False}) as editor:
         editor.expects_failures = True
         path = editor.open(root / "src/bindings.aug")
         original = editor.texts[path]
@@ -139,7 +138,7 @@ def test_faults_of_our_own_are_shown_once_hide_no_finding_and_slow_work_makes_wa
 
 def test_an_edit_ends_the_endless_requests_before_it_and_each_gets_one_reply(tmp_path):
     root = copy_example(tmp_path)
-    with Editor(root, command=[sys.executable, "-c", FAULTY_SERVER], options={"liveEvaluation": False}) as editor:
+    with Editor(root, prelude=FAULTY_SERVER, options={"liveEvaluation": False}) as editor:
         path = editor.open(root / "src/bindings.aug")
         editor.checked(path)
         endless = [editor.begin("textDocument/hover", editor.at(path, "resource |Tensor")) for _ in range(3)]

@@ -5,6 +5,7 @@ import os
 import queue
 import re
 import subprocess
+import sys
 import tempfile
 import threading
 import time
@@ -13,7 +14,8 @@ from pathlib import Path
 from urllib.parse import urlsplit
 from urllib.request import url2pathname
 
-from support.tools import AUG_LSP, run_cli
+from support.lsp_forks import ForkedServer
+from support.tools import REPOSITORY, run_cli
 
 PATIENCE = 60
 MARKDOWN = ["markdown", "plaintext"]
@@ -47,7 +49,10 @@ class ServerError(Exception):
 
 
 class Editor:
-    """Leaving it requires one reply to each request, and a log and screen free of internal errors."""
+    """Leaving it requires one reply to each request, and a log and screen free of internal errors.
+
+    The server runs the Python code `prelude` first, and on Linux is a fork. Or else `command` starts it, in `cwd`.
+    """
 
     def __init__(self, root, *, encoding="utf-16", capabilities=FULL, options=None, start=True, **launch):
         self.encoding = encoding
@@ -63,19 +68,19 @@ class Editor:
         self._scratch = tempfile.TemporaryDirectory()
         self._log = Path(self._scratch.name, "log")
         self.state_folder = launch.get("state_folder") or Path(self._scratch.name, "state")
+        env = os.environ | dict.fromkeys(("XDG_STATE_HOME", "LOCALAPPDATA"), str(self.state_folder))
+        env |= launch.get("env", {})
+        command, prelude = launch.get("command"), launch.get("prelude", "")
         with self._log.open("wb") as log:
-            self.process = subprocess.Popen(
-                launch.get("command") or [AUG_LSP, "--stdio"],
-                stdin=subprocess.PIPE,
-                stdout=subprocess.PIPE,
-                stderr=log,
-                cwd=launch.get("cwd"),
-                env={
-                    **os.environ,
-                    **dict.fromkeys(("XDG_STATE_HOME", "LOCALAPPDATA"), str(self.state_folder)),
-                    **launch.get("env", {}),
-                },
-            )
+            if command is None and sys.platform == "linux":
+                self.process = ForkedServer(self._log.parent, env, prelude)
+            else:
+                program = f"{prelude}\nfrom aug_lsp.cli.main import main\nraise SystemExit(main())"
+                pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": log}
+                folder = launch.get("cwd", REPOSITORY / "tests")
+                self.process = subprocess.Popen(
+                    command or [sys.executable, "-c", program], cwd=folder, env=env, **pipes
+                )
         threading.Thread(target=self._read, daemon=True).start()
         if start:
             params = {

@@ -1,4 +1,4 @@
-"""The processes that a server has started."""
+"""The processes that a server has started, and waiting for what they do."""
 
 import subprocess
 import time
@@ -21,9 +21,15 @@ def descendants(ancestor):
     return found - {ancestor}
 
 
+def within(seconds, condition):
+    """The condition's first true value, or its last one when the time is up."""
+    deadline = time.monotonic() + seconds
+    while not (value := condition()) and time.monotonic() < deadline:
+        time.sleep(0.05)
+    return value
+
+
 def eventually(condition):
-    deadline = time.monotonic() + PATIENCE
-    while not (value := condition()):
-        assert time.monotonic() < deadline
-        time.sleep(0.02)
+    value = within(PATIENCE, condition)
+    assert value, "waited in vain"
     return value

@@ -86,5 +86,7 @@ def store_consent(state_folder, root):
 
 def _compile(source, library, *flags):
     library.parent.mkdir(exist_ok=True)
-    command = [require("cc"), "-shared", "-fPIC", "-xc", "-", "-o", library, *flags]
+    command = [require("cc"), "-shared", "-fPIC", "-xc", "-", "-o", library.with_suffix(".part"), *flags]
     subprocess.run(command, input=source, text=True, check=True)
+    # In one step, so that no result is for half a library.
+    library.with_suffix(".part").replace(library)
