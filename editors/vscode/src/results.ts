@@ -31,7 +31,10 @@ export class Results implements vscode.Disposable {
   /** The audit's or the fuzzer's marks that still hold, by the URI of the file that bears one. */
   private readonly verdicts = new Map<string, Mark>();
   private readonly subscriptions: vscode.Disposable;
-  private openRuns = 0;
+  private shortRuns = 0;
+  private latestRun: vscode.TestRun | undefined;
+  /** The view may hide the marks of a run that ended after a later one. */
+  private wasOvertaken = false;
   private timer: NodeJS.Timeout | undefined;
 
   constructor(
@@ -60,15 +63,24 @@ export class Results implements vscode.Disposable {
     this.subscriptions.dispose();
   }
 
-  /** Carries out a run that the user began in the view. Other results wait, so that it stays the latest one. */
-  async during(request: vscode.TestRunRequest, work: (run: vscode.TestRun) => Promise<void>): Promise<void> {
+  /**
+   * Carries out a run that the user began in the view. Other results wait for a short one, so that it stays the latest.
+   * They may overtake a long one, which would else leave outdated ticks for minutes.
+   */
+  async during(
+    request: vscode.TestRunRequest,
+    length: "short" | "long",
+    work: (run: vscode.TestRun) => Promise<void>,
+  ): Promise<void> {
     const run = this.controller.createTestRun(request);
-    this.openRuns += 1;
+    this.latestRun = run;
+    this.shortRuns += Number(length === "short");
     try {
       await work(run);
     } finally {
       run.end();
-      this.openRuns -= 1;
+      this.shortRuns -= Number(length === "short");
+      this.wasOvertaken ||= this.latestRun !== run;
       this.updateSoon();
     }
   }
@@ -118,7 +130,7 @@ export class Results implements vscode.Disposable {
   updateSoon(): void {
     this.timer ??= setTimeout(() => {
       this.timer = undefined;
-      if (this.openRuns === 0) {
+      if (this.shortRuns === 0) {
         this.update();
       }
     }, SETTLING_MILLISECONDS);
@@ -127,7 +139,8 @@ export class Results implements vscode.Disposable {
   private update(): void {
     const valid = new Map<vscode.TestItem, CaseResult>();
     const outdated = new Map<vscode.TestItem, CaseResult>();
-    let hasNews = this.fadeVerdicts();
+    let hasNews = this.fadeVerdicts() || this.wasOvertaken;
+    this.wasOvertaken = false;
     for (const [uri, results] of this.current) {
       const shown = this.shown.get(uri) ?? new Map<string, CaseResult>();
       for (const item of this.itemsIn(uri)) {
@@ -171,10 +184,11 @@ export class Results implements vscode.Disposable {
       const file = this.controller.items.get(uri);
       return file ? [{ file, mark }] : [];
     });
-    const items = [...valid.keys(), ...inGutter.map(([item]) => item)];
+    const items = [...valid.keys(), ...inGutter.map(([item]) => item), ...marked.map(({ file }) => file)];
     // A continuous run that preserves the focus opens no panel and no peek view.
     const request = new vscode.TestRunRequest(items, undefined, undefined, true, true);
     const run = this.controller.createTestRun(request, "Latest results", false);
+    this.latestRun = run;
     for (const [item, result] of valid) {
       this.report(run, item, result);
     }

@@ -22,9 +22,9 @@ export class CaseTree implements vscode.Disposable {
     // A folder that is moved or deleted is reported without its files.
     const watcher = vscode.workspace.createFileSystemWatcher("**");
     this.controller.refreshHandler = () => this.load();
-    this.addProfile("Run", true, (run, chosen, token) => this.run(run, chosen, token));
-    this.addProfile("Audit", false, (run, chosen, token) => this.examine(run, chosen, "audit", token));
-    this.addProfile("Fuzz", false, (run, chosen, token) => this.examine(run, chosen, "fuzz", token));
+    this.addProfile("Run", "short", (run, chosen, token) => this.run(run, chosen, token));
+    this.addProfile("Audit", "long", (run, chosen, token) => this.examine(run, chosen, "audit", token));
+    this.addProfile("Fuzz", "long", (run, chosen, token) => this.examine(run, chosen, "fuzz", token));
     this.subscriptions = vscode.Disposable.from(
       this.results,
       this.controller,
@@ -90,12 +90,12 @@ export class CaseTree implements vscode.Disposable {
 
   private addProfile(
     label: string,
-    isDefault: boolean,
+    length: "short" | "long",
     work: (run: vscode.TestRun, chosen: Chosen[], token: vscode.CancellationToken) => Promise<void>,
   ): void {
     const handler = (request: vscode.TestRunRequest, token: vscode.CancellationToken) =>
-      this.results.during(request, (run) => work(run, this.chosenBy(request), token));
-    this.controller.createRunProfile(label, vscode.TestRunProfileKind.Run, handler, isDefault);
+      this.results.during(request, length, (run) => work(run, this.chosenBy(request), token));
+    this.controller.createRunProfile(label, vscode.TestRunProfileKind.Run, handler, label === "Run");
   }
 
   private chosenBy(request: vscode.TestRunRequest): Chosen[] {
