@@ -13,7 +13,7 @@ import type { LanguageClient } from "vscode-languageclient/node";
 import { createClient } from "./client";
 import { chooseLibrary, evaluateSelection, onPackage } from "./commands";
 import { attachPackageFiles } from "./documents";
-import { findProgram } from "./program";
+import { configuredPath, findProgram } from "./program";
 import { messageOf } from "./protocol";
 import { showStatus } from "./status";
 import { CaseTree } from "./testing";
@@ -28,6 +28,7 @@ export async function activate(context: ExtensionContext): Promise<void> {
     turn = turn.then(stop).then(() => start(log));
     return turn;
   };
+  let path = configuredPath();
   context.subscriptions.push(
     log,
     commands.registerCommand("augLsp.restart", restart),
@@ -39,10 +40,13 @@ export async function activate(context: ExtensionContext): Promise<void> {
     commands.registerCommand("augLsp.fuzzPackage", () => inActiveEditor(onPackage("fuzz"))),
     // A server is restricted for life. Withdrawing trust needs no handler, as it restarts every extension.
     workspace.onDidGrantWorkspaceTrust(restart),
-    // The client sends the same change to the old server, and shows an error if that is already stopping.
-    workspace.onDidChangeConfiguration(
-      (change) => change.affectsConfiguration("augLsp.serverPath") && setTimeout(restart),
-    ),
+    workspace.onDidChangeConfiguration(() => {
+      if (String(path) !== String(configuredPath())) {
+        path = configuredPath();
+        // The client sends the same change to the old server, and shows an error if that is already stopping.
+        setTimeout(restart);
+      }
+    }),
   );
   await restart();
 }

@@ -16,8 +16,13 @@ export async function findProgram(): Promise<Search> {
   return "found" in search ? tryOut(search.found) : search;
 }
 
+/** The user's own value, whatever a workspace says. */
+export function configuredPath(): unknown {
+  return workspace.getConfiguration("augLsp").inspect<unknown>("serverPath")?.globalValue;
+}
+
 function locate(): Search {
-  const configured = workspace.getConfiguration("augLsp").inspect<unknown>("serverPath")?.globalValue;
+  const configured = configuredPath();
   if (typeof configured === "string" && configured !== "") {
     const path = configured.replace(/^~(?=[/\\])/, homedir());
     if (!isAbsolute(path)) {

@@ -24,8 +24,8 @@ class Statuses:
         for root, status in statuses.items():
             if status != self._told.get(root):
                 self._editor.announce_status(status)
-                if root in self._told:
-                    self._editor.refresh_lenses()
+                # Also the first time, since lenses may have been asked for before the check ended.
+                self._editor.refresh_lenses()
         self._told = statuses
         # A file that was just closed may have other cases on disk.
         for path in {*self._told_cases, *workspace.documents}:
