@@ -5,10 +5,10 @@ from pathlib import Path
 
 from support.projects import copy_example, edit
 from support.tools import REPOSITORY
-from support.vscode import open_editor
+from support.vscode import DARK, open_window
 
 SETTINGS = {
-    "workbench.colorTheme": "Default Dark Modern",
+    **DARK,
     "breadcrumbs.enabled": False,
     "editor.lightbulb.enabled": "off",
 }
@@ -16,7 +16,9 @@ SETTINGS = {
 with tempfile.TemporaryDirectory() as folder:
     root = copy_example(Path(folder, "tensor"))
     edit(root / "src/api.aug", "_sum(Tensor", "_sum(own Tensor")
-    with open_editor(Path(folder), root, "src/api.aug", settings=SETTINGS, size=(1200, 640)) as editor:
+    with open_window(Path(folder), root, settings=SETTINGS, size=(1200, 640)) as editor:
+        editor.root = root
+        editor.open("src/api.aug")
         editor.has_errors(1)
         editor.command("View: Toggle Primary Side Bar Visibility")
         editor.sees(".view-line", "= Tensor [5.0, 7.0, 9.0]")

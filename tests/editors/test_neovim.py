@@ -8,6 +8,7 @@ from pathlib import Path
 import pytest
 
 from support.installing import build_tensor_library
+from support.owning import OWNING
 from support.peeking import peeking_package
 from support.projects import copy_example, edit, findings, write
 from support.shelf import shelf_package
@@ -86,6 +87,7 @@ def test_the_parser_is_built_again_when_any_of_its_sources_changes(tmp_path, tmp
 
 def test_tokens_calls_and_placeholders(tmp_path, run_neovim):
     root = copy_example(tmp_path / "tensor")
+    write(root / "src/owning.aug", OWNING)
     write(root / "src/more.aug", "extern C _twice(int n) returns int\n")
     edit(root / "native/include/aug_torch.h", "*values, uint64_t count", "*values, uint64_t values_length")
     run_neovim("calls.lua", root)

@@ -1,169 +1,215 @@
-"""In VS Code nothing looks current that is not: after edits, rebuilds, and crashes of the server."""
+"""Results, live C, the audit and the fuzzer in VS Code, in a dark theme and with another grammar loaded last."""
 
-import json
-import os
-import signal
+from hashlib import sha256
 
 import pytest
 
 from support.lsp_processes import eventually
-from support.projects import copy_example, edit, write
-from support.shelf import COMPLAINT, rebuild_base, shelf_package, store_consent
-from support.tools import AUG_LSP
-from support.vscode import MACHINE_SETTINGS, open_editor
+from support.peeking import ENDLESS_EXAMPLES, LEAK, peeking_package
+from support.projects import copy_example, write
+from support.shelf import COMPLAINT, rebuild_base, shelf_package
+from support.vscode import DARK, open_window, other_extension
 
-# Reads, for each line that has an icon in the gutter, the line's text and the icon's state.
-GUTTER = """() => [...document.querySelectorAll(".editor-instance .testing-run-glyph")].map((icon) => {
-    const top = icon.getBoundingClientRect().top;
-    const lines = [...document.querySelectorAll(".editor-instance .view-line")];
-    const line = lines.find((each) => Math.abs(each.getBoundingClientRect().top - top) < 5);
-    const state = icon.className.match(/testing-(passed|failed|skipped|error)/)?.[1] ?? "none";
-    return [line?.textContent.replaceAll("\\u00a0", " ") ?? "", icon.matches(".retired") ? "outdated" : state];
-})"""
-BANNER = ".test-error-content-widget"
+API, ADAPTER, DESCRIPTOR = "src/api.aug", "native/src/adapter.c", "native.abi.json"
+BANNER, MESSAGE, STATUS = ".test-error-content-widget", ".notification-list-item", ".statusbar-item"
 NEW, DOUBLED = "the book is new", "pages() * 2"
 
 
-@pytest.fixture
-def root(tmp_path, monkeypatch):
-    monkeypatch.setenv("XDG_STATE_HOME", str(tmp_path / "state"))
-    return shelf_package(tmp_path / "shelf")
+@pytest.fixture(scope="module")
+def window(tmp_path_factory):
+    scratch = tmp_path_factory.mktemp("vscode").resolve()
+    (scratch / "work").mkdir()
+    other = other_extension(scratch, "zzz")
+    with open_window(scratch, scratch / "work", settings=DARK, extensions=[other], size=(1200, 1100)) as window:
+        yield window
 
 
-def gutter(editor, text):
-    return [icon for line, icon in editor.page.evaluate(GUTTER) if text in line]
+@pytest.fixture(autouse=True)
+def _usual_settings(window):
+    yield
+    window.configure({})
 
 
-def shows_in_gutter(editor, text, state):
-    eventually(lambda: gutter(editor, text) == [state])
+def in_testing_view(editor, file):
+    return editor.page.locator('.test-explorer .monaco-list-row[aria-level="1"]', has_text=file)
 
 
-def run_last_case(editor, state):
-    """Just after an edit the editor replaces its lenses and may lose a click, so a user clicks again."""
-
-    def has_run():
-        lenses = editor.page.locator(".codelens-decoration a", has_text="Run case")
-        tops = lenses.evaluate_all("(links) => links.map((link) => link.getBoundingClientRect().top)")
-        if len(tops) == 2:
-            lenses.nth(tops.index(max(tops))).click()
-            editor.page.wait_for_timeout(700)
-        return gutter(editor, NEW) == [state]
-
-    eventually(has_run)
+def run_profile(editor, file, profile):
+    editor.command("Testing: Focus on Test Explorer View")
+    in_testing_view(editor, file).click(button="right")
+    editor.sees(".monaco-menu .action-item", "Execute Using Profile").hover()
+    editor.page.keyboard.press("Enter")
+    editor.sees(".quick-input-list .monaco-list-row", profile).click()
 
 
-def test_results_and_values_follow_every_change(tmp_path, root):
-    with open_editor(tmp_path, root, "src/api.aug", size=(1100, 1250)) as editor:
-        page, banners = editor.page, editor.page.locator(BANNER).filter(visible=True)
-        library = editor.sees(".statusbar-item", "bundled")
+def save_in_adapter(editor, old, new):
+    before = (editor.root / ADAPTER).read_text()
+    editor.open(ADAPTER)
+    editor.replace(*editor.place_of(ADAPTER, old), len(old), new)
+    editor.page.keyboard.press("Control+s")
+    eventually(lambda: (editor.root / ADAPTER).read_text() == before.replace(old, new, 1))
+
+
+def test_highlighting_when_the_other_grammar_loads_last(window):
+    with window.working_on(copy_example(window.workspace / "tensor"), API) as editor:
+        editor.sees_highlighting("source.augscript")
+
+
+def test_results_and_values_follow_every_change(window):
+    root = shelf_package(window.workspace / "shelf")
+    with window.working_on(root, API) as editor:
+        page = editor.page
+        library = editor.sees(STATUS, "bundled")
         library.hover()
         editor.sees(".monaco-hover", "Click to choose a library")
         library.click()
         editor.sees(".quick-input-list .monaco-list-row.focused", "libshelf.so")
         page.keyboard.press("Enter")
         editor.answer(str(root / "libshelf.so"), "Trust")
-        shows_in_gutter(editor, NEW, "passed")
+        editor.sees_in_gutter(NEW, "passed")
 
         rebuild_base(root, "return *(volatile int *)0;")
-        shows_in_gutter(editor, NEW, "failed")
+        editor.sees_in_gutter(NEW, "failed")
         rebuild_base(root, "return 41;")
         editor.sees(".view-line", "int count = pages() = 43")
         editor.sees(BANNER, "43 == 42")
         rebuild_base(root, "return 40;")
-        shows_in_gutter(editor, NEW, "passed")
-        editor.expect(banners).to_have_count(0)
-        editor.expect(page.locator(".part.panel")).to_be_hidden()
+        editor.sees_in_gutter(NEW, "passed")
+        editor.sees_no(BANNER)
+        editor.sees_no(".part.panel")
 
+        # Each row is stopped after ten seconds, and all of them outlast the test's patience.
+        editor.replace(19, 30, 0, f" for row in {[(0,)] * 10}")
         editor.replace(21, 27, 1, "1")
         editor.sees(".view-line", "int count = pages() outdated: 42")
-        shows_in_gutter(editor, NEW, "outdated")
+        editor.sees_in_gutter(NEW, "once passed")
         editor.replace(21, 27, 1, "0")
-        shows_in_gutter(editor, NEW, "passed")
+        editor.go_to(19, 30)
+        editor.press("Shift+End", ":")
+        editor.sees_in_gutter(NEW, "passed")
 
-        write(tmp_path / MACHINE_SETTINGS, json.dumps({"augLsp.liveEvaluation": False}))
-        shows_in_gutter(editor, NEW, "outdated")
+        editor.configure({"augLsp.liveEvaluation": False})
+        editor.sees_in_gutter(NEW, "once passed")
         editor.replace(16, 5, 1, "5")
         editor.command("Test: Run All Tests")
-        shows_in_gutter(editor, DOUBLED, "failed")
-        shows_in_gutter(editor, NEW, "passed")
+        editor.sees_in_gutter(DOUBLED, "failed")
+        editor.sees_in_gutter(NEW, "passed")
         # This puts the other example on the line of the one that failed.
         editor.replace(11, 1, 0, "\n" * 4)
-        shows_in_gutter(editor, DOUBLED, "outdated")
-        icons = page.locator(".testing-run-glyph.codicon-testing-failed-icon")
-        editor.expect(icons).to_have_count(1)
-        assert icons.bounding_box()["y"] == pytest.approx(editor.sees(".view-line", DOUBLED).bounding_box()["y"], abs=5)
-        editor.expect(banners).to_have_count(0)
+        editor.sees_in_gutter(DOUBLED, "once failed")
+        editor.sees_in_gutter("int left", "once passed")
+        editor.sees_no(BANNER)
 
         editor.replace(30, 30, 1, "1")
-        run_last_case(editor, "failed")
-        editor.sees(".notification-list-item", f'assertion failed: `42 == 41`, in "{NEW}"')
+        editor.click_lens("Run case", lambda: editor.gutter(NEW) == ["failed"])
+        editor.sees(MESSAGE, f'assertion failed: `42 == 41`, in "{NEW}"')
         editor.sees(BANNER, "42 == 41")
+        editor.picture("results")
         editor.replace(30, 30, 1, "2")
-        run_last_case(editor, "passed")
-        editor.expect(banners).to_have_count(0)
+        editor.click_lens("Run case", lambda: editor.gutter(NEW) == ["passed"])
+        editor.sees_no(BANNER)
 
         editor.go_to(16, 1)
         editor.command("aug-lsp: Evaluate the Selection")
-        editor.sees(".notification-list-item", "43 (with libshelf.so)")
+        editor.sees(MESSAGE, "43 (with libshelf.so)")
 
-        editor.open("lost.aug")
-        editor.sees(".view-line", "says why")
-        editor.expect(page.locator(".codelens-decoration a", has_text="Trace")).to_have_count(1)
-        editor.sees(".codelens-decoration a", "Trace").click()
+        editor.open("src/lost.aug")
+        editor.click_lens("Trace", page.locator(".tab", has_text="says-why").count)
         editor.sees(".view-line", '`7 == 9`, in "says why, in full"')
         editor.sees(".view-line", COMPLAINT)
 
 
-def test_several_folders_and_a_server_that_crashes(tmp_path, root):
-    store_consent(tmp_path / "state", root)
-    copy_example(tmp_path / "drifted", "drifted")
-    started = tmp_path / "started"
-    program = write(
-        tmp_path / "noting", f'#!/bin/sh\n[ "$1" = --stdio ] && echo $$ >> {started}\nexec {AUG_LSP} "$@"\n'
-    )
-    program.chmod(0o755)
+def test_live_c_the_audit_the_fuzzer_and_the_digest(window):
+    root = peeking_package(window.workspace / "peeking")
+    with window.working_on(root, API) as editor:
+        page, mark = editor.page, in_testing_view(editor, "peeking/src/api.aug")
+        editor.sees(".view-line", "not run: the library needs to be built")
+        editor.sees(".codelens-decoration", "Build on save")
+        editor.quick_fix(7, 10, "Build the library")
+        editor.answer("compile its C and C++ sources", "Trust")
+        editor.sees(".view-line", "= 42")
 
-    def folders(*names):
-        return write(tmp_path / "both.code-workspace", json.dumps({"folders": [{"path": name} for name in names]}))
-
-    def crash(number):
-        eventually(lambda: len(started.read_text().split()) == number)
-        os.kill(int(started.read_text().split()[-1]), signal.SIGKILL)
-
-    settings = {"augLsp.serverPath": str(program)}
-    with open_editor(tmp_path, folders("shelf", "drifted"), "shelf/src/api.aug", settings=settings) as editor:
-        editor.has_errors(4)
-        editor.sees(".statusbar-item", "libshelf.so")
-        editor.command("Testing: Focus on Test Explorer View")
-        files = editor.page.locator('.test-explorer .monaco-list-row[aria-level="1"]')
-        listed = ["drifted/src/api.aug", "shelf/src/api.aug", "shelf/src/lost.aug"]
-        editor.expect(files).to_contain_text(listed)
-        editor.open("bindings.aug")
-        editor.sees(".statusbar-item", "bundled")
-        editor.page.locator(".tab.active .codicon-close").click()
-        editor.sees(".statusbar-item", "libshelf.so")
-        folders("shelf")
-        editor.has_errors(0)
-        editor.expect(files.filter(has_text="drifted")).to_have_count(0)
-        editor.expect(files).to_have_count(2)
-
-        # The next server has the unsaved text, and an error that was mended meanwhile does not linger.
-        edit(root / "src/export.aug", "pages", "gone")
+        save_in_adapter(editor, "42", "missing")
         editor.has_errors(1)
-        editor.replace(26, 30, 1, "1")
-        shows_in_gutter(editor, NEW, "failed")
-        crash(1)
-        edit(root / "src/export.aug", "gone", "pages")
-        rebuild_base(root, "return 39;")
-        shows_in_gutter(editor, NEW, "passed")
+        editor.sees_problem("missing", line=4)
+        save_in_adapter(editor, "missing", "*nowhere")
         editor.has_errors(2)
-        crash(2)
-        rebuild_base(root, "return 40;")
-        editor.has_errors(1)
-        crash(3)
-        complaint = editor.sees(".notification-list-item", "keeps crashing")
-        shows_in_gutter(editor, NEW, "outdated")
+        editor.sees_problem("_count", line=4)
+
+        save_in_adapter(editor, "return", f"{LEAK} return")
+        save_in_adapter(editor, "_peek", "_poke")
+        editor.open(API)
+        editor.sees(".view-line", "not run: `_peek`")
+        editor.quick_fix(9, 10, "Choose a library")
+        editor.sees(".quick-input-list .monaco-list-row", "Another file")
+        page.keyboard.press("Escape")
+        save_in_adapter(editor, "_poke", "_peek")
+        editor.open(API)
+        editor.sees(".view-line", "_peek(at=1) = 1")
+        editor.sees(".view-line", "= 44")
+
+        editor.click_lens("Audit", page.locator(f"{STATUS}, {MESSAGE}", has_text="api._peek").count)
+        editor.sees(MESSAGE, "Audited `api._peek`: found no broken promise")
+        run_profile(editor, "peeking/src/api.aug", "Audit")
+        editor.expect(mark.locator(".codicon-testing-failed-icon:not(.retired)")).to_be_visible()
+        editor.open(DESCRIPTOR)
+        editor.sees_problem("leak")
+        save_in_adapter(editor, "void *", "return 45; void *")
+        editor.expect(mark.locator(".codicon-testing-passed-icon")).to_be_visible()
         editor.has_errors(0)
-        editor.expect(editor.page.locator(".statusbar-item", has_text="libshelf.so")).to_be_hidden()
-        complaint.locator(".monaco-button", has_text="Restart").click()
-        editor.has_errors(1)
+
+        run_profile(editor, "peeking/src/api.aug", "Fuzz")
+        failure = mark.locator(".codicon-testing-failed-icon:not(.retired)")
+        editor.expect(page.locator(STATUS, has_text="1 found").or_(failure).first).to_be_visible()
+        editor.command("aug-lsp: Stop")
+        editor.expect(failure).to_be_visible()
+        editor.has_errors(2)
+        editor.open(ADAPTER)
+        editor.quick_fix(8, 17, "Insert the reproducer")
+        editor.open(API)
+        editor.sees_in_gutter("passes_the_crash_check", "failed")
+        editor.picture("fuzzed")
+
+        def is_pinned():
+            return sha256((root / DESCRIPTOR).read_bytes()).hexdigest() in (root / "aug-package.json").read_text()
+
+        def save_descriptor():
+            before = (root / DESCRIPTOR).read_text()
+            editor.open(DESCRIPTOR)
+            editor.replace(1, 2, 0, " ")
+            page.keyboard.press("Control+s")
+            eventually(lambda: (root / DESCRIPTOR).read_text() == before.replace("{", "{ ", 1))
+
+        save_descriptor()
+        eventually(is_pinned)
+        editor.open(API)
+        editor.sees(".codelens-decoration", "Audit")
+        editor.configure({"augLsp.repinOnSave": False, "augLsp.codeLens": False})
+        editor.sees_no(".codelens-decoration", "Audit")
+        save_descriptor()
+        editor.open("aug-package.json")
+        editor.sees_problem("native.abi.json")
+        assert not is_pinned()
+
+
+def test_a_command_and_an_audit_can_be_cancelled(window):
+    root = peeking_package(window.workspace / "stuck", 'build = "sleep 600"\n')
+    write(root / "src/endless.aug", ENDLESS_EXAMPLES)
+    with window.working_on(root, API) as editor:
+        editor.sees(".codelens-decoration", "Build on save")
+        editor.command("aug-lsp: Build the Library")
+        editor.answer("`sleep 600`", "Trust")
+        editor.sees(STATUS, "Building stuck")
+        editor.command("aug-lsp: Stop")
+        editor.sees(MESSAGE, "The build was cancelled")
+
+        peeking_package(root)
+        run_profile(editor, "endless.aug", "Audit")
+        editor.answer("compile its C and C++ sources", "Trust")
+        editor.sees(STATUS, "Auditing stuck")
+        editor.sees(".codelens-decoration", "Stop the audit")
+        editor.sees_in_gutter(">>> count()", "passed")
+        editor.picture("auditing")
+        editor.command("Test: Cancel Test Run")
+        editor.sees_no(STATUS, "Auditing stuck")
+        editor.sees(".codelens-decoration", "Fuzz")

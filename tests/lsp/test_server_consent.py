@@ -70,12 +70,11 @@ def test_nothing_in_a_repository_makes_a_library_load(project):
     assert not mark.exists()
 
 
-@pytest.mark.parametrize("options", [{"restricted": True}, {"augLsp": {"restricted": True}}])
-def test_restricted_mode_overrides_stored_consent_and_keeps_it(project, tmp_path, options):
+def test_restricted_mode_overrides_stored_consent_and_keeps_it(project, tmp_path):
     root, library, mark = project
     stored = json.dumps({"version": 1, "projects": {str(root): {"library": [str(library)]}}})
     file = write(tmp_path / "state/aug-lsp/consent.json", stored)
-    with Editor(root, options=options, state_folder=tmp_path / "state") as editor:
+    with Editor(root, options={"augLsp": {"restricted": True}}, state_folder=tmp_path / "state") as editor:
         editor.notify("workspace/didChangeConfiguration", {"settings": {"augLsp": {"restricted": False}}})
         api = editor.open(root / "src/api.aug")
         assert not editor.command("evaluate", uri=api, code="_answer()")["ok"]

@@ -8,6 +8,7 @@ from support.lsp import Editor, path_of, uri_of
 from support.projects import copy_example, edit, write
 
 SYMBOL = "aug_torch_tensor_sum_v1"
+QUIET = {"liveEvaluation": False}
 WHOLE = {"start": {"line": 0, "character": 0}, "end": {"line": 10_000, "character": 0}}
 
 
@@ -30,7 +31,7 @@ def test_a_c_symbol_is_renamed_in_the_unsaved_text_of_every_file_that_has_it(tmp
     edit(header, prototype, '#include "../../shared/sum.inc"')
     others = [write(root / "shared/sum.inc", prototype + "\n"), root / "native/src/adapter.cpp"]
     others += [write(root / "native" / name, f"// {SYMBOL}\n") for name in ("src/lib.rs", "a.c", "a.zig", "a.map")]
-    with Editor(root) as editor:
+    with Editor(root, options=QUIET) as editor:
         descriptor = editor.open(root / "native.abi.json")
         files = edited_files(renaming(editor, descriptor, "aug_total"))
         assert files >= set(others)
@@ -50,7 +51,7 @@ def test_a_fix_edits_the_unsaved_text_of_package_json(tmp_path):
     root = copy_example(tmp_path / "tensor")
     manifest = json.loads((root / "aug-package.json").read_text())
     npm = write(root / "package.json", json.dumps({"name": manifest["name"], "version": "9.9.9"}))
-    with Editor(root) as editor:
+    with Editor(root, options=QUIET) as editor:
         assert belongs(editor, npm)
         editor.change(editor.open(npm), "\n\n" + editor.text(npm))
         editor.open(root / "aug-package.json")
@@ -62,7 +63,7 @@ def test_a_fix_edits_the_unsaved_text_of_package_json(tmp_path):
 @pytest.mark.parametrize(("name", "text"), [("native/src/more.cpp", "int lo|cal;\n"), ("package.json", '{"na|me": 1}')])
 def test_the_rest_of_such_a_file_is_left_to_its_own_server(tmp_path, name, text):
     root = copy_example(tmp_path / "tensor")
-    with Editor(root) as editor:
+    with Editor(root, options=QUIET) as editor:
         path = editor.open(write(root / name, text.replace("|", "")))
         place = {**editor.at(path, text), "context": {"includeDeclaration": True}}
         for method in ("hover", "definition", "references", "documentHighlight", "prepareRename"):
@@ -75,7 +76,7 @@ def test_the_rest_of_such_a_file_is_left_to_its_own_server(tmp_path, name, text)
 
 def test_in_an_adapter_the_server_answers_only_about_the_contract(tmp_path):
     root = copy_example(tmp_path / "tensor")
-    with Editor(root) as editor:
+    with Editor(root, options=QUIET) as editor:
         adapter = editor.open(root / "native/src/adapter.cpp")
         right = editor.text(adapter) + "\nthis is no C++;\n"
         editor.change(adapter, right.replace("release_v1(double *values", "release_v1(float *values"))

@@ -162,7 +162,9 @@ def test_a_whole_entry_keeps_its_indentation_in_an_editor_without_snippets(tmp_p
 
 def test_tokens_are_refreshed_when_another_file_changes(tmp_path):
     root = copy_example(tmp_path.resolve() / "tensor")
-    with Editor(root, capabilities={"workspace": {"semanticTokens": {"refreshSupport": True}}}) as editor:
+    with Editor(
+        root, capabilities={"workspace": {"semanticTokens": {"refreshSupport": True}}}, options=QUIET
+    ) as editor:
         api = editor.open(root / "src/api.aug")
         editor.checked(api)
         before = editor.request("textDocument/semanticTokens/full", editor.about(api))

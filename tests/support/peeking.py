@@ -31,6 +31,8 @@ int64_t demo_peek_v1(int64_t at) {
 """
 # In place of `return 42;`, it leaks on each call.
 LEAK = "void *malloc(unsigned long); return malloc(4000) ? 44 : 0;"
+# Each is stopped after ten seconds, so only the user can end a run of them all within a test's patience.
+ENDLESS_EXAMPLES = "// >>> while true { pass }\n\n" * 30
 
 
 def peeking_package(root, settings=SOURCES):

@@ -24,13 +24,24 @@ local function complete_below(pattern, indentation, label)
   return vim.fn.getline(line + 1, line + 2)
 end
 
+local function sees_token(pattern, modifier, style)
+  steps.go_to(pattern)
+  steps.eventually("the modifier " .. modifier, function()
+    local token = (vim.lsp.semantic_tokens.get_at_pos() or {})[1]
+    return token and token.modifiers[modifier]
+  end)
+  assert(vim.api.nvim_get_hl(0, { name = ("@lsp.mod.%s.augscript"):format(modifier) })[style])
+end
+
+steps.open("src/owning.aug")
+sees_token("kept", "owned", "bold")
+sees_token("lent", "borrowed", "italic")
+sees_token([[=\zsgiven]], "moved", "underline")
+
 steps.open("src/api.aug")
-steps.go_to([[return \zs_sum]])
-steps.eventually("the mark of a native call", function()
-  local token = (vim.lsp.semantic_tokens.get_at_pos() or {})[1]
-  return token and token.type == "function" and token.modifiers.native
-end)
-assert(vim.api.nvim_get_hl(0, { name = "@lsp.mod.native.augscript" }).italic)
+-- Values come after the check, so by then libclang has read the header.
+steps.sees_hint("= 3.5")
+sees_token([[return \zs_sum]], "native", "italic")
 
 vim.lsp.buf.outgoing_calls()
 steps.eventually("the C symbol below the extern", function()

@@ -1,24 +1,5 @@
 local steps = require("steps")
 
-local messages = {}
-vim.notify = function(message)
-  table.insert(messages, message)
-end
-vim.lsp.handlers["window/showMessage"] = function(_, parameters)
-  table.insert(messages, parameters.message)
-end
-vim.lsp.handlers["window/showMessageRequest"] = function(_, parameters)
-  return parameters.actions[1]
-end
-
-local function is_told(start)
-  steps.eventually("the message " .. start, function()
-    return vim.iter(messages):any(function(message)
-      return vim.startswith(message, start)
-    end)
-  end)
-end
-
 --- Whether a hint or a lens is drawn. neovim may know of a newer one than it draws.
 local function draws(text)
   vim.cmd("redraw!")
@@ -33,7 +14,8 @@ end
 
 local function rebuild_base(number)
   local source = ("int base(void) { return %d; }"):format(number)
-  assert(vim.system({ "cc", "-shared", "-xc", "-", "-o", "deps/libbase.so" }, { stdin = source }):wait().code == 0)
+  assert(vim.system({ "cc", "-shared", "-xc", "-", "-o", "deps/base.part" }, { stdin = source }):wait().code == 0)
+  assert(vim.uv.fs_rename("deps/base.part", "deps/libbase.so"))
 end
 
 local function crash()
@@ -45,6 +27,7 @@ local function crash()
   end)
 end
 
+steps.listen()
 vim.o.lines = 60
 vim.lsp.config("aug_lsp", { cmd = { "sh", "-c", "echo $$ >> ../started; exec aug-lsp" } })
 steps.open("src/api.aug")
@@ -69,18 +52,21 @@ steps.sees_findings("")
 steps.open("src/api.aug")
 sees("= 84")
 
+-- Each row is stopped after ten seconds, and all of them outlast the test's patience.
+steps.substitute([[spine\zs":]], '" for row in [' .. ("(0,), "):rep(9) .. "(0,)]:")
 steps.substitute("turns < 0", "turns < 1")
 sees("outdated: 42")
 steps.substitute("turns < 1", "turns < 0")
+steps.substitute(" for row in .*", ":")
 
 steps.go_to("left + 1")
 vim.cmd("AugEval")
-is_told("43 (with libshelf.so)")
+steps.hears("43 (with libshelf.so)")
 
 steps.substitute("count == 42", "count == 41")
 steps.go_to("the book is new")
 steps.run_lens("Run case")
-is_told('assertion failed: `42 == 41`, in "the book is new"')
+steps.hears('assertion failed: `42 == 41`, in "the book is new"')
 
 steps.open("src/lost.aug")
 steps.go_to("says why")
@@ -100,7 +86,7 @@ steps.eventually("the unsaved text's failure", function()
   return vim.inspect(vim.diagnostic.get(0)):find("40 == 41", 1, true) ~= nil
 end)
 crash()
-is_told("aug-lsp keeps crashing")
+steps.hears("aug-lsp keeps crashing")
 steps.sees_findings("")
 assert(not draws("= 80"))
 vim.cmd("edit!")

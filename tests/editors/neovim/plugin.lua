@@ -31,50 +31,23 @@ for _, path in ipairs(unrelated) do
 end
 assert(#vim.lsp.get_clients() == 1)
 
-local messages = {}
-vim.notify = function(message)
-  table.insert(messages, message)
-end
-vim.lsp.handlers["window/showMessage"] = function(_, parameters)
-  table.insert(messages, parameters.message)
-end
+steps.listen()
 steps.open("src/api.aug")
 vim.cmd("AugEval sum(tensor=tensor(values=[20.0, 22.0]))")
-steps.eventually("the value", function()
-  return table.concat(messages):find("42.0", 1, true) ~= nil
-end)
+steps.hears("42.0 (with the bundled library")
 
 steps.go_to([[>>> own Tensor t\>]])
 vim.cmd(".,+1AugEval")
-steps.eventually("the example's value", function()
-  return vim.startswith(messages[#messages], "3.5 ")
-end)
+steps.hears("3.5 (with")
 
 steps.run_lens("Trace")
 steps.sees_in_a_window("release t")
 steps.open("src/api.aug")
 
-local function library_in_use()
-  local client = vim.lsp.get_clients()[1]
-  return client:request_sync("augLsp/status", { uri = vim.uri_from_bufnr(0) }, 10000, 0).result.library.name
-end
-assert(library_in_use():find("bundled"))
-local question
-vim.lsp.handlers["window/showMessageRequest"] = function(_, parameters)
-  question = parameters.message
-  return parameters.actions[1]
-end
 vim.cmd("AugTrustLibrary .aug-build/lib/libtensor.so")
-steps.eventually("consent", function()
-  return question ~= nil
-end)
-assert(question:find("libtensor.so", 1, true))
-for _ = 1, 100 do
-  if library_in_use():find("libtensor.so", 1, true) then
-    break
-  end
-  vim.wait(100)
-end
+steps.hears('libtensor.so"? Its code will run as you')
+vim.cmd("AugEval sum(tensor=tensor(values=[1.0]))")
+steps.hears("1.0 (with .aug-build/lib/libtensor.so)")
 
 vim.cmd("checkhealth aug-lsp")
 steps.sees_in_a_window("evaluation uses libtensor.so")

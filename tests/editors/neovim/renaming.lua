@@ -62,7 +62,8 @@ vim.api.nvim_buf_set_lines(adapter, 0, 0, true, { "// later" })
 steps.eventually("the answer", function()
   return refusal ~= nil
 end)
-assert(refusal:find("nothing was changed"), refusal)
+-- A server that is slow to answer sees the edit, and refuses by itself.
+assert(refusal:find("nothing was changed") or refusal:find("edited meanwhile"), refusal)
 
 rename("aug_again")
 steps.eventually("the second rename", function()

@@ -2,7 +2,9 @@
 local M = {}
 
 function M.eventually(what, condition)
-  assert(vim.wait(60000, condition, 20), "never happened: " .. what .. "\n" .. vim.inspect(vim.diagnostic.get()))
+  if not vim.wait(60000, condition, 20) then
+    error(("never happened: %s\n%s\n%s"):format(what, vim.inspect(vim.diagnostic.get()), vim.inspect(M.heard)), 2)
+  end
 end
 
 function M.open(path)
@@ -14,7 +16,7 @@ end
 
 --- Puts the cursor on the first match of a Vim pattern.
 function M.go_to(pattern)
-  vim.cmd("normal! gg")
+  vim.cmd("normal! gg0")
   assert(vim.fn.search(pattern, "cW") > 0, "not in the buffer: " .. pattern)
 end
 
@@ -85,6 +87,34 @@ function M.run_lens(title)
       vim.lsp.codelens.run()
     end
     return has_run
+  end)
+end
+
+--- From now on, keeps what the user is told and agrees to each question.
+function M.listen()
+  local heard = {}
+  vim.notify = function(message)
+    table.insert(heard, message)
+  end
+  vim.lsp.handlers["window/showMessage"] = function(_, parameters)
+    table.insert(heard, parameters.message)
+  end
+  vim.lsp.handlers["window/showMessageRequest"] = function(_, parameters)
+    table.insert(heard, parameters.message)
+    return parameters.actions[1]
+  end
+  vim.api.nvim_create_autocmd("LspProgress", {
+    callback = function(event)
+      local value = event.data.params.value
+      table.insert(heard, ("%s: %s"):format(value.title, value.message))
+    end,
+  })
+  M.heard = heard
+end
+
+function M.hears(text)
+  M.eventually("hearing " .. text, function()
+    return table.concat(M.heard, "\n"):find(text, 1, true) ~= nil
   end)
 end
 
