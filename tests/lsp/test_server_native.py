@@ -119,8 +119,10 @@ def test_each_save_is_built_once_whenever_the_editor_tells_of_it(tmp_path):
 
         def begin_build(old, new):
             hold.touch()
-            edit(adapter, old, new)
-            before, request = runs(), editor.begin_command("evaluate", uri=api, code="count()")
+            before = runs()
+            # In one step, or a poll could begin a build of half the file.
+            write(root / "draft", adapter.read_text().replace(old, new)).replace(adapter)
+            request = editor.begin_command("evaluate", uri=api, code="count()")
             eventually(lambda: runs() > before)
             return request
 

@@ -46,7 +46,7 @@ BROWSER_FLAGS = [
     "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
 ]
 
-# For each icon in the gutter, the text of its line and the icon's state.
+# For each icon in the gutter, the text of its line and the icon's state. A current result must not be faded.
 _GUTTER = """() => [...document.querySelectorAll(".editor-instance .testing-run-glyph")].map((icon) => {
     const top = icon.getBoundingClientRect().top;
     const lines = [...document.querySelectorAll(".editor-instance .view-line")];
