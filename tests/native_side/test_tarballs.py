@@ -149,6 +149,7 @@ def test_every_truncation_and_mutation_is_a_finding(root, files):
     ("module", "limit", "value", "said"),
     [
         (tarball, "MOST_ENTRIES", 2, "more than the 2 entries"),
+        (tarball, "MOST_BYTES_OF_ALL_HEADERS", 1000, "MiB of headers"),
         (gzip_file, "MOST_UNPACKED_BYTES", 2**20, "unpacks to more than the limit"),
     ],
 )
@@ -161,6 +162,30 @@ def test_limits(root, files, monkeypatch, module, limit, value, said):
 def test_a_huge_header_is_not_read(root, files):
     (message,) = messages(root, pack(root, files, entry("n" * 70_000, tarfile.REGTYPE)))
     assert "larger than the limit of 64 KiB" in message
+
+
+@pytest.mark.parametrize("kind", [tarfile.REGTYPE, b"V"])
+def test_an_entry_that_leads_backwards_is_damage(root, kind):
+    backwards = entry("back", kind)
+    backwards.size = -512
+    headers = [entry("first", tarfile.REGTYPE), backwards]
+    archive = write(root / "linux.tar.gz", gzip.compress(b"".join(each.tobuf(tarfile.GNU_FORMAT) for each in headers)))
+    (message,) = messages(root, archive)
+    assert "is damaged" in message
+
+
+@pytest.mark.parametrize(("count", "is_read"), [(1, True), (33, False)])
+def test_a_global_header_as_git_writes_it_is_no_entry(root, files, count, is_read):
+    archive = pack(root, files)
+    header = tarfile.TarInfo.create_pax_global_header({f"comment{number}": "0" * 40 for number in range(count)})
+    write(archive, gzip.compress(header + gzip.decompress(archive.read_bytes())))
+    set_artifact(root, sha256=sha256(archive.read_bytes()))
+    assert ["limit of 32 global" in message for message in messages(root, archive)] == ([] if is_read else [True])
+
+
+def test_the_extra_files_of_macos_are_explained(root, files):
+    (found,) = check(root, pack(root, files, entry("lib/._libdemo.so", tarfile.REGTYPE)))
+    assert "COPYFILE_DISABLE=1" in found.help
 
 
 def test_a_member_past_several_blocks(root, files):

@@ -16,7 +16,11 @@ from aug_lsp.contract.binary.window import Window, open_file
 
 MOST_ENTRIES = 20_000
 """As in the compiler."""
+MOST_BYTES_OF_ALL_HEADERS = 2**26
 _MOST_HEADER_BYTES = 2**16
+_MOST_GLOBAL_FIELDS = 32
+"""`tarfile` copies the fields of a global pax header into every entry. `git archive` writes one."""
+_BAD_HEADER = "is damaged: the header of an entry cannot be read"
 _CHUNK_BYTES = 2**20
 
 
@@ -89,11 +93,15 @@ class _Headers:
 
     def __init__(self, contents: GzipFile) -> None:
         self._contents = contents
+        self._left = MOST_BYTES_OF_ALL_HEADERS
         self.seek, self.tell = contents.seek, contents.tell
 
     def read(self, size: int) -> bytes:
         if not 0 <= size <= _MOST_HEADER_BYTES:
             raise Unsupported(f"has a header larger than the limit of {_MOST_HEADER_BYTES >> 10} KiB")
+        self._left -= size
+        if self._left < 0:
+            raise Unsupported(f"has more than the limit of {MOST_BYTES_OF_ALL_HEADERS >> 20} MiB of headers")
         return self._contents.read(size)
 
 
@@ -106,6 +114,11 @@ def _read_entries(contents: GzipFile) -> tuple[dict[str, Member], list[tuple[str
         for count, entry in enumerate(tar, 1):
             if count > MOST_ENTRIES:
                 raise Damaged(f"has more than the {MOST_ENTRIES:,} entries that August allows")
+            # A negative size would lead `tarfile` back to an earlier entry, again and again.
+            if entry.size < 0 or tar.offset < entry.offset_data:
+                raise Damaged(_BAD_HEADER)
+            if len(tar.pax_headers) > _MOST_GLOBAL_FIELDS:
+                raise Unsupported(f"has more than the limit of {_MOST_GLOBAL_FIELDS} global pax fields")
             is_regular = entry.isreg() and not entry.issparse()
             if entry.name in seen:
                 refused.append((entry.name, "occurs twice"))
@@ -120,7 +133,7 @@ def _read_entries(contents: GzipFile) -> tuple[dict[str, Member], list[tuple[str
     # `tarfile` takes a damaged header for the end. Reading on also has zlib test the checksum.
     while rest := contents.read(_CHUNK_BYTES):
         if rest.strip(b"\0"):
-            raise Damaged("is damaged: the header of an entry cannot be read")
+            raise Damaged(_BAD_HEADER)
     return files, refused
 
 
@@ -128,7 +141,7 @@ def _digest(contents: GzipFile, entry: tarfile.TarInfo) -> str:
     contents.seek(entry.offset_data)
     digest, left = sha256(), entry.size
     while left:
-        chunk = contents.read(min(left, _CHUNK_BYTES)) if left > 0 else b""
+        chunk = contents.read(min(left, _CHUNK_BYTES))
         if not chunk:
             raise Damaged("is cut short")
         digest.update(chunk)

@@ -71,9 +71,8 @@ def check_tarball(snapshot: Snapshot, path: Path, build: Build, manifest: JsonDo
     if tarball.refused:
         (name, reason), others = tarball.refused[0], len(tarball.refused) - 1
         more = f" (and {counted(others, 'more entry', 'more entries')})" if others else ""
-        advice = "name the files to `tar`, instead of `.`" if name.partition("/")[0] == "." else None
         message = f"August would refuse {path.name}: its entry `{name}` {reason}{more}"
-        yield CONTENTS.at(manifest.locate(build.pointer("url")), message, help=advice)
+        yield CONTENTS.at(manifest.locate(build.pointer("url")), message, help=_packing_advice(name))
     # An absent library has its own finding, and so has an entry that is refused.
     reported = {*build.files, *(name.removeprefix("./") for name, _ in tarball.refused)}
     for pointer in _named_files(build, manifest):
@@ -84,6 +83,12 @@ def check_tarball(snapshot: Snapshot, path: Path, build: Build, manifest: JsonDo
     if build.file_manifest in tarball.files and (fault := _listing_fault(path, tarball, build.file_manifest, reported)):
         message = f"`{build.file_manifest}` in {path.name} {fault}"
         yield CONTENTS.at(manifest.locate(build.pointer("fileManifest")), message)
+
+
+def _packing_advice(refused: str) -> str | None:
+    if refused.rpartition("/")[2].startswith("._"):
+        return "macOS's `tar` adds `._` files, and hides them when it lists; pack with `COPYFILE_DISABLE=1`"
+    return "name the files to `tar`, instead of `.`" if refused.partition("/")[0] == "." else None
 
 
 def _check_pins(name: str, tarball: Tarball, build: Build, manifest: JsonDocument) -> Iterator[Diagnostic]:
