@@ -71,6 +71,18 @@ def test_a_cut_or_mutated_report_still_gives_a_finding(tmp_path, report):
     assert Death(-6, report, record, is_sanitized=True).is_explained
 
 
+@pytest.mark.parametrize("report", [ADDRESS, UNDEFINED, PANIC, EXCEPTION], ids=["address", "undefined", "panic", "C++"])
+def test_colour_line_ends_and_a_progress_line_change_nothing(report):
+    coloured = b"".join(b"\x1b[1m\x1b[31m%b\x1b[0m\n" % line for line in report.splitlines())
+    for text in (coloured, report.replace(b"\n", b"\r\n"), b"50% done\r" * 200 + report):
+        assert read(text) == read(report)
+
+
+@pytest.mark.parametrize("noise", [b"\nworker 2: done\n", b"\nworker 2: "])
+def test_another_threads_output_between_the_frames_loses_none(noise):
+    assert read(ADDRESS.replace(b"\n    #", noise + b"    #")) == read(ADDRESS)
+
+
 def test_only_the_end_of_the_output_and_a_limited_stack_are_read():
     assert read(ADDRESS + b"x" * TAIL_BYTES) is None
     [(_, stack)] = read(UNDEFINED + b"    #1 0x7f (/l.so+0x12)\n" * 5000).stacks

@@ -16,7 +16,7 @@ _MOST_FRAMES = 64
 _MOST_DETAIL_LINES = 6
 
 _COLOUR = re.compile(r"\x1b\[[0-9;]{0,20}m")
-_FRAME = re.compile(r" *#\d+ 0x[0-9a-f]+ (?:.*?\((/.+|\./.+)\+0x([0-9a-f]{1,16})\))?")
+_FRAME = re.compile(r"#(\d+) 0x[0-9a-f]+ (?:(?>.*?\((?=\.?/))(.+)\+0x([0-9a-f]{1,16})\))?")
 _ADDRESS_REPORT = re.compile(r"==\d+==ERROR: AddressSanitizer:? (?:attempting )?(.+)")
 _ADDRESS_KIND_END = re.compile(r" on (?:address|unknown|0x)|:| 0x| \((?:pc|in)| in thread")
 _ACCESS = re.compile(r"(READ|WRITE) of size (\d{1,20}) ")
@@ -25,7 +25,7 @@ _VARIABLE = re.compile(r"^ +\[\d+, \d+\) ('.*?').* <== Memory access at offset \
 _UNDEFINED_REPORT = re.compile(r"^(?:(.+?):(\d{1,9})(?::(\d{1,9}))?|.+?): runtime error: (.+)")
 _STACK_TITLES = {"freed by": "it was freed", "allocated by": "it was allocated"}
 _EXCEPTION = re.compile(r"terminate called after throwing an instance of '(.+)'|uncaught exception of type (.+)")
-_PANIC = re.compile(r"thread '.*?'(?: \(\d+\))? panicked at (.+?):(\d{1,9}):(\d{1,9}):")
+_PANIC = re.compile(r"^(?>.*?'(?: \(\d+\))? panicked at )(.+?):(\d{1,9}):(\d{1,9}):")
 _PANIC_END = re.compile(r"$|note: run with|stack backtrace:|thread '")
 _ASSERTION = re.compile(r": Assertion [`'](.+)' failed\.")
 
@@ -45,7 +45,7 @@ class LastWords(Struct, frozen=True):
 def read_last_words(output: bytes, *, is_sanitized: bool, has_aborted: bool) -> LastWords | None:
     """None if the text explains nothing. A report that is cut short gives what it has."""
     text = _COLOUR.sub("", output[-TAIL_BYTES:].decode("utf-8", "replace"))
-    lines = [line[:_LONGEST_LINE].rstrip() for line in text.split("\n")]
+    lines = [line[:_LONGEST_LINE].rstrip() for line in re.split(r"\r\n?|\n", text)]
     readers = [_address_report, _undefined_report] * is_sanitized + [_exception, _assertion, _panic] * has_aborted
     return next(filter(None, (reader(lines) for reader in readers)), None)
 
@@ -76,16 +76,21 @@ def _undefined_report(lines: list[str]) -> LastWords | None:
 
 
 def _stacks(body: list[str], first_event: str) -> tuple[tuple[str, tuple[Address, ...]], ...]:
-    """The first stack, and those of the block's allocation and release. The creation of threads is left out."""
+    """The first stack, and those of the block's allocation and release. The creation of threads is left out.
+
+    Another thread may print between the frames, so a stack ends only where the next one starts.
+    """
     stacks: dict[str, list[Address]] = {}
-    event = first_event
+    event, next_event = "", first_event
     for line in body:
-        if frame := _FRAME.match(line):
+        if frame := _FRAME.search(line):
+            if frame[1] == "0":
+                event, next_event = next_event, ""
             addresses = stacks.setdefault(event, [])
-            if frame[1] and len(addresses) < _MOST_FRAMES:
-                addresses.append((frame[1], int(frame[2], 16)))
-        elif stacks and line:
-            event = next((said for title, said in _STACK_TITLES.items() if title in line), "")
+            if frame[2] and len(addresses) < _MOST_FRAMES:
+                addresses.append((frame[2], int(frame[3], 16)))
+        elif stacks:
+            next_event = next((said for title, said in _STACK_TITLES.items() if title in line), next_event)
     return tuple((event, tuple(stack)) for event, stack in stacks.items() if event)
 
 
