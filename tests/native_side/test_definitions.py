@@ -5,6 +5,7 @@ import re
 
 import pytest
 
+from aug_lsp.contract.header.text import includes_in, layout_after, without_comments
 from aug_lsp.ide.hover.hover import hover
 from aug_lsp.ide.navigation import implementation
 from aug_lsp.interpreter.runtime.refusals import refusal
@@ -14,6 +15,7 @@ from support.artifacts import shared
 from support.native_side import LINUX, MACOS, NAME, WINDOWS, codes, native_findings
 from support.projects import copy_example, described, edit, lay_out, write
 from support.tools import REPOSITORY
+from support.work import calls_made
 
 CPP = "native/src/adapter.cpp"
 IN_CPP = re.sub(r"(?m)^(?=\w+ demo_)", 'extern "C" ', ADAPTER).replace("stdint.h", "cstdint")
@@ -250,6 +252,26 @@ def test_a_source_that_is_cut_short_gives_no_error_and_a_mutated_one_no_failure(
         assert set(codes(root, snapshot)) <= {"header/unchecked-definition"}
         snapshot.set_buffer(root / name, text[:at] + bytes([chance.choice(b"(){};#*\xff\0,")]) + text[at + 1 :])
         assert not [found for found in native_findings(root, snapshot) if "libclang" in found.message]
+
+
+def test_what_looks_like_a_comment_in_a_raw_string_hides_no_definition(tmp_path):
+    root = books(tmp_path)
+    write(root / CPP, 'auto help = R"text(\nreads "data"/*.csv\n)text";\n' + IN_CPP.replace("double", "float"))
+    assert codes(root) == ["header/definition"]
+
+
+def test_nested_calls_of_a_symbol_are_not_read_again_from_each():
+    text = b"f(" * 1000 + b")" * 1000
+    calls, layout = calls_made(lambda: layout_after(text, 1))
+    assert layout is None
+    assert calls < 200
+
+
+@pytest.mark.parametrize("piece", [b'\\"', b"#include <", b'R"x('])
+def test_a_megabyte_of_what_is_never_closed_is_read_once(piece):
+    """Reading on from each piece would take hours."""
+    text = b'"' + piece * (2**20 // len(piece))
+    assert (without_comments(text), includes_in(text)) == (text, [])
 
 
 def test_go_to_implementation_and_hover_lead_to_the_definition(tmp_path):

@@ -1,8 +1,12 @@
+import random
+
 import pytest
 
-from aug_lsp.project.settings import Settings, settings
+from aug_lsp.project.settings import Settings, settings, settings_file
 from aug_lsp.project.snapshot import Snapshot
+from aug_lsp.project.sources import source_files
 from support.projects import check, findings, lay_out, write
+from support.work import calls_made
 
 # Every key of the first release. Such a file has to open whole in every later one.
 EVERY_KEY = """
@@ -61,6 +65,39 @@ def test_each_wrong_setting_is_reported_on_itself():
         #          ^^^^^^^^ manifest/setting: did you mean `signature`?
         """
     )
+
+
+NEWER_KEYS = 'sources = ["native/**/*.c"]\nlink = ["z"]\npkg-config = ["zlib"]\ndependencies = { zip = "zip" }\n'
+PIECES = [b"", b"\0", b"\xff", b"\r", b"\n", b'"', b"[", b"{", b".", b"#", b"=", b"\\u0000", b"**/", b"nan", b"[[a]]"]
+
+
+def test_a_mutated_file_gives_settings_and_faults_that_lie_inside_it(tmp_path):
+    chance, snapshot, text, outcomes = random.Random(1), Snapshot(), (NEWER_KEYS + EVERY_KEY).encode(), set()
+    for _ in range(500):
+        at = chance.randrange(len(text))
+        data = text[:at] + chance.choice(PIECES) + text[at + chance.randrange(4) :]
+        snapshot.set_buffer(tmp_path / "aug-lsp.toml", data)
+        read = settings_file(snapshot, tmp_path)
+        assert all(0 <= place.start <= place.end <= len(data) for place, _ in read.faults)
+        assert read.faults or read.settings != Settings()
+        outcomes.add((bool(read.faults), read.settings == Settings()))
+    assert outcomes == {(False, False), (True, False), (True, True)}
+
+
+@pytest.mark.parametrize("glob", ["**/" * 6 + "*.c", "*/../" * 12 + "**"])
+def test_a_glob_that_reaches_a_folder_in_many_ways_visits_it_once(tmp_path, glob):
+    sources = (write(tmp_path / ("a/" * 8 + "deep.c"), ""), write(tmp_path / "b/near.c", ""))
+    write(tmp_path / "aug-lsp.toml", f'sources = ["{glob}"]')
+    settings(snapshot := Snapshot(), tmp_path)
+    calls, found = calls_made(lambda: source_files(snapshot, tmp_path))
+    assert found == sources
+    assert calls < 30_000
+
+
+def test_an_overlong_glob_is_refused(tmp_path):
+    write(tmp_path / "aug-lsp.toml", f'sources = ["{"[" * 1001}"]')
+    [(_, message)] = settings_file(Snapshot(), tmp_path).faults
+    assert "limit of 1,000 characters" in message
 
 
 def test_broken_toml_is_located():

@@ -11,7 +11,7 @@ from aug_lsp.project.layout import CONFIGURATION
 from aug_lsp.project.main_yaml import block_lines, unquoted
 from aug_lsp.project.snapshot import Snapshot, read
 
-_DEPENDENCY_RULE = r"([\w./*-]+)\s*:\s*([\w./*, -]*)"
+_DEPENDENCY_RULE = r"([\w./*-]+)\s*+:\s*+([\w./*, -]*)"
 
 
 class DependencyRule(Struct, frozen=True):

@@ -19,6 +19,8 @@ from aug_lsp.project.snapshot import Snapshot, read, setting_overrides
 MAX_TIMEOUT = 86_400
 MAX_KEY_PARTS = 100
 """tomllib's time and memory grow with the square of a dotted key's parts."""
+MAX_GLOB_LENGTH = 1000
+"""fnmatch's time grows with the square of a pattern's length."""
 
 _KEY_PART = rb"""(?:[\w-]++|"(?:\\.|[^"\\\n])*+"?|'[^'\n]*+'?)"""
 _COMMENT_OR_LONG_STRING = rb'''#.*|"""(?:\\[\s\S]|[^"\\]|"(?!""))*+"*''' + rb"|'''(?:[^']|'(?!''))*+'*"
@@ -193,6 +195,13 @@ def _paths(value: Any, folder: Path) -> tuple[Path, ...]:
     return tuple(Path(os.path.realpath(folder / text)) for text in _texts(value, folder))
 
 
+def _globs(value: Any, folder: Path) -> tuple[str, ...]:
+    texts = _texts(value, folder)
+    if any(len(text) > MAX_GLOB_LENGTH for text in texts):
+        raise _WrongValue(f"a list of globs, each within the limit of {MAX_GLOB_LENGTH:,} characters")
+    return texts
+
+
 def _defines(value: Any, folder: Path) -> tuple[str, ...]:
     texts = _texts(value, folder)
     if not all(re.fullmatch(r"[A-Za-z_]\w*(\([\w, .]*\))?(=[^\r\n]*)?", text) for text in texts):
@@ -256,7 +265,7 @@ _KEYS: dict[str, tuple[str, Callable[[Any, Path], Any]]] = {
     "library": ("libraries", _paths),
     "include": ("include_folders", _paths),
     "define": ("defines", _defines),
-    "sources": ("sources", _texts),
+    "sources": ("sources", _globs),
     "link": ("link", _names),
     "pkg-config": ("pkg_config", _names),
     "build": ("build_command", _command),

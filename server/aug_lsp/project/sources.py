@@ -1,7 +1,7 @@
 """A project's C and C++ source files, and whether a library is older than they are."""
 
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from fnmatch import fnmatchcase
 from pathlib import Path
 
@@ -55,20 +55,33 @@ def _times(snapshot: Snapshot, paths: Sequence[Path]) -> list[tuple[int, Path]]:
     return [(found.modified_ns, path) for found, path in stamps if found.kind is FileKind.FILE]
 
 
-def _expand(snapshot: Snapshot, path: Path, parts: tuple[str, ...]) -> Iterator[Path]:
-    if not parts:
-        yield path
+def _expand(snapshot: Snapshot, start: Path, parts: tuple[str, ...]) -> Iterable[Path]:
+    """Takes one part at a time, and keeps each path once: `**/**` and `*/..` reach a folder in many ways."""
+    paths: Iterable[Path] = [start]
+    for part in (*parts, "*") if parts[-1:] == ("**",) else parts:
+        if part == "**":
+            paths = _with_subfolders(snapshot, paths)
+        else:
+            paths = dict.fromkeys(found for path in paths for found in _matches(snapshot, path, part))
+    return paths
+
+
+def _with_subfolders(snapshot: Snapshot, folders: Iterable[Path]) -> Iterable[Path]:
+    found: dict[Path, None] = {}
+    pending = list(folders)[::-1]
+    while pending:
+        if (folder := pending.pop()) not in found:
+            found[folder] = None
+            names = [name for name, kind in names_in(snapshot, folder).items() if kind is FileKind.FOLDER]
+            pending += (folder / name for name in reversed(names) if not is_skipped(name))
+    return found
+
+
+def _matches(snapshot: Snapshot, folder: Path, part: str) -> Iterator[Path]:
+    if set(part).isdisjoint("*?["):
+        yield folder.parent if part == ".." else folder / part
         return
-    part, rest = parts[0], parts[1:]
-    if part == "**":
-        yield from _expand(snapshot, path, rest or ("*",))
-        for name, kind in names_in(snapshot, path).items():
-            if kind is FileKind.FOLDER and not is_skipped(name):
-                yield from _expand(snapshot, path / name, parts)
-    elif set(part).isdisjoint("*?["):
-        yield from _expand(snapshot, path.parent if part == ".." else path / part, rest)
-    else:
-        for name in names_in(snapshot, path):
-            # A real name may hold brackets. As in a shell, a star does not match a leading dot.
-            if name == part or (fnmatchcase(name, part) and (part[0] == "." or name[0] != ".")):
-                yield from _expand(snapshot, path / name, rest)
+    for name in names_in(snapshot, folder):
+        # A real name may hold brackets. As in a shell, a star does not match a leading dot.
+        if name == part or (fnmatchcase(name, part) and (part[0] == "." or name[0] != ".")):
+            yield folder / name

@@ -6,10 +6,15 @@ from msgspec import Struct
 
 from aug_lsp.contract.header.model import Include
 
-_INCLUDE = rb'(?:#[ \t]*(?:include|import)|__has_include[ \t]*\()[ \t]*(?:"([^"\0\r\n]+)"|<([^>\0\r\n]+)>)'
+_INCLUDE = rb'(?:#[ \t]*(?:include|import)|__has_include[ \t]*\()[ \t]*(?:"([^"\0\r\n]+)"|<([^<>\0\r\n]+)>)'
 _COMMENT = rb"/\*.*?(?:\*/|\Z)|//(?:\\\r?\n|[^\n])*"
-_LITERAL = rb""""(?:\\.|[^"\\\n])*+"|'(?:\\.|[^'\\\n])'"""
-_TOKEN = _COMMENT + rb'|(?P<token>"(?:\\.|[^"\\\n])*"|\w+|\.\.\.|\S)'
+_STRING = rb'"(?<!\\")(?:\\.|[^"\\\n])*+"'
+"""An escaped quote starts none. Otherwise a string that is never closed would be read again from each of them."""
+_RAW_STRING = rb'"(?<=\bR")(?P<mark>[^\s()\\]{0,16})\(.*?(?:\)(?P=mark)"|\Z)'
+_LITERAL = rb"%b|%b|'(?:\\.|[^'\\\n])'" % (_RAW_STRING, _STRING)
+_TOKEN = rb"%b|(?P<token>%b|\w+|\.\.\.|\S)" % (_COMMENT, _STRING)
+_MOST_BRACKETS = 32
+"""How deep a parameter list may nest. Without a limit, `f(f(f(...)))` would be read again from each name."""
 _UNDERLINED = rb'\w+|"[^"\r\n]*"|<[^>\r\n]*>|[\xc0-\xff][\x80-\xbf]*|\S'
 _CONDITION = (
     rb"(?m)^[ \t]*#[ \t]*(?:el)?if(?:n?def)?\b((?:\\\r?\n|[^\n])*)"
@@ -82,7 +87,7 @@ def layout_after(data: bytes, name_end: int) -> Layout | None:
         token = found["token"]
         if token is None:
             continue
-        if token in (b"#", b";") or (depth == 0 and token != b"("):
+        if token in (b"#", b";") or depth > _MOST_BRACKETS or (depth == 0 and token != b"("):
             return None
         if depth == 0:
             depth, opened = 1, found.end()
