@@ -70,7 +70,8 @@ class Session:
             self.workspace.snapshot.begin_round()
             self.builds.update()
             self.live.drop_stale()
-            self._check()
+            with self.workspace.snapshot.freeing_afterwards():
+                self._check()
             self.live.start_next()
             self.statuses.announce()
             self._forget_closed_projects()
