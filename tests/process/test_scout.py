@@ -1,4 +1,5 @@
 import os
+import signal
 import sys
 import time
 
@@ -30,6 +31,15 @@ def verdicts_after_scout_reaches_first(tmp_path, monkeypatch, at_first):
 @pytest.mark.parametrize("at_first", [lambda: time.sleep(600), lambda: 1 / 0, lambda: os._exit(1)])
 def test_only_what_the_scout_saw_pass_is_marked_however_it_ends(tmp_path, monkeypatch, at_first):
     found = verdicts_after_scout_reaches_first(tmp_path, monkeypatch, at_first)
+    assert found == [(0, False), (1, True), (2, False), (3, True)]
+
+
+def test_a_scout_is_ended_although_the_parent_ignores_sigchld(tmp_path, monkeypatch):
+    before = signal.signal(signal.SIGCHLD, signal.SIG_IGN)
+    try:
+        found = verdicts_after_scout_reaches_first(tmp_path, monkeypatch, lambda: os._exit(1))
+    finally:
+        signal.signal(signal.SIGCHLD, before)
     assert found == [(0, False), (1, True), (2, False), (3, True)]
 
 

@@ -51,7 +51,11 @@ class Forked:
     def poll(self, options: int | None = None) -> int | None:
         """The exit status once it has ended, negated for a signal."""
         if self.returncode is None:
-            pid, status = os.waitpid(self.pid, os.WNOHANG if options is None else options)
+            try:
+                pid, status = os.waitpid(self.pid, os.WNOHANG if options is None else options)
+            except ChildProcessError:
+                # Whoever started us ignores SIGCHLD, so the system has dropped the status. `Popen` takes it as 0 too.
+                pid, status = self.pid, 0
             if pid:
                 self.returncode = os.waitstatus_to_exitcode(status)
         return self.returncode
