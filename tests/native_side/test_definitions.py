@@ -260,6 +260,13 @@ def test_what_looks_like_a_comment_in_a_raw_string_hides_no_definition(tmp_path)
     assert codes(root) == ["header/definition"]
 
 
+@pytest.mark.parametrize("line_end", ["\r\n", "\r"])
+def test_a_comment_ends_with_any_line_end(tmp_path, line_end):
+    root = books(tmp_path)
+    write(root / SOURCE, f"// Books.\n{ADAPTER}".replace("double", "float").replace("\n", line_end).encode())
+    assert [underlined(found) for found in native_findings(root)] == ["float factor"]
+
+
 def test_nested_calls_of_a_symbol_are_not_read_again_from_each():
     text = b"f(" * 1000 + b")" * 1000
     calls, layout = calls_made(lambda: layout_after(text, 1))

@@ -17,7 +17,8 @@ _FIRST_BYTES = 64 * 1024
 """The includes that are read at first. A library's large headers are slow, and a signature seldom needs them."""
 _MOST_BYTES = 4 * 1024 * 1024
 _MACRO = rb"\b([A-Z][A-Z\d_]{2,})\b"
-_BEFORE_A_TYPE = re.compile(rb"%b\s+(?:void|double|(?:std::)?u?int\d+_t)\s+(\w+)\s*\(" % _MACRO)
+_SKIPPED_LINE = rb"(?m:^)[ \t]*+(?:#|//).*"
+_BEFORE_A_TYPE = re.compile(rb"%b|%b\s+(?:void|double|(?:std::)?u?int\d+_t)\s+(\w+)\s*\(" % (_SKIPPED_LINE, _MACRO))
 _AFTER_PARAMETERS = re.compile(rb"\b(\w++)\s*+\([^(){};]*+\)\s*+%b\s*[{;]" % _MACRO)
 
 
@@ -75,9 +76,7 @@ def _blank_macros(snapshot: Snapshot, root: Path, path: Path, most_bytes: int) -
 
 
 def _macros_by_functions(text: bytes) -> Iterator[tuple[bytes, bytes]]:
-    for found in _BEFORE_A_TYPE.finditer(text):
-        if not text[text.rfind(b"\n", 0, found.start()) + 1 : found.start()].lstrip().startswith((b"#", b"//")):
-            yield found[1], found[2]
+    yield from ((macro, name) for macro, name in _BEFORE_A_TYPE.findall(text) if macro)
     yield from ((macro, name) for name, macro in _AFTER_PARAMETERS.findall(text))
 
 

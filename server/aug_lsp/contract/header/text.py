@@ -117,6 +117,10 @@ def type_before(data: bytes, name_start: int, written: str) -> Range | None:
 
 
 def without_comments(data: bytes) -> bytes:
-    """Replaces comments with spaces, so that offsets stay the same. A `/*` in a string starts none."""
+    """Replaces comments with spaces, so that offsets stay the same. A `/*` in a string starts none.
+
+    A CR alone ends a line for C compilers, so it becomes an LF.
+    """
+    data = re.sub(rb"\r(?!\n)", b"\n", data)
     pattern = rb"(%b)|%b" % (_LITERAL, _COMMENT)
     return re.sub(pattern, lambda found: found[1] or b" " * len(found[0]), data, flags=re.DOTALL)
