@@ -19,6 +19,7 @@ from aug_lsp.rules.eval.failures import CRASH
 from support.projects import write
 from support.systems import linux_only
 from support.tools import require
+from support.work import calls_made
 
 ADDRESS = b"""\
 unfinished line==71==ERROR: AddressSanitizer: heap-use-after-free on address 0x6020 at pc 0x7f01 bp 0x7f sp 0x7f
@@ -126,6 +127,17 @@ def test_damaged_debug_information_still_leaves_a_frame(tmp_path, compiler):
     for size in range(0, len(data), len(data) // 20):
         damaged.write_bytes(data[:size])
         assert len(Symbolizer(damaged).frames_at(address)) >= 1
+
+
+@linux_only("builds an ELF library")
+def test_a_line_table_that_counts_more_folders_than_it_holds_gives_no_lines(tmp_path):
+    library, address = library_of(tmp_path, "gcc", 1)
+    data, start = library.read_bytes(), DebugFile(library).sections[".debug_line"]["sh_offset"]
+    folders = start + 17 + data[start + 17]
+    write(library, data[:folders] + b"\0\xff\xff\x07" + data[folders + 4 :])  # No fields, and 131,071 folders.
+    calls, frame = calls_made(lambda: Symbolizer(library).line_at(address))
+    assert (frame.function, frame.path) == ("f0", None)
+    assert calls < 100_000
 
 
 @pytest.mark.parametrize(

@@ -2,7 +2,9 @@
 
 import random
 import re
+import struct
 import tarfile
+import zlib
 
 import pytest
 from elftools.elf.elffile import ELFFile
@@ -14,6 +16,7 @@ from aug_lsp.project.snapshot import Snapshot
 from support.adapters import ADAPTER, DRIFTS, HARMLESS, SOURCE, books
 from support.native_side import codes, native_findings, tool
 from support.projects import write
+from support.work import peak_bytes
 
 SYMBOLS = set(re.findall(r"demo_\w+", ADAPTER))
 NARROW = ADAPTER.replace("int64_t count", "int32_t count")
@@ -147,6 +150,20 @@ def test_mutated_debug_information_never_raises(tmp_path):
         write(library, data[:at] + chance.randbytes(2) + data[at + 2 :])
         outcomes.add(bool(read_signatures(library, SYMBOLS).problem))
     assert outcomes == {True, False}
+
+
+@pytest.mark.parametrize(("size", "said"), [(0, "damaged"), (2**29 + 1, "limit of 512 MiB")])
+def test_a_compressed_section_is_not_unpacked_past_its_size_or_the_limit(tmp_path, size, said):
+    library = built(books(tmp_path), ADAPTER, "cc -g -gz")
+    data = bytearray(library.read_bytes())
+    with library.open("rb") as file:
+        elf = ELFFile(file)
+        header = elf["e_shoff"] + elf["e_shentsize"] * elf.get_section_index(".debug_info")
+    section = struct.pack("<IxxxxQQ", 1, size, 1) + zlib.compress(bytes(2**25), 1)
+    struct.pack_into("<QQ", data, header + 24, len(data), len(section))
+    write(library, bytes(data + section))
+    assert said in read_signatures(library, SYMBOLS).problem
+    assert peak_bytes(lambda: read_signatures(library, SYMBOLS)) < 2**23
 
 
 def test_the_limit_is_named(tmp_path, monkeypatch):

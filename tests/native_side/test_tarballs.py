@@ -101,6 +101,7 @@ def test_the_list_of_files_inside_it(root, files):
     [
         ("lib/libdemo.so.1", tarfile.SYMTYPE, "is a link"),
         ("pipe", tarfile.FIFOTYPE, "is a special file"),
+        ("holes", tarfile.GNUTYPE_SPARSE, "is stored as a sparse file"),
         ("../outside", tarfile.REGTYPE, "is not a plain relative path"),
         ("/outside", tarfile.REGTYPE, "is not a plain relative path"),
         ("lib", tarfile.DIRTYPE, "occurs twice"),

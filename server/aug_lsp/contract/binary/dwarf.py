@@ -16,7 +16,7 @@ from elftools.dwarf.abbrevtable import AbbrevDecl
 from elftools.dwarf.dwarfinfo import DebugSectionDescriptor, DwarfConfig, DWARFInfo
 from elftools.elf.elffile import ELFFile
 
-from aug_lsp.contract.binary.model import Damaged
+from aug_lsp.contract.binary.model import Damaged, Unsupported
 from aug_lsp.contract.binary.reader import open_binary
 from aug_lsp.contract.binary.window import Window
 
@@ -33,7 +33,8 @@ _SECTIONS = (
     "rnglists",
     "loclists",
 )
-_MOST_UNPACKED_BYTES = 2**30
+MOST_UNPACKED_BYTES = 2**29
+"""For all compressed sections together, since they are held in memory."""
 _ADDRESS_FORMS = "DW_FORM_addr"
 
 
@@ -81,9 +82,16 @@ class DebugFile:
             self.window.require(section["sh_offset"], section["sh_size"])
             # Unlike `part`, this keeps the whole window, and so the file, open for as long as the stream lives.
             return io.BufferedReader(Window(self.window.as_stream(), section["sh_offset"], section["sh_size"]))
-        if section.data_size > _MOST_UNPACKED_BYTES:
-            raise Damaged("has a compressed section that is too large")
+        if self._unpacked_bytes > MOST_UNPACKED_BYTES:
+            raise Unsupported(f"it unpacks to more than the limit of {MOST_UNPACKED_BYTES >> 20} MiB")
+        # pyelftools hands the size to zlib, for which 0 means no limit.
+        if not section.data_size:
+            raise Damaged("has a compressed section without a size")
         return io.BytesIO(section.data())
+
+    @cached_property
+    def _unpacked_bytes(self) -> int:
+        return sum(section.data_size for section in self.sections.values() if section.compressed)
 
     def _checksum(self) -> int:
         checksum, stream = 0, self.window.as_stream()

@@ -122,6 +122,8 @@ def _read_entries(contents: GzipFile) -> tuple[dict[str, Member], list[tuple[str
             is_regular = entry.isreg() and not entry.issparse()
             if entry.name in seen:
                 refused.append((entry.name, "occurs twice"))
+            elif entry.issparse():
+                refused.append((entry.name, "is stored as a sparse file"))
             elif not (is_regular or entry.isdir()):
                 refused.append((entry.name, "is a link" if entry.issym() or entry.islnk() else "is a special file"))
             elif not _is_plain_path(entry.name):

@@ -11,9 +11,9 @@ from elftools.dwarf.die import DIE
 from msgspec import Struct, structs
 
 from aug_lsp.contract.binary.dwarf import code_ranges, value_of
+from aug_lsp.contract.binary.line_tables import line_table
 
-# pyelftools takes a few seconds for either. A larger unit gives no lines, or no inlined calls.
-_MOST_LINE_TABLE_BYTES = 2**20
+# pyelftools takes a few seconds for this many. A larger unit gives no inlined calls.
 _MOST_ENTRIES = 50_000
 _MOST_REFERENCES = 8
 _NAMESPACE, _BLOCK = "DW_TAG_namespace", "DW_TAG_lexical_block"
@@ -67,12 +67,12 @@ class Unit:
 
     @cached_property
     def _line_table(self) -> Any:
-        return self._unit.dwarfinfo.line_program_for_CU(self._unit)
+        return line_table(self._unit)
 
     @cached_property
     def _rows(self) -> list[tuple[int, int, int, int, int]]:
         """Sorted stretches of code: start, end, file number, line and column."""
-        if self._line_table is None or self._line_table["unit_length"] > _MOST_LINE_TABLE_BYTES:
+        if self._line_table is None:
             return []
         rows, previous, is_dropped = [], None, False
         for state in filter(None, (entry.state for entry in self._line_table.get_entries())):
