@@ -108,7 +108,7 @@ def test_commands_headers_and_consent(window):
         editor.page.locator(".squiggly-error").first.wait_for()
 
         editor.command("Testing: Focus on Test Explorer View")
-        files = editor.page.locator('.test-explorer .monaco-list-row[aria-level="1"]')
+        files = editor.page.locator('.test-explorer .monaco-list-row[aria-level="1"]', has_text="commands/")
         write(editor.scratch / "outside/extra.aug", "// >>> 1\n").parent.rename(root / "src/more")
         editor.expect(files).to_contain_text(["src/api.aug", "src/more/extra.aug", "src/scratch.aug"])
         (root / "src/more").rename(editor.scratch / "outside")
@@ -158,8 +158,11 @@ def test_tokens_navigation_and_completion(window):
         editor.sees_highlighting("source.aug")
         editor.open(HEADER)
         editor.go_to(*editor.place_of(HEADER, SYMBOL))
-        # The header is attached once the server has said that it belongs, and F12 does nothing before.
-        editor.insist(lambda: keys.press("F12"), editor.page.locator(".tab.active", has_text="api.aug").count)
+        # The header has a hover once the server has said that it belongs, and F12 does nothing before.
+        hover = editor.page.locator(".monaco-hover").filter(has_text="_sum", visible=True)
+        editor.insist(lambda: editor.press("Control+k", "Control+i"), hover.count)
+        editor.press("Escape", "F12")
+        editor.sees(".tab.active", "api.aug")
         editor.sees(".statusbar-item", "Ln 7, Col 10")
 
         editor.rename(*editor.place_of(API, "values) returns own"), "items")

@@ -50,75 +50,6 @@ def save_in_adapter(editor, old, new):
     eventually(lambda: (editor.root / ADAPTER).read_text() == before.replace(old, new, 1))
 
 
-def test_highlighting_when_the_other_grammar_loads_last(window):
-    with window.working_on(copy_example(window.workspace / "tensor"), API) as editor:
-        editor.sees_highlighting("source.augscript")
-
-
-def test_results_and_values_follow_every_change(window):
-    root = shelf_package(window.workspace / "shelf")
-    with window.working_on(root, API) as editor:
-        page = editor.page
-        library = editor.sees(STATUS, "bundled")
-        library.hover()
-        editor.sees(".monaco-hover", "Click to choose a library")
-        library.click()
-        editor.sees(".quick-input-list .monaco-list-row.focused", "libshelf.so")
-        page.keyboard.press("Enter")
-        editor.answer(str(root / "libshelf.so"), "Trust")
-        editor.sees_in_gutter(NEW, "passed")
-
-        rebuild_base(root, "return *(volatile int *)0;")
-        editor.sees_in_gutter(NEW, "failed")
-        rebuild_base(root, "return 41;")
-        editor.sees(".view-line", "int count = pages() = 43")
-        editor.sees(BANNER, "43 == 42")
-        rebuild_base(root, "return 40;")
-        editor.sees_in_gutter(NEW, "passed")
-        editor.sees_no(BANNER)
-        editor.sees_no(".part.panel")
-
-        # Each row is stopped after ten seconds, and all of them outlast the test's patience.
-        editor.replace(19, 30, 0, f" for row in {[(0,)] * 10}")
-        editor.replace(21, 27, 1, "1")
-        editor.sees(".view-line", "int count = pages() outdated: 42")
-        editor.sees_in_gutter(NEW, "once passed")
-        editor.replace(21, 27, 1, "0")
-        editor.go_to(19, 30)
-        editor.press("Shift+End", ":")
-        editor.sees_in_gutter(NEW, "passed")
-
-        editor.configure({"augLsp.liveEvaluation": False})
-        editor.sees_in_gutter(NEW, "once passed")
-        editor.replace(16, 5, 1, "5")
-        editor.command("Test: Run All Tests")
-        editor.sees_in_gutter(DOUBLED, "failed")
-        editor.sees_in_gutter(NEW, "passed")
-        # This puts the other example on the line of the one that failed.
-        editor.replace(11, 1, 0, "\n" * 4)
-        editor.sees_in_gutter(DOUBLED, "once failed")
-        editor.sees_in_gutter("int left", "once passed")
-        editor.sees_no(BANNER)
-
-        editor.replace(30, 30, 1, "1")
-        editor.click_lens("Run case", lambda: editor.gutter(NEW) == ["failed"])
-        editor.sees(MESSAGE, f'assertion failed: `42 == 41`, in "{NEW}"')
-        editor.sees(BANNER, "42 == 41")
-        editor.picture("results")
-        editor.replace(30, 30, 1, "2")
-        editor.click_lens("Run case", lambda: editor.gutter(NEW) == ["passed"])
-        editor.sees_no(BANNER)
-
-        editor.go_to(16, 1)
-        editor.command("aug-lsp: Evaluate the Selection")
-        editor.sees(MESSAGE, "43 (with libshelf.so)")
-
-        editor.open("src/lost.aug")
-        editor.click_lens("Trace", page.locator(".tab", has_text="says-why").count)
-        editor.sees(".view-line", '`7 == 9`, in "says why, in full"')
-        editor.sees(".view-line", COMPLAINT)
-
-
 def test_live_c_the_audit_the_fuzzer_and_the_digest(window):
     root = peeking_package(window.workspace / "peeking")
     with window.working_on(root, API) as editor:
@@ -190,6 +121,75 @@ def test_live_c_the_audit_the_fuzzer_and_the_digest(window):
         editor.open("aug-package.json")
         editor.sees_problem("native.abi.json")
         assert not is_pinned()
+
+
+def test_highlighting_when_the_other_grammar_loads_last(window):
+    with window.working_on(copy_example(window.workspace / "tensor"), API) as editor:
+        editor.sees_highlighting("source.augscript")
+
+
+def test_results_and_values_follow_every_change(window):
+    root = shelf_package(window.workspace / "shelf")
+    with window.working_on(root, API) as editor:
+        page = editor.page
+        library = editor.sees(STATUS, "bundled")
+        library.hover()
+        editor.sees(".monaco-hover", "Click to choose a library")
+        library.click()
+        editor.sees(".quick-input-list .monaco-list-row.focused", "libshelf.so")
+        page.keyboard.press("Enter")
+        editor.answer(str(root / "libshelf.so"), "Trust")
+        editor.sees_in_gutter(NEW, "passed")
+
+        rebuild_base(root, "return *(volatile int *)0;")
+        editor.sees_in_gutter(NEW, "failed")
+        rebuild_base(root, "return 41;")
+        editor.sees(".view-line", "int count = pages() = 43")
+        editor.sees(BANNER, "43 == 42")
+        rebuild_base(root, "return 40;")
+        editor.sees_in_gutter(NEW, "passed")
+        editor.sees_no(BANNER)
+        editor.sees_no(".part.panel")
+
+        # Each row is stopped after ten seconds, and all of them outlast the test's patience.
+        editor.replace(19, 30, 0, f" for row in {[(0,)] * 10}")
+        editor.replace(21, 27, 1, "1")
+        editor.sees(".view-line", "int count = pages() outdated: 42")
+        editor.sees_in_gutter(NEW, "once passed")
+        editor.replace(21, 27, 1, "0")
+        editor.go_to(19, 30)
+        editor.press("Shift+End", ":")
+        editor.sees_in_gutter(NEW, "passed")
+
+        editor.configure({"augLsp.liveEvaluation": False})
+        editor.sees_in_gutter(NEW, "once passed")
+        editor.replace(16, 5, 1, "5")
+        editor.command("Test: Run All Tests")
+        editor.sees_in_gutter(DOUBLED, "failed")
+        editor.sees_in_gutter(NEW, "passed")
+        # This puts the other example on the line of the one that failed.
+        editor.replace(11, 1, 0, "\n" * 4)
+        editor.sees_in_gutter(DOUBLED, "once failed")
+        editor.sees_in_gutter("int left", "once passed")
+        editor.sees_no(BANNER)
+
+        editor.replace(30, 30, 1, "1")
+        editor.click_lens("Run case", lambda: editor.gutter(NEW) == ["failed"])
+        editor.sees(MESSAGE, f'assertion failed: `42 == 41`, in "{NEW}"')
+        editor.sees(BANNER, "42 == 41")
+        editor.picture("results")
+        editor.replace(30, 30, 1, "2")
+        editor.click_lens("Run case", lambda: editor.gutter(NEW) == ["passed"])
+        editor.sees_no(BANNER)
+
+        editor.go_to(16, 1)
+        editor.command("aug-lsp: Evaluate the Selection")
+        editor.sees(MESSAGE, "43 (with libshelf.so)")
+
+        editor.open("src/lost.aug")
+        editor.click_lens("Trace", page.locator(".tab", has_text="says-why").count)
+        editor.sees(".view-line", '`7 == 9`, in "says why, in full"')
+        editor.sees(".view-line", COMPLAINT)
 
 
 def test_a_command_and_an_audit_can_be_cancelled(window):

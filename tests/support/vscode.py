@@ -92,7 +92,10 @@ class Editor:
 
     @contextmanager
     def working_on(self, root, file):
-        """Opens a file of a project. Afterwards the project is deleted, and the window is ready for the next."""
+        """Opens a file of a project. Afterwards the project is deleted, and the window is ready for the next.
+
+        VS Code may keep a closed file open for minutes, with its errors. So only a window's first test may count them.
+        """
         self.root = root
         try:
             self.open(file)
@@ -111,7 +114,6 @@ class Editor:
             if self.page.locator(".notification-toast").count():
                 self.command("Notifications: Clear All Notifications")
             shutil.rmtree(root)
-        self.has_errors(0)
 
     def configure(self, settings):
         _write_settings(self.scratch, settings)
@@ -168,8 +170,11 @@ class Editor:
         self.page.keyboard.press("Enter")
 
     def insist(self, act, has_worked):
-        """The editor drops a click or a key while findings or lenses arrive, so a user tries again."""
-        for seconds in (1, 2, 4, 8, 16, 60):
+        """The editor drops a click or a key while findings or lenses arrive, so a user tries again.
+
+        `act` must do no harm if an earlier try is only late.
+        """
+        for seconds in (3, 6, 12, 24, 45):
             act()
             if within(seconds, has_worked):
                 return
@@ -180,12 +185,11 @@ class Editor:
         lenses = self.page.locator(".codelens-decoration a").filter(has_text=re.compile(f"^{title}$"), visible=True)
 
         def click():
-            boxes = eventually(
-                lambda: lenses.evaluate_all("(all) => all.map((a) => a.getBoundingClientRect().toJSON())")
-            )
-            box = max(boxes, key=lambda each: each["y"])
-            self.page.mouse.click(box["x"] + box["width"] / 2, box["y"] + box["height"] / 2)
+            boxes = lenses.evaluate_all("(all) => all.map((link) => link.getBoundingClientRect().toJSON())")
+            if box := max(boxes, key=lambda each: each["y"], default=None):
+                self.page.mouse.click(box["x"] + box["width"] / 2, box["y"] + box["height"] / 2)
 
+        self.expect(lenses.first).to_be_visible()
         self.insist(click, has_worked)
 
     def press(self, *keys):
@@ -300,6 +304,9 @@ def _code_server(scratch, restricted, extensions, settings):
         scratch / "user/User/settings.json", json.dumps(QUIET | {k: v for k, v in settings.items() if not is_ours[k]})
     )
     _write_settings(scratch, {name: value for name, value in settings.items() if is_ours[name]})
+    # A second Control+. would apply the first fix, if the menu has opened meanwhile.
+    unbound = [{"key": "ctrl+.", "command": "-acceptSelectedCodeAction"}]
+    write(scratch / "user/User/keybindings.json", json.dumps(unbound))
     installs = [word for package in (VSIX, *extensions) for word in ("--install-extension", package)]
     subprocess.run([*command, *installs], env=env, check=True, capture_output=True)
     command += ["--bind-addr", "127.0.0.1:0", "--auth", "none", "--disable-telemetry", "--disable-update-check"]
