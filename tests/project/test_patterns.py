@@ -11,6 +11,7 @@ from aug_lsp.project.discovery import packages_under
 from aug_lsp.project.patterns import Patterns
 from aug_lsp.project.snapshot import Snapshot
 from support.projects import write
+from support.systems import linux_only
 from support.tools import capped, git, require, run_cli
 from support.work import calls_made
 
@@ -63,6 +64,7 @@ def test_keeping_a_folder_does_not_keep_what_an_outer_file_ignores_in_it(tmp_pat
 
 @pytest.mark.parametrize("pattern", ["*a" * 30 + "*[b]", "**/*a*/" * 15 + "[b]"])
 @pytest.mark.parametrize("place", [".gitignore", "aug-lsp.toml", "--exclude"])
+@linux_only("the path is longer than other systems allow")
 def test_a_line_of_many_stars_ends(tmp_path, pattern, place):
     write(tmp_path.joinpath(*["a" * 60] * 40, "main.aug"), "import x from absent\n")
     if place != "--exclude":
