@@ -3,7 +3,6 @@
 import ctypes
 import mmap
 import os
-import sys
 import weakref
 from collections.abc import MutableSequence
 from typing import cast
@@ -32,7 +31,8 @@ class SharedMemory:
 
 
 def anonymous_file() -> int:
-    if sys.platform == "linux":
+    # Even on Linux, a Python that was built for an old glibc lacks it, as conda's does.
+    if hasattr(os, "memfd_create"):
         return os.memfd_create("aug-lsp")
     import tempfile
 
