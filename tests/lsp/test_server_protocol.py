@@ -9,6 +9,7 @@ import pytest
 from support.lsp import PATIENCE, Editor, ServerError
 from support.lsp_processes import descendants, eventually, running
 from support.projects import copy_example
+from support.systems import runs_code
 from support.tools import AUG_LSP
 
 NOWHERE = {"textDocument": {"uri": "untitled:Untitled-1"}, "position": {"line": 0, "character": 0}}
@@ -59,6 +60,7 @@ def test_a_careless_client_is_served(tmp_path):
 
 
 @pytest.mark.parametrize("ending", ["exit", "end of input", "parent", "signal"])
+@runs_code
 def test_ends_with_status_1_when_not_shut_down_and_takes_its_children_along(tmp_path, ending):
     parent = subprocess.Popen([sys.executable, "-c", "input()"], stdin=subprocess.PIPE)
     root = copy_example(tmp_path)
@@ -78,6 +80,13 @@ def test_ends_with_status_1_when_not_shut_down_and_takes_its_children_along(tmp_
         assert editor.process.wait(PATIENCE) == 1
         parent.kill()
         eventually(lambda: not children & set(running()))
+
+
+def test_a_server_that_has_run_no_code_ends_with_its_editor():
+    parent = subprocess.Popen([sys.executable, "-c", "input()"], stdin=subprocess.PIPE)
+    with parent, Editor(None, parent=parent.pid) as editor:
+        parent.communicate(b"\n")
+        assert editor.process.wait(PATIENCE) == 1
 
 
 FAULTY_SERVER = """

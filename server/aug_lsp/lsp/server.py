@@ -1,6 +1,5 @@
 """What every handler is given."""
 
-import os
 import threading
 from concurrent.futures import Future
 from enum import Enum
@@ -14,6 +13,7 @@ from aug_lsp.host.workspace import Workspace
 from aug_lsp.lsp.client import Client
 from aug_lsp.lsp.connection import Connection
 from aug_lsp.lsp.symlinks import Links
+from aug_lsp.process.lifecycle import is_running
 
 
 class Phase(Enum):
@@ -44,12 +44,12 @@ class Server:
 
     def watch_parent(self, process: object) -> None:
         # An editor outside our container names a process that we cannot see.
-        if isinstance(process, int) and _is_running(process):
+        if isinstance(process, int) and is_running(process):
             self._parent = process
 
     @property
     def is_orphaned(self) -> bool:
-        return self._parent is not None and not _is_running(self._parent)
+        return self._parent is not None and not is_running(self._parent)
 
     def path(self, document: types.TextDocumentIdentifier) -> Path:
         path = self.places.path(document.uri)
@@ -62,16 +62,3 @@ class Server:
     ) -> tuple[Path, int]:
         path = self.path(params.text_document)
         return path, self.places.offset(path, params.position)
-
-
-def _is_running(process: int) -> bool:
-    """Whether a process exists. Always false on Windows, where `os.kill` would end it."""
-    if os.name == "nt" or process <= 0:
-        return False
-    try:
-        os.kill(process, 0)
-    except (ProcessLookupError, OverflowError):
-        return False
-    except PermissionError:
-        pass
-    return True
