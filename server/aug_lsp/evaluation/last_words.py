@@ -108,7 +108,9 @@ def _exception(lines: list[str]) -> LastWords | None:
 
 
 def _assertion(lines: list[str]) -> LastWords | None:
-    found = _last(_ASSERTION, lines[-2:], "Assertion")[1]
+    # Under qemu, as in a container for another processor, the emulator has the last line.
+    own = [line for line in lines[-3:] if not line.startswith("qemu: ")]
+    found = _last(_ASSERTION, own[-2:], "Assertion")[1]
     return found and LastWords(f"died of a failed C assertion (`{found[1]}`)", "it failed")
 
 

@@ -1,12 +1,13 @@
 """Gives a library the dependencies that it would get in a compiled program, and reports where that failed."""
 
+import ctypes
 import os
 import re
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from aug_lsp.ffi.link_map import Loaded, hidden, loaded_objects
+from aug_lsp.ffi.link_map import Loaded, hidden, loaded_objects, program_rpath
 from aug_lsp.process.commands import CommandError, run_command
 
 _LOADER_SECONDS = 10
@@ -42,6 +43,7 @@ class Dependencies:
     def without_pythons_libraries(self) -> Iterator[None]:
         """Hides Python's libraries that would replace a dependency or its symbols. For a disposable process only."""
         with hidden([] if self._loader_failure else filter(self._is_in_the_way, self._before)) as self._hidden:
+            self._load_ahead_of_pythons_rpath()
             yield
         _brought_by_packages.update(set(loaded_objects()).difference(self._before))
 
@@ -61,6 +63,15 @@ class Dependencies:
                 # Python loaded this one earlier, so it is still bound to the libraries that are now hidden.
                 for other in (each for each in self._hidden if each.name in given.needs):
                     yield f"{subject} got Python's `{name}`, which goes on using `{other.name}` from {other.path}"
+
+    def _load_ahead_of_pythons_rpath(self) -> None:
+        """conda's Python has an rpath that would lead to its own copy of a dependency, even to one that is hidden."""
+        folders = program_rpath(self._before[0]) if self._wanted else []
+        # The loader lists a library before those that it needs.
+        for name, file in reversed(self._wanted.items()):
+            if file and any(os.path.exists(os.path.join(folder, name)) for folder in folders):
+                with suppress(OSError):
+                    ctypes.CDLL(file)
 
     def _is_in_the_way(self, library: Loaded) -> bool:
         if _INDISPENSABLE.match(library.name) or library in _brought_by_packages:

@@ -15,7 +15,7 @@ from ctypes import c_char_p, c_size_t, c_uint32, c_void_p
 
 from msgspec import Struct
 
-_DT_NEEDED, _DT_HASH, _DT_STRTAB, _DT_SONAME, _DT_GNU_HASH = 1, 4, 5, 14, 0x6FFFFEF5
+_DT_NEEDED, _DT_HASH, _DT_STRTAB, _DT_SONAME, _DT_RPATH, _DT_GNU_HASH = 1, 4, 5, 14, 15, 0x6FFFFEF5
 _RTLD_DI_LINKMAP = 2
 _WORD = ctypes.sizeof(c_size_t)
 
@@ -63,6 +63,13 @@ def loaded_objects() -> list[Loaded]:
         found.append(Loaded(path, names[0] if names else os.path.basename(path), tuple(needs), address, entry.base))
         address = entry.next
     return found
+
+
+def program_rpath(program: Loaded) -> list[str]:
+    """The folders of the program's old-style rpath, which the loader also searches on behalf of every library."""
+    texts = map(_text_at, _Dynamic(_LinkMap.from_address(program.address)).strings(_DT_RPATH))
+    origin = os.path.dirname(os.path.realpath(sys.executable))
+    return [folder.replace("$ORIGIN", origin) for text in texts for folder in text.split(":")]
 
 
 @contextmanager

@@ -176,17 +176,16 @@ OTHER_DEPENDENCY = Rule(
     ## What it finds
     The library ran against another copy of a dependency than the system's loader would give it.
 
-    This happens when the library ships a part of the C library, when two packages ship one dependency, and when Python
-    has an rpath of its own, as conda's does.
+    This happens when the library ships a part of the C library, and when two packages ship one dependency.
 
     ## Why it matters
     The results may differ from those of a built program.
 
     ## Example
-    The library needs `libz.so.1`, and conda's Python supplies its own copy.
+    Two packages each ship a `libz.so.1`, and the second gets the first one's.
 
     ## Fix
-    None. Where Python's rpath is the cause, install aug-lsp with another Python.
+    None. Link the dependency statically, or give it a name of its own.
     """,
 )
 CRASH = Rule(
