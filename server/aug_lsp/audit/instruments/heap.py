@@ -10,7 +10,8 @@ from pathlib import Path
 from aug_lsp.audit.instruments.compiled import instruments
 from aug_lsp.ffi.runtime import system_libraries
 
-_STATM = Path("/proc/self/statm")
+_STAT, _STATM = Path("/proc/self/stat"), Path("/proc/self/statm")
+_STAT_SIZE_FIELD = 20
 _TRIAL_BYTES = 1 << 16
 _USUAL_SPARE_BYTES = 8 << 20
 _MOST_SPARE_BYTES = 128 << 20
@@ -50,7 +51,11 @@ def mapped_bytes() -> int:
 
 @cache
 def counts_mappings() -> bool:
-    return _STATM.exists()
+    """Under qemu the figure includes the emulator's own leaks. It shows itself by a size of 0 in `stat`."""
+    try:
+        return _STATM.exists() and _STAT.read_bytes().rpartition(b")")[2].split()[_STAT_SIZE_FIELD] != b"0"
+    except (OSError, IndexError):
+        return False
 
 
 @cache
