@@ -20,10 +20,10 @@ from support.lsp import Editor
 from support.native_side import LINUX, MACOS, build, counters, set_targets, tool
 from support.projects import write
 from support.running import run_code, said
-from support.systems import linux_only
+from support.systems import builds_for_x86_linux
 from support.tools import run_cli
 
-pytestmark = linux_only("its artifacts are for Linux, and use the options of Linux's linker")
+pytestmark = builds_for_x86_linux
 
 ANSWER = "long demo_count_v1(void) { return 42; }"
 USES_CORE = "long core(void); long demo_count_v1(void) { return core(); } long base(void) { return 40; }"

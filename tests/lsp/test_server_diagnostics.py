@@ -6,7 +6,7 @@ import subprocess
 from aug_lsp.host.published_findings import MAX_FINDINGS_PER_FILE
 from support.lsp import Editor, checked_on_disk, uri_of
 from support.projects import copy_example, described, edit, lay_out, repin, write
-from support.systems import make_link, make_pipe
+from support.systems import builds_for_x86_linux, make_link, make_pipe
 from support.tools import require
 
 QUIET = {"liveEvaluation": False}
@@ -180,6 +180,7 @@ def test_only_what_the_compiler_would_show_is_hidden(tmp_path):
         editor.until(lambda: not editor.codes())
 
 
+@builds_for_x86_linux
 def test_a_header_and_a_rebuilt_library_are_followed_without_watchers(tmp_path):
     root = lay_out(tmp_path, "--- src/api.aug\nextern C _one() returns int\n", functions=[described("api._one", "i64")])
     write(root / "aug-lsp.toml", 'library = "libdemo.so"\n')

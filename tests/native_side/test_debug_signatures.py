@@ -16,7 +16,10 @@ from aug_lsp.project.snapshot import Snapshot
 from support.adapters import ADAPTER, DRIFTS, HARMLESS, SOURCE, books
 from support.native_side import codes, native_findings, tool
 from support.projects import write
+from support.systems import builds_for_x86_linux
 from support.work import peak_bytes
+
+pytestmark = builds_for_x86_linux
 
 SYMBOLS = set(re.findall(r"demo_\w+", ADAPTER))
 NARROW = ADAPTER.replace("int64_t count", "int32_t count")

@@ -28,7 +28,7 @@ from support.native_side import (
     tool,
 )
 from support.projects import apply_fix, edit, underlined, write
-from support.systems import make_pipe
+from support.systems import builds_for_x86_linux, make_pipe
 from support.work import calls_made
 
 COUNT = "API int64_t demo_count_v1(void) { return 0; }\n"
@@ -306,6 +306,7 @@ TRIED_ELSEWHERE = (*OF_ARTIFACTS, "outdated")
     "code",
     [code for code in catalogue.all_rules() if code.startswith("library/") and not code.endswith(TRIED_ELSEWHERE)],
 )
+@builds_for_x86_linux
 def test_the_manuals_example(tmp_path, code):
     name, *sides = re.search(r"--- (.+)\n-(.+)\n\+(.+)", catalogue.page(catalogue.all_rules()[code])).groups()
     for number, line in enumerate(sides):

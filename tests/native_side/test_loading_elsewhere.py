@@ -13,7 +13,10 @@ from support.installing import install
 from support.manual import assert_page_describes_fixes
 from support.native_side import LINUX_ARM, MACOS, MUSL, build, counters, native_findings
 from support.projects import apply_fix, underlined, write
+from support.systems import builds_for_x86_linux
 from support.tools import run_cli
+
+pytestmark = builds_for_x86_linux
 
 ALONE = "long demo_count_v1(void) { return 1; }"
 USES_CORE = "long core(void); long demo_count_v1(void) { return core(); }"

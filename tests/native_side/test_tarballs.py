@@ -14,7 +14,10 @@ from support.artifacts import pack, set_artifact, sha256, shared
 from support.manual import assert_page_describes_fixes
 from support.native_side import LINUX, LINUX_ARM, counters, native_findings, set_targets
 from support.projects import apply_fix, underlined, write
+from support.systems import builds_for_x86_linux
 from support.tools import run_cli
+
+pytestmark = builds_for_x86_linux
 
 LIBRARY = "lib/libdemo.so"
 

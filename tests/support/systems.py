@@ -22,6 +22,10 @@ def glibc_only(reason):
 
 
 runs_code = posix_only("aug-lsp runs no code on Windows")
+builds_for_x86_linux = pytest.mark.skipif(
+    (sys.platform, platform.machine()) != ("linux", "x86_64"),
+    reason="builds with this machine's compiler, for a manifest that names x86-64 Linux",
+)
 odd_file_names = posix_only("Windows forbids such a file name")
 
 
