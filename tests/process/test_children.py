@@ -14,13 +14,13 @@ from aug_lsp.contract.header import isolation
 from aug_lsp.evaluation.results import CannotEvaluate, Policy
 from aug_lsp.evaluation.session import Session, case_job, code_job
 from aug_lsp.interpreter.testing.cases import cases_in
-from aug_lsp.process import macos
 from aug_lsp.process.commands import CommandError, NotStarted, run_command
 from aug_lsp.project.snapshot import Snapshot
 from support.native_side import COUNT, NAME, counters, native_findings
 from support.projects import copy_example, write
 from support.running import gadget_package, said
 from support.specimen import build_library
+from support.systems import runs_code
 
 TRUSTED = Policy(trusted=True)
 
@@ -97,7 +97,10 @@ def test_an_unknown_way_to_start_is_named(monkeypatch):
         Session(Snapshot(), TRUSTED)
 
 
+@runs_code
 def test_libproc_is_read_at_the_offsets_of_apples_header(monkeypatch):
+    from aug_lsp.process import macos
+
     def usage(pid, flavour, record):
         assert (flavour, ctypes.sizeof(record._obj)) == (0, 96)
         ctypes.c_uint64.from_buffer(record._obj, 72).value = 5000
