@@ -74,7 +74,7 @@ def test_a_warning_fails_only_under_strict(tmp_path):
 @pytest.mark.parametrize(
     ("arguments", "says"),
     [
-        (["--check", "absent"], "absent: No such file or directory"),
+        (["--check", "absent"], "aug-lsp: absent: "),
         (["--check", "--select", "ownrship"], "did you mean `ownership`?"),
         (["--check", "--library", "absent.so"], "absent.so"),
         (["--check", "--diff", "--format", "json"], "cannot be combined"),
