@@ -14,7 +14,7 @@ from pathlib import Path
 from urllib.parse import urlsplit
 from urllib.request import url2pathname
 
-from support.lsp_forks import ForkedServer
+from support.forks import ForkedServer
 from support.tools import REPOSITORY, run_cli
 
 PATIENCE = 60

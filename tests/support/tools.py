@@ -10,8 +10,11 @@ from pathlib import Path
 
 import pytest
 
+from support.forks import run_forked
+
 REPOSITORY = Path(__file__).resolve().parents[2]
 AUG_LSP = shutil.which("aug-lsp", path=sysconfig.get_path("scripts"))
+_SECONDS_FOR_A_COMMAND = 120
 
 
 def unavailable(reason):
@@ -32,21 +35,32 @@ def require_module(name):
 
 
 def run_cli(*arguments, cwd, env=None, **options):
-    """Run the installed command. No input may end in a traceback."""
-    done = subprocess.run(
-        [AUG_LSP, *map(str, arguments)],
+    """Runs the command. No input may end in a traceback.
+
+    On Linux it is a fork, for speed, unless `env` or an option asks for something of a new process.
+    """
+    words = [*map(str, arguments)]
+    if sys.platform == "linux" and env is None and not options:
+        done = run_forked(words, cwd, _SECONDS_FOR_A_COMMAND)
+    else:
+        done = _run_installed(words, cwd, env, options)
+    assert "Traceback" not in done.stderr, done.stderr
+    assert "internal error" not in done.stderr, done.stderr
+    return done
+
+
+def _run_installed(words, cwd, env, options):
+    return subprocess.run(
+        [AUG_LSP, *words],
         cwd=cwd,
         env={**os.environ, **(env or {})},
         stdin=subprocess.DEVNULL,
         capture_output=True,
         encoding="utf-8",
         errors="replace",
-        timeout=120,
+        timeout=_SECONDS_FOR_A_COMMAND,
         **options,
     )
-    assert "Traceback" not in done.stderr, done.stderr
-    assert "internal error" not in done.stderr, done.stderr
-    return done
 
 
 def _cap():
