@@ -1,7 +1,10 @@
 """`eval`, `test` and `run`, as they are typed; and the examples in the manual of their findings."""
 
 import json
+import os
 import re
+import subprocess
+import sys
 
 import pytest
 
@@ -168,3 +171,17 @@ def test_the_commands_in_the_manual_print_what_it_shows():
     assert sessions
     for words, code, shown in sessions:
         assert run_cli(*words.split(), code, cwd=REPOSITORY).stdout == shown
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="elsewhere a case is not forked")
+def test_ctrl_c_during_a_fork_is_not_lost():
+    script = (
+        "import os, signal, sys; from aug_lsp.cli.main import main\n"
+        "signal.signal(signal.SIGINT, signal.default_int_handler)\n"
+        "os.register_at_fork(after_in_parent=lambda: signal.raise_signal(signal.SIGINT))\n"
+        "sys.exit(main())"
+    )
+    command = [sys.executable, "-c", script, "eval", "examples/least-squares/src/api.aug", "1"]
+    environment = {**os.environ, "AUG_LSP_START": "fork"}
+    done = subprocess.run(command, cwd=REPOSITORY, env=environment, capture_output=True, text=True)
+    assert (done.returncode, done.stdout, done.stderr) == (130, "", "")

@@ -1,6 +1,10 @@
-"""Cleaning up before a signal ends the process. By default SIGTERM and SIGHUP skip every `finally` block."""
+"""Cleaning up before a signal ends the process, and not losing Ctrl-C.
+
+By default SIGTERM and SIGHUP skip every `finally` block.
+"""
 
 import signal
+import sys
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext
@@ -9,6 +13,26 @@ _ENDING = [signal.Signals[name] for name in ("SIGINT", "SIGTERM", "SIGHUP", "SIG
 
 UNINTERRUPTED = threading.RLock()
 """Held during a block that must run to its end. A main thread that acts on a signal for another thread waits for it."""
+_DROPPED_INTERRUPT = threading.Event()
+
+
+def remember_dropped_interrupts() -> None:
+    """Keeps a Ctrl-C that arrives during a finaliser or a fork's hooks. Python would print it and carry on."""
+    earlier = sys.unraisablehook
+
+    def note(dropped: "sys.UnraisableHookArgs") -> None:
+        if dropped.exc_type is KeyboardInterrupt:
+            _DROPPED_INTERRUPT.set()
+        else:
+            earlier(dropped)
+
+    sys.unraisablehook = note
+
+
+def raise_dropped_interrupt() -> None:
+    if _DROPPED_INTERRUPT.is_set():
+        _DROPPED_INTERRUPT.clear()
+        raise KeyboardInterrupt
 
 
 @contextmanager

@@ -11,6 +11,8 @@ from aug_lsp.cli.commands import COMMANDS
 from aug_lsp.cli.exit_status import COULD_NOT_RUN, INTERRUPTED, CannotRun
 from aug_lsp.syntax.limits import RECURSION_LIMIT
 
+_COMMANDS_THAT_RUN_CODE = ("eval", "test", "run", "fuzz", "trace")
+
 
 def run_and_exit() -> None:
     """The program's entry point. It leaves without freeing each object and module, which the system does at once."""
@@ -79,6 +81,10 @@ def _run(name: str, rest: list[str]) -> int:
     if name != "serve":
         gc.set_threshold(0 if name == "check" else 200_000, 50, 100)
         _import_msgspec_alone()
+    if name in _COMMANDS_THAT_RUN_CODE:
+        from aug_lsp.base.signals import remember_dropped_interrupts
+
+        remember_dropped_interrupts()
     command = import_module(f"aug_lsp.cli.commands.{name}")
     # pre-commit runs the check without options, and argparse would add 5% to a small one.
     if name == "check" and not any(word.startswith("-") for word in rest):

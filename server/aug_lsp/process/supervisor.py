@@ -11,6 +11,7 @@ from typing import Any, Generic, Literal, TypeAlias
 
 from msgspec import DecodeError, Struct
 
+from aug_lsp.base.signals import raise_dropped_interrupt
 from aug_lsp.process import lifecycle, messages, posix
 from aug_lsp.process.messages import Message
 from aug_lsp.process.shared_memory import SharedMemory, anonymous_file
@@ -147,6 +148,7 @@ class Run(Generic[Message]):
         return self._ending
 
     def _listen(self, seconds: float) -> bool:
+        raise_dropped_interrupt()
         ready = posix.readable([*self._sinks, *([] if self._interruption is None else [self._interruption])], seconds)
         if self._interruption in ready:
             raise Cancelled
