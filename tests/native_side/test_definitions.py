@@ -267,6 +267,16 @@ def test_a_comment_ends_with_any_line_end(tmp_path, line_end):
     assert [underlined(found) for found in native_findings(root)] == ["float factor"]
 
 
+@pytest.mark.parametrize(
+    ("name", "right", "slip"),
+    [(SOURCE, "count,", "count"), (SOURCE, "title,", "title;"), (CPP, "void demo_pen", "demo_pen")],
+)
+def test_a_slip_in_a_signature_is_not_taken_for_a_drift(tmp_path, name, right, slip):
+    root = books(tmp_path)
+    write(root / name, LANGUAGES[name].replace(right, slip))
+    assert codes(root) == ["header/unchecked-definition"]
+
+
 def test_nested_calls_of_a_symbol_are_not_read_again_from_each():
     text = b"f(" * 1000 + b")" * 1000
     calls, layout = calls_made(lambda: layout_after(text, 1))

@@ -81,7 +81,7 @@ class _SourceReader(Reader):
             returns=self._returned(cursor, found, before),
             params=params,
             lists_parameters=True,
-            doubtful=not is_count_known or self._doubts.is_conditional(file, name),
+            doubtful=not is_count_known or self._is_cut_short(file, name) or self._doubts.is_conditional(file, name),
             linkage=self._certain_linkage(linkage, found, before, has_body),
             start=min(cursor.extent.start.offset, name),
         )
@@ -99,9 +99,15 @@ class _SourceReader(Reader):
         unknown = (span for param, span in zip(params, spans, strict=True) if param.plain == UNKNOWN_TYPE)
         return params, all(_TYPE_AND_NAME.fullmatch(code, span.start, span.end) for span in unknown)
 
+    def _is_cut_short(self, file: int, name: int) -> bool:
+        """Whether a slip, such as a lost comma, made Clang drop the later parameters."""
+        slips = [each.offset for each in self._problems if each.file == file and each.message == "expected ')'"]
+        # With an absent header it may be no slip, but a macro after a name.
+        return not self._lacks_text and any(name < at and self._code[file].find(b"{", name, at) < 0 for at in slips)
+
     def _returned(self, cursor: Any, found: Declaration, before: Range) -> CType:
         """`before` is the text between the previous declaration and the name."""
-        is_implicit = any("specifier missing" in each.message and each.offset == before.end for each in self._problems)
+        is_implicit = any("type specifier" in each.message and each.offset == before.end for each in self._problems)
         written = self._doubts.without_blanks(_without_directives(self._code[found.file][before.start : before.end]))
         is_spelled_out = written.split()[-1:] == [found.returns.written.encode()]
         if (

@@ -172,11 +172,15 @@ class _Reporter:
         settled = self._report.verified | faulty | self._only_namesakes
         unverified = (symbol for symbol in self._signatures if symbol not in settled)
         places = {symbol: at[0] for symbol in unverified if (at := written_bodies(self._snapshot, source.path, symbol))}
+        absent = [problem.missing for problem in reply.problems if problem.missing and problem.file == 0]
+        errors = [each for each in reply.problems if each.file == 0 and not each.missing]
+        # A slip among the parameters can hide a definition from the search of the text, but not from Clang.
+        for each in _definitions(unit) if errors and not absent else ():
+            if each.declaration.doubtful and each.source is source and each.declaration.symbol not in settled:
+                places.setdefault(each.declaration.symbol, each.name)
         if not places or reply == STILL_READING:
             return
         place = min(places.values())
-        absent = [problem.missing for problem in reply.problems if problem.missing and problem.file == 0]
-        errors = [each for each in reply.problems if each.file == 0 and not each.missing]
         nearest = min(errors, key=lambda problem: abs(problem.offset - place.start), default=None)
         if is_utf16(source.data):
             place, reason = Location(source.path, 0, 0), "the file is saved as UTF-16"
