@@ -1,9 +1,10 @@
 PYTHON ?= python3
 BIN := .venv/bin
 PIP := $(BIN)/python -m pip --disable-pip-version-check --quiet
+PYTEST := $(BIN)/python -m pytest --numprocesses auto --dist loadfile
 BUILT_FROM := pyproject.toml setup.py $(wildcard grammar/src/*.[ch] grammar/bindings/python/*.c native/*/*.[ch] native/src/*/*.[ch] native/src/*/*/*.[ch])
 
-.PHONY: demo setup test test-fresh test-install test-arm test-windows lint docs bench grammar vsix screenshot clean
+.PHONY: demo setup develop test test-slow test-fresh test-install test-arm test-windows lint docs bench grammar vsix screenshot clean
 
 demo: setup
 	@echo '# Declarations that have drifted from their descriptor:'
@@ -29,13 +30,23 @@ setup: .venv/.installed
 	$(PIP) install --editable '.[$*]'
 	@touch $@
 
+# All the extras at once, since each installation compiles the C again.
+develop:
+	test -x $(BIN)/python || $(PYTHON) -m venv .venv
+	$(PIP) install --editable '.[test,lint,editors]'
+	@touch .venv/.installed .venv/.extra-test .venv/.extra-lint .venv/.extra-editors
+
 test: .venv/.extra-test setup
-	$(BIN)/python -m pytest --numprocesses auto --dist loadfile --ignore tests/install
+	$(PYTEST) --ignore tests/install -m 'not slow'
+
+# The files that tests/conftest.py lists: real editors, LibTorch, sanitizers, and long searches. The editors need `make vsix`.
+test-slow: .venv/.extra-test setup
+	$(PYTEST) --ignore tests/install -m slow
 
 # Evaluation, the audit and tracing once more without `fork`, as on macOS. A fresh Python costs a dozen forks, so this
 # takes the files that between them start every kind of job and end it in every way.
 test-fresh: .venv/.extra-test setup
-	AUG_LSP_START=fresh $(BIN)/python -m pytest --numprocesses auto --dist loadfile tests/process/test_children.py \
+	AUG_LSP_START=fresh $(PYTEST) tests/process/test_children.py \
 		$(patsubst %,tests/interpreter/test_%.py,calling_c containment library_dependencies) \
 		$(patsubst %,tests/audit/test_audit_%.py,command inputs programs threads) \
 		tests/replay/test_trace_command.py
@@ -54,6 +65,7 @@ lint: .venv/.extra-test .venv/.extra-lint
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
+# Rewrites the rule reference.
 docs: setup
 	$(BIN)/aug-lsp explain --all > docs/rules.md
 
@@ -70,7 +82,7 @@ grammar:
 vsix:
 	cd editors/vscode && npm ci && npm run package
 
-# Needs code-server and chromium on PATH.
+# Retakes the README's picture. Needs the programs of .ci/install-tools on PATH.
 screenshot: .venv/.extra-test .venv/.extra-editors vsix
 	PYTHONPATH=tests $(BIN)/python tests/editors/screenshot.py
 

@@ -24,6 +24,7 @@ from aug_lsp.rules.check import check_package
 from support.projects import TENSOR
 
 FIT = TENSOR.with_name("least-squares") / "src/fit.aug"
+# For a longer search, set either variable.
 SEED = int(os.environ.get("AUG_LSP_TEST_SEED", "0"))
 EVERY_BYTE = bool(os.environ.get("AUG_LSP_TEST_EVERY_BYTE"))
 PIECES = [

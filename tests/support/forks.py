@@ -73,7 +73,7 @@ def run_forked(arguments, cwd, seconds):
         finally:
             process.kill()
         streams = ((folder / stream).read_text("utf-8", "replace") for stream in ("out", "log"))
-        return subprocess.CompletedProcess(arguments, status, *streams)
+        return subprocess.CompletedProcess(["aug-lsp", *arguments], status, *streams)
 
 
 @cache
