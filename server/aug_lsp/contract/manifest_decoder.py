@@ -20,13 +20,15 @@ Size = Annotated[int, Meta(ge=1, le=MAX_SAFE_INTEGER)]
 Linkage = Literal["dynamic", "static"]
 
 _SOME_ITEMS = Meta(min_length=1, max_length=MOST_ITEMS.max_length)
-_PROCESSORS = {"aarch64": "arm64", "x86_64": "x64"}
-_SYSTEMS = {
+PROCESSORS = {"aarch64": "arm64", "x86_64": "x64"}
+"""The first part of a target triple, with the manifest's `arch` for it."""
+SYSTEMS = {
     "apple-darwin": ("macos", "libSystem"),
     "unknown-linux-gnu": ("linux", "glibc"),
     "unknown-linux-musl": ("linux", "musl"),
     "pc-windows-msvc": ("windows", "ucrt"),
 }
+"""The rest of a triple, with its `os` and `libc`."""
 
 
 class Target(Closed):
@@ -44,8 +46,8 @@ class Target(Closed):
     def __post_init__(self) -> None:
         processor, _, system = self.triple.partition("-")
         require(
-            self.arch == _PROCESSORS.get(processor),
-            (self.os, self.libc) == _SYSTEMS.get(system),
+            self.arch == PROCESSORS.get(processor),
+            (self.os, self.libc) == SYSTEMS.get(system),
             self.os != "macos" or decoded(self.minimum_os, Floor) is not None,
             (self.libc == "glibc") == (self.minimum_libc is not None),
         )

@@ -10,6 +10,7 @@ from msgspec import Struct
 from aug_lsp.base.memo import query
 from aug_lsp.contract.entries import Pointer
 from aug_lsp.contract.manifest import ARTIFACTS, Artifact
+from aug_lsp.contract.manifest_decoder import PROCESSORS, SYSTEMS
 from aug_lsp.contract.packed_paths import file_on_disk, is_tarball
 from aug_lsp.project.native import entries, is_native, manifest
 from aug_lsp.project.packages import Package
@@ -22,13 +23,6 @@ if TYPE_CHECKING:
     from aug_lsp.contract.binary.tarball import Tarball
 
 _BUILD_FOLDER = ".aug-build"
-_ARCHITECTURES = {"x86_64": "x64", "aarch64": "arm64"}
-_SYSTEMS = {
-    "apple-darwin": ("macos", "libSystem"),
-    "unknown-linux-gnu": ("linux", "glibc"),
-    "unknown-linux-musl": ("linux", "musl"),
-    "pc-windows-msvc": ("windows", "ucrt"),
-}
 
 
 class Build(Struct, frozen=True):
@@ -197,8 +191,8 @@ def descriptor_symbols(snapshot: Snapshot, root: Path) -> dict[str, Pointer]:
 
 def triple_of(system: str, arch: str, libc: str) -> str | None:
     """The triple of a target that is given in the manifest's words. None if August has no such target."""
-    processor = next((name for name, word in _ARCHITECTURES.items() if word == arch), None)
-    rest = next((name for name, words in _SYSTEMS.items() if words == (system, libc)), None)
+    processor = next((name for name, word in PROCESSORS.items() if word == arch), None)
+    rest = next((name for name, words in SYSTEMS.items() if words == (system, libc)), None)
     return f"{processor}-{rest}" if processor and rest else None
 
 
@@ -208,7 +202,7 @@ def host_target() -> tuple[str, str]:
 
     processor = machine().lower().replace("amd64", "x86_64")
     system = {"darwin": "macos", "win32": "windows"}.get(sys.platform, sys.platform)
-    return system, _ARCHITECTURES.get(processor, processor)
+    return system, PROCESSORS.get(processor, processor)
 
 
 def host_image(snapshot: Snapshot, path: Path) -> "Image | None":
@@ -294,9 +288,9 @@ def _places(snapshot: Snapshot, project: Path, listed: tuple[Build, ...]) -> lis
 def _build(artifact: Artifact) -> Build | None:
     triple, minimum_libc = artifact.target.triple or "", artifact.target.minimum_libc
     processor, _, rest = triple.partition("-")
-    if processor not in _ARCHITECTURES or rest not in _SYSTEMS:
+    if processor not in PROCESSORS or rest not in SYSTEMS:
         return None
-    (system, libc), arch = _SYSTEMS[rest], _ARCHITECTURES[processor]
+    (system, libc), arch = SYSTEMS[rest], PROCESSORS[processor]
     return Build(
         artifact.index,
         triple,
