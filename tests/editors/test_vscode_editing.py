@@ -108,11 +108,16 @@ def test_commands_headers_and_consent(window):
         editor.page.locator(".squiggly-error").first.wait_for()
 
         editor.command("Testing: Focus on Test Explorer View")
-        files = editor.page.locator('.test-explorer .monaco-list-row[aria-level="1"]', has_text="commands/")
-        write(editor.scratch / "outside/extra.aug", "// >>> 1\n").parent.rename(root / "src/more")
-        editor.expect(files).to_contain_text(["src/api.aug", "src/more/extra.aug", "src/scratch.aug"])
-        (root / "src/more").rename(editor.scratch / "outside")
-        editor.expect(files).to_have_count(2)
+        files = '.test-explorer .monaco-list-row[aria-level="1"]'
+        editor.sees(files, "commands/src/api.aug")
+        # VS Code may fail to watch the folders of a project that was copied in after it started. The top one is safe.
+        outside, inside = editor.scratch / "outside", editor.workspace / "moved"
+        write(outside / "extra.aug", "// >>> 1\n")
+        write(outside / "export.aug", "")
+        outside.rename(inside)
+        editor.sees(files, "moved/extra.aug")
+        inside.rename(outside)
+        editor.sees_no(files, "moved/extra.aug")
 
 
 def test_a_rename_follows_the_unsaved_text_of_the_adapter(window):

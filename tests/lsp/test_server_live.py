@@ -6,7 +6,7 @@ import pytest
 
 from support.lsp import Editor, ServerError, uri_of
 from support.lsp_processes import descendants, eventually, running
-from support.projects import TENSOR, copy_example, described, edit, lay_out
+from support.projects import TENSOR, copy_example, described, edit, lay_out, write
 from support.unhurried import UNHURRIED, UNHURRIED_CASES
 
 ADDS = "src/api.aug:add:lengths:adds_item_by_item"
@@ -61,6 +61,14 @@ def test_hints_stay_on_their_lines_while_their_cases_wait_to_run_again(root):
         shows(editor, api, hint)
         editor.replace(api, "\ntest add:", ENDLESS.replace("sum", "values") + "\ntest add:")
         assert editor.hints(api).count(hint) == 1
+
+
+def test_cases_are_listed_from_the_disk_as_it_is_now(root):
+    with Editor(root, options={"liveEvaluation": False}) as editor:
+        before = len(editor.command("listCases"))
+        for count in (1, 2, 3):
+            write(root / f"src/more{count}/extra.aug", "// >>> 1\n")
+            assert len(editor.command("listCases")) == before + count
 
 
 def test_lenses_and_commands_work_with_live_evaluation_off(root):
