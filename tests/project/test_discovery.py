@@ -16,7 +16,7 @@ def touch(root, *names):
 
 def found(root):
     packages = packages_under(Snapshot(), root)
-    return [(item.kind, os.path.relpath(item.only or item.root, root)) for item in packages]
+    return [(item.kind, os.path.relpath(item.only or item.root, root).replace(os.sep, "/")) for item in packages]
 
 
 @pytest.mark.parametrize(
