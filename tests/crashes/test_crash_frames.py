@@ -113,7 +113,8 @@ def test_the_line_is_a_related_location_of_the_report(root):
 def test_without_debug_information_the_functions_are_named(tmp_path):
     finding = crash_of(built(tmp_path, "demo.c", C, "cc"), "act(how=1)")
     assert native_notes(finding) == []
-    assert finding.help == (
+    # qemu prints a line of its own about the signal.
+    assert finding.help.partition("\nthe output was:\nqemu: ")[0] == (
         "it crashed in `peek` (libdemo.so), called from `demo_act_v1` (libdemo.so); "
         "build with `-g` for their files and lines"
     )
