@@ -73,6 +73,25 @@ def test_an_incremental_parse_equals_a_fresh_one(versions):
     assert contents(parse(before, second)) == contents(parse(before, first)) == contents(first)
 
 
+@settings(max_examples=200)
+@given(edits(), edits(), st.integers(0, 3))
+def test_edits_that_lie_far_apart_are_parsed_as_if_afresh(top, bottom, inner):
+    def text(version):
+        kept = [f"f{n}(int a) returns int:\n    return a + {n + version * (n == 9 * inner)}\n" for n in range(1, 30)]
+        return b"\n".join([top[version], "".join(kept).encode(), bottom[version]])
+
+    before, after = source_of(text(0)), source_of(text(1))
+    assert contents(parse(after, parse(before, keep_tree=True))) == contents(parse(after))
+
+
+def test_the_text_between_two_edits_is_not_parsed_again():
+    kept = "".join(f"f{n}(int a) returns int:\n    return a + {n}\n" for n in range(50)).encode()
+    old, new = b"a = 1\n" + kept + b"b = 2\n", b"a = 10\n" + kept + b"b = 20\n"
+    assert trees.is_small_edit(old, new)
+    items = trees.edited(trees.sound_tree(old), old, new).root_node.named_children
+    assert 2 <= sum(item.has_changes for item in items) <= 4 < len(items)
+
+
 def check_typing(text):
     """Drives tree-sitter as an editor does, which reuses trees that have errors too."""
     parser = Parser(trees.LANGUAGE)

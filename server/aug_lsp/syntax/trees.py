@@ -8,6 +8,8 @@ from aug_lsp.syntax import _grammar
 LANGUAGE = Language(_grammar.language())
 
 _CHUNK = 1 << 16
+_LANDMARK_BYTES = 128
+_MOST_SPLITS = 3
 
 
 def sound_tree(data: bytes, old: Tree | None = None) -> Tree | None:
@@ -34,16 +36,34 @@ def _stop_at_error(_offset: int, has_error: bool) -> bool:
 
 def is_small_edit(old: bytes, new: bytes) -> bool:
     """Whether an incremental parse pays. Over a changed range it is slower than a fresh one."""
-    start, _, end = changed_range(old, new)
-    return 2 * (end - start) <= len(new)
+    return 2 * sum(len(written) for _, _, written in _changes(old, new)) <= len(new)
 
 
 def edited(tree: Tree, old: bytes, new: bytes) -> Tree:
-    """Copies the tree of `old` and marks the range that differs in `new`, for incremental parsing."""
-    start, old_end, new_end = changed_range(old, new)
+    """Copies the tree of `old` and marks the ranges that differ in `new`, for incremental parsing."""
     copy = tree.copy()
-    copy.edit(start, old_end, new_end, _point(old, start), _point(old, old_end), _point(new, new_end))
+    # The last one goes first, so that the offsets of the others stay valid.
+    for start, end, written in reversed(_changes(old, new)):
+        new_end = start + len(written)
+        copy.edit(start, end, new_end, _point(old, start), _point(old, end), _point(old[:start] + written, new_end))
     return copy
+
+
+def _changes(old: bytes, new: bytes, offset: int = 0, splits: int = _MOST_SPLITS) -> list[tuple[int, int, bytes]]:
+    """Ranges of `old`, in order, each with the text that replaces it.
+
+    A rename or several cursors change places that lie far apart. So a changed range is split at a piece from its
+    middle that the new text has just once.
+    """
+    start, old_end, new_end = changed_range(old, new)
+    old, new, offset = old[start:old_end], new[start:new_end], offset + start
+    middle = len(old) // 2
+    landmark = old[middle : middle + _LANDMARK_BYTES]
+    if splits and len(landmark) == _LANDMARK_BYTES and new.count(landmark) == 1:
+        found = new.find(landmark)
+        before = _changes(old[:middle], new[:found], offset, splits - 1)
+        return before + _changes(old[middle:], new[found:], offset + middle, splits - 1)
+    return [(offset, offset + len(old), new)] if old or new else []
 
 
 def _point(data: bytes, offset: int) -> tuple[int, int]:
