@@ -5,7 +5,6 @@ from collections.abc import Sequence
 
 from aug_lsp.base.diagnostics import Diagnostic
 from aug_lsp.base.wording import counted, listing
-from aug_lsp.cli import inputs
 from aug_lsp.cli.exit_status import CLEAN, FAILED, CannotRun
 from aug_lsp.cli.report import Report, fails, print_report, tally
 from aug_lsp.cli.terminal import printable, shown_path
@@ -25,16 +24,14 @@ _MODULES_FOR_TWO_CORES = 24
 
 def check(
     snapshot: Snapshot,
-    paths: Sequence[str],
+    packages: Sequence[Package],
     *,
-    exclude: Sequence[str] = (),
     format_name: str = "full",
     fix: bool = False,
     unsafe_fixes: bool = False,
     diff: bool = False,
 ) -> int:
     """Prints the report or the patch, and returns the exit status."""
-    packages = inputs.select_packages(snapshot, paths, exclude)
     if diff:
         if format_name != "full":
             raise CannotRun("--diff prints a patch, so it cannot be combined with --format")

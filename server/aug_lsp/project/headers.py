@@ -41,15 +41,17 @@ def header_files(snapshot: Snapshot, package: Package) -> HeaderFiles:
     return _headers_under(snapshot, package.root)
 
 
-def expect_headers(snapshot: Snapshot, folder: Path) -> None:
-    """Starts libclang if the folder looks like a package with C. It reads no file, so that it can come first."""
+def expect_headers(snapshot: Snapshot, folder: Path) -> bool:
+    """Starts libclang if the folder looks like a package with C, and says so. It reads no file."""
     if not is_file(snapshot, folder / DESCRIPTOR):
-        return
+        return False
     names = (name for place in (NATIVE_FOLDER, f"{NATIVE_FOLDER}/src") for name in names_in(snapshot, folder / place))
     if _headers_under(snapshot, folder).public or any(name.endswith((".c", ".cc", ".cpp", ".m")) for name in names):
         from aug_lsp.contract.header.isolation import start_early
 
         start_early()
+        return True
+    return False
 
 
 @query

@@ -1,10 +1,13 @@
 """`aug-lsp --check`."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from typing import TYPE_CHECKING, Any
 
-from aug_lsp.cli.inputs import existing_path
+from aug_lsp.base.cancellation import Interrupted, cancellable
+from aug_lsp.cli.inputs import existing_path, select_packages
 from aug_lsp.project.headers import expect_headers
+from aug_lsp.project.packages import Package
 from aug_lsp.project.snapshot import Snapshot
 
 if TYPE_CHECKING:
@@ -40,10 +43,24 @@ def run_without_options(paths: Sequence[str]) -> int:
     return _check(Snapshot(), paths or ["."])
 
 
-def _check(snapshot: Snapshot, paths: Sequence[str], **options: Any) -> int:
-    for name in paths:
-        expect_headers(snapshot, existing_path(name))
-    # Only now, so that libclang loads in its own process while this one imports the rules.
+def _check(snapshot: Snapshot, paths: Sequence[str], exclude: Sequence[str] = (), **options: Any) -> int:
+    expects_c = [expect_headers(snapshot, existing_path(name)) for name in paths]
+    packages = select_packages(snapshot, paths, exclude)
+    if packages and any(expects_c):
+        _begin_reading_adapter(snapshot, packages[0])
+    # Only now, so that libclang works in its own process while this one imports the rules.
     from aug_lsp.cli.checking import check
 
-    return check(snapshot, paths, **options)
+    return check(snapshot, packages, **options)
+
+
+def _begin_reading_adapter(snapshot: Snapshot, package: Package) -> None:
+    """Sends libclang the check's first request, and does not wait. The check takes the reply when it asks the same."""
+    from aug_lsp.contract.header.isolation import is_reading
+    from aug_lsp.project.native_code import adapter_sources
+
+    if package.is_editable and adapter_sources(snapshot, package):
+        from aug_lsp.semantics.native.headers.sources import source_report
+
+        with suppress(Interrupted), cancellable(when=is_reading):
+            source_report(snapshot, package)

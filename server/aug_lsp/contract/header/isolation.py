@@ -9,7 +9,7 @@ import threading
 import time
 from contextlib import suppress
 
-from aug_lsp.base.cancellation import keep_waiting, spend_patience
+from aug_lsp.base.cancellation import checkpoint, keep_waiting, spend_patience
 from aug_lsp.contract.header.model import OUT_OF_TIME, STILL_READING, Reply, Request
 from aug_lsp.contract.header.standard import PRELUDE
 from aug_lsp.process import messages
@@ -33,6 +33,11 @@ def start_early() -> None:
     """Lets libclang load while we do other work."""
     with _lock, suppress(OSError):  # `read_header` tries again, and says what failed.
         _running_child()
+
+
+def is_reading() -> bool:
+    """Whether a request has been sent whose reply nobody has taken yet."""
+    return _child is not None and _child.read is not None
 
 
 def stop_early() -> None:
@@ -60,6 +65,7 @@ def read_header(request: Request, seconds: float) -> tuple[Reply, float]:
 
 def _await(request: Request, seconds: float) -> "tuple[Reply, _Read]":
     child, read = _begin(request, seconds)
+    checkpoint()
     while (reply := read.poll(child.worker)) is None:
         if not keep_waiting(read.seconds):
             return STILL_READING, read
