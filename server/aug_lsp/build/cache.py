@@ -6,9 +6,9 @@ import sys
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
-from hashlib import sha256
 from pathlib import Path
 
+from aug_lsp.base.digests import sha256_of
 from aug_lsp.build.errors import CannotBuild
 from aug_lsp.build.progress import QUIET, Progress
 from aug_lsp.project.snapshot import describe_os_error
@@ -34,7 +34,7 @@ def last_built(root: Path) -> Path:
 
 def digest(*values: object) -> str:
     """A short name for plain values."""
-    return sha256(ascii(values).encode()).hexdigest()[:12]
+    return sha256_of(ascii(values).encode())[:12]
 
 
 @contextmanager

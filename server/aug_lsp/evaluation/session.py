@@ -31,6 +31,7 @@ from aug_lsp.project.settings import settings
 from aug_lsp.project.snapshot import Snapshot, read
 from aug_lsp.rules.eval.failures import UNSUPPORTED
 from aug_lsp.rules.rejections import rejections
+from aug_lsp.semantics.names.import_order import import_rank
 from aug_lsp.semantics.names.imports import imported_files
 from aug_lsp.semantics.native.bindings import bindings
 
@@ -167,6 +168,7 @@ class Session:
             self._warm.add(path)
             pending += imported_files(self._snapshot, path)
             rejections(self._snapshot, path)
+            import_rank(self._snapshot, path)
             if name := next(iter(bindings(self._snapshot, path)), None):
                 refusal(self._snapshot, path, name)
                 choice = own_library(self._snapshot, package_of(self._snapshot, path), project)

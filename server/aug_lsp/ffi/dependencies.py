@@ -3,8 +3,9 @@
 import ctypes
 import os
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
+from functools import cache
 from pathlib import Path
 
 from aug_lsp.ffi.link_map import Loaded, hidden, loaded_objects, program_rpath
@@ -27,11 +28,12 @@ class Dependencies:
     def __init__(self, paths: Sequence[Path]) -> None:
         self._paths = paths
         self._before = loaded_objects()
+        self._after: list[Loaded] = []
         self._wanted: dict[str, str | None] = {}
         """For each name the file that the system's loader finds, if it finds one."""
         self._loader_failure: str | None = None
         self._hidden: list[Loaded] = []
-        loader = _loader_among(self._before)
+        loader = _system_loader()
         try:
             for path in paths if loader else ():
                 listed = _list_dependencies(str(loader), path).items()
@@ -45,11 +47,12 @@ class Dependencies:
         with hidden([] if self._loader_failure else filter(self._is_in_the_way, self._before)) as self._hidden:
             self._load_ahead_of_pythons_rpath()
             yield
-        _brought_by_packages.update(set(loaded_objects()).difference(self._before))
+        self._after = loaded_objects()
+        _brought_by_packages.update(set(self._after).difference(self._before))
 
     def differences(self) -> Iterator[str]:
         """After loading: a sentence, without its full stop, for each dependency that is not the expected file."""
-        subject, now = self._paths[0].name, loaded_objects()
+        subject, now = self._paths[0].name, self._after or loaded_objects()
         if self._loader_failure:
             yield f"{subject} may have got Python's libraries, since the system's loader {self._loader_failure}"
         for name, wanted in self._wanted.items():
@@ -84,15 +87,16 @@ class Dependencies:
 
 def dependency_files(path: Path) -> dict[str, str | None]:
     """The file for each direct or indirect dependency of a library, by name. Empty if the loader cannot say."""
-    loader = _loader_among(loaded_objects())
+    loader = _system_loader()
     try:
         return _list_dependencies(loader, path) if loader and path.is_file() else {}
     except CommandError:
         return {}
 
 
-def _loader_among(loaded: Iterable[Loaded]) -> str | None:
-    return next((each.path for each in loaded if each.name.startswith("ld-linux")), None)
+@cache
+def _system_loader() -> str | None:
+    return next((each.path for each in loaded_objects() if each.name.startswith("ld-linux")), None)
 
 
 def _list_dependencies(loader: str, path: Path) -> dict[str, str | None]:

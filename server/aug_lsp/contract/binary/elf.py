@@ -3,6 +3,7 @@
 import re
 import struct
 from collections.abc import Iterable, Iterator
+from functools import cache
 from itertools import islice
 from typing import Any
 
@@ -41,6 +42,8 @@ _Versions = dict[int, tuple[str, str]]
 
 def read_elf(window: Window) -> Image:
     elf: Any = ELFFile(window.as_stream())
+    # pyelftools would parse every section header a second time for the dynamic segment.
+    elf.get_section = cache(elf.get_section)
     arch = _architecture(elf)
     if elf.elfclass != 64 or not elf.little_endian:
         arch += f" ({elf.elfclass}-bit)" if elf.little_endian else " (big-endian)"

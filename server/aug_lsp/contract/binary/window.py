@@ -10,6 +10,8 @@ from typing import IO, Any
 
 from aug_lsp.contract.binary.model import Damaged
 
+_SMALL_BYTES = 256 * 2**10
+
 
 class Window(io.RawIOBase):
     """A byte range of a file. It is read, not mapped: a build that truncates a mapped file would crash us."""
@@ -62,7 +64,12 @@ class Window(io.RawIOBase):
         return self._position
 
     def as_stream(self) -> Any:
-        """Rewinds and returns the window, untyped, for libraries whose annotations ask for a buffered file."""
+        """A stream of its bytes, untyped, for libraries whose annotations ask for a buffered file.
+
+        They read a field at a time, so a small window is read whole.
+        """
+        if self.size <= _SMALL_BYTES:
+            return io.BytesIO(self.head(self.size))
         self.seek(0)
         return self
 
