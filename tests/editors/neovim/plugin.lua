@@ -46,6 +46,12 @@ steps.open("src/api.aug")
 
 vim.cmd("AugTrustLibrary .aug-build/lib/libtensor.so")
 steps.hears('libtensor.so"? Its code will run as you')
+-- neovim sends its answer a moment after it has shown the question.
+steps.eventually("the consent", function()
+  local client = vim.lsp.get_clients({ bufnr = 0 })[1]
+  local reply = client:request_sync("augLsp/status", { uri = vim.uri_from_bufnr(0) }, 60000, 0)
+  return reply ~= nil and reply.result ~= nil and reply.result.trusted
+end)
 vim.cmd("AugEval sum(tensor=tensor(values=[1.0]))")
 steps.hears("1.0 (with .aug-build/lib/libtensor.so)")
 
