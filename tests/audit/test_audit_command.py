@@ -18,8 +18,9 @@ int64_t demo_length_v1(const char *text, uint64_t) { return strlen(text); }
 int64_t demo_size_v1(const char *, uint64_t size) { return size; }
 int64_t demo_count_v1(const char *const *, const uint64_t *, uint64_t count) { return count; }
 int64_t demo_slow_v1(int64_t value) { usleep(300000); return value; }
-int64_t demo_once_v1(int64_t value) { static int calls; if (calls++) abort(); return value; }
-int64_t demo_stuck_v1(int64_t value) { static int calls; while (calls) pause(); calls++; return value; }
+// These two keep a block, so the audit repeats them a second time however slow the machine is.
+int64_t demo_once_v1(int64_t value) { static Box *kept; if (kept) abort(); kept = box(1); return value; }
+int64_t demo_stuck_v1(int64_t value) { static Box *kept; while (kept) pause(); kept = box(1); return value; }
 int64_t demo_hurried_v1(const char *text, uint64_t size) {
     static int calls;
     static bool is_guarded = (uintptr_t)(text + size) % getpagesize() == 0;

@@ -203,6 +203,18 @@ def test_a_leak_fails_a_strict_run(leaky):
     assert Audited(leaky.root, "--strict", "--case=mapped").status == 1
 
 
+def test_an_occasional_leak_is_found_after_a_delayed_first_call(tmp_path):
+    code = """
+    int64_t demo_seldom_v1(int64_t key) {
+        static int calls;
+        if (!calls++) usleep(5000);
+        if (calls % 8 == 0) strdup("lost");
+        return key;
+    }"""
+    audited = Audited(package(tmp_path, code, [direct("seldom", key="i64")], {"seldom": "seldom(key=1)"}))
+    assert audited.about("seldom")["code"] == "promise/leak"
+
+
 def test_caches_pools_and_threads_are_no_leaks(tmp_path):
     audited = Audited(package(tmp_path, HONEST, HONEST_FUNCTIONS, HONEST_CASES))
     assert audited.said == []

@@ -23,9 +23,11 @@ from aug_lsp.replay.observations import Entered, Event, Left
 from aug_lsp.replay.program import Call, Program, failing_allocation, passed_as
 from aug_lsp.replay.run import Functions, Replay, replay
 
-# The least repetitions in each stretch. A quick program gets more, which shows a leak that is not in every call.
+# The least repetitions in each stretch.
 _STRETCHES = (1, 1, 2, 4, 8, 16)
-_LONGEST_STRETCH, _STRETCH_SECONDS = 32, 0.002
+# A short program gets more, which shows a leak that is not in every call. Its calls are counted instead of timed, so
+# that a busy machine finds what an idle one does. Only a stretch of slow calls is cut short.
+_LONGEST_STRETCH, _CALLS_IN_STRETCH, _SLOW_STRETCH_SECONDS = 32, 128, 0.2
 # After these stretches, memory is searched for lost blocks.
 _SEARCHED_STRETCHES = (2, len(_STRETCHES) - 1)
 # A byte that was written equals this many fills in a row once in 10^14 times.
@@ -58,7 +60,7 @@ class Repeats:
         self._deadline = time.monotonic() + seconds
         self._late = time.monotonic() + seconds * _TIME_SHARE
         self._longest = 0.0
-        self._stretch_seconds = _STRETCH_SECONDS
+        self._wanted_repetitions = min(_CALLS_IN_STRETCH // max(len(program.calls), 1), _LONGEST_STRETCH)
         self._count = 0
         # The watcher's mark for a call is `_first_mark + repetition * _stride + position`.
         self._stride = len(program.steps) + 1
@@ -70,7 +72,7 @@ class Repeats:
 
     def glance(self, seeks_leaks: bool) -> list[Leak | Unwritten]:
         """The lost blocks and unwritten results, from as few repetitions as can show them. It needs the watcher."""
-        self._stretch_seconds = 0
+        self._wanted_repetitions = 0
         lost = self._lost_memory()[0] if seeks_leaks else []
         return [*lost, *self._unwritten_results()]
 
@@ -108,8 +110,8 @@ class Repeats:
         return [], True
 
     def _stretch(self, least: int) -> int:
-        count, end = 0, time.monotonic() + self._stretch_seconds
-        while self._has_time() and (count < least or (count < _LONGEST_STRETCH and time.monotonic() < end)):
+        count, end = 0, time.monotonic() + _SLOW_STRETCH_SECONDS
+        while self._has_time() and (count < least or (count < self._wanted_repetitions and time.monotonic() < end)):
             self._repeat()
             count += 1
         return count
