@@ -41,6 +41,7 @@ def test_an_unreadable_file_is_the_only_finding(configuration):
         TEXT.replace("\n", "\r\n"),
         TEXT.replace("\n", "\r\r\n"),
         TEXT.encode("utf-8-sig"),
+        f"\ufeff\ufeff{TEXT}\ufeff\n",
         f"# café\n{TEXT}".encode("latin-1"),
         f"# one\r# two\n{TEXT}",
     ],

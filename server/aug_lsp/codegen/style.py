@@ -4,7 +4,7 @@ from pathlib import Path
 
 from msgspec import Struct
 
-from aug_lsp.project.main_yaml import top_level_value
+from aug_lsp.project.main_yaml import configuration
 from aug_lsp.project.packages import module, package_of, source_tree
 from aug_lsp.project.snapshot import Snapshot
 from aug_lsp.syntax import nodes
@@ -30,7 +30,7 @@ def block_style(snapshot: Snapshot, path: Path) -> BlockStyle:
 
 
 def configured_style(snapshot: Snapshot, root: Path, otherwise: BlockStyle) -> BlockStyle:
-    blocks, indentation = (top_level_value(snapshot, root, key) for key in ("block_style", "indentation"))
+    blocks, indentation = map(configuration(snapshot, root).text, ("block_style", "indentation"))
     return BlockStyle(
         {"braces": True, "indent": False}.get(blocks, otherwise.braces),
         {"tabs": "\t", "spaces": otherwise.step.strip("\t") or _SPACES}.get(indentation, otherwise.step),

@@ -1,7 +1,6 @@
 """Chooses the files to load for a package, without loading them."""
 
 import os
-import re
 import sys
 from collections.abc import Sequence
 from pathlib import Path
@@ -16,7 +15,8 @@ from aug_lsp.project.dependencies import all_dependencies
 from aug_lsp.project.deployment import deployments
 from aug_lsp.project.layout import SETTINGS
 from aug_lsp.project.libraries import binary, descriptor_symbols, host_image, libraries, loadable, named_by_user
-from aug_lsp.project.main_yaml import list_items
+from aug_lsp.project.main_yaml import configuration
+from aug_lsp.project.main_yaml_keys import LIBRARY_NAME
 from aug_lsp.project.native import is_native
 from aug_lsp.project.packages import Package, enclosing_package, source_tree
 from aug_lsp.project.settings import is_built_here, settings, settings_file
@@ -81,13 +81,12 @@ def own_library_among(snapshot: Snapshot, package: Package, files: Sequence[Path
 @query
 def program_libraries(snapshot: Snapshot, project: Package) -> Choice:
     """The `libraries` of main.yaml, which provide plain externs: those in `library_paths`, and the system's."""
+    configured = configuration(snapshot, project.root)
     # The compiler refuses any other name, which here could pass for a path or an option.
-    names = [name for name in list_items(snapshot, project.root, "libraries") if re.fullmatch(r"[\w.+-]+", name)]
+    names = [item.text for item in configured.items("libraries") if LIBRARY_NAME.accepts(item.text)]
     if not names:
         return Choice()
-    folders = [
-        Path(os.path.normpath(project.root / each)) for each in list_items(snapshot, project.root, "library_paths")
-    ]
+    folders = [Path(os.path.normpath(project.root / item.text)) for item in configured.items("library_paths")]
     suffixes = (".dylib" if sys.platform == "darwin" else ".so", ".a")
     found = {}
     for name in names:

@@ -52,7 +52,8 @@ def url_alias(url: str) -> str:
 def declared_dependencies(snapshot: Snapshot, root: Path) -> Mapping[str, str]:
     """Each alias with its specifier."""
     found = manifest(snapshot, root)
-    return {**configuration(snapshot, root).packages, **(found.dependencies if found else {})}
+    configured = {alias: entry.text for alias, entry in configuration(snapshot, root).packages().items()}
+    return {**configured, **(found.dependencies if found else {})}
 
 
 def reference(snapshot: Snapshot, package: Package, name: str, quoted: bool) -> Reference | None:

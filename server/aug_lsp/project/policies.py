@@ -6,12 +6,9 @@ from pathlib import Path
 from msgspec import Struct
 
 from aug_lsp.base.memo import query
-from aug_lsp.base.text import Location, Source
-from aug_lsp.project.layout import CONFIGURATION
-from aug_lsp.project.main_yaml import block_lines, unquoted
-from aug_lsp.project.snapshot import Snapshot, read
-
-_DEPENDENCY_RULE = r"([\w./*-]+)\s*+:\s*+([\w./*, -]*)"
+from aug_lsp.base.text import Location
+from aug_lsp.project.main_yaml import configuration
+from aug_lsp.project.snapshot import Snapshot
 
 
 class DependencyRule(Struct, frozen=True):
@@ -32,24 +29,20 @@ class Policies(Struct, frozen=True):
 
 @query
 def policies(snapshot: Snapshot, root: Path) -> Policies:
-    source = read(snapshot, root / CONFIGURATION)
-    if not isinstance(source, Source):
-        return Policies()
+    configured = configuration(snapshot, root)
+    strict, comments = configured.first("strict_modules"), configured.first("spec", "require_comments")
+    rules = []
+    for item in configured.items("module_dependencies"):
+        from aug_lsp.project.main_yaml_keys import DEPENDENCY_RULE
 
-    def line(number: int) -> Location:
-        return Location(source.path, source.lines.start(number), source.lines.end(number))
-
-    strict, rules, comments = None, [], None
-    for number, section, text in block_lines(source):
-        key, _, value = (unquoted(part.strip()) for part in text.partition(":"))
-        if (section, key, value) == ("", "strict_modules", "true"):
-            strict = line(number)
-        elif (section, key) == ("spec", "require_comments") and value in ("public", "all"):
-            comments = value, line(number)
-        elif section == "module_dependencies" and (rule := re.fullmatch(_DEPENDENCY_RULE, unquoted(text[1:].strip()))):
+        if rule := re.fullmatch(DEPENDENCY_RULE.pattern, item.text):
             allowed = tuple(filter(None, map(str.strip, rule[2].split(","))))
-            rules.append(DependencyRule(rule[1], allowed, line(number)))
-    return Policies(strict, tuple(rules), comments)
+            rules.append(DependencyRule(rule[1], allowed, item.location))
+    return Policies(
+        strict.location if strict and strict.text == "true" else None,
+        tuple(rules),
+        (comments.text, comments.location) if comments and comments.text in ("public", "all") else None,
+    )
 
 
 def matches(pattern: str, folder: str) -> bool:

@@ -6,6 +6,7 @@ from aug_lsp.base.graphs import components
 from aug_lsp.project.dependencies import all_dependencies
 from aug_lsp.project.headers import NATIVE_FOLDER, header_files
 from aug_lsp.project.libraries import libraries, unbuilt_libraries
+from aug_lsp.project.main_yaml import Configuration, configuration
 from aug_lsp.project.packages import Package, module, package_of, source_tree
 from aug_lsp.project.settings import settings
 from aug_lsp.project.snapshot import Snapshot, Unreadable, names_in, read
@@ -37,6 +38,10 @@ def has_definition_faults(snapshot: Snapshot, package: Package) -> bool:
     from aug_lsp.semantics.native.headers.sources import source_report
 
     return source_report(snapshot, package).has_faults or bool(uncompiled_definitions(snapshot, package))
+
+
+def has_main_yaml(snapshot: Snapshot, package: Package) -> bool:
+    return package.is_editable and package.kind != "loose" and configuration(snapshot, package.root) != Configuration()
 
 
 def has_descriptor_faults(snapshot: Snapshot, package: Package) -> bool:

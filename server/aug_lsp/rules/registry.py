@@ -86,6 +86,7 @@ PACKAGE_CHECKS = (
     Check("manifest.files:check_files"),
     Check("manifest.installing:check_installing"),
     Check("manifest.invalid_manifest:check_manifest"),
+    Check("manifest.main_yaml:check_main_yaml", when=conditions.has_main_yaml),
     Check("manifest.settings:check_configuration"),
     Check("symbol.providers:check_providers", when=all_dependencies),
     Check("symbol.releases:check_releases"),

@@ -93,5 +93,5 @@ def _place(snapshot: Snapshot, project: Package, packages: tuple[Package, ...]) 
         if dependency(snapshot, project, alias, False) in packages:
             if found and alias in found.dependencies:
                 return found.document.locate_key(("dependencies", alias))
-            return configuration(snapshot, project.root).locations[alias]
+            return configuration(snapshot, project.root).packages()[alias].key.location
     return found.document.anchor(("name",)) if found else Location(project.root / MAIN, 0, 0)

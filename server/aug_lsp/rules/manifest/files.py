@@ -1,7 +1,6 @@
 """The manifest against the files around it."""
 
 import os
-import re
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -11,7 +10,6 @@ from aug_lsp.base.wording import closest, did_you_mean
 from aug_lsp.contract.json.document import JsonDocument
 from aug_lsp.contract.json.edits import set_member
 from aug_lsp.contract.json.faults import change_to, shown
-from aug_lsp.contract.json.schema import load
 from aug_lsp.contract.manifest import Manifest
 from aug_lsp.project.dependencies import declared_dependencies
 from aug_lsp.project.layout import DESCRIPTOR, EXPORT, MANIFEST
@@ -21,7 +19,6 @@ from aug_lsp.project.packages import Package
 from aug_lsp.project.snapshot import FileKind, Snapshot, Unreadable, exists, file_kind, is_file, names_in, read
 from aug_lsp.rules.json_files import manifest_of
 from aug_lsp.rules.manifest.invalid_manifest import BINDINGS, JSON
-from aug_lsp.rules.manifest.settings import PACKAGES
 from aug_lsp.rules.rule import Rule
 
 SOURCE = Rule(
@@ -105,15 +102,12 @@ def check_aliases(snapshot: Snapshot, package: Package) -> Iterator[Diagnostic]:
     """Checks the dependency aliases of the manifest, and those of main.yaml that it does not override."""
     if package.kind == "loose":
         return
-    found, configured = manifest(snapshot, package.root), configuration(snapshot, package.root)
-    for alias, specifier in declared_dependencies(snapshot, package.root).items():
+    found, configured = manifest(snapshot, package.root), configuration(snapshot, package.root).packages()
+    for alias in declared_dependencies(snapshot, package.root):
         if found is not None and alias in found.dependencies:
             place = found.document.locate_key(("dependencies", alias))
         else:
-            place = configured.locations[alias]
-            rule = load("manifest")["properties"]["dependencies"]["additionalProperties"]
-            if specifier and not re.match(rule["pattern"], specifier):
-                yield PACKAGES.at(place, f"the source of {shown(alias)} {rule['patternErrorMessage']}")
+            place = configured[alias].key.location
         names = names_in(snapshot, package.source_root)
         if clash := next((name for name in (f"{alias}.aug", alias) if name in names), None):
             message = f"the alias {shown(alias)} clashes with {shown(clash)} in the source folder"

@@ -108,7 +108,7 @@ def resolve_source(snapshot: Snapshot, importer: Path, segments: list[str], quot
     for parent in (here, package.source_root) if len(segments) == 1 else (package.source_root,):
         if names_in(snapshot, parent).get(first) is FileKind.FOLDER and not is_skipped(first):
             return _descend(snapshot, parent / first, segments)
-    may_be_alias = package.kind == "loose" or not configuration(snapshot, package.root).complete
+    may_be_alias = package.kind == "loose" or configuration(snapshot, package.root).may_hide(first)
     return UNKNOWN if may_be_alias else Unresolved("missing", 0, here)
 
 
