@@ -90,6 +90,11 @@ def test_only_the_end_of_the_output_and_a_limited_stack_are_read():
     assert len(stack) == 64
 
 
+def test_a_failed_assertion_of_macos_is_quoted():
+    said = read(b"Assertion failed: (size(box) > 0), function act, file demo.c, line 7.\n")
+    assert said.cause == "died of a failed C assertion (`size(box) > 0`)"
+
+
 def test_text_that_only_looks_like_a_report_is_not_believed():
     assert read_last_words(ADDRESS + UNDEFINED + PANIC + EXCEPTION, is_sanitized=False, has_aborted=False) is None
 

@@ -10,6 +10,7 @@ from aug_lsp.contract.entries import Entries
 from aug_lsp.contract.kinds import Kind
 from aug_lsp.ffi.errors import NativeContractError, Unavailable
 from aug_lsp.ffi.library import open_library
+from aug_lsp.ffi.load_errors import loading_failure
 from support.specimen import BOX, ENTRIES, bind, build_library, counter, entry, view
 from support.tools import require
 
@@ -90,6 +91,19 @@ def test_a_missing_dependency_is_named_and_may_be_given_in_any_order(tmp_path):
     assert "needs `libinner.so`, which was not found" in reason(outer)
     both = open_library([outer, inner])
     assert (counter(both, "outer"), counter(both, "inner")) == (42, 41)
+
+
+@pytest.mark.parametrize(
+    ("complaint", "said"),
+    [
+        ("Library not loaded: @rpath/libcore.dylib\n  Referenced from: <1> /a", "needs `@rpath/libcore.dylib`, "),
+        ("symbol not found in flat namespace '_core'", "uses `core`, "),
+        ("Symbol not found: _core\n  Referenced from: <1> /a\n  Expected in:     <2> /b", "uses `core`, "),
+    ],
+)
+def test_the_complaints_of_dyld_are_reworded(tmp_path, complaint, said):
+    path = build_library(tmp_path / "libone.so", source(tmp_path, "one.c", "int one(void) { return 1; }"))
+    assert said in str(loading_failure(path, OSError(f"dlopen({path}, 0x0006): {complaint}")))
 
 
 def test_plain_externs_come_from_the_library_or_the_system(library):

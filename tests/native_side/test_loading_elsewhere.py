@@ -7,6 +7,8 @@ import shutil
 import pytest
 
 from aug_lsp.contract.binary import model
+from aug_lsp.contract.binary.reader import read_binary
+from aug_lsp.evaluation.preparing import relies_on_programs_path
 from aug_lsp.project.snapshot import Snapshot
 from support.artifacts import ARTIFACT, set_artifact, shared, static
 from support.installing import install
@@ -180,6 +182,20 @@ def test_mach_o_dependencies(tmp_path, name, is_listed, said):
     lib = root / ARTIFACT / "lib"
     dylib(lib / "libdemo.so", USES_CORE, dylib(lib / "libcore.so", CORE, name=name))
     assert [said in line for line in told(root)] == [True] * bool(said)
+
+
+@pytest.mark.parametrize(
+    ("name", "flags", "relies"),
+    [
+        ("@rpath/libcore.so", (), True),
+        ("@rpath/libcore.so", ("-Wl,-rpath,@executable_path/lib",), True),
+        ("@rpath/libcore.so", ("-Wl,-rpath,@loader_path",), False),
+        ("@loader_path/libcore.so", (), False),
+    ],
+)
+def test_a_dylib_that_needs_a_programs_search_path_is_known_before_loading(tmp_path, name, flags, relies):
+    library = dylib(tmp_path / "libdemo.so", USES_CORE, dylib(tmp_path / "libcore.so", CORE, name=name), *flags)
+    assert relies_on_programs_path(read_binary(library).images[0]) is relies
 
 
 def test_a_shipped_libcxx_on_macos(tmp_path):

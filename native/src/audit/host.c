@@ -5,6 +5,10 @@
 #include <sys/mman.h>
 #ifdef __APPLE__
 #include <xlocale.h>
+/* A page that macOS has compressed is no longer in core. */
+#define HAS_CONTENT (MINCORE_INCORE | MINCORE_PAGED_OUT)
+#else
+#define HAS_CONTENT 1
 #endif
 
 #include "aug_native.h"
@@ -38,5 +42,5 @@ AUG_EXPORT const char *aug_lsp_locale(void) {
 /* A new page takes up no memory until it is read or written, by the program or by the kernel. */
 AUG_EXPORT int aug_lsp_was_touched(void *page) {
     unsigned char state = 1;
-    return mincore(page, 1, (void *)&state) != 0 || state & 1;
+    return mincore(page, 1, (void *)&state) != 0 || state & HAS_CONTENT;
 }

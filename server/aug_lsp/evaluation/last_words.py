@@ -27,7 +27,8 @@ _STACK_TITLES = {"freed by": "it was freed", "allocated by": "it was allocated"}
 _EXCEPTION = re.compile(r"terminate called after throwing an instance of '(.+)'|uncaught exception of type (.+)")
 _PANIC = re.compile(r"^(?>.*?'(?: \(\d+\))? panicked at )(.+?):(\d{1,9}):(\d{1,9}):")
 _PANIC_END = re.compile(r"$|note: run with|stack backtrace:|thread '")
-_ASSERTION = re.compile(r": Assertion [`'](.+)' failed\.")
+_ASSERTION = re.compile(r": Assertion [`'](.+)' failed\.|Assertion failed: \((.+)\), (?:function|file) ")
+"""glibc's words, then those of macOS."""
 
 
 class LastWords(Struct, frozen=True):
@@ -111,7 +112,7 @@ def _assertion(lines: list[str]) -> LastWords | None:
     # Under qemu, as in a container for another processor, the emulator has the last line.
     own = [line for line in lines[-3:] if not line.startswith("qemu: ")]
     found = _last(_ASSERTION, own[-2:], "Assertion")[1]
-    return found and LastWords(f"died of a failed C assertion (`{found[1]}`)", "it failed")
+    return found and LastWords(f"died of a failed C assertion (`{found[1] or found[2]}`)", "it failed")
 
 
 def _panic(lines: list[str]) -> LastWords | None:

@@ -2,6 +2,7 @@
 
 import os
 import re
+import sys
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -10,6 +11,7 @@ from aug_lsp.project.libraries import host_image
 from aug_lsp.project.snapshot import Snapshot, Stamp, is_file, stamp
 
 _OWN_FOLDER = re.compile(r"^(\$ORIGIN|\$\{ORIGIN\}|@loader_path)")
+_SEARCH_VARIABLE = "DYLD_LIBRARY_PATH" if sys.platform == "darwin" else "LD_LIBRARY_PATH"
 
 
 @query
@@ -28,7 +30,7 @@ def linked_stamps(snapshot: Snapshot, library: Path) -> dict[Path, Stamp]:
 
 def _places_searched(snapshot: Snapshot, library: Path) -> Iterator[Path]:
     """Each path at which the loader may look for a dependency, outside the system's folders."""
-    folders = [folder for folder in os.environ.get("LD_LIBRARY_PATH", "").split(os.pathsep) if folder]
+    folders = [folder for folder in os.environ.get(_SEARCH_VARIABLE, "").split(os.pathsep) if folder]
     users, seen = [library], {os.path.realpath(library)}
     for user in users:  # It grows meanwhile.
         image = host_image(snapshot, user)

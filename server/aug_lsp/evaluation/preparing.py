@@ -57,7 +57,8 @@ def prepared(snapshot: Snapshot, choice: Choice) -> Prepared:
     images = {path: host_image(snapshot, path) for path in choice.files}
     archives = [path for path, image in images.items() if image and image.linkage is Linkage.STATIC]
     needs_linker = bool(archives or choice.system)
-    if not (needs_linker or choice.gathered or _has_cycle(images)):
+    wants_linker = needs_linker or _has_cycle(images) or any(map(relies_on_programs_path, images.values()))
+    if not (wants_linker or choice.gathered):
         return Prepared({path: str(path) for path in choice.files})
 
     from aug_lsp.build import cache
@@ -72,14 +73,14 @@ def prepared(snapshot: Snapshot, choice: Choice) -> Prepared:
             _remove_others(folder, version)
             copies = _gather(choice.gathered, folder / version / "lib")
             origins = {copies.get(path, path): str(path) for path in choice.files if path not in archives}
-            if needs_linker or _has_cycle(images):
+            if wants_linker:
                 first = (*archives, *choice.origins)[0]
                 output = folder / version / f"{first.name}.so"
                 offered = (name for name in choice.functions if any(_offers(images[path], name) for path in archives))
                 placed = tuple(copies.get(path, path) for path in archives)
                 wishes = choice.functions if choice.system else ()
                 inputs = LinkInputs(placed, tuple(origins), choice.system, tuple(offered), wishes)
-                # The loader may manage a cycle by itself, so for that the compiler is optional.
+                # The loader may manage shared libraries by itself, so for those the compiler is optional.
                 with suppress(*() if needs_linker else (CannotBuild, LinkFailed)):
                     # The system's libraries and a thin archive's members may have changed unseen.
                     if not output.exists() or choice.system or any(map(_is_thin, placed)):
@@ -97,6 +98,17 @@ def prepared(snapshot: Snapshot, choice: Choice) -> Prepared:
 
 def _offers(image: Image | None, function: str) -> bool:
     return image is not None and image.offers(function)
+
+
+def relies_on_programs_path(image: Image | None) -> bool:
+    """Whether a Mach-O library finds others only by the search path that August gives a program, and Python lacks.
+
+    A library that links it can stand in for the program, since dyld passes search paths on to dependencies.
+    """
+    if image is None or image.loading is None:
+        return False
+    has_own_path = any(path.startswith("@loader_path") for path in image.loading.search_paths)
+    return not has_own_path and any(name.startswith("@rpath/") for name in image.loading.libraries)
 
 
 def _has_cycle(images: Mapping[Path, Image | None]) -> bool:

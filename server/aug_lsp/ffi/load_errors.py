@@ -9,6 +9,7 @@ from aug_lsp.ffi.errors import BrokenLibrary, Unavailable
 
 _ELF_64 = b"\x7fELF\x02\x01"
 _ELF_SECTION_TABLE = struct.Struct("<40xQ10xHH2x")
+_UNDEFINED = r"undefined symbol: ([^\s,]+)|: (\S+): symbol not found|flat namespace '_(\S+)'|Symbol not found: _(\S+)"
 _BUILD_COMMANDS = {
     "win32": "cl /LD adapter.c",
     "darwin": "cc -dynamiclib -undefined dynamic_lookup adapter.c -o libadapter.dylib",
@@ -55,6 +56,7 @@ def _loader_complaint(text: str) -> str:
             f"needs `{found[found.lastindex or 0]}`, which was not found; "
             "name that library too, or link with -Wl,-rpath and its folder"
         )
-    if found := re.search(r"(?:undefined symbol: ([^\s,]+)|: (\S+): symbol not found|flat namespace '_(\S+)')", text):
-        return f"uses `{found[found.lastindex or 0]}`, which nothing defines; link it with the library that does"
+    if found := re.search(_UNDEFINED, text):
+        symbol = found[found.lastindex or 0]
+        return f"uses `{symbol}`, which nothing defines; link it with the library that does"
     return f"cannot be loaded: {text}"

@@ -104,7 +104,8 @@ def _is_defined_in(file: ctypes.CDLL, function: Any) -> bool:
     info = _AddressInfo()
     if not loader.dladdr(function, ctypes.byref(info)) or not info.file:
         return False
-    owner = loader.dlopen(info.file, os.RTLD_LAZY | os.RTLD_NOLOAD)
+    # Without RTLD_LOCAL, macOS would make the file's symbols visible to every other library.
+    owner = loader.dlopen(info.file, os.RTLD_LAZY | os.RTLD_NOLOAD | os.RTLD_LOCAL)
     return bool(owner == file._handle)
 
 
