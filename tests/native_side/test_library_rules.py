@@ -290,6 +290,9 @@ def test_a_configured_library_that_is_not_built_is_an_info_on_the_setting(tmp_pa
     (found,) = native_findings(root, snapshot)
     assert (found.code, found.severity, found.location.path.name) == ("library/not-built", "info", "aug-lsp.toml")
     assert found.message.startswith("out/libtotal.so does not exist")
+    assert found.help == "build it, or correct the path"
+    write(root / "aug-lsp.toml", 'library = ["libcount.so", "out/libtotal.so"]\nbuild = "make"')
+    assert [each.help for each in native_findings(root)] == ["run the `build` command of these settings"]
     assert summary(named(root, count)) == [("missing", "demo_total_v1")]
     build(root / "out/libtotal.so", TOTAL)
     snapshot.refresh()

@@ -158,7 +158,8 @@ NOT_BUILT = Rule(
     ```
 
     ## Fix
-    None. Build it, or correct its path.
+    None. Build it, or correct its path. `aug-lsp test` and the editor's action "Build the library" run the setting
+    `build`.
     """,
 )
 UNCHECKED = Rule(
@@ -242,7 +243,7 @@ def check_unbuilt(snapshot: Snapshot, package: Package) -> Iterator[Diagnostic]:
             shown = path.relative_to(package.root).as_posix() if path.is_relative_to(package.root) else path
             message = f"{shown} does not exist, so its symbols were not checked"
             has_command = settings(snapshot, package.root).build_command
-            advice = "`aug-lsp test` builds it" if has_command else "build it, or correct the path"
+            advice = "run the `build` command of these settings" if has_command else "build it, or correct the path"
             yield NOT_BUILT.at(locate_word(source, "library"), message, help=advice)
 
 
