@@ -17,7 +17,7 @@ from aug_lsp.project.snapshot import Snapshot
 from support.artifacts import ARTIFACT, pack, set_artifact, shared, static
 from support.installing import install
 from support.lsp import Editor
-from support.native_side import LINUX, MACOS, build, counters, set_targets, tool
+from support.native_side import LINUX, MACOS, build, counters, native_findings, set_targets, tool
 from support.projects import write
 from support.running import run_code, said
 from support.systems import builds_for_x86_linux
@@ -29,6 +29,12 @@ ANSWER = "long demo_count_v1(void) { return 42; }"
 USES_CORE = "long core(void); long demo_count_v1(void) { return core(); } long base(void) { return 40; }"
 CORE = "long core(void) { return 42; }"
 CORE_IN_A_CYCLE = "long base(void); long core(void) { return base() + 2; }"
+THROWS = """#include <stdexcept>
+static std::runtime_error made_at_start("42");
+extern "C" long demo_count_v1() {
+    try { throw made_at_start; } catch (std::exception &error) { return std::stol(error.what()); }
+}
+"""
 ORIGIN = "-Wl,-rpath,$ORIGIN"
 
 
@@ -58,6 +64,30 @@ def test_a_static_archive_with_hidden_functions_variables_and_an_unused_member(r
         assert (said(result), [each.name for each in result.libraries]) == ("42", [f"{ARTIFACT}/lib/libdemo.a"])
     package = api.load(root)
     assert (package.count(), package.libraries) == (42, (lib / "libdemo.a",))
+
+
+@pytest.mark.parametrize("runtime", [("libstdc++.a", "libgcc_eh.a"), ("libstdc++.so.6", "libgcc_s.so.1")])
+def test_a_static_cxx_archive_runs_with_the_runtime_that_its_artifact_links(root, lib, runtime):
+    static(lib / "libdemo.a", THROWS, flags=["-fPIC"], compiler="c++")
+    for name in runtime:
+        shutil.copy(subprocess.check_output(["c++", f"-print-file-name={name}"], text=True).strip(), lib)
+    target = {"cxxRuntime": "bundled-libstdc++", "cxxABI": "itanium-cxx11", "minimumLibc": "2.99"}
+    set_artifact(root, link=[f"lib/{name}" for name in ("libdemo.a", *runtime)], target=target)
+    assert (said(count(root)), native_findings(root)) == ("42", [])
+
+
+def test_cxx_without_its_runtime_fails_as_in_august_and_says_what_to_link(root, lib):
+    static(lib / "libdemo.a", THROWS, flags=["-fPIC"], compiler="c++")
+    set_artifact(root, link=["lib/libdemo.a"], target={"cxxRuntime": "bundled-libstdc++", "cxxABI": "itanium-cxx11"})
+    [found] = native_findings(root)
+    assert found.message.startswith("libdemo.a uses the C++ runtime")
+    assert "libstdc++.a and libgcc_eh.a" in found.help
+    assert said(count(root)).endswith(found.help)
+    shared(lib / "libdemo.so", THROWS, "-nodefaultlibs", "-lc", compiler="c++")
+    set_artifact(root, link=["lib/libdemo.so"])
+    [found] = native_findings(root)
+    assert found.help == "link it with `c++`, which adds the C++ runtime"
+    assert said(count(root)).endswith(found.help)
 
 
 def test_an_archive_is_linked_again_only_when_it_changes(root, lib, monkeypatch):

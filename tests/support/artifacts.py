@@ -38,12 +38,12 @@ def shared(path, code, *flags, compiler="cc"):
     return path
 
 
-def static(path, *codes, flags=()):
+def static(path, *codes, flags=(), compiler="cc"):
     """A static archive for this machine, with one member for each text."""
     path.parent.mkdir(parents=True, exist_ok=True)
     objects = [path.with_name(f"{path.stem}{number}.o") for number in range(len(codes))]
     for code, file in zip(codes, objects, strict=True):
-        tool("cc", "-c", *flags, "-xc", "-", "-o", file, input=code)
+        tool(compiler, "-c", *flags, "-xc++" if compiler == "c++" else "-xc", "-", "-o", file, input=code)
     path.unlink(missing_ok=True)
     tool("ar", "rcs", path, *objects)
     for file in objects:

@@ -12,7 +12,8 @@ from msgspec import Struct
 from aug_lsp.build import toolchain
 from aug_lsp.build.errors import CannotBuild
 from aug_lsp.build.installing import how_to_install_library
-from aug_lsp.ffi.loading import ADDRESS_PREFIX, LINKED_MARK
+from aug_lsp.ffi.load_errors import LINKED_MARK
+from aug_lsp.ffi.loading import ADDRESS_PREFIX
 
 _LINES_QUOTED = 6
 _NOT_FOUND = re.compile(r"(?:cannot find|unable to find library|library not found for) -l([\w.+-]+)|library '(.+)' not")

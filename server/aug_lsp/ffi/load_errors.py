@@ -7,6 +7,8 @@ from pathlib import Path
 
 from aug_lsp.ffi.errors import BrokenLibrary, Unavailable
 
+LINKED_MARK = "aug_lsp_linked"
+"""A symbol of each library that aug-lsp has linked out of other files."""
 _ELF_64 = b"\x7fELF\x02\x01"
 _ELF_SECTION_TABLE = struct.Struct("<40xQ10xHH2x")
 _UNDEFINED = r"undefined symbol: ([^\s,]+)|: (\S+): symbol not found|flat namespace '_(\S+)'|Symbol not found: _(\S+)"
@@ -41,7 +43,8 @@ def loading_failure(path: Path, error: Exception) -> Unavailable:
     found = read_binary(path)
     if obstacle := loading_obstacle(found):
         return (BrokenLibrary if found.damaged else Unavailable)(f"the library `{path}` {obstacle}; {how_to_build()}")
-    return BrokenLibrary(f"the library `{path}` {_loader_complaint(str(error))}")
+    is_archive = any(LINKED_MARK in image.symbols for image in found.images)
+    return BrokenLibrary(f"the library `{path}` {_loader_complaint(str(error), is_archive)}")
 
 
 def how_to_build() -> str:
@@ -49,8 +52,10 @@ def how_to_build() -> str:
     return f"build a shared library for this machine, as with `{command}`"
 
 
-def _loader_complaint(text: str) -> str:
+def _loader_complaint(text: str, is_archive: bool) -> str:
     """Rewords the loader errors of glibc, musl and macOS with advice. Any other text is quoted as it is."""
+    from aug_lsp.contract.binary.platforms import how_to_link_cxx_runtime, is_from_cxx_runtime
+
     if found := re.search(r"(?:^(.+?): cannot open shared|loading shared library (.+?):|not loaded: (.+))", text):
         return (
             f"needs `{found[found.lastindex or 0]}`, which was not found; "
@@ -58,5 +63,7 @@ def _loader_complaint(text: str) -> str:
         )
     if found := re.search(_UNDEFINED, text):
         symbol = found[found.lastindex or 0]
-        return f"uses `{symbol}`, which nothing defines; link it with the library that does"
+        is_cxx = is_from_cxx_runtime(symbol)
+        advice = how_to_link_cxx_runtime(is_archive) if is_cxx else "link it with the library that does"
+        return f"uses `{symbol}`, which nothing defines; {advice}"
     return f"cannot be loaded: {text}"

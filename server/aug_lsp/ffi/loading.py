@@ -11,11 +11,9 @@ from typing import Any
 
 from aug_lsp.base.wording import code_listing
 from aug_lsp.ffi.errors import Unavailable
-from aug_lsp.ffi.load_errors import loading_failure
+from aug_lsp.ffi.load_errors import LINKED_MARK, loading_failure
 from aug_lsp.ffi.runtime import load_runtime
 
-LINKED_MARK = "aug_lsp_linked"
-"""A symbol of each library that aug-lsp has linked out of other files."""
 ADDRESS_PREFIX = "aug_lsp_address_of_"
 """Such a library has a variable of this name for each function that it took from a static archive."""
 

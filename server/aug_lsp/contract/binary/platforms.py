@@ -24,6 +24,9 @@ _LIBSTDCXX = {
 }
 _FROM_THE_PROGRAM = ("aug_native_cancelled_v1", "aug_execution_current", "aug_task_checkpoint_hook")
 _FROM_THE_LINKER = re.compile(r"_GLOBAL_OFFSET_TABLE_|_TLS_MODULE_BASE_|_DYNAMIC|_?(end|edata|etext)")
+_FROM_THE_CXX_RUNTIME = re.compile(
+    r"_Z(T[VIST])?N?K?(S[tabsiod]|10__cxxabiv1|9__gnu_cxx)|_Z(nw|na|dl|da)|_ZTI(PK?)?[a-z]$|_Unwind_|__gxx_|__cxa_"
+)
 
 
 def is_system_library(name: str, libc: str) -> bool:
@@ -36,6 +39,18 @@ def is_always_defined(symbol: str) -> bool:
     if symbol in _FROM_THE_PROGRAM or symbol.startswith("__") or _FROM_THE_LINKER.fullmatch(symbol):
         return True
     return symbol in _libc_names()
+
+
+def is_from_cxx_runtime(symbol: str) -> bool:
+    """Whether the C++ library or its unwinder would define it. Rust uses that unwinder too."""
+    return bool(_FROM_THE_CXX_RUNTIME.match(symbol))
+
+
+def how_to_link_cxx_runtime(is_archive: bool) -> str:
+    """August's linker adds none: `cxxRuntime` only decides which hosts an artifact fits."""
+    if is_archive:
+        return "August links no C++ runtime, so ship libstdc++.a and libgcc_eh.a, and list them in `link.libraries`"
+    return "link it with `c++`, which adds the C++ runtime"
 
 
 def newest_libstdcxx(glibc: tuple[int, ...]) -> dict[str, tuple[int, ...]]:

@@ -12,7 +12,12 @@ from aug_lsp.base.graphs import components
 from aug_lsp.base.text import Location
 from aug_lsp.base.wording import some_of
 from aug_lsp.contract.binary.model import Image, Loading, Symbol
-from aug_lsp.contract.binary.platforms import is_always_defined, is_system_library
+from aug_lsp.contract.binary.platforms import (
+    how_to_link_cxx_runtime,
+    is_always_defined,
+    is_from_cxx_runtime,
+    is_system_library,
+)
 from aug_lsp.contract.json.document import JsonDocument
 from aug_lsp.project.deployment import Deployment, image_for
 from aug_lsp.project.libraries import binary
@@ -63,7 +68,8 @@ UNDEFINED = Rule(
     ```
 
     ## Fix
-    None. Link the library that defines the symbol.
+    None. Link the library that defines the symbol. August links no C++ runtime, whatever `cxxRuntime` says, so a static
+    archive of C++ needs `libstdc++.a` and `libgcc_eh.a`, or their shared builds, in `link.libraries`.
     """,
 )
 
@@ -173,9 +179,16 @@ def check_symbols(closure: Closure, manifest: JsonDocument) -> Iterator[Diagnost
         return
     imports = {user.path: user.loading.imports for user in closure.loaded} | _imports_of_archives(closure)
     for path, symbols in imports.items():
-        if undefined := sorted(name for name, source in symbols.items() if not _is_provided(closure, name, source)):
-            message = f"{path.name} uses {some_of(undefined)}, which no library that it needs provides"
-            yield UNDEFINED.at(_place_of(closure, path, manifest), message, help="link the library that defines them")
+        undefined = sorted(name for name, source in symbols.items() if not _is_provided(closure, name, source))
+        faults = []
+        if others := [name for name in undefined if not is_from_cxx_runtime(name)]:
+            faults.append((some_of(others), "link the library that defines them"))
+        if of_runtime := list(filter(is_from_cxx_runtime, undefined)):
+            used = f"the C++ runtime (such as `{min(of_runtime, key=len)}`)"
+            faults.append((used, how_to_link_cxx_runtime(path in closure.archives)))
+        for used, advice in faults:
+            message = f"{path.name} uses {used}, which no library that it needs provides"
+            yield UNDEFINED.at(_place_of(closure, path, manifest), message, help=advice)
 
 
 def _imports_of_archives(closure: Closure) -> dict[Path, dict[str, str | None]]:

@@ -65,8 +65,8 @@ LINKAGE = Rule(
     ## What it finds
     A library is a static archive where the artifact links dynamically, or the reverse.
 
-    A shared build of a static package under another file name is accepted, since evaluation needs one. The example has
-    an archive.
+    A shared build of a static package under another file name is accepted, since evaluation needs one. So is an artifact
+    that lists both kinds. The example has an archive.
 
     ## Why it matters
     The file that was checked is not the one that will ship. An archive even links its hidden symbols, which a shared
@@ -112,7 +112,9 @@ def _promise(library: Library, image: Image, fitting: list[Build], manifest: Jso
     is_listed = any(file.rpartition("/")[2] == name for build in fitting for file in build.files)
     if image.linkage is Linkage.IMPORT or (image.linkage is Linkage.SHARED and not is_listed):
         return None
-    if any(build.link_kind != opposite for build in fitting):
+    # August links whatever is listed, so an archive may come with a shared library, such as the C++ runtime.
+    is_mixed = any(len({file.endswith(".a") for file in build.files}) > 1 for build in fitting)
+    if (is_listed and is_mixed) or any(build.link_kind != opposite for build in fitting):
         return None
     message = f"{name} is a {image.linkage.value}, but the manifest says that it is `{opposite}`"
     return LINKAGE.at(manifest.locate(fitting[0].pointer("link", "kind")), message)
