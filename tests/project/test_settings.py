@@ -100,6 +100,15 @@ def test_an_overlong_glob_is_refused(tmp_path):
     assert "limit of 1,000 characters" in message
 
 
+@pytest.mark.parametrize("number", ["9" * 5000, "-" + "1_" * 5000 + "1"], ids=["plain", "grouped"])
+def test_an_integer_of_thousands_of_digits_is_located(tmp_path, number):
+    before = f'# {"1" * 5000}\nbuild = "{"2" * 5000}"\ntimeout = '
+    write(tmp_path / "aug-lsp.toml", f"{before}{number}\n")
+    [(place, message)] = settings_file(Snapshot(), tmp_path).faults
+    assert (place.start, place.end) == (len(before), len(before + number))
+    assert message == "aug-lsp.toml is not read: this integer has too many digits"
+
+
 def test_broken_toml_is_located():
     check(
         """

@@ -2,6 +2,7 @@
 
 import os
 import re
+import sys
 from collections.abc import Callable, Mapping
 from functools import lru_cache
 from pathlib import Path
@@ -173,11 +174,22 @@ def _overlong_key(source: Source) -> Location | None:
     return None
 
 
+def _overlong_integer(source: Source) -> Location | None:
+    for found in re.finditer(rb"%b|(%b)" % (_COMMENT_OR_LONG_STRING, _KEY_PART), source.data):
+        digits = (found[1] or b"").lstrip(b"-").replace(b"_", b"")
+        if digits.isdigit() and len(digits) > sys.get_int_max_str_digits():
+            return Location(source.path, *found.span())
+    return None
+
+
 def _syntax_fault(source: Source, error: Exception) -> tuple[Location, str]:
     if isinstance(error, UnicodeDecodeError):
         return Location(source.path, error.start, error.start), f"{SETTINGS} is not UTF-8; save it in that encoding"
     if isinstance(error, RecursionError):
         return Location(source.path, 0, 0), f"{SETTINGS} is nested too deeply"
+    # Python's `int` refuses so long a number, and tomllib passes that on without a place.
+    if type(error) is ValueError and (number := _overlong_integer(source)):
+        return number, f"{SETTINGS} is not read: this integer has too many digits"
     reason, _, place = str(error).partition(" (at ")
     numbers = [int(number) - 1 for number in re.findall(r"\d+", place)]
     offset = source.lines.offset(Position(*numbers)) if len(numbers) == 2 else len(source.data.rstrip())
