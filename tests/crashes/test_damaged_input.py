@@ -10,6 +10,7 @@ from aug_lsp.contract.binary import frames
 from aug_lsp.contract.binary.dwarf import DebugFile
 from aug_lsp.contract.binary.frames import Symbolizer
 from aug_lsp.contract.binary.mangling import readable
+from aug_lsp.evaluation import last_words
 from aug_lsp.evaluation.deaths import Death
 from aug_lsp.evaluation.last_words import read_last_words
 from aug_lsp.ffi.crashes import CrashRecord
@@ -88,6 +89,18 @@ def test_only_the_end_of_the_output_and_a_limited_stack_are_read():
     assert read(ADDRESS + b"x" * TAIL_BYTES) is None
     [(_, stack)] = read(UNDEFINED + b"    #1 0x7f (/l.so+0x12)\n" * 5000).stacks
     assert len(stack) == 64
+
+
+@pytest.mark.parametrize(
+    ("report", "start", "piece"),
+    [(UNDEFINED, b"    #1 0x7f ", b"(/"), (PANIC, b"", b"thread 'a' panicked at ")],
+    ids=["frame", "panic"],
+)
+def test_a_line_that_nearly_matches_in_many_places_is_read_once(monkeypatch, report, start, piece):
+    """With the limits lifted, reading on from each piece would take hours."""
+    monkeypatch.setattr(last_words, "TAIL_BYTES", 2**22)
+    monkeypatch.setattr(last_words, "_LONGEST_LINE", 2**22)
+    assert read(report + start + piece * (2**21 // len(piece))) == read(report)
 
 
 def test_a_failed_assertion_of_macos_is_quoted():

@@ -10,6 +10,7 @@ from aug_lsp.ide.hover.hover import hover
 from aug_lsp.ide.navigation import implementation
 from aug_lsp.interpreter.runtime.refusals import refusal
 from aug_lsp.project.snapshot import Snapshot
+from aug_lsp.project.source_units import _macros_by_functions
 from support.adapters import ADAPTER, DRIFTS, HARMLESS, SOURCE, books
 from support.artifacts import shared
 from support.native_side import LINUX, MACOS, NAME, WINDOWS, codes, native_findings
@@ -289,6 +290,12 @@ def test_a_megabyte_of_what_is_never_closed_is_read_once(piece):
     """Reading on from each piece would take hours."""
     text = b'"' + piece * (2**20 // len(piece))
     assert (without_comments(text), includes_in(text)) == (text, [])
+
+
+def test_a_source_on_one_line_is_not_read_from_its_start_for_each_function():
+    """That would take many minutes."""
+    text = b" " * 2**21 + b"API void f();" * 100_000
+    assert list(_macros_by_functions(text)) == [(b"API", b"f")] * 100_000
 
 
 def test_go_to_implementation_and_hover_lead_to_the_definition(tmp_path):
