@@ -294,3 +294,21 @@ def test_an_edited_extern_is_not_passed_over_in_silence(tmp_path, capsys):
     edit(root / "src/api.aug", "extern C _version()", "extern C _version(int part)")
     generate_into(root)
     assert "review: `_version` differs from its entry" in capsys.readouterr().err
+
+
+@pytest.mark.parametrize("writes", [True, False])
+def test_a_definition_that_no_longer_matches_is_pointed_out(tmp_path, capsys, writes):
+    def remarks():
+        capsys.readouterr()
+        assert generate.run(argparse.Namespace(side="adapter", path=str(root), write=writes, force=False)) == 0
+        return [line for line in capsys.readouterr().err.splitlines() if line.startswith("review")]
+
+    root = started(tmp_path)
+    assert remarks() == []
+    edit(root / "src/api.aug", "extern C _version()", "extern C _version(int part)")
+    assert ["`_version` differs from its entry" in line for line in remarks()] == [True]
+    edit(root / "native.abi.json", '"params": []', '"params": [{"name": "part", "kind": "i64"}]')
+    assert remarks() == [
+        "review: the C of `aug_demo_version_v1` no longer matches the descriptor; `aug-lsp --check` offers a fix"
+    ]
+    assert [bool(found.fixes) for found in findings(root) if found.code.startswith("header/")] == [True]

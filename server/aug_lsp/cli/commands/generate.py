@@ -10,7 +10,7 @@ from msgspec import Struct
 from aug_lsp.base.edits import Edit, apply_edits
 from aug_lsp.base.grouping import grouped
 from aug_lsp.base.text import Source
-from aug_lsp.base.wording import listing
+from aug_lsp.base.wording import listing, some_of
 from aug_lsp.cli.exit_status import CLEAN, FAILED, CannotRun
 from aug_lsp.cli.files import make_folders_for, write_files
 from aug_lsp.cli.inputs import existing_path, readable
@@ -31,6 +31,7 @@ from aug_lsp.project.packages import Package, enclosing_package, module, source_
 from aug_lsp.project.snapshot import Snapshot, exists, read, read_or_empty
 from aug_lsp.rules.manifest.repin import with_repin
 from aug_lsp.semantics.native.bindings import bindings
+from aug_lsp.semantics.native.headers.sources import source_report
 from aug_lsp.semantics.native.prototypes import header_prototypes
 
 
@@ -118,13 +119,13 @@ def _adapter(snapshot: Snapshot, package: Package, arguments: argparse.Namespace
     for code_path in all_code_files(snapshot, package.root):
         readable(snapshot, code_path)  # It may hold a definition.
     update = update_sides(snapshot, package, _read_descriptor(snapshot, path))
+    remarks = [*update.remarks, *_disagreements(snapshot, package), *_outdated_definitions(snapshot, package)]
     if arguments.write:
-        remarks = [*update.remarks, *_disagreements(snapshot, package)]
         return _Generated(_edited(snapshot, with_repin(snapshot, update.edits)), remarks, update.failures)
     text = update.adapter.as_one_file()
     if not text and not update.failures:
         _say("every symbol has a definition")
-    return _Generated({package.root / "stubs.c": text.encode()}, update.remarks, update.failures)
+    return _Generated({package.root / "stubs.c": text.encode()}, remarks, update.failures)
 
 
 def _disagreements(snapshot: Snapshot, package: Package) -> list[str]:
@@ -135,6 +136,16 @@ def _disagreements(snapshot: Snapshot, package: Package) -> list[str]:
         for name, binding in bindings(snapshot, path).items()
         if binding.differences
     ]
+
+
+def _outdated_definitions(snapshot: Snapshot, package: Package) -> list[str]:
+    """One remark for the definitions that differ from their entries. Their bodies are the author's, so they stay."""
+    mismatches = (mismatch for mismatch, _ in source_report(snapshot, package).mismatches.values())
+    # A wrong error record is no fault of the signatures that use it.
+    symbols = {each.signature.symbol for each in mismatches if not all(one.is_record_size for one in each.differences)}
+    if not symbols:
+        return []
+    return [f"the C of {some_of(sorted(symbols))} no longer matches the descriptor; `aug-lsp --check` offers a fix"]
 
 
 def _edited(snapshot: Snapshot, edits: Iterable[Edit]) -> dict[Path, bytes]:
