@@ -49,7 +49,10 @@ def is_from_cxx_runtime(symbol: str) -> bool:
 def how_to_link_cxx_runtime(is_archive: bool) -> str:
     """August's linker adds none: `cxxRuntime` only decides which hosts an artifact fits."""
     if is_archive:
-        return "August links no C++ runtime, so ship libstdc++.a and libgcc_eh.a, and list them in `link.libraries`"
+        return (
+            "August links no C++ runtime, so list one beside the archive, as in `link.libraries`; "
+            "on Linux that is libstdc++.a and libgcc_eh.a"
+        )
     return "link it with `c++`, which adds the C++ runtime"
 
 

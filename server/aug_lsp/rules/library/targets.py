@@ -65,8 +65,8 @@ LINKAGE = Rule(
     ## What it finds
     A library is a static archive where the artifact links dynamically, or the reverse.
 
-    A shared build of a static package under another file name is accepted, since evaluation needs one. So is an artifact
-    that lists both kinds. The example has an archive.
+    A shared build of a static package under another file name is accepted, since evaluation needs one. So is an
+    artifact that lists both kinds. The example has an archive.
 
     ## Why it matters
     The file that was checked is not the one that will ship. An archive even links its hidden symbols, which a shared
