@@ -16,7 +16,7 @@ from support.artifacts import shared
 from support.native_side import LINUX, MACOS, NAME, WINDOWS, codes, native_findings
 from support.projects import copy_example, described, edit, lay_out, write
 from support.tools import REPOSITORY
-from support.work import calls_made
+from support.work import calls_made, peak_bytes
 
 CPP = "native/src/adapter.cpp"
 IN_CPP = re.sub(r"(?m)^(?=\w+ demo_)", 'extern "C" ', ADAPTER).replace("stdint.h", "cstdint")
@@ -293,9 +293,10 @@ def test_a_megabyte_of_what_is_never_closed_is_read_once(piece):
 
 
 def test_a_source_on_one_line_is_not_read_from_its_start_for_each_function():
-    """That would take many minutes."""
-    text = b" " * 2**21 + b"API void f();" * 100_000
-    assert list(_macros_by_functions(text)) == [(b"API", b"f")] * 100_000
+    """Each look back would copy the line so far, which shows in the memory used."""
+    text, found = b" " * 2**20 + b"API void f();" * 100, []
+    assert peak_bytes(lambda: found.extend(_macros_by_functions(text))) < len(text) // 2
+    assert found == [(b"API", b"f")] * 100
 
 
 def test_go_to_implementation_and_hover_lead_to_the_definition(tmp_path):
