@@ -6,13 +6,14 @@ import sys
 import time
 from bisect import insort
 from collections.abc import Callable, Sequence
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
 AUG_LSP = str(Path(sys.executable).with_name("aug-lsp"))
 _CLOSE = 1.02
 _MOST_ROUNDS = 3
-"""On a busy machine `least_times` takes up to this many times the rounds that were asked for."""
+"""On a busy machine `least_readings` takes up to this many times the rounds that were asked for."""
 
 
 class Row(NamedTuple):
@@ -31,14 +32,19 @@ def seconds(action: Callable[[], object]) -> float:
 
 
 def least_times(actions: Sequence[Callable[[], object]], rounds: int) -> list[float]:
-    """For whole processes, where noise only ever adds. The actions take turns, so a busy moment slows them alike.
+    """For whole processes, where noise only ever adds."""
+    return least_readings([partial(seconds, action) for action in actions], rounds)
+
+
+def least_readings(readings: Sequence[Callable[[], float]], rounds: int) -> list[float]:
+    """The least time that each returns. They take turns, so a busy moment slows them alike.
 
     After `rounds` it goes on until a second run has come close to each least time, whatever the ratios are.
     """
-    times: list[list[float]] = [[] for _ in actions]
+    times: list[list[float]] = [[] for _ in readings]
     for done in range(1, rounds * _MOST_ROUNDS + 1):
-        for action, own in zip(actions, times, strict=True):
-            insort(own, seconds(action))
+        for reading, own in zip(readings, times, strict=True):
+            insort(own, reading())
         if done >= rounds and all(own[1] <= own[0] * _CLOSE for own in times):
             break
     return [own[0] for own in times]
