@@ -87,8 +87,9 @@ def test_edits_that_lie_far_apart_are_parsed_as_if_afresh(top, bottom, inner):
 def test_the_text_between_two_edits_is_not_parsed_again():
     kept = "".join(f"f{n}(int a) returns int:\n    return a + {n}\n" for n in range(50)).encode()
     old, new = b"a = 1\n" + kept + b"b = 2\n", b"a = 10\n" + kept + b"b = 20\n"
-    assert trees.is_small_edit(old, new)
-    items = trees.edited(trees.sound_tree(old), old, new).root_node.named_children
+    changes = trees.changes_between(old, new)
+    assert trees.is_small_edit(changes, new)
+    items = trees.edited(trees.sound_tree(old), old, changes).root_node.named_children
     assert 2 <= sum(item.has_changes for item in items) <= 4 < len(items)
 
 
@@ -98,7 +99,7 @@ def check_typing(text):
     tree = parser.parse(b"")
     for length in range(1, len(text) + 1):
         typed = text[:length]
-        tree = parser.parse(typed, trees.edited(tree, typed[:-1], typed))
+        tree = parser.parse(typed, trees.edited(tree, typed[:-1], trees.changes_between(typed[:-1], typed)))
         fresh = parser.parse(typed).root_node
         assert tree.root_node.has_error == fresh.has_error, typed
         assert fresh.has_error or str(tree.root_node) == str(fresh), typed

@@ -40,8 +40,10 @@ def _refused(source: Source, problem: n.Problem) -> n.Module:
 
 def _parse_valid(source: Source, previous: n.Module | None) -> n.Module | None:
     old = None
-    if previous and isinstance(previous.tree, Tree) and trees.is_small_edit(previous.source.data, source.data):
-        old = trees.edited(previous.tree, previous.source.data, source.data)
+    if previous and isinstance(previous.tree, Tree):
+        changes = trees.changes_between(previous.source.data, source.data)
+        if trees.is_small_edit(changes, source.data):
+            old = trees.edited(previous.tree, previous.source.data, changes)
     tree = trees.sound_tree(source.data, old)
     if tree is None and old is not None:
         tree = trees.sound_tree(source.data)

@@ -1,11 +1,16 @@
 """Running tree-sitter."""
 
+from typing import TypeAlias
+
 from tree_sitter import Language, Parser, Tree
 
 from aug_lsp.base.edits import changed_range
 from aug_lsp.syntax import _grammar
 
 LANGUAGE = Language(_grammar.language())
+
+Changes: TypeAlias = list[tuple[int, int, bytes]]
+"""Ranges of an old text, in order, each with the text that replaces it."""
 
 _CHUNK = 1 << 16
 _LANDMARK_BYTES = 128
@@ -34,23 +39,23 @@ def _stop_at_error(_offset: int, has_error: bool) -> bool:
     return has_error
 
 
-def is_small_edit(old: bytes, new: bytes) -> bool:
+def is_small_edit(changes: Changes, new: bytes) -> bool:
     """Whether an incremental parse pays. Over a changed range it is slower than a fresh one."""
-    return 2 * sum(len(written) for _, _, written in _changes(old, new)) <= len(new)
+    return 2 * sum(len(written) for _, _, written in changes) <= len(new)
 
 
-def edited(tree: Tree, old: bytes, new: bytes) -> Tree:
-    """Copies the tree of `old` and marks the ranges that differ in `new`, for incremental parsing."""
+def edited(tree: Tree, old: bytes, changes: Changes) -> Tree:
+    """Copies the tree of `old` and marks the changed ranges, for incremental parsing."""
     copy = tree.copy()
     # The last one goes first, so that the offsets of the others stay valid.
-    for start, end, written in reversed(_changes(old, new)):
+    for start, end, written in reversed(changes):
         new_end = start + len(written)
         copy.edit(start, end, new_end, _point(old, start), _point(old, end), _point(old[:start] + written, new_end))
     return copy
 
 
-def _changes(old: bytes, new: bytes, offset: int = 0, splits: int = _MOST_SPLITS) -> list[tuple[int, int, bytes]]:
-    """Ranges of `old`, in order, each with the text that replaces it.
+def changes_between(old: bytes, new: bytes, offset: int = 0, splits: int = _MOST_SPLITS) -> Changes:
+    """Where `new` differs from `old`.
 
     A rename or several cursors change places that lie far apart. So a changed range is split at a piece from its
     middle that the new text has just once.
@@ -61,8 +66,8 @@ def _changes(old: bytes, new: bytes, offset: int = 0, splits: int = _MOST_SPLITS
     landmark = old[middle : middle + _LANDMARK_BYTES]
     if splits and len(landmark) == _LANDMARK_BYTES and new.count(landmark) == 1:
         found = new.find(landmark)
-        before = _changes(old[:middle], new[:found], offset, splits - 1)
-        return before + _changes(old[middle:], new[found:], offset + middle, splits - 1)
+        before = changes_between(old[:middle], new[:found], offset, splits - 1)
+        return before + changes_between(old[middle:], new[found:], offset + middle, splits - 1)
     return [(offset, offset + len(old), new)] if old or new else []
 
 
