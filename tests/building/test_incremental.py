@@ -70,7 +70,9 @@ def test_flags_and_variants_have_their_own_entries(root):
 
 
 def test_a_file_saved_while_it_is_compiled_is_compiled_again(root, tmp_path, monkeypatch):
-    script = '#!/bin/sh\ncc "$@" || exit\ncase "$*" in *extra.c*) sed -i.old s/2/7/ native/src/extra.c;; esac\n'
+    # A quick compiler could end within the tick of the file system's clock in which it began.
+    save = "sleep 0.05; sed -i.old s/2/7/ native/src/extra.c"
+    script = f'#!/bin/sh\ncc "$@" || exit\ncase "$*" in *extra.c*) {save};; esac\n'
     write(tmp_path / "saving-cc", script).chmod(0o755)
     monkeypatch.setenv("CC", str(tmp_path / "saving-cc"))
     assert [count(built(root)[0]) for _ in range(2)] == [42, 47]

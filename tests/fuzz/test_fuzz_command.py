@@ -58,7 +58,7 @@ def fuzz_until(root, is_done, *entries):
     try:
         sandbox = Sandbox(snapshot, Policy(trusted=True), ours)
         sandbox.is_confined = CAN_CONFINE
-        plan = Plan(1, 100, [f"api.{name}" for name in entries])
+        plan = Plan(1, 600, [f"api.{name}" for name in entries])
         result = fuzz(snapshot, sandbox, enclosing_package(snapshot, root), plan, tell)
     finally:
         os.close(ours)
@@ -125,8 +125,11 @@ def test_a_fault_is_found_shrunk_and_shown_as_a_test_that_meets_it(
     faulty, tmp_path, monkeypatch, entries, code, message, calls, audit_says
 ):
     monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path))
-    fuzz_until(faulty, lambda status: status.failures, *entries)
-    shown = report(faulty, "--strict", *(word for name in entries for word in ("--entry", name)))
+    [found] = fuzz_until(faulty, lambda status: status.failures, *entries).found
+    kept = report(faulty, "--strict", *(word for name in entries for word in ("--entry", name)))
+    assert [item["code"] for item in kept["diagnostics"]] == [f"promise/{code}"]
+    # A replay does not search, so these seconds only keep a slow machine from cutting the shrinking short.
+    shown = report(faulty, "--strict", "--replay", found.trace, seconds=600)
     [finding], [failure] = shown["diagnostics"], shown["fuzz"]["packages"][0]["failures"]
     assert (finding["code"], finding["path"]) == (f"promise/{code}", "native.abi.json")
     assert message in finding["message"]
@@ -162,7 +165,7 @@ def test_the_tests_for_two_faults_of_one_function_can_both_be_pasted(tmp_path, m
     root = library(tmp_path / "p", code + "\n", direct("divide", by="i64"))
     module = root / "src/api.aug"
     for groups in (["fuzzed", "fuzzed_2"], ["fuzzed", "fuzzed_2", "fuzzed_3", "fuzzed_4"]):
-        found = fuzz_until(root, lambda status: status.failures == 2, "divide").found
+        found = fuzz_until(root, lambda status: status.failures >= 2, "divide").found
         assert "as a group for `test divide` in src/api.aug" in found[1].finding.help
         module.write_text(module.read_text() + "".join(f"{item.test}\n" for item in found))
         cases = json.loads(run_cli("test", "--library", "libdemo.so", "--format", "json", cwd=root).stdout)["cases"]
@@ -284,7 +287,7 @@ def test_ctrl_c_reports_what_was_found(faulty, tmp_path):
         "--entry",
         "divide",
         "--seconds",
-        "100",
+        "600",
         "--format",
         "concise",
     ]

@@ -14,7 +14,7 @@ from aug_lsp.evaluation import session
 from aug_lsp.evaluation.evaluator import Evaluator
 from aug_lsp.evaluation.results import Cancelled, CannotEvaluate, Policy, Request
 from aug_lsp.process import lifecycle, linux
-from aug_lsp.process.supervisor import Limits
+from aug_lsp.process.supervisor import Limits, Run
 from support.projects import copy_example, underlined, write
 from support.running import gadget_package, run_cases, run_code, said
 from support.tools import AUG_LSP
@@ -63,6 +63,18 @@ def is_gone(pid):
     return state[:1] in ("", "Z")
 
 
+@pytest.fixture
+def late_clock(monkeypatch):
+    """A case's time counts only once it has made its gadget, so that a short limit ends nothing but the hang."""
+    starts = {}
+
+    def began(run):
+        return starts.setdefault(run, time.monotonic()) if "Gadget #1" in repr(run.messages) else None
+
+    monkeypatch.setattr(Run, "began", property(began))
+
+
+@pytest.mark.usefixtures("late_clock")
 @pytest.mark.parametrize(
     ("statement", "timeout", "message", "notes"),
     [
@@ -133,7 +145,7 @@ def test_a_crash_in_a_constructor_is_not_blamed_on_the_function(tmp_path, gadget
 
 
 def test_a_crash_between_native_calls_suggests_a_thread(tmp_path, gadget_library):
-    code = "misbehave(how=14); while true { pass }"
+    code = "misbehave(how=14); write_file(path='returned', content=''); while true { pass }"
     (finding,) = run_code(gadget_package(tmp_path), code, libraries=(gadget_library,)).findings
     assert finding.help.startswith("no native call was running")
 

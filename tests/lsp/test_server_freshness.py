@@ -71,11 +71,13 @@ def test_values_behind_an_endless_case_are_marked_without_being_asked_for(root):
     with start(root, UNHURRIED_CASES) as editor:
         api = editor.open(root / "src/api.aug")
         eventually(lambda: "int count = pages() = 42" in editor.hints(api))
-        editor.replace(api, "turns < 0", "turns < 1")
-        editor.checked(api)
+        editor.until(lambda: len(statuses(editor, api)) == 4)
+        editor.checked(editor.touch(api))
+        # On a slow machine the marking comes before the edit's findings, so the count is taken first.
         refreshes = len(editor.sent("workspace/inlayHint/refresh"))
+        editor.replace(api, "turns < 0", "turns < 1")
         editor.until(lambda: len(editor.sent("workspace/inlayHint/refresh")) > refreshes)
-        assert "int count = pages() outdated: 42" in editor.hints(api)
+        eventually(lambda: "int count = pages() outdated: 42" in editor.hints(api))
 
         editor.replace(api, "return _pages()", "return _pages() + 1")
         assert "int count = pages() outdated: 42" in editor.hints(api)

@@ -11,6 +11,7 @@ from support.lsp import FULL, Editor, ServerError, uri_of
 from support.lsp_processes import eventually
 from support.peeking import LEAK, peeking_package
 from support.projects import edit, write
+from support.unhurried import UNHURRIED_CASES
 
 # It makes a header, dated in whole seconds as some file systems do, and cannot end while the file `hold` exists.
 COMMAND = """
@@ -199,7 +200,7 @@ def test_saving_the_descriptor_repins_the_digest(tmp_path, ending, is_on, repins
 
 def test_the_fuzzer_marks_the_entry_and_the_line_and_its_reproducer_fails(tmp_path):
     root = peeking_package(tmp_path)
-    with Editor(root) as editor:
+    with Editor(root, prelude=UNHURRIED_CASES) as editor:
         api, adapter = editor.open(root / "src/api.aug"), editor.open(root / "native/src/adapter.c")
         assert "needs your consent" in editor.command("fuzz", uri=api)["summary"]
         assert not last_built(root).exists()

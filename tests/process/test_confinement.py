@@ -21,6 +21,7 @@ from aug_lsp.evaluation.session import Session, code_job
 from aug_lsp.process import confinement, landlock, system_calls
 from aug_lsp.project.snapshot import Snapshot
 from support.building import counter_package
+from support.lsp_processes import eventually
 from support.projects import write
 from support.tools import require, unavailable
 
@@ -95,7 +96,7 @@ def test_an_attempt_achieves_nothing(package, effects, attempt, tmp_path, monkey
         assert run(package, tmp_path / f"confined-{version}").status == "passed"
         assert effects() == before
     assert run(package, tmp_path / "free", confines=False).result.text == "1"
-    assert effects() != before
+    eventually(lambda: effects() != before)
 
 
 @pytest.mark.parametrize("attempt", ALLOWED)

@@ -97,7 +97,7 @@ static void hang(void) {
     for (;;) pause();
 }
 static void close_all(void) { for (int descriptor = 3; descriptor < 1024; descriptor++) close(descriptor); }
-static void *crash(void *unused) { usleep(100000); abort(); }
+static void *crash(void *unused) { while (access("returned", F_OK)) usleep(1000); abort(); }
 int32_t demo_make_v1(int64_t number, int64_t **out, aug_native_error_v1 *error) {
     if (number < 0) {
         error->code = 7;
