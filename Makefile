@@ -1,7 +1,8 @@
 PYTHON ?= python3
 BIN := .venv/bin
 PIP := $(BIN)/python -m pip --disable-pip-version-check --quiet
-PYTEST := $(BIN)/python -m pytest --numprocesses auto --dist loadfile
+PYTEST := $(BIN)/python -m pytest
+BY_FILE := --numprocesses auto --dist loadfile
 BUILT_FROM := pyproject.toml setup.py $(wildcard grammar/src/*.[ch] grammar/bindings/python/*.c native/*/*.[ch] native/src/*/*.[ch] native/src/*/*/*.[ch])
 
 .PHONY: demo setup develop test test-slow test-fresh test-install test-arm test-windows lint docs bench grammar vsix screenshot clean
@@ -37,23 +38,23 @@ develop:
 	@touch .venv/.installed .venv/.extra-test .venv/.extra-lint .venv/.extra-editors
 
 test: .venv/.extra-test setup
-	$(PYTEST) --ignore tests/install -m 'not slow'
+	$(PYTEST) $(BY_FILE) --ignore tests/install -m 'not slow'
 
 # The files that tests/conftest.py lists: real editors, LibTorch, sanitizers, and long searches. The editors need `make vsix`.
 test-slow: .venv/.extra-test setup
-	$(PYTEST) --ignore tests/install -m slow
+	$(PYTEST) $(BY_FILE) --ignore tests/install -m slow
 
 # Evaluation, the audit and tracing once more without `fork`, as on macOS. A fresh Python costs a dozen forks, so this
 # takes the files that between them start every kind of job and end it in every way.
 test-fresh: .venv/.extra-test setup
-	AUG_LSP_START=fresh $(PYTEST) tests/process/test_children.py \
+	AUG_LSP_START=fresh $(PYTEST) $(BY_FILE) tests/process/test_children.py \
 		$(patsubst %,tests/interpreter/test_%.py,calling_c containment library_dependencies) \
 		$(patsubst %,tests/audit/test_audit_%.py,command inputs programs threads) \
 		tests/replay/test_trace_command.py
 
 # Builds and installs the package several times, so it takes minutes and needs the package index.
 test-install: .venv/.extra-test
-	$(BIN)/python -m pytest --numprocesses auto tests/install
+	$(PYTEST) --numprocesses auto tests/install
 
 # Under qemu and Wine, on x86-64 Debian. Each installs what it needs; see docs/platforms.md.
 test-arm test-windows: setup
