@@ -98,7 +98,7 @@ def test_construct(code, shown):
     record Pair(int left, Tuple<int, int> right)
     doubled(int value) returns int { return value * 2 }
     interface Step { apply(int value) returns int }
-    forward twice to doubled
+    forward twice to doubled // aug-lsp: ignore[declaration/forward]
     name(optional Data value):
         return match value:
             when null:

@@ -43,3 +43,10 @@ class Diagnostic(Struct, frozen=True):
     @property
     def family(self) -> str:
         return self.code.partition("/")[0]
+
+
+class Rejection(Struct, frozen=True):
+    """A compile error, and the place that it keeps from running. That is the finding's own, unless the cause is far."""
+
+    place: Location
+    finding: Diagnostic

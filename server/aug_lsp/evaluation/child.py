@@ -9,7 +9,7 @@ from typing import Literal
 
 from msgspec import Struct
 
-from aug_lsp.base.diagnostics import Diagnostic
+from aug_lsp.base.diagnostics import Diagnostic, Rejection
 from aug_lsp.base.text import Location
 from aug_lsp.base.wording import code_listing, listing
 from aug_lsp.evaluation import events
@@ -147,7 +147,7 @@ class Child(Environment):
         self.attach(data := messages.frame(lines))
         return len(data)
 
-    def compile_errors(self, origin: Origin) -> Sequence[Diagnostic]:
+    def compile_errors(self, origin: Origin) -> Sequence[Rejection]:
         if origin.is_snippet:
             return snippet_rejections(self.snapshot, origin.path, origin.parsed, origin.names)
         return rejections(self.snapshot, origin.path)

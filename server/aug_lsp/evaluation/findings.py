@@ -71,7 +71,7 @@ def _explanations(snapshot: Snapshot, failure: Failure) -> list[Diagnostic]:
     place = failure.trace[0]
     if failure.kind != "invalid" or place.path.suffix != ".aug":
         return []
-    return [finding for finding in rejections(snapshot, place.path) if finding.location.touches(place)]
+    return list(dict.fromkeys(each.finding for each in rejections(snapshot, place.path) if each.place.touches(place)))
 
 
 def _own_finding(failure: Failure, policy: Policy) -> Diagnostic:

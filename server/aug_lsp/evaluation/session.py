@@ -8,7 +8,7 @@ from pathlib import Path
 
 from msgspec import Struct, structs
 
-from aug_lsp.base.diagnostics import Diagnostic, Severity
+from aug_lsp.base.diagnostics import Diagnostic, Rejection, Severity
 from aug_lsp.base.text import Location, Source
 from aug_lsp.evaluation import events, findings, sanitizers
 from aug_lsp.evaluation.building import Builder
@@ -225,7 +225,7 @@ class _Carried(Struct, frozen=True):
     """Unsaved files, and the modules that the job needs, which may have changed on disk since."""
     refusals: dict[tuple[Path, str], str | None]
     """By module and extern. With these the child does not have to start libclang."""
-    rejections: dict[Path, tuple[Diagnostic, ...]]
+    rejections: dict[Path, tuple[Rejection, ...]]
     """By module. With these it does not have to check them again."""
 
     def snapshot(self) -> Snapshot:

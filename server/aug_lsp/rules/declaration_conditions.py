@@ -5,7 +5,6 @@ None of these rules runs on a file with a syntax error, where a member may be mi
 
 import re
 from collections.abc import Callable
-from functools import wraps
 from pathlib import Path
 
 from aug_lsp.base.memo import query
@@ -21,16 +20,18 @@ _USUAL_ITEMS = frozenset({nodes.Function, nodes.Extern, nodes.Import})
 _NEXT = re.compile(rb"next\b")
 
 
-def is_intact(snapshot: Snapshot, path: Path) -> bool:
-    return not module(snapshot, path).problems
+class IfIntact:
+    """Holds a check back while its file has a syntax error."""
 
+    def __init__(self, condition: Condition) -> None:
+        self.condition = condition
 
-def _if_intact(condition: Condition) -> Condition:
-    return wraps(condition)(lambda snapshot, path: is_intact(snapshot, path) and condition(snapshot, path))
+    def __call__(self, snapshot: Snapshot, path: Path) -> object:
+        return not module(snapshot, path).problems and self.condition(snapshot, path)
 
 
 def _has_item(test: Callable[[nodes.Item], object]) -> Condition:
-    return _if_intact(lambda snapshot, path: any(map(test, _unusual_items(snapshot, path))))
+    return IfIntact(lambda snapshot, path: any(map(test, _unusual_items(snapshot, path))))
 
 
 @query
@@ -40,7 +41,7 @@ def _unusual_items(snapshot: Snapshot, path: Path) -> list[nodes.Item]:
 
 
 def _has_header(test: Callable[[nodes.Node], object]) -> Condition:
-    return _if_intact(lambda snapshot, path: any(map(test, headers(snapshot, path))))
+    return IfIntact(lambda snapshot, path: any(map(test, headers(snapshot, path))))
 
 
 def _names_an_interface(item: nodes.Item) -> bool:
@@ -49,43 +50,44 @@ def _names_an_interface(item: nodes.Item) -> bool:
     return any(parent.name.text != "Error" for parent in parents)
 
 
+is_intact = IfIntact(lambda snapshot, path: True)
 has_annotations = _has_header(lambda header: getattr(header, "annotations", ()))
-has_assertions = _if_intact(uses.assertions)
+has_assertions = IfIntact(uses.assertions)
 has_data = _has_item(lambda item: type(item) is nodes.Choice or (type(item) is nodes.Class and item.form == "record"))
-has_defaults = _if_intact(uses.defaulted_parameters)
+has_defaults = IfIntact(uses.defaulted_parameters)
 has_forwards = _has_item(lambda item: type(item) is nodes.Forward)
 has_generics = _has_header(type_parameters_of)
 has_interceptors = _has_item(lambda item: type(item) is nodes.Class and item.form == "interceptor")
 has_internal_lines = _has_item(lambda item: type(item) is nodes.Export and item.form == "internal")
 has_parents = _has_item(_names_an_interface)
-has_type_faults = _if_intact(written_types.type_faults)
-has_unfrozen_inputs = _if_intact(uses.unfrozen_record_inputs)
+has_type_faults = IfIntact(written_types.type_faults)
+has_unfrozen_inputs = IfIntact(uses.unfrozen_record_inputs)
 
 
-@_if_intact
+@IfIntact
 def has_tags(snapshot: Snapshot, path: Path) -> bool:
     return any(comment.text.startswith("/**") and "@" in comment.text for comment in module(snapshot, path).comments)
 
 
-@_if_intact
+@IfIntact
 def has_suites(snapshot: Snapshot, path: Path) -> bool:
     """The compiler does not look at the tests of an installed package."""
     return package_of(snapshot, path).is_editable and nodes.TestSuite in map(type, module(snapshot, path).items)
 
 
-@_if_intact
+@IfIntact
 def has_policies(snapshot: Snapshot, path: Path) -> bool:
     """Those of an installed package's own main.yaml do not count."""
     package = package_of(snapshot, path)
     return package.is_editable and package.kind != "loose" and policies(snapshot, package.root) != Policies()
 
 
-@_if_intact
+@IfIntact
 def mentions_next(snapshot: Snapshot, path: Path) -> bool:
     return _NEXT.search(module(snapshot, path).source.data) is not None
 
 
-@_if_intact
+@IfIntact
 def may_inject(snapshot: Snapshot, path: Path) -> bool:
     data = module(snapshot, path).source.data
     has_word = b"resolve" in data or b"include" in data or data.count(b"implement") > data.count(b"implements")

@@ -28,9 +28,13 @@ class Check(Struct, frozen=True):
 
     def __call__(self, snapshot: Snapshot, subject: Path | Package) -> Iterable[Diagnostic]:
         if self.when is None or self.when(snapshot, subject):
-            module, _, function = self.name.partition(":")
-            check = getattr(import_module(f"aug_lsp.rules.{module}"), function)
+            check = self.load()
             yield from check(Context(snapshot, subject)) if isinstance(subject, Path) else check(snapshot, subject)
+
+    def load(self) -> Callable[..., Iterable[Diagnostic]]:
+        module, _, function = self.name.partition(":")
+        check: Callable[..., Iterable[Diagnostic]] = getattr(import_module(f"aug_lsp.rules.{module}"), function)
+        return check
 
 
 MODULE_CHECKS = (

@@ -1,21 +1,24 @@
 """The findings for which the compiler would reject some code. Evaluation stops with them when it reaches that code."""
 
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from msgspec import structs
 
-from aug_lsp.base.diagnostics import Diagnostic, Severity
+from aug_lsp.base.diagnostics import Diagnostic, Rejection, Severity
 from aug_lsp.base.memo import query
 from aug_lsp.project.dependencies import doubtful_folders
 from aug_lsp.project.layout import MAIN
-from aug_lsp.project.packages import module, package_of
+from aug_lsp.project.packages import Package, module, package_of
 from aug_lsp.project.snapshot import Snapshot, under_settings
 from aug_lsp.rules.check import module_findings
+from aug_lsp.rules.context import Context
+from aug_lsp.rules.declaration_conditions import IfIntact
 from aug_lsp.rules.families import COMPILER_FAMILIES
 from aug_lsp.rules.registry import MODULE_CHECKS
 from aug_lsp.rules.selection import is_silenced
 from aug_lsp.semantics.names.import_order import ImportRank, import_rank
-from aug_lsp.semantics.names.imports import scope
+from aug_lsp.semantics.names.imports import imported_files, imported_symbols, scope
 from aug_lsp.semantics.names.symbols import Names
 from aug_lsp.syntax import nodes
 
@@ -30,20 +33,68 @@ _ALLOWED_IN_SNIPPETS = {"call/unsafe"}
 
 
 @query
-def rejections(snapshot: Snapshot, path: Path) -> tuple[Diagnostic, ...]:
+def rejections(snapshot: Snapshot, path: Path) -> tuple[Rejection, ...]:
     """A module's compile errors, in order. An ignore comment removes one, so that a false error can be overruled."""
     package = package_of(snapshot, path)
     if package.kind == "standard":
         return ()
     if doubtful := tuple(doubtful_folders(snapshot, package)):
-        found = under_settings(snapshot, {"unknown_folders": doubtful}, lambda other: module_findings(other, path))
-    else:
-        found = module_findings(snapshot, path)
-    kept = (finding for finding in found if _is_rejection(finding) and not is_silenced(snapshot, finding))
-    return tuple(sorted(kept, key=lambda finding: finding.location))
+        return under_settings(snapshot, {"unknown_folders": doubtful}, lambda other: _rejections(other, path))
+    return _rejections(snapshot, path)
 
 
-def snippet_rejections(snapshot: Snapshot, path: Path, snippet: nodes.Module, names: Names) -> list[Diagnostic]:
+def _rejections(snapshot: Snapshot, path: Path) -> tuple[Rejection, ...]:
+    errors = _kept(snapshot, module_findings(snapshot, path))
+    found = [*(Rejection(error.location, error) for error in errors), *_cyclic_imports(snapshot, path)]
+    if module(snapshot, path).problems and (syntax := [error for error in errors if error.family == "syntax"]):
+        # Such a suspicion may only follow from the syntax error, so that is what is shown.
+        known = {error.location for error in errors}
+        suspects = _kept(snapshot, _held_back(snapshot, path))
+        found += (Rejection(suspect.location, syntax[0]) for suspect in suspects if suspect.location not in known)
+    return tuple(sorted(found, key=lambda rejection: rejection.place))
+
+
+def _held_back(snapshot: Snapshot, path: Path) -> Iterator[Diagnostic]:
+    """What the checks would find in a file with syntax errors, if they did not wait for it to parse."""
+    for check in MODULE_CHECKS:
+        when = check.when.condition if isinstance(check.when, IfIntact) else check.when
+        if when is None or when(snapshot, path):
+            context = Context(snapshot, path)
+            context.module = structs.replace(context.module, problems=())
+            yield from check.load()(context)
+
+
+def _cyclic_imports(snapshot: Snapshot, path: Path) -> Iterator[Rejection]:
+    """A cycle is reported once, in one of its files, but no import along it compiles."""
+
+    def cycle_of(file: Path) -> Path | None:
+        rank = import_rank(snapshot, file)
+        return rank.cycle if rank else None
+
+    own = cycle_of(path)
+    partners = {file for file in imported_files(snapshot, path) if own and cycle_of(file) == own}
+    if not partners:
+        return
+    parsed = module(snapshot, path)
+    for finding in _cycles(snapshot, package_of(snapshot, path)):
+        if cycle_of(finding.location.path) == own:
+            for line in (item for item in parsed.items if isinstance(item, nodes.Import)):
+                if any(symbol.path in partners for symbol in imported_symbols(snapshot, path, line)):
+                    yield Rejection(parsed.source.locate(line.path[0]), finding)
+
+
+@query
+def _cycles(snapshot: Snapshot, package: Package) -> list[Diagnostic]:
+    from aug_lsp.rules.imports.cycles import check_cycles
+
+    return _kept(snapshot, check_cycles(snapshot, package))
+
+
+def _kept(snapshot: Snapshot, findings: Iterable[Diagnostic]) -> list[Diagnostic]:
+    return [finding for finding in findings if _is_rejection(finding) and not is_silenced(snapshot, finding)]
+
+
+def snippet_rejections(snapshot: Snapshot, path: Path, snippet: nodes.Module, names: Names) -> list[Rejection]:
     """The compile errors of an example, or of code given as text, that runs with `names` in the module at `path`.
 
     The snippet is checked as the main.aug of an imaginary folder: statements may stand there and print, but since it is
@@ -65,7 +116,7 @@ def snippet_rejections(snapshot: Snapshot, path: Path, snippet: nodes.Module, na
         if _is_rejection(finding) and finding.code not in _ALLOWED_IN_SNIPPETS
     ]
     found = [finding for finding in found if not is_silenced(snapshot, finding, imaginary)]
-    return sorted(found, key=lambda finding: finding.location)
+    return [Rejection(finding.location, finding) for finding in sorted(found, key=lambda finding: finding.location)]
 
 
 def _is_rejection(finding: Diagnostic) -> bool:

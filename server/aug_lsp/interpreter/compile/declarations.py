@@ -15,6 +15,7 @@ from aug_lsp.interpreter.compile.routines import (
 from aug_lsp.interpreter.runtime.exceptions import Invalid, Unwinding
 from aug_lsp.interpreter.runtime.machine import Machine
 from aug_lsp.interpreter.runtime.module_scope import Origin
+from aug_lsp.interpreter.runtime.refusals import refusal
 from aug_lsp.interpreter.runtime.values import Class, Code, Frame, Instance, Routine
 from aug_lsp.semantics.names.symbols import Form, Symbol, declaration, stored_name
 from aug_lsp.semantics.types.definitions import defining_node, parameters_in
@@ -33,6 +34,9 @@ def build_routine(machine: Machine, symbol: Symbol) -> Routine:
 
     def compile_run(routine: Routine) -> Code:
         if isinstance(node, nodes.Extern):
+            # A refusal says more: that the function is not called, and which two sides disagree.
+            if not refusal(machine.snapshot, symbol.path, symbol.name):
+                machine.require_legal(origin, node)
             run = machine.natives.compile(origin, node)
         else:
             run = compile_function(Body(machine, origin, node), node, routine)

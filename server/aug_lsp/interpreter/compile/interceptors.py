@@ -129,6 +129,7 @@ def _compile_around(
     assert cls.node is not None
     node = next(method for method in cls.node.methods if method.name.text == "around")
     origin.require_parsed(node.start, node.end)
+    machine.require_legal(origin, node)
     body = method_body(machine, origin, cls, node)
     body.returns_own = inner.returns_own
     body.continuation = body.new_slot()

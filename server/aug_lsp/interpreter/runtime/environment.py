@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from typing import Literal, Protocol
 
-from aug_lsp.base.diagnostics import Diagnostic
+from aug_lsp.base.diagnostics import Rejection
 from aug_lsp.ffi.library import Library
 from aug_lsp.ffi.watching import Watcher
 from aug_lsp.interpreter.runtime.module_scope import Origin
@@ -18,7 +18,7 @@ class Environment(Protocol):
     watchers: Sequence[Watcher] = ()
     """Observers of the program's native calls. They do not see calls made only to show a value."""
 
-    def compile_errors(self, origin: Origin) -> Sequence[Diagnostic]:
+    def compile_errors(self, origin: Origin) -> Sequence[Rejection]:
         """The checker's errors in a file or a snippet, in order."""
 
     def write(self, data: bytes) -> None:

@@ -1,15 +1,14 @@
 """The state of one run of one program."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Mapping
 from typing import Any
 
-from aug_lsp.base.text import Span
 from aug_lsp.interpreter.runtime.definitions import Definitions
 from aug_lsp.interpreter.runtime.environment import Environment
-from aug_lsp.interpreter.runtime.exceptions import FailedAssertion, Rejected
+from aug_lsp.interpreter.runtime.exceptions import FailedAssertion
 from aug_lsp.interpreter.runtime.heap import Heap
 from aug_lsp.interpreter.runtime.injector import Injector
-from aug_lsp.interpreter.runtime.module_scope import Origin
+from aug_lsp.interpreter.runtime.legality import Legality
 from aug_lsp.interpreter.runtime.natives import Natives
 from aug_lsp.interpreter.runtime.repr import show
 from aug_lsp.interpreter.runtime.scheduler import Scheduler
@@ -17,8 +16,6 @@ from aug_lsp.interpreter.runtime.values import Code
 from aug_lsp.interpreter.runtime.viewers import Viewers
 from aug_lsp.interpreter.runtime.workers import WorkerPool
 from aug_lsp.project.snapshot import Snapshot
-from aug_lsp.syntax import nodes
-from aug_lsp.syntax.documentation import doc_comment
 
 
 class Machine(Definitions):
@@ -30,6 +27,7 @@ class Machine(Definitions):
     def __init__(self, snapshot: Snapshot, environment: Environment) -> None:
         super().__init__(snapshot)
         self.environment = environment
+        self.require_legal = Legality(self, environment).require
         self.places = environment.places
         self.scheduler = Scheduler()
         self.workers = WorkerPool()
@@ -41,25 +39,5 @@ class Machine(Definitions):
         self.injector = Injector(self, self.scheduler)
         self._viewers = Viewers(self, self.natives, environment, self.scheduler)
 
-    def require_legal(self, origin: Origin, node: nodes.Node, without: Sequence[nodes.Node] = ()) -> None:
-        """Raises `Rejected` if the checker finds errors in a node or its doc comment, outside the parts `without`."""
-        errors = self.environment.compile_errors(origin)
-        if not errors:
-            return
-        whole, *left_out = (_with_documentation(origin, part) for part in (node, *without))
-        found = [
-            error
-            for error in errors
-            if whole.start <= error.location.start <= whole.end
-            and not any(part.start <= error.location.start < part.end for part in left_out)
-        ]
-        if found:
-            raise Rejected(found)
-
     def show(self, value: Any) -> str:
         return show(value, self._viewers.view)
-
-
-def _with_documentation(origin: Origin, node: nodes.Node) -> Span:
-    doc = doc_comment(origin.parsed, node)
-    return nodes.Node(doc.comment.start, node.end) if doc else node
