@@ -2,8 +2,10 @@
 
 from collections.abc import Iterable, Iterator
 
+from msgspec import structs
+
 from aug_lsp.base.cancellation import checkpoint
-from aug_lsp.base.diagnostics import Diagnostic
+from aug_lsp.base.diagnostics import Diagnostic, Note
 from aug_lsp.rules.call import arguments, externs
 from aug_lsp.rules.conditions import suspect_bodies
 from aug_lsp.rules.context import Context
@@ -12,6 +14,7 @@ from aug_lsp.rules.error import escapes
 from aug_lsp.rules.ownership import changes, loans, moves, storage
 from aug_lsp.rules.thread import locks, tasks, workers
 from aug_lsp.semantics.flow.results import AccessFault, Body, CallFault, Fault, LockFault, UnlessFault
+from aug_lsp.syntax import nodes
 
 
 def check_bodies(context: Context) -> Iterator[Diagnostic]:
@@ -48,4 +51,8 @@ def _access_finding(context: Context, body: Body, fault: AccessFault) -> Diagnos
         loans.finding(context, body, fault) or tasks.finding(context, fault) or changes.finding(context, body, fault)
     )
     assert found is not None, fault.problem
+    if loop := fault.on_later_turn_of:
+        header = context.at(nodes.Node(loop.start, loop.body.start))
+        note = Note(header, "an earlier turn of this loop has given a variable another value")
+        return structs.replace(found, related=(*found.related, note))
     return found

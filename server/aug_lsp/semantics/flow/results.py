@@ -169,6 +169,8 @@ class AccessFault(Struct, frozen=True):
     related: nodes.Node | None = None
     """The loan, task or other argument that is in the way, or what makes the value read-only."""
     callee: Signature | None = None
+    on_later_turn_of: nodes.For | nodes.While | None = None
+    """The loop whose first turn is free of it."""
 
 
 Fault: TypeAlias = CallFault | UnlessFault | LockFault | HoldFault | AccessFault

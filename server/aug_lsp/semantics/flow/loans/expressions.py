@@ -163,6 +163,8 @@ def repeat(state: State, run: Callable[[], object]) -> tuple[Branch, Loop]:
     state.loop, state.is_repeating = loop, True
     end = state.branch(run)
     state.loop, state.is_repeating = outer
+    if state.loop is not None:
+        state.loop.reassigned |= loop.reassigned
     return end, loop
 
 

@@ -51,6 +51,10 @@ class Heap:
     def __init__(self) -> None:
         self._objects: list[tuple[Refs, Mapping[str, Refs] | None]] = []
 
+    @property
+    def all_objects(self) -> int:
+        return (1 << len(self._objects)) - 1
+
     def new(self, parts: Mapping[str, Refs] | None = None, changeable: Iterable[Refs] = ()) -> Refs:
         """A new object. Without `parts` nothing is known of its inside, and each part counts as the whole."""
         bit, held = 1 << len(self._objects), union(parts.values()) if parts else NOTHING

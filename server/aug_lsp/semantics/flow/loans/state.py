@@ -1,6 +1,7 @@
 """The state of the pass over one body: its variables, loans and tasks, and how branches are joined."""
 
 from collections.abc import Callable, Sequence
+from copy import copy
 from typing import Literal, TypeAlias
 
 from msgspec import Struct, structs
@@ -135,6 +136,10 @@ class Use(Struct, frozen=True):
 class Loop(Struct):
     exits: Facts | None = None
     turns: Facts | None = None
+    reassigned: set[Variable] = set()
+    """The locals to which it, or a loop inside it, gives another object."""
+    continued: dict[Variable, Place] = {}
+    """What the reassigned variables may hold at a `continue`."""
 
 
 class State:
@@ -181,6 +186,7 @@ class State:
         self.is_repeating = False
         """True inside a loop that is inside the innermost `scope`."""
         self.uses: list[Use] = []
+        self.is_later_turn = False
 
         self.statement: nodes.Node | None = None
         self.is_quiet = False
@@ -188,6 +194,15 @@ class State:
         self._blamed: set[object] = {
             fault.node for fault in body.faults if isinstance(fault, HoldFault) and not fault.is_warning
         }
+
+    def copy_for_later_turn(self) -> "State":
+        """A state in which a walk changes nothing of this one but the heap and the faults."""
+        other = copy(self)
+        other.places, other.tasks, other.skipped_waits = dict(self.places), dict(self.tasks), dict(self.skipped_waits)
+        other._trail, other.uses, other.arrivals, other.raised_under = [], [], [], {}
+        other.scope = self.scope and copy(self.scope)
+        other.is_later_turn = True
+        return other
 
     def effects_of(self, callee: Signature) -> Effects:
         return effects_of(self.file.lookup.snapshot, self.file.path, callee)

@@ -1,4 +1,4 @@
-"""Walks statements. Each is visited once, even in a loop."""
+"""Walks statements. Each is visited once, except in the loops that `turns` walks again."""
 
 from collections.abc import Callable, Iterable, Sequence
 from functools import partial
@@ -8,7 +8,7 @@ from typing import Any
 from msgspec import structs
 
 from aug_lsp.base.cancellation import checkpoint
-from aug_lsp.semantics.flow.loans import access, tasks, variables
+from aug_lsp.semantics.flow.loans import access, tasks, turns, variables
 from aug_lsp.semantics.flow.loans.expressions import evaluate, repeat
 from aug_lsp.semantics.flow.loans.objects import VAGUE, bits
 from aug_lsp.semantics.flow.loans.state import UNKNOWN, Branch, Facts, Loan, Loop, Place, Region, State, Val
@@ -90,29 +90,33 @@ def _match(state: State, node: nodes.Match) -> None:
 def _for(state: State, node: nodes.For) -> None:
     items = state.heap.part(evaluate(state, node.source).refs)
 
-    def turn() -> None:
-        variables.bind(state, node.pattern, items, node.source)
-        block(state, node.body)
+    def turn(current: State) -> None:
+        variables.bind(current, node.pattern, items, node.source)
+        block(current, node.body)
 
     state.join([Branch(state.facts), *_loop(state, node, turn)])
 
 
 def _while(state: State, node: nodes.While) -> None:
-    def turn() -> None:
-        evaluate(state, node.condition)
-        block(state, node.body)
+    def turn(current: State) -> None:
+        current.is_quiet = False
+        evaluate(current, node.condition)
+        block(current, node.body)
 
     state.join(_loop(state, node, turn))
 
 
-def _loop(state: State, node: nodes.For | nodes.While, turn: Callable[[], None]) -> list[Branch]:
+def _loop(state: State, node: nodes.For | nodes.While, turn: Callable[[State], None]) -> list[Branch]:
     """The states in which the loop may end. As in the compiler, the end of its body is always one of them."""
-    before, first_use = state.facts, len(state.uses)
-    end, loop = repeat(state, turn)
+    before, first_use, older = state.facts, len(state.uses), state.heap.all_objects
+    end, loop = repeat(state, partial(turn, state))
     if state.typed.falls_through(node.body) or loop.turns is not None:
         again = end.facts | (loop.turns or Facts())
         tasks.check_next_turn(state, before, again, first_use)
         _check_frozen_last_turn(state, node, end, again.frozen & ~before.frozen, first_use)
+        # A loop inside a later turn has had its own; walking those again would multiply the work with each level.
+        if loop.reassigned and not state.is_later_turn:
+            turns.check_later_turns(state, node, turn, end, loop, older)
     return [end, *(Branch(facts) for facts in (loop.exits, loop.turns) if facts is not None)]
 
 
@@ -133,6 +137,9 @@ def _jump(state: State, node: nodes.Break | nodes.Continue) -> None:
         loop.exits = state.facts | (loop.exits or Facts())
     else:
         loop.turns = state.facts | (loop.turns or Facts())
+        for variable in loop.reassigned:
+            if place := state.places.get(variable):
+                loop.continued[variable] = loop.continued.get(variable, place).or_later(place)
 
 
 def _try(state: State, node: nodes.Try) -> None:

@@ -33,6 +33,8 @@ def set_local(state: State, name: nodes.Name, value: Val, node: nodes.Node | Non
                 state.fault("loan-escapes", node or name, loan.name)
         access.leave_regions(state, node or name, value.refs, variable.name.start)
         place = structs.replace(place, access=old.access)
+        if state.loop is not None and place.refs.objects:
+            state.loop.reassigned.add(variable)
     state.put(variable, place)
 
 
