@@ -16,7 +16,7 @@ from aug_lsp.semantics.flow.inference import walked
 from aug_lsp.semantics.flow.results import Body
 from aug_lsp.semantics.names.imports import imported_files
 from aug_lsp.semantics.names.scopes import file_scopes
-from aug_lsp.semantics.native.bindings import bindings
+from aug_lsp.semantics.native.bindings import deviations
 from aug_lsp.semantics.native.unpaired import Unpaired, unpaired
 from aug_lsp.semantics.types.headers import callables
 from aug_lsp.semantics.types.infer.files import typed
@@ -50,7 +50,7 @@ def has_descriptor_faults(snapshot: Snapshot, package: Package) -> bool:
 
 
 def has_differences(snapshot: Snapshot, path: Path) -> bool:
-    return any(binding.differences for binding in bindings(snapshot, path).values())
+    return bool(deviations(snapshot, path).differences)
 
 
 def has_effect_clauses(snapshot: Snapshot, path: Path) -> bool:

@@ -18,7 +18,7 @@ from aug_lsp.rules.rule import Rule
 from aug_lsp.semantics.flow.call_graph import implementers
 from aug_lsp.semantics.flow.effect_clauses import BadUse, ClauseReader
 from aug_lsp.semantics.names.symbols import Form, Symbol
-from aug_lsp.semantics.native.bindings import bindings
+from aug_lsp.semantics.native.bindings import bindings, deviations
 from aug_lsp.semantics.native.differences import WrongEffects, effect_texts
 from aug_lsp.semantics.types.definitions import members_in
 from aug_lsp.semantics.types.headers import Header, function_headers
@@ -128,8 +128,8 @@ def check_effect_paths(context: Context) -> Iterator[Diagnostic]:
         clauses = header.node.signature
         if not (clauses.uses or clauses.changes):
             continue
-        binding = None if header.owner else bindings(context.snapshot, context.path).get(header.node.name.text)
-        differences = binding.differences if binding else ()
+        differing = deviations(context.snapshot, context.path).differences
+        differences = () if header.owner else differing.get(header.node.name.text, ())
         if clauses.changes and not differences:
             yield from _check_changes(context, header, clauses.changes)
         if clauses.uses and WrongEffects("uses") not in differences and not context.is_loose:

@@ -11,7 +11,7 @@ from aug_lsp.base.text import Span
 from aug_lsp.base.wording import Vocabulary, did_you_mean, with_article
 from aug_lsp.contract.entries import Pointer
 from aug_lsp.contract.json.edits import set_value
-from aug_lsp.project.packages import Package
+from aug_lsp.project.packages import Package, package_of
 from aug_lsp.project.snapshot import Snapshot, is_file
 from aug_lsp.rules.context import Context
 from aug_lsp.rules.json_files import descriptor_document
@@ -92,7 +92,7 @@ def check_identities(snapshot: Snapshot, package: Package) -> Iterator[Diagnosti
 
 def check_shapes(context: Context) -> Iterator[Diagnostic]:
     snapshot, package = context.snapshot, context.package
-    for identity in _errors_by_file(snapshot, package).get(context.path, ()):
+    for identity in _errors_in(snapshot, context.path):
         node = declarations(snapshot, context.path).get(identity.rpartition(".")[2])
         if not isinstance(node, nodes.Class) or node.form == "interceptor":
             continue
@@ -101,6 +101,12 @@ def check_shapes(context: Context) -> Iterator[Diagnostic]:
             note = Note(descriptor_document(snapshot, package).locate(pointer), "used as a native error here")
             message = f"`{node.name.text}` is a native function's error class, so it {complaint}"
             yield CLASS_SHAPE.at(context.at(place), message, related=[note], fixes=[fix])
+
+
+@query
+def _errors_in(snapshot: Snapshot, path: Path) -> list[str]:
+    """A query for each file, so that a change to the package's errors rechecks only the files that declare them."""
+    return _errors_by_file(snapshot, package_of(snapshot, path)).get(path, [])
 
 
 @query

@@ -11,7 +11,7 @@ from aug_lsp.project.snapshot import exists
 from aug_lsp.rules.context import Context
 from aug_lsp.rules.rule import Rule
 from aug_lsp.semantics.names.symbols import declarations
-from aug_lsp.semantics.native.bindings import Binding, bindings
+from aug_lsp.semantics.native.bindings import bindings
 from aug_lsp.semantics.native.differences import WrongParameterType, spelling
 from aug_lsp.semantics.native.plain_externs import beyond_plain_c, beyond_value_abi
 from aug_lsp.syntax import nodes
@@ -94,18 +94,18 @@ OPTIONAL_ITEMS = Rule(
 
 
 def check_externs(context: Context) -> Iterator[Diagnostic]:
-    described = bindings(context.snapshot, context.path)
+    is_plain = not context.is_loose and not is_native(context.snapshot, context.package.root)
     for name, node in declarations(context.snapshot, context.path).items():
         if type(node) is not nodes.Extern:
             continue
-        yield from _check_parameters(context, node, is_described=name in described)
+        yield from _check_parameters(context, node)
         if node.value_abi:
             for place, what in beyond_value_abi(node):
                 yield FORBIDDEN.at(context.at(place), f"`{name}` uses the value ABI, so it cannot have {what}")
-        elif name in described:
-            yield from _check_items(context, described[name])
-        elif not context.is_loose and not is_native(context.snapshot, context.package.root):
+        elif is_plain:
             yield from _check_plain(context, node)
+        else:
+            yield from _check_items(context, node)
 
 
 def forbidden_part(sides: "Sides", part: nodes.Node) -> Diagnostic:
@@ -119,7 +119,7 @@ def forbidden_part(sides: "Sides", part: nodes.Node) -> Diagnostic:
     )
 
 
-def _check_parameters(context: Context, node: nodes.Extern, is_described: bool) -> Iterator[Diagnostic]:
+def _check_parameters(context: Context, node: nodes.Extern) -> Iterator[Diagnostic]:
     seen: set[str] = set()
     for parameter in node.signature.parameters.items:
         label = parameter.name
@@ -133,15 +133,16 @@ def _check_parameters(context: Context, node: nodes.Extern, is_described: bool) 
         if label.text == "next":
             yield FORBIDDEN.at(context.at(label), "a parameter cannot be called `next`, which interceptors reserve")
         # If the extern has an entry, the comparison with it already reports a repeated label.
-        elif label.text in seen and not is_described:
+        elif label.text in seen and node.name.text not in bindings(context.snapshot, context.path):
             yield FORBIDDEN.at(context.at(label), f"`{node.name.text}` has two parameters called `{label.text}`")
         seen.add(label.text)
 
 
-def _check_items(context: Context, binding: Binding) -> Iterator[Diagnostic]:
-    for parameter in binding.declaration.signature.parameters.items:
+def _check_items(context: Context, node: nodes.Extern) -> Iterator[Diagnostic]:
+    for parameter in node.signature.parameters.items:
         for item in parameter.type.arguments:
-            if item.optional and not any(
+            binding = bindings(context.snapshot, context.path).get(node.name.text) if item.optional else None
+            if binding and not any(
                 isinstance(found, WrongParameterType) and found.parameter is parameter for found in binding.differences
             ):
                 yield OPTIONAL_ITEMS.at(

@@ -10,7 +10,7 @@ from aug_lsp.base.memo import query
 from aug_lsp.project.snapshot import Snapshot
 from aug_lsp.semantics.names.imports import lookup, scope
 from aug_lsp.semantics.names.symbols import UNKNOWN, Form, Symbol
-from aug_lsp.semantics.native.bindings import bindings
+from aug_lsp.semantics.native.bindings import deviations
 from aug_lsp.semantics.types.headers import Header, function_headers
 from aug_lsp.semantics.types.members import Lookup
 from aug_lsp.semantics.types.signatures import Key, Signature
@@ -101,17 +101,19 @@ class ClauseReader:
     def __init__(self, snapshot: Snapshot, path: Path) -> None:
         self.lookup = Lookup(snapshot, path)
         self._names = scope(snapshot, path)
-        self._described = bindings(snapshot, path)
+        self._deviations = deviations(snapshot, path)
 
     def effects(self, header: Header) -> Effects:
         key, node, clauses = header.key, header.node, header.node.signature
-        signature, binding = self.lookup.signature(key), None if key.member else self._described.get(key.symbol.name)
-        if signature is None or (binding is not None and binding.differences):
+        signature, name = self.lookup.signature(key), key.symbol.name
+        if signature is None or (not key.member and name in self._deviations.differences):
             return UNKNOWN_EFFECTS
         uses: dict[Use, Key] = {}
-        is_plain_c = isinstance(node, nodes.Extern) and binding is None and not (node.value_abi and clauses.uses)
+        is_plain_c = isinstance(node, nodes.Extern) and (
+            not clauses.uses if node.value_abi else name in self._deviations.unlisted
+        )
         if is_plain_c and signature.has_effect:
-            uses[Use(key.symbol.name, extern=key.symbol)] = key
+            uses[Use(name, extern=key.symbol)] = key
         complete = True
         for path in clauses.uses.paths if clauses.uses else ():
             named = self.resolve(header, path)

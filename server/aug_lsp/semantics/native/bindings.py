@@ -5,10 +5,10 @@ from functools import cache, partial
 from pathlib import Path
 from typing import Literal
 
-from msgspec import Struct
+from msgspec import Struct, structs
 
 from aug_lsp.base.memo import query
-from aug_lsp.contract.entries import FunctionEntry, Pointer, ResourceEntry
+from aug_lsp.contract.entries import FunctionEntry, Pointer, ResourceEntry, View
 from aug_lsp.project.native import entries
 from aug_lsp.project.packages import Package, may_be_module, package_of
 from aug_lsp.project.snapshot import Snapshot
@@ -39,19 +39,66 @@ class Binding(Struct, frozen=True):
         return self.entry.is_sound and not self.differences
 
 
+class Deviations(Struct, frozen=True):
+    """Where a file's externs cannot be taken just as they are declared, by name.
+
+    An extern that agrees with its entry is absent, and so is one whose entry is unknown. So for most files this stays
+    equal while entries move or the descriptor's JSON is broken, and the checks that read it need not run again.
+    """
+
+    differences: Mapping[str, tuple[Difference, ...]] = {}
+    bounded: Mapping[str, tuple[View, ...]] = {}
+    """The parameters to which an entry gives a minimum or a maximum."""
+    unlisted: frozenset[str] = frozenset()
+    """The externs that certainly have no entry, but for those of the value ABI, which want none."""
+
+
 @query
 def bindings(snapshot: Snapshot, path: Path) -> Mapping[str, Binding]:
-    """A file's externs that have an entry, by name. It holds nodes, so it differs after every edit of the file."""
-    described = module_entries(snapshot, path).functions
-    if not described:
-        return {}
-    package, names = package_of(snapshot, path), scope(snapshot, path)
-    meaning_of = cache(partial(resolve_identity, snapshot, package))
+    """A file's externs that have an entry, by name.
+
+    It changes with every edit of the file and every move of an entry: a check asks `deviations` until it has a finding.
+    """
+    described, differences = module_entries(snapshot, path).functions, deviations(snapshot, path).differences
     return {
-        name: Binding(path, node, described[name], compare(node, described[name], names, meaning_of))
+        name: Binding(path, node, described[name], differences.get(name, ()))
         for name, node in declarations(snapshot, path).items()
         if type(node) is nodes.Extern and not node.value_abi and name in described
     }
+
+
+@query
+def deviations(snapshot: Snapshot, path: Path) -> Deviations:
+    described = module_entries(snapshot, path)
+    if described.complete:
+        return _compared(snapshot, path)
+    # Broken JSON has no entries. Leaving `_compared` alone then keeps its result for when the JSON is mended.
+    return structs.replace(_compared(snapshot, path), unlisted=frozenset()) if described.functions else Deviations()
+
+
+@query
+def _compared(snapshot: Snapshot, path: Path) -> Deviations:
+    """The deviations, supposing that every entry is known."""
+    described, names = _unplaced_entries(snapshot, path), scope(snapshot, path)
+    meaning_of = cache(partial(resolve_identity, snapshot, package_of(snapshot, path)))
+    differences, bounded, unlisted = {}, {}, set()
+    for name, node in declarations(snapshot, path).items():
+        if type(node) is not nodes.Extern or node.value_abi:
+            continue
+        if (entry := described.get(name)) is None:
+            unlisted.add(name)
+            continue
+        if found := compare(node, entry, names, meaning_of):
+            differences[name] = found
+        if views := [view for view in entry.params if view.minimum is not None or view.maximum is not None]:
+            bounded[name] = tuple(views)
+    return Deviations(differences, bounded, frozenset(unlisted))
+
+
+@query
+def _unplaced_entries(snapshot: Snapshot, path: Path) -> Mapping[str, FunctionEntry]:
+    """A file's function entries without their indices, so that adding an entry above them changes nothing."""
+    return {name: structs.replace(entry, index=0) for name, entry in module_entries(snapshot, path).functions.items()}
 
 
 @query

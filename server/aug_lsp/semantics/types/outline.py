@@ -6,12 +6,13 @@ from pathlib import Path
 from msgspec import Struct, structs
 
 from aug_lsp.base.memo import query
+from aug_lsp.contract.entries import View
 from aug_lsp.project.packages import module, package_of
 from aug_lsp.project.snapshot import Snapshot
 from aug_lsp.semantics.names.imports import scope
 from aug_lsp.semantics.names.symbols import Symbol, declarations, declared_nodes, is_declaration, stored_name
 from aug_lsp.semantics.native import differences
-from aug_lsp.semantics.native.bindings import Binding, bindings, module_entries
+from aug_lsp.semantics.native.bindings import Binding, bindings, deviations
 from aug_lsp.semantics.native.plain_externs import beyond_plain_c
 from aug_lsp.semantics.types.definitions import labelled_parameters, parameters_in
 from aug_lsp.semantics.types.signatures import Bounds, Field, Key, Limit, Parameter, Passing, Shape, Signature
@@ -49,8 +50,8 @@ def outline_entry(snapshot: Snapshot, symbol: Symbol) -> Entry | None:
 class OutlineReader:
     def __init__(self, snapshot: Snapshot, path: Path) -> None:
         self.types = TypeScope(scope(snapshot, path))
-        self.bindings = bindings(snapshot, path)
-        self.all_entries_known = module_entries(snapshot, path).complete
+        self.deviations = deviations(snapshot, path)
+        self.bindings = bindings(snapshot, path) if self.deviations.differences else {}
         # The bundled standard library has other bodies than the real one, so nothing is inferred from them.
         self.reads_bodies = package_of(snapshot, path).kind != "standard"
 
@@ -117,14 +118,14 @@ class OutlineReader:
 
     def _extern(self, symbol: Symbol, node: nodes.Extern) -> Signature:
         signature = self._function(Key(symbol), node, self.types)
-        binding = self.bindings.get(symbol.name)
-        if binding is None:
+        if node.value_abi or symbol.name in self.deviations.unlisted:
             # Plain C counts as an effect. If plain C cannot serve the extern, its entry is missing: effect unknown.
-            is_opaque = not node.pure if node.value_abi else self.all_entries_known and not any(beyond_plain_c(node))
+            is_opaque = not node.pure if node.value_abi else not any(beyond_plain_c(node))
             return structs.replace(signature, has_effect=True) if is_opaque else signature
-        if any(view.minimum is not None or view.maximum is not None for view in binding.entry.params):
-            signature = _with_bounds(signature, symbol, binding)
-        return _as_far_as_agreed(signature, binding) if binding.differences else signature
+        if bounded := self.deviations.bounded.get(symbol.name):
+            signature = _with_bounds(signature, symbol, bounded)
+        binding = self.bindings.get(symbol.name)
+        return _as_far_as_agreed(signature, binding) if binding and binding.differences else signature
 
     def _class(self, symbol: Symbol, node: nodes.Class) -> Entry:
         types = self.types.inside(node.type_parameters)
@@ -195,14 +196,14 @@ def _has_distinct_labels(parameters: tuple[Parameter, ...]) -> bool:
     return len(parameters) < 2 or len({parameter.label for parameter in parameters}) == len(parameters)
 
 
-def _with_bounds(signature: Signature, symbol: Symbol, binding: Binding) -> Signature:
+def _with_bounds(signature: Signature, symbol: Symbol, bounded: tuple[View, ...]) -> Signature:
     def limit(value: int | None, label: str) -> Limit | None:
         return None if value is None else Limit(value, symbol, label)
 
     bounds = {
         view.name: Bounds(limit(view.minimum, view.name), limit(view.maximum, view.name))
-        for view in binding.entry.params
-        if not view.faulty and (view.minimum is not None or view.maximum is not None)
+        for view in bounded
+        if not view.faulty
     }
     parameters = tuple(structs.replace(item, bounds=bounds.get(item.label)) for item in signature.parameters)
     return structs.replace(signature, parameters=parameters)
