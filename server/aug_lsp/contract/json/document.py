@@ -110,7 +110,7 @@ class JsonDocument:
     @cached_property
     def _parsed(self) -> Parsed:
         if self.pieces is None:
-            return parse(self.source)
+            return parse(self.source, likely_broken=True)
         parsed, self._known = parse_pieces(self.source, self.pieces, self._known)
         return parsed
 

@@ -42,8 +42,19 @@ class _NotANumber(ValueError):
     pass
 
 
-def parse(source: Source) -> Parsed:
-    """Parses a file. With a byte order mark, or invalid UTF-8 in a string, there is both a problem and a value."""
+def _refuse_constant(text: str) -> None:
+    raise _NotANumber(text)
+
+
+# It fails just where the full decoder does, in less than half the time, because it keeps no value.
+_SYNTAX_CHECKER = json.JSONDecoder(object_hook=len, parse_int=len, parse_constant=_refuse_constant)
+
+
+def parse(source: Source, *, likely_broken: bool = False) -> Parsed:
+    """Parses a file. With a byte order mark, or invalid UTF-8 in a string, there is both a problem and a value.
+
+    `likely_broken` changes no result: it makes a syntax error quicker to find, and valid text slower to read.
+    """
     skipped = len(BOM) if source.data.startswith(BOM) else 0
     if unusable := _not_text(source, skipped):
         return Parsed(problem=unusable)
@@ -59,7 +70,10 @@ def parse(source: Source) -> Parsed:
         object_pairs_hook=build_object, parse_float=_number, parse_int=_number, parse_constant=_refuse_constant
     )
     try:
-        value = decoder.decode(_decode(source.data[skipped:]))
+        text = _decode(source.data[skipped:])
+        if likely_broken:
+            _SYNTAX_CHECKER.decode(text)
+        value = decoder.decode(text)
     except json.JSONDecodeError as error:
         before = source.data[skipped:].decode("utf-8", "surrogateescape")[: error.pos]
         offset = skipped + len(before.encode("utf-8", "surrogateescape"))
@@ -97,10 +111,6 @@ def _number(text: str) -> int | float:
     """Reads a number as JavaScript does, so `1.0` is the integer 1. An overflow becomes the largest finite number."""
     number = max(-sys.float_info.max, min(float(text), sys.float_info.max))
     return int(number) if number.is_integer() and abs(number) <= MAX_SAFE_INTEGER else number
-
-
-def _refuse_constant(text: str) -> None:
-    raise _NotANumber(text)
 
 
 def _is_too_deep(value: Any) -> bool:

@@ -3,6 +3,8 @@
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 
+from msgspec import Struct
+
 from aug_lsp.base.diagnostics import Diagnostic, Note, Severity
 from aug_lsp.base.memo import query
 from aug_lsp.base.wording import counted
@@ -12,7 +14,7 @@ from aug_lsp.project.snapshot import FileKind, Snapshot, names_in
 from aug_lsp.rules.imports.import_lines import export_fix
 from aug_lsp.rules.rule import Rule
 from aug_lsp.semantics.names.imports import exported_folders, exports, scope
-from aug_lsp.semantics.names.symbols import UNKNOWN, Form, Symbol, declarations, is_private, locate
+from aug_lsp.semantics.names.symbols import UNKNOWN, Form, Names, Symbol, declarations, is_private, locate
 from aug_lsp.semantics.native.bindings import error_mentions, resolve_identity
 from aug_lsp.semantics.types.signatures import Key
 from aug_lsp.syntax import nodes
@@ -46,24 +48,30 @@ UNEXPORTED_TYPE = Rule(
 _TYPES = (Form.RESOURCE, Form.CLASS, Form.RECORD, Form.INTERFACE, Form.CHOICE)
 
 
+class _Surface(Struct, frozen=True):
+    """What a package's users can import."""
+
+    source_root: Path
+    offered: list[Names]
+    symbols: tuple[Symbol, ...]
+    types: frozenset[Symbol]
+
+    def hides(self, symbol: Symbol) -> bool:
+        if symbol.form not in _TYPES or symbol in self.types or not symbol.path.is_relative_to(self.source_root):
+            return False
+        # An export line that failed may be the one that was meant to export it.
+        return not any(names.get(symbol.name) is UNKNOWN for names in self.offered)
+
+
 def check_unexported_types(snapshot: Snapshot, package: Package) -> Iterator[Diagnostic]:
     if package.kind != "library" or package.installed_in:
         return
-    folders = _public_folders(snapshot, package)
-    offered = [exports(snapshot, folder) for folder in folders]
-    public = dict.fromkeys(symbol for names in offered for symbol in names.symbols())
-
-    def is_hidden(symbol: Symbol) -> bool:
-        if symbol.form not in _TYPES or symbol in public or not symbol.path.is_relative_to(package.source_root):
-            return False
-        # An export line that failed may be the one that was meant to export it.
-        return not any(names.get(symbol.name) is UNKNOWN for names in offered)
-
+    folders, surface = _public_folders(snapshot, package), _surface(snapshot, package)
+    public, is_hidden = surface.symbols, surface.hides
     # Signatures and bodies change with every keystroke, so they are read only where a hidden type can occur.
     paths = dict.fromkeys(function.path for function in public)
     exposed = {path for path in paths if any(map(is_hidden, scope(snapshot, path).symbols()))}
-    named = (resolve_identity(snapshot, package, identity) for identity in error_mentions(snapshot, package))
-    native_errors = {symbol for symbol in named if isinstance(symbol, Symbol) and is_hidden(symbol)}
+    native_errors = _hidden_native_errors(snapshot, package)
     users: dict[Symbol, list[Symbol]] = {}
     for function in public:
         used = list(
@@ -76,6 +84,21 @@ def check_unexported_types(snapshot: Snapshot, package: Package) -> Iterator[Dia
     if users and not any(module(snapshot, folder / EXPORT).problems for folder in folders):
         for symbol, functions in users.items():
             yield _unexported(snapshot, symbol, functions, can_export=symbol.path.parent in folders)
+
+
+@query
+def _surface(snapshot: Snapshot, package: Package) -> _Surface:
+    offered = [exports(snapshot, folder) for folder in _public_folders(snapshot, package)]
+    symbols = tuple(dict.fromkeys(symbol for names in offered for symbol in names.symbols()))
+    return _Surface(package.source_root, offered, symbols, frozenset(each for each in symbols if each.form in _TYPES))
+
+
+@query
+def _hidden_native_errors(snapshot: Snapshot, package: Package) -> frozenset[Symbol]:
+    """Usually empty whatever the descriptor says, so that an edit there does not run the check again."""
+    named = (resolve_identity(snapshot, package, identity) for identity in error_mentions(snapshot, package))
+    is_hidden = _surface(snapshot, package).hides
+    return frozenset(symbol for symbol in named if isinstance(symbol, Symbol) and is_hidden(symbol))
 
 
 def _errors_of(snapshot: Snapshot, function: Symbol) -> list[Symbol]:

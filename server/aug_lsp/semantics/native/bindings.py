@@ -162,4 +162,5 @@ def identity_of(package: Package, symbol: Symbol) -> str | None:
 def by_identity(snapshot: Snapshot, package: Package, *forms: Form) -> dict[str, Symbol]:
     """The package's declarations of these forms, each under the name that a descriptor would give it."""
     symbols = (symbol for symbol in package_symbols(snapshot, package) if symbol.form in forms)
-    return {f"{package.module_name(symbol.path)}.{symbol.name}": symbol for symbol in symbols}
+    module_name = cache(package.module_name)
+    return {f"{module_name(symbol.path)}.{symbol.name}": symbol for symbol in symbols}
