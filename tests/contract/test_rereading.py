@@ -12,11 +12,12 @@ from aug_lsp.base.text import BOM, Source
 from aug_lsp.contract import descriptor
 from aug_lsp.contract.descriptor import read_descriptor
 from aug_lsp.contract.json import document
+from aug_lsp.contract.json.parser import parse
 from aug_lsp.project.native import descriptor_file
 from aug_lsp.project.packages import package_of
 from aug_lsp.project.snapshot import Snapshot
 from aug_lsp.rules.check import check_package
-from support.contracts import changed, original
+from support.contracts import TYPIST_EDITS, changed, original, typed_in
 from support.json_documents import pointers
 from support.projects import TENSOR
 
@@ -35,6 +36,8 @@ MEMBERS = [
 
 def edited(data, chance):
     """Changes a value, adds a key, copies, moves or removes an entry, or types or deletes anything anywhere."""
+    if chance.random() < 0.3:
+        return typed_in(data.decode("latin-1"), chance.choice(TYPIST_EDITS), chance.randrange(9)).encode("latin-1")
 
     def some(pattern):
         return chance.choice([found.span() for found in re.finditer(pattern, data, re.DOTALL)] or [(0, 0)])
@@ -75,6 +78,7 @@ def read_whole(data):
     """With no short cut: the parser reads the whole text, and each function is searched for faults."""
     with (
         patch.object(document, "split", return_value=None),
+        patch.object(document, "parse", lambda source, **_: parse(source)),
         patch.object(descriptor, "decode_function", return_value=None),
     ):
         return read(data)

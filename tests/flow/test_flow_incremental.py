@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 
 from aug_lsp.project.snapshot import Snapshot
 from aug_lsp.semantics.types.model import TypedBody
+from support.contracts import TYPIST_EDITS, typed_in
 from support.flow import lay_out_boxes
 from support.projects import findings, lay_out
 
@@ -85,6 +86,7 @@ EDITS = st.one_of(
     st.tuples(st.just("swap"), st.sampled_from(SWAPS), st.integers(0, 7)),
     st.tuples(st.just("swap"), st.sampled_from(SWAPS), st.integers(0, 7)),
     st.tuples(st.sampled_from(["drop", "repeat", "cut", "undo"]), st.sampled_from(FILES[:4]), st.integers(0, 999)),
+    st.tuples(st.sampled_from(TYPIST_EDITS), st.just(FILES[4]), st.integers(0, 9)),
 )
 
 
@@ -94,6 +96,8 @@ def edited(texts, originals, kind, subject, number):
         name = (holders := [name for name in FILES if subject[0] in texts[name]] or FILES)[number % len(holders)]
         return name, texts[name].replace(*subject, 1)
     text = texts[subject]
+    if kind in TYPIST_EDITS:
+        return subject, typed_in(text, kind, number)
     lines = text.splitlines(True) or [""]
     line, offset = number % len(lines), number % (len(text) + 1)
     return subject, {
