@@ -74,7 +74,7 @@ def check_digest(snapshot: Snapshot, package: Package) -> Iterator[Diagnostic]:
         location,
         message,
         related=related,
-        fixes=[repin_fix(snapshot, pinned, found)],
+        fixes=[pin(snapshot, pinned, source.data, actual) if found.document.has_value else None],
         help=advice if is_converted else None,
     )
 
@@ -83,11 +83,11 @@ def repin_fix(snapshot: Snapshot, pinned: Manifest, found: Descriptor) -> Fix | 
     return pin(snapshot, pinned, found.document.source.data) if found.document.has_value else None
 
 
-def pin(snapshot: Snapshot, pinned: Manifest, data: bytes) -> Fix | None:
-    """Pins the descriptor bytes `data`, unless git will change them."""
+def pin(snapshot: Snapshot, pinned: Manifest, data: bytes, digest: str | None = None) -> Fix | None:
+    """Pins the descriptor bytes `data`, unless git will change them. Pass their `digest` if it is known."""
     if git_converts(snapshot, pinned.document.source.path.with_name(DESCRIPTOR), data):
         return None
-    edits = set_member(pinned.document, ("native",), "bindingsSha256", sha256_of(data), after="bindings")
+    edits = set_member(pinned.document, ("native",), "bindingsSha256", digest or sha256_of(data), after="bindings")
     return Fix("Re-pin the digest", edits, safe=True)
 
 
