@@ -50,10 +50,16 @@ def rows() -> Iterator[Row]:
 
 def _in_a_large_package(clients: Sequence[Client], root: Path) -> Iterator[Row]:
     source, descriptor = root / "src/part0.aug", root / "native.abi.json"
+    for client in clients:
+        client.open(source)
     in_source = [_typist(client, source, "extern C _step3(", " first") for client in clients]
     yield _row("Keystroke, 2,000 functions / idle pygls server", in_source, 7)
+    for client in clients:
+        client.open(descriptor)
     in_descriptor = [_typist(client, descriptor, '"name": "_step3"', '"caller') for client in clients]
     yield _row("Keystroke in its descriptor / idle pygls server", in_descriptor, 4)
+    outside_strings = [_typist(client, descriptor, '"name": "_step1000"', ' "thread"') for client in clients]
+    yield _row("One that breaks or mends its JSON / idle pygls server", outside_strings, 4)
 
     for name, before in (("hover", "extern C _st"), ("completion", "return _st")):
         params = _after(source, before)
@@ -68,8 +74,8 @@ def _in_a_large_package(clients: Sequence[Client], root: Path) -> Iterator[Row]:
 
 
 def _typist(client: Client, path: Path, anchor: str, word: str) -> Callable[[], None]:
-    """Each call breaks a word after the anchor, or mends it, and waits for the findings."""
-    text, turns = client.open(path), count()
+    """Each call breaks a word after the anchor in an open file, or mends it, and waits for the findings."""
+    text, turns = path.read_text(encoding="utf-8"), count()
     place = text.index(word, text.index(anchor)) + 1
 
     def type_once() -> None:
