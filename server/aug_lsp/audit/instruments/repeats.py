@@ -27,7 +27,7 @@ from aug_lsp.replay.run import Functions, Replay, replay
 _STRETCHES = (1, 1, 2, 4, 8, 16)
 # A short program gets more, which shows a leak that is not in every call. Its calls are counted instead of timed, so
 # that a busy machine finds what an idle one does. Only a stretch of slow calls is cut short.
-_LONGEST_STRETCH, _CALLS_IN_STRETCH, _SLOW_STRETCH_SECONDS = 32, 128, 0.2
+_LONGEST_STRETCH, _CALLS_IN_STRETCH, _SLOW_STRETCH_SECONDS = 32, 128, 0.1
 # After these stretches, memory is searched for lost blocks.
 _SEARCHED_STRETCHES = (2, len(_STRETCHES) - 1)
 # A byte that was written equals this many fills in a row once in 10^14 times.
