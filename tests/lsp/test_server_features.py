@@ -160,6 +160,13 @@ def test_a_whole_entry_keeps_its_indentation_in_an_editor_without_snippets(tmp_p
         assert item["textEdit"]["newText"].startswith('{\n      "')
 
 
+def test_tokens_are_refreshed_after_the_first_check(tmp_path):
+    """They may have been asked for during that check, before a file changed."""
+    capabilities = {"workspace": {"semanticTokens": {"refreshSupport": True}}}
+    with Editor(copy_example(tmp_path.resolve() / "tensor"), capabilities=capabilities, options=QUIET) as editor:
+        assert editor.until(lambda: editor.sent("workspace/semanticTokens/refresh"))
+
+
 def test_tokens_are_refreshed_when_another_file_changes(tmp_path):
     root = copy_example(tmp_path.resolve() / "tensor")
     with Editor(

@@ -75,7 +75,8 @@ class Session:
             self.live.start_next()
             self.statuses.announce()
             self._forget_closed_projects()
-            if self._handled and self._handled[0] != revisions[0]:
+            # Also the first time, since files may have changed after tokens were asked for and before the check ended.
+            if self._handled is None or self._handled[0] != revisions[0]:
                 self._editor.refresh_tokens()
         except Exception as error:
             self._end_progress()
