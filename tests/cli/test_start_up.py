@@ -26,6 +26,18 @@ from aug_lsp.cli.main import main
 assert main() == 0
 print(*sys.modules.keys() - before, file=sys.stderr)
 """
+SPY = """
+import sys
+from aug_lsp.cli.main import main
+from aug_lsp.process.worker import Worker
+
+def send(worker, request, original=Worker.send):
+    print("late" if "aug_lsp.rules.check" in sys.modules else "early", file=sys.stderr)
+    original(worker, request)
+
+Worker.send = send
+assert main() == 0
+"""
 
 
 def clean_check(root):
@@ -58,6 +70,16 @@ def test_native_code_that_agrees_imports_none_of_its_rules(tmp_path, file, text,
     assert compared in summary
     assert starting_with(FOR_FINDINGS, imported) == []
     assert "clang" not in imported
+
+
+@pytest.mark.parametrize(
+    ("file", "text"), [(NAME, COUNT), ("native/adapter.c", COUNT.replace(";", " { return 0; }"))], ids=["header", "c"]
+)
+def test_libclang_gets_its_one_request_before_the_rules_are_imported(tmp_path, file, text):
+    root = counters(tmp_path, "count")
+    write(root / file, text)
+    ran = subprocess.run([sys.executable, "-c", SPY, "--check", root], check=True, capture_output=True, text=True)
+    assert ran.stderr.split() == ["early"]
 
 
 def test_libclang_starts_again_after_it_was_let_go(tmp_path):

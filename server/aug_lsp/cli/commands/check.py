@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 from aug_lsp.base.cancellation import Interrupted, cancellable
 from aug_lsp.cli.inputs import existing_path, select_packages
-from aug_lsp.project.headers import expect_headers
+from aug_lsp.project.headers import expect_headers, header_files
 from aug_lsp.project.packages import Package
 from aug_lsp.project.snapshot import Snapshot
 
@@ -47,20 +47,26 @@ def _check(snapshot: Snapshot, paths: Sequence[str], exclude: Sequence[str] = ()
     expects_c = [expect_headers(snapshot, existing_path(name)) for name in paths]
     packages = select_packages(snapshot, paths, exclude)
     if packages and any(expects_c):
-        _begin_reading_adapter(snapshot, packages[0])
+        _begin_reading_c(snapshot, packages[0])
     # Only now, so that libclang works in its own process while this one imports the rules.
     from aug_lsp.cli.checking import check
 
     return check(snapshot, packages, **options)
 
 
-def _begin_reading_adapter(snapshot: Snapshot, package: Package) -> None:
+def _begin_reading_c(snapshot: Snapshot, package: Package) -> None:
     """Sends libclang the check's first request, and does not wait. The check takes the reply when it asks the same."""
     from aug_lsp.contract.header.isolation import is_reading
     from aug_lsp.project.native_code import adapter_sources
 
-    if package.is_editable and adapter_sources(snapshot, package):
-        from aug_lsp.semantics.native.headers.sources import source_report
+    if not package.is_editable:
+        return
+    with suppress(Interrupted), cancellable(when=is_reading):
+        if adapter_sources(snapshot, package):
+            from aug_lsp.semantics.native.headers.sources import source_report
 
-        with suppress(Interrupted), cancellable(when=is_reading):
             source_report(snapshot, package)
+        elif header_files(snapshot, package):
+            from aug_lsp.semantics.native.headers.report import header_report
+
+            header_report(snapshot, package)
