@@ -52,7 +52,7 @@ def rows() -> Iterator[Row]:
             ("Added by an adapter where no header loads libclang / start-up", bare, alone),
         ):
             checks = [clean_check(without), clean_check(adapted, comparing=" definitions, ")]
-            python, before, after = least_times([start_python, *checks], 15)
+            python, before, after = least_times([start_python, *checks], 30)
             yield Row(name, after - before, python, 2)
 
         library = build_large_library(write_package(Path(folder, "large"), 6, header=True))

@@ -23,7 +23,7 @@ def rows() -> Iterator[Row]:
         yield Row("Audit of examples/zstd / plain test", audited, plain, 3)
         under_valgrind = seconds(command("valgrind", "--quiet", *zstd))
         yield Row("Audit of examples/zstd / plain test under valgrind", audited, under_valgrind, 0.2)
-        audited, plain = least_times([command(*tensor, "--audit"), command(*tensor)], 4)
+        audited, plain = least_times([command(*tensor, "--audit"), command(*tensor)], 15)
         yield Row("Audit of examples/tensor, all `workerSafe` / plain test", audited, plain, 3)
 
 
