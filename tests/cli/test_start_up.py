@@ -31,11 +31,15 @@ import sys
 from aug_lsp.cli.main import main
 from aug_lsp.process.worker import Worker
 
-def send(worker, request, original=Worker.send):
-    print("late" if "aug_lsp.rules.check" in sys.modules else "early", file=sys.stderr)
-    original(worker, request)
+def spy(method, later_module):
+    def spied(*arguments, original=getattr(Worker, method), **keywords):
+        print("late" if later_module in sys.modules else "early", file=sys.stderr)
+        original(*arguments, **keywords)
 
-Worker.send = send
+    setattr(Worker, method, spied)
+
+spy("__init__", "aug_lsp.project.packages")
+spy("send", "aug_lsp.rules.check")
 assert main() == 0
 """
 
@@ -75,11 +79,11 @@ def test_native_code_that_agrees_imports_none_of_its_rules(tmp_path, file, text,
 @pytest.mark.parametrize(
     ("file", "text"), [(NAME, COUNT), ("native/adapter.c", COUNT.replace(";", " { return 0; }"))], ids=["header", "c"]
 )
-def test_libclang_gets_its_one_request_before_the_rules_are_imported(tmp_path, file, text):
+def test_libclang_starts_and_gets_its_one_request_before_the_slow_imports(tmp_path, file, text):
     root = counters(tmp_path, "count")
     write(root / file, text)
     ran = subprocess.run([sys.executable, "-c", SPY, "--check", root], check=True, capture_output=True, text=True)
-    assert ran.stderr.split() == ["early"]
+    assert ran.stderr.split() == ["early", "early"]
 
 
 def test_libclang_starts_again_after_it_was_let_go(tmp_path):

@@ -5,7 +5,7 @@ import threading
 import pytest
 
 from aug_lsp.contract.header import budget, isolation
-from aug_lsp.project.headers import expect_headers
+from aug_lsp.project.header_search import expect_headers
 from aug_lsp.project.snapshot import Snapshot
 from support.native_side import (
     COUNT,

@@ -6,8 +6,7 @@ from msgspec import Struct
 
 from aug_lsp.base.text import Location
 from aug_lsp.build.errors import CannotBuild
-from aug_lsp.project.headers import PUBLIC_FOLDER
-from aug_lsp.project.layout import MAIN, MANIFEST, SETTINGS
+from aug_lsp.project.layout import MAIN, MANIFEST, PUBLIC_FOLDER, SETTINGS
 from aug_lsp.project.settings import is_built_here, locate_word, settings
 from aug_lsp.project.snapshot import Snapshot, is_file, read_or_empty
 from aug_lsp.project.sources import matching_sources, source_files

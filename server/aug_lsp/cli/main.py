@@ -7,6 +7,7 @@ import os
 import sys
 from importlib import import_module
 
+from aug_lsp.cli import own_modules
 from aug_lsp.cli.commands import COMMANDS
 from aug_lsp.cli.exit_status import COULD_NOT_RUN, INTERRUPTED, CannotRun
 from aug_lsp.syntax.limits import RECURSION_LIMIT
@@ -16,6 +17,7 @@ _COMMANDS_THAT_RUN_CODE = ("eval", "test", "run", "fuzz", "trace")
 
 def run_and_exit() -> None:
     """The program's entry point. It leaves without freeing each object and module, which the system does at once."""
+    own_modules.install()
     status: int | None = None
 
     # The first handler to be registered runs last, after the threads have ended and the other handlers have run.

@@ -18,7 +18,7 @@ from aug_lsp.evaluation.findings import as_checked
 from aug_lsp.evaluation.results import CODE_NAME, CannotEvaluate, CaseResult, Policy
 from aug_lsp.evaluation.session import Session
 from aug_lsp.process.supervisor import Streams
-from aug_lsp.project.headers import expect_headers
+from aug_lsp.project.header_search import expect_headers
 from aug_lsp.project.packages import Package, package_of
 from aug_lsp.project.snapshot import Snapshot
 from aug_lsp.rules.eval.failures import CRASH, LIMIT, OTHER_DEPENDENCY, REFUSED_CALL, UNLOADABLE

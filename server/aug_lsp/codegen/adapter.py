@@ -16,7 +16,8 @@ from aug_lsp.codegen.c.stubs import SUPPORT_HEADER, Stub, consumed_handles, stub
 from aug_lsp.contract.c_signatures import ERROR_RECORD, Role, Signature, lower_entries
 from aug_lsp.contract.entries import Entries
 from aug_lsp.contract.header.text import find_word, includes_in, without_comments
-from aug_lsp.project.headers import NATIVE_FOLDER, PUBLIC_FOLDER, header_files
+from aug_lsp.project.headers import header_files
+from aug_lsp.project.layout import NATIVE_FOLDER, PUBLIC_FOLDER
 from aug_lsp.project.native import package_name
 from aug_lsp.project.native_code import code_files
 from aug_lsp.project.packages import Package

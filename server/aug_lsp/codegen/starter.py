@@ -19,8 +19,7 @@ from aug_lsp.codegen.style import BlockStyle
 from aug_lsp.contract.c_signatures import lower_entries
 from aug_lsp.contract.descriptor import read_descriptor
 from aug_lsp.contract.entries import Entries
-from aug_lsp.project.headers import PUBLIC_FOLDER
-from aug_lsp.project.layout import DESCRIPTOR, EXPORT, MANIFEST, SETTINGS
+from aug_lsp.project.layout import DESCRIPTOR, EXPORT, MANIFEST, PUBLIC_FOLDER, SETTINGS
 from aug_lsp.project.libraries import host_target, triple_of
 from aug_lsp.semantics.names.symbols import BUILTIN_NAMES
 

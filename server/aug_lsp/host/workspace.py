@@ -12,8 +12,7 @@ from aug_lsp.host.documents import Document
 from aug_lsp.host.preferences import Preferences
 from aug_lsp.ide.names.in_c import native_files
 from aug_lsp.project.discovery import packages_under
-from aug_lsp.project.headers import NATIVE_FOLDER
-from aug_lsp.project.layout import CONFIGURATION, DESCRIPTOR, LOCK, MANIFEST, SETTINGS
+from aug_lsp.project.layout import CONFIGURATION, DESCRIPTOR, LOCK, MANIFEST, NATIVE_FOLDER, SETTINGS
 from aug_lsp.project.native import is_native
 from aug_lsp.project.native_code import CODE_SUFFIXES
 from aug_lsp.project.packages import Package, enclosing_package, package_of

@@ -18,8 +18,8 @@ from aug_lsp.contract.header.budget import Budget
 from aug_lsp.contract.header.model import STILL_READING, Include, Reply, Request
 from aug_lsp.contract.header.standard import AUGUST_HEADER, STANDARD
 from aug_lsp.contract.header.text import includes_in, token_at
-from aug_lsp.project.headers import PUBLIC_FOLDER, header_files
-from aug_lsp.project.layout import DESCRIPTOR
+from aug_lsp.project.headers import header_files
+from aug_lsp.project.layout import DESCRIPTOR, PUBLIC_FOLDER
 from aug_lsp.project.libraries import builds
 from aug_lsp.project.packages import package_of
 from aug_lsp.project.settings import settings

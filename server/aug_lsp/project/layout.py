@@ -10,6 +10,8 @@ CONFIGURATION = "main.yaml"
 LOCK = "aug.lock.json"
 INSTALLED = ".aug-packages"
 SETTINGS = "aug-lsp.toml"
+NATIVE_FOLDER = "native"
+PUBLIC_FOLDER = "native/include"
 
 STANDARD_LIBRARY = Path(__file__).resolve().with_name("august")
 """Our own August sources for the standard library."""

@@ -4,8 +4,7 @@ import re
 from pathlib import Path
 
 from aug_lsp.base.memo import query
-from aug_lsp.project.headers import NATIVE_FOLDER
-from aug_lsp.project.layout import MANIFEST, is_skipped
+from aug_lsp.project.layout import MANIFEST, NATIVE_FOLDER, is_skipped
 from aug_lsp.project.native import is_native
 from aug_lsp.project.packages import Package
 from aug_lsp.project.snapshot import FileKind, Snapshot, names_in

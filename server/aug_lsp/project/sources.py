@@ -6,8 +6,8 @@ from fnmatch import fnmatchcase
 from pathlib import Path
 
 from aug_lsp.base.memo import query
-from aug_lsp.project.headers import NATIVE_FOLDER, header_files
-from aug_lsp.project.layout import is_skipped
+from aug_lsp.project.headers import header_files
+from aug_lsp.project.layout import NATIVE_FOLDER, is_skipped
 from aug_lsp.project.packages import Package
 from aug_lsp.project.packed import file_stamp
 from aug_lsp.project.settings import settings

@@ -4,7 +4,8 @@ from pathlib import Path
 
 from aug_lsp.base.graphs import components
 from aug_lsp.project.dependencies import all_dependencies
-from aug_lsp.project.headers import NATIVE_FOLDER, header_files
+from aug_lsp.project.headers import header_files
+from aug_lsp.project.layout import NATIVE_FOLDER
 from aug_lsp.project.libraries import libraries, unbuilt_libraries
 from aug_lsp.project.main_yaml import Configuration, configuration
 from aug_lsp.project.packages import Package, module, package_of, source_tree

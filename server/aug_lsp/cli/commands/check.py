@@ -1,17 +1,19 @@
 """`aug-lsp --check`."""
 
+import os
 from collections.abc import Sequence
 from contextlib import suppress
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from aug_lsp.base.cancellation import Interrupted, cancellable
-from aug_lsp.cli.inputs import existing_path, select_packages
-from aug_lsp.project.headers import expect_headers, header_files
-from aug_lsp.project.packages import Package
+from aug_lsp.project.header_search import expect_headers
 from aug_lsp.project.snapshot import Snapshot
 
 if TYPE_CHECKING:
     from argparse import ArgumentParser, Namespace
+
+    from aug_lsp.project.packages import Package
 
 
 def add_arguments(parser: "ArgumentParser") -> None:
@@ -44,19 +46,22 @@ def run_without_options(paths: Sequence[str]) -> int:
 
 
 def _check(snapshot: Snapshot, paths: Sequence[str], exclude: Sequence[str] = (), **options: Any) -> int:
-    expects_c = [expect_headers(snapshot, existing_path(name)) for name in paths]
+    """libclang loads and reads in a process of its own. Each import here waits until that process has work to do."""
+    expects_c = [expect_headers(snapshot, Path(os.path.realpath(name))) for name in paths]
+    from aug_lsp.cli.inputs import select_packages
+
     packages = select_packages(snapshot, paths, exclude)
     if packages and any(expects_c):
         _begin_reading_c(snapshot, packages[0])
-    # Only now, so that libclang works in its own process while this one imports the rules.
     from aug_lsp.cli.checking import check
 
     return check(snapshot, packages, **options)
 
 
-def _begin_reading_c(snapshot: Snapshot, package: Package) -> None:
+def _begin_reading_c(snapshot: Snapshot, package: "Package") -> None:
     """Sends libclang the check's first request, and does not wait. The check takes the reply when it asks the same."""
     from aug_lsp.contract.header.isolation import is_reading
+    from aug_lsp.project.headers import header_files
     from aug_lsp.project.native_code import adapter_sources
 
     if not package.is_editable:

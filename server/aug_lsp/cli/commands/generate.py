@@ -22,8 +22,8 @@ from aug_lsp.codegen.sides import update_sides
 from aug_lsp.codegen.style import block_style
 from aug_lsp.contract.descriptor import Descriptor
 from aug_lsp.contract.entries import Entries
-from aug_lsp.project.headers import PUBLIC_FOLDER, header_files
-from aug_lsp.project.layout import DESCRIPTOR, EXPORT, MANIFEST
+from aug_lsp.project.headers import header_files
+from aug_lsp.project.layout import DESCRIPTOR, EXPORT, MANIFEST, PUBLIC_FOLDER
 from aug_lsp.project.libraries import descriptor_symbols
 from aug_lsp.project.native import descriptor_file, is_native, manifest, package_name
 from aug_lsp.project.native_code import all_code_files
