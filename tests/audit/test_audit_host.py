@@ -66,7 +66,7 @@ int32_t demo_isBig_v1(int64_t value, uint8_t *out, Error) { if (value > 9) *out 
 int32_t demo_echo_v1(char *text, uint64_t size, void **out, uint64_t *length, Error) {
     return size ? give(text, size, out, length) : 0;
 }
-int32_t demo_random_v1(int64_t *out, Error) { return getrandom(out, 8, 0) != 8; }
+int32_t demo_random_v1(int64_t *out, Error) { return getentropy(out, 8) != 0; }
 void demo_restores_v1() { fesetround(FE_UPWARD); feraiseexcept(FE_INEXACT); fesetround(FE_TONEAREST); }
 void demo_resets_v1() { setlocale(LC_ALL, "C.UTF-8"); setlocale(LC_ALL, "C"); }
 int64_t demo_pooled_v1() { static int count; if (count < 100) count++, open("/dev/null", O_RDONLY); return 1; }

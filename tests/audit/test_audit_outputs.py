@@ -3,6 +3,9 @@
 import pytest
 
 from support.auditing import BOX, Audited, direct, failing, fallible, package
+from support.systems import glibc_only
+
+pytestmark = glibc_only("only the heap watcher sees every freed block")
 
 CODE = r"""
 int32_t demo_wanted_v1(Error e) { e->message_length = snprintf((char *)e->message, 512, "%600d", 1); return 1; }

@@ -4,6 +4,7 @@ import sys
 
 import pytest
 
+from aug_lsp.build.linking import LinkInputs, link_library
 from aug_lsp.contract.binary.reader import read_binary
 from aug_lsp.tracing.compiling import compile_reproducer
 from support.building import built, counter_package
@@ -37,6 +38,12 @@ def test_a_program_will_find_a_built_library_by_its_name(library):
     (image,) = read_binary(library).images
     assert image.offers("demo_count_v1")
     assert image.loading.own_name == f"@rpath/{library.name}" == "@rpath/libcounter.dylib"
+
+
+def test_a_program_will_find_a_library_that_joins_others_by_its_name(library, tmp_path):
+    link_library(LinkInputs(shared=(library,)), tmp_path / "joined.dylib")
+    (image,) = read_binary(tmp_path / "joined.dylib").images
+    assert image.loading.own_name == "@rpath/joined.dylib"
 
 
 def test_a_reproducer_keeps_its_debug_information(library, tmp_path):

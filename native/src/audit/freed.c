@@ -7,8 +7,13 @@
 
 #include "aug_native.h"
 
-/* Allocators keep small freed blocks in a short list for each size, and cut the smallest size from all the rest. */
-enum { SMALLEST = 24, SIZE_STEP = 16, LARGEST_LISTED = 1032, LIST_LENGTH = 32, UNLISTED = 4096 };
+/* Allocators keep small freed blocks in a short list for each size. glibc cuts the smallest size from all the rest. */
+#ifdef __APPLE__
+enum { SMALLEST = 16 };
+#else
+enum { SMALLEST = 24 };
+#endif
+enum { SIZE_STEP = 16, LARGEST_LISTED = 1032, LIST_LENGTH = 32, UNLISTED = 4096 };
 
 static int take(void **taken, size_t size, size_t count, uintptr_t wanted) {
     while (count--) {

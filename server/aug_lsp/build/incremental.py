@@ -87,9 +87,8 @@ def _link_flags(recipe: Recipe, variant: Variant) -> list[str]:
     flags += toolchain.package_flags(recipe.pkg_config, "--libs", recipe.root)
     folders += _library_folders(flags, recipe.root)
     if sys.platform == "darwin":
-        kind = ["-dynamiclib", "-Wl,-undefined,dynamic_lookup" if variant.allows_undefined else f"-Wl,-U,_{_FROM_HOST}"]
-        # A program that links it looks for it by this name. The default is the output's path, which is temporary.
-        kind += ["-install_name", f"@rpath/{cache.last_built(recipe.root).name}"]
+        undefined = "-Wl,-undefined,dynamic_lookup" if variant.allows_undefined else f"-Wl,-U,_{_FROM_HOST}"
+        kind = [*toolchain.dylib_flags(cache.last_built(recipe.root).name), undefined]
     else:
         kind = ["-shared", *([] if variant.allows_undefined else [_STRICT])]
     return [*kind, *flags, *toolchain.run_path_flags(folders), "-pthread", "-lm"]

@@ -39,7 +39,8 @@ def link_library(inputs: LinkInputs, output: Path) -> None:
     with tempfile.TemporaryDirectory(dir=output.parent) as name:
         folder = Path(name)
         (folder / "table.c").write_text(_address_table(inputs.functions), encoding="utf-8")
-        command = [*toolchain.compiler(), "-fPIC", "-fno-builtin", "-w", "table.c", *_flags(inputs), "-o", "linked"]
+        flags = _flags(inputs, output.name)
+        command = [*toolchain.compiler(), "-fPIC", "-fno-builtin", "-w", "table.c", *flags, "-o", "linked"]
         done = toolchain.run_tool(command, folder, environment={"TMPDIR": name})
         if done.status:
             raise _failure(done.text)
@@ -52,13 +53,13 @@ def _address_table(functions: tuple[str, ...]) -> str:
     return "".join([f"const char {LINKED_MARK} = 1;\n", *lines])
 
 
-def _flags(inputs: LinkInputs) -> list[str]:
+def _flags(inputs: LinkInputs, file_name: str) -> list[str]:
     files = [*map(str, inputs.shared), *map(str, inputs.archives), *(f"-l{name}" for name in inputs.system)]
     rest = toolchain.run_path_flags([str(path.parent) for path in inputs.shared])
     rest += toolchain.environment_words("LDFLAGS")
     if sys.platform == "darwin":
         # Apple's linker fails on a wish that nothing grants.
-        return ["-dynamiclib", "-Wl,-undefined,dynamic_lookup", *files, *rest]
+        return [*toolchain.dylib_flags(file_name), "-Wl,-undefined,dynamic_lookup", *files, *rest]
     # -Bsymbolic binds an archive's references to its own variables, as code that was compiled for a program expects.
     options = ["-shared", "-Wl,-Bsymbolic,-z,noexecstack,--no-as-needed", *(f"-Wl,-u,{name}" for name in inputs.wishes)]
     return [*options, *in_any_order(files), *rest]

@@ -52,6 +52,11 @@ def environment_words(variable: str) -> list[str]:
         raise CannotBuild(f"${variable} cannot be split into words: {str(error).lower()}") from None
 
 
+def dylib_flags(file_name: str) -> list[str]:
+    """A program on macOS looks for a library by its install name. The default is the output's temporary path."""
+    return ["-dynamiclib", "-install_name", f"@rpath/{file_name}"]
+
+
 def run_path_flags(folders: Sequence[str]) -> list[str]:
     """Flags that make the loader search these folders. Unlike `-Wl,`, they allow a comma in a name."""
     return [word for folder in dict.fromkeys(folders) for word in ("-Xlinker", "-rpath", "-Xlinker", folder)]
