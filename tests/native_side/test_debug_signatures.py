@@ -189,3 +189,14 @@ def test_a_library_inside_an_archive_is_read_in_place(tmp_path):
         archive.add(built(books(tmp_path), NARROW), "lib/libdemo.so")
     found = read_signatures(tmp_path / "demo.tar.gz/lib/libdemo.so", SYMBOLS)
     assert [param.written for param in found.functions["demo_scale_v1"].params] == ["int32_t", "double"]
+
+
+def test_units_of_two_compilers_are_each_read_by_their_own_abbreviations(tmp_path):
+    objects = []
+    for number, compiler in enumerate(["clang", "clang", "gcc", "clang"]):
+        objects.append(tmp_path / f"{number}.o")
+        text = f"void f{number}({', '.join(f'long p{each}' for each in range(number + 1))}) {{}}"
+        tool(compiler, "-xc", "-g", "-fPIC", "-c", "-", "-o", objects[-1], input=text)
+    tool("cc", "-shared", *objects, "-o", tmp_path / "libmixed.so")
+    found = read_signatures(tmp_path / "libmixed.so", ["f0", "f1", "f2", "f3"]).functions
+    assert {symbol: len(each.params) for symbol, each in found.items()} == {"f0": 1, "f1": 2, "f2": 3, "f3": 4}

@@ -103,28 +103,48 @@ class DebugFile:
 class _LazyAbbreviations:
     """Parses a unit's abbreviations only as far as needed. Finding a unit takes the first of every unit's table."""
 
-    def __init__(self, info: Any, offset: int) -> None:
-        self._structs, self._stream = info.structs, info.debug_abbrev_sec.stream
+    def __init__(self, info: "_LazyInfo", offset: int) -> None:
+        self._info = info
         self._offset = offset
         self._parsed: dict[int, AbbrevDecl] = {}
 
     def get_abbrev(self, code: int) -> AbbrevDecl:
         while code not in self._parsed:
-            found = struct_parse(self._structs.the_Dwarf_uleb128, self._stream, self._offset)
-            if not found:
+            found, self._offset = self._info.abbreviation_at(self._offset)
+            if found is None:
                 raise KeyError(code)
-            self._parsed[found] = AbbrevDecl(found, struct_parse(self._structs.Dwarf_abbrev_declaration, self._stream))
-            self._offset = self._stream.tell()
+            self._parsed[found.code] = found
         return self._parsed[code]
 
 
 class _LazyInfo(DWARFInfo):
-    @cached_property
-    def _tables(self) -> dict[int, _LazyAbbreviations]:
-        return {}
+    def __init__(self, config: DwarfConfig, **sections: Any) -> None:
+        super().__init__(config, **sections)
+        self._abbreviations = sections["debug_abbrev_sec"]
+        self._tables: dict[int, _LazyAbbreviations] = {}
+        self._latest: dict[int, tuple[bytes, AbbrevDecl]] = {}
+        """For each code, the abbreviation that was parsed last, with its bytes."""
 
     def get_abbrev_table(self, offset: int) -> Any:
         return self._tables.setdefault(offset, _LazyAbbreviations(self, offset))
+
+    def abbreviation_at(self, offset: int) -> tuple[AbbrevDecl | None, int]:
+        """The abbreviation and where it ends, or None at the end of a table.
+
+        Parsing is slow, and one compiler begins most tables alike, so the same bytes are not parsed again.
+        """
+        stream = self._abbreviations.stream
+        code: int = struct_parse(self.structs.the_Dwarf_uleb128, stream, offset)
+        if not code:
+            return None, offset
+        start = stream.tell()
+        data, found = self._latest.get(code, (b"", None))
+        if found is None or stream.read(len(data)) != data:
+            found = AbbrevDecl(code, struct_parse(self.structs.Dwarf_abbrev_declaration, stream, start))
+            size = stream.tell() - start
+            stream.seek(start)
+            self._latest[code] = stream.read(size), found
+        return found, stream.tell()
 
 
 def code_ranges(entry: Any) -> Iterator[range]:
