@@ -19,6 +19,7 @@ from aug_lsp.interpreter.testing.cases import cases_in
 from aug_lsp.process import messages, posix, worker
 from aug_lsp.project.packages import package_of
 from aug_lsp.project.snapshot import Snapshot
+from aug_lsp.rules.rejections import import_snippet_checks
 from aug_lsp.rules.selection import selected
 
 _REQUESTS, _REPLIES = 0, 1
@@ -26,6 +27,7 @@ _REQUESTS, _REPLIES = 0, 1
 
 def serve() -> None:
     os.chdir(os.sep)
+    import_snippet_checks()
     # A collection in a forked child would touch, and so copy, every page that holds one of these objects.
     gc.freeze()
     snapshot = Snapshot()

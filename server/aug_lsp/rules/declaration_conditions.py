@@ -1,7 +1,4 @@
-"""The registry's tests for the rules about declarations. See `conditions.py`.
-
-None of these rules runs on a file with a syntax error, where a member may be missing or in the wrong place.
-"""
+"""The registry's tests for the rules about declarations. See `conditions.py`."""
 
 import re
 from collections.abc import Callable
@@ -20,18 +17,8 @@ _USUAL_ITEMS = frozenset({nodes.Function, nodes.Extern, nodes.Import})
 _NEXT = re.compile(rb"next\b")
 
 
-class IfIntact:
-    """Holds a check back while its file has a syntax error."""
-
-    def __init__(self, condition: Condition) -> None:
-        self.condition = condition
-
-    def __call__(self, snapshot: Snapshot, path: Path) -> object:
-        return not module(snapshot, path).problems and self.condition(snapshot, path)
-
-
 def _has_item(test: Callable[[nodes.Item], object]) -> Condition:
-    return IfIntact(lambda snapshot, path: any(map(test, _unusual_items(snapshot, path))))
+    return lambda snapshot, path: any(map(test, _unusual_items(snapshot, path)))
 
 
 @query
@@ -41,7 +28,7 @@ def _unusual_items(snapshot: Snapshot, path: Path) -> list[nodes.Item]:
 
 
 def _has_header(test: Callable[[nodes.Node], object]) -> Condition:
-    return IfIntact(lambda snapshot, path: any(map(test, headers(snapshot, path))))
+    return lambda snapshot, path: any(map(test, headers(snapshot, path)))
 
 
 def _names_an_interface(item: nodes.Item) -> bool:
@@ -50,44 +37,38 @@ def _names_an_interface(item: nodes.Item) -> bool:
     return any(parent.name.text != "Error" for parent in parents)
 
 
-is_intact = IfIntact(lambda snapshot, path: True)
 has_annotations = _has_header(lambda header: getattr(header, "annotations", ()))
-has_assertions = IfIntact(uses.assertions)
+has_assertions = uses.assertions
 has_data = _has_item(lambda item: type(item) is nodes.Choice or (type(item) is nodes.Class and item.form == "record"))
-has_defaults = IfIntact(uses.defaulted_parameters)
+has_defaults = uses.defaulted_parameters
 has_forwards = _has_item(lambda item: type(item) is nodes.Forward)
 has_generics = _has_header(type_parameters_of)
 has_interceptors = _has_item(lambda item: type(item) is nodes.Class and item.form == "interceptor")
 has_internal_lines = _has_item(lambda item: type(item) is nodes.Export and item.form == "internal")
 has_parents = _has_item(_names_an_interface)
-has_type_faults = IfIntact(written_types.type_faults)
-has_unfrozen_inputs = IfIntact(uses.unfrozen_record_inputs)
+has_type_faults = written_types.type_faults
+has_unfrozen_inputs = uses.unfrozen_record_inputs
 
 
-@IfIntact
 def has_tags(snapshot: Snapshot, path: Path) -> bool:
     return any(comment.text.startswith("/**") and "@" in comment.text for comment in module(snapshot, path).comments)
 
 
-@IfIntact
 def has_suites(snapshot: Snapshot, path: Path) -> bool:
     """The compiler does not look at the tests of an installed package."""
     return package_of(snapshot, path).is_editable and nodes.TestSuite in map(type, module(snapshot, path).items)
 
 
-@IfIntact
 def has_policies(snapshot: Snapshot, path: Path) -> bool:
     """Those of an installed package's own main.yaml do not count."""
     package = package_of(snapshot, path)
     return package.is_editable and package.kind != "loose" and policies(snapshot, package.root) != Policies()
 
 
-@IfIntact
 def mentions_next(snapshot: Snapshot, path: Path) -> bool:
     return _NEXT.search(module(snapshot, path).source.data) is not None
 
 
-@IfIntact
 def may_inject(snapshot: Snapshot, path: Path) -> bool:
     data = module(snapshot, path).source.data
     has_word = b"resolve" in data or b"include" in data or data.count(b"implement") > data.count(b"implements")

@@ -10,11 +10,11 @@ from importlib import import_module
 from pathlib import Path
 from typing import Any
 
-from msgspec import Struct
+from msgspec import Struct, structs
 
 from aug_lsp.base.diagnostics import Diagnostic
 from aug_lsp.project.dependencies import all_dependencies
-from aug_lsp.project.packages import Package
+from aug_lsp.project.packages import Package, module
 from aug_lsp.project.snapshot import Snapshot
 from aug_lsp.rules import conditions, declaration_conditions
 from aug_lsp.rules.context import Context
@@ -25,43 +25,58 @@ class Check(Struct, frozen=True):
     name: str
     when: Callable[[Snapshot, Any], object] | None = None
     """While this returns something false, the check's module is not even imported, which keeps start-up short."""
+    if_intact: bool = False
+    """Whether it waits while its file has a syntax error, since a member may then be missing or in the wrong place."""
 
     def __call__(self, snapshot: Snapshot, subject: Path | Package) -> Iterable[Diagnostic]:
-        if self.when is None or self.when(snapshot, subject):
-            check = self.load()
-            yield from check(Context(snapshot, subject)) if isinstance(subject, Path) else check(snapshot, subject)
+        if isinstance(subject, Package):
+            return self.load()(snapshot, subject) if self._applies(snapshot, subject) else ()
+        if self.if_intact and module(snapshot, subject).problems:
+            return ()
+        return self.load()(Context(snapshot, subject)) if self._applies(snapshot, subject) else ()
+
+    def as_if_intact(self, snapshot: Snapshot, path: Path) -> Iterable[Diagnostic]:
+        """What it would find in a file with syntax errors, if it took no notice of them."""
+        if not self._applies(snapshot, path):
+            return ()
+        context = Context(snapshot, path)
+        context.module = structs.replace(context.module, problems=())
+        return self.load()(context)
 
     def load(self) -> Callable[..., Iterable[Diagnostic]]:
-        module, _, function = self.name.partition(":")
-        check: Callable[..., Iterable[Diagnostic]] = getattr(import_module(f"aug_lsp.rules.{module}"), function)
+        file, _, function = self.name.partition(":")
+        check: Callable[..., Iterable[Diagnostic]] = getattr(import_module(f"aug_lsp.rules.{file}"), function)
         return check
+
+    def _applies(self, snapshot: Snapshot, subject: Path | Package) -> object:
+        return self.when is None or self.when(snapshot, subject)
 
 
 MODULE_CHECKS = (
     Check("binding_differences:check_bindings", when=conditions.has_differences),
     Check("body_faults:check_bodies", when=conditions.suspect_bodies),
-    Check("declaration.data:check_data", when=declaration_conditions.has_data),
-    Check("declaration.data:check_stored", when=declaration_conditions.has_unfrozen_inputs),
-    Check("declaration.defaults:check_defaults", when=declaration_conditions.has_defaults),
-    Check("declaration.forwards:check_forwards", when=declaration_conditions.has_forwards),
-    Check("declaration.generics:check_generics", when=declaration_conditions.has_generics),
-    Check("declaration.headers:check_headers", when=declaration_conditions.is_intact),
-    Check("declaration.surface:check_surface", when=declaration_conditions.has_internal_lines),
-    Check("declaration.written_types:check_written_types", when=declaration_conditions.has_type_faults),
-    Check("doc.required:check_required", when=declaration_conditions.has_policies),
-    Check("doc.tags:check_tags", when=declaration_conditions.has_tags),
+    Check("declaration.data:check_data", when=declaration_conditions.has_data, if_intact=True),
+    Check("declaration.data:check_stored", when=declaration_conditions.has_unfrozen_inputs, if_intact=True),
+    Check("declaration.defaults:check_defaults", when=declaration_conditions.has_defaults, if_intact=True),
+    Check("declaration.forwards:check_forwards", when=declaration_conditions.has_forwards, if_intact=True),
+    Check("declaration.generics:check_generics", when=declaration_conditions.has_generics, if_intact=True),
+    Check("declaration.headers:check_headers", if_intact=True),
+    Check("declaration.surface:check_surface", when=declaration_conditions.has_internal_lines, if_intact=True),
+    Check("declaration.written_types:check_written_types", when=declaration_conditions.has_type_faults, if_intact=True),
+    Check("doc.required:check_required", when=declaration_conditions.has_policies, if_intact=True),
+    Check("doc.tags:check_tags", when=declaration_conditions.has_tags, if_intact=True),
     Check("effect.bodies:check_effects", when=conditions.bodies_with_limited_effects),
     Check("effect.clauses:check_effect_paths", when=conditions.has_effect_clauses),
     Check("error.classes:check_shapes"),
     Check("imports.export_lines:check_exports"),
     Check("imports.import_lines:check_imports"),
-    Check("imports.policies:check_policies", when=declaration_conditions.has_policies),
+    Check("imports.policies:check_policies", when=declaration_conditions.has_policies, if_intact=True),
     Check("imports.undefined:check_types"),
-    Check("injection.needs:check_injection", when=declaration_conditions.may_inject),
-    Check("interceptor.annotations:check_annotations", when=declaration_conditions.has_annotations),
-    Check("interceptor.next_uses:check_next", when=declaration_conditions.mentions_next),
-    Check("interceptor.shape:check_shapes", when=declaration_conditions.has_interceptors),
-    Check("interface.methods:check_interfaces", when=declaration_conditions.has_parents),
+    Check("injection.needs:check_injection", when=declaration_conditions.may_inject, if_intact=True),
+    Check("interceptor.annotations:check_annotations", when=declaration_conditions.has_annotations, if_intact=True),
+    Check("interceptor.next_uses:check_next", when=declaration_conditions.mentions_next, if_intact=True),
+    Check("interceptor.shape:check_shapes", when=declaration_conditions.has_interceptors, if_intact=True),
+    Check("interface.methods:check_interfaces", when=declaration_conditions.has_parents, if_intact=True),
     Check("name.redeclared:check_redeclarations", when=conditions.has_redeclarations),
     Check("signature.externs:check_externs"),
     Check("symbol.duplicates:check_duplicates"),
@@ -69,8 +84,8 @@ MODULE_CHECKS = (
     Check("syntax.parse_errors:check_placement"),
     Check("syntax.parse_errors:check_syntax"),
     Check("syntax.unreadable:check_readable", when=conditions.is_unreadable),
-    Check("test.assertions:check_assertions", when=declaration_conditions.has_assertions),
-    Check("test.suites:check_suites", when=declaration_conditions.has_suites),
+    Check("test.assertions:check_assertions", when=declaration_conditions.has_assertions, if_intact=True),
+    Check("test.suites:check_suites", when=declaration_conditions.has_suites, if_intact=True),
     Check("type_faults:check_types", when=conditions.ill_typed_bodies),
 )
 

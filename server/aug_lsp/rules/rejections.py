@@ -12,8 +12,6 @@ from aug_lsp.project.layout import MAIN
 from aug_lsp.project.packages import Package, module, package_of
 from aug_lsp.project.snapshot import Snapshot, under_settings
 from aug_lsp.rules.check import module_findings
-from aug_lsp.rules.context import Context
-from aug_lsp.rules.declaration_conditions import IfIntact
 from aug_lsp.rules.families import COMPILER_FAMILIES
 from aug_lsp.rules.registry import MODULE_CHECKS
 from aug_lsp.rules.selection import is_silenced
@@ -27,8 +25,9 @@ _COMPILES = {"call/bounds", "ownership/use-in-catch", "ownership/consumed-field"
 # The interpreter reports a missing package itself, as unsupported.
 _LEFT_TO_THE_INTERPRETER = {"import/not-installed"}
 # The checks that judge statements by the rules that hold in every file.
-_SNIPPET_CHECKS = ("body_faults", "declaration.data", "declaration.written_types", "effect.bodies", "imports.undefined",
-                   "name.redeclared", "type_faults")  # fmt: skip
+_SNIPPET_RULES = ("body_faults", "declaration.data", "declaration.written_types", "effect.bodies", "imports.undefined",
+                  "name.redeclared", "type_faults")  # fmt: skip
+_SNIPPET_CHECKS = [check for check in MODULE_CHECKS if check.name.partition(":")[0] in _SNIPPET_RULES]
 _ALLOWED_IN_SNIPPETS = {"call/unsafe"}
 
 
@@ -49,19 +48,9 @@ def _rejections(snapshot: Snapshot, path: Path) -> tuple[Rejection, ...]:
     if module(snapshot, path).problems and (syntax := [error for error in errors if error.family == "syntax"]):
         # Such a suspicion may only follow from the syntax error, so that is what is shown.
         known = {error.location for error in errors}
-        suspects = _kept(snapshot, _held_back(snapshot, path))
+        suspects = _kept(snapshot, (item for check in MODULE_CHECKS for item in check.as_if_intact(snapshot, path)))
         found += (Rejection(suspect.location, syntax[0]) for suspect in suspects if suspect.location not in known)
     return tuple(sorted(found, key=lambda rejection: rejection.place))
-
-
-def _held_back(snapshot: Snapshot, path: Path) -> Iterator[Diagnostic]:
-    """What the checks would find in a file with syntax errors, if they did not wait for it to parse."""
-    for check in MODULE_CHECKS:
-        when = check.when.condition if isinstance(check.when, IfIntact) else check.when
-        if when is None or when(snapshot, path):
-            context = Context(snapshot, path)
-            context.module = structs.replace(context.module, problems=())
-            yield from check.load()(context)
 
 
 def _cyclic_imports(snapshot: Snapshot, path: Path) -> Iterator[Rejection]:
@@ -94,6 +83,12 @@ def _kept(snapshot: Snapshot, findings: Iterable[Diagnostic]) -> list[Diagnostic
     return [finding for finding in findings if _is_rejection(finding) and not is_silenced(snapshot, finding)]
 
 
+def import_snippet_checks() -> None:
+    """For a process that forks many children, each of which would otherwise import them again."""
+    for check in _SNIPPET_CHECKS:
+        check.load()
+
+
 def snippet_rejections(snapshot: Snapshot, path: Path, snippet: nodes.Module, names: Names) -> list[Rejection]:
     """The compile errors of an example, or of code given as text, that runs with `names` in the module at `path`.
 
@@ -107,11 +102,10 @@ def snippet_rejections(snapshot: Snapshot, path: Path, snippet: nodes.Module, na
     snapshot.assume(package_of, (imaginary,), package_of(snapshot, path))
     snapshot.assume(scope, (imaginary,), names)
     snapshot.assume(import_rank, (imaginary,), ImportRank(imaginary, rank.tier if rank else 0))
-    checks = (check for check in MODULE_CHECKS if check.name.partition(":")[0] in _SNIPPET_CHECKS)
     found = [
         # A fix may add lines or imports, which a snippet has no place for.
         structs.replace(finding, fixes=())
-        for check in checks
+        for check in _SNIPPET_CHECKS
         for finding in check(snapshot, imaginary)
         if _is_rejection(finding) and finding.code not in _ALLOWED_IN_SNIPPETS
     ]
