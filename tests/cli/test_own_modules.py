@@ -2,6 +2,7 @@
 
 import os
 import py_compile
+import shutil
 import subprocess
 import sys
 from importlib.util import cache_from_source
@@ -10,6 +11,7 @@ from py_compile import PycInvalidationMode
 
 import pytest
 
+import aug_lsp
 from support.projects import write
 
 PROGRAM = """
@@ -24,6 +26,18 @@ from aug_lsp.outer import inner
 assert aug_lsp.outer.__path__ == [inner.__file__.removesuffix("inner.py")[:-1]]
 assert inspect.getsource(inner).startswith("WORD")
 print(inner.WORD, "short" if type(inner.__loader__).__module__ == own_modules.__name__ else "usual")
+"""
+COMMAND = """
+import sys
+from aug_lsp.cli import main
+
+def report():
+    import aug_lsp.base.text, msgspec.json
+    print(*(type(each.__loader__).__module__ for each in (aug_lsp.base.text, msgspec.json)), file=sys.stderr)
+    return 0
+
+main.main = report
+main.run_and_exit()
 """
 
 
@@ -52,6 +66,28 @@ def edit(source, text, seconds_later):
 
 def test_fresh_bytecode_is_taken_the_short_way(source):
     assert imported(source) == "old short"
+
+
+def test_a_moved_installation_names_its_files_rightly(source, tmp_path):
+    compiled(source, "WORD = (lambda: 0).__code__.co_filename\n")
+    moved = tmp_path / "moved/outer/inner.py"
+    moved.parents[1].mkdir()
+    source.parent.rename(moved.parent)
+    assert imported(moved) == f"{moved} short"
+
+
+def test_a_source_from_before_1970_is_left_to_python(source):
+    os.utime(source, (-5, -5))
+    assert imported(source) == "old usual"
+
+
+def test_the_command_takes_the_short_way_for_its_own_modules_alone(tmp_path):
+    shutil.copytree(Path(aug_lsp.__file__).parent, tmp_path / "aug_lsp", ignore=shutil.ignore_patterns("__pycache__"))
+    variables = {name: value for name, value in os.environ.items() if not name.startswith("PYTHON")}
+    # The first run leaves bytecode for the second.
+    for _ in range(2):
+        done = subprocess.run([sys.executable, "-c", COMMAND], cwd=tmp_path, env=variables, capture_output=True)
+    assert done.stderr.split() == [b"aug_lsp.cli.own_modules", b"_frozen_importlib_external"]
 
 
 def test_a_source_with_another_time_is_compiled_anew(source):

@@ -6,6 +6,7 @@ tests it for staleness as Python does. Any other case is left to Python: a compi
 bytecode that is missing, stale, damaged or checked by its hash.
 """
 
+import _imp
 import marshal
 import os
 import sys
@@ -59,7 +60,9 @@ def _compiled(name: str, folder: str, stem: str) -> ModuleSpec | None:
         if not data.startswith(header):
             return None
         loader.code = marshal.loads(data[len(header) :])
-    except (OSError, EOFError, ValueError, OverflowError):
+        # As Python does, so that tracebacks are right after an installation was moved. The function is private.
+        _imp._fix_co_filename(loader.code, source)  # type: ignore[attr-defined]
+    except (OSError, EOFError, ValueError, OverflowError, AttributeError):
         return None
     spec = ModuleSpec(name, loader, origin=source)
     spec.has_location, spec.cached = True, bytecode
