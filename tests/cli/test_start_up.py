@@ -8,6 +8,7 @@ import pytest
 from aug_lsp.contract.header import isolation
 from support.native_side import COUNT, NAME, WRONG_COUNT, codes, counters
 from support.projects import write
+from support.systems import runs_code
 
 MOST_OWN_MODULES = 190
 SLOW_TO_IMPORT = {
@@ -95,3 +96,10 @@ def test_libclang_starts_again_after_it_was_let_go(tmp_path):
     write(root / NAME, WRONG_COUNT)
     assert codes(root) == ["header/prototype"]
     assert first.returncode is not None
+
+
+@runs_code
+def test_the_editors_helper_imports_the_checks_of_examples_for_its_children():
+    program = "import sys; from aug_lsp.evaluation.helper import serve; serve(); print(*sys.modules)"
+    ran = subprocess.run([sys.executable, "-c", program], input="", check=True, capture_output=True, text=True)
+    assert "aug_lsp.rules.body_faults" in ran.stdout.split()
