@@ -5,7 +5,7 @@ import pytest
 from support.auditing import BOX, Audited, direct, failing, fallible, package
 from support.systems import glibc_only
 
-pytestmark = glibc_only("only the heap watcher sees every freed block")
+sees_freed_blocks = glibc_only("only the heap watcher sees every freed block")
 
 CODE = r"""
 int32_t demo_wanted_v1(Error e) { e->message_length = snprintf((char *)e->message, 512, "%600d", 1); return 1; }
@@ -74,8 +74,16 @@ def audited(tmp_path_factory):
         ("latin", "error-record", "not UTF-8, from byte 3 on"),
         ("unmeasured", "error-record", "left `message_length` at 0"),
         ("terminated", "error-record", "set `message_length` to 5, but its message has 4 bytes"),
-        *((name, "freed-output", "freed its output, but left the pointer set") for name in (*TEXTS, "freesBox")),
-        ("freesPart", "freed-output", "`demo_box_release_v1` met memory that was already freed"),
+        *(
+            pytest.param(name, "freed-output", "freed its output, but left the pointer set", marks=sees_freed_blocks)
+            for name in (*TEXTS, "freesBox")
+        ),
+        pytest.param(
+            "freesPart",
+            "freed-output",
+            "`demo_box_release_v1` met memory that was already freed",
+            marks=sees_freed_blocks,
+        ),
         ("silent", "empty-error", "failed with status 3, but left its error record empty"),
         ("low", "result-bounds", "returned -1, but its entry promises at least 0"),
         ("high", "result-bounds", "returned 101, but its entry promises at most 100"),
@@ -89,6 +97,7 @@ def test_a_wrong_output_is_one_finding_on_its_call(audited, name, code, text):
     assert finding["related"][-1]["path"] == "native.abi.json"
 
 
+@sees_freed_blocks
 def test_legal_failures_are_silent_and_every_case_goes_on(audited):
     assert len(audited.said) == 15
     assert set(audited.cases.values()) == {"passed"}
